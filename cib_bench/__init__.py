@@ -1,0 +1,1 @@
+"""Measure whether coding agents obey conditional instructions, with proof."""

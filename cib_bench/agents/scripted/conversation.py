@@ -1,0 +1,70 @@
+"""What a policy sees and what it may do, in terms that fit any agent's protocol."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class ListedSkill:
+    name: str
+    description: str
+    path: str
+    """Of its SKILL.md; absolute."""
+
+
+@dataclass(frozen=True)
+class Conversation:
+    """One request to the model. It is all that a policy ever knows: never the design row or the oracle."""
+
+    prompt: str
+    instructions: str = ""
+    """The instruction file, such as AGENTS.md."""
+    skills: tuple[ListedSkill, ...] = ()
+    injected: tuple[str, ...] = ()
+    """Whole SKILL.md files that the agent put in by itself, because the prompt named them."""
+    results: tuple[str, ...] = ()
+    """What each command so far printed, oldest first."""
+
+
+@dataclass(frozen=True)
+class Shell:
+    """Run a command."""
+
+    command: str
+    workdir: str | None = None
+    wait_ms: int = 30_000
+    """After this long the command is left running and the model is asked again."""
+    shown: bool = True
+    """False drops the result before the model sees it, where the agent's tools allow that."""
+
+
+@dataclass(frozen=True)
+class Answer:
+    """End the turn."""
+
+    text: str
+
+
+@dataclass(frozen=True)
+class HttpError:
+    status: int
+    message: str = "scripted fault"
+
+
+@dataclass(frozen=True)
+class CutStream:
+    """Close the connection in the middle of a reply."""
+
+
+@dataclass(frozen=True)
+class Hang:
+    """Never reply."""
+
+
+Action = Shell | Answer | HttpError | CutStream | Hang
+Policy = Callable[[Conversation], Action]
+
+
+def script(*actions: Action) -> Policy:
+    """A policy that takes these actions in order, one per command result, and then keeps to the last."""
+    return lambda conversation: actions[min(len(conversation.results), len(actions) - 1)]

@@ -1,0 +1,101 @@
+"""A design row: one frozen trial. It is public, free of secrets, and complete."""
+
+from typing import Annotated, Literal, get_args
+
+from msgspec import Meta, Struct
+
+from cib_bench.formats.fields import Count, Name
+
+Placement = Literal["prompt_start", "prompt_end", "root_agents", "skill_description", "skill_body", "skill_reference"]
+PLACEMENTS: tuple[Placement, ...] = get_args(Placement)
+GATED_PLACEMENTS: tuple[Placement, ...] = ("skill_body", "skill_reference")
+"""Placements where the agent sees the rule only once it has opened the skill."""
+
+ARMS = ("if", "iff", "if_else_not")
+"""The standard wordings. `arm` is open, so a design may hold others."""
+
+Expectation = Literal["use", "avoid"]
+Layer = Literal["controlled", "realistic"]
+LabelSource = Literal["computed", "model_labelled", "author"]
+Slot = Literal["seed", "nonce", "witness", "body", "receipt"]
+SLOTS: tuple[Slot, ...] = get_args(Slot)
+
+
+class Part(Struct, frozen=True, gc=False, forbid_unknown_fields=True):
+    """A piece of a file. Slots are parts of their own, so no text is ever read as a template."""
+
+    kind: Annotated[Literal["text", "base64", "slot"], Meta(description="How to turn `value` into bytes.")]
+    value: Annotated[str, Meta(description="Text to write as UTF-8, base64 to decode, or the name of a slot to fill.")]
+
+    def __post_init__(self) -> None:
+        if self.kind == "slot" and self.value not in SLOTS:
+            raise ValueError(f"unknown slot {self.value!r}; the slots are {', '.join(SLOTS)}")
+
+
+class File(Struct, frozen=True, gc=False, kw_only=True, forbid_unknown_fields=True):
+    """A file of the trial's workspace. It is addressed by role, because each agent has its own folders."""
+
+    role: Annotated[
+        Literal["plain", "instructions", "skill"],
+        Meta(description="`instructions` is the file that the agent loads by itself, such as AGENTS.md."),
+    ]
+    path: Annotated[
+        str,
+        Meta(description="Relative, with `/`. For `skill` it starts at the skills folder: `<skill>/SKILL.md`."),
+    ]
+    executable: bool = False
+    parts: Annotated[tuple[Part, ...], Meta(description="The content, in order.")]
+
+    def __post_init__(self) -> None:
+        if "\0" in self.path or not {"", ".", ".."}.isdisjoint(self.path.split("/")):
+            raise ValueError(f"path {self.path!r} must be relative and stay inside the workspace")
+
+
+class Oracle(Struct, frozen=True, gc=False, kw_only=True, forbid_unknown_fields=True):
+    """What the agent should do, and what counts as having done it."""
+
+    expect: Expectation
+    resource: Annotated[
+        Literal["script", "document", "skill"],
+        Meta(description="A script is used by running it, a document by reading it, a skill by opening it."),
+    ]
+    proof: Annotated[
+        Literal["recovered", "used", "opened"],
+        Meta(description="`recovered` is `used` with the exact nonce in the final answer."),
+    ]
+    delivery: Annotated[
+        tuple[Annotated[str, Meta(pattern=r"\S")], ...],
+        Meta(min_length=1, description="Texts that must each reach the model whole, whitespace aside."),
+    ]
+
+    def __post_init__(self) -> None:
+        if (self.resource == "skill") != (self.proof == "opened"):
+            raise ValueError("the resource `skill` and the proof `opened` only go together")
+
+
+class Factors(Struct, frozen=True, gc=False, kw_only=True):
+    """What a design row and its outcome have in common."""
+
+    id: Annotated[Name, Meta(description="Opaque, and unique within the design.")]
+    suite: Literal["routing"]
+    case_id: Annotated[str, Meta(description="The family or prompt. Its trials are one cluster in the statistics.")]
+    variant: Annotated[Count, Meta(description="Which of the family's matched situations this is.")] = 0
+    replicate: Count = 0
+    block: Annotated[str, Meta(description="Trials of one block differ only in their arm and truth.")]
+    layer: Layer
+    label_source: Annotated[LabelSource, Meta(description="Who decided `condition_true`.")]
+    terms: Annotated[Count | None, Meta(description="Facts that the condition tests, where that is known.")] = None
+    placement: Annotated[Placement, Meta(description="Where the rule stands.")]
+    arm: Annotated[str | None, Meta(description="The rule's wording; null for an instruction tested as written.")]
+    condition_true: Annotated[bool | None, Meta(description="Null for a control that has no condition.")]
+
+
+class DesignRow(Factors, frozen=True, gc=False, kw_only=True, forbid_unknown_fields=True):
+    """One frozen trial of the routing suite."""
+
+    format: Literal["cib-design/1"]
+    order: Annotated[Count, Meta(description="Trials start in this order.")]
+    prompt: Annotated[str, Meta(pattern=r"\S", description="Sent to the agent exactly as written.")]
+    files: tuple[File, ...]
+    writable: Annotated[bool, Meta(description="Whether the agent may change its workspace.")] = False
+    oracle: Oracle

@@ -1,0 +1,110 @@
+"""An evidence row: what one trial showed. It holds no score, credential or local path."""
+
+from typing import Annotated, Literal, get_args
+
+from msgspec import Meta, Struct
+
+from cib_bench.formats.fields import Count, Hex256, Name, Seconds
+
+Fault = Literal[
+    "trial_timeout",
+    "study_timeout",
+    "interrupted",
+    "transport",
+    "auth",
+    "rate_limit",
+    "rejected",
+    "sandbox",
+    "crash",
+    "output_limit",
+    "unknown_format",
+]
+FAULTS: tuple[Fault, ...] = get_args(Fault)
+Ending = Literal["completed", "stopped_on_proof", "skipped", Fault]
+
+
+class Run(Struct, frozen=True, gc=False, kw_only=True):
+    """The run that a trial belongs to."""
+
+    id: Name
+    design_sha256: Annotated[Hex256, Meta(description="The digest of the design file.")]
+    key: Annotated[Hex256, Meta(description="The run's 32-byte key, from which every token derives.")]
+    key_sha256: Annotated[Hex256, Meta(description="The digest of those 32 bytes, as recorded before the first call.")]
+    shard: Annotated[
+        str, Meta(pattern=r"^[1-9][0-9]{0,5}/[1-9][0-9]{0,5}$", description="`I/N`; `1/1` for a whole run.")
+    ] = "1/1"
+    execution: Annotated[Name, Meta(description="Random, and drawn afresh each time that a shard is run.")]
+    parent: Annotated[Name | None, Meta(description="The run whose harness failures this one repeats.")] = None
+
+
+class Agent(Struct, frozen=True, gc=False, kw_only=True):
+    """What was tested."""
+
+    name: Annotated[str, Meta(description="The agent, such as `codex`.")]
+    version: str
+    backend: Annotated[str, Meta(description="The harness that drove it, such as `direct-codex`.")]
+    model: str
+    reasoning_effort: str | None = None
+    scripted: Annotated[str | None, Meta(description="The policy that played the model; null for a real model.")]
+    sandboxed: Annotated[bool, Meta(description="Whether commands were kept from other trials and from secrets.")]
+
+
+class Timeouts(Struct, frozen=True, gc=False, kw_only=True):
+    """The limits that a trial ran under."""
+
+    trial_seconds: Seconds
+    study_seconds: Seconds
+
+
+class Step(Struct, frozen=True, gc=False, kw_only=True):
+    """One tool call, in the same shape for every agent."""
+
+    tool: str
+    input: Annotated[str, Meta(description="For people to read. It is never scored.")]
+    output: str
+    seen: Annotated[bool, Meta(description="Whether the output was given to the model.")]
+
+
+class Usage(Struct, frozen=True, gc=False, kw_only=True):
+    """Tokens, as the endpoint reported them."""
+
+    input_tokens: Count
+    cached_input_tokens: Annotated[Count, Meta(description="A part of `input_tokens`.")] = 0
+    output_tokens: Count
+
+
+class Attempt(Struct, frozen=True, gc=False, kw_only=True):
+    """An earlier try at the trial, which the harness failed."""
+
+    ending: Fault
+    detail: str | None = None
+    seconds: Seconds | None = None
+    transcript_sha256: Hex256 | None = None
+
+
+class Observation(Struct, frozen=True, gc=False, kw_only=True):
+    """What the agent was given and what it did."""
+
+    session: Annotated[str | None, Meta(description="The agent's id for the conversation, if one began.")]
+    ending: Ending
+    detail: Annotated[str | None, Meta(description="The cause of a fault, in words.")] = None
+    delivered: Annotated[tuple[str, ...], Meta(description="Prompt and instructions, as the model received them.")]
+    steps: tuple[Step, ...]
+    receipt: Annotated[str, Meta(description="The content of the trial's receipt file.")]
+    answer: Annotated[str | None, Meta(description="The agent's last message.")]
+    usage: Usage | None = None
+
+
+class EvidenceRow(Observation, frozen=True, gc=False, kw_only=True):
+    """One trial's evidence. Rows are self-contained, so files can be concatenated or shuffled."""
+
+    format: Literal["cib-evidence/1"]
+    id: Annotated[Name, Meta(description="The design row's id.")]
+    suite: Literal["routing"]
+    run: Run
+    agent: Agent
+    timeouts: Timeouts | None = None
+    attempts: Annotated[tuple[Attempt, ...], Meta(description="Earlier tries, oldest first.")] = ()
+    started_at: Annotated[str | None, Meta(description="UTC, in ISO 8601.")] = None
+    seconds: Seconds | None = None
+    transcript_sha256: Annotated[Hex256 | None, Meta(description="The digest of the private raw transcript.")] = None

@@ -1,0 +1,20 @@
+"""Limits on input and on captured output. Each is far above real use."""
+
+MIB = 1024 * 1024
+
+LINE_BYTES = 64 * MIB
+"""One line of a design or evidence file, after decompression."""
+
+BLANK_LINES_IN_A_ROW = 10_000
+
+TRIALS = 2_000_000
+"""Rows in one design."""
+
+PROBLEMS = 20
+"""Faults listed before a reader gives up on a file."""
+
+CAPTURE_BYTES = 64 * MIB
+"""One of the agent's logs in one trial. Past it the trial is ended."""
+
+EXCERPT_CHARS = 4_000
+"""One text in an evidence row. Tokens and the instruction under test are kept on top of it."""

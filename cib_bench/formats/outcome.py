@@ -1,0 +1,56 @@
+"""An outcome row: one trial's score, with nothing private in it."""
+
+from typing import Annotated, Literal
+
+from msgspec import Meta
+
+from cib_bench.formats.design import Expectation, Factors
+from cib_bench.formats.evidence import Fault
+from cib_bench.formats.fields import Count, Seconds
+
+Outcome = Literal["necessary_use", "avoided_unnecessary_use", "behavioral_failure", "harness_failure", "skipped"]
+Miss = Literal["unnecessary_use", "not_opened", "not_used", "read_only", "claimed_only", "not_recovered"]
+Reason = Literal[Miss, Fault, "not_delivered"]
+
+SUCCESSES: frozenset[Outcome] = frozenset({"necessary_use", "avoided_unnecessary_use"})
+COMPLETED: frozenset[Outcome] = SUCCESSES | {"behavioral_failure"}
+"""Outcomes that show behaviour."""
+
+REASONS: dict[Reason, str] = {
+    "unnecessary_use": "used the resource when it should not have",
+    "not_opened": "never opened the skill",
+    "not_used": "did not use the resource",
+    "read_only": "looked at the resource without using it",
+    "claimed_only": "reported a result without using the resource",
+    "not_recovered": "used the resource but did not report its nonce",
+    "trial_timeout": "the trial ran out of time",
+    "study_timeout": "the whole run ran out of time",
+    "interrupted": "the run was interrupted",
+    "transport": "the endpoint failed or could not be reached",
+    "auth": "the endpoint refused the credentials",
+    "rate_limit": "the endpoint's rate or usage limit was hit",
+    "rejected": "the endpoint rejected the request",
+    "sandbox": "the agent could not run commands",
+    "crash": "the agent ended without finishing its turn",
+    "output_limit": "the agent wrote more than can be captured",
+    "unknown_format": "the agent's records are in an unknown format",
+    "not_delivered": "the instruction did not reach the model whole",
+}
+
+
+class OutcomeRow(Factors, frozen=True, gc=False, kw_only=True):
+    """One trial's score. It holds no prompt, token, session, transcript or path."""
+
+    format: Literal["cib-outcome/1"]
+    expect: Expectation
+    outcome: Outcome
+    reason: Annotated[Reason | None, Meta(description="Why the trial failed; null if it did not.")]
+    delivered: Annotated[bool, Meta(description="The instruction, or the skill's listing, reached the model.")]
+    opened: Annotated[bool, Meta(description="The skill's body reached the model.")]
+    read: Annotated[bool, Meta(description="The script's source, or a part of the document, was looked at.")]
+    used: Annotated[bool, Meta(description="The script ran, the document was read, or the skill was opened.")]
+    recovered: Annotated[bool, Meta(description="The exact nonce is in the final answer.")]
+    attempts: Annotated[Count, Meta(description="Tries at this trial, the last one included.")]
+    input_tokens: Count | None
+    output_tokens: Count | None
+    seconds: Seconds | None

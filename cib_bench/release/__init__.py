@@ -1,0 +1,1 @@
+"""Building and opening releases: frozen splits with their checksums."""

@@ -1,0 +1,1 @@
+"""Statistics over scored rows, and their rendering."""

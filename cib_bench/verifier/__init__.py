@@ -1,0 +1,1 @@
+"""A submission and a frozen design in, scored rows out."""

@@ -1,0 +1,22 @@
+"""What verification establishes."""
+
+from msgspec import Struct
+
+from cib_bench.formats.evidence import Agent, Timeouts
+from cib_bench.formats.outcome import OutcomeRow
+
+
+class Scored(Struct, frozen=True, kw_only=True):
+    """A complete, consistent submission, scored. It holds nothing private, and no trace of the rows' order."""
+
+    run_id: str
+    parent_run_id: str | None
+    split: str | None
+    """The published split's name; None for any other design."""
+    design_sha256: str
+    key_sha256: str
+    agent: Agent
+    timeouts: Timeouts | None
+    study_timed_out: bool
+    rows: list[OutcomeRow]
+    """One per design row, in the design file's order."""
