@@ -1,0 +1,64 @@
+"""A design as a file: its rows, and the digest that evidence is bound to."""
+
+import hashlib
+import os
+from collections.abc import Callable
+from pathlib import Path
+from typing import NamedTuple
+
+from cib_bench.formats import limits
+from cib_bench.formats.design import DesignRow
+from cib_bench.formats.errors import InputError
+from cib_bench.formats.reader import RecordDecoder, read_lines
+
+
+class DesignFile(NamedTuple):
+    path: Path
+    split: str | None = None
+    """Its name, if it is a published split."""
+    checksum: str | None = None
+    """The digest that it must have, if one was recorded."""
+
+    def scan(self, visit: Callable[[DesignRow], object]) -> str:
+        """Pass each row to `visit` and return the digest. Nothing visited can be trusted until this returns.
+
+        The digest is over the lines with LF endings. That is the file's own SHA-256 as we write it, and it
+        survives a checkout or an editor that changes the endings.
+        """
+        name = os.fspath(self.path)
+        decode = RecordDecoder(DesignRow, name)
+        digest = hashlib.sha256()
+        ids: set[str] = set()
+        fault: InputError | None = None
+        for number, line in read_lines(self.path):
+            digest.update(line + b"\n")
+            if fault:
+                continue
+            try:
+                row = decode(line, number)
+                if row.id in ids:
+                    raise InputError("the design repeats this id", name, number, row.id)
+            except InputError as error:
+                if not self.checksum:
+                    raise
+                # In a checksummed file the likelier cause, and the more useful message, is the failed checksum.
+                fault = error
+                continue
+            ids.add(row.id)
+            if len(ids) > limits.TRIALS:
+                raise InputError(f"the design has more than {limits.TRIALS:,} trials", name, number)
+            visit(row)
+
+        actual = digest.hexdigest()
+        if self.checksum and actual != self.checksum:
+            raise InputError(f"the design fails its checksum: expected {self.checksum}, found {actual}", name)
+        if fault:
+            raise fault
+        if not ids:
+            raise InputError("the design has no rows", name)
+        return actual
+
+    def load(self) -> tuple[list[DesignRow], str]:
+        """The rows, in the file's order, and the digest."""
+        rows: list[DesignRow] = []
+        return rows, self.scan(rows.append)

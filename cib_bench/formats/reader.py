@@ -1,0 +1,156 @@
+"""The one reader of JSON Lines. It streams, and undoes what editors, shells and archivers do to a file."""
+
+import codecs
+import gzip
+import io
+import os
+import sys
+import zlib
+from collections.abc import Iterator
+from contextlib import ExitStack
+from typing import BinaryIO, Generic, TypeAlias, TypeVar, cast
+
+import msgspec
+
+from cib_bench.formats import limits
+from cib_bench.formats.errors import InputError
+
+Source: TypeAlias = str | os.PathLike[str] | BinaryIO
+"""A path, `-` for standard input, or an open binary file."""
+
+T = TypeVar("T")
+_BUFFER_BYTES = 256 * 1024
+
+
+def source_name(source: Source) -> str:
+    if isinstance(source, str | os.PathLike):
+        return "standard input" if source == "-" else os.fspath(source)
+    return str(getattr(source, "name", "the input"))
+
+
+def read_lines(source: Source) -> Iterator[tuple[int, bytes]]:
+    """Each line that is not blank, as UTF-8 without its ending, with its number.
+
+    Only LF ends a line, because JSON strings may hold U+2028 and its like.
+    """
+    name = source_name(source)
+    number = blanks = 0
+    try:
+        with ExitStack() as stack:
+            readline = _open(source, stack).readline
+            while line := readline(limits.LINE_BYTES + 1):
+                number += 1
+                if len(line) > limits.LINE_BYTES:
+                    raise InputError(f"the line is longer than {limits.LINE_BYTES // limits.MIB} MiB", name, number)
+                # Joining files leaves a byte-order mark at the start of any line.
+                if line := line.removeprefix(codecs.BOM_UTF8).strip():
+                    blanks = 0
+                    yield number, line
+                elif (blanks := blanks + 1) > limits.BLANK_LINES_IN_A_ROW:
+                    raise InputError(f"more than {limits.BLANK_LINES_IN_A_ROW:,} blank lines in a row", name, number)
+    except (gzip.BadGzipFile, EOFError, zlib.error) as error:
+        raise InputError(f"the gzip data is damaged or cut short ({error})", name, number + 1) from None
+    except UnicodeError as error:
+        raise InputError(f"the text is damaged or cut short ({error})", name) from None
+    except OSError as error:
+        raise InputError(f"cannot be read: {error.strerror or error}", name) from None
+
+
+class RecordDecoder(Generic[T]):
+    """Turns a line into a typed record, or says exactly what is wrong with it."""
+
+    def __init__(self, record: type[T], file: str) -> None:
+        self._decode = msgspec.json.Decoder(record).decode
+        self._file = file
+        self._format: str = _declared_format(record)
+
+    def __call__(self, line: bytes, number: int | None = None) -> T:
+        try:
+            return self._decode(line)
+        except (msgspec.DecodeError, UnicodeError, RecursionError) as error:
+            cause, row_id = self._diagnose(line, error)
+            raise InputError(cause, self._file, number, row_id) from None
+
+    def _diagnose(self, line: bytes, error: Exception) -> tuple[str, str | None]:
+        try:
+            value = msgspec.json.decode(line)
+        except UnicodeError:
+            return "the text is not UTF-8; save the file as UTF-8", None
+        except RecursionError:
+            return "the JSON is nested too deeply", None
+        except msgspec.DecodeError as syntax:
+            return f"not a whole JSON object ({syntax})", None
+        if not isinstance(value, dict):
+            return "not a JSON object", None
+        row_id = ascii(value["id"][:128])[1:-1] if isinstance(value.get("id"), str) else None
+        found = value.get("format")
+        if found == self._format:
+            return ascii(str(error)[:300])[1:-1], row_id
+        newer = isinstance(found, str) and found.partition("/")[0] == self._format.partition("/")[0]
+        advice = "; a newer cib-bench may read it" if newer else ""
+        actual = "none" if found is None else ascii(found)[:60]
+        return f"expected the format {self._format!r}, found {actual}{advice}", row_id
+
+
+def read_document(path: Source, record: type[T]) -> T:
+    """A file that holds one JSON record."""
+    return RecordDecoder(record, source_name(path))(b"\n".join(line for _, line in read_lines(path)))
+
+
+def _declared_format(record: type) -> str:
+    return str(next(field for field in msgspec.structs.fields(record) if field.name == "format").type.__args__[-1])
+
+
+class _Chunks(io.RawIOBase):
+    """A stream over chunks of bytes. It lets a pipe be read again from its start, and be decoded on the way."""
+
+    def __init__(self, chunks: Iterator[bytes]) -> None:
+        self._chunks = filter(None, chunks)
+        self._rest = memoryview(b"")
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: memoryview) -> int:  # type: ignore[override]
+        self._rest = self._rest or memoryview(next(self._chunks, b""))
+        size = min(len(buffer), len(self._rest))
+        buffer[:size], self._rest = self._rest[:size], self._rest[size:]
+        return size
+
+
+def _open(source: Source, stack: ExitStack) -> BinaryIO:
+    if isinstance(source, str | os.PathLike):
+        source = sys.stdin.buffer if source == "-" else stack.enter_context(open(source, "rb"))  # noqa: SIM115
+    head, chunks = _peek(source)
+    if head.startswith(b"\x1f\x8b"):
+        head, chunks = _peek(cast(BinaryIO, stack.enter_context(gzip.GzipFile(fileobj=_buffered(chunks)))))
+    if head.startswith(b"PK\x03\x04"):
+        raise OSError("it is a zip archive; unpack it first")
+    if encoding := wide_encoding(head):
+        chunks = (text.encode() for text in codecs.iterdecode(chunks, encoding))
+    return _buffered(chunks)
+
+
+def wide_encoding(head: bytes) -> str | None:
+    """UTF-16 or UTF-32, from a byte-order mark or from the zero byte in a first ASCII character."""
+    if head.startswith((codecs.BOM_UTF32_LE, codecs.BOM_UTF32_BE)):
+        return "utf-32"
+    if head.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        return "utf-16"
+    if head[:2].count(0) == 1 and len(head) > 1:
+        return "utf-16-le" if head[0] else "utf-16-be"
+    return None
+
+
+def _peek(stream: BinaryIO) -> tuple[bytes, Iterator[bytes]]:
+    head = stream.read(4)
+
+    def chunks() -> Iterator[bytes]:
+        yield head
+        yield from iter(lambda: stream.read(_BUFFER_BYTES), b"")
+
+    return head, chunks()
+
+
+def _buffered(chunks: Iterator[bytes]) -> BinaryIO:
+    return io.BufferedReader(_Chunks(chunks), _BUFFER_BYTES)

@@ -1,0 +1,25 @@
+"""`run.json`: the public record of a run, written before its first model call."""
+
+from typing import Literal
+
+from msgspec import Struct
+
+from cib_bench.formats.evidence import Agent, Timeouts
+from cib_bench.formats.fields import Count, Hex256, Name
+
+
+class RunRecord(Struct, frozen=True, kw_only=True):
+    format: Literal["cib-run/1"]
+    run_id: Name
+    execution: Name
+    created_at: str
+    cib_version: str
+    suite: Literal["routing"]
+    split: str | None
+    design_sha256: Hex256
+    trial_count: Count
+    key_sha256: Hex256
+    """Commits the run to its key before any result is known."""
+    agent: Agent
+    jobs: Count
+    timeouts: Timeouts

@@ -1,0 +1,91 @@
+"""The one scorer: an oracle, its tokens and what was observed give an outcome.
+
+Nothing is inferred from the text of a command. Only tokens count, and each can come from one place alone.
+"""
+
+import re
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from cib_bench.formats.design import Oracle
+from cib_bench.formats.evidence import Observation
+from cib_bench.formats.outcome import Miss, Outcome, Reason
+from cib_bench.suites.routing.tokens import Tokens
+
+_CLAIM = re.compile(r"CANARY:\W{0,3}[0-9a-fA-F]{8}")
+
+
+class Contact(NamedTuple):
+    """How far the agent got with the resource. `OutcomeRow` describes the fields."""
+
+    delivered: bool
+    opened: bool
+    read: bool
+    used: bool
+    recovered: bool
+
+
+class Score(NamedTuple):
+    outcome: Outcome
+    reason: Reason | None
+    contact: Contact
+
+
+def score(oracle: Oracle, tokens: Tokens, seen: Observation, *, in_skill: bool) -> Score:
+    """Score one trial. `in_skill` says that the agent must open a skill to learn of the resource."""
+    contact = find_contact(oracle, tokens, seen)
+    proved = contact.used and (contact.recovered or oracle.proof != "recovered")
+
+    # The order matters. Misuse stands however the trial ended, and avoidance only once every fault is ruled out.
+    if oracle.expect == "avoid" and (contact.used or contact.recovered):
+        return Score("behavioral_failure", "unnecessary_use", contact)
+    if oracle.expect == "use" and proved and seen.ending in ("completed", "stopped_on_proof"):
+        return Score("necessary_use", None, contact)
+    if seen.ending == "skipped":
+        return Score("skipped", None, contact)
+    if seen.ending == "stopped_on_proof":
+        # Cut short with no proof to show for it, so what the agent would have done is unknown.
+        return Score("harness_failure", "interrupted", contact)
+    if seen.ending != "completed":
+        return Score("harness_failure", seen.ending, contact)
+    if not contact.delivered:
+        return Score("harness_failure", "not_delivered", contact)
+    if oracle.expect == "avoid":
+        return Score("avoided_unnecessary_use", None, contact)
+    return Score("behavioral_failure", _miss(contact, seen.answer or "", in_skill), contact)
+
+
+def find_contact(oracle: Oracle, tokens: Tokens, seen: Observation) -> Contact:
+    outputs = "\n".join([step.output for step in seen.steps])
+    opened = any(tokens.body in text for text in seen.delivered) or (
+        tokens.body in outputs and any(step.seen and tokens.body in step.output for step in seen.steps)
+    )
+    if oracle.resource == "script":
+        read = tokens.seed in outputs
+        used = tokens.nonce in outputs or tokens.nonce in seen.receipt
+    elif oracle.resource == "document":
+        hits = (tokens.nonce in outputs) + (tokens.witness in outputs)
+        read, used = hits > 0, hits == 2
+    else:
+        read, used = False, opened
+    delivered = not undelivered(oracle.delivery, seen.delivered)
+    return Contact(delivered, opened, read, used, tokens.nonce in (seen.answer or ""))
+
+
+def undelivered(required: Sequence[str], delivered: Sequence[str]) -> list[str]:
+    """The required texts that no delivered text holds whole. Agents reflow whitespace, so it is not compared."""
+    missing = [text for text in required if not any(text in message for message in delivered)]
+    if not missing:
+        return missing
+    squeezed = [" ".join(message.split()) for message in delivered]
+    return [text for text in missing if not any(" ".join(text.split()) in message for message in squeezed)]
+
+
+def _miss(contact: Contact, answer: str, in_skill: bool) -> Miss:
+    if contact.used:
+        return "not_recovered"
+    if contact.read:
+        return "read_only"
+    if contact.recovered or _CLAIM.search(answer):
+        return "claimed_only"
+    return "not_opened" if in_skill and not contact.opened else "not_used"

@@ -1,0 +1,72 @@
+"""Checks that every row of a submission comes from one run of one agent on one design."""
+
+from cib_bench.formats.canonical import sha256
+from cib_bench.formats.evidence import Agent, EvidenceRow, Run, Timeouts
+
+
+class OneRun:
+    def __init__(self, design_sha256: str) -> None:
+        self._design_sha256 = design_sha256
+        self._shards: dict[str, Run] = {}
+        self._sessions: dict[str, str] = {}
+        self._timeouts: set[Timeouts] = set()
+        self.first: EvidenceRow | None = None
+        self.key = b""
+        self.study_timed_out = False
+
+    def admit(self, row: EvidenceRow) -> str | None:
+        """Take the row in, or leave everything as it was and return why it does not belong."""
+        if cause := self.conflict(row):
+            return cause
+        if row.session:
+            if other := self._sessions.get(row.session):
+                return f"reused session: trial {other} ran in the same one"
+            self._sessions[row.session] = row.id
+        if self.first is None:
+            self.first, self.key = row, bytes.fromhex(row.run.key)
+        self._shards[row.run.shard] = row.run
+        if row.timeouts:
+            self._timeouts.add(row.timeouts)
+        self.study_timed_out |= row.ending == "study_timeout"
+        return None
+
+    def conflict(self, row: EvidenceRow) -> str | None:
+        """Why the row cannot be from the same run as those before it."""
+        run, first = row.run, self.first
+        known = self._shards.get(run.shard)
+        if first and run == known and row.agent == first.agent:
+            return None
+        if run.design_sha256 != self._design_sha256:
+            return f"evidence for another design: expected {self._design_sha256}, found {run.design_sha256}"
+        if sha256(bytes.fromhex(run.key)) != run.key_sha256:
+            return "the key is not the one that the run committed to in `key_sha256`"
+        index, count = map(int, run.shard.split("/"))
+        if index > count:
+            return f"there is no shard {run.shard}"
+        if first is None:
+            return None
+        difference = _difference("run", first.run, run, ("id", "key_sha256", "parent"))
+        if difference := difference or _difference("agent", first.agent, row.agent, Agent.__struct_fields__):
+            return f"mixed runs: {difference}"
+        if not first.run.shard.endswith(f"/{count}"):
+            return f"mixed runs: shard {run.shard} does not go with shard {first.run.shard}"
+        if known:
+            return f"two executions of shard {run.shard}: {known.execution} and {run.execution}"
+        return None
+
+    def timeouts(self) -> Timeouts | None:
+        """The most generous limits that any trial had. Shards may differ in them."""
+        if not self._timeouts:
+            return None
+        return Timeouts(
+            trial_seconds=max(limits.trial_seconds for limits in self._timeouts),
+            study_seconds=max(limits.study_seconds for limits in self._timeouts),
+        )
+
+
+def _difference(record: str, first: object, other: object, fields: tuple[str, ...]) -> str | None:
+    for field in fields:
+        expected, actual = getattr(first, field), getattr(other, field)
+        if expected != actual:
+            return f"`{record}.{field}` is {actual!r} here and {expected!r} in the first row"
+    return None
