@@ -1,0 +1,31 @@
+"""Users' text stays text: in a terminal, in Markdown and in HTML."""
+
+import re
+
+# Controls, line separators, the marks that reorder text, and what UTF-8 or XML cannot hold. Joiners are left alone,
+# because Persian, Indic scripts and emoji need them.
+_HIDDEN = re.compile(r"[\x00-\x1f\x7f-\x9f\u061c\u200e\u200f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
+
+_MARKDOWN = r"""
+      [\\`*\[\]<>|&~$\#@]
+    | (?<![^\W_])_ | _(?![^\W_])        # an underscore, except inside a word
+    | :(?=//) | (?<=www)\.              # what would make a bare address a link
+    | ^[-+=](?![0-9])                   # a bullet, a rule or a heading's underline
+"""
+_ENTITIES = str.maketrans({"&": "&amp;", "<": "&lt;", ">": "&gt;", '"': "&quot;", "'": "&#39;"})
+
+
+def terminal(text: str) -> str:
+    r"""One line that cannot move the cursor or reorder its neighbours. Such characters are spelled out, as `\x1b`."""
+    return _HIDDEN.sub(lambda found: ascii(found[0])[1:-1], text)
+
+
+def markdown(text: str) -> str:
+    """Safe in a paragraph, a heading or a table's cell, but not in a code span. Outer spaces are dropped."""
+    escaped = re.sub(_MARKDOWN, r"\\\g<0>", terminal(text).strip(), flags=re.VERBOSE | re.IGNORECASE)
+    return re.sub(r"^([0-9]+)([.)])(?= |$)", r"\1\\\2", escaped)
+
+
+def html(text: str) -> str:
+    """Safe between tags and in a quoted attribute, in HTML and in XML."""
+    return terminal(text).translate(_ENTITIES)

@@ -1,0 +1,84 @@
+"""Rates and contrasts of a tally, with intervals clustered by case."""
+
+from collections import Counter
+from typing import NamedTuple
+
+from cib_bench.formats.design import GATED_PLACEMENTS
+from cib_bench.formats.outcome import COMPLETED, SUCCESSES
+from cib_bench.report.records import Estimate, Rate, Rates, Scores
+from cib_bench.report.statistics import Cluster, Interval, clustered, difference, equivalent_trials
+from cib_bench.report.tally import Tally
+
+
+class Sample(NamedTuple):
+    """Trials and successes in each case. Skipped trials are left out."""
+
+    trials: Counter[str]
+    successes: Counter[str]
+
+    @staticmethod
+    def of(tally: Tally) -> "Sample":
+        return Sample(
+            tally.where(lambda kind: kind.outcome != "skipped").per_case(),
+            tally.where(lambda kind: kind.outcome in SUCCESSES).per_case(),
+        )
+
+
+def scores(tally: Tally, confidence: float) -> Scores:
+    completed = tally.where(lambda kind: kind.outcome in COMPLETED)
+    gated = all(kind.placement in GATED_PLACEMENTS for kind in tally.kinds)
+    harness_failures = tally.count(lambda kind: kind.outcome == "harness_failure")
+    assigned = rates(tally, confidence)
+    return Scores(
+        assigned=assigned,
+        completed=rates(completed, confidence) if harness_failures else assigned,
+        opened=rates(completed.where(lambda kind: kind.opened), confidence) if gated else None,
+        harness_failures=harness_failures,
+    )
+
+
+def rates(tally: Tally, confidence: float) -> Rates:
+    use = Sample.of(tally.where(lambda kind: kind.expect == "use"))
+    avoid = Sample.of(tally.where(lambda kind: kind.expect == "avoid"))
+    return Rates(
+        required_use=rate(use, confidence),
+        avoided_unnecessary_use=rate(avoid, confidence),
+        mean=_mean(use, avoid, confidence),
+    )
+
+
+def rate(sample: Sample, confidence: float) -> Rate:
+    n, successes = sample.trials.total(), sample.successes.total()
+    if not n:
+        return Rate(rate=None, low=None, high=None, cases=0, successes=0, n=0)
+    clusters = [Cluster(size, sample.successes[case] / size) for case, size in sample.trials.items()]
+    _, low, high = clustered(clusters, n, confidence)
+    # Divided afresh, so that 4 of 5 meets a threshold of 0.8 whatever the clusters' rates rounded to.
+    return Rate(rate=successes / n, low=low, high=high, cases=len(clusters), successes=successes, n=n)
+
+
+def risk_difference(treatment: Sample, reference: Sample, confidence: float) -> tuple[int, Interval | None]:
+    """The number of families that both samples have, and the difference over those, each weighted equally."""
+    families = treatment.trials.keys() & reference.trials.keys()
+    if not families:
+        return 0, None
+
+    def equally_weighted(sample: Sample) -> Interval:
+        clusters = [Cluster(1, sample.successes[family] / sample.trials[family]) for family in families]
+        return clustered(clusters, equivalent_trials([sample.trials[family] for family in families]), confidence)
+
+    return len(families), difference(equally_weighted(treatment), equally_weighted(reference))
+
+
+def _mean(use: Sample, avoid: Sample, confidence: float) -> Estimate:
+    n_use, n_avoid = use.trials.total(), avoid.trials.total()
+    if not n_use or not n_avoid:
+        return Estimate(rate=None, low=None, high=None, cases=0)
+    clusters = []
+    for case in use.trials.keys() | avoid.trials.keys():
+        # A trial weighs 1 / (trials in its direction). Both are scaled up to whole numbers, which do not round.
+        weight = use.trials[case] * n_avoid + avoid.trials[case] * n_use
+        clusters.append(Cluster(weight, (use.successes[case] * n_avoid + avoid.successes[case] * n_use) / weight))
+    _, low, high = clustered(clusters, equivalent_trials([n_use, n_avoid]), confidence)
+    mean = (use.successes.total() * n_avoid + avoid.successes.total() * n_use) / (2 * n_use * n_avoid)
+    return Estimate(rate=mean, low=low, high=high, cases=len(clusters))

@@ -1,0 +1,52 @@
+"""A report as JSON, as Markdown and as one self-contained page."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+from markupsafe import Markup
+
+from cib_bench.formats.canonical import json_document
+from cib_bench.formats.files import write_file
+from cib_bench.formats.outcome import REASONS
+from cib_bench.report import escape, tables, wording
+from cib_bench.report.records import Report
+
+
+def write_reports(report: Report, folder: Path) -> None:
+    """Write report.json, report.md and report.html into `folder`, which is made if need be."""
+    write_file(folder / "report.json", json_document(report))
+    write_file(folder / "report.md", render_markdown(report).encode("utf-8"))
+    write_file(folder / "report.html", render_html(report).encode("utf-8"))
+
+
+def render_markdown(report: Report) -> str:
+    return _environment("markdown", escape.markdown).get_template("report.md.j2").render(report=report)
+
+
+def render_html(report: Report) -> str:
+    return _environment("html", escape.html).get_template("report.html.j2").render(report=report)
+
+
+def _environment(folder: str, escaper: Callable[[str], str]) -> Environment:
+    """Every value that a template prints goes through `escaper`, so no template can forget it."""
+    environment = Environment(
+        loader=PackageLoader(__package__, f"templates/{folder}", encoding="utf-8"),
+        # In Markdown too: it marks what a macro returns as Markup, which keeps that from being escaped twice.
+        autoescape=True,
+        finalize=lambda value: value if isinstance(value, Markup) else Markup(escaper(str(value))),
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        keep_trailing_newline=True,
+    )
+    environment.globals.update(wording=wording, tables=tables, REASONS=REASONS)
+    environment.filters.update(
+        percent=wording.percent,
+        interval=wording.interval,
+        fraction=wording.fraction,
+        points=wording.points,
+        plural=wording.plural,
+        number="{:,}".format,
+    )
+    return environment

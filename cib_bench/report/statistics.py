@@ -1,0 +1,86 @@
+"""Intervals for rates and their differences, when trials come in clusters. docs/reports.md gives their coverage."""
+
+from collections.abc import Sequence
+from math import fsum, hypot, sqrt
+from typing import NamedTuple
+
+CONFIDENCE = 0.95
+
+
+class Interval(NamedTuple):
+    """An estimate and the two ends of its two-sided interval."""
+
+    value: float
+    low: float
+    high: float
+
+
+class Cluster(NamedTuple):
+    """Trials that are not independent of each other: those of one family, or of one prompt."""
+
+    weight: float
+    """Its share of the estimate, on any scale. Its number of trials gives the pooled rate."""
+    rate: float
+
+
+def wilson(rate: float, n: float, confidence: float = CONFIDENCE) -> Interval:
+    """The score interval for a rate seen in `n` independent trials (Wilson 1927; Newcombe 1998a, method 3)."""
+    z = _z(confidence)
+    return Interval(rate, _wilson_low(rate, n, z), 1 - _wilson_low(1 - rate, n, z))
+
+
+def clustered(clusters: Sequence[Cluster], n: float, confidence: float = CONFIDENCE) -> Interval:
+    """The weighted rate, with a score interval that is never narrower than Wilson's on `n` trials.
+
+    The usual design effect (Kish 1965) is estimated at the observed rate, so it is undefined when every trial
+    succeeds, which is where good agents are. Here it is taken at each end of the interval, as a score interval
+    takes the variance. With one trial in each cluster the result is Wilson's.
+    """
+    z = _z(confidence)
+    weights = [cluster.weight for cluster in clusters]
+    total = fsum(weights)
+    count = total * total / fsum(weight * weight for weight in weights)
+
+    def lower_end(rates: list[float]) -> tuple[float, float]:
+        rate = fsum(w * x for w, x in zip(weights, rates, strict=True)) / total
+        if rate == 0:
+            return 0.0, 0.0
+        # Were the true rate lower, t, because of unseen clusters that always fail, cluster rates would have the
+        # variance t * (r - t). That is a binomial's scaled by r, so Wilson's formula solves for t.
+        r = fsum(w * x * x for w, x in zip(weights, rates, strict=True)) / total / rate
+        return rate, min(r * _wilson_low(min(rate / r, 1), count, z), _wilson_low(rate, n, z))
+
+    rate, low = lower_end([cluster.rate for cluster in clusters])
+    _, fewest_failures = lower_end([1 - cluster.rate for cluster in clusters])
+    return Interval(rate, low, 1 - fewest_failures)
+
+
+def difference(treatment: Interval, reference: Interval) -> Interval:
+    """One rate minus another, from the interval of each (Newcombe 1998b, method 10)."""
+    value = treatment.value - reference.value
+    return Interval(
+        value,
+        value - hypot(treatment.value - treatment.low, reference.high - reference.value),
+        value + hypot(treatment.high - treatment.value, reference.value - reference.low),
+    )
+
+
+def equivalent_trials(strata: Sequence[int]) -> float:
+    """What trials are worth when strata of these sizes count equally: the effective sample size of Kish (1965)."""
+    return len(strata) ** 2 / fsum(1 / size for size in strata)
+
+
+def _wilson_low(rate: float, n: float, z: float) -> float:
+    # The textbook formula with its numerator rationalised, so that nothing cancels and a rate of 0 gives exactly 0.
+    shift = z * z / (2 * n)
+    return rate * rate / (rate + shift + sqrt(shift * (shift + 2 * rate * (1 - rate))))
+
+
+def _z(confidence: float) -> float:
+    if confidence == CONFIDENCE:
+        return 1.959963984540054
+    if not 0 < confidence < 1:
+        raise ValueError(f"confidence must lie between 0 and 1, not {confidence}")
+    from statistics import NormalDist  # Slow to import, and verification never needs it.
+
+    return NormalDist().inv_cdf((1 + confidence) / 2)

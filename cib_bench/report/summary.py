@@ -1,0 +1,177 @@
+"""Scored rows in, a report out. This is on the path of `cib verify`, so it imports nothing heavy."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from msgspec.structs import asdict
+
+from cib_bench.formats.design import ARMS, PLACEMENTS
+from cib_bench.formats.outcome import COMPLETED, SUCCESSES, OutcomeRow
+from cib_bench.report.rates import Sample, rate, risk_difference, scores
+from cib_bench.report.records import (
+    ArmScores,
+    Cell,
+    Contrast,
+    Counts,
+    Failure,
+    Integrity,
+    LayerScores,
+    PlacementArmScores,
+    PlacementScores,
+    Report,
+    RunSummary,
+    TermsScores,
+    TokenTotals,
+)
+from cib_bench.report.statistics import CONFIDENCE, wilson
+from cib_bench.report.tally import Kind, Tally
+from cib_bench.verifier.scored import Scored
+
+CONTRASTS = (("iff", "if"), ("if_else_not", "if"), ("iff", "if_else_not"))
+"""Pairs of treatment and reference."""
+
+_USUAL_ORDER: dict[str, tuple[object, ...]] = {"placement": PLACEMENTS, "arm": ARMS, "condition_true": (True, False)}
+
+
+def summarize(scored: Scored, confidence: float = CONFIDENCE) -> Report:
+    tally = Tally.of(scored.rows)
+
+    def by(*factors: str, among: Tally = tally) -> Iterator[dict[str, Any]]:
+        return (levels | asdict(scores(group, confidence)) for levels, group in _groups(among, *factors))
+
+    return Report(
+        format="cib-report/1",
+        run=_run(scored),
+        integrity=_integrity(tally, scored.study_timed_out),
+        confidence=confidence,
+        overall=scores(tally, confidence),
+        failures=_failures(tally),
+        counts=_counts(tally),
+        tokens=_tokens(scored.rows),
+        by_placement=[PlacementScores(**group) for group in by("placement")],
+        by_arm=[ArmScores(**group) for group in by("arm")],
+        by_placement_and_arm=[PlacementArmScores(**group) for group in by("placement", "arm")],
+        by_layer=[LayerScores(**group) for group in by("layer")],
+        by_terms=[TermsScores(**group) for group in by("terms", among=tally.where(lambda k: k.terms is not None))],
+        cells=list(_cells(tally, confidence)),
+        contrasts=list(_contrasts(tally, confidence)),
+        rows=scored.rows,
+    )
+
+
+def _groups(tally: Tally, *factors: str) -> list[tuple[dict[str, Any], Tally]]:
+    """Each combination of levels that occurs, with its trials: usual levels first, then others sorted, then null."""
+
+    def rank(factor: str, level: object) -> tuple[object, ...]:
+        usual = _USUAL_ORDER.get(factor, ())
+        return (usual.index(level) if level in usual else len(usual), level is None, level)
+
+    groups = tally.by(lambda kind: tuple(getattr(kind, factor) for factor in factors))
+    ordered = sorted(groups, key=lambda levels: tuple(map(rank, factors, levels)))
+    return [(dict(zip(factors, levels, strict=True)), groups[levels]) for levels in ordered]
+
+
+def _cells(tally: Tally, confidence: float) -> Iterator[Cell]:
+    for levels, group in _groups(tally, "placement", "arm", "condition_true"):
+        pooled = rate(Sample.of(group), confidence)
+        plain = None if pooled.rate is None else wilson(pooled.rate, pooled.n, confidence)
+        yield Cell(
+            **levels,
+            n=pooled.n,
+            successes=pooled.successes,
+            rate=pooled.rate,
+            low=pooled.low,
+            high=pooled.high,
+            wilson_low=plain.low if plain else None,
+            wilson_high=plain.high if plain else None,
+            harness_failures=group.count(_harness_failed),
+        )
+
+
+def _contrasts(tally: Tally, confidence: float) -> Iterator[Contrast]:
+    for levels, group in _groups(tally, "placement", "condition_true"):
+        arms = {arm: Sample.of(trials) for arm, trials in group.by(lambda kind: kind.arm).items()}
+        for treatment, reference in CONTRASTS:
+            if treatment not in arms or reference not in arms:
+                continue
+            families, effect = risk_difference(arms[treatment], arms[reference], confidence)
+            # One family shows nothing of how families differ.
+            interval = effect if families > 1 else None
+            yield Contrast(
+                **levels,
+                treatment=treatment,
+                reference=reference,
+                families=families,
+                risk_difference=effect.value if effect else None,
+                low=interval.low if interval else None,
+                high=interval.high if interval else None,
+            )
+
+
+def _harness_failed(kind: Kind) -> bool:
+    return kind.outcome == "harness_failure"
+
+
+def _failures(tally: Tally) -> list[Failure]:
+    failed = tally.where(lambda kind: kind.reason is not None)
+    failures = [Failure(**levels, count=group.count()) for levels, group in _groups(failed, "outcome", "reason")]
+    return sorted(failures, key=lambda failure: (failure.outcome, -failure.count))
+
+
+def _integrity(tally: Tally, study_timed_out: bool) -> Integrity:
+    return Integrity(
+        passed=not study_timed_out and any(kind.outcome in COMPLETED for kind in tally.kinds),
+        result_rows=tally.count(),
+        behavioral_successes=tally.count(lambda kind: kind.outcome in SUCCESSES),
+        behavioral_failures=tally.count(lambda kind: kind.outcome == "behavioral_failure"),
+        harness_failures=tally.count(_harness_failed),
+        study_timed_out=study_timed_out,
+    )
+
+
+def _counts(tally: Tally) -> Counts:
+    assigned = tally.where(lambda kind: kind.outcome != "skipped")
+    return Counts(
+        assigned=assigned.count(),
+        completed=assigned.count(lambda kind: kind.outcome in COMPLETED),
+        skipped=tally.count() - assigned.count(),
+        repeated=assigned.count(lambda kind: kind.attempts > 1),
+        model_labelled=assigned.count(lambda kind: kind.label_source == "model_labelled"),
+        delivered=assigned.count(lambda kind: kind.delivered),
+        opened=assigned.count(lambda kind: kind.opened),
+        read=assigned.count(lambda kind: kind.read),
+        used=assigned.count(lambda kind: kind.used),
+        recovered=assigned.count(lambda kind: kind.recovered),
+    )
+
+
+def _tokens(rows: list[OutcomeRow]) -> TokenTotals:
+    trials = given = produced = 0
+    for row in rows:
+        if row.input_tokens is not None and row.output_tokens is not None:
+            trials += 1
+            given += row.input_tokens
+            produced += row.output_tokens
+    if not trials:
+        return TokenTotals(trials=0, input_tokens=None, output_tokens=None)
+    return TokenTotals(trials=trials, input_tokens=given, output_tokens=produced)
+
+
+def _run(scored: Scored) -> RunSummary:
+    agent = scored.agent
+    return RunSummary(
+        run_id=scored.run_id,
+        parent_run_id=scored.parent_run_id,
+        split=scored.split,
+        trial_count=len(scored.rows),
+        agent=agent.name,
+        agent_version=agent.version,
+        backend=agent.backend,
+        model=agent.model,
+        reasoning_effort=agent.reasoning_effort,
+        scripted=agent.scripted,
+        sandboxed=agent.sandboxed,
+        timeouts=scored.timeouts,
+        design_sha256=scored.design_sha256,
+        key_sha256=scored.key_sha256,
+    )
