@@ -41,11 +41,10 @@ def verify_evidence(sources: Iterable[Source], design: DesignFile) -> Scored:
             try:
                 submission.add(decode(line, number), name, number)
             except InputError as error:
-                # A cause that many rows share is told once, at its first row.
-                if all(error.problems[0].cause != known.cause for known in problems):
-                    problems += error.problems
-                if submission.refuse() > limits.PROBLEMS:
-                    raise InputError.of([*problems, Problem("reading stopped here", name, number)]) from None
+                problems += error.problems
+                # If the very first row is at fault, it is likely the wrong file, and the rest would only echo it.
+                if submission.is_empty() or len(problems) >= limits.PROBLEMS:
+                    raise InputError.of(problems) from None
     if problems:
         raise InputError.of(problems)
     return submission.finish(", ".join(names))
@@ -65,12 +64,9 @@ class _Submission:
         self._digest = design.scan(assign)
         self._run = OneRun(self._digest)
         self._strays = StrayTokens()
-        self._refused = 0
 
-    def refuse(self) -> int:
-        """Count a refused row, and return how many there have been."""
-        self._refused += 1
-        return self._refused
+    def is_empty(self) -> bool:
+        return self._run.first is None
 
     def add(self, row: EvidenceRow, file: str, line: int) -> None:
         trial = self._trials.get(row.id)

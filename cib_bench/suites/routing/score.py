@@ -12,7 +12,7 @@ from cib_bench.formats.evidence import Observation
 from cib_bench.formats.outcome import Miss, Outcome, Reason
 from cib_bench.suites.routing.tokens import Tokens
 
-_CLAIM = re.compile(r"CANARY:\W{0,3}[0-9a-fA-F]{8}")
+CLAIM = re.compile(r"CANARY:\W{0,3}[0-9a-fA-F]{8}")
 
 
 class Contact(NamedTuple):
@@ -86,6 +86,6 @@ def _miss(contact: Contact, answer: str, in_skill: bool) -> Miss:
         return "not_recovered"
     if contact.read:
         return "read_only"
-    if contact.recovered or _CLAIM.search(answer):
+    if contact.recovered or CLAIM.search(answer):
         return "claimed_only"
     return "not_opened" if in_skill and not contact.opened else "not_used"

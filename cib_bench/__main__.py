@@ -1,0 +1,3 @@
+from cib_bench.cli import main
+
+raise SystemExit(main())

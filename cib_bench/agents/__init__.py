@@ -1,0 +1,20 @@
+"""One adapter per agent, and the scripted model."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+from cib_bench.formats.errors import InputError
+
+if TYPE_CHECKING:
+    from cib_bench.agents.adapter import Adapter
+
+DEFAULT_BACKEND = "direct-codex"
+BACKENDS = {"direct-codex": "cib_bench.agents.codex.adapter:Codex"}
+
+
+def adapter_type(backend: str) -> "type[Adapter]":
+    if backend not in BACKENDS:
+        raise InputError(f"unknown backend {backend!r}; the backends are {', '.join(BACKENDS)}")
+    module, name = BACKENDS[backend].split(":")
+    adapter: type[Adapter] = getattr(import_module(module), name)
+    return adapter

@@ -1,0 +1,66 @@
+"""What the runner needs of an agent."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import ClassVar, Protocol
+
+from cib_bench.agents.process import Launch
+from cib_bench.agents.trial_folder import TrialFolder
+from cib_bench.formats.design import File
+from cib_bench.formats.evidence import Observation
+from cib_bench.formats.transcript import Transcript
+
+
+@dataclass(frozen=True)
+class Endpoint:
+    """Where the model is, and how to get in. With no `base_url` it is the agent's own service."""
+
+    base_url: str | None = None
+    api_key: str | None = field(default=None, repr=False)
+    login: Path | None = None
+    """The agent's own credentials file."""
+
+
+@dataclass(frozen=True)
+class Settings:
+    """What every trial of a run has in common."""
+
+    endpoint: Endpoint
+    model: str
+    reasoning_effort: str | None
+    sandboxed: bool
+    hidden: tuple[Path, ...]
+    """Paths that commands must not read, even where they lie inside a system folder."""
+
+
+class Adapter(Protocol):
+    name: ClassVar[str]
+    default_model: ClassVar[str]
+    api_key_variable: ClassVar[str]
+    login_command: ClassVar[str]
+    version: str
+    install_folder: Path
+
+    def __init__(self, binary: Path | None) -> None:
+        """Find the agent and ask its version, or raise `SetupError`."""
+
+    @staticmethod
+    def default_login() -> Path:
+        """Where the agent keeps the user's credentials."""
+
+    @staticmethod
+    def place(file: File) -> str:
+        """The file's path within the workspace."""
+
+    def prepare(self, folder: TrialFolder, settings: Settings, *, writable: bool) -> Launch:
+        """Configure the agent in a trial's fresh folders. The command that it returns reads the prompt on stdin."""
+
+    def own_logs(self, folder: TrialFolder) -> dict[str, Path]:
+        """The files, besides its output, in which the agent recorded the trial."""
+
+    def sandbox_fault(self, launch: Launch, logs: dict[str, str]) -> str | None:
+        """Why commands could not run in the trial that just ended, or None if they could."""
+
+    @staticmethod
+    def observe(transcript: Transcript) -> Observation:
+        """Read the agent's logs. Texts are whole; the runner masks and cuts them."""

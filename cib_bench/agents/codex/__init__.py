@@ -1,0 +1,1 @@
+"""The Codex CLI, driven directly through `codex exec`."""

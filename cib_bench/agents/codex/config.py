@@ -1,0 +1,80 @@
+"""The `config.toml` of one trial."""
+
+from pathlib import Path
+from typing import Any
+
+from cib_bench.agents.adapter import Endpoint, Settings
+from cib_bench.agents.trial_folder import TrialFolder, python_home
+
+KEY_VARIABLE = "CIB_MODEL_API_KEY"
+_OPENAI_URL = "https://api.openai.com/v1"
+
+# What `:minimal` lets commands read, on the systems that Codex supports.
+_SYSTEM_FOLDERS = ("/bin", "/etc", "/lib", "/lib64", "/nix/store", "/run/current-system", "/sbin", "/usr")
+
+
+def trial_config(folder: TrialFolder, settings: Settings, install_folder: Path, *, writable: bool) -> dict[str, Any]:
+    config: dict[str, Any] = {
+        "model": settings.model,
+        "approval_policy": "never",
+        "allow_login_shell": False,  # A login shell resets PATH.
+        "web_search": "disabled",
+        "check_for_update_on_startup": False,
+        "cli_auth_credentials_store": "file",
+        "project_root_markers": [],  # No search above the workspace for skills or AGENTS.md.
+        "analytics": {"enabled": False},
+        "agents": {"enabled": False},  # A sub-agent's commands leave no record here.
+        "skills": {"bundled": {"enabled": False}},  # They would compete with the skill under test.
+        "shell_environment_policy": {"inherit": "core", "set": {"TMPDIR": str(folder.command_tmp)}},
+        "features": {
+            "omit_skill_descriptions": False,  # Newer versions hide them, and with them the rule under test.
+            "apps": False,  # A ChatGPT login would bring the user's connectors.
+            "plugins": False,
+            "shell_snapshot": False,
+            "unbounded_connection_retries": False,
+        },
+        **_provider(settings.endpoint),
+    }
+    if settings.reasoning_effort:
+        config["model_reasoning_effort"] = settings.reasoning_effort
+    if not any(folder.workspace.glob("AGENTS*.md")):
+        config["project_doc_max_bytes"] = 0  # Looking for the file costs a sandboxed helper process.
+    if settings.sandboxed:
+        config["default_permissions"] = "trial"
+        config["permissions"] = {"trial": {"filesystem": _filesystem(folder, settings, install_folder, writable)}}
+    else:
+        config["sandbox_mode"] = "danger-full-access"
+    return config
+
+
+def _provider(endpoint: Endpoint) -> dict[str, Any]:
+    if endpoint.login:
+        return {"openai_base_url": endpoint.base_url} if endpoint.base_url else {}
+    provider: dict[str, Any] = {
+        "name": "endpoint",
+        "base_url": endpoint.base_url or _OPENAI_URL,
+        # The defaults make 30 requests of a failing server.
+        "request_max_retries": 1,
+        "stream_max_retries": 2,
+    }
+    if endpoint.api_key:
+        provider["env_key"] = KEY_VARIABLE
+    return {"model_provider": "endpoint", "model_providers": {"endpoint": provider}}
+
+
+def _filesystem(folder: TrialFolder, settings: Settings, install_folder: Path, writable: bool) -> dict[str, str]:
+    """An allow-list, because Codex's own `read-only` mode lets commands read the whole disk."""
+    system = [Path(path) for path in _SYSTEM_FOLDERS]
+    programs = [path for path in (install_folder, python_home()) if not _inside(path, system)]
+    return {
+        ":minimal": "read",
+        **{str(path): "read" for path in (*programs, folder.tools)},
+        # Denied paths are shown to the model, so name only those that would otherwise be readable.
+        **{str(path): "deny" for path in settings.hidden if _inside(path, system + programs) and path.exists()},
+        str(folder.workspace): "write" if writable else "read",
+        str(folder.state): "write",
+    }
+
+
+def _inside(path: Path, folders: list[Path]) -> bool:
+    return any(path.is_relative_to(folder) for folder in folders)

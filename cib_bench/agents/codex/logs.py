@@ -1,0 +1,187 @@
+"""Reads Codex's two records of a trial. Neither is complete.
+
+The event stream says how the turn ended, and has the output of commands that the model never saw. The rollout has
+what the model was given: the instructions, and the results of commands that the stream leaves out.
+"""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import Any
+
+import msgspec
+import orjson
+
+from cib_bench.formats.evidence import Ending, Fault, Observation, Step, Usage
+from cib_bench.formats.transcript import Transcript
+
+_PLAIN_EVENTS = {"turn.started", "error"}
+_PLAIN_ITEMS = {"reasoning", "error", "file_change", "todo_list", "web_search", "mcp_tool_call"}
+_PLAIN_RESPONSE_ITEMS = {"reasoning", "additional_tools", "compaction", "context_compaction", "ghost_snapshot"}
+
+# At the start of a line, which inside a JSON string follows an escape or the opening quote.
+_DEAD_SANDBOX = re.compile(r'(?:^|\\n|"output":"|status: \d+: )((?:bwrap: |bubblewrap is unavailable)[^\n\\]*)', re.M)
+
+# Codex reports a failed turn only in words. The first match wins, and a status outranks the server's own text.
+_FAULTS: tuple[tuple[str, Fault], ...] = (
+    (r"status:? (401|403)\b", "auth"),
+    (r"status:? 429\b", "rate_limit"),
+    (r"status:? (408|5\d\d)\b", "transport"),
+    (r"status:? 4\d\d\b", "rejected"),
+    (r"unauthorized|api key|(log|sign) ?in again|(access|refresh) token", "auth"),
+    (r"rate.limit|usage limit|quota|too many requests", "rate_limit"),
+    (r"stream|connect|high demand|capacity|overloaded|timed out|sending request", "transport"),
+)
+
+
+class _UnknownFormatError(Exception):
+    pass
+
+
+@dataclass
+class Stream:
+    session: str | None = None
+    completed: bool = False
+    failure: str | None = None
+    answer: str | None = None
+    usage: Usage | None = None
+    commands: list[Step] = field(default_factory=list)
+    command_succeeded: bool = False
+
+    def take(self, event: dict[str, Any]) -> None:
+        kind = event["type"]
+        if kind == "thread.started":
+            self.session = _text(event["thread_id"])
+        elif kind == "turn.completed":
+            self.completed = True
+            self.usage = _usage(event.get("usage"))
+        elif kind == "turn.failed":
+            self.failure = _text(event["error"]["message"])
+        elif kind in ("item.started", "item.updated", "item.completed"):
+            self._take_item(event["item"], finished=kind == "item.completed")
+        elif kind not in _PLAIN_EVENTS:
+            raise _UnknownFormatError(f"event {kind!r}")
+
+    def _take_item(self, item: dict[str, Any], *, finished: bool) -> None:
+        if item["type"] not in {"agent_message", "command_execution", *_PLAIN_ITEMS}:
+            raise _UnknownFormatError(f"item {item['type']!r}")
+        if finished and item["type"] == "agent_message":
+            self.answer = _text(item["text"])
+        elif finished and item["type"] == "command_execution":
+            output = _text(item["aggregated_output"])
+            self.commands.append(Step(tool="shell", input=_text(item["command"]), output=output, seen=False))
+            self.command_succeeded |= item["exit_code"] == 0
+
+
+@dataclass
+class Rollout:
+    delivered: list[str] = field(default_factory=list)
+    calls: dict[str, Step] = field(default_factory=dict)
+    usage: Usage | None = None
+
+    def take(self, record: dict[str, Any]) -> None:
+        if record["type"] == "event_msg" and record["payload"].get("type") == "token_count":
+            self.usage = _usage((record["payload"].get("info") or {}).get("total_token_usage")) or self.usage
+        elif record["type"] == "response_item":
+            self._take_item(record["payload"])
+
+    def _take_item(self, item: dict[str, Any]) -> None:
+        kind = _text(item["type"])
+        if kind == "message":
+            self.delivered += [text for text in texts(item["content"]) if _is_instruction(item["role"], text)]
+        elif kind.endswith("_call"):
+            given = _text(item.get("arguments") or item.get("input") or "", strict=False)
+            call = Step(tool=_text(item.get("name", kind)), input=given, output="", seen=False)
+            self.calls[item.get("call_id") or str(len(self.calls))] = call
+        elif kind.endswith("_output"):
+            call = self.calls.get(item["call_id"], Step(tool=kind, input="", output="", seen=False))
+            output = call.output + "\n".join(texts(item.get("output", "")))
+            self.calls[item["call_id"]] = msgspec.structs.replace(call, output=output, seen=True)
+        elif kind not in _PLAIN_RESPONSE_ITEMS:
+            raise _UnknownFormatError(f"rollout item {kind!r}")
+
+
+def read_logs(logs: dict[str, str]) -> tuple[Stream, Rollout, str | None]:
+    """Both records, and the first thing in them that was not understood. The rest is still read."""
+    stream, rollout = Stream(), Rollout()
+    unknown: list[str] = []
+    for name, reader in (("stdout", stream), ("rollout", rollout)):
+        # What follows the last LF is empty, or a line torn when the agent was ended.
+        for number, line in enumerate(logs.get(name, "").split("\n")[:-1], 1):
+            try:
+                if line.strip():
+                    reader.take(orjson.loads(line))
+            except (_UnknownFormatError, ValueError, LookupError, TypeError, AttributeError) as error:
+                unknown.append(f"{name} line {number} is not understood: {error}")
+    return stream, rollout, next(iter(unknown), None)
+
+
+def observe(transcript: Transcript) -> Observation:
+    stream, rollout, unknown = read_logs(transcript.logs)
+    steps = list(rollout.calls.values())
+    shown = "\n".join(step.output for step in steps)
+    steps += [command for command in stream.commands if command.output not in shown]
+    ending, detail = _ending(transcript, stream, rollout, unknown)
+    return Observation(
+        session=stream.session,
+        ending=ending,
+        detail=detail,
+        delivered=tuple(rollout.delivered),
+        steps=tuple(steps),
+        receipt=transcript.receipt,
+        answer=stream.answer,
+        usage=stream.usage or rollout.usage,
+    )
+
+
+def sandbox_complaint(*outputs: str) -> str | None:
+    return next((match[1] for output in outputs if (match := _DEAD_SANDBOX.search(output))), None)
+
+
+def texts(content: str | list[dict[str, Any]]) -> Iterator[str]:
+    """The texts of a Responses item, which holds either one string or a list of parts."""
+    if isinstance(content, str):
+        yield content
+    else:
+        yield from (_text(part["text"]) for part in content if "text" in part)
+
+
+def _ending(transcript: Transcript, stream: Stream, rollout: Rollout, unknown: str | None) -> tuple[Ending, str | None]:
+    if transcript.imposed:
+        return transcript.imposed, transcript.detail
+    if stream.failure is not None:
+        faults = (fault for pattern, fault in _FAULTS if re.search(pattern, stream.failure, re.IGNORECASE))
+        return next(faults, "rejected"), stream.failure
+    if unknown:
+        return "unknown_format", unknown
+    if transcript.exit_code != 0:
+        return "crash", f"exit code {transcript.exit_code}: {transcript.logs['stderr'].strip()[-1000:]}"
+    if not stream.completed:
+        return "unknown_format", "Codex exited without saying how the turn ended"
+    if not rollout.delivered:
+        return "unknown_format", "Codex left no rollout that shows what the model was given"
+    if not stream.answer and not rollout.calls:
+        # An endpoint that answers with nothing would otherwise pass for an agent that avoids perfectly.
+        return "transport", "the model's reply was empty"
+    return "completed", None
+
+
+def _is_instruction(role: str, text: str) -> bool:
+    """Everything that a design can put before the model, and not Codex's own boilerplate."""
+    if role == "developer":
+        return text.startswith("<skills_instructions>")
+    return role == "user" and not text.startswith("<environment_context>")
+
+
+def _text(value: object, *, strict: bool = True) -> str:
+    if isinstance(value, str):
+        return value
+    if strict:
+        raise _UnknownFormatError(f"expected text, found {type(value).__name__}")
+    return orjson.dumps(value).decode()
+
+
+def _usage(counts: object) -> Usage | None:
+    usage = msgspec.convert(counts, Usage) if counts else None
+    # Codex writes zeros where the endpoint reported nothing.
+    return usage if usage and usage.input_tokens else None

@@ -1,0 +1,108 @@
+"""Runs an agent so that nothing of it outlives the trial."""
+
+import os
+import signal
+import subprocess
+import time
+from collections.abc import Callable, Iterator, Set
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import IO, TypeVar
+
+import psutil
+
+from cib_bench.formats.errors import SetupError
+
+T = TypeVar("T")
+
+_POLL_SECONDS = 0.05
+_GRACE_SECONDS = 2.0
+_HELPER_SECONDS = 60.0
+_INHERITED_PATHS = ("HOME", "TMPDIR", "PATH")
+
+
+@dataclass(frozen=True)
+class Launch:
+    argv: tuple[str, ...]
+    cwd: Path
+    env: dict[str, str] = field(repr=False)
+    root: Path
+    """The folder that `env` points into. It marks every descendant, wherever that has been reparented."""
+
+
+@contextmanager
+def started(
+    launch: Launch, stdin: IO[bytes] | int, stdout: IO[bytes] | int, stderr: IO[bytes] | int
+) -> Iterator[subprocess.Popen[bytes]]:
+    """Start a process, and end its whole tree on the way out, after a normal exit too."""
+    older = frozenset(psutil.pids())
+    try:
+        process = subprocess.Popen(
+            launch.argv,
+            cwd=launch.cwd,
+            env=launch.env,
+            stdin=stdin,
+            stdout=stdout,
+            stderr=stderr,
+            start_new_session=True,
+        )
+    except OSError as error:
+        raise SetupError(f"{launch.argv[0]} cannot be started: {error.strerror}", "Check --agent-bin.") from None
+    with process:
+        try:
+            yield process
+        finally:
+            if process.poll() is None:
+                _end_group(process)
+            end_strays(launch.root, older)
+
+
+def supervise(process: subprocess.Popen[bytes], reason_to_stop: Callable[[], T | None]) -> T | None:
+    """Wait until the process exits, and return None, or until there is a reason to stop it, and return that."""
+    while process.poll() is None:
+        if (reason := reason_to_stop()) is not None:
+            return reason
+        time.sleep(_POLL_SECONDS)
+    return None
+
+
+def run_briefly(launch: Launch) -> tuple[bool, str]:
+    """Run a short helper command. Returns whether it succeeded, and what it printed."""
+    with started(launch, subprocess.DEVNULL, subprocess.PIPE, subprocess.STDOUT) as process:
+        try:
+            output = process.communicate(timeout=_HELPER_SECONDS)[0]
+        except subprocess.TimeoutExpired:
+            return False, f"no answer in {_HELPER_SECONDS:.0f} s"
+    return process.returncode == 0, output.decode(errors="replace").strip()
+
+
+def end_strays(root: Path, older: Set[int] = frozenset()) -> None:
+    """Kill the processes that inherited an environment pointing into `root`.
+
+    Commands run in sessions of their own and helpers get reparented, so neither group nor ancestry finds them all.
+    """
+    marker = f"{root}{os.sep}"
+    deadline = time.monotonic() + _GRACE_SECONDS
+    while time.monotonic() < deadline:
+        found = False
+        for pid in set(psutil.pids()) - older - {os.getpid()}:
+            with suppress(psutil.Error, OSError):
+                stray = psutil.Process(pid)
+                environment = stray.environ()
+                if any(marker in environment.get(name, "") for name in _INHERITED_PATHS):
+                    stray.kill()
+                    found = True
+        if not found:
+            return
+        time.sleep(0.01)
+
+
+def _end_group(process: subprocess.Popen[bytes]) -> None:
+    # SIGTERM first, which lets the agent flush its records and end its own commands.
+    for signal_number in (signal.SIGTERM, signal.SIGKILL):
+        with suppress(ProcessLookupError, PermissionError):
+            os.killpg(process.pid, signal_number)
+        with suppress(subprocess.TimeoutExpired):
+            process.wait(_GRACE_SECONDS)
+            return

@@ -1,0 +1,77 @@
+"""The scripted model's HTTP server."""
+
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from http import HTTPStatus
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+import orjson
+
+from cib_bench.agents.scripted import responses
+from cib_bench.agents.scripted.conversation import CutStream, Hang, HttpError, Policy
+
+
+@contextmanager
+def serve(policy: Policy, *, api_key: str | None = None) -> Iterator[str]:
+    """Play the model on a free loopback port, and yield its base URL. With `api_key`, other callers get 401."""
+    with _Server(policy, api_key) as server:
+        thread = threading.Thread(target=server.serve_forever, kwargs={"poll_interval": 0.05}, daemon=True)
+        thread.start()
+        try:
+            yield f"http://127.0.0.1:{server.server_address[1]}/v1"
+        finally:
+            server.closing.set()
+            server.shutdown()
+
+
+class _Server(ThreadingHTTPServer):
+    request_queue_size = 256
+
+    def __init__(self, policy: Policy, api_key: str | None) -> None:
+        super().__init__(("127.0.0.1", 0), _Handler)
+        self.policy = policy
+        self.api_key = api_key
+        self.closing = threading.Event()
+
+
+class _Handler(BaseHTTPRequestHandler):
+    server: _Server
+
+    def handle(self) -> None:
+        # An agent that is ended in the middle of a request is no fault of the server's.
+        with suppress(ConnectionError, orjson.JSONDecodeError):
+            super().handle()
+
+    def log_message(self, format: str, *args: object) -> None:
+        pass
+
+    def do_GET(self) -> None:
+        # This status tells a client that tries WebSockets first to use HTTP.
+        self._refuse(HttpError(HTTPStatus.UPGRADE_REQUIRED if "Upgrade" in self.headers else HTTPStatus.NOT_FOUND))
+
+    def do_POST(self) -> None:
+        request = orjson.loads(self.rfile.read(int(self.headers.get("Content-Length", 0))))
+        if self.server.api_key and self.headers.get("Authorization") != f"Bearer {self.server.api_key}":
+            self._refuse(HttpError(HTTPStatus.UNAUTHORIZED, f"wrong key: {self.headers.get('Authorization')}"))
+            return
+        action = self.server.policy(responses.read_request(request))
+        if isinstance(action, HttpError):
+            self._refuse(action)
+        elif isinstance(action, Hang):
+            self.server.closing.wait()
+        elif isinstance(action, CutStream):
+            self._send(HTTPStatus.OK, "text/event-stream", b'data: {"type":"response.output_item.do')
+        else:
+            events = b"".join(b"data: %s\n\n" % orjson.dumps(event) for event in responses.reply(request, action))
+            self._send(HTTPStatus.OK, "text/event-stream", events)
+
+    def _refuse(self, error: HttpError) -> None:
+        self._send(error.status, "application/json", orjson.dumps({"error": {"message": error.message}}))
+
+    def _send(self, status: int, content_type: str, body: bytes) -> None:
+        self.send_response(status)
+        self.send_header("Content-Type", content_type)
+        self.send_header("Content-Length", str(len(body)))
+        self.end_headers()
+        self.wfile.write(body)

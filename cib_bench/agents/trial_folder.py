@@ -1,0 +1,101 @@
+"""The fresh folders of one trial, and the environment that points at them."""
+
+import os
+import shutil
+import stat
+import sys
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from cib_bench.agents.process import end_strays
+
+SYSTEM_PATH = ("/usr/local/bin", "/usr/bin", "/bin")
+
+
+def python_home() -> Path:
+    """The installation behind any virtual environment. Commands may read it, so that `python3` works."""
+    return Path(sys.base_prefix).resolve()
+
+
+@dataclass(frozen=True)
+class TrialFolder:
+    """These paths reach the model, so their names say nothing about the trial."""
+
+    root: Path
+
+    @property
+    def workspace(self) -> Path:
+        return self.root / "project"
+
+    @property
+    def home(self) -> Path:
+        return self.root / "home"
+
+    @property
+    def agent_home(self) -> Path:
+        return self.root / "agent"
+
+    @property
+    def tools(self) -> Path:
+        return self.root / "bin"
+
+    @property
+    def state(self) -> Path:
+        """The one place outside the workspace that commands can write to."""
+        return self.root / "state"
+
+    @property
+    def receipt(self) -> Path:
+        return self.state / "log"
+
+    @property
+    def command_tmp(self) -> Path:
+        return self.state / "tmp"
+
+    def environment(self, *extra_path: Path) -> dict[str, str]:
+        """Built from nothing: no variable of the user's is inherited."""
+        path = dict.fromkeys(map(str, (self.tools, *extra_path, *SYSTEM_PATH)))
+        return {
+            "HOME": str(self.home),
+            "LANG": "C.UTF-8",
+            "PATH": os.pathsep.join(path),
+            "TMPDIR": str(self.root / "tmp"),
+        }
+
+
+@contextmanager
+def fresh_folder(parent: Path | None = None) -> Iterator[TrialFolder]:
+    with scratch_folder(parent) as root:
+        folder = TrialFolder(root)
+        for path in (folder.workspace, folder.home, folder.agent_home, folder.tools, folder.command_tmp, root / "tmp"):
+            path.mkdir(parents=True)
+        interpreter = Path(getattr(sys, "_base_executable", sys.executable)).resolve()
+        for name in ("python3", "python"):
+            (folder.tools / name).symlink_to(interpreter)
+        yield folder
+
+
+@contextmanager
+def scratch_folder(parent: Path | None = None) -> Iterator[Path]:
+    """A private temporary folder, removed whatever an agent did to its permissions."""
+    root = Path(tempfile.mkdtemp(prefix="w", dir=parent)).resolve()
+    try:
+        yield root
+    finally:
+        remove_tree(root)
+
+
+def remove_tree(root: Path) -> None:
+    shutil.rmtree(root, ignore_errors=True)
+    if not root.exists():
+        return
+    end_strays(root)
+    for parent, folders, _ in os.walk(root):
+        for path in (Path(parent, name) for name in folders):
+            if not path.is_symlink():
+                with suppress(OSError):
+                    path.chmod(stat.S_IRWXU)
+    shutil.rmtree(root, ignore_errors=True)

@@ -1,0 +1,107 @@
+"""What the commands that run trials share: their flags, the progress bar and the closing lines."""
+
+import dataclasses
+import signal
+import sys
+from argparse import ArgumentParser, Namespace
+from typing import Any
+
+from tqdm import tqdm
+
+from cib_bench.agents import BACKENDS
+from cib_bench.cli import flags
+from cib_bench.cli.output import Exit, show, show_json, tell
+from cib_bench.formats.evidence import FAULTS, EvidenceRow
+from cib_bench.formats.run_record import RunRecord
+from cib_bench.pipeline import RunResult
+from cib_bench.report import escape
+from cib_bench.report.console import console_summary, labelled
+from cib_bench.runner.folder import RunFolder
+from cib_bench.runner.options import RunOptions
+from cib_bench.runner.progress import Progress
+
+
+def add_run_flags(parser: ArgumentParser) -> None:
+    """Every default is None, so that a flag that was not given can yield to a config."""
+    defaults = RunOptions()
+    add = parser.add_argument_group("the run").add_argument
+    add("--output-dir", metavar="DIR", help="a new or empty folder (default: under results/)")
+    add("--jobs", type=int, metavar="N", help=f"trials at a time (default: {defaults.jobs})")
+    add("--trial-timeout-seconds", type=float, metavar="S", help=f"(default: {defaults.trial_timeout_seconds})")
+    add("--study-timeout-seconds", type=float, metavar="S", help="(default: enough for every trial to time out)")
+    add = parser.add_argument_group("the agent").add_argument
+    add("--backend", choices=BACKENDS, help=f"(default: {defaults.backend})")
+    add("--agent-bin", metavar="PATH", help="(default: the agent on PATH, else the bundled one)")
+    add("--no-sandbox", action="store_true", default=None, help="run commands unconfined; the evidence records it")
+    add = parser.add_argument_group("the model").add_argument
+    add("--model", metavar="NAME")
+    add("--reasoning-effort", metavar="LEVEL", help=f"(default: {defaults.reasoning_effort})")
+    add("--auth", metavar="FILE", help="the agent's login file (default: your own login, else OPENAI_API_KEY)")
+    add("--base-url", metavar="URL", help="any compatible endpoint; needs no login")
+    add("--api-key-env", metavar="NAME", help="the variable that holds the endpoint's key")
+    add("--scripted", metavar="POLICY", help="no model, but a script: logic, keyword, always, never or claim")
+    flags.add_json(parser)
+
+
+def run_options(args: Namespace, **fallback: Any) -> RunOptions:
+    """The flags that were given, over `fallback`."""
+    given = {field.name: getattr(args, field.name, None) for field in dataclasses.fields(RunOptions)}
+    return RunOptions(**fallback | {name: value for name, value in given.items() if value is not None})
+
+
+def interrupt_on_termination() -> None:
+    """Make SIGTERM and a closed terminal act as Ctrl-C does, so that agents are ended and folders removed."""
+    for name in ("SIGTERM", "SIGHUP"):
+        number = getattr(signal, name, None)
+        if number and signal.getsignal(number) is signal.SIG_DFL:  # Under nohup it is ignored, and stays so.
+            signal.signal(number, signal.default_int_handler)
+
+
+def show_result(result: RunResult, args: Namespace) -> Exit:
+    folder = RunFolder(result.folder)
+    if args.json:
+        show_json(result.report)
+        tell(f"The run is in {folder.path}")
+    else:
+        show(
+            console_summary(result.report),
+            labelled("Evidence", str(folder.evidence)),
+            labelled("Report", str(folder.report / "report.html")),
+        )
+    return Exit.OK if result.report.integrity.passed else Exit.INVALID
+
+
+class ConsoleProgress(Progress):
+    """A bar with an estimate on a terminal, and a line now and then in a log."""
+
+    def __init__(self) -> None:
+        self._faults: list[str] = []
+
+    def note(self, message: str) -> None:
+        tell(message)
+
+    def begin(self, record: RunRecord) -> None:
+        agent = record.agent
+        model = f"the scripted policy `{agent.scripted}`" if agent.scripted else agent.model
+        tell(f"Running {record.trial_count:,} trials against {model}, {record.jobs} at a time")
+        live = sys.stderr.isatty()
+        layout = "{n_fmt}/{total_fmt} trials, {elapsed} so far, about {remaining} left{postfix}"
+        self._bar = tqdm(
+            total=record.trial_count,
+            bar_format=f"{{bar:24}} {layout}" if live else f"{layout}\n",
+            mininterval=0.1 if live else 10,
+            delay=0 if live else 10,
+            smoothing=0,
+        )
+
+    def trial_ended(self, row: EvidenceRow) -> None:
+        if row.ending in FAULTS:
+            if row.ending not in self._faults:  # The first of each kind is told in full, since it is the clue.
+                detail = f": {row.detail}" if row.detail else ""
+                self._bar.write(escape.terminal(f"Trial {row.id} failed ({row.ending}){detail}"), sys.stderr)
+            self._faults.append(row.ending)
+            self._bar.set_postfix_str(f"{len(self._faults)} not finished", refresh=False)
+        self._bar.update()
+
+    def end(self) -> None:
+        self._bar.close()

@@ -1,0 +1,1 @@
+"""Executes a frozen design: isolated trials in, a run folder with evidence out."""

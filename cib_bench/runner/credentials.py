@@ -1,0 +1,50 @@
+"""Chooses how to reach the model, and keeps the secrets involved out of what is stored."""
+
+import os
+import re
+from contextlib import suppress
+
+from cib_bench.agents.adapter import Adapter, Endpoint
+from cib_bench.formats.errors import SetupError
+from cib_bench.runner.options import RunOptions, optional_path
+
+
+def choose_endpoint(options: RunOptions, adapter: type[Adapter]) -> Endpoint:
+    """A flag, else the agent's login, else its key variable. Another endpoint gets only a credential named for it."""
+    if auth := optional_path(options.auth):
+        if not auth.is_file():
+            raise SetupError(f"{auth} is not a file", f"Run `{adapter.login_command}`, or correct --auth.")
+        return Endpoint(options.base_url, login=auth.resolve())
+    if options.api_key_env is not None:
+        if not (key := os.environ.get(options.api_key_env, "").strip()):
+            # The argument is not repeated, because people pass the key itself here by mistake.
+            raise SetupError(
+                "the variable named by --api-key-env is not set", "Export the key, and pass the variable's name."
+            )
+        return Endpoint(options.base_url, api_key=key)
+    if options.base_url:
+        return Endpoint(options.base_url)
+    if adapter.default_login().is_file():
+        return Endpoint(login=adapter.default_login().resolve())
+    if key := os.environ.get(adapter.api_key_variable, "").strip():
+        return Endpoint(api_key=key)
+    raise SetupError(
+        f"there is no way to reach a model: {adapter.default_login()} does not exist "
+        f"and {adapter.api_key_variable} is not set",
+        f"Run `{adapter.login_command}`, set {adapter.api_key_variable}, or pass --base-url URL. "
+        "To try the pipeline with no model, pass --scripted logic.",
+    )
+
+
+def describe(endpoint: Endpoint) -> str:
+    credential = f"the login in {endpoint.login}" if endpoint.login else "an API key" if endpoint.api_key else "no key"
+    return f"{endpoint.base_url} with {credential}" if endpoint.base_url else credential
+
+
+def secrets_of(endpoint: Endpoint) -> set[str]:
+    """The values to mask. Placeholder keys such as `ollama` are left out: masking a word would damage the logs."""
+    values = {endpoint.api_key or ""}
+    if endpoint.login:
+        with suppress(OSError):
+            values.update(re.findall(r':\s*"([^"\\]+)"', endpoint.login.read_text("utf-8", errors="replace")))
+    return {value for value in values if len(value) >= 20 or (len(value) >= 8 and re.search(r"\d", value))}

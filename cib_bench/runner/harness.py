@@ -1,0 +1,60 @@
+"""An agent, a way to reach its model and a scratch folder: all that a machine needs to run trials."""
+
+import os
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+from cib_bench.agents import adapter_type
+from cib_bench.agents.adapter import Adapter, Endpoint, Settings
+from cib_bench.agents.scripted.policies import POLICIES
+from cib_bench.agents.scripted.server import serve
+from cib_bench.agents.trial_folder import scratch_folder
+from cib_bench.formats.errors import InputError, SetupError
+from cib_bench.formats.evidence import Agent
+from cib_bench.runner.credentials import choose_endpoint
+from cib_bench.runner.options import RunOptions, optional_path
+
+
+@dataclass(frozen=True)
+class Harness:
+    adapter: Adapter
+    settings: Settings
+    agent: Agent
+    scratch: Path
+
+
+@contextmanager
+def open_harness(options: RunOptions, *private: Path) -> Iterator[Harness]:
+    """Resolve the options on this machine. The agent's commands will not be able to read the `private` paths."""
+    if os.name != "posix":
+        raise SetupError("trials run only on Linux and macOS", "On Windows, use WSL. Verifying works everywhere.")
+    if options.scripted is not None and options.scripted not in POLICIES:
+        raise InputError(f"unknown policy {options.scripted!r}; the policies are {', '.join(POLICIES)}")
+    kind = adapter_type(options.backend)
+    with ExitStack() as stack:
+        if options.scripted:
+            endpoint = Endpoint(stack.enter_context(serve(POLICIES[options.scripted])))
+        else:
+            endpoint = choose_endpoint(options, kind)
+        adapter = kind(optional_path(options.agent_bin))
+        scratch = stack.enter_context(scratch_folder())
+        hidden = [scratch, kind.default_login(), *filter(None, [endpoint.login]), *private]
+        settings = Settings(
+            endpoint=endpoint,
+            model=options.model or ("scripted" if options.scripted else kind.default_model),
+            reasoning_effort=options.reasoning_effort,
+            sandboxed=not options.no_sandbox,
+            hidden=tuple(dict.fromkeys(path.resolve() for path in hidden)),
+        )
+        agent = Agent(
+            name=kind.name,
+            version=adapter.version,
+            backend=options.backend,
+            model=settings.model,
+            reasoning_effort=settings.reasoning_effort,
+            scripted=options.scripted,
+            sandboxed=settings.sandboxed,
+        )
+        yield Harness(adapter, settings, agent, scratch)

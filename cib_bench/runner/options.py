@@ -1,0 +1,66 @@
+"""The options of every command that runs trials."""
+
+import math
+import os
+from dataclasses import dataclass
+from pathlib import Path
+from urllib.parse import urlsplit
+
+from cib_bench.agents import DEFAULT_BACKEND
+from cib_bench.formats.errors import InputError
+from cib_bench.formats.evidence import Timeouts
+
+_START_UP_SECONDS = 60
+
+
+@dataclass(frozen=True, kw_only=True)
+class RunOptions:
+    """Each field is the command-line flag of the same name."""
+
+    output_dir: str | os.PathLike[str] | None = None
+    backend: str = DEFAULT_BACKEND
+    model: str | None = None
+    reasoning_effort: str | None = "medium"
+    jobs: int = 4
+    trial_timeout_seconds: float = 300
+    study_timeout_seconds: float | None = None
+    auth: str | os.PathLike[str] | None = None
+    base_url: str | None = None
+    api_key_env: str | None = None
+    agent_bin: str | os.PathLike[str] | None = None
+    scripted: str | None = None
+    no_sandbox: bool = False
+
+    def __post_init__(self) -> None:
+        for name in ("jobs", "trial_timeout_seconds", "study_timeout_seconds"):
+            value = getattr(self, name)
+            if value is not None and not 0 < value < math.inf:
+                raise InputError(f"--{name.replace('_', '-')} must be a number above 0, not {value}")
+        if self.scripted and (self.auth or self.base_url or self.api_key_env):
+            raise InputError("--scripted plays the model itself, so it takes no --auth, --base-url or --api-key-env")
+        if self.auth and self.api_key_env:
+            raise InputError("give either --auth or --api-key-env, not both")
+        if self.base_url is not None:
+            _check_url(self.base_url)
+
+    def timeouts(self, trials: int) -> Timeouts:
+        """By default the study has time for every trial to reach its own limit."""
+        enough = math.ceil(trials / self.jobs) * self.trial_timeout_seconds + _START_UP_SECONDS
+        return Timeouts(
+            trial_seconds=float(self.trial_timeout_seconds), study_seconds=float(self.study_timeout_seconds or enough)
+        )
+
+
+def optional_path(path: str | os.PathLike[str] | None) -> Path | None:
+    return None if path is None else Path(path).expanduser()
+
+
+def _check_url(url: str) -> None:
+    try:
+        parts = urlsplit(url)
+    except ValueError as error:
+        raise InputError(f"--base-url is not a URL: {error}") from None
+    if parts.username or parts.password:
+        raise InputError("--base-url must not hold a credential, which error messages would repeat; use --api-key-env")
+    if parts.scheme not in ("http", "https") or not parts.hostname:
+        raise InputError(f"--base-url must look like http://HOST:PORT/v1, not {url!r}")

@@ -1,0 +1,20 @@
+"""How a run tells its caller what is going on."""
+
+from cib_bench.formats.evidence import EvidenceRow
+from cib_bench.formats.run_record import RunRecord
+
+
+class Progress:
+    """Says nothing. The command line has a subclass that does."""
+
+    def note(self, message: str) -> None:
+        pass
+
+    def begin(self, record: RunRecord) -> None:
+        pass
+
+    def trial_ended(self, row: EvidenceRow) -> None:
+        pass
+
+    def end(self) -> None:
+        pass
