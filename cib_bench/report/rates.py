@@ -1,6 +1,8 @@
 """Rates and contrasts of a tally, with intervals clustered by case."""
 
 from collections import Counter
+from collections.abc import Collection
+from itertools import repeat
 from typing import NamedTuple
 
 from cib_bench.formats.design import GATED_PLACEMENTS
@@ -43,7 +45,7 @@ def rates(tally: Tally, confidence: float) -> Rates:
     return Rates(
         required_use=rate(use, confidence),
         avoided_unnecessary_use=rate(avoid, confidence),
-        mean=_mean(use, avoid, confidence),
+        mean=mean_of_both(use, avoid, confidence),
     )
 
 
@@ -51,10 +53,10 @@ def rate(sample: Sample, confidence: float) -> Rate:
     n, successes = sample.trials.total(), sample.successes.total()
     if not n:
         return Rate(rate=None, low=None, high=None, cases=0, successes=0, n=0)
-    clusters = [Cluster(size, sample.successes[case] / size) for case, size in sample.trials.items()]
+    clusters = [Cluster(size, hits / size, copies) for (size, hits), copies in _alike(sample.trials, *sample)]
     _, low, high = clustered(clusters, n, confidence)
     # Divided afresh, so that 4 of 5 meets a threshold of 0.8 whatever the clusters' rates rounded to.
-    return Rate(rate=successes / n, low=low, high=high, cases=len(clusters), successes=successes, n=n)
+    return Rate(rate=successes / n, low=low, high=high, cases=len(sample.trials), successes=successes, n=n)
 
 
 def risk_difference(treatment: Sample, reference: Sample, confidence: float) -> tuple[int, Interval | None]:
@@ -64,21 +66,27 @@ def risk_difference(treatment: Sample, reference: Sample, confidence: float) -> 
         return 0, None
 
     def equally_weighted(sample: Sample) -> Interval:
-        clusters = [Cluster(1, sample.successes[family] / sample.trials[family]) for family in families]
+        clusters = [Cluster(1, hits / size, copies) for (size, hits), copies in _alike(families, *sample)]
         return clustered(clusters, equivalent_trials([sample.trials[family] for family in families]), confidence)
 
     return len(families), difference(equally_weighted(treatment), equally_weighted(reference))
 
 
-def _mean(use: Sample, avoid: Sample, confidence: float) -> Estimate:
+def mean_of_both(use: Sample, avoid: Sample, confidence: float) -> Estimate:
     n_use, n_avoid = use.trials.total(), avoid.trials.total()
     if not n_use or not n_avoid:
         return Estimate(rate=None, low=None, high=None, cases=0)
+    cases = use.trials.keys() | avoid.trials.keys()
     clusters = []
-    for case in use.trials.keys() | avoid.trials.keys():
+    for (use_size, use_hits, avoid_size, avoid_hits), copies in _alike(cases, *use, *avoid):
         # A trial weighs 1 / (trials in its direction). Both are scaled up to whole numbers, which do not round.
-        weight = use.trials[case] * n_avoid + avoid.trials[case] * n_use
-        clusters.append(Cluster(weight, (use.successes[case] * n_avoid + avoid.successes[case] * n_use) / weight))
+        weight = use_size * n_avoid + avoid_size * n_use
+        clusters.append(Cluster(weight, (use_hits * n_avoid + avoid_hits * n_use) / weight, copies))
     _, low, high = clustered(clusters, equivalent_trials([n_use, n_avoid]), confidence)
     mean = (use.successes.total() * n_avoid + avoid.successes.total() * n_use) / (2 * n_use * n_avoid)
-    return Estimate(rate=mean, low=low, high=high, cases=len(clusters))
+    return Estimate(rate=mean, low=low, high=high, cases=len(cases))
+
+
+def _alike(cases: Collection[str], *counts: Counter[str]) -> list[tuple[tuple[int, ...], int]]:
+    """Each distinct row of counts, and how many cases have it. However many cases there are, these are few."""
+    return list(Counter(zip(*(map(count.get, cases, repeat(0)) for count in counts), strict=True)).items())

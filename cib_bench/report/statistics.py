@@ -21,10 +21,12 @@ class Cluster(NamedTuple):
     weight: float
     """Its share of the estimate, on any scale. Its number of trials gives the pooled rate."""
     rate: float
+    copies: int = 1
+    """How many clusters have this weight and rate."""
 
 
 def wilson(rate: float, n: float, confidence: float = CONFIDENCE) -> Interval:
-    """The score interval for a rate seen in `n` independent trials (Wilson 1927; Newcombe 1998a, method 3)."""
+    """The score interval for a rate seen in `n` independent trials (Wilson 1927)."""
     z = _z(confidence)
     return Interval(rate, _wilson_low(rate, n, z), 1 - _wilson_low(1 - rate, n, z))
 
@@ -37,9 +39,9 @@ def clustered(clusters: Sequence[Cluster], n: float, confidence: float = CONFIDE
     takes the variance. With one trial in each cluster the result is Wilson's.
     """
     z = _z(confidence)
-    weights = [cluster.weight for cluster in clusters]
+    weights = [cluster.weight * cluster.copies for cluster in clusters]
     total = fsum(weights)
-    count = total * total / fsum(weight * weight for weight in weights)
+    count = total * total / fsum(cluster.weight**2 * cluster.copies for cluster in clusters)
 
     def lower_end(rates: list[float]) -> tuple[float, float]:
         rate = fsum(w * x for w, x in zip(weights, rates, strict=True)) / total
@@ -56,7 +58,7 @@ def clustered(clusters: Sequence[Cluster], n: float, confidence: float = CONFIDE
 
 
 def difference(treatment: Interval, reference: Interval) -> Interval:
-    """One rate minus another, from the interval of each (Newcombe 1998b, method 10)."""
+    """One rate minus another, from the interval of each (Newcombe 1998, method 10)."""
     value = treatment.value - reference.value
     return Interval(
         value,

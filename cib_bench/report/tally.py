@@ -60,5 +60,6 @@ class Tally:
     def per_case(self) -> Counter[str]:
         total: Counter[str] = Counter()
         for cases in self.kinds.values():
-            total.update(cases)
+            # Where cases are many most have one trial of a kind, and Counter counts keys faster than it adds values.
+            total.update(cases.keys() if sum(cases.values()) == len(cases) else cases)
         return total

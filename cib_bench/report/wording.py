@@ -38,7 +38,7 @@ def headline(report: Report) -> str:
     if not use.n:
         avoided = f"The agent left the resource alone in {_share(avoid, noun)} that did not call for it"
         return f"{avoided}. No {noun} tested whether it uses it."
-    return f"{used}, and left it alone in {_share(avoid, noun)} that did not."
+    return f"{used}, and left it alone in {fraction(avoid)} that did not."
 
 
 def uncounted(report: Report) -> list[str]:
@@ -49,6 +49,12 @@ def uncounted(report: Report) -> list[str]:
     if skipped := report.counts.skipped:
         sentences.append(f"The run skipped {plural(skipped, 'trial')}, which no rate counts.")
     return sentences
+
+
+def interval_note(report: Report) -> str:
+    rates = report.overall.assigned
+    cases = max(rates.mean.cases, rates.required_use.cases, rates.avoided_unnecessary_use.cases)
+    return f"The intervals rest on {plural(cases, 'case')}, and allow for similar cases that were not tried."
 
 
 def contrasts_summary(report: Report) -> str:

@@ -1,0 +1,79 @@
+"""Seeded coverage of the intervals. `python -m tests.report.simulation` prints the tables of docs/reports.md."""
+
+import random
+from collections import Counter
+from functools import partial
+
+from cib_bench.report.rates import Sample, mean_of_both, rate, risk_difference
+
+RATES = (0.5, 0.8, 0.9, 0.95, 0.99)
+SHAPES = {
+    "12 x 18 (`core`)": [18] * 12,
+    "12 x 3": [3] * 12,
+    "12 x 1": [1] * 12,
+    "5 x 20": [20] * 5,
+    "60 x 5": [5] * 60,
+    "12 of 1 to 60": [1, 1, 2, 2, 3, 4, 6, 8, 12, 20, 30, 60],
+}
+CORRELATIONS = (0, 0.05, 0.2, 0.5, 1)
+
+
+def case_rate(rng, truth, correlation):
+    """Beta-distributed about `truth`. At a correlation of 1, a case always succeeds or always fails."""
+    if correlation == 0 or truth == 1:
+        return truth
+    if correlation == 1:
+        return float(rng.random() < truth)
+    scale = 1 / correlation - 1
+    return rng.betavariate(truth * scale, (1 - truth) * scale)
+
+
+def sample(rng, sizes, chances):
+    successes = [sum(rng.random() < chance for _ in range(size)) for size, chance in zip(sizes, chances, strict=True)]
+    return Sample(Counter(dict(enumerate(sizes))), Counter(dict(enumerate(successes))))
+
+
+def one_rate(rng, sizes, truth, correlation):
+    return rate(sample(rng, sizes, [case_rate(rng, truth, correlation) for _ in sizes]), 0.95)
+
+
+def both_rates(rng, sizes, truth, correlation):
+    """A family is as hard in one direction as in the other, which is the worst case for their mean."""
+    chances = [case_rate(rng, truth, correlation) for _ in sizes]
+    return mean_of_both(sample(rng, sizes, chances), sample(rng, sizes, chances), 0.95)
+
+
+def two_arms(rng, sizes, treatment, reference, correlation):
+    arms = (sample(rng, sizes, [case_rate(rng, arm, correlation) for _ in sizes]) for arm in (treatment, reference))
+    return risk_difference(*arms, 0.95)[1]
+
+
+def coverage(draw, truth, runs):
+    """The shares of intervals that hold the truth, and that lie wholly above it."""
+    rng = random.Random(1)
+    intervals = [draw(rng) for _ in range(runs)]
+    return sum(i.low <= truth <= i.high for i in intervals) / runs, sum(i.low > truth for i in intervals) / runs
+
+
+def main(runs=4000):
+    for estimate in (one_rate, both_rates):
+        print(f"\n{estimate.__name__}: lowest coverage over {RATES}, and most often too high, at {CORRELATIONS}")
+        for name, sizes in SHAPES.items():
+            grid = [
+                [coverage(partial(estimate, sizes=sizes, truth=p, correlation=c), p, runs) for p in RATES]
+                for c in CORRELATIONS
+            ]
+            lowest = " | ".join(f"{min(covered for covered, _ in line):.1%}" for line in grid)
+            print(f"| {name} | {lowest} | {max(above for line in grid for _, above in line):.1%} |")
+    print("\ntwo_arms: lowest coverage over the correlations, with 12 families of 1 and of 5 trials an arm")
+    for first, second in ((0.5, 0.5), (0.9, 0.5), (0.98, 0.9), (1, 0.95), (1, 0.8)):
+        draw = partial(two_arms, treatment=first, reference=second)
+        lowest = [
+            min(coverage(partial(draw, sizes=[n] * 12, correlation=c), first - second, runs)[0] for c in CORRELATIONS)
+            for n in (1, 5)
+        ]
+        print(f"| {first} and {second} | {lowest[0]:.1%} | {lowest[1]:.1%} |")
+
+
+if __name__ == "__main__":
+    main()
