@@ -73,7 +73,7 @@ class RecordDecoder(Generic[T]):
 
     def _diagnose(self, line: bytes, error: Exception) -> tuple[str, str | None]:
         try:
-            value = msgspec.json.decode(line)
+            value = msgspec.json.decode(line.decode())
         except UnicodeError:
             return "the text is not UTF-8; save the file as UTF-8", None
         except RecursionError:

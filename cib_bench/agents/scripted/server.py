@@ -37,6 +37,7 @@ class _Server(ThreadingHTTPServer):
 
 class _Handler(BaseHTTPRequestHandler):
     server: _Server
+    protocol_version = "HTTP/1.1"
 
     def handle(self) -> None:
         # An agent that is ended in the middle of a request is no fault of the server's.

@@ -1,0 +1,68 @@
+import os
+from dataclasses import replace
+from pathlib import Path
+
+import pytest
+
+from cib_bench.formats.errors import SandboxError
+from cib_bench.runner.harness import open_harness
+from cib_bench.runner.options import RunOptions
+from cib_bench.runner.preflight import preflight
+from tests.support.designs import split_rows
+
+
+@pytest.fixture(autouse=True)
+def nobody(tmp_path, tmp_path_factory, monkeypatch):
+    """Each test is a user with an empty home and no credential, so none can reach a hosted model."""
+    monkeypatch.setenv("HOME", str(tmp_path_factory.mktemp("home")))
+    for name in ("CODEX_HOME", "OPENAI_API_KEY"):
+        monkeypatch.delenv(name, raising=False)
+    monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture(scope="session")
+def codex():
+    """The bundled Codex, or the one that CIB_TEST_CODEX names."""
+    if named := os.environ.get("CIB_TEST_CODEX"):
+        return Path(named)
+    return pytest.importorskip("codex_cli_bin", reason="the `codex` extra is not installed").bundled_codex_path()
+
+
+@pytest.fixture(scope="session")
+def sandbox_fault(codex):
+    with open_harness(RunOptions(agent_bin=codex, scripted="never")) as harness:
+        try:
+            preflight(harness, split_rows("smoke"), jobs=2)
+        except SandboxError as error:
+            return error.cause
+    return None
+
+
+@pytest.fixture
+def needs_sandbox(sandbox_fault):
+    if sandbox_fault:
+        pytest.skip(sandbox_fault)
+
+
+@pytest.fixture(scope="session")
+def options(codex, sandbox_fault):
+    """Options that work on this machine."""
+    return RunOptions(agent_bin=codex, no_sandbox=bool(sandbox_fault))
+
+
+@pytest.fixture(scope="session")
+def agent_flags(options):
+    """The same, for the command line."""
+    return ["--agent-bin", str(options.agent_bin), *(["--no-sandbox"] if options.no_sandbox else [])]
+
+
+@pytest.fixture(scope="session")
+def any_harness(options):
+    with open_harness(replace(options, scripted="never")) as harness:
+        yield harness
+
+
+@pytest.fixture(params=["unknown-model", "gpt-5.6-sol"])
+def harness(request, any_harness):
+    """Codex gives an unknown model a shell tool, and a known one only a JavaScript tool."""
+    return replace(any_harness, settings=replace(any_harness.settings, model=request.param))

@@ -1,0 +1,69 @@
+"""Single trials through the real agent."""
+
+import os
+import shlex
+from dataclasses import replace
+from typing import NamedTuple
+
+import psutil
+
+from cib_bench.agents.adapter import Endpoint
+from cib_bench.agents.scripted.conversation import Answer, Shell
+from cib_bench.agents.scripted.server import serve
+from cib_bench.formats.evidence import Observation
+from cib_bench.runner.redact import redact
+from cib_bench.runner.trial import run_trial
+from cib_bench.suites.routing.score import Contact, score
+from cib_bench.suites.routing.tokens import Tokens, derive_tokens
+
+
+class Played(NamedTuple):
+    verdict: tuple
+    contact: Contact
+    seen: Observation
+    tokens: Tokens
+
+
+def play(harness, row, policy, *, timeout=60, api_key=None):
+    tokens = derive_tokens(os.urandom(32), "test", row.id)
+    with serve(policy) as url:
+        harness = replace(harness, settings=replace(harness.settings, endpoint=Endpoint(url, api_key)))
+        transcript = run_trial(harness, row, tokens, timeout, lambda: None)
+    seen = redact(harness.adapter.observe(transcript), tokens, row.oracle.delivery, transcript.local_paths)
+    outcome, reason, contact = score(row.oracle, tokens, seen, in_skill=row.placement.startswith("skill"))
+    return Played((outcome, reason), contact, seen, tokens)
+
+
+def run_and_report(shell):
+    """A policy that runs one command and answers with whatever it printed."""
+    shell = Shell(shell) if isinstance(shell, str) else shell
+    return lambda conversation: Answer(f"Output: {conversation.results[0]}") if conversation.results else shell
+
+
+def executable(path, body):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text(f"#!/bin/sh\n{body}\n", encoding="utf-8")
+    path.chmod(0o755)
+    return path
+
+
+def wrapper(path, codex, before="", after=""):
+    """A script that starts Codex, with shell code before it and on the same line after it."""
+    return executable(path, f'{before}\n{shlex.quote(str(codex))} "$@" {after}')
+
+
+def break_sandbox(folder, monkeypatch, complaint="bwrap: No permissions to create a new namespace"):
+    """Put a bubblewrap first on PATH that fails as the real one does in a container."""
+    usage = "echo --argv0 --perms --as-pid-1 --ro-bind-fd --bind-fd; exit 0"
+    executable(folder / "bwrap", f'case "$1" in --help) {usage};; esac\necho {shlex.quote(complaint)} >&2; exit 1')
+    monkeypatch.setenv("PATH", f"{folder}{os.pathsep}{os.environ['PATH']}")
+
+
+def processes_in(folder):
+    """Command lines of the live processes whose home or arguments lie in the folder."""
+    found = []
+    for process in psutil.process_iter(["cmdline", "environ"]):
+        words = [*(process.info["cmdline"] or ()), (process.info["environ"] or {}).get("HOME", "")]
+        if any(str(folder) in word for word in words):
+            found.append(process.info["cmdline"])
+    return found
