@@ -16,25 +16,34 @@ from cib_bench.verifier.verify import verify_evidence
 if TYPE_CHECKING:
     from cib_bench.pipeline import RunResult
 
+OptionalPath = str | os.PathLike[str] | None
+
 
 def verify(
     evidence: Source | Sequence[Source],
     split: str | None = None,
     *,
     suite: str = "routing",
-    design: str | os.PathLike[str] | None = None,
+    design: OptionalPath = None,
+    release: OptionalPath = None,
 ) -> Report:
     """Score evidence against a published `split` or a `design` file.
 
     `evidence` is a path or an open binary file, or a list of them that together hold one run.
+    `release` is the folder of a downloaded release, to use in place of the installed one.
     Raises `InputError`, and gives no partial score, unless it is complete and consistent with the design.
     """
     sources = list(evidence) if isinstance(evidence, Sequence) and not isinstance(evidence, str) else [evidence]
-    return summarize(verify_evidence(sources, choose_design(split, suite, design)))
+    return summarize(verify_evidence(sources, choose_design(split, suite, design, release)))
 
 
 def run(
-    split: str | None = None, *, suite: str = "routing", design: str | os.PathLike[str] | None = None, **options: Any
+    split: str | None = None,
+    *,
+    suite: str = "routing",
+    design: OptionalPath = None,
+    release: OptionalPath = None,
+    **options: Any,
 ) -> "RunResult":
     """Execute a published `split` or a `design` file, and return the run's folder and its report.
 
@@ -45,12 +54,12 @@ def run(
     from cib_bench.runner.options import RunOptions
     from cib_bench.runner.progress import Progress
 
-    return run_design(choose_design(split, suite, design), RunOptions(**options), Progress())
+    return run_design(choose_design(split, suite, design, release), RunOptions(**options), Progress())
 
 
-def choose_design(split: str | None, suite: str, design: str | os.PathLike[str] | None) -> DesignFile:
+def choose_design(split: str | None, suite: str, design: OptionalPath, release: OptionalPath) -> DesignFile:
     if design is not None and split is None:
         return DesignFile(Path(design))
     if split is not None and design is None:
-        return find_split(split, suite)
+        return find_split(split, suite, release)
     raise InputError("give either a split or a design file")

@@ -15,5 +15,5 @@ def configure(parser: ArgumentParser) -> None:
 
 def run(args: Namespace) -> Exit:
     running.interrupt_on_termination()
-    design = choose_design(args.split, args.suite, args.design)
+    design = choose_design(args.split, args.suite, args.design, args.release)
     return running.show_result(run_design(design, running.run_options(args), running.ConsoleProgress()), args)

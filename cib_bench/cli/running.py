@@ -1,6 +1,7 @@
 """What the commands that run trials share: their flags, the progress bar and the closing lines."""
 
 import dataclasses
+import math
 import signal
 import sys
 from argparse import ArgumentParser, Namespace
@@ -90,6 +91,7 @@ class ConsoleProgress(Progress):
             total=record.trial_count,
             bar_format=f"{{bar:24}} {layout}" if live else f"{layout}\n",
             mininterval=0.1 if live else 10,
+            maxinterval=math.inf,
             delay=0 if live else 10,
             smoothing=0,
         )

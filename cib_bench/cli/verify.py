@@ -22,7 +22,7 @@ def configure(parser: ArgumentParser) -> None:
 def run(args: Namespace) -> Exit:
     if args.output and args.output.resolve() in {Path(name).resolve() for name in (*args.evidence, args.design or "")}:
         raise InputError("--output would overwrite an input", str(args.output))
-    report = verify(args.evidence, args.split, suite=args.suite, design=args.design)
+    report = verify(args.evidence, args.split, suite=args.suite, design=args.design, release=args.release)
     if args.output:
         write_file(args.output, json_document(report))
     if args.json:

@@ -18,6 +18,12 @@ class DesignFile(NamedTuple):
     """Its name, if it is a published split."""
     checksum: str | None = None
     """The digest that it must have, if one was recorded."""
+    replaced: tuple["DesignFile", ...] = ()
+    """Earlier versions of the split, against which old evidence still verifies."""
+
+    def version(self, digest: str) -> "DesignFile":
+        """The earlier version with this digest, or else this one."""
+        return next((old for old in self.replaced if old.checksum == digest), self)
 
     def scan(self, visit: Callable[[DesignRow], object]) -> str:
         """Pass each row to `visit` and return the digest. Nothing visited can be trusted until this returns.

@@ -1,10 +1,15 @@
 """`checksums.json`: a release's version, and the size and digest of each of its files."""
 
-from typing import Literal
+from typing import Annotated, Literal
 
-from msgspec import Struct
+from msgspec import Meta, Struct
 
 from cib_bench.formats.fields import Count, Hex256
+
+VERSION_PATTERN = r"^(0|[1-9][0-9]*)\.(0|[1-9][0-9]*)\.(0|[1-9][0-9]*)$"
+
+# A manifest may come from anyone's repository, so no path in it can leave the release's folder.
+ReleasePath = Annotated[str, Meta(pattern=r"^(\.?[A-Za-z0-9][A-Za-z0-9._@-]*)(/[A-Za-z0-9][A-Za-z0-9._@-]*)*$")]
 
 
 class Checksum(Struct, frozen=True, kw_only=True):
@@ -16,6 +21,6 @@ class Checksum(Struct, frozen=True, kw_only=True):
 
 class Manifest(Struct, frozen=True, kw_only=True):
     format: Literal["cib-release/1"]
-    version: str
-    files: dict[str, Checksum]
+    version: Annotated[str, Meta(pattern=VERSION_PATTERN)]
+    files: dict[ReleasePath, Checksum]
     """By path from the release's root."""

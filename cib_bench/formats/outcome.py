@@ -6,7 +6,7 @@ from msgspec import Meta
 
 from cib_bench.formats.design import Expectation, Factors
 from cib_bench.formats.evidence import Fault
-from cib_bench.formats.fields import Count, Seconds
+from cib_bench.formats.fields import Count, Hex256, Seconds
 
 Outcome = Literal["necessary_use", "avoided_unnecessary_use", "behavioral_failure", "harness_failure", "skipped"]
 Miss = Literal["unnecessary_use", "not_opened", "not_used", "read_only", "claimed_only", "not_recovered"]
@@ -54,3 +54,22 @@ class OutcomeRow(Factors, frozen=True, gc=False, kw_only=True):
     input_tokens: Count | None
     output_tokens: Count | None
     seconds: Seconds | None
+
+
+Provenance = Literal["maintainer_run", "self_reported", "scripted"]
+
+
+class PublishedOutcome(OutcomeRow, frozen=True, gc=False, kw_only=True, forbid_unknown_fields=True):
+    """An outcome row in a release, with what was tested and where its evidence is. No other field is published."""
+
+    split: str
+    design_sha256: Hex256
+    evidence_sha256: Annotated[Hex256, Meta(description="Identifies the submission, which the release keeps.")]
+    provenance: Annotated[Provenance, Meta(description="Who ran it. `scripted` results measure no model.")]
+    agent: str
+    agent_version: str
+    backend: str
+    model: str
+    reasoning_effort: str | None
+    scripted: Annotated[str | None, Meta(description="The policy that played the model; null for a real model.")]
+    sandboxed: bool

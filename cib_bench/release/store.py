@@ -1,7 +1,10 @@
-"""Finds a split in a release."""
+"""A release on disk: where its files lie, and which splits it has."""
 
-from pathlib import Path
+import os
+from pathlib import Path, PurePosixPath
+from typing import NamedTuple, Self
 
+from cib_bench.formats.canonical import sha256
 from cib_bench.formats.design_file import DesignFile
 from cib_bench.formats.errors import InputError
 from cib_bench.formats.manifest import Manifest
@@ -9,10 +12,25 @@ from cib_bench.formats.reader import read_document
 
 MANIFEST = "checksums.json"
 SUITES = ("routing",)
+OUTCOMES = "outcomes"
+"""The dataset config of published results. Every other config is a suite."""
+
+SOURCES = "data/sources"
+ARCHIVE = "data/archive"
 
 
 def split_path(suite: str, split: str) -> str:
-    return f"data/{suite}/{split}.jsonl"
+    """A split that was replaced is named `<split>@<the start of its digest>`, and lies in the archive."""
+    return f"{ARCHIVE}/{suite}/{split}.jsonl" if "@" in split else f"data/{suite}/{split}.jsonl"
+
+
+def config_files(config: str, paths: list[str]) -> dict[str, list[str]]:
+    """The current splits of a dataset config, each with its files. Outcomes have a file for each submission."""
+    splits: dict[str, list[str]] = {}
+    for path in paths:
+        if path.startswith(f"data/{config}/"):
+            splits.setdefault(path.split("/")[2].removesuffix(".jsonl"), []).append(path)
+    return splits
 
 
 def installed_root() -> Path:
@@ -21,13 +39,46 @@ def installed_root() -> Path:
     return package / "_release" if (package / "_release").is_dir() else package.parent
 
 
-def find_split(split: str, suite: str = "routing") -> DesignFile:
-    if suite not in SUITES:
-        raise InputError(f"unknown suite {suite!r}; the suites are {', '.join(SUITES)}")
-    root = installed_root()
-    files = read_document(root / MANIFEST, Manifest).files
-    path = split_path(suite, split)
-    if path not in files:
-        names = [Path(name).stem for name in files if name.startswith(f"data/{suite}/")]
-        raise InputError(f"unknown split {split!r}; the {suite} splits are {', '.join(names)}")
-    return DesignFile(root / path, split, files[path].sha256)
+class Release(NamedTuple):
+    root: Path
+    manifest: Manifest
+
+    @classmethod
+    def open(cls, folder: str | os.PathLike[str] | None = None) -> Self:
+        """The release in a folder, or by default the installed one."""
+        root = installed_root() if folder is None else Path(folder).expanduser()
+        if not (root / MANIFEST).is_file():
+            raise InputError(f"not a release: it has no {MANIFEST}", os.fspath(root))
+        return cls(root, read_document(root / MANIFEST, Manifest))
+
+    def splits(self, config: str) -> dict[str, list[str]]:
+        return config_files(config, list(self.manifest.files))
+
+    def read(self, path: str) -> bytes:
+        """A file's content, which must match its checksum."""
+        file, expected = self.root / path, self.manifest.files[path].sha256
+        try:
+            content = file.read_bytes()
+        except OSError as error:
+            raise InputError(f"cannot be read: {error.strerror}", os.fspath(file)) from None
+        if (actual := sha256(content)) != expected:
+            # Text that a checkout has given CRLF endings is still the same text.
+            if sha256(content := content.replace(b"\r\n", b"\n")) == expected:
+                return content
+            raise InputError(f"fails its checksum: expected {expected}, found {actual}", os.fspath(file))
+        return content
+
+    def design(self, split: str, suite: str = "routing") -> DesignFile:
+        if suite not in SUITES:
+            raise InputError(f"unknown suite {suite!r}; the suites are {', '.join(SUITES)}")
+        files, path = self.manifest.files, split_path(suite, split)
+        if path not in files:
+            raise InputError(f"unknown split {split!r}; the {suite} splits are {', '.join(self.splits(suite))}")
+        replaced = [PurePosixPath(name).stem for name in files if name.startswith(f"{ARCHIVE}/{suite}/{split}@")]
+        return DesignFile(
+            self.root / path, split, files[path].sha256, tuple(self.design(old, suite) for old in replaced)
+        )
+
+
+def find_split(split: str, suite: str = "routing", release: str | os.PathLike[str] | None = None) -> DesignFile:
+    return Release.open(release).design(split, suite)

@@ -31,7 +31,7 @@ class _Assignment(NamedTuple):
 
 def verify_evidence(sources: Iterable[Source], design: DesignFile) -> Scored:
     """Score the evidence in `sources`, or raise an `InputError` that lists what is wrong with it."""
-    submission = _Submission(design)
+    submission: _Submission | None = None
     problems: list[Problem] = []
     names = []
     for source in sources:
@@ -39,14 +39,18 @@ def verify_evidence(sources: Iterable[Source], design: DesignFile) -> Scored:
         decode = RecordDecoder(EvidenceRow, name)
         for number, line in read_lines(source):
             try:
-                submission.add(decode(line, number), name, number)
+                row = decode(line, number)
+                submission = submission or _Submission(design.version(row.run.design_sha256))
+                submission.add(row, name, number)
             except InputError as error:
                 problems += error.problems
                 # If the very first row is at fault, it is likely the wrong file, and the rest would only echo it.
-                if submission.is_empty() or len(problems) >= limits.PROBLEMS:
+                if not submission or submission.is_empty() or len(problems) >= limits.PROBLEMS:
                     raise InputError.of(problems) from None
     if problems:
         raise InputError.of(problems)
+    if not submission:
+        raise InputError("there is no evidence in it", ", ".join(names))
     return submission.finish(", ".join(names))
 
 
@@ -102,8 +106,7 @@ class _Submission:
 
     def finish(self, file: str) -> Scored:
         first = self._run.first
-        if first is None:
-            raise InputError("there is no evidence in it", file)
+        assert first is not None
         rows = [trial for trial in self._trials.values() if isinstance(trial, OutcomeRow)]
         if len(rows) < len(self._trials):
             missing = [id for id, trial in self._trials.items() if not isinstance(trial, OutcomeRow)]
