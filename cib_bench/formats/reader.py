@@ -56,6 +56,11 @@ def read_lines(source: Source) -> Iterator[tuple[int, bytes]]:
         raise InputError(f"cannot be read: {error.strerror or error}", name) from None
 
 
+def clean_bytes(source: Source) -> bytes:
+    """The file as we would have written it: UTF-8, with LF endings and no blank line."""
+    return b"".join(line + b"\n" for _, line in read_lines(source))
+
+
 class RecordDecoder(Generic[T]):
     """Turns a line into a typed record, or says exactly what is wrong with it."""
 
@@ -94,7 +99,7 @@ class RecordDecoder(Generic[T]):
 
 def read_document(path: Source, record: type[T]) -> T:
     """A file that holds one JSON record."""
-    return RecordDecoder(record, source_name(path))(b"\n".join(line for _, line in read_lines(path)))
+    return RecordDecoder(record, source_name(path))(clean_bytes(path))
 
 
 def _declared_format(record: type) -> str:

@@ -1,27 +1,164 @@
-"""Generates the files of a release."""
+"""Computes every file of a release, from the generators and the sources that the release keeps. It writes nothing."""
+
+import os
+import re
+import tempfile
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path, PurePosixPath
 
 from cib_bench.formats.canonical import json_document, json_lines, sha256
 from cib_bench.formats.design import DesignRow
+from cib_bench.formats.design_file import DesignFile
+from cib_bench.formats.errors import InputError
 from cib_bench.formats.evidence import EvidenceRow
-from cib_bench.formats.manifest import Checksum, Manifest
-from cib_bench.formats.outcome import OutcomeRow
+from cib_bench.formats.manifest import VERSION_PATTERN, Checksum, Manifest
+from cib_bench.formats.outcome import OutcomeRow, Provenance, PublishedOutcome
+from cib_bench.formats.reader import clean_bytes
 from cib_bench.formats.schemas import json_schema
-from cib_bench.release.store import MANIFEST, split_path
+from cib_bench.release.card import dataset_metadata, with_front_matter
+from cib_bench.release.results import RESULTS_PAGE, results_page
+from cib_bench.release.scan import scan_evidence, scan_outcomes
+from cib_bench.release.store import ARCHIVE, MANIFEST, SOURCES, Release, installed_root, split_path
+from cib_bench.release.submissions import EVIDENCE, Submission, provenance_of, read_submission
+from cib_bench.release.validate import validate_split
 from cib_bench.suites.routing.splits import SPLITS
 
-RELEASE_VERSION = "1.0.0"
-SCHEMAS = {"design": DesignRow, "evidence": EvidenceRow, "outcome": OutcomeRow}
+SCHEMAS: dict[str, type] = {
+    "design": DesignRow,
+    "evidence": EvidenceRow,
+    "outcome": OutcomeRow,
+    "published-outcome": PublishedOutcome,
+}
+DIAMOND = "challenge_diamond"
+_DIAMOND_SOURCE = f"{SOURCES}/{DIAMOND}.jsonl"
+
+Files = dict[str, bytes]
+"""Contents by path from the release's root."""
 
 
-def release_files() -> dict[str, bytes]:
-    """Every generated file, by its path from the release's root."""
-    files = {split_path("routing", name): json_lines(generate()) for name, generate in SPLITS.items()}
+@dataclass(frozen=True, kw_only=True)
+class Changes:
+    """What a build adds to the release that it starts from."""
+
+    sources: Sequence[Path] = ()
+    provenance: Provenance = "self_reported"
+    diamond: Path | None = None
+    version: str | None = None
+    force: bool = False
+
+
+def build_release(base: Release, changes: Changes) -> Files:
+    version = _next_version(base.manifest.version, changes.version)
+    files = _splits(base, changes.diamond)
+    files |= _archive(base, files, may_replace=changes.force or version != base.manifest.version)
+    submissions, sources = _submissions(base, changes, files)
+    files |= sources
+    for submission in submissions:
+        files[submission.outcomes_path] = json_lines(submission.outcomes())
+        secrets = scan_evidence(submission.name, submission.content)
+        scan_outcomes(f"the outcomes of {submission.name}", files[submission.outcomes_path], secrets)
     files |= {f"schemas/{name}.schema.json": json_document(json_schema(record)) for name, record in SCHEMAS.items()}
-    checksums = {
-        path: Checksum(
-            rows=content.count(b"\n") if path.endswith(".jsonl") else None, bytes=len(content), sha256=sha256(content)
-        )
-        for path, content in files.items()
+    data = sorted(files)
+    files[".huggingface.yaml"] = dataset_metadata(data)
+    checksums = {path: _checksum(path, files[path]) for path in sorted(files)}
+    # The pages have no checksum, so that a word can be changed in them without a new release.
+    return {
+        **files,
+        RESULTS_PAGE: results_page(submissions, version),
+        "README.md": with_front_matter(_readme(base), data).encode(),
+        MANIFEST: json_document(Manifest(format="cib-release/1", version=version, files=checksums)),
     }
-    manifest = Manifest(format="cib-release/1", version=RELEASE_VERSION, files=checksums)
-    return {**files, MANIFEST: json_document(manifest)}
+
+
+def _next_version(current: str, wanted: str | None) -> str:
+    if wanted is None:
+        return current
+    if not re.fullmatch(VERSION_PATTERN, wanted):
+        raise InputError(f"--version must look like 1.2.0, not {wanted!r}")
+    if [*map(int, wanted.split("."))] < [*map(int, current.split("."))]:
+        raise InputError(f"--version {wanted} is before the current version, {current}")
+    return wanted
+
+
+def _splits(base: Release, diamond: Path | None) -> Files:
+    files = {}
+    for name, generate in SPLITS.items():
+        rows = generate()
+        validate_split(name, rows, crossed=True)
+        files[split_path("routing", name)] = json_lines(rows)
+    source = diamond or base.root / _DIAMOND_SOURCE
+    if diamond or source.exists():
+        rows, _ = DesignFile(source).load()
+        validate_split(os.fspath(source), rows, crossed=False)
+        # Not encoded afresh: the split keeps the file's digest, so evidence from `run --design FILE` counts for it.
+        files[_DIAMOND_SOURCE] = files[split_path("routing", DIAMOND)] = clean_bytes(source)
+    return files
+
+
+def _archive(base: Release, new: Files, *, may_replace: bool) -> Files:
+    """Every split that was ever replaced or withdrawn, so that old evidence still verifies."""
+    archive = {path: base.read(path) for path in base.manifest.files if path.startswith(f"{ARCHIVE}/")}
+    for split, (path,) in base.splits("routing").items():
+        digest = base.manifest.files[path].sha256
+        if path in new and sha256(new[path]) == digest:
+            continue
+        if not may_replace:
+            raise InputError(
+                f"the split would change under the unchanged version {base.manifest.version}. Give a new --version. "
+                "(--force keeps the version, which is right only before the first release.)",
+                path,
+            )
+        archive[split_path("routing", f"{split}@{digest[:12]}")] = base.read(path)
+    return archive
+
+
+def _submissions(base: Release, changes: Changes, files: Files) -> tuple[list[Submission], Files]:
+    submissions: list[Submission] = []
+    sources: Files = {}
+    kept = sorted(path.relative_to(base.root).as_posix() for path in (base.root / EVIDENCE).glob("*/*.jsonl.gz"))
+    with tempfile.TemporaryDirectory() as folder:
+        designs = _designs(files, Path(folder))
+        for path in kept:
+            submission = read_submission(base.root / path, designs, provenance_of(path))
+            if submission.source_path != path:
+                raise InputError(f"it was changed or moved: its content belongs at {submission.source_path}", path)
+            submissions.append(submission)
+            # Never compressed again, since zlib's output differs between its builds.
+            sources[path] = (base.root / path).read_bytes()
+        for source in changes.sources:
+            submission = read_submission(source, designs, changes.provenance)
+            if not _is_known(submission, submissions):
+                submissions.append(submission)
+                sources[submission.source_path] = submission.compressed()
+    return submissions, sources
+
+
+def _designs(files: Files, folder: Path) -> dict[str, DesignFile]:
+    """The new release's designs by digest, written to `folder` for the verifier. A current split wins a tie."""
+    designs = {}
+    for prefix in (f"{ARCHIVE}/routing/", "data/routing/"):
+        for path in (PurePosixPath(path) for path in files if path.startswith(prefix)):
+            content = files[str(path)]
+            (folder / path.name).write_bytes(content)
+            designs[sha256(content)] = DesignFile(folder / path.name, path.stem, sha256(content))
+    return designs
+
+
+def _is_known(submission: Submission, known: list[Submission]) -> bool:
+    twin = next((other for other in known if other.same_run(submission)), None)
+    if twin and (twin.report, twin.provenance) != (submission.report, submission.provenance):
+        raise InputError(f"this run is already here with other results or provenance, as {twin.name}", submission.name)
+    return twin is not None
+
+
+def _readme(base: Release) -> str:
+    for readme in (base.root / "README.md", installed_root() / "README.md"):
+        if readme.is_file():
+            return readme.read_text(encoding="utf-8-sig")
+    raise InputError("there is no README.md to make the dataset card from; build in a clone", os.fspath(base.root))
+
+
+def _checksum(path: str, content: bytes) -> Checksum:
+    rows = content.count(b"\n") if path.endswith(".jsonl") else None
+    return Checksum(rows=rows, bytes=len(content), sha256=sha256(content))

@@ -21,17 +21,25 @@ def write_reports(report: Report, folder: Path) -> None:
 
 
 def render_markdown(report: Report) -> str:
-    return _environment("markdown", escape.markdown).get_template("report.md.j2").render(report=report)
+    return (
+        template_environment(__package__, "templates/markdown", escape.markdown)
+        .get_template("report.md.j2")
+        .render(report=report)
+    )
 
 
 def render_html(report: Report) -> str:
-    return _environment("html", escape.html).get_template("report.html.j2").render(report=report)
+    return (
+        template_environment(__package__, "templates/html", escape.html)
+        .get_template("report.html.j2")
+        .render(report=report)
+    )
 
 
-def _environment(folder: str, escaper: Callable[[str], str]) -> Environment:
+def template_environment(package: str, folder: str, escaper: Callable[[str], str]) -> Environment:
     """Every value that a template prints goes through `escaper`, so no template can forget it."""
     environment = Environment(
-        loader=PackageLoader(__package__, f"templates/{folder}", encoding="utf-8"),
+        loader=PackageLoader(package, folder, encoding="utf-8"),
         # In Markdown too: it marks what a macro returns as Markup, which keeps that from being escaped twice.
         autoescape=True,
         finalize=lambda value: value if isinstance(value, Markup) else Markup(escaper(str(value))),

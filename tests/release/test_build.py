@@ -1,6 +1,237 @@
-from cib_bench.release.build import release_files
-from tests.support.designs import ROOT
+"""Most tests start from a small release that has only the smoke split."""
+
+import gzip
+import hashlib
+import json
+import os
+import shutil
+from pathlib import Path
+
+import jsonschema
+import msgspec
+import pytest
+
+from cib_bench import InputError, verify
+from cib_bench.cli import script_main
+from cib_bench.formats.design_file import DesignFile
+from cib_bench.release import build
+from cib_bench.release.scan import scan_release
+from cib_bench.release.store import Release
+from tests.support.commands import root_script
+from tests.support.designs import ROOT, split_rows, write_design
+from tests.support.evidence import KEY, as_text, perfect_evidence, read_rows, write_evidence
+
+HERE = Path("release")
 
 
-def test_the_committed_release_is_what_the_generators_give():
-    assert [path for path, content in release_files().items() if (ROOT / path).read_bytes() != content] == []
+@pytest.fixture
+def rebuild(monkeypatch, capsys):
+    """Runs build_release.py on the small release, and returns its exit code and messages."""
+
+    def rebuild(*arguments):
+        monkeypatch.setattr("sys.argv", ["build_release.py", "--output-dir", str(HERE), *map(str, arguments)])
+        return script_main("build_release"), capsys.readouterr().err
+
+    monkeypatch.setattr(build, "SPLITS", {"smoke": lambda: split_rows("smoke")})
+    HERE.mkdir()
+    (HERE / "checksums.json").write_text('{"format": "cib-release/1", "version": "1.0.0", "files": {}}', "utf-8")
+    assert rebuild() == (0, "")
+    return rebuild
+
+
+def snapshot(root=HERE):
+    return {path.relative_to(root): path.read_bytes() for path in root.rglob("*") if path.is_file()}
+
+
+def submission(name="run-1", misses=0, design=None, **agent):
+    rows = perfect_evidence(design)
+    for row in rows:
+        row["run"]["id"] = name
+        row["agent"] |= agent
+    for row in [row for row in rows if row["steps"]][:misses]:
+        row |= {"steps": [], "answer": "Done."}
+    return write_evidence(Path(f"{name}.jsonl"), rows)
+
+
+def reword_smoke(monkeypatch):
+    rows = [msgspec.structs.replace(row, prompt=f"{row.prompt}\nThanks.") for row in split_rows("smoke")]
+    monkeypatch.setitem(build.SPLITS, "smoke", lambda: rows)
+
+
+def test_a_windows_checkout_under_another_locale_zone_and_hash_seed_rebuilds_the_committed_bytes(tmp_path):
+    clone = tmp_path / "clone"
+    for name in ("cib_bench", "data"):
+        shutil.copytree(ROOT / name, clone / name, ignore=shutil.ignore_patterns("__pycache__"))
+    for name in ("README.md", "build_release.py", "checksums.json"):
+        shutil.copy(ROOT / name, clone)
+    for path in clone.rglob("*"):
+        if path.is_file() and path.suffix != ".gz":
+            path.write_bytes(path.read_bytes().replace(b"\n", b"\r\n"))
+    odd = {"PYTHONHASHSEED": "77", "TZ": "Asia/Kathmandu", "LC_ALL": "POSIX", "PYTHONUTF8": "0"}
+    done = root_script(clone / "build_release.py", "--output-dir", HERE, env=os.environ | odd)
+    assert done.returncode == 0, done.stderr
+    built = snapshot()
+    assert Path("data/routing/core.jsonl") in built
+    assert [path for path, content in built.items() if (ROOT / path).read_bytes() != content] == []
+
+
+def test_checksums_give_rows_bytes_and_digest(rebuild):
+    content = (HERE / "data/routing/smoke.jsonl").read_bytes()
+    recorded = json.loads((HERE / "checksums.json").read_bytes())["files"]["data/routing/smoke.jsonl"]
+    assert recorded == {"rows": 6, "bytes": len(content), "sha256": hashlib.sha256(content).hexdigest()}
+
+
+def test_check_names_each_difference_and_writes_nothing(rebuild):
+    clean = snapshot()
+    assert rebuild("--check") == (0, "")
+    smoke = HERE / "data/routing/smoke.jsonl"
+    smoke.write_bytes(smoke.read_bytes() + b"{}\n")
+    (HERE / "schemas/design.schema.json").unlink()
+    (HERE / "data/routing/mine.jsonl").touch()
+    damaged = snapshot()
+    code, message = rebuild("--check")
+    assert (code, snapshot()) == (2, damaged)
+    for line in ("smoke.jsonl: it differs from line 7", "design.schema.json: it is missing", "mine.jsonl: it is no"):
+        assert line in message
+    rebuild()
+    assert snapshot() == clean | {Path("data/routing/mine.jsonl"): b""}
+
+
+def test_a_source_is_kept_and_its_rows_are_published(rebuild):
+    evidence = submission(scripted=None, model="some-model", misses=1)
+    assert rebuild("--source", evidence)[0] == 0
+    (kept,) = HERE.glob("data/sources/evidence/self_reported/*")
+    (published,) = HERE.glob("data/outcomes/smoke/*")
+    rows = read_rows(published)
+    assert gzip.decompress(kept.read_bytes()) == evidence.read_bytes()
+    assert {row["evidence_sha256"] for row in rows} == {hashlib.sha256(evidence.read_bytes()).hexdigest()}
+    assert [row["outcome"] for row in rows] == [row.outcome for row in verify(kept, "smoke").rows]
+    jsonschema.validate(rows[0], json.loads((HERE / "schemas/published-outcome.schema.json").read_bytes()))
+
+    added = snapshot()
+    evidence.unlink()
+    published.unlink()
+    assert (rebuild()[0], snapshot()) == (0, added)
+
+
+def test_scripted_evidence_cannot_be_given_another_provenance(rebuild):
+    rebuild("--source", submission(), "--provenance", "maintainer_run")
+    assert {row["provenance"] for path in HERE.glob("data/outcomes/*/*") for row in read_rows(path)} == {"scripted"}
+
+
+def test_a_run_is_published_once(rebuild):
+    rebuild("--source", submission())
+    once = snapshot()
+    Path("again.jsonl").write_bytes(as_text(perfect_evidence()[::-1]).encode("utf-16"))
+    assert (rebuild("--source", "again.jsonl")[0], snapshot()) == (0, once)
+    assert "already here with other results" in rebuild("--source", submission(misses=1))[1]
+
+
+def test_results_are_ranked_within_each_provenance(rebuild):
+    real = {"scripted": None}
+    worse, better = submission("a", 2, model="worse|<b>", **real), submission("b", 1, model="better", **real)
+    rebuild("--source", worse, "--source", better, "--source", submission("c", scripted="logic"))
+    page = (HERE / "docs/results.md").read_text("utf-8")
+    ranked = [line.split(" | ")[:2] for line in page.splitlines() if line[:3] in ("| 1", "| 2", "| 3")]
+    assert ranked == [["| 1", "better"], ["| 2", r"worse\|\<b\>"], ["| 1", "scripted: logic"]]
+    assert "| 83.3% (" in page
+
+
+def test_one_bad_source_leaves_the_release_as_it_was(rebuild):
+    before = snapshot()
+    short = write_evidence(Path("short.jsonl"), perfect_evidence()[:-1])
+    code, message = rebuild("--source", submission(), "--source", short)
+    assert (code, snapshot()) == (2, before)
+    assert "short.jsonl: missing ids" in message
+
+
+def test_a_failure_while_writing_leaves_the_release_as_it_was(rebuild):
+    (HERE / "docs/results.md").unlink()
+    (HERE / "docs").rmdir()
+    (HERE / "docs").touch()
+    before = snapshot()
+    code, message = rebuild("--source", submission())
+    assert (code, snapshot()) == (2, before)
+    assert "nothing was written" in message
+
+
+@pytest.mark.parametrize(
+    ("planted", "kind"),
+    [
+        ("CANARY:1234", "a nonce"),
+        ("0123456789abcdef" * 2, "a nonce"),
+        (KEY.hex(), "a nonce or a key"),
+        ("sk-" + "dummy" * 5, "a credential"),
+        ("01a2abbb-6a55-7362-a613-554f8a063700", "a session id"),
+        (f"session-{split_rows('smoke')[0].id}", "a session id"),
+        ('{"type":"thread.started"}', "a transcript"),
+        ("/home/someone/model.gguf", "a local path"),
+        (r"C:\Users\someone\model.gguf", "a local path"),
+    ],
+)
+def test_the_scan_refuses_what_is_planted(rebuild, planted, kind):
+    before = snapshot()
+    code, message = rebuild("--source", submission(model=planted))
+    assert (code, snapshot()) == (2, before)
+    assert kind in message
+    assert planted not in message
+
+
+@pytest.mark.parametrize("model", ["openai/gpt-oss-120b", "qwen3:8b", "ft:gpt-5.6-sol:team::A1b2C3d4"])
+def test_the_scan_lets_ordinary_model_names_pass(rebuild, model):
+    assert rebuild("--source", submission(model=model)) == (0, "")
+
+
+def test_the_scan_refuses_a_field_that_is_not_allow_listed(rebuild):
+    rebuild("--source", submission())
+    (published,) = HERE.glob("data/outcomes/smoke/*")
+    manifest, old = HERE / "checksums.json", hashlib.sha256(published.read_bytes()).hexdigest()
+    write_evidence(published, [row | {"answer": "Done."} for row in read_rows(published)])
+    manifest.write_text(
+        manifest.read_text("utf-8").replace(old, hashlib.sha256(published.read_bytes()).hexdigest()), "utf-8"
+    )
+    with pytest.raises(InputError, match="unknown field `answer`"):
+        scan_release(Release.open(HERE))
+
+
+def test_a_split_does_not_change_under_an_unchanged_version(rebuild, monkeypatch):
+    before = snapshot()
+    reword_smoke(monkeypatch)
+    code, message = rebuild()
+    assert (code, snapshot()) == (2, before)
+    assert "data/routing/smoke.jsonl: the split would change under the unchanged version 1.0.0" in message
+    assert "before the current version" in rebuild("--version", "0.9.0")[1]
+
+
+@pytest.mark.parametrize("permission", [["--version", "1.1.0"], ["--force"]])
+def test_old_evidence_verifies_after_its_split_is_replaced(rebuild, monkeypatch, permission):
+    rebuild("--source", old := submission())
+    reword_smoke(monkeypatch)
+    assert (rebuild(*permission), rebuild("--check")) == ((0, ""), (0, ""))
+    report = verify(old, "smoke", release=HERE)
+    assert (report.run.split, report.overall.assigned.mean.rate) == (f"smoke@{report.run.design_sha256[:12]}", 1.0)
+    new = submission("run-2", design=Release.open(HERE).design("smoke"))
+    assert verify(new, "smoke", release=HERE).run.split == "smoke"
+    assert "(a replaced version)" in (HERE / "docs/results.md").read_text("utf-8")
+
+
+def test_a_diamond_split_is_kept_and_scored_like_any_other(rebuild):
+    chosen = [row for row in split_rows("challenge") if row.case_id == split_rows("challenge")[0].case_id]
+    diamond = write_design(Path("hard.jsonl"), chosen)
+    evidence = submission(design=DesignFile(diamond))
+    assert rebuild("--diamond", diamond, "--source", evidence) == (0, "")
+    diamond.unlink()
+    assert rebuild("--check") == (0, "")
+    assert verify(evidence, "challenge_diamond", release=HERE).run.trial_count == len(chosen)
+
+
+def test_an_unbalanced_split_is_refused(rebuild, monkeypatch):
+    uneven = split_rows("smoke")[1:]
+    assert "hard.jsonl: not balanced: " in rebuild("--diamond", write_design(Path("hard.jsonl"), uneven))[1]
+    monkeypatch.setitem(build.SPLITS, "smoke", lambda: uneven)
+    assert "smoke: not balanced at prompt_start in the arm" in rebuild("--force")[1]
+
+
+def test_a_split_that_repeats_an_id_is_refused(rebuild, monkeypatch):
+    monkeypatch.setitem(build.SPLITS, "smoke", lambda: split_rows("smoke") * 2)
+    assert "repeats this id" in rebuild("--force")[1]

@@ -1,0 +1,37 @@
+"""The table of published results."""
+
+from collections.abc import Sequence
+from typing import get_args
+
+import pandas as pd
+
+from cib_bench.formats.outcome import Provenance
+from cib_bench.release.submissions import Submission
+from cib_bench.report import escape
+from cib_bench.report.render import template_environment
+
+RESULTS_PAGE = "docs/results.md"
+
+
+def ranking(submissions: Sequence[Submission]) -> pd.DataFrame:
+    """A row per submission, ranked by the mean of both rates among those of the same split and provenance."""
+    table = pd.DataFrame(
+        {
+            "provenance": pd.Categorical([each.provenance for each in submissions], get_args(Provenance), ordered=True),
+            "split": [each.report.run.split for each in submissions],
+            # Rounded, so that equal scores tie however they were summed.
+            "score": [round(each.report.overall.assigned.mean.rate or 0, 9) for each in submissions],
+            "digest": [each.digest for each in submissions],
+            "submission": list(submissions),
+        }
+    )
+    groups = table.groupby(["provenance", "split"], observed=True)
+    table["rank"] = groups["score"].rank(method="min", ascending=False).astype(int)
+    return table.sort_values(["provenance", "split", "rank", "digest"], ignore_index=True)
+
+
+def results_page(submissions: Sequence[Submission], version: str) -> bytes:
+    groups = ranking(submissions).groupby(["provenance", "split"], observed=True)
+    tables = {key: list(zip(group["rank"], group["submission"], strict=True)) for key, group in groups}
+    template = template_environment(__package__, "templates", escape.markdown).get_template("results.md.j2")
+    return template.render(tables=tables, version=version, provenances=get_args(Provenance)).encode()

@@ -1,0 +1,104 @@
+"""Submitted evidence in a release: kept whole as a source, and published as sanitized outcome rows."""
+
+import gzip
+import io
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import cast, get_args
+
+from msgspec.structs import asdict
+
+from cib_bench.formats.canonical import sha256
+from cib_bench.formats.design_file import DesignFile
+from cib_bench.formats.errors import InputError
+from cib_bench.formats.evidence import EvidenceRow
+from cib_bench.formats.outcome import Provenance, PublishedOutcome
+from cib_bench.formats.reader import RecordDecoder, clean_bytes, read_lines, source_name
+from cib_bench.release.store import OUTCOMES, SOURCES
+from cib_bench.report.records import Report
+from cib_bench.report.summary import summarize
+from cib_bench.verifier.verify import verify_evidence
+
+EVIDENCE = f"{SOURCES}/evidence"
+"""Holds `<provenance>/<digest>.jsonl.gz`."""
+
+
+@dataclass(frozen=True)
+class Submission:
+    name: str
+    """The file that it came from."""
+    content: bytes
+    """Its lines as UTF-8 with LF endings, however the file was saved."""
+    provenance: Provenance
+    report: Report
+
+    @property
+    def digest(self) -> str:
+        return sha256(self.content)
+
+    @property
+    def source_path(self) -> str:
+        return f"{EVIDENCE}/{self.provenance}/{self.digest[:16]}.jsonl.gz"
+
+    @property
+    def outcomes_path(self) -> str:
+        return f"data/{OUTCOMES}/{self.split}/{self.digest[:16]}.jsonl"
+
+    @property
+    def split(self) -> str:
+        return (self.report.run.split or "").partition("@")[0]
+
+    def compressed(self) -> bytes:
+        buffer = io.BytesIO()
+        # Unlike `gzip.compress`, this writes the same header on every system and Python.
+        with gzip.GzipFile(fileobj=buffer, mode="wb", mtime=0) as file:
+            file.write(self.content)
+        return buffer.getvalue()
+
+    def outcomes(self) -> list[PublishedOutcome]:
+        run, digest = self.report.run, self.digest
+        return [
+            PublishedOutcome(
+                **asdict(row),
+                split=self.split,
+                design_sha256=run.design_sha256,
+                evidence_sha256=digest,
+                provenance=self.provenance,
+                agent=run.agent,
+                agent_version=run.agent_version,
+                backend=run.backend,
+                model=run.model,
+                reasoning_effort=run.reasoning_effort,
+                scripted=run.scripted,
+                sandboxed=run.sandboxed,
+            )
+            for row in self.report.rows
+        ]
+
+    def same_run(self, other: "Submission") -> bool:
+        mine, theirs = self.report.run, other.report.run
+        return (mine.run_id, mine.key_sha256) == (theirs.run_id, theirs.key_sha256)
+
+
+def read_submission(source: Path, designs: Mapping[str, DesignFile], provenance: Provenance) -> Submission:
+    """Verify evidence against whichever of `designs`, by digest, it is for. Scripted evidence is always marked so."""
+    name = source_name(source)
+    number, line = next(read_lines(source), (None, b""))
+    if not line:
+        raise InputError("there is no evidence in it", name)
+    first = RecordDecoder(EvidenceRow, name)(line, number)
+    if first.run.design_sha256 not in designs:
+        raise InputError(f"its design, {first.run.design_sha256}, is no split of this release", name, number, first.id)
+    report = summarize(verify_evidence([source], designs[first.run.design_sha256]))
+    if not report.integrity.passed:
+        why = "the run timed out as a whole" if report.integrity.study_timed_out else "no trial completed"
+        raise InputError(f"it is not a result: {why}", name)
+    return Submission(name, clean_bytes(source), "scripted" if report.run.scripted else provenance, report)
+
+
+def provenance_of(source_path: str) -> Provenance:
+    folder = source_path.removeprefix(f"{EVIDENCE}/").partition("/")[0]
+    if folder not in get_args(Provenance):
+        raise InputError(f"evidence belongs in one of the folders {', '.join(get_args(Provenance))}", source_path)
+    return cast(Provenance, folder)
