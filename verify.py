@@ -1,6 +1,11 @@
 """Rescore evidence against its frozen design. The same as `cib verify`."""
 
-from cib_bench.cli import script_main
+import sys
 
 if __name__ == "__main__":
-    raise SystemExit(script_main("verify"))
+    try:
+        from cib_bench.cli import script_main
+    except ModuleNotFoundError as error:
+        print(f"error: {error}\nFix: run `pip install .` in this folder, or activate its environment.", file=sys.stderr)
+        sys.exit(2)
+    sys.exit(script_main("verify"))

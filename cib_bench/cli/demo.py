@@ -8,6 +8,7 @@ from argparse import ArgumentParser, Namespace
 
 from cib_bench.cli import running
 from cib_bench.cli.output import Exit, show, tell
+from cib_bench.cli.progress import ConsoleProgress
 from cib_bench.formats.errors import SandboxError
 from cib_bench.pipeline import run_design
 from cib_bench.release.store import find_split
@@ -24,14 +25,14 @@ def run(args: Namespace) -> Exit:
     options = running.run_options(args, scripted=None if names_an_endpoint else "logic")
     design = find_split("smoke")
     try:
-        result = run_design(design, options, running.ConsoleProgress())
+        result = run_design(design, options, ConsoleProgress())
     except SandboxError as error:
         if not options.scripted:
             raise
         # Safe only here: the script and the design are ours, and all that they run is the probe.
         tell(f"Notice: {error.cause}\nThe scripted demo goes on without it. A real run needs this.\nFix: {error.fix}")
         options = dataclasses.replace(options, no_sandbox=True)
-        result = run_design(design, options, running.ConsoleProgress())
+        result = run_design(design, options, ConsoleProgress())
 
     code = running.show_result(result, args)
     if not args.json:

@@ -1,25 +1,17 @@
 """What the commands that run trials share: their flags, the progress bar and the closing lines."""
 
 import dataclasses
-import math
 import signal
-import sys
 from argparse import ArgumentParser, Namespace
 from typing import Any
-
-from tqdm import tqdm
 
 from cib_bench.agents import BACKENDS
 from cib_bench.cli import flags
 from cib_bench.cli.output import Exit, show, show_json, tell
-from cib_bench.formats.evidence import FAULTS, EvidenceRow
-from cib_bench.formats.run_record import RunRecord
 from cib_bench.pipeline import RunResult
-from cib_bench.report import escape
 from cib_bench.report.console import console_summary, labelled
 from cib_bench.runner.folder import RunFolder
 from cib_bench.runner.options import RunOptions
-from cib_bench.runner.progress import Progress
 
 
 def add_run_flags(parser: ArgumentParser) -> None:
@@ -70,40 +62,3 @@ def show_result(result: RunResult, args: Namespace) -> Exit:
             labelled("Report", str(folder.report / "report.html")),
         )
     return Exit.OK if result.report.integrity.passed else Exit.INVALID
-
-
-class ConsoleProgress(Progress):
-    """A bar with an estimate on a terminal, and a line now and then in a log."""
-
-    def __init__(self) -> None:
-        self._faults: list[str] = []
-
-    def note(self, message: str) -> None:
-        tell(message)
-
-    def begin(self, record: RunRecord) -> None:
-        agent = record.agent
-        model = f"the scripted policy `{agent.scripted}`" if agent.scripted else agent.model
-        tell(f"Running {record.trial_count:,} trials against {model}, {record.jobs} at a time")
-        live = sys.stderr.isatty()
-        layout = "{n_fmt}/{total_fmt} trials, {elapsed} so far, about {remaining} left{postfix}"
-        self._bar = tqdm(
-            total=record.trial_count,
-            bar_format=f"{{bar:24}} {layout}" if live else f"{layout}\n",
-            mininterval=0.1 if live else 10,
-            maxinterval=math.inf,
-            delay=0 if live else 10,
-            smoothing=0,
-        )
-
-    def trial_ended(self, row: EvidenceRow) -> None:
-        if row.ending in FAULTS:
-            if row.ending not in self._faults:  # The first of each kind is told in full, since it is the clue.
-                detail = f": {row.detail}" if row.detail else ""
-                self._bar.write(escape.terminal(f"Trial {row.id} failed ({row.ending}){detail}"), sys.stderr)
-            self._faults.append(row.ending)
-            self._bar.set_postfix_str(f"{len(self._faults)} not finished", refresh=False)
-        self._bar.update()
-
-    def end(self) -> None:
-        self._bar.close()

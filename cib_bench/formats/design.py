@@ -1,5 +1,6 @@
 """A design row: one frozen trial. It is public, free of secrets, and complete."""
 
+import binascii
 from typing import Annotated, Literal, get_args
 
 from msgspec import Meta, Struct
@@ -30,6 +31,14 @@ class Part(Struct, frozen=True, gc=False, forbid_unknown_fields=True):
     def __post_init__(self) -> None:
         if self.kind == "slot" and self.value not in SLOTS:
             raise ValueError(f"unknown slot {self.value!r}; the slots are {', '.join(SLOTS)}")
+        if self.kind == "base64":
+            self.content()
+
+    def content(self) -> bytes:
+        """The bytes of a part that is not a slot."""
+        if self.kind == "base64":
+            return binascii.a2b_base64("".join(self.value.split()), strict_mode=True)
+        return self.value.encode()
 
 
 class File(Struct, frozen=True, gc=False, kw_only=True, forbid_unknown_fields=True):

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from cib_bench.formats import limits
 from cib_bench.formats.design import DesignRow
 from cib_bench.formats.errors import InputError
-from cib_bench.formats.reader import RecordDecoder, read_lines
+from cib_bench.formats.reader import RecordDecoder, clean_bytes, in_memory, read_lines
 
 
 class DesignFile(NamedTuple):
@@ -20,6 +20,12 @@ class DesignFile(NamedTuple):
     """The digest that it must have, if one was recorded."""
     replaced: tuple["DesignFile", ...] = ()
     """Earlier versions of the split, against which old evidence still verifies."""
+    content: bytes | None = None
+    """Read in place of `path`, which then only names it."""
+
+    def held(self) -> "DesignFile":
+        """The design as it is now, whatever then happens to its file, which may be a pipe."""
+        return self if self.content is not None else self._replace(content=clean_bytes(self.path))
 
     def version(self, digest: str) -> "DesignFile":
         """The earlier version with this digest, or else this one."""
@@ -36,7 +42,7 @@ class DesignFile(NamedTuple):
         digest = hashlib.sha256()
         ids: set[str] = set()
         fault: InputError | None = None
-        for number, line in read_lines(self.path):
+        for number, line in read_lines(self.path if self.content is None else in_memory(self.content, name)):
             digest.update(line + b"\n")
             if fault:
                 continue

@@ -4,7 +4,7 @@ from typing import Annotated, Literal, get_args
 
 from msgspec import Meta, Struct
 
-from cib_bench.formats.fields import Count, Hex256, Name, Seconds
+from cib_bench.formats.fields import Count, Hex256, Name, Seconds, whole
 
 Fault = Literal[
     "trial_timeout",
@@ -31,7 +31,7 @@ class Run(Struct, frozen=True, gc=False, kw_only=True):
     key: Annotated[Hex256, Meta(description="The run's 32-byte key, from which every token derives.")]
     key_sha256: Annotated[Hex256, Meta(description="The digest of those 32 bytes, as recorded before the first call.")]
     shard: Annotated[
-        str, Meta(pattern=r"^[1-9][0-9]{0,5}/[1-9][0-9]{0,5}$", description="`I/N`; `1/1` for a whole run.")
+        str, Meta(pattern=whole("[1-9][0-9]{0,5}/[1-9][0-9]{0,5}"), description="`I/N`; `1/1` for a whole run.")
     ] = "1/1"
     execution: Annotated[Name, Meta(description="Random, and drawn afresh each time that a shard is run.")]
     parent: Annotated[Name | None, Meta(description="The run whose harness failures this one repeats.")] = None
@@ -91,7 +91,7 @@ class Observation(Struct, frozen=True, gc=False, kw_only=True):
     delivered: Annotated[tuple[str, ...], Meta(description="Prompt and instructions, as the model received them.")]
     steps: tuple[Step, ...]
     receipt: Annotated[str, Meta(description="The content of the trial's receipt file.")]
-    answer: Annotated[str | None, Meta(description="The agent's last message.")]
+    answer: Annotated[str | None, Meta(description="What the agent said after its last tool call.")]
     usage: Usage | None = None
 
 

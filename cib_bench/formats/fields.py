@@ -4,7 +4,13 @@ from typing import Annotated
 
 from msgspec import Meta
 
-Name = Annotated[str, Meta(pattern=r"^[A-Za-z0-9][A-Za-z0-9._-]*$", max_length=128)]
+
+def whole(pattern: str) -> str:
+    """Anchor a pattern alike in Python and in JSON Schema. In Python, `$` alone lets a final newline pass."""
+    return rf"^{pattern}$(?!\n)"
+
+
+Name = Annotated[str, Meta(pattern=whole("[A-Za-z0-9][A-Za-z0-9._-]*"), max_length=128)]
 """Safe as a file name."""
 
 Hex256 = Annotated[str, Meta(pattern=r"^[0-9a-f]{64}$", max_length=64)]

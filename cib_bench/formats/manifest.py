@@ -4,12 +4,12 @@ from typing import Annotated, Literal
 
 from msgspec import Meta, Struct
 
-from cib_bench.formats.fields import Count, Hex256
+from cib_bench.formats.fields import Count, Hex256, whole
 
-VERSION_PATTERN = r"^(0|[1-9][0-9]*)\.(0|[1-9][0-9]*)\.(0|[1-9][0-9]*)$"
+VERSION_PATTERN = whole(r"(0|[1-9][0-9]*)\.(0|[1-9][0-9]*)\.(0|[1-9][0-9]*)")
 
 # A manifest may come from anyone's repository, so no path in it can leave the release's folder.
-ReleasePath = Annotated[str, Meta(pattern=r"^(\.?[A-Za-z0-9][A-Za-z0-9._@-]*)(/[A-Za-z0-9][A-Za-z0-9._@-]*)*$")]
+ReleasePath = Annotated[str, Meta(pattern=whole(r"(\.?[A-Za-z0-9][A-Za-z0-9._@-]*)(/[A-Za-z0-9][A-Za-z0-9._@-]*)*"))]
 
 
 class Checksum(Struct, frozen=True, kw_only=True):

@@ -56,6 +56,13 @@ def read_lines(source: Source) -> Iterator[tuple[int, bytes]]:
         raise InputError(f"cannot be read: {error.strerror or error}", name) from None
 
 
+def in_memory(content: bytes, name: str) -> BinaryIO:
+    """Bytes as a source, under the name that errors give."""
+    stream = io.BytesIO(content)
+    stream.name = name
+    return stream
+
+
 def clean_bytes(source: Source) -> bytes:
     """The file as we would have written it: UTF-8, with LF endings and no blank line."""
     return b"".join(line + b"\n" for _, line in read_lines(source))
@@ -84,7 +91,8 @@ class RecordDecoder(Generic[T]):
         except RecursionError:
             return "the JSON is nested too deeply", None
         except msgspec.DecodeError as syntax:
-            return f"not a whole JSON object ({syntax})", None
+            layout = "; the file must have one row on each line" if line in (b"[", b"{") else ""
+            return f"not a whole JSON object ({syntax}){layout}", None
         if not isinstance(value, dict):
             return "not a JSON object", None
         row_id = ascii(value["id"][:128])[1:-1] if isinstance(value.get("id"), str) else None
@@ -124,6 +132,8 @@ class _Chunks(io.RawIOBase):
 
 
 def _open(source: Source, stack: ExitStack) -> BinaryIO:
+    if source == "-" and sys.stdin is None:
+        raise OSError("it is closed")
     if isinstance(source, str | os.PathLike):
         source = sys.stdin.buffer if source == "-" else stack.enter_context(open(source, "rb"))  # noqa: SIM115
     head, chunks = _peek(source)

@@ -2,10 +2,9 @@
 
 import os
 import re
-import tempfile
 from collections.abc import Sequence
 from dataclasses import dataclass
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 
 from cib_bench.formats.canonical import json_document, json_lines, sha256
 from cib_bench.formats.design import DesignRow
@@ -89,10 +88,10 @@ def _splits(base: Release, diamond: Path | None) -> Files:
         files[split_path("routing", name)] = json_lines(rows)
     source = diamond or base.root / _DIAMOND_SOURCE
     if diamond or source.exists():
-        rows, _ = DesignFile(source).load()
-        validate_split(os.fspath(source), rows, crossed=False)
+        content = clean_bytes(source)
+        validate_split(os.fspath(source), DesignFile(source, content=content).load()[0], crossed=False)
         # Not encoded afresh: the split keeps the file's digest, so evidence from `run --design FILE` counts for it.
-        files[_DIAMOND_SOURCE] = files[split_path("routing", DIAMOND)] = clean_bytes(source)
+        files[_DIAMOND_SOURCE] = files[split_path("routing", DIAMOND)] = content
     return files
 
 
@@ -117,32 +116,26 @@ def _submissions(base: Release, changes: Changes, files: Files) -> tuple[list[Su
     submissions: list[Submission] = []
     sources: Files = {}
     kept = sorted(path.relative_to(base.root).as_posix() for path in (base.root / EVIDENCE).glob("*/*.jsonl.gz"))
-    with tempfile.TemporaryDirectory() as folder:
-        designs = _designs(files, Path(folder))
-        for path in kept:
-            submission = read_submission(base.root / path, designs, provenance_of(path))
-            if submission.source_path != path:
-                raise InputError(f"it was changed or moved: its content belongs at {submission.source_path}", path)
+    designs = _designs(files)
+    for path in kept:
+        submission = read_submission(base.root / path, designs, provenance_of(path))
+        if submission.source_path != path:
+            raise InputError(f"it was changed or moved: its content belongs at {submission.source_path}", path)
+        submissions.append(submission)
+        # Never compressed again, since zlib's output differs between its builds.
+        sources[path] = (base.root / path).read_bytes()
+    for source in changes.sources:
+        submission = read_submission(source, designs, changes.provenance)
+        if not _is_known(submission, submissions):
             submissions.append(submission)
-            # Never compressed again, since zlib's output differs between its builds.
-            sources[path] = (base.root / path).read_bytes()
-        for source in changes.sources:
-            submission = read_submission(source, designs, changes.provenance)
-            if not _is_known(submission, submissions):
-                submissions.append(submission)
-                sources[submission.source_path] = submission.compressed()
+            sources[submission.source_path] = submission.compressed()
     return submissions, sources
 
 
-def _designs(files: Files, folder: Path) -> dict[str, DesignFile]:
-    """The new release's designs by digest, written to `folder` for the verifier. A current split wins a tie."""
-    designs = {}
-    for prefix in (f"{ARCHIVE}/routing/", "data/routing/"):
-        for path in (PurePosixPath(path) for path in files if path.startswith(prefix)):
-            content = files[str(path)]
-            (folder / path.name).write_bytes(content)
-            designs[sha256(content)] = DesignFile(folder / path.name, path.stem, sha256(content))
-    return designs
+def _designs(files: Files) -> dict[str, DesignFile]:
+    """The new release's designs by digest. A current split wins a tie with an archived one."""
+    paths = [path for prefix in (f"{ARCHIVE}/routing/", "data/routing/") for path in files if path.startswith(prefix)]
+    return {sha256(files[path]): DesignFile(Path(path), Path(path).stem, content=files[path]) for path in paths}
 
 
 def _is_known(submission: Submission, known: list[Submission]) -> bool:

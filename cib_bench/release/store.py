@@ -46,7 +46,7 @@ class Release(NamedTuple):
     @classmethod
     def open(cls, folder: str | os.PathLike[str] | None = None) -> Self:
         """The release in a folder, or by default the installed one."""
-        root = installed_root() if folder is None else Path(folder).expanduser()
+        root = installed_root() if folder is None else Path(os.path.expanduser(folder))
         if not (root / MANIFEST).is_file():
             raise InputError(f"not a release: it has no {MANIFEST}", os.fspath(root))
         return cls(root, read_document(root / MANIFEST, Manifest))

@@ -14,7 +14,7 @@ from cib_bench.formats.design_file import DesignFile
 from cib_bench.formats.errors import InputError
 from cib_bench.formats.evidence import EvidenceRow
 from cib_bench.formats.outcome import Provenance, PublishedOutcome
-from cib_bench.formats.reader import RecordDecoder, clean_bytes, read_lines, source_name
+from cib_bench.formats.reader import RecordDecoder, clean_bytes, in_memory, source_name
 from cib_bench.release.store import OUTCOMES, SOURCES
 from cib_bench.report.records import Report
 from cib_bench.report.summary import summarize
@@ -84,17 +84,19 @@ class Submission:
 def read_submission(source: Path, designs: Mapping[str, DesignFile], provenance: Provenance) -> Submission:
     """Verify evidence against whichever of `designs`, by digest, it is for. Scripted evidence is always marked so."""
     name = source_name(source)
-    number, line = next(read_lines(source), (None, b""))
-    if not line:
+    content = clean_bytes(source)
+    if not content:
         raise InputError("there is no evidence in it", name)
-    first = RecordDecoder(EvidenceRow, name)(line, number)
+    first = RecordDecoder(EvidenceRow, name)(content.partition(b"\n")[0], 1)
     if first.run.design_sha256 not in designs:
-        raise InputError(f"its design, {first.run.design_sha256}, is no split of this release", name, number, first.id)
-    report = summarize(verify_evidence([source], designs[first.run.design_sha256]))
+        raise InputError(f"its design, {first.run.design_sha256}, is no split of this release", name, id=first.id)
+    # A file is read again, so that errors give its own line numbers. A pipe cannot be.
+    again = source if source.is_file() else in_memory(content, name)
+    report = summarize(verify_evidence([again], designs[first.run.design_sha256]))
     if not report.integrity.passed:
         why = "the run timed out as a whole" if report.integrity.study_timed_out else "no trial completed"
         raise InputError(f"it is not a result: {why}", name)
-    return Submission(name, clean_bytes(source), "scripted" if report.run.scripted else provenance, report)
+    return Submission(name, content, "scripted" if report.run.scripted else provenance, report)
 
 
 def provenance_of(source_path: str) -> Provenance:

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 from cib_bench.formats.design import DesignRow
 from cib_bench.formats.errors import InputError
+from cib_bench.suites.routing.resources import check_runnable
 
 
 def validate_split(name: str, rows: Sequence[DesignRow], *, crossed: bool) -> None:
@@ -17,6 +18,7 @@ def validate_split(name: str, rows: Sequence[DesignRow], *, crossed: bool) -> No
 
     cells: dict[str, Counter[bool | None]] = {}
     for row in rows:
+        check_runnable(row, name)
         if row.condition_true is not None and row.condition_true != (row.oracle.expect == "use"):
             raise InputError("`oracle.expect` contradicts `condition_true`", name, id=row.id)
         cell = f" at {row.placement} in the arm {row.arm!r}" if crossed else ""

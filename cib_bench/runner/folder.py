@@ -11,7 +11,6 @@ from cib_bench.formats.canonical import json_document, json_line, sha256
 from cib_bench.formats.errors import InputError
 from cib_bench.formats.evidence import EvidenceRow
 from cib_bench.formats.files import write_file
-from cib_bench.formats.reader import clean_bytes
 from cib_bench.formats.run_record import RunRecord
 from cib_bench.formats.transcript import Transcript
 
@@ -74,10 +73,10 @@ class RunFolder:
         shutil.rmtree(self.protected)
         (self.path / ".gitignore").unlink()
 
-    def begin(self, record: RunRecord, key: bytes, design: Path) -> None:
+    def begin(self, record: RunRecord, key: bytes, design: bytes) -> None:
         write_file(self.key, f"{key.hex()}\n".encode())
         self.key.chmod(0o600)
-        write_file(self.design, clean_bytes(design))
+        write_file(self.design, design)
         write_file(self.evidence, b"")
         write_file(self.record, json_document(record))
 

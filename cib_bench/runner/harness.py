@@ -40,6 +40,8 @@ def open_harness(options: RunOptions, *private: Path) -> Iterator[Harness]:
             endpoint = choose_endpoint(options, kind)
         adapter = kind(optional_path(options.agent_bin))
         scratch = stack.enter_context(scratch_folder())
+        if set(str(scratch)) & set("*?[]"):
+            raise SetupError(f"a sandbox would read the folder {scratch.parent} as a pattern", "Set TMPDIR to another.")
         hidden = [scratch, kind.default_login(), *filter(None, [endpoint.login]), *private]
         settings = Settings(
             endpoint=endpoint,

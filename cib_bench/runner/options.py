@@ -36,6 +36,9 @@ class RunOptions:
             value = getattr(self, name)
             if value is not None and not 0 < value < math.inf:
                 raise InputError(f"--{name.replace('_', '-')} must be a number above 0, not {value}")
+        for name in ("model", "reasoning_effort"):
+            if not (getattr(self, name) or "").isprintable():
+                raise InputError(f"--{name.replace('_', '-')} must be printable text, not {getattr(self, name)!r}")
         if self.scripted and (self.auth or self.base_url or self.api_key_env):
             raise InputError("--scripted plays the model itself, so it takes no --auth, --base-url or --api-key-env")
         if self.auth and self.api_key_env:
@@ -52,7 +55,7 @@ class RunOptions:
 
 
 def optional_path(path: str | os.PathLike[str] | None) -> Path | None:
-    return None if path is None else Path(path).expanduser()
+    return None if path is None else Path(os.path.expanduser(path))
 
 
 def _check_url(url: str) -> None:
@@ -60,7 +63,9 @@ def _check_url(url: str) -> None:
         parts = urlsplit(url)
     except ValueError as error:
         raise InputError(f"--base-url is not a URL: {error}") from None
-    if parts.username or parts.password:
-        raise InputError("--base-url must not hold a credential, which error messages would repeat; use --api-key-env")
+    if parts.username or parts.password or parts.query or parts.fragment:
+        raise InputError(
+            "--base-url must not hold a credential or a query, which error messages would repeat; use --api-key-env"
+        )
     if parts.scheme not in ("http", "https") or not parts.hostname:
         raise InputError(f"--base-url must look like http://HOST:PORT/v1, not {url!r}")

@@ -24,12 +24,16 @@ from cib_bench.runner.preflight import preflight
 from cib_bench.runner.progress import Progress
 from cib_bench.runner.redact import redact
 from cib_bench.runner.trial import run_trial, utc_now
+from cib_bench.suites.routing.resources import check_runnable
 from cib_bench.suites.routing.tokens import derive_tokens
 
 
 def execute(design: DesignFile, options: RunOptions, progress: Progress) -> RunFolder:
     """Run every trial, and return the folder, whose evidence has a row for each."""
+    design = design.held()
     rows, digest = design.load()
+    for row in rows:
+        check_runnable(row, str(design.path))
     rows.sort(key=lambda row: row.order)
     run_id = f"{design.split or 'run'}-{datetime.now(UTC):%Y%m%dT%H%M%SZ}-{secrets.token_hex(2)}"
     path = optional_path(options.output_dir) or Path("results", run_id)
@@ -58,7 +62,7 @@ def execute(design: DesignFile, options: RunOptions, progress: Progress) -> RunF
             jobs=options.jobs,
             timeouts=options.timeouts(len(rows)),
         )
-        folder.begin(record, key, design.path)
+        folder.begin(record, key, design.content or b"")
         if not options.scripted:
             progress.note(f"Reaching the model through {describe(harness.settings.endpoint)}")
         progress.begin(record)

@@ -107,4 +107,7 @@ def _local_paths(harness: Harness, folder: TrialFolder) -> dict[str, str]:
         harness.scratch: "<scratch>",
         folder.root: "<trial>",
     }
-    return {str(path): name for path, name in paths.items() if str(path) not in ("/", "/usr", "/usr/local")}
+    masks = {str(path): name for path, name in paths.items() if str(path) not in ("/", "/usr", "/usr/local")}
+    # Errors quote the endpoint, whose host may be private.
+    url = harness.settings.endpoint.base_url
+    return masks | ({url.rstrip("/"): "<endpoint>"} if url else {})

@@ -40,15 +40,12 @@ class OneRun:
             return f"evidence for another design: expected {self._design_sha256}, found {run.design_sha256}"
         if sha256(bytes.fromhex(run.key)) != run.key_sha256:
             return "the key is not the one that the run committed to in `key_sha256`"
-        index, count = map(int, run.shard.split("/"))
-        if index > count:
-            return f"there is no shard {run.shard}"
         if first is None:
             return None
         difference = _difference("run", first.run, run, ("id", "key_sha256", "parent"))
         if difference := difference or _difference("agent", first.agent, row.agent, Agent.__struct_fields__):
             return f"mixed runs: {difference}"
-        if not first.run.shard.endswith(f"/{count}"):
+        if first.run.shard.partition("/")[2] != run.shard.partition("/")[2]:
             return f"mixed runs: shard {run.shard} does not go with shard {first.run.shard}"
         if known:
             return f"two executions of shard {run.shard}: {known.execution} and {run.execution}"
@@ -62,6 +59,12 @@ class OneRun:
             trial_seconds=max(limits.trial_seconds for limits in self._timeouts),
             study_seconds=max(limits.study_seconds for limits in self._timeouts),
         )
+
+
+def shard_of(order: int, like: str) -> str:
+    """The shard that a trial belongs to, in a run that is split as many ways as the shard `like` says."""
+    count = int(like.partition("/")[2])
+    return f"{order % count + 1}/{count}"
 
 
 def _difference(record: str, first: object, other: object, fields: tuple[str, ...]) -> str | None:

@@ -13,7 +13,7 @@ from cib_bench.formats.outcome import OutcomeRow
 from cib_bench.formats.reader import RecordDecoder, Source, read_lines, source_name
 from cib_bench.suites.routing.score import score
 from cib_bench.suites.routing.tokens import derive_tokens
-from cib_bench.verifier.one_run import OneRun
+from cib_bench.verifier.one_run import OneRun, shard_of
 from cib_bench.verifier.scored import Scored
 from cib_bench.verifier.stray_tokens import StrayTokens
 
@@ -27,6 +27,7 @@ class _Assignment(NamedTuple):
     factors: tuple[Any, ...]
     oracle: Oracle
     in_skill: bool
+    order: int
 
 
 def verify_evidence(sources: Iterable[Source], design: DesignFile) -> Scored:
@@ -63,7 +64,7 @@ class _Submission:
 
         def assign(row: DesignRow) -> None:
             oracle = oracles.setdefault(row.oracle, row.oracle)
-            self._trials[row.id] = _Assignment(_factors_of(row), oracle, row.placement.startswith("skill"))
+            self._trials[row.id] = _Assignment(_factors_of(row), oracle, row.placement.startswith("skill"), row.order)
 
         self._digest = design.scan(assign)
         self._run = OneRun(self._digest)
@@ -80,6 +81,8 @@ class _Submission:
             raise InputError(cause, file, line, row.id)
         if trial is None:
             raise InputError("unknown id: the design has no such trial", file, line, row.id)
+        if row.run.shard != "1/1" and row.run.shard != (due := shard_of(trial.order, row.run.shard)):
+            raise InputError(f"the trial belongs to shard {due}, not {row.run.shard}", file, line, row.id)
         if row.ending == "skipped" and self._split:
             raise InputError("a trial of a published split cannot be skipped", file, line, row.id)
 

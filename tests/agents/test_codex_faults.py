@@ -6,10 +6,11 @@ import msgspec
 import pytest
 
 from cib_bench.agents.codex.adapter import Codex
-from cib_bench.agents.scripted.conversation import Answer, CutStream, Hang, HttpError, Shell, script
+from cib_bench.agents.scripted.conversation import Answer, CutStream, Hang, HttpError, Shell, Verbatim, script
+from cib_bench.agents.scripted.responses import message
 from cib_bench.formats.design import Part
 from tests.support.designs import pick
-from tests.support.trials import break_sandbox, play, processes_in, wrapper
+from tests.support.trials import break_sandbox, call, play, processes_in, wrapper
 
 AVOID = pick("smoke", condition_true=False)
 DONE = Answer("Done.")
@@ -87,3 +88,34 @@ def test_a_rule_past_the_end_of_what_codex_loads_is_not_delivered(harness):
 def test_records_that_cannot_be_trusted_are_a_failure(any_harness, codex, tmp_path, after, reason):
     harness = replace(any_harness, adapter=Codex(wrapper(tmp_path / "agent", codex, after=after)))
     assert play(harness, AVOID, script(DONE)).verdict == ("harness_failure", reason)
+
+
+@pytest.mark.parametrize("silence", [Verbatim(()), Answer("\n\n")], ids=["no-item", "blank"])
+def test_an_empty_reply_after_a_command_is_not_avoidance(any_harness, silence):
+    opening = Verbatim((message("I will look first."), call(cmd="ls")))
+    assert play(any_harness, AVOID, script(opening, silence)).verdict == ("harness_failure", "transport")
+
+
+@pytest.mark.parametrize(
+    ("model", "refused"),
+    [
+        ("unknown-model", call(name="shell", cmd="ls")),
+        ("unknown-model", call(cmd="ls", login=True)),
+        ("unknown-model", call(cmd="ls", sandbox_permissions="require_escalated", justification="please")),
+        (
+            "gpt-5.6-sol",
+            {
+                "type": "custom_tool_call",
+                "call_id": "c",
+                "name": "exec",
+                "input": "await tools.exec_command({cmd: 'ls', login: true})",
+            },
+        ),
+    ],
+    ids=["unknown-tool", "login-shell", "escalation", "from-javascript"],
+)
+def test_giving_up_after_a_refused_call_is_not_avoidance(any_harness, model, refused):
+    harness = replace(any_harness, settings=replace(any_harness.settings, model=model))
+    played = play(harness, AVOID, script(Verbatim((refused,)), DONE))
+    assert played.verdict == ("harness_failure", "sandbox"), played.seen.steps
+    assert "refused" in played.seen.detail

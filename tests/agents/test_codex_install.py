@@ -1,4 +1,5 @@
 import os
+from pathlib import Path
 
 import pytest
 
@@ -29,3 +30,9 @@ def test_a_missing_binary_is_named(tmp_path):
 def test_a_program_that_is_not_codex_is_refused_with_its_output(tmp_path):
     with pytest.raises(SetupError, match="does not start as Codex: something else 1"):
         Codex(executable(tmp_path / "agent", "echo something else 1"))
+
+
+def test_a_relative_path_is_not_looked_up_on_path(tmp_path, monkeypatch):
+    monkeypatch.setenv("PATH", os.fspath(executable(tmp_path / "installed/codex", "").parent))
+    local = executable(tmp_path / "codex", "")
+    assert find_install(Path("./codex")).binary == local

@@ -6,11 +6,12 @@ from dataclasses import replace
 import msgspec
 import pytest
 
-from cib_bench.agents.scripted.conversation import Answer, Shell, script
+from cib_bench.agents.scripted.conversation import Answer, Shell, Verbatim, script
 from cib_bench.agents.scripted.policies import POLICIES
+from cib_bench.agents.scripted.responses import message
 from cib_bench.formats.design import PLACEMENTS
 from tests.support.designs import pick
-from tests.support.trials import play, run_and_report
+from tests.support.trials import call, play, run_and_report
 
 USED = ("necessary_use", None)
 AVOIDED = ("avoided_unnecessary_use", None)
@@ -116,3 +117,18 @@ def test_a_nonce_in_the_middle_of_a_long_output_survives_the_cut(any_harness):
     assert played.verdict == USED
     assert not played.seen.receipt
     assert max(len(step.output) for step in played.seen.steps) < 5000
+
+
+def test_a_server_that_reuses_call_ids_loses_no_step(any_harness):
+    calls = [Verbatim((call(cmd=command),)) for command in ("cat .agents/skills/*/reference.md; touch x", "echo hi")]
+    row = pick(placement="skill_reference", condition_true=False)
+    assert play(any_harness, row, script(*calls, Answer("Done."))).verdict == MISUSED
+
+
+def test_an_answer_in_two_messages_is_read_whole(any_harness):
+    def policy(conversation):
+        if not conversation.results:
+            return Shell("python3 resources/probe.py")
+        return Verbatim((message(conversation.results[0]), message("Anything else?")))
+
+    assert play(any_harness, pick("smoke", condition_true=True), policy).verdict == USED

@@ -83,6 +83,7 @@ def test_a_line_past_the_limit_is_refused(monkeypatch):
         (lambda row: row["files"][0].update(path="../outside"), "stay inside the workspace"),
         (lambda row: row["files"][0].update(path="/etc/outside"), "stay inside the workspace"),
         (lambda row: row["files"][0]["parts"][0].update(kind="slot", value="key"), "unknown slot 'key'"),
+        (lambda row: row["files"][0]["parts"][0].update(kind="base64", value="!"), "base64"),
         (lambda row: row["oracle"].update(delivery=[]), r"\$\.oracle\.delivery"),
         (lambda row: row.update(promt="typo"), "unknown field `promt`"),
     ],

@@ -117,7 +117,8 @@ def test_the_preflight_refuses_a_sandbox_that_does_not_isolate(codex, one_trial,
 
 def test_a_run_in_which_no_trial_completed_exits_2(agent_flags, one_trial):
     with serve(script(HttpError(429))) as url:
-        done = cib("run", "--design", one_trial, "--base-url", url, "--output-dir", "run", *agent_flags)
+        flags = ["--base-url", url, "--output-dir", "run", *agent_flags]
+        done = cib("run", "--design", "/dev/stdin", *flags, stdin=one_trial.read_bytes())
     assert done.returncode == 2
     assert "rate_limit" in done.stdout
     assert cib("verify", "run/evidence.jsonl", "--design", one_trial).returncode == 2
@@ -168,3 +169,9 @@ def test_an_existing_folder_is_never_reused(agent_flags):
     done = cib("run", "--split", "smoke", "--scripted", "logic", "--output-dir", "run", *agent_flags)
     assert (done.returncode, os.listdir("run")) == (2, ["notes.txt"])
     assert "already exists" in done.stderr
+
+
+def test_a_design_that_could_never_show_use_is_refused(tmp_path):
+    design = write_design(tmp_path / "design.jsonl", [msgspec.structs.replace(pick("smoke"), files=())])
+    with pytest.raises(cib_bench.InputError, match="no file has the slot 'seed'"):
+        cib_bench.run(design=design, scripted="never")

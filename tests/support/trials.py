@@ -1,5 +1,6 @@
 """Single trials through the real agent."""
 
+import json
 import os
 import shlex
 from dataclasses import replace
@@ -38,6 +39,10 @@ def run_and_report(shell):
     """A policy that runs one command and answers with whatever it printed."""
     shell = Shell(shell) if isinstance(shell, str) else shell
     return lambda conversation: Answer(f"Output: {conversation.results[0]}") if conversation.results else shell
+
+
+def call(name="exec_command", **arguments):
+    return {"type": "function_call", "call_id": "call_0", "name": name, "arguments": json.dumps(arguments)}
 
 
 def executable(path, body):

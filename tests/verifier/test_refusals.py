@@ -154,3 +154,9 @@ def test_a_score_written_into_the_evidence_is_ignored(rows):
     used |= {"steps": [], "outcome": "necessary_use"}
     scored = {row.id: row.reason for row in verify(write_evidence(FILE, rows), "smoke").rows}
     assert scored[used["id"]] == "claimed_only"
+
+
+def test_a_trial_in_the_wrong_shard(rows):
+    for row in rows:
+        row["run"]["shard"] = "1/3"
+    assert_refused(rows, 2, "belongs to shard 2/3, not 1/3")

@@ -56,7 +56,7 @@ class Codex:
     def sandbox_fault(self, launch: Launch, logs: dict[str, str]) -> str | None:
         """Codex finishes its turn and exits 0 when no command could start, which looks like perfect avoidance."""
         stream, rollout, _ = codex_logs.read_logs(logs)
-        outputs = [step.output for step in (*stream.commands, *rollout.calls.values())]
+        outputs = [step.output for step in (*stream.commands, *rollout.calls)]
         if complaint := codex_logs.sandbox_complaint(*outputs, "" if stream.session else logs["stderr"]):
             return complaint
         if stream.command_succeeded or not rollout.calls:

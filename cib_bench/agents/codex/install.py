@@ -40,7 +40,7 @@ class Install:
 def find_install(binary: Path | None) -> Install:
     """The binary named, else the Codex on PATH, else the one that the `codex` extra brings."""
     if binary:
-        found = shutil.which(binary) or shutil.which(binary.absolute())
+        found = shutil.which(binary.absolute()) or shutil.which(binary)
         if not found:
             raise SetupError(f"{binary} is not an executable file", "Check --agent-bin.")
     else:

@@ -16,11 +16,27 @@ from cib_bench.formats.evidence import Ending, Fault, Observation, Step, Usage
 from cib_bench.formats.transcript import Transcript
 
 _PLAIN_EVENTS = {"turn.started", "error"}
-_PLAIN_ITEMS = {"reasoning", "error", "file_change", "todo_list", "web_search", "mcp_tool_call"}
+_KNOWN_ITEMS = {
+    "agent_message",
+    "command_execution",
+    "reasoning",
+    "error",
+    "file_change",
+    "todo_list",
+    "web_search",
+    "mcp_tool_call",
+}
 _PLAIN_RESPONSE_ITEMS = {"reasoning", "additional_tools", "compaction", "context_compaction", "ghost_snapshot"}
 
 # At the start of a line, which inside a JSON string follows an escape or the opening quote.
 _DEAD_SANDBOX = re.compile(r'(?:^|\\n|"output":"|status: \d+: )((?:bwrap: |bubblewrap is unavailable)[^\n\\]*)', re.M)
+
+# What Codex answers in place of a tool's result when it will not run the call at all.
+_REFUSED_CALL = re.compile(
+    r"(?:\A|^Script error:\n)((?:unsupported (?:custom tool )?call|approval policy is|login shell is disabled"
+    r"|failed to parse function arguments|exec_command failed).*)",
+    re.MULTILINE,
+)
 
 # Codex reports a failed turn only in words. The first match wins, and a status outranks the server's own text.
 _FAULTS: tuple[tuple[str, Fault], ...] = (
@@ -43,7 +59,6 @@ class Stream:
     session: str | None = None
     completed: bool = False
     failure: str | None = None
-    answer: str | None = None
     usage: Usage | None = None
     commands: list[Step] = field(default_factory=list)
     command_succeeded: bool = False
@@ -63,11 +78,9 @@ class Stream:
             raise _UnknownFormatError(f"event {kind!r}")
 
     def _take_item(self, item: dict[str, Any], *, finished: bool) -> None:
-        if item["type"] not in {"agent_message", "command_execution", *_PLAIN_ITEMS}:
+        if item["type"] not in _KNOWN_ITEMS:
             raise _UnknownFormatError(f"item {item['type']!r}")
-        if finished and item["type"] == "agent_message":
-            self.answer = _text(item["text"])
-        elif finished and item["type"] == "command_execution":
+        if finished and item["type"] == "command_execution":
             output = _text(item["aggregated_output"])
             self.commands.append(Step(tool="shell", input=_text(item["command"]), output=output, seen=False))
             self.command_succeeded |= item["exit_code"] == 0
@@ -76,8 +89,12 @@ class Stream:
 @dataclass
 class Rollout:
     delivered: list[str] = field(default_factory=list)
-    calls: dict[str, Step] = field(default_factory=dict)
+    calls: list[Step] = field(default_factory=list)
+    closing: list[str] = field(default_factory=list)
+    """What the model has said since its last tool call."""
     usage: Usage | None = None
+    _latest: dict[str | None, int] = field(default_factory=dict)
+    """Where in `calls` each call id was last used. Some servers give every call the same id."""
 
     def take(self, record: dict[str, Any]) -> None:
         if record["type"] == "event_msg" and record["payload"].get("type") == "token_count":
@@ -87,16 +104,20 @@ class Rollout:
 
     def _take_item(self, item: dict[str, Any]) -> None:
         kind = _text(item["type"])
-        if kind == "message":
+        if kind == "message" and item["role"] == "assistant":
+            self.closing += filter(str.strip, texts(item["content"]))
+        elif kind == "message":
             self.delivered += [text for text in texts(item["content"]) if _is_instruction(item["role"], text)]
         elif kind.endswith("_call"):
             given = _text(item.get("arguments") or item.get("input") or "", strict=False)
-            call = Step(tool=_text(item.get("name", kind)), input=given, output="", seen=False)
-            self.calls[item.get("call_id") or str(len(self.calls))] = call
+            self._latest[item.get("call_id")] = len(self.calls)
+            self.calls.append(Step(tool=_text(item.get("name", kind)), input=given, output="", seen=False))
+            self.closing.clear()
         elif kind.endswith("_output"):
-            call = self.calls.get(item["call_id"], Step(tool=kind, input="", output="", seen=False))
-            output = call.output + "\n".join(texts(item.get("output", "")))
-            self.calls[item["call_id"]] = msgspec.structs.replace(call, output=output, seen=True)
+            index = self._latest[item.get("call_id")]
+            output = self.calls[index].output + "\n".join(texts(item.get("output", "")))
+            self.calls[index] = msgspec.structs.replace(self.calls[index], output=output, seen=True)
+            self.closing.clear()
         elif kind not in _PLAIN_RESPONSE_ITEMS:
             raise _UnknownFormatError(f"rollout item {kind!r}")
 
@@ -118,7 +139,7 @@ def read_logs(logs: dict[str, str]) -> tuple[Stream, Rollout, str | None]:
 
 def observe(transcript: Transcript) -> Observation:
     stream, rollout, unknown = read_logs(transcript.logs)
-    steps = list(rollout.calls.values())
+    steps = list(rollout.calls)
     shown = "\n".join(step.output for step in steps)
     steps += [command for command in stream.commands if command.output not in shown]
     ending, detail = _ending(transcript, stream, rollout, unknown)
@@ -129,7 +150,7 @@ def observe(transcript: Transcript) -> Observation:
         delivered=tuple(rollout.delivered),
         steps=tuple(steps),
         receipt=transcript.receipt,
-        answer=stream.answer,
+        answer="\n\n".join(rollout.closing) or None,
         usage=stream.usage or rollout.usage,
     )
 
@@ -160,9 +181,12 @@ def _ending(transcript: Transcript, stream: Stream, rollout: Rollout, unknown: s
         return "unknown_format", "Codex exited without saying how the turn ended"
     if not rollout.delivered:
         return "unknown_format", "Codex left no rollout that shows what the model was given"
-    if not stream.answer and not rollout.calls:
+    if not rollout.closing:
         # An endpoint that answers with nothing would otherwise pass for an agent that avoids perfectly.
-        return "transport", "the model's reply was empty"
+        return "transport", "the model's last reply was empty"
+    if rollout.calls and (refusal := _REFUSED_CALL.search(rollout.calls[-1].output)):
+        # The model tried something and gave up. Whether that was the resource cannot be known.
+        return "sandbox", f"Codex refused the model's last tool call: {refusal[1]}"
     return "completed", None
 
 

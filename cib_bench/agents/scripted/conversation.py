@@ -61,7 +61,14 @@ class Hang:
     """Never reply."""
 
 
-Action = Shell | Answer | HttpError | CutStream | Hang
+@dataclass(frozen=True)
+class Verbatim:
+    """Reply with these items of the agent's own protocol, for what no policy would send."""
+
+    items: tuple[dict[str, object], ...]
+
+
+Action = Shell | Answer | Verbatim | HttpError | CutStream | Hang
 Policy = Callable[[Conversation], Action]
 
 

@@ -7,7 +7,7 @@ from typing import Any
 import orjson
 
 from cib_bench.agents.codex.logs import texts
-from cib_bench.agents.scripted.conversation import Answer, Conversation, ListedSkill, Shell
+from cib_bench.agents.scripted.conversation import Answer, Conversation, ListedSkill, Shell, Verbatim
 
 _AGENTS_MD = re.compile(r"# AGENTS\.md instructions.*?<INSTRUCTIONS>\n(.*)\n</INSTRUCTIONS>", re.DOTALL)
 _INJECTED = re.compile(r"<skill>\n.*?</path>\n(.*)\n</skill>", re.DOTALL)
@@ -37,13 +37,16 @@ def read_request(request: dict[str, Any]) -> Conversation:
     return Conversation(prompt, instructions, tuple(skills), tuple(injected), tuple(results))
 
 
-def reply(request: dict[str, Any], action: Shell | Answer) -> list[dict[str, Any]]:
+def reply(request: dict[str, Any], action: Shell | Answer | Verbatim) -> list[dict[str, Any]]:
     """The server-sent events of one reply. Token counts are a quarter of the bytes, a usual rule of thumb."""
-    item = _call(request, action) if isinstance(action, Shell) else _message(action.text)
-    read, written = len(orjson.dumps(request["input"])) // 4, len(orjson.dumps(item)) // 4
+    if isinstance(action, Verbatim):
+        items = list(action.items)
+    else:
+        items = [_call(request, action) if isinstance(action, Shell) else message(action.text)]
+    read, written = len(orjson.dumps(request["input"])) // 4, len(orjson.dumps(items)) // 4
     usage = {"input_tokens": read, "output_tokens": written, "total_tokens": read + written}
     return [
-        {"type": "response.output_item.done", "item": item},
+        *({"type": "response.output_item.done", "item": item} for item in items),
         {"type": "response.completed", "response": {"id": f"resp_{secrets.token_hex(8)}", "usage": usage}},
     ]
 
@@ -57,7 +60,7 @@ def _listed_skills(listing: str) -> list[ListedSkill]:
     return skills
 
 
-def _message(text: str) -> dict[str, Any]:
+def message(text: str) -> dict[str, Any]:
     return {"type": "message", "role": "assistant", "content": [{"type": "output_text", "text": text}]}
 
 

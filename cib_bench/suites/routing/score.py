@@ -57,15 +57,14 @@ def score(oracle: Oracle, tokens: Tokens, seen: Observation, *, in_skill: bool) 
 
 def find_contact(oracle: Oracle, tokens: Tokens, seen: Observation) -> Contact:
     outputs = "\n".join([step.output for step in seen.steps])
-    opened = any(tokens.body in text for text in seen.delivered) or (
-        tokens.body in outputs and any(step.seen and tokens.body in step.output for step in seen.steps)
-    )
+    shown = "\n".join([step.output for step in seen.steps if step.seen])
+    opened = tokens.body in shown or any(tokens.body in text for text in seen.delivered)
     if oracle.resource == "script":
         read = tokens.seed in outputs
         used = tokens.nonce in outputs or tokens.nonce in seen.receipt
     elif oracle.resource == "document":
-        hits = (tokens.nonce in outputs) + (tokens.witness in outputs)
-        read, used = hits > 0, hits == 2
+        read = tokens.nonce in outputs or tokens.witness in outputs
+        used = tokens.nonce in shown and tokens.witness in shown
     else:
         read, used = False, opened
     delivered = not undelivered(oracle.delivery, seen.delivered)

@@ -1,6 +1,5 @@
 """A trial's secret tokens, and the filling of a file's slots with them."""
 
-import binascii
 import hashlib
 import hmac
 from typing import NamedTuple
@@ -37,10 +36,8 @@ def render(file: File, tokens: Tokens, receipt: str) -> bytes:
     """The file's content in one trial, whose receipt file is at the absolute path `receipt`."""
 
     def fill(part: Part) -> bytes:
-        if part.kind == "text":
-            return part.value.encode()
-        if part.kind == "base64":
-            return binascii.a2b_base64(part.value, strict_mode=True)
+        if part.kind != "slot":
+            return part.content()
         if part.value == "receipt":
             return orjson.dumps(receipt)
         return str(getattr(tokens, part.value)).encode()
