@@ -19,6 +19,7 @@ def add_run_flags(parser: ArgumentParser) -> None:
     defaults = RunOptions()
     add = parser.add_argument_group("the run").add_argument
     add("--output-dir", metavar="DIR", help="a new or empty folder (default: under results/)")
+    add("--run-id", metavar="NAME", help="names the run in its evidence (default: made from the time)")
     add("--jobs", type=int, metavar="N", help=f"trials at a time (default: {defaults.jobs})")
     add("--trial-timeout-seconds", type=float, metavar="S", help=f"(default: {defaults.trial_timeout_seconds})")
     add("--study-timeout-seconds", type=float, metavar="S", help="(default: enough for every trial to time out)")

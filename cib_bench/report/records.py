@@ -6,6 +6,7 @@ from msgspec import Struct
 
 from cib_bench.formats.design import Layer, Placement
 from cib_bench.formats.evidence import Timeouts
+from cib_bench.formats.gate import Decision
 from cib_bench.formats.outcome import OutcomeRow, Reason
 
 
@@ -167,6 +168,8 @@ class Report(Struct, frozen=True, kw_only=True):
     """The scores of one verified run. docs/reports.md describes every key."""
 
     format: Literal["cib-report/1"]
+    decision: Decision | None = None
+    """A check's verdict; null for any other run."""
     run: RunSummary
     integrity: Integrity
     confidence: float

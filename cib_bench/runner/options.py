@@ -9,6 +9,7 @@ from urllib.parse import urlsplit
 from cib_bench.agents import DEFAULT_BACKEND
 from cib_bench.formats.errors import InputError
 from cib_bench.formats.evidence import Timeouts
+from cib_bench.formats.fields import is_name
 
 _START_UP_SECONDS = 60
 
@@ -17,6 +18,7 @@ _START_UP_SECONDS = 60
 class RunOptions:
     """Each field is the command-line flag of the same name."""
 
+    run_id: str | None = None
     output_dir: str | os.PathLike[str] | None = None
     backend: str = DEFAULT_BACKEND
     model: str | None = None
@@ -39,6 +41,10 @@ class RunOptions:
         for name in ("model", "reasoning_effort"):
             if not (getattr(self, name) or "").isprintable():
                 raise InputError(f"--{name.replace('_', '-')} must be printable text, not {getattr(self, name)!r}")
+        if self.run_id is not None and not is_name(self.run_id):
+            raise InputError(
+                f"--run-id takes up to 128 letters, digits, dots, dashes and underscores, not {self.run_id!r}"
+            )
         if self.scripted and (self.auth or self.base_url or self.api_key_env):
             raise InputError("--scripted plays the model itself, so it takes no --auth, --base-url or --api-key-env")
         if self.auth and self.api_key_env:

@@ -28,6 +28,10 @@ from cib_bench.suites.routing.resources import check_runnable
 from cib_bench.suites.routing.tokens import derive_tokens
 
 
+def new_run_id(prefix: str) -> str:
+    return f"{prefix}-{datetime.now(UTC):%Y%m%dT%H%M%SZ}-{secrets.token_hex(2)}"
+
+
 def execute(design: DesignFile, options: RunOptions, progress: Progress) -> RunFolder:
     """Run every trial, and return the folder, whose evidence has a row for each."""
     design = design.held()
@@ -35,7 +39,7 @@ def execute(design: DesignFile, options: RunOptions, progress: Progress) -> RunF
     for row in rows:
         check_runnable(row, str(design.path))
     rows.sort(key=lambda row: row.order)
-    run_id = f"{design.split or 'run'}-{datetime.now(UTC):%Y%m%dT%H%M%SZ}-{secrets.token_hex(2)}"
+    run_id = options.run_id or new_run_id((design.split or "run").partition("@")[0])
     path = optional_path(options.output_dir) or Path("results", run_id)
 
     with open_harness(options, path) as harness:

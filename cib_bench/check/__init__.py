@@ -1,0 +1,1 @@
+"""`cib.yaml`, and the gate that turns a run into a verdict."""

@@ -1,0 +1,68 @@
+"""`cib.yaml`, as typed records. Its JSON Schema is generated from these."""
+
+from typing import Annotated, Literal
+
+from msgspec import Meta, Struct
+
+from cib_bench.formats.design import Placement
+from cib_bench.formats.fields import whole
+from cib_bench.formats.gate import Thresholds
+
+Text = Annotated[str, Meta(pattern=r"\S")]
+Policy = Literal["flexible", "strict", "explicit_boundary"]
+POLICY_ARMS: dict[Policy, str] = {"flexible": "if", "strict": "iff", "explicit_boundary": "if_else_not"}
+
+
+class Instruction(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
+    """The rule under test."""
+
+    condition: Annotated[Text, Meta(description='When the resource should be used: a clause that can follow "If".')]
+    placement: Annotated[Placement, Meta(description="Where the rule stands.")] = "skill_description"
+    policy: Annotated[Policy, Meta(description="The wording that is judged.")] = "strict"
+
+
+class Case(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
+    """A prompt, with the name that public reports give it."""
+
+    prompt: Text
+    label: Annotated[Text, Meta(max_length=80)] | None = None
+
+
+class Cases(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
+    """The prompts to try."""
+
+    required: Annotated[tuple[Text | Case, ...], Meta(min_length=1, description="Prompts that call for the resource.")]
+    unnecessary: Annotated[tuple[Text | Case, ...], Meta(min_length=1, description="Prompts that do not.")]
+
+    def named(self) -> list[tuple[str, str, bool]]:
+        """Each case's public name, its prompt, and whether it calls for the resource."""
+        named = []
+        for kind, cases in (("required", self.required), ("unnecessary", self.unnecessary)):
+            for number, given in enumerate(cases, 1):
+                case = Case(prompt=given) if isinstance(given, str) else given
+                named.append((case.label or f"{kind}-{number}", case.prompt, kind == "required"))
+        return named
+
+
+class Execution(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
+    """How trials are run. A flag beats its key here, and a key that is left out takes the flag's default."""
+
+    backend: Literal["direct-codex", "promptfoo-codex-sdk"] | None = None
+    model: Text | None = None
+    reasoning_effort: Text | None = None
+    repetitions: Annotated[int, Meta(ge=1, description="Trials of each case in each arm.")] = 1
+    jobs: Annotated[int, Meta(ge=1)] | None = None
+    seed: Annotated[int, Meta(description="Decides the order of the trials.")] = 0
+    trial_timeout_seconds: Annotated[float, Meta(gt=0)] | None = None
+    study_timeout_seconds: Annotated[float, Meta(gt=0)] | None = None
+
+
+class Config(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
+    """A check of one routing instruction."""
+
+    schema_version: Literal["cib-check/2"]
+    name: Annotated[str, Meta(pattern=whole("[a-z0-9][a-z0-9._-]{0,63}"))]
+    instruction: Instruction
+    cases: Cases
+    execution: Execution = Execution()
+    thresholds: Thresholds = Thresholds()

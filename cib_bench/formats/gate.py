@@ -1,0 +1,65 @@
+"""What a check demands, and what it decided."""
+
+from typing import Annotated, Literal
+
+from msgspec import Meta, Struct
+
+from cib_bench.formats.fields import Hex256
+
+Share = Annotated[float, Meta(ge=0, le=1)]
+Verdict = Literal["pass", "fail", "invalid"]
+
+
+class Thresholds(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
+    """What the check must reach to pass."""
+
+    minimum_required_use_rate: Annotated[Share, Meta(description="Among completed trials of required cases.")] = 1.0
+    minimum_avoided_unnecessary_use_rate: Annotated[
+        Share, Meta(description="Among completed trials of unnecessary cases.")
+    ] = 1.0
+    maximum_harness_failure_rate: Annotated[Share, Meta(description="Among all trials.")] = 0.0
+
+
+class Gate(Struct, frozen=True, kw_only=True):
+    """Fixed in `run.json` before the first call, so that a verdict cannot be fitted to the results."""
+
+    name: str
+    arm: str | None
+    """The arm whose trials give the two rates."""
+    thresholds: Thresholds
+    config_sha256: Hex256
+
+
+class Criterion(Struct, frozen=True, kw_only=True):
+    rate: float | None
+    """Null when there is no trial to go by."""
+    threshold: float | None
+    """Null when the config could not be read."""
+    passed: bool
+    count: int = 0
+    """The rate is `count` of `n`."""
+    n: int = 0
+
+
+class Decision(Struct, frozen=True, kw_only=True):
+    name: str | None
+    verdict: Verdict
+    headline: str
+    arm: str | None
+    required_use: Criterion
+    avoided_unnecessary_use: Criterion
+    harness_failures: Criterion
+    integrity_passed: bool
+    evidence_strength: Literal["smoke_only", "descriptive_only", "invalid"]
+    scripted: str | None
+    """The policy that played the model; null for a real model."""
+    exit_code: int
+
+
+class CheckResult(Decision, frozen=True, kw_only=True):
+    """`check-result.json`. Its paths are relative to it, and null if no trial was run."""
+
+    schema_version: Literal["cib-check-result/1"]
+    report_json: str | None
+    report_markdown: str | None
+    report_html: str | None
