@@ -14,6 +14,8 @@ from cib_bench.report.summary import summarize
 from cib_bench.verifier.verify import verify_evidence
 
 if TYPE_CHECKING:
+    from datasets import Dataset
+
     from cib_bench.pipeline import RunResult
 
 OptionalPath = str | os.PathLike[str] | None
@@ -55,6 +57,24 @@ def run(
     from cib_bench.runner.progress import Progress
 
     return run_design(choose_design(split, suite, design, release), RunOptions(**options), Progress())
+
+
+def load_split(
+    split: str,
+    config: str = "routing",
+    *,
+    release: OptionalPath = None,
+    repo: str | None = None,
+    revision: str | None = None,
+) -> "Dataset":
+    """A checksum-verified split of the config `routing` (designs) or `outcomes` (published results).
+
+    It comes from the installed release, from the folder `release`, or from the Hub repository `repo` at `revision`.
+    Raises `InputError` for an unknown name or a damaged file, and `SetupError` if the Hub cannot be used.
+    """
+    from cib_bench.release.dataset import load_dataset_split
+
+    return load_dataset_split(split, config, release, repo, revision)
 
 
 def choose_design(split: str | None, suite: str, design: OptionalPath, release: OptionalPath) -> DesignFile:

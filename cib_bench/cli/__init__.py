@@ -15,6 +15,10 @@ COMMANDS = {
     "demo": "run the smoke split through Codex against the scripted model; needs no key",
     "run": "execute a frozen design",
     "verify": "rescore evidence against its frozen design",
+    "list": "list a release's splits, or a split's trials",
+    "show": "show one trial: its factors, prompt, files and oracle",
+    "download": "fetch a release from the Hugging Face Hub, and verify it",
+    "publish": "upload a release to the Hugging Face Hub, and tag it",
 }
 
 
