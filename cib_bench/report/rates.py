@@ -1,4 +1,4 @@
-"""Rates and contrasts of a tally, with intervals clustered by case."""
+"""Rates of a tally, with intervals clustered by case."""
 
 from collections import Counter
 from collections.abc import Collection
@@ -8,7 +8,7 @@ from typing import NamedTuple
 from cib_bench.formats.design import GATED_PLACEMENTS
 from cib_bench.formats.outcome import COMPLETED, SUCCESSES
 from cib_bench.report.records import Estimate, Rate, Rates, Scores
-from cib_bench.report.statistics import Cluster, Interval, clustered, difference, equivalent_trials
+from cib_bench.report.statistics import Cluster, clustered, equivalent_trials
 from cib_bench.report.tally import Tally
 
 
@@ -57,19 +57,6 @@ def rate(sample: Sample, confidence: float) -> Rate:
     _, low, high = clustered(clusters, n, confidence)
     # Divided afresh, so that 4 of 5 meets a threshold of 0.8 whatever the clusters' rates rounded to.
     return Rate(rate=successes / n, low=low, high=high, cases=len(sample.trials), successes=successes, n=n)
-
-
-def risk_difference(treatment: Sample, reference: Sample, confidence: float) -> tuple[int, Interval | None]:
-    """The number of families that both samples have, and the difference over those, each weighted equally."""
-    families = treatment.trials.keys() & reference.trials.keys()
-    if not families:
-        return 0, None
-
-    def equally_weighted(sample: Sample) -> Interval:
-        clusters = [Cluster(1, hits / size, copies) for (size, hits), copies in _alike(families, *sample)]
-        return clustered(clusters, equivalent_trials([sample.trials[family] for family in families]), confidence)
-
-    return len(families), difference(equally_weighted(treatment), equally_weighted(reference))
 
 
 def mean_of_both(use: Sample, avoid: Sample, confidence: float) -> Estimate:

@@ -88,12 +88,14 @@ class Cell(Struct, frozen=True, kw_only=True):
 class Contrast(Struct, frozen=True, kw_only=True):
     """One arm's rate minus another's, over assigned trials, with families weighted equally."""
 
-    placement: Placement
+    placement: Placement | None
+    """Null where it is pooled over placements."""
     condition_true: bool | None
     treatment: str
     reference: str
     families: int
-    """Those with trials in both arms. No other is counted."""
+    """Those with trials in both arms. Others count only if there is none, and the contrast is then not `paired`."""
+    paired: bool = True
     risk_difference: float | None
     low: float | None
     high: float | None
@@ -184,4 +186,5 @@ class Report(Struct, frozen=True, kw_only=True):
     by_terms: list[TermsScores]
     cells: list[Cell]
     contrasts: list[Contrast]
+    pooled_contrasts: list[Contrast] = []
     rows: list[OutcomeRow]

@@ -5,13 +5,12 @@ from typing import Any
 
 from msgspec.structs import asdict
 
-from cib_bench.formats.design import ARMS, PLACEMENTS
 from cib_bench.formats.outcome import COMPLETED, SUCCESSES, OutcomeRow
-from cib_bench.report.rates import Sample, rate, risk_difference, scores
+from cib_bench.report.contrasts import comparisons
+from cib_bench.report.rates import Sample, rate, scores
 from cib_bench.report.records import (
     ArmScores,
     Cell,
-    Contrast,
     Counts,
     Failure,
     Integrity,
@@ -27,17 +26,13 @@ from cib_bench.report.statistics import CONFIDENCE, wilson
 from cib_bench.report.tally import Kind, Tally
 from cib_bench.verifier.scored import Scored
 
-CONTRASTS = (("iff", "if"), ("if_else_not", "if"), ("iff", "if_else_not"))
-"""Pairs of treatment and reference."""
-
-_USUAL_ORDER: dict[str, tuple[object, ...]] = {"placement": PLACEMENTS, "arm": ARMS, "condition_true": (True, False)}
-
 
 def summarize(scored: Scored, confidence: float = CONFIDENCE) -> Report:
     tally = Tally.of(scored.rows)
+    contrasts = [comparison.contrast(confidence) for comparison in comparisons(tally)]
 
     def by(*factors: str, among: Tally = tally) -> Iterator[dict[str, Any]]:
-        return (levels | asdict(scores(group, confidence)) for levels, group in _groups(among, *factors))
+        return (levels | asdict(scores(group, confidence)) for levels, group in among.groups(*factors))
 
     return Report(
         format="cib-report/1",
@@ -54,25 +49,14 @@ def summarize(scored: Scored, confidence: float = CONFIDENCE) -> Report:
         by_layer=[LayerScores(**group) for group in by("layer")],
         by_terms=[TermsScores(**group) for group in by("terms", among=tally.where(lambda k: k.terms is not None))],
         cells=list(_cells(tally, confidence)),
-        contrasts=list(_contrasts(tally, confidence)),
+        contrasts=[contrast for contrast in contrasts if contrast.placement],
+        pooled_contrasts=[contrast for contrast in contrasts if not contrast.placement],
         rows=scored.rows,
     )
 
 
-def _groups(tally: Tally, *factors: str) -> list[tuple[dict[str, Any], Tally]]:
-    """Each combination of levels that occurs, with its trials: usual levels first, then others sorted, then null."""
-
-    def rank(factor: str, level: object) -> tuple[object, ...]:
-        usual = _USUAL_ORDER.get(factor, ())
-        return (usual.index(level) if level in usual else len(usual), level is None, level)
-
-    groups = tally.by(lambda kind: tuple(getattr(kind, factor) for factor in factors))
-    ordered = sorted(groups, key=lambda levels: tuple(map(rank, factors, levels)))
-    return [(dict(zip(factors, levels, strict=True)), groups[levels]) for levels in ordered]
-
-
 def _cells(tally: Tally, confidence: float) -> Iterator[Cell]:
-    for levels, group in _groups(tally, "placement", "arm", "condition_true"):
+    for levels, group in tally.groups("placement", "arm", "condition_true"):
         pooled = rate(Sample.of(group), confidence)
         plain = None if pooled.rate is None else wilson(pooled.rate, pooled.n, confidence)
         yield Cell(
@@ -88,33 +72,13 @@ def _cells(tally: Tally, confidence: float) -> Iterator[Cell]:
         )
 
 
-def _contrasts(tally: Tally, confidence: float) -> Iterator[Contrast]:
-    for levels, group in _groups(tally, "placement", "condition_true"):
-        arms = {arm: Sample.of(trials) for arm, trials in group.by(lambda kind: kind.arm).items()}
-        for treatment, reference in CONTRASTS:
-            if treatment not in arms or reference not in arms:
-                continue
-            families, effect = risk_difference(arms[treatment], arms[reference], confidence)
-            # One family shows nothing of how families differ.
-            interval = effect if families > 1 else None
-            yield Contrast(
-                **levels,
-                treatment=treatment,
-                reference=reference,
-                families=families,
-                risk_difference=effect.value if effect else None,
-                low=interval.low if interval else None,
-                high=interval.high if interval else None,
-            )
-
-
 def _harness_failed(kind: Kind) -> bool:
     return kind.outcome == "harness_failure"
 
 
 def _failures(tally: Tally) -> list[Failure]:
     failed = tally.where(lambda kind: kind.reason is not None)
-    failures = [Failure(**levels, count=group.count()) for levels, group in _groups(failed, "outcome", "reason")]
+    failures = [Failure(**levels, count=group.count()) for levels, group in failed.groups("outcome", "reason")]
     return sorted(failures, key=lambda failure: (failure.outcome, -failure.count))
 
 

@@ -6,10 +6,12 @@ from dataclasses import dataclass
 from operator import attrgetter
 from typing import Any, NamedTuple, TypeVar
 
-from cib_bench.formats.design import Expectation, LabelSource, Layer, Placement
+from cib_bench.formats.design import ARMS, PLACEMENTS, Expectation, LabelSource, Layer, Placement
 from cib_bench.formats.outcome import Outcome, OutcomeRow, Reason
 
 K = TypeVar("K")
+
+_USUAL_ORDER: dict[str, tuple[object, ...]] = {"placement": PLACEMENTS, "arm": ARMS, "condition_true": (True, False)}
 
 
 class Kind(NamedTuple):
@@ -53,6 +55,17 @@ class Tally:
         for kind, cases in self.kinds.items():
             groups[key(kind)].kinds[kind] = cases
         return dict(groups)
+
+    def groups(self, *factors: str) -> list[tuple[dict[str, Any], "Tally"]]:
+        """Each combination of levels that occurs, with its trials: usual levels first, others sorted, then null."""
+
+        def rank(factor: str, level: object) -> tuple[object, ...]:
+            usual = _USUAL_ORDER.get(factor, ())
+            return (usual.index(level) if level in usual else len(usual), level is None, level)
+
+        groups = self.by(lambda kind: tuple(getattr(kind, factor) for factor in factors))
+        ordered = sorted(groups, key=lambda levels: tuple(map(rank, factors, levels)))
+        return [(dict(zip(factors, levels, strict=True)), groups[levels]) for levels in ordered]
 
     def count(self, test: Callable[[Kind], bool] = lambda _: True) -> int:
         return sum(sum(cases.values()) for kind, cases in self.kinds.items() if test(kind))

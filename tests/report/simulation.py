@@ -1,10 +1,10 @@
-"""Seeded coverage of the intervals. `python -m tests.report.simulation` prints the tables of docs/reports.md."""
+"""Seeded coverage of the intervals. benchmarks/coverage.py prints the tables of the docs from it."""
 
 import random
 from collections import Counter
-from functools import partial
 
-from cib_bench.report.rates import Sample, mean_of_both, rate, risk_difference
+from cib_bench.report.contrasts import effect
+from cib_bench.report.rates import Sample, mean_of_both, rate
 
 RATES = (0.5, 0.8, 0.9, 0.95, 0.99)
 SHAPES = {
@@ -43,9 +43,18 @@ def both_rates(rng, sizes, truth, correlation):
     return mean_of_both(sample(rng, sizes, chances), sample(rng, sizes, chances), 0.95)
 
 
-def two_arms(rng, sizes, treatment, reference, correlation):
-    arms = (sample(rng, sizes, [case_rate(rng, arm, correlation) for _ in sizes]) for arm in (treatment, reference))
-    return risk_difference(*arms, 0.95)[1]
+def two_arms(rng, sizes, treatment, reference, correlation, alike=False):
+    """If `alike`, a family is hard in both arms: the treatment fails a fixed part as often as the reference."""
+    chances = [[case_rate(rng, arm, correlation) for _ in sizes] for arm in (treatment, reference)]
+    if alike:
+        part = (1 - treatment) / (1 - reference)
+        chances[0] = [1 - part * (1 - chance) for chance in chances[1]]
+    return effect([tuple(sample(rng, sizes, arm) for arm in chances)])
+
+
+def found(draw, runs):
+    """The share of intervals that lie wholly above zero."""
+    return coverage(draw, 0, runs)[1]
 
 
 def coverage(draw, truth, runs):
@@ -53,27 +62,3 @@ def coverage(draw, truth, runs):
     rng = random.Random(1)
     intervals = [draw(rng) for _ in range(runs)]
     return sum(i.low <= truth <= i.high for i in intervals) / runs, sum(i.low > truth for i in intervals) / runs
-
-
-def main(runs=4000):
-    for estimate in (one_rate, both_rates):
-        print(f"\n{estimate.__name__}: lowest coverage over {RATES}, and most often too high, at {CORRELATIONS}")
-        for name, sizes in SHAPES.items():
-            grid = [
-                [coverage(partial(estimate, sizes=sizes, truth=p, correlation=c), p, runs) for p in RATES]
-                for c in CORRELATIONS
-            ]
-            lowest = " | ".join(f"{min(covered for covered, _ in line):.1%}" for line in grid)
-            print(f"| {name} | {lowest} | {max(above for line in grid for _, above in line):.1%} |")
-    print("\ntwo_arms: lowest coverage over the correlations, with 12 families of 1 and of 5 trials an arm")
-    for first, second in ((0.5, 0.5), (0.9, 0.5), (0.98, 0.9), (1, 0.95), (1, 0.8)):
-        draw = partial(two_arms, treatment=first, reference=second)
-        lowest = [
-            min(coverage(partial(draw, sizes=[n] * 12, correlation=c), first - second, runs)[0] for c in CORRELATIONS)
-            for n in (1, 5)
-        ]
-        print(f"| {first} and {second} | {lowest[0]:.1%} | {lowest[1]:.1%} |")
-
-
-if __name__ == "__main__":
-    main()
