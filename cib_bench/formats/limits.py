@@ -18,3 +18,13 @@ CAPTURE_BYTES = 64 * MIB
 
 EXCERPT_CHARS = 4_000
 """One text in an evidence row. Tokens and the instruction under test are kept on top of it."""
+
+CLOUD_CONFIG_BYTES = 10 * MIB
+
+YAML_BYTES = 4 * MIB
+"""A config or a families file. Its texts may not come to more once aliases are expanded."""
+
+YAML_VALUES = 100_000
+"""Keys and values in one YAML file, once aliases are expanded."""
+
+YAML_DEPTH = 32

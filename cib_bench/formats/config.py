@@ -5,10 +5,9 @@ from typing import Annotated, Literal
 from msgspec import Meta, Struct
 
 from cib_bench.formats.design import Placement
-from cib_bench.formats.fields import whole
+from cib_bench.formats.fields import Prose, Seed, Slug, Text
 from cib_bench.formats.gate import Thresholds
 
-Text = Annotated[str, Meta(pattern=r"\S")]
 Policy = Literal["flexible", "strict", "explicit_boundary"]
 POLICY_ARMS: dict[Policy, str] = {"flexible": "if", "strict": "iff", "explicit_boundary": "if_else_not"}
 
@@ -16,7 +15,7 @@ POLICY_ARMS: dict[Policy, str] = {"flexible": "if", "strict": "iff", "explicit_b
 class Instruction(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     """The rule under test."""
 
-    condition: Annotated[Text, Meta(description='When the resource should be used: a clause that can follow "If".')]
+    condition: Annotated[Prose, Meta(description='When the resource should be used: a clause that can follow "If".')]
     placement: Annotated[Placement, Meta(description="Where the rule stands.")] = "skill_description"
     policy: Annotated[Policy, Meta(description="The wording that is judged.")] = "strict"
 
@@ -24,15 +23,15 @@ class Instruction(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True)
 class Case(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     """A prompt, with the name that public reports give it."""
 
-    prompt: Text
+    prompt: Prose
     label: Annotated[Text, Meta(max_length=80)] | None = None
 
 
 class Cases(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     """The prompts to try."""
 
-    required: Annotated[tuple[Text | Case, ...], Meta(min_length=1, description="Prompts that call for the resource.")]
-    unnecessary: Annotated[tuple[Text | Case, ...], Meta(min_length=1, description="Prompts that do not.")]
+    required: Annotated[tuple[Prose | Case, ...], Meta(min_length=1, description="Prompts that call for the resource.")]
+    unnecessary: Annotated[tuple[Prose | Case, ...], Meta(min_length=1, description="Prompts that do not.")]
 
     def named(self) -> list[tuple[str, str, bool]]:
         """Each case's public name, its prompt, and whether it calls for the resource."""
@@ -52,16 +51,22 @@ class Execution(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     reasoning_effort: Text | None = None
     repetitions: Annotated[int, Meta(ge=1, description="Trials of each case in each arm.")] = 1
     jobs: Annotated[int, Meta(ge=1)] | None = None
-    seed: Annotated[int, Meta(description="Decides the order of the trials.")] = 0
+    seed: Annotated[Seed, Meta(description="Decides the order of the trials.")] = 0
     trial_timeout_seconds: Annotated[float, Meta(gt=0)] | None = None
     study_timeout_seconds: Annotated[float, Meta(gt=0)] | None = None
+    timeout_seconds: Annotated[
+        Annotated[float, Meta(gt=0)] | None,
+        Meta(
+            description="Only in cib-check/1. Loading moves it to a key above.", extra_json_schema={"deprecated": True}
+        ),
+    ] = None
 
 
 class Config(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     """A check of one routing instruction."""
 
-    schema_version: Literal["cib-check/2"]
-    name: Annotated[str, Meta(pattern=whole("[a-z0-9][a-z0-9._-]{0,63}"))]
+    schema_version: Literal["cib-check/1", "cib-check/2"]
+    name: Slug
     instruction: Instruction
     cases: Cases
     execution: Execution = Execution()

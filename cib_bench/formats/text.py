@@ -1,0 +1,49 @@
+"""The text of a file as people save it."""
+
+import os
+import unicodedata
+from pathlib import Path
+
+from cib_bench.formats import limits
+from cib_bench.formats.errors import InputError
+from cib_bench.formats.reader import wide_encoding
+
+_NOT_TEXT = {b"PK\x03\x04": "a zip archive or an office document", b"\x1f\x8b": "gzip data", b"{\\rtf": "rich text"}
+
+
+def read_bytes(path: Path, limit: int) -> bytes:
+    """The whole file, which may be a pipe, unless it is larger than `limit`."""
+    try:
+        with path.open("rb") as file:
+            content = file.read(limit + 1)
+    except OSError as error:
+        raise InputError(f"cannot be read: {error.strerror or error}", os.fspath(path)) from None
+    if len(content) > limit:
+        raise InputError(f"the file is larger than {limit / limits.MIB:g} MiB", os.fspath(path))
+    return content
+
+
+def decode_text(content: bytes, name: str) -> str:
+    """UTF-8, UTF-16 or UTF-32, as text with LF endings and no byte-order mark.
+
+    Older encodings cannot be told apart, and a wrong guess would change a prompt unseen, so they are refused.
+    """
+    for signature, kind in _NOT_TEXT.items():
+        if content.startswith(signature):
+            raise InputError(f"this is {kind}; save it as plain text", name)
+    encoding = wide_encoding(content[:4]) or "utf-8"
+    try:
+        return _with_lf(content.decode(encoding)).lstrip("\ufeff")
+    except UnicodeDecodeError as error:
+        line = _with_lf(content[: error.start].decode(encoding, "replace")).count("\n") + 1
+        found = f"byte 0x{content[error.start]:02x}"
+        raise InputError(f"the text is not {encoding.upper()} ({found}); save the file as UTF-8", name, line) from None
+
+
+def as_read(text: str) -> str:
+    """Equal for texts that differ only in spacing or in how an accent is encoded."""
+    return unicodedata.normalize("NFC", " ".join(text.split()))
+
+
+def _with_lf(text: str) -> str:
+    return text.replace("\r\n", "\n").replace("\r", "\n")

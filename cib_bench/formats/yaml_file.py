@@ -1,0 +1,69 @@
+"""The one reader of YAML. It gives a typed record, or every fault with its file, line and key."""
+
+import os
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Generic, TypeVar
+
+import msgspec
+
+from cib_bench.formats import limits
+from cib_bench.formats.errors import InputError, Problem
+from cib_bench.formats.schema_faults import schema_faults
+from cib_bench.formats.schemas import json_schema
+from cib_bench.formats.text import decode_text, read_bytes
+from cib_bench.formats.yaml_nodes import compose
+from cib_bench.formats.yaml_values import Key, Values, keyed
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class Places:
+    """Where each value of a file stands, so that a later check can name the line too."""
+
+    file: str
+    lines: dict[Key, int]
+
+    def line(self, key: Key) -> int:
+        """For a key that was left out, the line of the nearest one above it."""
+        return self.lines[key] if key in self.lines else self.line(key[:-1])
+
+    def problem(self, key: Key, cause: str) -> Problem:
+        return Problem(keyed(key, cause), self.file, self.line(key))
+
+
+@dataclass(frozen=True)
+class YamlFile(Generic[T]):
+    record: T
+    content: bytes
+    """The file as it was read."""
+    places: Places
+    warnings: list[Problem]
+
+
+def read_yaml(path: Path, record: type[T]) -> YamlFile[T]:
+    name, schema = os.fspath(path), json_schema(record)
+    content = read_bytes(path, limits.YAML_BYTES)
+    text = decode_text(content, name)
+    values = Values(text, name, schema)
+    value = values.read(compose(text, name), schema)
+    places = Places(name, values.lines)
+
+    faults = dict(values.faults)
+    for key, cause in schema_faults(value, schema):
+        if len(faults) > limits.PROBLEMS:
+            break
+        faults.setdefault(key, places.problem(key, cause))
+    refuse(list(faults.values()))
+    return YamlFile(msgspec.convert(value, record), content, places, values.warnings)
+
+
+def refuse(problems: list[Problem]) -> None:
+    """Raise the problems, if there are any, in the order of their lines."""
+    if not problems:
+        return
+    listed = sorted(problems, key=lambda problem: problem.line or 0)[: limits.PROBLEMS]
+    if len(problems) > len(listed):
+        listed.append(Problem("there are more faults than these", listed[0].file))
+    raise InputError.of(listed)

@@ -1,0 +1,162 @@
+"""From YAML text to PyYAML's nodes, within limits, with syntax errors worded for people."""
+
+import re
+from collections import deque
+from typing import Any
+
+import yaml
+
+from cib_bench.formats import limits
+from cib_bench.formats.errors import InputError
+
+# What YAML refuses, and what its version 1.1 takes for a line break although editors show none.
+_UNWRITABLE = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\ufffe\uffff]")
+_AFTER_INDENTATION = re.compile(r"(?<![^\n])([ \t]*+(?=[^#\n]))?(.*)")
+_LEAD_AND_VALUE = re.compile(r"\s*((?:-\s+)?(?:[a-z_]+:\s+)?)(.*)")
+_ODD_INDENTATION = re.compile(r" *([^\S \n])")
+_QUOTED_CHARS = 200
+
+
+def compose(text: str, name: str) -> yaml.Node:
+    """The root of the file's one document. Scalars are left as text."""
+    if found := _UNWRITABLE.search(text):
+        code = f"{ord(found[0]):04X}"
+        cause = f"the invisible character U+{code} cannot stand in YAML; delete it, or write \\u{code} in double quotes"
+        raise InputError(cause, name, text.count("\n", 0, found.start()) + 1)
+    composer = _Composer(text, name)
+    try:
+        return composer.only_document()
+    except yaml.MarkedYAMLError as error:
+        raise composer.explain(error) from None
+    except (ValueError, OverflowError):
+        raise InputError("an escape here names no character", name, composer.line + 1) from None
+
+
+def quoting(line: str) -> str:
+    """The advice to quote a line's value, with the line as it should be."""
+    parts = _LEAD_AND_VALUE.match(line)
+    assert parts
+    value = parts[2].rstrip().replace("'", "''")
+    if len(value) > _QUOTED_CHARS:
+        value = f"{value[: _QUOTED_CHARS // 2]} ... {value[-_QUOTED_CHARS // 2 :]}"
+    return f"quote it: {parts[1]}'{value}'"
+
+
+def odd_indentation(line: str) -> str | None:
+    if not (found := _ODD_INDENTATION.match(line)):
+        return None
+    what = "a tab" if found[1] == "\t" else f"the special space U+{ord(found[1]):04X}"
+    return f"the line is indented with {what}; YAML takes only plain spaces"
+
+
+class _Composer(yaml.BaseLoader):
+    """PyYAML's own parser and not libyaml, which some installations lack, so that a file reads alike everywhere."""
+
+    def __init__(self, text: str, name: str) -> None:
+        super().__init__(text)
+        self._file = name
+        self._lines = text.split("\n")
+        self._spaced = _AFTER_INDENTATION.sub(lambda line: (line[1] or "") + line[2].replace("\t", " "), text) + "\0"
+        self._depth = self._values = self._chars = 0
+        self._anchored: dict[str, tuple[int, int]] = {}
+        self._last: yaml.Node | None = None
+
+    def peek(self, index: int = 0) -> str:
+        """YAML allows a tab anywhere but in indentation, and PyYAML does not. Values are still cut from the text."""
+        return self._spaced[self.pointer + index]
+
+    def only_document(self) -> yaml.Node:
+        root = None
+        while self.check_node():
+            line = self._next_event().start_mark.line
+            node = self.get_node()
+            if node is None or node.value == "":  # As after a closing `---`.
+                continue
+            if root:
+                raise self._fault("a second document starts here; the file must hold only one", line)
+            root = node
+        if root is None:
+            raise InputError("the file is empty", self._file)
+        return root
+
+    def compose_node(self, parent: yaml.Node | None, index: Any) -> Any:
+        event = self._next_event()
+        line = event.start_mark.line
+        if getattr(event, "tag", None):
+            raise self._fault(f"`!` starts a YAML tag, and tags are not read. {self._if_text(line)}", line)
+        if isinstance(event, yaml.AliasEvent):
+            if event.anchor not in self._anchored:
+                cause = f"`*{event.anchor}` is an alias, but no complete anchor above has that name"
+                raise self._fault(f"{cause}. {self._if_text(line)}", line)
+            self._grow(*self._anchored[event.anchor], line)
+            return super().compose_node(parent, index)
+
+        if self._depth >= limits.YAML_DEPTH:
+            raise self._fault(f"the file is nested more than {limits.YAML_DEPTH} levels deep", line)
+        values, chars = self._values, self._chars
+        self._grow(1, len(getattr(event, "value", "")), line)
+        self._depth += 1
+        self._last = super().compose_node(parent, index)
+        self._depth -= 1
+        if event.anchor:
+            self._anchored[event.anchor] = (self._values - values, self._chars - chars)
+        return self._last
+
+    def explain(self, error: yaml.MarkedYAMLError) -> InputError:
+        problem, context = error.problem or "", error.context or ""
+        unclosed = "quoted scalar" in context and "escape" not in problem and "hexadecimal" not in problem
+        late = unclosed or "simple key" in context or ("flow" in context and "stream end" in problem)
+        mark = error.context_mark if late else error.problem_mark
+        line = min(mark.line if mark else self.line, len(self._lines) - 1)
+        last = self._last
+        if last and getattr(last, "style", None) in ("'", '"') and last.start_mark.line < last.end_mark.line == line:
+            line, unclosed = last.start_mark.line, True
+
+        if cause := odd_indentation(self._lines[line]):
+            pass
+        elif unclosed:
+            cause = f"a quote opens here and is not closed. If it is part of the text, {quoting(self._lines[line])}"
+        elif "double-quoted" in context:
+            cause = "in double quotes a backslash starts an escape; write it twice, or use single quotes"
+        elif "simple key" in context:
+            cause = "expected `key: value`, with a space after the colon, or `- item`"
+        elif not _parses(self._lines[line].strip()):
+            cause = f"YAML reads {_culprit(self._lines[line])} as syntax. {self._if_text(line)}"
+        else:
+            cause = (
+                f"this line does not fit those above it ({problem}). Check the indentation, and that each key has a "
+                "colon and a space after it. Text of several lines goes under `|`"
+            )
+        return self._fault(cause, line)
+
+    def _next_event(self) -> Any:
+        return self.peek_event()  # type: ignore[no-untyped-call]
+
+    def _grow(self, values: int, chars: int, line: int) -> None:
+        self._values += values
+        self._chars += chars
+        if self._values > limits.YAML_VALUES or self._chars > limits.YAML_BYTES:
+            most = f"{limits.YAML_VALUES:,} values or {limits.YAML_BYTES // limits.MIB} MiB of text"
+            raise self._fault(f"the file holds more than {most}, counting each alias in full", line)
+
+    def _if_text(self, line: int) -> str:
+        return f"If this is text, {quoting(self._lines[line])}"
+
+    def _fault(self, cause: str, line: int) -> InputError:
+        return InputError(cause, self._file, line + 1)
+
+
+def _parses(line: str) -> bool:
+    try:
+        # The line's start is enough to judge by, and PyYAML is slow on a long run of brackets.
+        deque(yaml.parse(line[:1000], yaml.BaseLoader), maxlen=0)
+    except (yaml.YAMLError, ValueError, OverflowError):
+        return False
+    return True
+
+
+def _culprit(line: str) -> str:
+    parts = _LEAD_AND_VALUE.match(line)
+    if parts and (opener := re.match(r"\{\{|[^\w\s(/.$<]", parts[2])):
+        return f"the leading {opener[0]}"
+    return "a colon here" if parts and ":" in parts[2] else "part of this line"
