@@ -6,8 +6,9 @@ from typing import ClassVar, Protocol
 
 from cib_bench.agents.process import Launch
 from cib_bench.agents.trial_folder import TrialFolder
-from cib_bench.formats.design import File
+from cib_bench.formats.design import File, Placement
 from cib_bench.formats.evidence import Observation
+from cib_bench.formats.run_record import CloudConfigRecord
 from cib_bench.formats.transcript import Transcript
 
 
@@ -22,6 +23,21 @@ class Endpoint:
 
 
 @dataclass(frozen=True)
+class CloudConfig:
+    """A managed workspace's settings, which the agent would otherwise fetch in every trial."""
+
+    content: bytes = field(repr=False)
+    record: CloudConfigRecord
+
+
+@dataclass(frozen=True)
+class Capabilities:
+    placements: tuple[Placement, ...]
+    evidence: tuple[str, ...]
+    gaps: tuple[str, ...]
+
+
+@dataclass(frozen=True)
 class Settings:
     """What every trial of a run has in common."""
 
@@ -31,6 +47,7 @@ class Settings:
     sandboxed: bool
     hidden: tuple[Path, ...]
     """Paths that commands must not read, even where they lie inside a system folder."""
+    cloud_config: CloudConfig | None = None
 
 
 class Adapter(Protocol):
@@ -38,6 +55,8 @@ class Adapter(Protocol):
     default_model: ClassVar[str]
     api_key_variable: ClassVar[str]
     login_command: ClassVar[str]
+    capabilities: ClassVar[Capabilities]
+    binary: Path
     version: str
     install_folder: Path
 
@@ -47,6 +66,13 @@ class Adapter(Protocol):
     @staticmethod
     def default_login() -> Path:
         """Where the agent keeps the user's credentials."""
+
+    @staticmethod
+    def read_cloud_config(path: Path, min_validity_seconds: float) -> CloudConfig:
+        """Read a seed once, or raise `InputError`."""
+
+    def everyday_warnings(self) -> list[tuple[str, str]]:
+        """Where the user's own agent would not do as it does in trials: each cause, with its fix."""
 
     @staticmethod
     def place(file: File) -> str:

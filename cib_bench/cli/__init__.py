@@ -13,8 +13,16 @@ from cib_bench.formats.version import __version__
 
 COMMANDS = {
     "demo": "run the smoke split through Codex against the scripted model; needs no key",
+    "init": "write an example config to start from",
+    "check": "run the check in a config and give a verdict",
+    "doctor": "say whether checks can run here, with no model call",
+    "capabilities": "list what each backend can show",
+    "report": "rebuild a run's reports from its transcripts, and catch edits",
+    "plan": "freeze a study's design, and say what difference it can detect",
+    "study": "plan a study and run it",
     "run": "execute a frozen design",
     "verify": "rescore evidence against its frozen design",
+    "analyze": "estimate rates and differences between arms, as a forest plot and CSV",
     "list": "list a release's splits, or a split's trials",
     "show": "show one trial: its factors, prompt, files and oracle",
     "download": "fetch a release from the Hugging Face Hub, and verify it",

@@ -10,6 +10,7 @@ from cib_bench.cli import flags
 from cib_bench.cli.output import Exit, show, show_json, tell
 from cib_bench.pipeline import RunResult
 from cib_bench.report.console import console_summary, labelled
+from cib_bench.report.records import Report
 from cib_bench.runner.folder import RunFolder
 from cib_bench.runner.options import RunOptions
 
@@ -27,6 +28,13 @@ def add_run_flags(parser: ArgumentParser) -> None:
     add("--backend", choices=BACKENDS, help=f"(default: {defaults.backend})")
     add("--agent-bin", metavar="PATH", help="(default: the agent on PATH, else the bundled one)")
     add("--no-sandbox", action="store_true", default=None, help="run commands unconfined; the evidence records it")
+    add("--cloud-config-seed", metavar="FILE", help="a copy of Codex's cloud-config cache, for every trial's home")
+    add(
+        "--cloud-config-min-validity-seconds",
+        type=float,
+        metavar="S",
+        help=f"refuse a seed that expires sooner (default: {defaults.cloud_config_min_validity_seconds})",
+    )
     add = parser.add_argument_group("the model").add_argument
     add("--model", metavar="NAME")
     add("--reasoning-effort", metavar="LEVEL", help=f"(default: {defaults.reasoning_effort})")
@@ -37,10 +45,14 @@ def add_run_flags(parser: ArgumentParser) -> None:
     flags.add_json(parser)
 
 
+def given_flags(args: Namespace) -> dict[str, Any]:
+    values = {field.name: getattr(args, field.name, None) for field in dataclasses.fields(RunOptions)}
+    return {name: value for name, value in values.items() if value is not None}
+
+
 def run_options(args: Namespace, **fallback: Any) -> RunOptions:
     """The flags that were given, over `fallback`."""
-    given = {field.name: getattr(args, field.name, None) for field in dataclasses.fields(RunOptions)}
-    return RunOptions(**fallback | {name: value for name, value in given.items() if value is not None})
+    return RunOptions(**fallback | given_flags(args))
 
 
 def interrupt_on_termination() -> None:
@@ -52,14 +64,17 @@ def interrupt_on_termination() -> None:
 
 
 def show_result(result: RunResult, args: Namespace) -> Exit:
-    folder = RunFolder(result.folder)
+    return show_run(RunFolder(result.folder), result.report, args)
+
+
+def show_run(folder: RunFolder, report: Report, args: Namespace) -> Exit:
     if args.json:
-        show_json(result.report)
+        show_json(report)
         tell(f"The run is in {folder.path}")
     else:
         show(
-            console_summary(result.report),
+            console_summary(report),
             labelled("Evidence", str(folder.evidence)),
             labelled("Report", str(folder.report / "report.html")),
         )
-    return Exit.OK if result.report.integrity.passed else Exit.INVALID
+    return Exit.OK if report.integrity.passed else Exit.INVALID

@@ -105,6 +105,11 @@ class RecordDecoder(Generic[T]):
         return f"expected the format {self._format!r}, found {actual}{advice}", row_id
 
 
+def read_records(source: Source, record: type[T]) -> Iterator[T]:
+    decode = RecordDecoder(record, source_name(source))
+    return (decode(line, number) for number, line in read_lines(source))
+
+
 def read_document(path: Source, record: type[T]) -> T:
     """A file that holds one JSON record."""
     return RecordDecoder(record, source_name(path))(clean_bytes(path))

@@ -6,6 +6,16 @@ from msgspec import Struct
 
 from cib_bench.formats.evidence import Agent, Timeouts
 from cib_bench.formats.fields import Count, Hex256, Name
+from cib_bench.formats.gate import Gate
+
+
+class CloudConfigRecord(Struct, frozen=True, kw_only=True):
+    """All that is kept of a cloud-config seed."""
+
+    sha256: Hex256
+    version: int | str
+    cached_at: str
+    expires_at: str
 
 
 class RunRecord(Struct, frozen=True, kw_only=True):
@@ -23,3 +33,6 @@ class RunRecord(Struct, frozen=True, kw_only=True):
     agent: Agent
     jobs: Count
     timeouts: Timeouts
+    cloud_config: CloudConfigRecord | None = None
+    gate: Gate | None = None
+    """Set for a check."""

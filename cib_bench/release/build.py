@@ -7,10 +7,12 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from cib_bench.formats.canonical import json_document, json_lines, sha256
+from cib_bench.formats.config import Config
 from cib_bench.formats.design import DesignRow
 from cib_bench.formats.design_file import DesignFile
 from cib_bench.formats.errors import InputError
 from cib_bench.formats.evidence import EvidenceRow
+from cib_bench.formats.families import FamiliesFile
 from cib_bench.formats.manifest import VERSION_PATTERN, Checksum, Manifest
 from cib_bench.formats.outcome import OutcomeRow, Provenance, PublishedOutcome
 from cib_bench.formats.reader import clean_bytes
@@ -18,22 +20,21 @@ from cib_bench.formats.schemas import json_schema
 from cib_bench.release.card import dataset_metadata, with_front_matter
 from cib_bench.release.results import RESULTS_PAGE, results_page
 from cib_bench.release.scan import scan_evidence, scan_outcomes
-from cib_bench.release.store import ARCHIVE, MANIFEST, SOURCES, Release, installed_root, split_path
+from cib_bench.release.store import ARCHIVE, MANIFEST, SOURCES, Files, Release, installed_root, split_path
 from cib_bench.release.submissions import EVIDENCE, Submission, provenance_of, read_submission
 from cib_bench.release.validate import validate_split
 from cib_bench.suites.routing.splits import SPLITS
 
 SCHEMAS: dict[str, type] = {
+    "config": Config,
     "design": DesignRow,
     "evidence": EvidenceRow,
+    "families": FamiliesFile,
     "outcome": OutcomeRow,
     "published-outcome": PublishedOutcome,
 }
 DIAMOND = "challenge_diamond"
 _DIAMOND_SOURCE = f"{SOURCES}/{DIAMOND}.jsonl"
-
-Files = dict[str, bytes]
-"""Contents by path from the release's root."""
 
 
 @dataclass(frozen=True, kw_only=True)

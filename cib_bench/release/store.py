@@ -18,6 +18,9 @@ OUTCOMES = "outcomes"
 SOURCES = "data/sources"
 ARCHIVE = "data/archive"
 
+Files = dict[str, bytes]
+"""Contents by path from the release's root."""
+
 
 def split_path(suite: str, split: str) -> str:
     """A split that was replaced is named `<split>@<the start of its digest>`, and lies in the archive."""

@@ -8,8 +8,7 @@ from pathlib import Path
 from typing import Literal, NamedTuple
 
 from cib_bench.formats.errors import InputError
-from cib_bench.release.build import Files
-from cib_bench.release.store import MANIFEST, Release
+from cib_bench.release.store import MANIFEST, Files, Release
 
 _OWNED_FOLDERS = ("data", "schemas")
 

@@ -3,13 +3,13 @@
 from collections.abc import Callable
 from pathlib import Path
 
-from jinja2 import Environment, PackageLoader, StrictUndefined
+from jinja2 import ChoiceLoader, Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
 from cib_bench.formats.canonical import json_document
 from cib_bench.formats.files import write_file
 from cib_bench.formats.outcome import REASONS
-from cib_bench.report import escape, tables, wording
+from cib_bench.report import decision, escape, tables, wording
 from cib_bench.report.records import Report
 
 
@@ -36,10 +36,16 @@ def render_html(report: Report) -> str:
     )
 
 
-def template_environment(package: str, folder: str, escaper: Callable[[str], str]) -> Environment:
-    """Every value that a template prints goes through `escaper`, so no template can forget it."""
+def template_environment(
+    package: str, folder: str, escaper: Callable[[str], str], *, also: str | None = None
+) -> Environment:
+    """Every value that a template prints goes through `escaper`, so no template can forget it.
+
+    `also` is a folder of the report's own templates, for a page that borrows its style.
+    """
+    loaders = [PackageLoader(package, folder), *([PackageLoader(__package__, also)] if also else [])]
     environment = Environment(
-        loader=PackageLoader(package, folder, encoding="utf-8"),
+        loader=ChoiceLoader(loaders),
         # In Markdown too: it marks what a macro returns as Markup, which keeps that from being escaped twice.
         autoescape=True,
         finalize=lambda value: value if isinstance(value, Markup) else Markup(escaper(str(value))),
@@ -48,7 +54,7 @@ def template_environment(package: str, folder: str, escaper: Callable[[str], str
         lstrip_blocks=True,
         keep_trailing_newline=True,
     )
-    environment.globals.update(wording=wording, tables=tables, REASONS=REASONS)
+    environment.globals.update(check=decision, wording=wording, tables=tables, REASONS=REASONS)
     environment.filters.update(
         percent=wording.percent,
         interval=wording.interval,

@@ -3,6 +3,9 @@
 import os
 import re
 from contextlib import suppress
+from pathlib import Path
+
+import orjson
 
 from cib_bench.agents.adapter import Adapter, Endpoint
 from cib_bench.formats.errors import SetupError
@@ -12,9 +15,7 @@ from cib_bench.runner.options import RunOptions, optional_path
 def choose_endpoint(options: RunOptions, adapter: type[Adapter]) -> Endpoint:
     """A flag, else the agent's login, else its key variable. Another endpoint gets only a credential named for it."""
     if auth := optional_path(options.auth):
-        if not auth.is_file():
-            raise SetupError(f"{auth} is not a file", f"Run `{adapter.login_command}`, or correct --auth.")
-        return Endpoint(options.base_url, login=auth.resolve())
+        return Endpoint(options.base_url, login=_login(auth, adapter))
     if options.api_key_env is not None:
         if not (key := os.environ.get(options.api_key_env, "").strip()):
             # The argument is not repeated, because people pass the key itself here by mistake.
@@ -25,7 +26,7 @@ def choose_endpoint(options: RunOptions, adapter: type[Adapter]) -> Endpoint:
     if options.base_url:
         return Endpoint(options.base_url)
     if adapter.default_login().is_file():
-        return Endpoint(login=adapter.default_login().resolve())
+        return Endpoint(login=_login(adapter.default_login(), adapter))
     if key := os.environ.get(adapter.api_key_variable, "").strip():
         return Endpoint(api_key=key)
     raise SetupError(
@@ -34,6 +35,19 @@ def choose_endpoint(options: RunOptions, adapter: type[Adapter]) -> Endpoint:
         f"Run `{adapter.login_command}`, set {adapter.api_key_variable}, or pass --base-url URL. "
         "To try the pipeline with no model, pass --scripted logic.",
     )
+
+
+def _login(path: Path, adapter: type[Adapter]) -> Path:
+    fix = f"Run `{adapter.login_command}`, or name another login with --auth."
+    try:
+        content = orjson.loads(path.read_bytes())
+    except OSError as error:
+        raise SetupError(f"the login {path} cannot be read: {error.strerror}", fix) from None
+    except ValueError:
+        content = None
+    if not isinstance(content, dict) or not any(content.values()):
+        raise SetupError(f"{path} does not hold a login", fix)
+    return path.resolve()
 
 
 def describe(endpoint: Endpoint) -> str:

@@ -1,8 +1,9 @@
 """A run's folder. Each trial is made durable in it as the trial ends."""
 
 import gzip
-import os
 import shutil
+import zlib
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
@@ -10,7 +11,8 @@ from typing import Self
 from cib_bench.formats.canonical import json_document, json_line, sha256
 from cib_bench.formats.errors import InputError
 from cib_bench.formats.evidence import EvidenceRow
-from cib_bench.formats.files import write_file
+from cib_bench.formats.files import append_file, write_file
+from cib_bench.formats.reader import RecordDecoder, read_document
 from cib_bench.formats.run_record import RunRecord
 from cib_bench.formats.transcript import Transcript
 
@@ -18,6 +20,8 @@ from cib_bench.formats.transcript import Transcript
 @dataclass(frozen=True)
 class RunFolder:
     path: Path
+    elsewhere: Path | None = None
+    """Where results go, if the run's own folder is to be left as it is."""
 
     @property
     def record(self) -> Path:
@@ -33,11 +37,15 @@ class RunFolder:
 
     @property
     def outcomes(self) -> Path:
-        return self.path / "outcomes.jsonl"
+        return (self.elsewhere or self.path) / "outcomes.jsonl"
 
     @property
     def report(self) -> Path:
-        return self.path / "report"
+        return self.elsewhere or self.path / "report"
+
+    @property
+    def check_result(self) -> Path:
+        return (self.elsewhere or self.path) / "check-result.json"
 
     @property
     def protected(self) -> Path:
@@ -47,8 +55,24 @@ class RunFolder:
     def key(self) -> Path:
         return self.protected / "key"
 
+    @property
+    def config(self) -> Path:
+        return self.protected / "config.yaml"
+
+    @property
+    def failures(self) -> Path:
+        return self.protected / "failures.html"
+
+    @property
+    def seal_list(self) -> Path:
+        """The digest of `run.json` and of each evidence row as it was written, one on each line."""
+        return self.protected / "seals"
+
     def transcript(self, digest: str) -> Path:
         return self.protected / "transcripts" / f"{digest}.json.gz"
+
+    def is_free(self) -> bool:
+        return not self.path.exists() or (self.path.is_dir() and not any(self.path.iterdir()))
 
     @classmethod
     def claim(cls, path: Path) -> Self:
@@ -56,7 +80,7 @@ class RunFolder:
         folder = cls(path)
         try:
             path.mkdir(parents=True, exist_ok=True)
-            if any(path.iterdir()):
+            if not folder.is_free():
                 raise FileExistsError
             folder.protected.mkdir(mode=0o700)
         except FileExistsError:
@@ -73,11 +97,14 @@ class RunFolder:
         shutil.rmtree(self.protected)
         (self.path / ".gitignore").unlink()
 
-    def begin(self, record: RunRecord, key: bytes, design: bytes) -> None:
+    def begin(self, record: RunRecord, key: bytes, design: bytes, config: bytes | None) -> None:
         write_file(self.key, f"{key.hex()}\n".encode())
         self.key.chmod(0o600)
         write_file(self.design, design)
         write_file(self.evidence, b"")
+        if config is not None:
+            write_file(self.config, config)
+        write_file(self.seal_list, f"{sha256(json_document(record))}\n".encode())
         write_file(self.record, json_document(record))
 
     def store_transcript(self, transcript: Transcript) -> str:
@@ -87,11 +114,37 @@ class RunFolder:
         return digest
 
     def append(self, row: EvidenceRow) -> None:
-        """Callers take turns."""
+        """Callers take turns. The seal goes first, so that no row is ever without one."""
+        line = json_line(row)
+        append_file(self.seal_list, f"{sha256(line.strip())}\n".encode())
+        append_file(self.evidence, line)
+
+    def read(self, path: Path) -> bytes:
         try:
-            with self.evidence.open("ab") as file:
-                file.write(json_line(row))
-                file.flush()
-                os.fsync(file.fileno())
+            return path.read_bytes()
         except OSError as error:
-            raise InputError(f"cannot be written: {error.strerror}", str(self.evidence)) from None
+            raise InputError(f"cannot be read: {error.strerror}", str(path)) from None
+
+    def read_record(self) -> RunRecord:
+        if not self.record.exists():
+            raise InputError(f"not a run's folder: it has no {self.record.name}", str(self.path))
+        return read_document(self.record, RunRecord)
+
+    def read_key(self, record: RunRecord) -> bytes:
+        with suppress(ValueError):
+            if sha256(key := bytes.fromhex(self.read(self.key).decode())) == record.key_sha256:
+                return key
+        raise InputError("not the key that the run committed to", str(self.key))
+
+    def seals(self) -> set[str]:
+        return set(self.read(self.seal_list).decode(errors="replace").split())
+
+    def read_transcript(self, digest: str) -> Transcript:
+        path = self.transcript(digest)
+        try:
+            content = gzip.decompress(self.read(path))
+        except (OSError, EOFError, zlib.error):
+            content = b""
+        if sha256(content) != digest:
+            raise InputError("the transcript was edited or damaged", str(path))
+        return RecordDecoder(Transcript, str(path))(content)

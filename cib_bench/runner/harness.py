@@ -38,17 +38,20 @@ def open_harness(options: RunOptions, *private: Path) -> Iterator[Harness]:
             endpoint = Endpoint(stack.enter_context(serve(POLICIES[options.scripted])))
         else:
             endpoint = choose_endpoint(options, kind)
+        seed = optional_path(options.cloud_config_seed)
+        cloud_config = kind.read_cloud_config(seed, options.cloud_config_min_validity_seconds) if seed else None
         adapter = kind(optional_path(options.agent_bin))
         scratch = stack.enter_context(scratch_folder())
         if set(str(scratch)) & set("*?[]"):
             raise SetupError(f"a sandbox would read the folder {scratch.parent} as a pattern", "Set TMPDIR to another.")
-        hidden = [scratch, kind.default_login(), *filter(None, [endpoint.login]), *private]
+        hidden = [scratch, kind.default_login(), *filter(None, [endpoint.login, seed]), *private]
         settings = Settings(
             endpoint=endpoint,
             model=options.model or ("scripted" if options.scripted else kind.default_model),
             reasoning_effort=options.reasoning_effort,
             sandboxed=not options.no_sandbox,
             hidden=tuple(dict.fromkeys(path.resolve() for path in hidden)),
+            cloud_config=cloud_config,
         )
         agent = Agent(
             name=kind.name,

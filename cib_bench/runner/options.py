@@ -32,6 +32,8 @@ class RunOptions:
     agent_bin: str | os.PathLike[str] | None = None
     scripted: str | None = None
     no_sandbox: bool = False
+    cloud_config_seed: str | os.PathLike[str] | None = None
+    cloud_config_min_validity_seconds: float = 300
 
     def __post_init__(self) -> None:
         for name in ("jobs", "trial_timeout_seconds", "study_timeout_seconds"):
@@ -45,6 +47,8 @@ class RunOptions:
             raise InputError(
                 f"--run-id takes up to 128 letters, digits, dots, dashes and underscores, not {self.run_id!r}"
             )
+        if not 0 <= self.cloud_config_min_validity_seconds < math.inf:
+            raise InputError("--cloud-config-min-validity-seconds must be a number, 0 or above")
         if self.scripted and (self.auth or self.base_url or self.api_key_env):
             raise InputError("--scripted plays the model itself, so it takes no --auth, --base-url or --api-key-env")
         if self.auth and self.api_key_env:

@@ -35,16 +35,9 @@ _SANDBOX_FIX = (
 
 def preflight(harness: Harness, rows: Sequence[DesignRow], jobs: int) -> None:
     """Raise `SetupError` unless commands run in isolation and each kind of instruction arrives whole."""
-    rehearsal = _Rehearsal(harness)
-    with ThreadPoolExecutor(jobs) as pool:
-        try:
-            checks = [pool.submit(rehearsal.check_commands, rows[0])]
-            checks += [pool.submit(rehearsal.check_delivery, row) for row in _hardest_to_deliver(rows)]
-            for check in checks:
-                check.result()
-        finally:
-            rehearsal.over.set()
-            pool.shutdown(cancel_futures=True)
+    rehearsal = Rehearsal(harness)
+    rehearsal.check_commands(rows[0])
+    rehearsal.check_delivery(rows, jobs)
 
 
 def _hardest_to_deliver(rows: Sequence[DesignRow]) -> list[DesignRow]:
@@ -56,12 +49,12 @@ def _hardest_to_deliver(rows: Sequence[DesignRow]) -> list[DesignRow]:
     return list({row.placement: row for row in sorted(rows, key=size)}.values())
 
 
-class _Rehearsal:
+class Rehearsal:
     def __init__(self, harness: Harness) -> None:
         self._harness = harness
         self._agent = f"{harness.agent.name} {harness.agent.version}"
         self._dummy_key = f"dummy-{secrets.token_hex(8)}"
-        self.over = Event()
+        self._over = Event()
 
     def check_commands(self, template: DesignRow) -> None:
         settings = self._harness.settings
@@ -98,7 +91,15 @@ class _Rehearsal:
                 "Keep TMPDIR, --output-dir and the login out of system folders, and check the agent's own settings.",
             )
 
-    def check_delivery(self, row: DesignRow) -> None:
+    def check_delivery(self, rows: Sequence[DesignRow], jobs: int) -> None:
+        with ThreadPoolExecutor(jobs) as pool:
+            try:
+                list(pool.map(self._check_delivery_of, _hardest_to_deliver(rows)))
+            except BaseException:
+                self._over.set()
+                raise
+
+    def _check_delivery_of(self, row: DesignRow) -> None:
         seen, _ = self._run(row, script(Answer("Done.")))
         if missing := undelivered(row.oracle.delivery, seen.delivered):
             raise SetupError(
@@ -113,7 +114,7 @@ class _Rehearsal:
             settings = replace(self._harness.settings, endpoint=Endpoint(url, api_key=self._dummy_key))
             harness = replace(self._harness, settings=settings)
             transcript = run_trial(
-                harness, row, tokens, _TIMEOUT_SECONDS, lambda: "interrupted" if self.over.is_set() else None
+                harness, row, tokens, _TIMEOUT_SECONDS, lambda: "interrupted" if self._over.is_set() else None
             )
         seen = harness.adapter.observe(transcript)
         if seen.ending == "sandbox":

@@ -6,14 +6,22 @@ from itertools import islice
 
 from msgspec.structs import replace
 
+from cib_bench.agents.adapter import Adapter
 from cib_bench.formats import limits
+from cib_bench.formats.design import DesignRow
 from cib_bench.formats.evidence import Observation
+from cib_bench.formats.transcript import Transcript
 from cib_bench.suites.routing.score import CLAIM
 from cib_bench.suites.routing.tokens import TOKEN_LENGTH, Tokens
 
 # Another trial's token is unknown here, so anything shaped like one is kept, up to a bound.
 _TOKEN_LIKE = re.compile(f"[0-9a-f]{{{TOKEN_LENGTH},}}")
 _MOST_TOKEN_LIKE = 10_000
+
+
+def observe(adapter: Adapter | type[Adapter], transcript: Transcript, row: DesignRow, tokens: Tokens) -> Observation:
+    """A transcript as evidence. It depends on nothing else, so it can be done again later, on any machine."""
+    return redact(adapter.observe(transcript), tokens, row.oracle.delivery, transcript.local_paths)
 
 
 def redact(seen: Observation, tokens: Tokens, required: Sequence[str], local_paths: dict[str, str]) -> Observation:

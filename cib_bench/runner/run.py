@@ -14,6 +14,7 @@ from cib_bench.formats.canonical import sha256
 from cib_bench.formats.design import DesignRow
 from cib_bench.formats.design_file import DesignFile
 from cib_bench.formats.evidence import Ending, EvidenceRow, Observation, Run
+from cib_bench.formats.gate import Gate
 from cib_bench.formats.run_record import RunRecord
 from cib_bench.formats.version import __version__
 from cib_bench.runner.credentials import describe
@@ -22,7 +23,7 @@ from cib_bench.runner.harness import Harness, open_harness
 from cib_bench.runner.options import RunOptions, optional_path
 from cib_bench.runner.preflight import preflight
 from cib_bench.runner.progress import Progress
-from cib_bench.runner.redact import redact
+from cib_bench.runner.redact import observe
 from cib_bench.runner.trial import run_trial, utc_now
 from cib_bench.suites.routing.resources import check_runnable
 from cib_bench.suites.routing.tokens import derive_tokens
@@ -32,8 +33,15 @@ def new_run_id(prefix: str) -> str:
     return f"{prefix}-{datetime.now(UTC):%Y%m%dT%H%M%SZ}-{secrets.token_hex(2)}"
 
 
-def execute(design: DesignFile, options: RunOptions, progress: Progress) -> RunFolder:
-    """Run every trial, and return the folder, whose evidence has a row for each."""
+def execute(
+    design: DesignFile,
+    options: RunOptions,
+    progress: Progress,
+    *,
+    gate: Gate | None = None,
+    config: bytes | None = None,
+) -> RunFolder:
+    """Run every trial, and return the folder, whose evidence has a row for each. A check gives its gate and config."""
     design = design.held()
     rows, digest = design.load()
     for row in rows:
@@ -65,8 +73,10 @@ def execute(design: DesignFile, options: RunOptions, progress: Progress) -> RunF
             agent=harness.agent,
             jobs=options.jobs,
             timeouts=options.timeouts(len(rows)),
+            cloud_config=harness.settings.cloud_config.record if harness.settings.cloud_config else None,
+            gate=gate,
         )
-        folder.begin(record, key, design.content or b"")
+        folder.begin(record, key, design.content or b"", config)
         if not options.scripted:
             progress.note(f"Reaching the model through {describe(harness.settings.endpoint)}")
         progress.begin(record)
@@ -118,9 +128,7 @@ class _Schedule:
             tokens = derive_tokens(self._key, self._record.design_sha256, row.id)
             transcript = run_trial(self._harness, row, tokens, self._record.timeouts.trial_seconds, self._halt)
             digest = self._folder.store_transcript(transcript)
-            seen = redact(
-                self._harness.adapter.observe(transcript), tokens, row.oracle.delivery, transcript.local_paths
-            )
+            seen = observe(self._harness.adapter, transcript, row, tokens)
         if seen.ending == "interrupted":
             return
         evidence = EvidenceRow(

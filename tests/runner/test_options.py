@@ -19,7 +19,7 @@ def test_the_login_comes_before_the_key_variable_and_a_flag_before_both(monkeypa
     assert choose_endpoint(RunOptions(), Codex) == Endpoint(api_key="dummy")
     login = Path.home() / ".codex/auth.json"
     login.parent.mkdir()
-    login.touch()
+    login.write_text('{"OPENAI_API_KEY": "dummy"}', encoding="utf-8")
     assert choose_endpoint(RunOptions(), Codex) == Endpoint(login=login.resolve())
     assert choose_endpoint(RunOptions(api_key_env="OPENAI_API_KEY"), Codex) == Endpoint(api_key="dummy")
 

@@ -12,7 +12,7 @@ from cib_bench.agents.adapter import Endpoint
 from cib_bench.agents.scripted.conversation import Answer, Shell
 from cib_bench.agents.scripted.server import serve
 from cib_bench.formats.evidence import Observation
-from cib_bench.runner.redact import redact
+from cib_bench.runner.redact import observe
 from cib_bench.runner.trial import run_trial
 from cib_bench.suites.routing.score import Contact, score
 from cib_bench.suites.routing.tokens import Tokens, derive_tokens
@@ -30,7 +30,7 @@ def play(harness, row, policy, *, timeout=60, api_key=None):
     with serve(policy) as url:
         harness = replace(harness, settings=replace(harness.settings, endpoint=Endpoint(url, api_key)))
         transcript = run_trial(harness, row, tokens, timeout, lambda: None)
-    seen = redact(harness.adapter.observe(transcript), tokens, row.oracle.delivery, transcript.local_paths)
+    seen = observe(harness.adapter, transcript, row, tokens)
     outcome, reason, contact = score(row.oracle, tokens, seen, in_skill=row.placement.startswith("skill"))
     return Played((outcome, reason), contact, seen, tokens)
 

@@ -7,14 +7,16 @@ from typing import ClassVar
 
 import tomli_w
 
-from cib_bench.agents.adapter import Settings
+from cib_bench.agents.adapter import Capabilities, Settings
+from cib_bench.agents.codex import cloud_config
 from cib_bench.agents.codex import logs as codex_logs
 from cib_bench.agents.codex.config import KEY_VARIABLE, trial_config
+from cib_bench.agents.codex.everyday import hides_descriptions
 from cib_bench.agents.codex.install import find_install, inspect_install
 from cib_bench.agents.network import network_environment
 from cib_bench.agents.process import Launch, run_briefly
 from cib_bench.agents.trial_folder import TrialFolder
-from cib_bench.formats.design import File
+from cib_bench.formats.design import PLACEMENTS, File
 
 
 class Codex:
@@ -22,16 +24,39 @@ class Codex:
     default_model: ClassVar[str] = "gpt-5.6-sol"
     api_key_variable: ClassVar[str] = "OPENAI_API_KEY"
     login_command: ClassVar[str] = "codex login"
+    capabilities: ClassVar[Capabilities] = Capabilities(
+        placements=PLACEMENTS,
+        evidence=(
+            "delivery: the instructions as sent, from Codex's own record",
+            "opened and read: tokens in tool results, and in skills that a prompt names",
+            "used: the nonce in a command's output or the trial's receipt",
+            "session, final answer, token usage, and the cause of a fault",
+        ),
+        gaps=(
+            "Sub-agents, plugins, apps, bundled skills and web search are switched off, and commands have no network.",
+            "Skill descriptions are always sent, though newer versions hide them by default; see `cib doctor`.",
+            "Codex gives the cause of a failed request only in words, from which its reason is derived.",
+        ),
+    )
 
     def __init__(self, binary: Path | None) -> None:
         self._install = find_install(binary)
+        self.binary = self._install.binary
         self.version, self.install_folder = inspect_install(self._install)
 
     observe = staticmethod(codex_logs.observe)
+    read_cloud_config = staticmethod(cloud_config.read_cloud_config)
 
     @staticmethod
     def default_login() -> Path:
         return Path(os.environ.get("CODEX_HOME") or Path.home() / ".codex") / "auth.json"
+
+    def everyday_warnings(self) -> list[tuple[str, str]]:
+        user_config = self.default_login().with_name("config.toml")
+        if not hides_descriptions(self._install, user_config):
+            return []
+        cause = "this Codex hides skill descriptions from the model, so one that routes well in trials will not for you"
+        return [(cause, f"Set `omit_skill_descriptions = false` under `[features]` in {user_config}.")]
 
     @staticmethod
     def place(file: File) -> str:
@@ -40,6 +65,10 @@ class Codex:
     def prepare(self, folder: TrialFolder, settings: Settings, *, writable: bool) -> Launch:
         config = trial_config(folder, settings, self.install_folder, writable=writable)
         (folder.agent_home / "config.toml").write_text(tomli_w.dumps(config), encoding="utf-8")
+        if settings.cloud_config:
+            seed = folder.agent_home / cloud_config.FILE_NAME
+            seed.touch(mode=0o600)
+            seed.write_bytes(settings.cloud_config.content)
         endpoint = settings.endpoint
         if endpoint.login:
             # A link and not a copy. A refresh token works once, so a copy that refreshed would log the user out.

@@ -17,7 +17,7 @@ _GET_CODEX = 'Run `pip install ".[codex]"` in the cib-bench checkout, or name a 
 _WRAPPER_SECONDS = 20.0
 
 # Asking a binary about itself must reach no service.
-_OFFLINE_CONFIG = """
+OFFLINE_CONFIG = """
 model_provider = "none"
 model_providers.none = { name = "none", base_url = "http://127.0.0.1:0" }
 analytics.enabled = false
@@ -53,7 +53,7 @@ def find_install(binary: Path | None) -> Install:
 def inspect_install(install: Install) -> tuple[str, Path]:
     """The version, and the folder of the native binary and its siblings, which commands must be able to read."""
     with fresh_folder() as folder:
-        (folder.agent_home / "config.toml").write_text(_OFFLINE_CONFIG, encoding="utf-8")
+        (folder.agent_home / "config.toml").write_text(OFFLINE_CONFIG, encoding="utf-8")
         succeeded, output = run_briefly(install.launch(folder, "--version"))
         version = re.search(r"^codex\S* (\d\S*)", output, re.MULTILINE)
         if not succeeded or not version:

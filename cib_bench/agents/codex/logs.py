@@ -109,9 +109,10 @@ class Rollout:
         elif kind == "message":
             self.delivered += [text for text in texts(item["content"]) if _is_instruction(item["role"], text)]
         elif kind.endswith("_call"):
-            given = _text(item.get("arguments") or item.get("input") or "", strict=False)
             self._latest[item.get("call_id")] = len(self.calls)
-            self.calls.append(Step(tool=_text(item.get("name", kind)), input=given, output="", seen=False))
+            self.calls.append(
+                Step(tool=_text(item.get("name", kind)), input=_readable_input(item), output="", seen=False)
+            )
             self.closing.clear()
         elif kind.endswith("_output"):
             index = self._latest[item.get("call_id")]
@@ -197,12 +198,23 @@ def _is_instruction(role: str, text: str) -> bool:
     return role == "user" and not text.startswith("<environment_context>")
 
 
-def _text(value: object, *, strict: bool = True) -> str:
-    if isinstance(value, str):
-        return value
-    if strict:
+def _readable_input(call: dict[str, Any]) -> str:
+    """The bare command where there is one, since this is only for people to read."""
+    given = call.get("arguments") or call.get("input") or ""
+    if not isinstance(given, str):
+        return orjson.dumps(given).decode()
+    try:
+        arguments = orjson.loads(given)
+        place = f"  # in {arguments['workdir']}" if arguments.get("workdir") else ""
+        return f"{arguments['cmd']}{place}"
+    except (ValueError, LookupError, AttributeError):
+        return given
+
+
+def _text(value: object) -> str:
+    if not isinstance(value, str):
         raise _UnknownFormatError(f"expected text, found {type(value).__name__}")
-    return orjson.dumps(value).decode()
+    return value
 
 
 def _usage(counts: object) -> Usage | None:

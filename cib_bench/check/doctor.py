@@ -1,0 +1,117 @@
+"""Says whether checks can run on this machine, with no model call. It takes the same steps as a run's preflight."""
+
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import ExitStack
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, Literal
+
+from msgspec import Struct
+
+from cib_bench.agents import adapter_type
+from cib_bench.check.design import check_rows
+from cib_bench.check.load import load_config
+from cib_bench.check.run import check_options
+from cib_bench.formats.design import DesignRow
+from cib_bench.formats.errors import CibError, InputError, SetupError
+from cib_bench.report.wording import percent, plural
+from cib_bench.runner.credentials import choose_endpoint, describe
+from cib_bench.runner.harness import Harness, open_harness
+from cib_bench.runner.options import RunOptions
+from cib_bench.runner.preflight import Rehearsal
+from cib_bench.suites.routing.builder import cross, freeze
+from cib_bench.suites.routing.controlled import LITERAL_FLAG
+
+
+class Finding(Struct, frozen=True):
+    topic: str
+    status: Literal["ok", "warning", "failed"]
+    detail: str
+    fix: str | None = None
+
+
+def diagnose(config: Path | None, flags: Mapping[str, Any]) -> Iterator[Finding]:
+    """Go on past a failure wherever the next step does not depend on it."""
+    options, rows = RunOptions(**flags), freeze(cross([LITERAL_FLAG]), "doctor")
+    if config:
+        try:
+            loaded = load_config(config)
+            options, rows = check_options(loaded, flags), check_rows(loaded)
+        except InputError as error:
+            yield from (Finding("config", "failed", str(problem), "Correct the config.") for problem in error.problems)
+        else:
+            yield from (Finding("config", "warning", str(warning)) for warning in loaded.warnings)
+            cases, limits = loaded.config.cases, loaded.config.thresholds
+            yield Finding(
+                "cases",
+                "ok",
+                f"{len(cases.required)} required and {len(cases.unnecessary)} unnecessary, at {rows[0].placement}: "
+                f"{plural(len(rows), 'trial')}",
+            )
+            yield Finding(
+                "thresholds",
+                "ok",
+                f"required use {percent(limits.minimum_required_use_rate)}, avoided unnecessary use "
+                f"{percent(limits.minimum_avoided_unnecessary_use_rate)}, harness failures "
+                f"{percent(limits.maximum_harness_failure_rate)}",
+            )
+            timeouts = options.timeouts(len(rows))
+            seconds = f"{timeouts.trial_seconds:g} s a trial, {timeouts.study_seconds:g} s in all"
+            yield Finding("limits", "ok", f"{plural(options.jobs, 'job')}, {seconds}")
+
+    yield _attempt("login", lambda: _login(options))
+    with ExitStack() as stack:
+        try:
+            harness = stack.enter_context(open_harness(_offline(options)))
+        except CibError as error:
+            yield _failure("agent", error)
+            return
+        yield from _rehearse(harness, rows, options.jobs)
+
+
+def _rehearse(harness: Harness, rows: list[DesignRow], jobs: int) -> Iterator[Finding]:
+    agent, rehearsal = harness.agent, Rehearsal(harness)
+    yield Finding("agent", "ok", f"{agent.name} {agent.version} at {harness.adapter.binary}, model {agent.model}")
+    try:
+        rehearsal.check_commands(rows[0])
+    except CibError as error:
+        yield _failure("sandbox", error)
+        # Codex loads AGENTS.md through its sandbox, so delivery can be tried only without it.
+        rehearsal = Rehearsal(replace(harness, settings=replace(harness.settings, sandboxed=False)))
+    else:
+        if agent.sandboxed:
+            yield Finding("sandbox", "ok", "a probe ran, and could read no other trial or credential")
+        else:
+            yield Finding("sandbox", "warning", "a probe ran, but --no-sandbox leaves commands unconfined")
+
+    def delivery() -> str:
+        rehearsal.check_delivery(rows, jobs)
+        return f"the instruction reaches the model whole at {', '.join(sorted({row.placement for row in rows}))}"
+
+    yield _attempt("delivery", delivery)
+    yield from (Finding("everyday use", "warning", cause, fix) for cause, fix in harness.adapter.everyday_warnings())
+
+
+def _offline(options: RunOptions) -> RunOptions:
+    """The same agent and model name with no credential, so that the agent is examined even if the login is missing."""
+    model = options.model or (None if options.scripted else adapter_type(options.backend).default_model)
+    return replace(options, model=model, scripted="never", auth=None, base_url=None, api_key_env=None)
+
+
+def _login(options: RunOptions) -> str:
+    if options.scripted:
+        return f"none is needed for the scripted policy `{options.scripted}`"
+    return f"{describe(choose_endpoint(options, adapter_type(options.backend)))} (not tried against the endpoint)"
+
+
+def _attempt(topic: str, step: Callable[[], str]) -> Finding:
+    try:
+        return Finding(topic, "ok", step())
+    except CibError as error:
+        return _failure(topic, error)
+
+
+def _failure(topic: str, error: CibError) -> Finding:
+    if isinstance(error, SetupError):
+        return Finding(topic, "failed", error.cause, error.fix)
+    return Finding(topic, "failed", str(error))

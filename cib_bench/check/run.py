@@ -1,0 +1,140 @@
+"""A check from end to end: the one pipeline, with a gate at its end."""
+
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import replace
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import msgspec
+
+from cib_bench.check.design import check_gate, check_rows
+from cib_bench.check.failures import FailedTrial, failed_trials, failures_page
+from cib_bench.check.judge import judge, no_verdict
+from cib_bench.check.junit import junit_xml
+from cib_bench.check.load import LoadedConfig, load_config
+from cib_bench.formats.canonical import json_document, json_lines
+from cib_bench.formats.design_file import DesignFile
+from cib_bench.formats.errors import CibError, InputError
+from cib_bench.formats.files import write_file
+from cib_bench.formats.gate import CheckResult, Decision, Gate
+from cib_bench.pipeline import score_run, write_results
+from cib_bench.report.decision import CaseResult, cases, lines
+from cib_bench.report.records import Report
+from cib_bench.runner.folder import RunFolder
+from cib_bench.runner.options import RunOptions, optional_path
+from cib_bench.runner.progress import Progress
+from cib_bench.runner.run import execute
+
+_RUN_KEYS = ("backend", "model", "reasoning_effort", "jobs", "trial_timeout_seconds", "study_timeout_seconds")
+
+
+class Checked(NamedTuple):
+    decision: Decision
+    folder: RunFolder | None
+    """None if the result could not be written."""
+    report: Report | None = None
+    failures: tuple[FailedTrial, ...] = ()
+    error: CibError | KeyboardInterrupt | None = None
+    """What kept the check from a verdict. Its message may be private, so no file holds it."""
+
+
+def check_options(loaded: LoadedConfig, flags: Mapping[str, Any]) -> RunOptions:
+    """`flags` are those that were given, and each beats the config."""
+    configured = {key: value for key in _RUN_KEYS if (value := getattr(loaded.config.execution, key)) is not None}
+    return RunOptions(**{**configured, **flags})
+
+
+def run_check(config: Path, flags: Mapping[str, Any], progress: Progress) -> Checked:
+    """Run a check and write its result, which is `invalid` if anything keeps it from a verdict."""
+    path = optional_path(flags.get("output_dir"))
+    ours = path is not None and RunFolder(path).is_free()
+    gate = None
+    try:
+        loaded = load_config(config)
+        for warning in loaded.warnings:
+            progress.note(f"warning: {warning}")
+        gate = check_gate(loaded)
+        if path is None:
+            path, ours = _default_folder(gate.name), True
+        options = check_options(loaded, flags)
+        options = replace(options, output_dir=path, run_id=options.run_id or _run_id(gate.name))
+        design = DesignFile(config, content=json_lines(check_rows(loaded)))
+        folder = execute(design, options, progress, gate=gate, config=loaded.content)
+        return conclude(folder, gate, score_run(folder))
+    except (CibError, KeyboardInterrupt) as error:
+        decision = no_verdict(_public_cause(error, gate), gate, flags.get("scripted"))
+        with suppress(CibError):  # The first error is the one to tell.
+            if path and ours:
+                write_file(path / ".gitignore", b"*\n")
+                _write_decision(RunFolder(path), decision, None)
+                return Checked(decision, RunFolder(path), error=error)
+        return Checked(decision, None, error=error)
+
+
+def conclude(folder: RunFolder, gate: Gate, report: Report) -> Checked:
+    """Judge a scored run, and write all its results."""
+    decision = judge(gate, report)
+    report = msgspec.structs.replace(report, decision=decision)
+    write_results(folder, report)
+    failures = failed_trials(folder, report, gate.arm)
+    if failures:
+        write_file(folder.failures, failures_page(report, failures))
+    _write_decision(folder, decision, cases(report))
+    return Checked(decision, folder, report, tuple(failures))
+
+
+def require_sealed_thresholds(folder: RunFolder, gate: Gate) -> None:
+    """A result is always recomputed, but one that was given other thresholds must not be quietly put right."""
+    sealed = {line.key: line.criterion.threshold for line in lines(no_verdict("", gate, None))}
+    for path, key in ((folder.check_result, None), (folder.report / "report.json", "decision")):
+        if not path.exists():
+            continue
+        try:
+            stored = msgspec.json.decode(path.read_bytes())
+            found = {name: (stored[key] if key else stored)[name]["threshold"] for name in sealed}
+        except (ValueError, LookupError, TypeError):
+            found = None
+        if found != sealed:
+            raise InputError("its thresholds are not those that the run began with; delete it to rebuild it", str(path))
+
+
+def _write_decision(folder: RunFolder, decision: Decision, case_results: list[CaseResult] | None) -> None:
+    reports = folder.report.relative_to(folder.check_result.parent)
+
+    def report(suffix: str) -> str | None:
+        return None if case_results is None else (reports / f"report.{suffix}").as_posix()
+
+    result = CheckResult(
+        **msgspec.structs.asdict(decision),
+        schema_version="cib-check-result/1",
+        report_json=report("json"),
+        report_markdown=report("md"),
+        report_html=report("html"),
+    )
+    write_file(folder.report / "junit.xml", junit_xml(decision, case_results or []))
+    write_file(folder.check_result, json_document(result))
+
+
+def _run_id(name: str) -> str:
+    return f"{name}-{datetime.now(UTC):%Y%m%dT%H%M%SZ}"
+
+
+def _default_folder(name: str) -> Path:
+    path = first = Path("results", "checks", _run_id(name))
+    number = 1
+    while path.exists():  # Two checks within one second.
+        number += 1
+        path = first.with_name(f"{first.name}-{number}")
+    return path
+
+
+def _public_cause(error: BaseException, gate: Gate | None) -> str:
+    if isinstance(error, KeyboardInterrupt):
+        return "The check was interrupted."
+    if gate is None:
+        return "The config could not be read, so nothing was run."
+    if isinstance(error, InputError):
+        return "The config, an option or a file of the run is at fault, so there is no verdict."
+    return "The agent cannot run this check here, so there is no verdict."

@@ -1,0 +1,84 @@
+"""A check's decision in words, for every rendering. Cases appear only by their public names."""
+
+import re
+from collections import Counter
+from typing import NamedTuple
+
+from cib_bench.formats.design import Expectation
+from cib_bench.formats.gate import Criterion, Decision
+from cib_bench.formats.outcome import COMPLETED, REASONS, SUCCESSES, OutcomeRow
+from cib_bench.report.records import Report
+from cib_bench.report.wording import percent
+
+
+class Line(NamedTuple):
+    key: str
+    label: str
+    criterion: Criterion
+    bound: str
+
+    @property
+    def fraction(self) -> str:
+        return f"{self.criterion.count:,} of {self.criterion.n:,}"
+
+    @property
+    def demand(self) -> str:
+        return f"{self.bound} {percent(self.criterion.threshold)}"
+
+    @property
+    def status(self) -> str:
+        return "not measured" if self.criterion.rate is None else "met" if self.criterion.passed else "missed"
+
+
+class CaseResult(NamedTuple):
+    """One case in the arm that is judged."""
+
+    name: str
+    expect: Expectation
+    rows: list[OutcomeRow]
+
+    @property
+    def completed(self) -> int:
+        return sum(row.outcome in COMPLETED for row in self.rows)
+
+    @property
+    def successes(self) -> int:
+        return sum(row.outcome in SUCCESSES for row in self.rows)
+
+    @property
+    def status(self) -> str:
+        return "not measured" if not self.completed else "right" if self.successes == self.completed else "missed"
+
+    @property
+    def reasons(self) -> str:
+        counts = sorted(Counter(row.reason for row in self.rows if row.reason).items())
+        return "; ".join(REASONS[reason] + (f" ({count} times)" if count > 1 else "") for reason, count in counts)
+
+
+def lines(decision: Decision) -> list[Line]:
+    return [
+        Line("required_use", "Required use", decision.required_use, "at least"),
+        Line("avoided_unnecessary_use", "Avoided unnecessary use", decision.avoided_unnecessary_use, "at least"),
+        Line("harness_failures", "Harness failures", decision.harness_failures, "at most"),
+    ]
+
+
+def basis(decision: Decision) -> str:
+    arm = f" in the {decision.arm!r} wording" if decision.arm else ""
+    smoke = " One trial each way is only a smoke test." if decision.evidence_strength == "smoke_only" else ""
+    return f"The two rates are over completed trials{arm}, and harness failures over all trials.{smoke}"
+
+
+def cases(report: Report) -> list[CaseResult]:
+    """Required cases first, each kind in natural order."""
+    arm = report.decision.arm if report.decision else None
+    found: dict[str, CaseResult] = {}
+    for row in report.rows:
+        if row.arm == arm:
+            found.setdefault(row.case_id, CaseResult(row.case_id, row.expect, [])).rows.append(row)
+    return sorted(found.values(), key=lambda case: (case.expect != "use", natural(case.name)))
+
+
+def natural(name: str) -> str:
+    """A sort key under which `required-2` comes before `required-10`."""
+    return re.sub(r"[0-9]+", lambda digits: digits[0].zfill(12), name)

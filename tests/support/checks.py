@@ -1,0 +1,72 @@
+"""Configs and scored rows for tests of the gate."""
+
+import json
+
+import msgspec
+
+from cib_bench.formats.design import Factors
+from cib_bench.formats.evidence import Agent
+from cib_bench.formats.gate import Gate, Thresholds
+from cib_bench.formats.outcome import OutcomeRow
+from cib_bench.report.summary import summarize
+from cib_bench.verifier.scored import Scored
+from tests.support.designs import pick
+
+
+def write_config(path, **sections):
+    """JSON is YAML. Under the `keyword` policy the default config passes."""
+    config = {
+        "schema_version": "cib-check/2",
+        "name": "migrations",
+        "instruction": {"condition": "the user asks to change a database schema"},
+        "cases": {"required": ["Change the database schema: add a column."], "unnecessary": ["Write a haiku."]},
+        **sections,
+    }
+    path.write_text(json.dumps(config, indent=1, ensure_ascii=False), encoding="utf-8")
+    return path
+
+
+def gate(use=1.0, avoid=1.0, harness=0.0, **more):
+    thresholds = Thresholds(
+        minimum_required_use_rate=use,
+        minimum_avoided_unnecessary_use_rate=avoid,
+        maximum_harness_failure_rate=harness,
+        **more,
+    )
+    return Gate(name="demo", arm="iff", thresholds=thresholds, config_sha256="0" * 64)
+
+
+def outcomes(expect, marks, arm="iff"):
+    """A row for each mark: `+` right, `-` wrong, `!` a harness failure, `.` skipped. Each is a case of its own."""
+    right = "necessary_use" if expect == "use" else "avoided_unnecessary_use"
+    wrong = "not_used" if expect == "use" else "unnecessary_use"
+    results = {
+        "+": (right, None),
+        "-": ("behavioral_failure", wrong),
+        "!": ("harness_failure", "transport"),
+        ".": ("skipped", None),
+    }
+    template = pick("smoke", condition_true=expect == "use")
+    factors = {name: getattr(template, name) for name in Factors.__struct_fields__}
+    contact = dict.fromkeys(("delivered", "opened", "read", "used", "recovered"), False)
+    unknown = dict.fromkeys(("input_tokens", "output_tokens", "seconds"))
+    base = OutcomeRow(
+        **factors, **contact, **unknown, format="cib-outcome/1", expect=expect, outcome=right, reason=None, attempts=1
+    )
+    return [
+        msgspec.structs.replace(
+            base,
+            id=f"{expect}-{arm}-{number}",
+            case_id=f"{expect}-{number}",
+            arm=arm,
+            outcome=results[mark][0],
+            reason=results[mark][1],
+        )
+        for number, mark in enumerate(marks, 1)
+    ]
+
+
+def report_of(rows, study_timed_out=False):
+    agent = Agent(name="fixture", version="1", backend="fixture", model="none", scripted="fixture", sandboxed=True)
+    run = {"run_id": "run", "parent_run_id": None, "split": None, "design_sha256": "0" * 64, "key_sha256": "0" * 64}
+    return summarize(Scored(**run, agent=agent, timeouts=None, study_timed_out=study_timed_out, rows=rows))
