@@ -1,4 +1,4 @@
-"""Users' text stays text: in a terminal, in Markdown and in HTML."""
+"""Users' text stays text: in a terminal, in Markdown, in HTML and in a spreadsheet."""
 
 import re
 
@@ -12,6 +12,7 @@ _MARKDOWN = r"""
     | :(?=//) | (?<=www)\.              # what would make a bare address a link
     | ^[-+=](?![0-9])                   # a bullet, a rule or a heading's underline
 """
+_FORMULA = re.compile(r"\s*[-+=@\uff0d\uff0b\uff1d\uff20]")  # East Asian editions take the full-width signs too.
 _ENTITIES = str.maketrans({"&": "&amp;", "<": "&lt;", ">": "&gt;", '"': "&quot;", "'": "&#39;"})
 
 
@@ -24,6 +25,12 @@ def markdown(text: str) -> str:
     """Safe in a paragraph, a heading or a table's cell, but not in a code span. Outer spaces are dropped."""
     escaped = re.sub(_MARKDOWN, r"\\\g<0>", terminal(text).strip(), flags=re.VERBOSE | re.IGNORECASE)
     return re.sub(r"^([0-9]+)([.)])(?= |$)", r"\1\\\2", escaped)
+
+
+def spreadsheet(text: str) -> str:
+    """A cell that is never taken for a formula: an apostrophe goes before one that starts like it."""
+    plain = terminal(text)
+    return f"'{plain}" if _FORMULA.match(plain) else plain
 
 
 def html(text: str) -> str:

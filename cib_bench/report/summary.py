@@ -37,7 +37,7 @@ def summarize(scored: Scored, confidence: float = CONFIDENCE) -> Report:
     return Report(
         format="cib-report/1",
         run=_run(scored),
-        integrity=_integrity(tally, scored.study_timed_out),
+        integrity=integrity(tally, scored.study_timed_out),
         confidence=confidence,
         overall=scores(tally, confidence),
         failures=_failures(tally),
@@ -82,7 +82,7 @@ def _failures(tally: Tally) -> list[Failure]:
     return sorted(failures, key=lambda failure: (failure.outcome, -failure.count))
 
 
-def _integrity(tally: Tally, study_timed_out: bool) -> Integrity:
+def integrity(tally: Tally, study_timed_out: bool) -> Integrity:
     return Integrity(
         passed=not study_timed_out and any(kind.outcome in COMPLETED for kind in tally.kinds),
         result_rows=tally.count(),

@@ -1,9 +1,10 @@
 """Which tables a report has and what stands in them, so that the page and the Markdown say the same."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from cib_bench.formats.design import Layer, Placement
-from cib_bench.report.records import Rates, Report, Scores
+from cib_bench.report.records import Contrast, Rates, Report, Scores
 from cib_bench.report.wording import plural
 
 PLACEMENT_NAMES: dict[Placement, str] = {
@@ -40,7 +41,7 @@ def breakdowns(report: Report) -> list[Breakdown]:
     note = "Where the rule stood, and how it was worded."
     tables = [Breakdown("By placement and arm", note, "Placement", _placement_lines(report))]
     if len(report.by_arm) > 1 and len(report.by_placement) > 1:
-        lines = [_line(_arm_name(group.arm), group) for group in report.by_arm]
+        lines = [_line(arm_name(group.arm), group) for group in report.by_arm]
         tables.append(Breakdown("By arm", "Each wording, over all placements.", "Arm", lines))
     if len(report.by_terms) > 1:
         lines = [_line(plural(group.terms, "term"), group) for group in report.by_terms]
@@ -53,6 +54,15 @@ def breakdowns(report: Report) -> list[Breakdown]:
         note = "A rule inside a skill is seen only once the skill is opened. These are the completed trials that did."
         tables.append(Breakdown("Once the skill was opened", note, "Placement", lines))
     return tables
+
+
+def forest(contrasts: Sequence[Contrast]) -> dict[str, list[dict[bool | None, Contrast]]]:
+    """The lines of a forest plot under each placement's name. A line is one pair of arms, at each truth."""
+    groups: dict[str, dict[tuple[str, str], dict[bool | None, Contrast]]] = {}
+    for contrast in contrasts:
+        pairs = groups.setdefault(placement_name(contrast.placement), {})
+        pairs.setdefault((contrast.treatment, contrast.reference), {})[contrast.condition_true] = contrast
+    return {name: list(pairs.values()) for name, pairs in groups.items()}
 
 
 def run_facts(report: Report) -> list[tuple[str, str]]:
@@ -94,7 +104,7 @@ def _placement_lines(report: Report) -> list[Line]:
         lines.append(_line(PLACEMENT_NAMES[group.placement], group))
         arms = [part for part in report.by_placement_and_arm if part.placement == group.placement]
         if [part.arm for part in arms] != [None]:
-            lines += [_line(_arm_name(part.arm), part, nested=True) for part in arms]
+            lines += [_line(arm_name(part.arm), part, nested=True) for part in arms]
     return lines
 
 
@@ -102,5 +112,13 @@ def _line(label: str, scores: Scores, *, nested: bool = False) -> Line:
     return Line(label, scores.assigned, scores.completed if scores.harness_failures else None, nested)
 
 
-def _arm_name(arm: str | None) -> str:
+def placement_name(placement: Placement | None) -> str:
+    return PLACEMENT_NAMES[placement] if placement else "All placements"
+
+
+def pair_name(contrast: Contrast) -> str:
+    return f"{contrast.treatment} vs {contrast.reference}{'' if contrast.paired else ' (unpaired)'}"
+
+
+def arm_name(arm: str | None) -> str:
     return "as written" if arm is None else arm

@@ -1,8 +1,11 @@
 """The words and number formats that every rendering shares. They are plain text, which each rendering escapes."""
 
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
-from cib_bench.report.records import Contrast, Estimate, Rate, Report
+from cib_bench.report.records import Contrast, Estimate, Integrity, Rate, Report
+
+NOTHING_LEARNED = "Nothing was learned about the agent, because no trial completed."
 
 
 class Notice(NamedTuple):
@@ -14,14 +17,18 @@ class Notice(NamedTuple):
 
 
 def notices(report: Report) -> list[Notice]:
+    return run_notices(report.integrity, report.run.scripted, report.run.sandboxed)
+
+
+def run_notices(integrity: Integrity, policy: str | None, sandboxed: bool | None) -> list[Notice]:
     found = []
-    if report.integrity.study_timed_out:
+    if integrity.study_timed_out:
         found.append(Notice("Integrity failed", "The run hit its time limit, so it is not a valid result.", True))
-    elif not report.integrity.passed:
+    elif not integrity.passed:
         found.append(Notice("Integrity failed", "No trial completed, so this is not a valid result.", True))
-    if (policy := report.run.scripted) is not None:
+    if policy is not None:
         found.append(Notice("Scripted model", f"The policy '{policy}' played the model. No real model was measured."))
-    if not report.run.sandboxed:
+    if sandboxed is False:
         found.append(Notice("No sandbox", "The agent's commands were not kept from other trials or from secrets."))
     return found
 
@@ -29,7 +36,7 @@ def notices(report: Report) -> list[Notice]:
 def headline(report: Report) -> str:
     """What the agent did. It speaks of completed trials alone, so that an outage never reads as behaviour."""
     if not report.counts.completed:
-        return "Nothing was learned about the agent, because no trial completed."
+        return NOTHING_LEARNED
     use, avoid = report.overall.completed.required_use, report.overall.completed.avoided_unnecessary_use
     noun = "completed trial" if report.integrity.harness_failures else "trial"
     used = f"The agent used the resource in {_share(use, noun)} that called for it"
@@ -57,16 +64,16 @@ def interval_note(report: Report) -> str:
     return f"The intervals rest on {plural(cases, 'case')}, and allow for similar cases that were not tried."
 
 
-def contrasts_summary(report: Report) -> str:
-    estimable = [contrast for contrast in report.contrasts if contrast.low is not None]
+def contrasts_summary(contrasts: Sequence[Contrast], harness_failures: int) -> str:
+    estimable = [contrast for contrast in contrasts if contrast.low is not None]
     if not estimable:
-        return "There are too few families to tell whether the wording matters."
+        return "The differences are not estimable: there are too few families to tell whether the wording matters."
     clear = sum(contrast.excludes_zero for contrast in estimable)
     text = f"The interval excludes zero for {clear:,} of {plural(len(estimable), 'difference')}."
     if not clear:
         return f"{text} That does not show that the wordings are equally good."
     text += " No allowance is made for the number of comparisons."
-    return f"{text} Harness failures count as zero here too." if report.integrity.harness_failures else text
+    return f"{text} Harness failures count as zero here too." if harness_failures else text
 
 
 def percent(rate: float | None) -> str:
@@ -79,8 +86,11 @@ def percent(rate: float | None) -> str:
 
 
 def interval(estimate: Estimate | Contrast) -> str:
-    unit = points if isinstance(estimate, Contrast) else percent
-    return "not estimable" if estimate.low is None else f"{unit(estimate.low)} to {unit(estimate.high)}"
+    return span(estimate.low, estimate.high, points if isinstance(estimate, Contrast) else percent)
+
+
+def span(low: float | None, high: float | None, unit: Callable[[float | None], str] = percent) -> str:
+    return "not estimable" if low is None else f"{unit(low)} to {unit(high)}"
 
 
 def interval_name(confidence: float) -> str:

@@ -1,0 +1,1 @@
+"""`cib analyze`: a study's estimates, how far missing trials could move them, and what the trials cost."""
