@@ -1,7 +1,6 @@
 """Freezes a config into a design and a gate."""
 
 from cib_bench.check.load import LoadedConfig
-from cib_bench.formats import limits
 from cib_bench.formats.canonical import sha256
 from cib_bench.formats.config import POLICY_ARMS
 from cib_bench.formats.design import DesignRow
@@ -27,11 +26,9 @@ def check_rows(loaded: LoadedConfig) -> list[DesignRow]:
     config = loaded.config
     instruction, execution = config.instruction, config.execution
     families = [
-        Family(case_id=name, condition=instruction.condition.strip(), variants=((Situation(prompt, required),),))
+        Family(case_id=name, condition=instruction.condition, variants=((Situation(prompt, required),),))
         for name, prompt, required in config.cases.named()
     ]
-    if (trials := len(families) * len(STANDARD_WORDINGS) * execution.repetitions) > limits.TRIALS:
-        raise InputError(f"that is {trials:,} trials, and the most is {limits.TRIALS:,}", str(loaded.path))
     try:
         planned = cross(families, [instruction.placement], STANDARD_WORDINGS, execution.repetitions)
         return freeze(planned, config.name, execution.seed)
