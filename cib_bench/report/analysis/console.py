@@ -37,16 +37,13 @@ def _differences(analysis: Analysis) -> list[str]:
 
 
 def _section(title: str, table: text.Table) -> list[str]:
+    title, table = text.narrowed(title, table)
     rows = [list(map(escape.terminal, row)) for row in (table.headings, *table.rows)]
-    labels = table.labels
-    if labels > 1 and len({row[0] for row in table.rows}) == 1:
-        # A column that never changes goes into the title, which keeps the lines short.
-        title, rows, labels = f"{title} ({table.rows[0][0].lower()})", [row[1:] for row in rows], labels - 1
     widths = [max(map(_width, column)) for column in zip(*rows, strict=True)]
 
     def padded(column: int, cell: str) -> str:
         gap = " " * (widths[column] - _width(cell))
-        return cell + gap if column < labels else gap + cell
+        return cell + gap if column < table.labels else gap + cell
 
     return ["", title, *("  " + "  ".join(padded(*cell) for cell in enumerate(row)) for row in rows)]
 

@@ -18,6 +18,14 @@ class Table(NamedTuple):
     """How many columns name the row. The rest hold figures."""
 
 
+def narrowed(title: str, table: Table) -> tuple[str, Table]:
+    """A placement that every row has goes into the title, which keeps the rows short."""
+    if table.labels == 1 or len({row[0] for row in table.rows}) != 1:
+        return title, table
+    rest = Table(table.headings[1:], [row[1:] for row in table.rows], table.labels - 1)
+    return f"{title} ({table.rows[0][0].lower()})", rest
+
+
 def notices(analysis: Analysis) -> list[Notice]:
     origin, trials = analysis.origin, analysis.integrity.result_rows
     found = wording.run_notices(analysis.integrity, origin.scripted, origin.sandboxed)
@@ -49,7 +57,8 @@ def finding(analysis: Analysis) -> str:
         return "This run has no two wordings to compare."
     said = wording.contrasts_summary(analysis.contrasts, analysis.integrity.harness_failures)
     if analysis.integrity.harness_failures and (clear := [c for c in analysis.contrasts if c.excludes_zero]):
-        said += f" Over completed trials alone, that holds for {sum(map(_holds_when_completed, clear)):,} of them."
+        held = sum(map(_holds_when_completed, clear))
+        said += f" Over completed trials alone, it excludes zero for {held:,} of those {len(clear):,}."
     return said
 
 
