@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from cib_bench.formats import limits
 from cib_bench.formats.choices import shown
-from cib_bench.formats.config import Cases, Config
+from cib_bench.formats.config import Cases, Config, timeout_successor
 from cib_bench.formats.design import ARMS
 from cib_bench.formats.errors import Problem
 from cib_bench.formats.text import as_read
@@ -77,22 +77,17 @@ def _execution_faults(config: Config, places: Places) -> Iterator[Problem]:
         if config.schema_version != "cib-check/1":
             cause = "only cib-check/1 has this key; did you mean trial_timeout_seconds or study_timeout_seconds?"
             yield places.problem(_OLD_TIMEOUT, cause)
-        elif getattr(execution, successor := _successor(config)) is not None:
+        elif getattr(execution, successor := timeout_successor(execution.backend)) is not None:
             yield places.problem(_OLD_TIMEOUT, f"this is the old name of {successor}; give only one of them")
     if (trials := len(config.cases.named()) * len(ARMS) * execution.repetitions) > limits.TRIALS:
         cause = f"this makes {trials:,} trials, and a run may have {limits.TRIALS:,}"
         yield places.problem(("execution", "repetitions"), cause)
 
 
-def _successor(config: Config) -> str:
-    """The key that now holds what `timeout_seconds` meant for this backend."""
-    return "study_timeout_seconds" if config.execution.backend == "promptfoo-codex-sdk" else "trial_timeout_seconds"
-
-
 def _migrated(config: Config, places: Places) -> tuple[Config, Problem]:
     execution, advice = config.execution, "cib-check/1 is deprecated; write cib-check/2"
     if execution.timeout_seconds is not None:
-        successor = _successor(config)
+        successor = timeout_successor(execution.backend)
         execution = replace(execution, timeout_seconds=None, **{successor: execution.timeout_seconds})
         advice += f", and rename timeout_seconds on line {places.line(_OLD_TIMEOUT)} to {successor}"
     migrated = replace(config, schema_version="cib-check/2", execution=execution)

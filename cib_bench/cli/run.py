@@ -4,9 +4,13 @@ from argparse import ArgumentParser, Namespace
 
 from cib_bench.api import choose_design
 from cib_bench.cli import flags, running
-from cib_bench.cli.output import Exit
+from cib_bench.cli.output import Exit, tell
 from cib_bench.cli.progress import ConsoleProgress
 from cib_bench.pipeline import run_design
+from cib_bench.runner.plan_folder import with_plan
+
+_PLANNED = ("backend", "model", "reasoning_effort")
+"""The options that a plan.json beside the design gives defaults for."""
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -17,4 +21,9 @@ def configure(parser: ArgumentParser) -> None:
 def run(args: Namespace) -> Exit:
     running.interrupt_on_termination()
     design = choose_design(args.split, args.suite, args.design, args.release)
-    return running.show_result(run_design(design, running.run_options(args), ConsoleProgress()), args)
+    design, plan = with_plan(design)
+    options = running.run_options(args, **{name: getattr(plan, name) for name in _PLANNED if plan})
+    for name in _PLANNED:
+        if plan and (chosen := getattr(options, name)) != (planned := getattr(plan, name)):
+            tell(f"Notice: --{name.replace('_', '-')} {chosen} replaces the plan's {planned}")
+    return running.show_result(run_design(design, options, ConsoleProgress()), args)

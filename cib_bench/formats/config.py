@@ -71,3 +71,8 @@ class Config(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     cases: Cases
     execution: Execution = Execution()
     thresholds: Thresholds = Thresholds()
+
+
+def timeout_successor(backend: str | None) -> str:
+    """The option that now holds what the single, deprecated timeout meant for this backend."""
+    return "study_timeout_seconds" if backend == "promptfoo-codex-sdk" else "trial_timeout_seconds"

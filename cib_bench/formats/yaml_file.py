@@ -10,7 +10,7 @@ import msgspec
 from cib_bench.formats import limits
 from cib_bench.formats.errors import InputError, Problem
 from cib_bench.formats.schema_faults import schema_faults
-from cib_bench.formats.schemas import json_schema
+from cib_bench.formats.schemas import all_keys, json_schema
 from cib_bench.formats.text import decode_text, read_bytes
 from cib_bench.formats.yaml_nodes import compose
 from cib_bench.formats.yaml_values import Key, Values, keyed
@@ -47,14 +47,15 @@ def read_yaml(path: Path, record: type[T]) -> YamlFile[T]:
     content = read_bytes(path, limits.YAML_BYTES)
     text = decode_text(content, name)
     values = Values(text, name, schema)
-    value = values.read(compose(text, name), schema)
+    value = values.read(compose(text, name, all_keys(schema)), schema)
     places = Places(name, values.lines)
 
     faults = dict(values.faults)
     for key, cause in schema_faults(value, schema):
         if len(faults) > limits.PROBLEMS:
             break
-        faults.setdefault(key, places.problem(key, cause))
+        if key[:-1] not in values.faults:  # What could not be read has no parts to find fault with.
+            faults.setdefault(key, places.problem(key, cause))
     refuse(list(faults.values()))
     return YamlFile(msgspec.convert(value, record), content, places, values.warnings)
 

@@ -2,6 +2,7 @@
 
 import re
 from collections import deque
+from collections.abc import Collection
 from typing import Any
 
 import yaml
@@ -12,18 +13,18 @@ from cib_bench.formats.errors import InputError
 # What YAML refuses, and what its version 1.1 takes for a line break although editors show none.
 _UNWRITABLE = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\ufffe\uffff]")
 _AFTER_INDENTATION = re.compile(r"(?<![^\n])([ \t]*+(?=[^#\n]))?(.*)")
-_LEAD_AND_VALUE = re.compile(r"\s*((?:-\s+)?(?:[a-z_]+:\s+)?)(.*)")
+_LEAD = re.compile(r"(-\s+)?(?:([a-z_]+):\s+)?")
 _ODD_INDENTATION = re.compile(r" *([^\S \n])")
 _QUOTED_CHARS = 200
 
 
-def compose(text: str, name: str) -> yaml.Node:
-    """The root of the file's one document. Scalars are left as text."""
+def compose(text: str, name: str, keys: Collection[str]) -> yaml.Node:
+    """The root of the file's one document. Scalars are left as text. The valid `keys` only sharpen messages."""
     if found := _UNWRITABLE.search(text):
         code = f"{ord(found[0]):04X}"
         cause = f"the invisible character U+{code} cannot stand in YAML; delete it, or write \\u{code} in double quotes"
         raise InputError(cause, name, text.count("\n", 0, found.start()) + 1)
-    composer = _Composer(text, name)
+    composer = _Composer(text, name, keys)
     try:
         return composer.only_document()
     except yaml.MarkedYAMLError as error:
@@ -32,14 +33,13 @@ def compose(text: str, name: str) -> yaml.Node:
         raise InputError("an escape here names no character", name, composer.line + 1) from None
 
 
-def quoting(line: str) -> str:
+def quoting(line: str, keys: Collection[str]) -> str:
     """The advice to quote a line's value, with the line as it should be."""
-    parts = _LEAD_AND_VALUE.match(line)
-    assert parts
-    value = parts[2].rstrip().replace("'", "''")
+    lead, value = _lead_and_value(line, keys)
+    value = value.replace("'", "''")
     if len(value) > _QUOTED_CHARS:
         value = f"{value[: _QUOTED_CHARS // 2]} ... {value[-_QUOTED_CHARS // 2 :]}"
-    return f"quote it: {parts[1]}'{value}'"
+    return f"quote it: {lead}'{value}'"
 
 
 def odd_indentation(line: str) -> str | None:
@@ -52,18 +52,25 @@ def odd_indentation(line: str) -> str | None:
 class _Composer(yaml.BaseLoader):
     """PyYAML's own parser and not libyaml, which some installations lack, so that a file reads alike everywhere."""
 
-    def __init__(self, text: str, name: str) -> None:
+    def __init__(self, text: str, name: str, keys: Collection[str]) -> None:
         super().__init__(text)
+        self._keys = keys
         self._file = name
         self._lines = text.split("\n")
         self._spaced = _AFTER_INDENTATION.sub(lambda line: (line[1] or "") + line[2].replace("\t", " "), text) + "\0"
         self._depth = self._values = self._chars = 0
         self._anchored: dict[str, tuple[int, int]] = {}
-        self._last: yaml.Node | None = None
+        self._quoted_lines = (0, 0)
 
     def peek(self, index: int = 0) -> str:
         """YAML allows a tab anywhere but in indentation, and PyYAML does not. Values are still cut from the text."""
         return self._spaced[self.pointer + index]
+
+    def fetch_flow_scalar(self, style: str) -> None:
+        """Note where the latest quoted text opens and closes, since a stray quote shows only after the next one."""
+        opens = self.line
+        super().fetch_flow_scalar(style)  # type: ignore[no-untyped-call]
+        self._quoted_lines = (opens, self.line)
 
     def only_document(self) -> yaml.Node:
         root = None
@@ -96,11 +103,11 @@ class _Composer(yaml.BaseLoader):
         values, chars = self._values, self._chars
         self._grow(1, len(getattr(event, "value", "")), line)
         self._depth += 1
-        self._last = super().compose_node(parent, index)
+        node = super().compose_node(parent, index)
         self._depth -= 1
         if event.anchor:
             self._anchored[event.anchor] = (self._values - values, self._chars - chars)
-        return self._last
+        return node
 
     def explain(self, error: yaml.MarkedYAMLError) -> InputError:
         problem, context = error.problem or "", error.context or ""
@@ -108,20 +115,23 @@ class _Composer(yaml.BaseLoader):
         late = unclosed or "simple key" in context or ("flow" in context and "stream end" in problem)
         mark = error.context_mark if late else error.problem_mark
         line = min(mark.line if mark else self.line, len(self._lines) - 1)
-        last = self._last
-        if last and getattr(last, "style", None) in ("'", '"') and last.start_mark.line < last.end_mark.line == line:
-            line, unclosed = last.start_mark.line, True
+        opens, closes = self._quoted_lines
+        if opens < closes == line:
+            line, unclosed = opens, True
 
-        if cause := odd_indentation(self._lines[line]):
-            pass
+        source = self._lines[line]
+        if indentation := odd_indentation(source):
+            cause = indentation
         elif unclosed:
-            cause = f"a quote opens here and is not closed. If it is part of the text, {quoting(self._lines[line])}"
+            cause = f"a quote opens here and is not closed. If it is part of the text, {quoting(source, self._keys)}"
         elif "double-quoted" in context:
             cause = "in double quotes a backslash starts an escape; write it twice, or use single quotes"
         elif "simple key" in context:
-            cause = "expected `key: value`, with a space after the colon, or `- item`"
-        elif not _parses(self._lines[line].strip()):
-            cause = f"YAML reads {_culprit(self._lines[line])} as syntax. {self._if_text(line)}"
+            cause = (
+                "expected `key: value`, with a space after the colon, or `- item`. Text of several lines goes under `|`"
+            )
+        elif not _parses(source.strip()):
+            cause = f"YAML reads {_culprit(_lead_and_value(source, self._keys)[1])} as syntax. {self._if_text(line)}"
         else:
             cause = (
                 f"this line does not fit those above it ({problem}). Check the indentation, and that each key has a "
@@ -140,7 +150,7 @@ class _Composer(yaml.BaseLoader):
             raise self._fault(f"the file holds more than {most}, counting each alias in full", line)
 
     def _if_text(self, line: int) -> str:
-        return f"If this is text, {quoting(self._lines[line])}"
+        return f"If this is text, {quoting(self._lines[line], self._keys)}"
 
     def _fault(self, cause: str, line: int) -> InputError:
         return InputError(cause, self._file, line + 1)
@@ -155,8 +165,16 @@ def _parses(line: str) -> bool:
     return True
 
 
-def _culprit(line: str) -> str:
-    parts = _LEAD_AND_VALUE.match(line)
-    if parts and (opener := re.match(r"\{\{|[^\w\s(/.$<]", parts[2])):
+def _lead_and_value(line: str, keys: Collection[str]) -> tuple[str, str]:
+    """A line's dash and key, and what follows. In a list item, a word that is no valid key is part of the text."""
+    line = line.strip()
+    found = _LEAD.match(line)
+    assert found
+    lead = found[1] if found[1] and found[2] not in keys else found[0]
+    return lead, line.removeprefix(lead)
+
+
+def _culprit(value: str) -> str:
+    if opener := re.match(r"\{\{|[^\w\s(/.$<]", value):
         return f"the leading {opener[0]}"
-    return "a colon here" if parts and ":" in parts[2] else "part of this line"
+    return "a colon here" if ":" in value else "part of this line"

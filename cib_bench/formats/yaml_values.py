@@ -7,7 +7,7 @@ from yaml import MappingNode, Node, ScalarNode, SequenceNode
 
 from cib_bench.formats.choices import nearest, shown
 from cib_bench.formats.errors import Problem
-from cib_bench.formats.schemas import Schema, alternatives
+from cib_bench.formats.schemas import Schema, all_keys, alternatives
 from cib_bench.formats.yaml_nodes import odd_indentation, quoting
 
 Key = tuple[str | int, ...]
@@ -173,7 +173,7 @@ class Values:
         return self._text.startswith(openers, node.start_mark.index)
 
     def _quoting(self, node: Node) -> str:
-        return quoting(self._source[node.start_mark.line])
+        return quoting(self._source[node.start_mark.line], all_keys(self._root))
 
     def _refuse(self, key: Key, cause: str, line: int | None = None) -> None:
         self.faults.setdefault(key, Problem(keyed(key, cause), self._name, line or self.lines[key]))
