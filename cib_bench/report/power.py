@@ -31,8 +31,10 @@ def detectable_difference(families: int, trials_per_family: int) -> float | None
     bar = z / sqrt(families - z * z)
     # The mean and the deviation both vary from run to run, and each is taken to be normal.
     needed = bar * sqrt(1 - 1.5 / families) + normal.inv_cdf(POWER) * sqrt((1 + bar * bar / 2) / families)
+    # Whole trials make the mean move in steps, which costs a little power. A quarter step fits the simulation.
+    step = 0.25 / (families * trials_per_family)
     differences = (points / 100 for points in range(1, 101))
-    return next((d for d in differences if d >= needed * _deviation(d, trials_per_family)), None)
+    return next((d for d in differences if d - step >= needed * _deviation(d, trials_per_family)), None)
 
 
 def _deviation(difference: float, trials: int) -> float:

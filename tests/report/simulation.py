@@ -1,4 +1,4 @@
-"""Seeded coverage of the intervals. benchmarks/coverage.py prints the tables of the docs from it."""
+"""Seeded coverage of the intervals. benchmarks/intervals.py prints the tables of the docs from it."""
 
 import random
 from collections import Counter

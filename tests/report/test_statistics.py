@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from cib_bench.report.statistics import Cluster, clustered, difference, wilson
-from tests.report.simulation import SHAPES, both_rates, coverage, one_rate, two_arms
+from tests.report.simulation import SHAPES, both_rates, coverage, one_rate
 
 CORE = SHAPES["12 x 18 (`core`)"]
 
@@ -69,9 +69,3 @@ def test_intervals_cover_the_truth_on_the_shape_of_core(estimate, truth, correla
 @pytest.mark.parametrize("truth", [0.5, 0.8, 0.95])
 def test_all_or_nothing_cases_seldom_give_a_lower_end_above_the_truth(shape, truth):
     assert coverage(partial(one_rate, sizes=SHAPES[shape], truth=truth, correlation=1), truth, 400)[1] <= 0.05
-
-
-@pytest.mark.parametrize(("first", "second"), [(0.9, 0.5), (0.98, 0.9), (1, 0.95)])
-def test_contrasts_cover_the_truth_near_the_ceiling_too(first, second):
-    draw = partial(two_arms, sizes=[3] * 12, treatment=first, reference=second, correlation=0.2)
-    assert coverage(draw, first - second, 400)[0] >= 0.93

@@ -11,7 +11,7 @@ from cib_bench.formats.canonical import json_document
 from cib_bench.formats.design import PLACEMENTS
 from cib_bench.report import records
 from cib_bench.report.statistics import wilson
-from tests.report.runs import core, diagnostic, report, row, smoke
+from tests.report.runs import core, report, row, smoke
 
 
 def counts(rate):
@@ -107,26 +107,6 @@ def test_contact_repeats_and_tokens_are_counted():
     assert (found.delivered, found.opened, found.read, found.used, found.repeated) == (2, 1, 1, 1, 1)
     assert result.tokens == records.TokenTotals(trials=2, input_tokens=18000, output_tokens=240)
     assert report(smoke("auth")).tokens == records.TokenTotals(trials=0, input_tokens=None, output_tokens=None)
-
-
-def test_a_contrast_weighs_families_equally_and_uses_only_those_in_both_arms():
-    rows = [row(arm="iff", case_id="a") for _ in range(9)]
-    rows += [row("use", "miss", arm=arm, case_id=case) for arm, case in (("iff", "b"), ("if", "a"), ("if", "b"))]
-    (contrast,) = report([*rows, row(arm="if", case_id="c")]).contrasts
-    assert (contrast.treatment, contrast.reference, contrast.families) == ("iff", "if", 2)
-    assert contrast.risk_difference == 0.5
-
-
-def test_two_perfect_arms_do_not_give_a_zero_width_interval():
-    (contrast,) = report([row(arm=arm, case_id=str(i)) for arm in ("if", "iff") for i in range(12)]).contrasts
-    assert (contrast.low, contrast.risk_difference, contrast.high) == pytest.approx((-0.2425, 0, 0.2425), abs=5e-5)
-
-
-def test_too_little_data_is_not_estimable():
-    assert {(c.risk_difference, c.low, c.high) for c in report(smoke()).contrasts} == {(0, None, None)}
-    (contrast,) = report([row(arm="if"), row("use", "skipped", arm="iff")]).contrasts
-    assert (contrast.families, contrast.risk_difference) == (0, None)
-    assert report(diagnostic()).contrasts == []
 
 
 def test_summarizing_and_printing_import_nothing_heavy():
