@@ -15,6 +15,7 @@ _UNWRITABLE = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\ufffe\uffff]
 _AFTER_INDENTATION = re.compile(r"(?<![^\n])([ \t]*+(?=[^#\n]))?(.*)")
 _LEAD = re.compile(r"(-\s+)?(?:([a-z_]+):\s+)?")
 _ODD_INDENTATION = re.compile(r" *([^\S \n])")
+_ODD_SEPARATOR = re.compile(r"^ *(?:-|(?:- +)?[a-z_]+:)([^\S \t\n])", re.MULTILINE)
 _QUOTED_CHARS = 200
 
 
@@ -69,7 +70,7 @@ class _Composer(yaml.BaseLoader):
     def fetch_flow_scalar(self, style: str) -> None:
         """Note where the latest quoted text opens and closes, since a stray quote shows only after the next one."""
         opens = self.line
-        super().fetch_flow_scalar(style)  # type: ignore[no-untyped-call]
+        super().fetch_flow_scalar(style)
         self._quoted_lines = (opens, self.line)
 
     def only_document(self) -> yaml.Node:
@@ -122,6 +123,11 @@ class _Composer(yaml.BaseLoader):
         source = self._lines[line]
         if indentation := odd_indentation(source):
             cause = indentation
+        elif odd := _ODD_SEPARATOR.search("\n".join(self._lines[: line + 1])):
+            line = odd.string.count("\n", 0, odd.start())
+            cause = f"the special space U+{ord(odd[1]):04X} follows the colon or dash; YAML takes only a plain space"
+        elif source.startswith("```"):
+            cause = "this is a Markdown code fence; delete it, and the one that closes it"
         elif unclosed:
             cause = f"a quote opens here and is not closed. If it is part of the text, {quoting(source, self._keys)}"
         elif "double-quoted" in context:

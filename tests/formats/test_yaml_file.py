@@ -85,6 +85,8 @@ def test_quotes_and_blocks_keep_syntax_as_text():
         ("first:\n  share: nan", 2, "expected a number"),
         ("first:\n\tcount: 2", 2, "indented with a tab"),
         ("first:\n\xa0\xa0count: 2", 2, "special space U+00A0"),
+        ("text:\xa0a\nnote: b", 1, "U+00A0 follows the colon"),
+        ("```yaml\ntext: a\n```", 1, "Markdown code fence"),
         ("text: a\n  note: b", 2, "Check the indentation"),
         ("text: a\n---\ntext: b", 2, "second document"),
         ("text: !!python/name:os.getcwd", 1, "tags are not read"),
