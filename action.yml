@@ -1,0 +1,143 @@
+name: cib check
+description: Check that a coding agent obeys a conditional instruction, and fail the job if it does not.
+branding:
+  icon: check-circle
+  color: blue
+
+inputs:
+  config:
+    description: The check's config, relative to the workspace.
+    default: cib.yaml
+  openai-api-key:
+    description: The key for OpenAI, or for `base-url`. Pass a secret.
+    default: ""
+  model:
+    description: Beats the config's model.
+    default: ""
+  base-url:
+    description: A server of the Responses API, in place of OpenAI's.
+    default: ""
+  scripted:
+    description: No model and no key, but a script (logic, keyword, always, never or claim). For trying a workflow.
+    default: ""
+  no-sandbox:
+    description: If true, the model's commands run unconfined, and can read the key and all else in the job.
+    default: "false"
+  agent-bin:
+    description: The Codex to run. By default the one on PATH, else the one that the action installs.
+    default: ""
+  python:
+    description: An interpreter of Python 3.11 or later. By default the action fetches one.
+    default: ""
+  artifact-name:
+    description: By default made of the config's file name, the model and a random suffix, so that no two jobs collide.
+    default: ""
+  retention-days:
+    description: How long the artifact is kept. By default as the repository says.
+    default: ""
+
+outputs:
+  verdict:
+    description: pass, fail or invalid.
+    value: ${{ steps.conclude.outputs.verdict || 'invalid' }}
+  exit-code:
+    description: 0 for pass, 1 for fail, 2 for invalid.
+    value: ${{ steps.conclude.outputs.exit-code || '2' }}
+  report-path:
+    description: The absolute path of report.html. Empty if there is no report.
+    value: ${{ steps.conclude.outputs.report-path }}
+  result-path:
+    description: The absolute path of check-result.json. Empty if the check could not start.
+    value: ${{ steps.conclude.outputs.result-path }}
+  report-artifact:
+    description: The artifact's name. Empty if nothing was uploaded.
+    value: ${{ steps.upload.outcome == 'success' && steps.prepare.outputs.artifact || '' }}
+
+# No `run` holds an expression: it would be pasted into the script, where an input could become code.
+runs:
+  using: composite
+  steps:
+    - name: Read the inputs
+      id: prepare
+      shell: bash
+      run: exec bash "$GITHUB_ACTION_PATH/action/prepare.sh"
+      env:
+        CIB_CONFIG: ${{ inputs.config }}
+        CIB_MODEL: ${{ inputs.model }}
+        CIB_NO_SANDBOX: ${{ inputs.no-sandbox }}
+        CIB_ARTIFACT_NAME: ${{ inputs.artifact-name }}
+        CIB_RETENTION_DAYS: ${{ inputs.retention-days }}
+        CIB_HAS_MODEL: ${{ inputs.openai-api-key != '' || inputs.base-url != '' || inputs.scripted != '' }}
+
+    - name: Fetch Python
+      id: python
+      if: inputs.python == ''
+      uses: actions/setup-python@v6
+      with:
+        python-version: "3.12"
+        update-environment: false
+
+    - name: Install cib-bench
+      id: install
+      shell: bash
+      run: exec bash "$GITHUB_ACTION_PATH/action/install.sh"
+      env:
+        CIB_FOLDER: ${{ steps.prepare.outputs.folder }}
+        CIB_PYTHON: ${{ inputs.python || steps.python.outputs.python-path }}
+
+    # A self-hosted machine's settings are its owner's. There the check's preflight says what to change.
+    - name: Allow the sandbox's user namespaces
+      id: namespaces
+      if: runner.environment == 'github-hosted' && inputs.no-sandbox != 'true'
+      shell: bash
+      run: exec bash "$GITHUB_ACTION_PATH/action/namespaces.sh" allow
+
+    - name: Run the check
+      id: check
+      shell: bash
+      run: exec bash "$GITHUB_ACTION_PATH/action/check.sh"
+      env:
+        CIB_FOLDER: ${{ steps.prepare.outputs.folder }}
+        CIB_CONFIG: ${{ inputs.config }}
+        CIB_API_KEY: ${{ inputs.openai-api-key }}
+        CIB_MODEL: ${{ inputs.model }}
+        CIB_BASE_URL: ${{ inputs.base-url }}
+        CIB_SCRIPTED: ${{ inputs.scripted }}
+        CIB_AGENT_BIN: ${{ inputs.agent-bin }}
+        CIB_UNCONFINED: ${{ inputs.no-sandbox == 'true' }}
+
+    - name: Restrict user namespaces again
+      if: always() && steps.namespaces.outputs.changed == 'true'
+      shell: bash
+      run: exec bash "$GITHUB_ACTION_PATH/action/namespaces.sh" restore
+
+    - name: Write the summary and the outputs
+      id: conclude
+      if: always()
+      shell: bash
+      run: exec bash "$GITHUB_ACTION_PATH/action/conclude.sh"
+      env:
+        CIB_FOLDER: ${{ steps.prepare.outputs.folder }}
+        CIB_FAULT: ${{ steps.prepare.outputs.fault }}
+        CIB_INSTALL: ${{ steps.install.outcome }}
+        CIB_STATUS: ${{ steps.check.outputs.status }}
+
+    - name: Upload the public report
+      id: upload
+      if: always() && steps.conclude.outputs.result-path != ''
+      uses: actions/upload-artifact@v6
+      with:
+        name: ${{ steps.prepare.outputs.artifact }}
+        path: |
+          ${{ steps.prepare.outputs.folder }}/run/check-result.json
+          ${{ steps.prepare.outputs.folder }}/run/report/
+        retention-days: ${{ inputs.retention-days }}
+        if-no-files-found: error
+
+    - name: Clean up, and give the verdict
+      if: always()
+      shell: bash
+      run: exec bash "$GITHUB_ACTION_PATH/action/finish.sh"
+      env:
+        CIB_FOLDER: ${{ steps.prepare.outputs.folder }}
+        CIB_EXIT_CODE: ${{ steps.conclude.outputs.exit-code || '2' }}

@@ -1,0 +1,36 @@
+#!/usr/bin/env bash
+# Runs `cib check` in a throwaway home, and records its exit status. No other step is given the key.
+set -euo pipefail
+
+flags=("--output-dir=$CIB_FOLDER/run")
+[[ -z $CIB_MODEL ]] || flags+=("--model=$CIB_MODEL")
+[[ -z $CIB_BASE_URL ]] || flags+=("--base-url=$CIB_BASE_URL")
+[[ -z $CIB_AGENT_BIN ]] || flags+=("--agent-bin=$CIB_AGENT_BIN")
+[[ $CIB_UNCONFINED != true ]] || flags+=(--no-sandbox)
+if [[ -n $CIB_SCRIPTED ]]; then
+  flags+=("--scripted=$CIB_SCRIPTED")
+  unset CIB_API_KEY
+elif [[ -n $CIB_API_KEY ]]; then
+  flags+=(--api-key-env=CIB_API_KEY)
+fi
+
+# Only the key that was passed in may be spent, never a login that the machine happens to have.
+unset OPENAI_API_KEY CODEX_HOME
+export HOME="$CIB_FOLDER/home"
+mkdir "$HOME"
+
+# The check prints prompts and answers, so the runner is told to obey no command until it sees this token again.
+# Both streams go down one pipe, or a line on stderr could arrive outside the pause.
+token="$(od -An -N16 -tx1 /dev/urandom | tr -d ' \n')"
+echo "::stop-commands::$token"
+"$CIB_FOLDER/venv/bin/python" -I -m cib_bench check "${flags[@]}" -- "${CIB_CONFIG:-cib.yaml}" 2>&1 &
+check=$!
+
+# A cancelled job signals this shell alone. The check must hear of it to end its agents, and is then waited for.
+trap 'kill -TERM "$check" 2> /dev/null || true' INT TERM
+status=0
+wait "$check" || status=$?
+until wait; do :; done
+
+printf '\n::%s::\n' "$token"
+echo "status=$status" >> "$GITHUB_OUTPUT"
