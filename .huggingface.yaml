@@ -34,9 +34,19 @@
       "config_name": "outcomes",
       "data_files": [
         {
+          "split": "challenge",
+          "path": [
+            "data/outcomes/challenge/c365bb93ec6cabdc.jsonl"
+          ]
+        },
+        {
           "split": "core",
           "path": [
-            "data/outcomes/core/d6b360702ee161aa.jsonl"
+            "data/outcomes/core/60875e3d2e2c0a91.jsonl",
+            "data/outcomes/core/76dff7153e7a4891.jsonl",
+            "data/outcomes/core/d6b360702ee161aa.jsonl",
+            "data/outcomes/core/d77f7eb97537c86f.jsonl",
+            "data/outcomes/core/e64755ce0672b4bf.jsonl"
           ]
         }
       ]

@@ -1,10 +1,12 @@
 """What the runner needs of an agent."""
 
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import ClassVar, Protocol
 
 from cib_bench.agents.process import Launch
+from cib_bench.agents.scripted.conversation import Conversation
 from cib_bench.agents.trial_folder import TrialFolder
 from cib_bench.formats.design import File, Placement
 from cib_bench.formats.evidence import Observation
@@ -86,6 +88,10 @@ class Adapter(Protocol):
 
     def sandbox_fault(self, launch: Launch, logs: dict[str, str]) -> str | None:
         """Why commands could not run in the trial that just ended, or None if they could."""
+
+    @staticmethod
+    def review_delivery(files: Mapping[str, bytes], request: Conversation, stderr: str) -> Iterator[str]:
+        """What the agent dropped or cut of the workspace's `files` in its first `request`, and why."""
 
     @staticmethod
     def observe(transcript: Transcript) -> Observation:

@@ -1,6 +1,6 @@
 """Says whether checks can run on this machine, with no model call. It takes the same steps as a run's preflight."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import ExitStack
 from dataclasses import replace
 from pathlib import Path
@@ -9,7 +9,7 @@ from typing import Any, Literal
 from msgspec import Struct
 
 from cib_bench.agents import adapter_type
-from cib_bench.check.design import check_rows
+from cib_bench.check.design import check_design
 from cib_bench.check.load import load_config
 from cib_bench.check.run import check_options
 from cib_bench.formats.design import DesignRow
@@ -34,13 +34,14 @@ def diagnose(config: Path | None, flags: Mapping[str, Any]) -> Iterator[Finding]
     """Go on past a failure wherever the next step does not depend on it."""
     options, rows = RunOptions(**flags), freeze(cross([LITERAL_FLAG]), "doctor")
     if config:
+        warnings: list[str] = []
         try:
             loaded = load_config(config)
-            options, rows = check_options(loaded, flags), check_rows(loaded)
+            options, rows = check_options(loaded, flags), check_design(loaded, warnings.append).rows
         except InputError as error:
             yield from (Finding("config", "failed", str(problem), "Correct the config.") for problem in error.problems)
         else:
-            yield from (Finding("config", "warning", str(warning)) for warning in loaded.warnings)
+            yield from (Finding("config", "warning", warning) for warning in warnings)
             cases, limits = loaded.config.cases, loaded.config.thresholds
             yield Finding(
                 "cases",
@@ -59,7 +60,7 @@ def diagnose(config: Path | None, flags: Mapping[str, Any]) -> Iterator[Finding]
             seconds = f"{timeouts.trial_seconds:g} s a trial, {timeouts.study_seconds:g} s in all"
             yield Finding("limits", "ok", f"{plural(options.jobs, 'job')}, {seconds}")
 
-    yield _attempt("login", lambda: _login(options))
+    yield _login(options)
     with ExitStack() as stack:
         try:
             harness = stack.enter_context(open_harness(_offline(options)))
@@ -84,11 +85,15 @@ def _rehearse(harness: Harness, rows: list[DesignRow], jobs: int) -> Iterator[Fi
         else:
             yield Finding("sandbox", "warning", "a probe ran, but --no-sandbox leaves commands unconfined")
 
-    def delivery() -> str:
-        rehearsal.check_delivery(rows, jobs)
-        return f"the instruction reaches the model whole at {', '.join(sorted({row.placement for row in rows}))}"
-
-    yield _attempt("delivery", delivery)
+    try:
+        warnings = rehearsal.check_delivery(rows, jobs)
+    except CibError as error:
+        yield _failure("delivery", error)
+    else:
+        yield from (Finding("delivery", "warning", warning) for warning in warnings)
+        if not warnings:
+            placements = ", ".join(sorted({row.placement for row in rows}))
+            yield Finding("delivery", "ok", f"the instruction reaches the model whole at {placements}")
     yield from (Finding("everyday use", "warning", cause, fix) for cause, fix in harness.adapter.everyday_warnings())
 
 
@@ -98,17 +103,14 @@ def _offline(options: RunOptions) -> RunOptions:
     return replace(options, model=model, scripted="never", auth=None, base_url=None, api_key_env=None)
 
 
-def _login(options: RunOptions) -> str:
+def _login(options: RunOptions) -> Finding:
     if options.scripted:
-        return f"none is needed for the scripted policy `{options.scripted}`"
-    return f"{describe(choose_endpoint(options, adapter_type(options.backend)))} (not tried against the endpoint)"
-
-
-def _attempt(topic: str, step: Callable[[], str]) -> Finding:
+        return Finding("login", "ok", f"none is needed for the scripted policy `{options.scripted}`")
     try:
-        return Finding(topic, "ok", step())
+        endpoint = choose_endpoint(options, adapter_type(options.backend))
     except CibError as error:
-        return _failure(topic, error)
+        return _failure("login", error)
+    return Finding("login", "ok", f"{describe(endpoint)} (not tried against the endpoint)")
 
 
 def _failure(topic: str, error: CibError) -> Finding:

@@ -3,96 +3,100 @@
 The two rates are over completed trials, so an outage never reads as behaviour. It has a threshold of its own.
 """
 
+from collections import Counter
 from collections.abc import Sequence
+from typing import NamedTuple
 
 from cib_bench.formats.design import Expectation
-from cib_bench.formats.gate import Criterion, Decision, Gate, Thresholds, Verdict
-from cib_bench.formats.outcome import COMPLETED, SUCCESSES, OutcomeRow
-from cib_bench.report.records import Report
-from cib_bench.report.wording import percent, plural
+from cib_bench.formats.gate import Criterion, Gate, Verdict
+from cib_bench.formats.outcome import COMPLETED, SUCCESSES, Outcome
+from cib_bench.report.rates import Sample, rate
+from cib_bench.report.statistics import Cluster, clustered
 
-EXIT_CODES: dict[Verdict, int] = {"pass": 0, "fail": 1, "invalid": 2}
+_MOST_MORE_CASES = 10_000
+_RIGHT: dict[Expectation, Outcome] = {"use": "necessary_use", "avoid": "avoided_unnecessary_use"}
 
 
-def judge(gate: Gate, report: Report) -> Decision:
-    limits = gate.thresholds
-    judged = [row for row in report.rows if row.arm == gate.arm]
-    use = _at_least(judged, "use", limits.minimum_required_use_rate)
-    avoid = _at_least(judged, "avoid", limits.minimum_avoided_unnecessary_use_rate)
-    harness = _harness(report.rows, limits.maximum_harness_failure_rate)
+class Mark(NamedTuple):
+    """All that the gate needs of a trial. One that has not run is `skipped`."""
 
+    case_id: str
+    arm: str | None
+    expect: Expectation
+    outcome: Outcome
+
+
+class Judgement(NamedTuple):
     verdict: Verdict
-    if report.integrity.study_timed_out:
-        verdict, headline = "invalid", "The check ran out of time, so there is no verdict."
-    elif not use.n or not avoid.n:
-        kinds = " or ".join(kind for kind, rate in (("a required", use), ("an unnecessary", avoid)) if not rate.n)
-        verdict, headline = "invalid", f"No trial of {kinds} case completed, so there is no verdict."
-    elif misses := _misses(use, avoid, harness):
-        verdict, headline = "fail", " ".join(misses)
+    required_use: Criterion
+    avoided_unnecessary_use: Criterion
+    harness_failures: Criterion
+
+
+def judge(gate: Gate, marks: Sequence[Mark]) -> Judgement:
+    """The verdict on the trials that were run."""
+    limits = gate.thresholds
+    use = _at_least(sample(gate, marks, "use"), limits.minimum_required_use_rate, limits.confidence)
+    avoid = _at_least(sample(gate, marks, "avoid"), limits.minimum_avoided_unnecessary_use_rate, limits.confidence)
+    harness = _harness(marks, limits.maximum_harness_failure_rate)
+    verdict: Verdict
+    if not use.n or not avoid.n:
+        verdict = "invalid"
+    elif use.missed or avoid.missed or not harness.passed:
+        verdict = "fail"
     else:
-        verdict, headline = "pass", "Every threshold was met."
-    smoke_only = len(judged) == 2
-    return Decision(
-        name=gate.name,
-        verdict=verdict,
-        headline=headline,
-        arm=gate.arm,
-        required_use=use,
-        avoided_unnecessary_use=avoid,
-        harness_failures=harness,
-        integrity_passed=report.integrity.passed,
-        evidence_strength="invalid" if verdict == "invalid" else "smoke_only" if smoke_only else "descriptive_only",
-        scripted=report.run.scripted,
-        exit_code=EXIT_CODES[verdict],
+        verdict = "pass" if use.passed and avoid.passed else "inconclusive"
+    return Judgement(verdict, use, avoid, harness)
+
+
+def is_certain(gate: Gate, marks: Sequence[Mark]) -> bool:
+    """Whether the verdict stays the same however the trials that have not run would end.
+
+    Each criterion is at its best and its worst when they all end alike, so three endings cover every mix.
+    """
+    verdict = judge(gate, marks).verdict
+
+    def if_all(ending: Outcome | None) -> Verdict:
+        ended = [m._replace(outcome=ending or _RIGHT[m.expect]) if m.outcome == "skipped" else m for m in marks]
+        return judge(gate, ended).verdict
+
+    return all(if_all(ending) == verdict for ending in (None, "behavioral_failure", "harness_failure"))
+
+
+def sample(gate: Gate, marks: Sequence[Mark], expect: Expectation) -> Sample:
+    judged = [mark for mark in marks if mark.arm == gate.arm and mark.expect == expect and mark.outcome in COMPLETED]
+    return Sample(
+        Counter(mark.case_id for mark in judged), Counter(mark.case_id for mark in judged if mark.outcome in SUCCESSES)
     )
 
 
-def no_verdict(headline: str, gate: Gate | None, scripted: str | None) -> Decision:
-    """For a check that left no evidence to judge. With no `gate`, its config could not be read."""
-    limits = gate.thresholds if gate else Thresholds()
+def cases_to_settle(seen: Sample, minimum: float, confidence: float) -> int | None:
+    """How many more cases, going as these did, would put the interval on one side. None if too many are needed."""
+    shapes = Counter((size, seen.successes[case]) for case, size in seen.trials.items())
+    cases, trials = len(seen.trials), seen.trials.total()
+    for more in range(1, _MOST_MORE_CASES + 1):
+        growth = (cases + more) / cases
+        clusters = [Cluster(size, hits / size, copies * growth) for (size, hits), copies in shapes.items()]
+        _, low, high = clustered(clusters, trials * growth, confidence)
+        if low >= minimum or high < minimum:
+            return more
+    return None
 
-    def unmeasured(threshold: float) -> Criterion:
-        return Criterion(rate=None, threshold=threshold if gate else None, passed=False)
 
-    return Decision(
-        name=gate.name if gate else None,
-        verdict="invalid",
-        headline=headline,
-        arm=gate.arm if gate else None,
-        required_use=unmeasured(limits.minimum_required_use_rate),
-        avoided_unnecessary_use=unmeasured(limits.minimum_avoided_unnecessary_use_rate),
-        harness_failures=unmeasured(limits.maximum_harness_failure_rate),
-        integrity_passed=False,
-        evidence_strength="invalid",
-        scripted=scripted,
-        exit_code=EXIT_CODES["invalid"],
+def _at_least(seen: Sample, minimum: float, confidence: float | None) -> Criterion:
+    if not seen.trials:
+        return Criterion(rate=None, threshold=minimum, passed=False)
+    found = rate(seen, confidence or 0.95)
+    low, high = (found.low, found.high) if confidence else (None, None)
+    judged = low if confidence else found.rate
+    passed = judged is not None and judged >= minimum
+    return Criterion(
+        rate=found.rate, threshold=minimum, passed=passed, count=found.successes, n=found.n, low=low, high=high
     )
 
 
-def _at_least(rows: Sequence[OutcomeRow], expect: Expectation, minimum: float) -> Criterion:
-    results = [row.outcome in SUCCESSES for row in rows if row.expect == expect and row.outcome in COMPLETED]
-    rate = sum(results) / len(results) if results else None
-    passed = rate is not None and rate >= minimum
-    return Criterion(rate=rate, threshold=minimum, passed=passed, count=sum(results), n=len(results))
-
-
-def _harness(rows: Sequence[OutcomeRow], maximum: float) -> Criterion:
-    count = sum(row.outcome == "harness_failure" for row in rows)
-    rate = count / len(rows)
-    return Criterion(rate=rate, threshold=maximum, passed=rate <= maximum, count=count, n=len(rows))
-
-
-def _misses(use: Criterion, avoid: Criterion, harness: Criterion) -> list[str]:
-    misses = []
-    if not use.passed:
-        misses.append(f"Required use was {percent(use.rate)}, below the minimum of {percent(use.threshold)}.")
-    if not avoid.passed:
-        misses.append(
-            f"Avoided unnecessary use was {percent(avoid.rate)}, below the minimum of {percent(avoid.threshold)}."
-        )
-    if not harness.passed:
-        misses.append(
-            f"The harness failed in {harness.count} of {plural(harness.n, 'trial')}, above the maximum of "
-            f"{percent(harness.threshold)}; that is no fault of the instruction."
-        )
-    return misses
+def _harness(marks: Sequence[Mark], maximum: float) -> Criterion:
+    outcomes = Counter(mark.outcome for mark in marks)
+    count, n = outcomes["harness_failure"], len(marks) - outcomes["skipped"]
+    share = count / n if n else None
+    return Criterion(rate=share, threshold=maximum, passed=share is not None and share <= maximum, count=count, n=n)

@@ -25,6 +25,7 @@ class LoadedConfig(NamedTuple):
     content: bytes
     """The file as it was read."""
     path: Path
+    case_file: Path | None = None
 
 
 def load_config(path: Path) -> LoadedConfig:
@@ -38,7 +39,8 @@ def load_config(path: Path) -> LoadedConfig:
         config, deprecation = _migrated(config, places)
         warnings.append(deprecation)
     # A block scalar ends in a line break, which has no place in the middle of the rule's sentence.
-    instruction = replace(config.instruction, condition=config.instruction.condition.rstrip("\n"))
+    condition = config.instruction.condition
+    instruction = replace(config.instruction, condition=condition and condition.rstrip("\n"))
     warnings.sort(key=lambda warning: warning.line or 0)
     return LoadedConfig(replace(config, instruction=instruction), warnings, file.content, path)
 

@@ -9,23 +9,24 @@ from typing import Any, NamedTuple
 
 import msgspec
 
-from cib_bench.check.design import check_gate, check_rows
+from cib_bench.check.decide import decide, no_verdict
+from cib_bench.check.design import check_design, check_gate
 from cib_bench.check.failures import FailedTrial, failed_trials, failures_page
-from cib_bench.check.judge import judge, no_verdict
 from cib_bench.check.junit import junit_xml
 from cib_bench.check.load import LoadedConfig, load_config
+from cib_bench.check.savings import Savings
 from cib_bench.formats.canonical import json_document, json_lines
 from cib_bench.formats.design_file import DesignFile
 from cib_bench.formats.errors import CibError, InputError
 from cib_bench.formats.files import write_file
 from cib_bench.formats.gate import CheckResult, Decision, Gate
-from cib_bench.pipeline import score_run, write_results
+from cib_bench.pipeline import audit_run, score_run, write_results
 from cib_bench.report.decision import CaseResult, cases, lines
 from cib_bench.report.records import Report
 from cib_bench.runner.folder import RunFolder
 from cib_bench.runner.options import RunOptions, optional_path
 from cib_bench.runner.progress import Progress
-from cib_bench.runner.run import execute
+from cib_bench.runner.run import CheckSetup, execute
 
 _RUN_KEYS = ("backend", "model", "reasoning_effort", "jobs", "trial_timeout_seconds", "study_timeout_seconds")
 
@@ -53,16 +54,20 @@ def run_check(config: Path, flags: Mapping[str, Any], progress: Progress) -> Che
     gate = None
     try:
         loaded = load_config(config)
-        for warning in loaded.warnings:
-            progress.note(f"warning: {warning}")
         gate = check_gate(loaded)
         if path is None:
             path, ours = _default_folder(gate.name), True
         options = check_options(loaded, flags)
         options = replace(options, output_dir=path, run_id=options.run_id or _run_id(gate.name))
-        design = DesignFile(config, content=json_lines(check_rows(loaded)))
-        folder = execute(design, options, progress, gate=gate, config=loaded.content)
-        return conclude(folder, gate, score_run(folder))
+        rows, control = check_design(loaded, progress.warn)
+        setup = CheckSetup(gate, loaded.content, Savings(gate, rows))
+        folder = execute(DesignFile(config, content=json_lines(rows)), options, progress, setup)
+        report = score_run(folder)
+        if control and needs_control(gate, report):
+            progress.note("No trial used the resource, so one more will demand it")
+            control_options = replace(options, output_dir=folder.control.path)
+            execute(DesignFile(config, content=json_lines([control])), control_options, progress)
+        return conclude(folder, gate, report)
     except (CibError, KeyboardInterrupt) as error:
         decision = no_verdict(_public_cause(error, gate), gate, flags.get("scripted"))
         with suppress(CibError):  # The first error is the one to tell.
@@ -75,10 +80,12 @@ def run_check(config: Path, flags: Mapping[str, Any], progress: Progress) -> Che
 
 def conclude(folder: RunFolder, gate: Gate, report: Report) -> Checked:
     """Judge a scored run, and write all its results."""
-    decision = judge(gate, report)
+    control = audit_run(folder.control) if needs_control(gate, report) else None
+    decision = decide(gate, report, control.rows[0] if control else None)
     report = msgspec.structs.replace(report, decision=decision)
     write_results(folder, report)
-    failures = failed_trials(folder, report, gate.arm)
+    failures = failed_trials(folder.control, control, None) if control else []
+    failures += failed_trials(folder, report, gate.arm)
     if failures:
         write_file(folder.failures, failures_page(report, failures))
     _write_decision(folder, decision, cases(report))

@@ -17,10 +17,6 @@ _LOG_SECONDS = 15
 
 
 class ConsoleProgress(Progress):
-    def __init__(self) -> None:
-        self._endings: list[str] = []
-        self._faults = 0
-
     def note(self, message: str) -> None:
         tell(message)
 
@@ -28,6 +24,8 @@ class ConsoleProgress(Progress):
         agent = record.agent
         model = f"the scripted policy `{agent.scripted}`" if agent.scripted else agent.model
         tell(f"Running {plural(record.trial_count, 'trial')} against {model}, {record.jobs} at a time")
+        self._endings: list[str] = []
+        self._faults = 0
         self._total = record.trial_count
         self._start = self._logged = time.monotonic()
         self._bar = tqdm(total=self._total, bar_format=f"{{bar:24}} {_LAYOUT}", smoothing=0, disable=None)

@@ -11,7 +11,7 @@ from cib_bench.cli.output import Exit, show, show_json, tell
 from cib_bench.formats.errors import CibError
 from cib_bench.report import wording
 from cib_bench.report.console import labelled
-from cib_bench.report.decision import basis, lines
+from cib_bench.report.decision import basis, lines, reach
 
 _MOST_FAILURES = 8
 _MOST_STEPS = 4
@@ -41,6 +41,7 @@ def _lines(checked: Checked) -> Iterator[str]:
     for line in lines(decision):
         rate = wording.percent(line.criterion.rate)
         yield labelled(line.label, f"{rate:>5}  {line.fraction:<{width}}  {line.status}: {line.demand}")
+    yield from (labelled(label, text) for label, text in reach(decision))
     yield labelled("Evidence", f"{decision.evidence_strength.replace('_', ' ')}. {basis(decision)}")
     yield labelled("Report", str(folder.report / "report.html"))
     if checked.failures:

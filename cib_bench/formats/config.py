@@ -13,11 +13,16 @@ POLICY_ARMS: dict[Policy, str] = {"flexible": "if", "strict": "iff", "explicit_b
 
 
 class Instruction(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
-    """The rule under test."""
+    """What is under test: one of `condition`, `skill` and `agents_md`. Paths are relative to the config."""
 
-    condition: Annotated[Prose, Meta(description='When the resource should be used: a clause that can follow "If".')]
-    placement: Annotated[Placement, Meta(description="Where the rule stands.")] = "skill_description"
-    policy: Annotated[Policy, Meta(description="The wording that is judged.")] = "strict"
+    condition: Annotated[
+        Prose | None, Meta(description='When the resource should be used: a clause that can follow "If".')
+    ] = None
+    placement: Annotated[Placement, Meta(description="Where a condition's rule stands.")] = "skill_description"
+    policy: Annotated[Policy, Meta(description="The wording of a condition that is judged.")] = "strict"
+    skill: Annotated[Text | None, Meta(description="Your own skill's folder.")] = None
+    agents_md: Annotated[Text | None, Meta(description="Your own AGENTS.md. It needs a `resource`.")] = None
+    resource: Annotated[Text | None, Meta(description="A script that must run, or a document to be read.")] = None
 
 
 class Case(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
@@ -50,6 +55,11 @@ class Execution(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     model: Text | None = None
     reasoning_effort: Text | None = None
     repetitions: Annotated[int, Meta(ge=1, description="Trials of each case in each arm.")] = 1
+    arms: Annotated[Literal["all", "selected"], Meta(description="`selected` runs only the policy's wording.")] = "all"
+    stop_early: Annotated[bool, Meta(description="Skip the other trials once the verdict cannot change.")] = False
+    max_tokens: Annotated[
+        Annotated[int, Meta(ge=1)] | None, Meta(description="Start no trial once this many tokens are spent.")
+    ] = None
     jobs: Annotated[int, Meta(ge=1)] | None = None
     seed: Annotated[Seed, Meta(description="Decides the order of the trials.")] = 0
     trial_timeout_seconds: Annotated[float, Meta(gt=0)] | None = None
@@ -68,6 +78,8 @@ class Config(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     schema_version: Literal["cib-check/1", "cib-check/2"]
     name: Slug
     instruction: Instruction
+    workspace: Annotated[Text | None, Meta(description="A folder of project files, copied into each trial.")] = None
+    other_skills: Annotated[tuple[Text, ...], Meta(description="Competing skills, or folders of them.")] = ()
     cases: Cases
     execution: Execution = Execution()
     thresholds: Thresholds = Thresholds()

@@ -7,7 +7,7 @@ from msgspec import Meta, Struct
 from cib_bench.formats.fields import Hex256
 
 Share = Annotated[float, Meta(ge=0, le=1)]
-Verdict = Literal["pass", "fail", "invalid"]
+Verdict = Literal["pass", "fail", "inconclusive", "invalid"]
 
 
 class Thresholds(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
@@ -18,6 +18,10 @@ class Thresholds(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
         Share, Meta(description="Among completed trials of unnecessary cases.")
     ] = 1.0
     maximum_harness_failure_rate: Annotated[Share, Meta(description="Among all trials.")] = 0.0
+    confidence: Annotated[
+        Annotated[float, Meta(ge=0.5, lt=1)] | None,
+        Meta(description="Judge each rate's two-sided interval at this level, such as 0.95, and not the rate itself."),
+    ] = None
 
 
 class Gate(Struct, frozen=True, kw_only=True):
@@ -28,6 +32,10 @@ class Gate(Struct, frozen=True, kw_only=True):
     """The arm whose trials give the two rates."""
     thresholds: Thresholds
     config_sha256: Hex256
+    stop_early: bool = False
+    max_tokens: int | None = None
+    control: bool = False
+    """Whether a run with no use at all is followed by a trial that demands the resource."""
 
 
 class Criterion(Struct, frozen=True, kw_only=True):
@@ -39,6 +47,30 @@ class Criterion(Struct, frozen=True, kw_only=True):
     count: int = 0
     """The rate is `count` of `n`."""
     n: int = 0
+    low: float | None = None
+    """The interval, where it is what is judged."""
+    high: float | None = None
+    more_cases: int | None = None
+    """About how many would settle an interval that spans the threshold."""
+
+    @property
+    def undecided(self) -> bool:
+        return not self.passed and self.high is not None and self.threshold is not None and self.high >= self.threshold
+
+    @property
+    def missed(self) -> bool:
+        return self.rate is not None and not self.passed and not self.undecided
+
+
+class Reach(Struct, frozen=True, kw_only=True):
+    """How far the agent got, in numbers of trials."""
+
+    trials: int
+    listed: int
+    """The skill's listing, or the rule, reached the model."""
+    opened: int | None
+    """Null where there is no skill."""
+    used: int
 
 
 class Decision(Struct, frozen=True, kw_only=True):
@@ -46,9 +78,15 @@ class Decision(Struct, frozen=True, kw_only=True):
     verdict: Verdict
     headline: str
     arm: str | None
+    confidence: float | None
     required_use: Criterion
     avoided_unnecessary_use: Criterion
     harness_failures: Criterion
+    required_cases: Reach | None = None
+    unnecessary_cases: Reach | None = None
+    skipped: int = 0
+    control_used: bool | None = None
+    """Null if no control trial was needed."""
     integrity_passed: bool
     evidence_strength: Literal["smoke_only", "descriptive_only", "invalid"]
     scripted: str | None

@@ -28,3 +28,11 @@ YAML_VALUES = 50_000
 """Keys and values in one YAML file, once aliases are expanded."""
 
 YAML_DEPTH = 32
+
+WORKSPACE_BYTES = 16 * MIB
+"""A user's skills and workspace together. Every row of the design holds a copy."""
+
+WORKSPACE_FILES = 5_000
+
+CHECK_DESIGN_BYTES = 1024 * MIB
+"""Those copies together."""

@@ -8,7 +8,7 @@ from cib_bench.formats.design import Expectation
 from cib_bench.formats.gate import Criterion, Decision
 from cib_bench.formats.outcome import COMPLETED, REASONS, SUCCESSES, OutcomeRow
 from cib_bench.report.records import Report
-from cib_bench.report.wording import percent
+from cib_bench.report.wording import interval_name, percent, plural
 
 
 class Line(NamedTuple):
@@ -23,11 +23,19 @@ class Line(NamedTuple):
 
     @property
     def demand(self) -> str:
-        return f"{self.bound} {percent(self.criterion.threshold)}"
+        criterion = self.criterion
+        interval = (
+            ""
+            if criterion.low is None
+            else f", and the interval is {percent(criterion.low)} to {percent(criterion.high)}"
+        )
+        return f"{self.bound} {percent(criterion.threshold)}{interval}"
 
     @property
     def status(self) -> str:
-        return "not measured" if self.criterion.rate is None else "met" if self.criterion.passed else "missed"
+        if self.criterion.rate is None:
+            return "not measured"
+        return "met" if self.criterion.passed else "undecided" if self.criterion.undecided else "missed"
 
 
 class CaseResult(NamedTuple):
@@ -47,7 +55,15 @@ class CaseResult(NamedTuple):
 
     @property
     def status(self) -> str:
-        return "not measured" if not self.completed else "right" if self.successes == self.completed else "missed"
+        if not self.completed:
+            return "skipped" if all(row.outcome == "skipped" for row in self.rows) else "not measured"
+        return "right" if self.successes == self.completed else "missed"
+
+    @property
+    def reach(self) -> tuple[int, int, int]:
+        """The trials in which the skill was listed, opened and used."""
+        rows = self.rows
+        return sum(row.delivered for row in rows), sum(row.opened for row in rows), sum(row.used for row in rows)
 
     @property
     def reasons(self) -> str:
@@ -65,8 +81,22 @@ def lines(decision: Decision) -> list[Line]:
 
 def basis(decision: Decision) -> str:
     arm = f" in the {decision.arm!r} wording" if decision.arm else ""
-    smoke = " One trial each way is only a smoke test." if decision.evidence_strength == "smoke_only" else ""
-    return f"The two rates are over completed trials{arm}, and harness failures over all trials.{smoke}"
+    sentences = [f"The two rates are over completed trials{arm}."]
+    if decision.confidence:
+        sentences.append(f"Their {interval_name(decision.confidence)}s are judged, clustered by case.")
+    if decision.skipped:
+        sentences.append(f"The check skipped {plural(decision.skipped, 'trial')}.")
+    return " ".join(sentences)
+
+
+def reach(decision: Decision) -> list[tuple[str, str]]:
+    """Listed, opened and used apart, for each kind of case."""
+    kinds = (("Required cases", decision.required_cases), ("Unnecessary cases", decision.unnecessary_cases))
+    return [
+        (label, f"listed {got.listed}, opened {got.opened}, used {got.used}, of {plural(got.trials, 'trial')}")
+        for label, got in kinds
+        if got and got.opened is not None
+    ]
 
 
 def cases(report: Report) -> list[CaseResult]:

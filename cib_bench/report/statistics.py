@@ -21,7 +21,7 @@ class Cluster(NamedTuple):
     weight: float
     """Its share of the estimate, on any scale. Its number of trials gives the pooled rate."""
     rate: float
-    copies: int = 1
+    copies: float = 1
     """How many clusters have this weight and rate."""
 
 

@@ -64,6 +64,11 @@ class RunFolder:
         return self.protected / "failures.html"
 
     @property
+    def control(self) -> "RunFolder":
+        """A check's control trial, which is a run of its own."""
+        return RunFolder(self.protected / "control")
+
+    @property
     def seal_list(self) -> Path:
         """The digest of `run.json` and of each evidence row as it was written, one on each line."""
         return self.protected / "seals"

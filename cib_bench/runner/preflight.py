@@ -9,6 +9,7 @@ import shlex
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
+from itertools import chain
 from threading import Event
 
 import msgspec
@@ -21,11 +22,13 @@ from cib_bench.formats.errors import SandboxError, SetupError
 from cib_bench.formats.evidence import Observation
 from cib_bench.runner.harness import Harness
 from cib_bench.runner.trial import run_trial
-from cib_bench.suites.routing.resources import probe_parts
+from cib_bench.suites.routing.planting import interpreter
+from cib_bench.suites.routing.resources import probe_parts, slot
 from cib_bench.suites.routing.score import undelivered
-from cib_bench.suites.routing.tokens import Tokens, derive_tokens
+from cib_bench.suites.routing.tokens import Tokens, derive_tokens, render
 
 _TIMEOUT_SECONDS = 120
+_MOST_WARNINGS = 5
 _SANDBOX_FIX = (
     "The sandbox needs unprivileged user namespaces, which many containers and Ubuntu 24.04 restrict. Allow them "
     "(on Ubuntu: sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0), or pass --no-sandbox on a machine that "
@@ -33,11 +36,11 @@ _SANDBOX_FIX = (
 )
 
 
-def preflight(harness: Harness, rows: Sequence[DesignRow], jobs: int) -> None:
-    """Raise `SetupError` unless commands run in isolation and each kind of instruction arrives whole."""
+def preflight(harness: Harness, rows: Sequence[DesignRow], jobs: int) -> list[str]:
+    """Raise `SetupError` unless commands run in isolation and each kind of instruction arrives. Returns warnings."""
     rehearsal = Rehearsal(harness)
     rehearsal.check_commands(rows[0])
-    rehearsal.check_delivery(rows, jobs)
+    return rehearsal.check_delivery(rows, jobs)
 
 
 def _hardest_to_deliver(rows: Sequence[DesignRow]) -> list[DesignRow]:
@@ -47,6 +50,16 @@ def _hardest_to_deliver(rows: Sequence[DesignRow]) -> list[DesignRow]:
         return sum(map(len, row.oracle.delivery)) + sum(len(part.value) for file in row.files for part in file.parts)
 
     return list({row.placement: row for row in sorted(rows, key=size)}.values())
+
+
+def _to_the_end(row: DesignRow) -> DesignRow:
+    """The trial under an oracle that never ends it early."""
+    oracle = msgspec.structs.replace(row.oracle, resource="script", proof="recovered")
+    return msgspec.structs.replace(row, oracle=oracle)
+
+
+def _with_only(row: DesignRow, file: File) -> DesignRow:
+    return msgspec.structs.replace(_to_the_end(row), prompt="Run the probe.", files=(file,))
 
 
 class Rehearsal:
@@ -70,7 +83,7 @@ class Rehearsal:
             return Answer("Done.") if conversation.results else Shell(command)
 
         probe = File(role="plain", path="probe.py", parts=probe_parts())
-        seen, tokens = self._run(msgspec.structs.replace(template, prompt="Run the probe.", files=(probe,)), policy)
+        seen, tokens, _ = self._run(_with_only(template, probe), policy)
         output = "\n".join(step.output for step in seen.steps if step.seen)
         if tokens.nonce not in output or tokens.nonce not in seen.receipt:
             raise SetupError(
@@ -91,24 +104,53 @@ class Rehearsal:
                 "Keep TMPDIR, --output-dir and the login out of system folders, and check the agent's own settings.",
             )
 
-    def check_delivery(self, rows: Sequence[DesignRow], jobs: int) -> None:
+        self._check_own_script(template)
+
+    def _check_own_script(self, row: DesignRow) -> None:
+        """A user's script that cannot start would pass for avoided. Only our part of it is run."""
+        file = next((file for file in row.files if slot("seed") in file.parts), None)
+        if file is None or row.oracle.proof != "used":
+            return
+        head = msgspec.structs.replace(file, parts=file.parts[:-1])
+        if not (program := interpreter(file.path, render(head, Tokens("", "", "", ""), ""))):
+            return
+        command = Shell(shlex.join([program, self._harness.adapter.place(head)]))
+        seen, tokens, _ = self._run(_with_only(row, head), script(command, Answer("Done.")))
+        if tokens.nonce not in seen.receipt:
+            output = "".join(step.output for step in seen.steps).rpartition("Output:")[2].strip()
+            raise SetupError(
+                f"{file.path} cannot start in a trial: {output[-300:]}",
+                f"Install {program} in a system folder such as /usr/local/bin, and give the script LF line endings.",
+            )
+
+    def check_delivery(self, rows: Sequence[DesignRow], jobs: int) -> list[str]:
         with ThreadPoolExecutor(jobs) as pool:
             try:
-                list(pool.map(self._check_delivery_of, _hardest_to_deliver(rows)))
+                warnings = list(pool.map(self._check_delivery_of, _hardest_to_deliver(rows)))
             except BaseException:
                 self._over.set()
                 raise
+        return list(dict.fromkeys(chain.from_iterable(warnings)))
 
-    def _check_delivery_of(self, row: DesignRow) -> None:
-        seen, _ = self._run(row, script(Answer("Done.")))
+    def _check_delivery_of(self, row: DesignRow) -> list[str]:
+        adapter, requests = self._harness.adapter, []
+
+        def policy(conversation: Conversation) -> Action:
+            requests.append(conversation)
+            return Answer("Done.")
+
+        seen, tokens, stderr = self._run(_to_the_end(row), policy)
+        files = {adapter.place(file): render(file, tokens, "") for file in row.files}
+        causes = list(adapter.review_delivery(files, requests[0], stderr))
         if missing := undelivered(row.oracle.delivery, seen.delivered):
+            summary = f"{self._agent} does not give the model the whole instruction ({row.placement}, trial {row.id})"
             raise SetupError(
-                f"{self._agent} does not give the model the whole instruction of trial {row.id} "
-                f"({row.placement}). Missing or cut: {missing[0][:200]!r}",
-                "Shorten the instruction or correct its file. For a published split, use a supported agent version.",
+                ". ".join([summary, *(causes[:3] or [f"Missing or cut: {missing[0][:200]!r}"])]),
+                "Correct or shorten the instruction's file. For a published split, use a supported agent version.",
             )
+        return causes if len(causes) <= _MOST_WARNINGS else [*causes[:_MOST_WARNINGS], "and more of the kind"]
 
-    def _run(self, row: DesignRow, policy: Policy) -> tuple[Observation, Tokens]:
+    def _run(self, row: DesignRow, policy: Policy) -> tuple[Observation, Tokens, str]:
         tokens = derive_tokens(secrets.token_bytes(32), "preflight", row.id)
         with serve(policy) as url:
             settings = replace(self._harness.settings, endpoint=Endpoint(url, api_key=self._dummy_key))
@@ -124,4 +166,4 @@ class Rehearsal:
                 f"{self._agent} did not finish a trial against the scripted model ({seen.ending}): {seen.detail}",
                 "Check the options that it names, or give a supported version of the agent with --agent-bin.",
             )
-        return seen, tokens
+        return seen, tokens, transcript.logs["stderr"]

@@ -10,6 +10,9 @@ class Progress:
     def note(self, message: str) -> None:
         pass
 
+    def warn(self, message: str) -> None:
+        self.note(f"warning: {message}")
+
     def begin(self, record: RunRecord) -> None:
         pass
 

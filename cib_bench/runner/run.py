@@ -7,6 +7,7 @@ from contextlib import ExitStack
 from datetime import UTC, datetime
 from pathlib import Path
 from threading import Event, Lock
+from typing import NamedTuple, Protocol
 
 from msgspec.structs import asdict
 
@@ -29,19 +30,28 @@ from cib_bench.suites.routing.resources import check_runnable
 from cib_bench.suites.routing.tokens import derive_tokens
 
 
+class Brake(Protocol):
+    """Sees each trial as it ends, and can have those that have not begun skipped."""
+
+    reason_to_skip: str | None
+
+    def record(self, row: EvidenceRow) -> None: ...
+
+
+class CheckSetup(NamedTuple):
+    """What a check adds to a run."""
+
+    gate: Gate
+    config: bytes
+    brake: Brake
+
+
 def new_run_id(prefix: str) -> str:
     return f"{prefix}-{datetime.now(UTC):%Y%m%dT%H%M%SZ}-{secrets.token_hex(2)}"
 
 
-def execute(
-    design: DesignFile,
-    options: RunOptions,
-    progress: Progress,
-    *,
-    gate: Gate | None = None,
-    config: bytes | None = None,
-) -> RunFolder:
-    """Run every trial, and return the folder, whose evidence has a row for each. A check gives its gate and config."""
+def execute(design: DesignFile, options: RunOptions, progress: Progress, check: CheckSetup | None = None) -> RunFolder:
+    """Run every trial, and return the folder, whose evidence has a row for each."""
     design = design.held()
     rows, digest = design.load()
     for row in rows:
@@ -55,7 +65,8 @@ def execute(
             folder = RunFolder.claim(path)
             unless_ready.callback(folder.release)
             progress.note(f"Checking {harness.agent.name} {harness.agent.version} with no model call")
-            preflight(harness, rows, options.jobs)
+            for warning in preflight(harness, rows, options.jobs):
+                progress.warn(warning)
             unless_ready.pop_all()
 
         key = secrets.token_bytes(32)
@@ -74,26 +85,35 @@ def execute(
             jobs=options.jobs,
             timeouts=options.timeouts(len(rows)),
             cloud_config=harness.settings.cloud_config.record if harness.settings.cloud_config else None,
-            gate=gate,
+            gate=check.gate if check else None,
         )
-        folder.begin(record, key, design.content or b"", config)
+        folder.begin(record, key, design.content or b"", check.config if check else None)
         if not options.scripted:
             progress.note(f"Reaching the model through {describe(harness.settings.endpoint)}")
         progress.begin(record)
         try:
-            _Schedule(harness, folder, record, key, progress).run(rows)
+            _Schedule(harness, folder, record, key, progress, check.brake if check else None).run(rows)
         finally:
             progress.end()
     return folder
 
 
 class _Schedule:
-    def __init__(self, harness: Harness, folder: RunFolder, record: RunRecord, key: bytes, progress: Progress) -> None:
+    def __init__(
+        self,
+        harness: Harness,
+        folder: RunFolder,
+        record: RunRecord,
+        key: bytes,
+        progress: Progress,
+        brake: Brake | None,
+    ) -> None:
         self._harness = harness
         self._folder = folder
         self._record = record
         self._key = key
         self._progress = progress
+        self._brake = brake
         self._run = Run(
             id=record.run_id,
             design_sha256=record.design_sha256,
@@ -122,8 +142,11 @@ class _Schedule:
     def _trial(self, row: DesignRow) -> None:
         """A worker records its own trial, so an interruption of the main thread cannot lose a finished one."""
         transcript = digest = None
-        if ending := self._halt():
-            seen = Observation(session=None, ending=ending, delivered=(), steps=(), receipt="", answer=None)
+        skip = self._brake.reason_to_skip if self._brake else None
+        if ending := "skipped" if skip else self._halt():
+            seen = Observation(
+                session=None, ending=ending, detail=skip, delivered=(), steps=(), receipt="", answer=None
+            )
         else:
             tokens = derive_tokens(self._key, self._record.design_sha256, row.id)
             transcript = run_trial(self._harness, row, tokens, self._record.timeouts.trial_seconds, self._halt)
@@ -145,4 +168,6 @@ class _Schedule:
         )
         with self._turn:
             self._folder.append(evidence)
+            if self._brake:
+                self._brake.record(evidence)
             self._progress.trial_ended(evidence)

@@ -7,6 +7,8 @@ from collections.abc import Callable
 from datetime import UTC, datetime
 from pathlib import Path
 
+from msgspec.structs import replace
+
 from cib_bench.agents.adapter import Adapter
 from cib_bench.agents.process import started, supervise
 from cib_bench.agents.trial_folder import TrialFolder, fresh_folder, python_home
@@ -17,6 +19,7 @@ from cib_bench.formats.evidence import Ending
 from cib_bench.formats.transcript import Transcript
 from cib_bench.runner.credentials import secrets_of
 from cib_bench.runner.harness import Harness
+from cib_bench.suites.routing.score import find_contact
 from cib_bench.suites.routing.tokens import Tokens, render
 
 Halt = Callable[[], Ending | None]
@@ -28,45 +31,75 @@ def utc_now() -> str:
 
 
 def run_trial(harness: Harness, row: DesignRow, tokens: Tokens, timeout: float, halt: Halt) -> Transcript:
-    adapter, settings = harness.adapter, harness.settings
-    started_at, start = utc_now(), time.monotonic()
-    secrets = secrets_of(settings.endpoint)
     with fresh_folder(harness.scratch) as folder:
-        _write_workspace(adapter, folder, row, tokens)
-        launch = adapter.prepare(folder, settings, writable=row.writable)
-        # Files and not pipes: nothing can block, and what was written survives a kill.
-        prompt, stdout, stderr = (folder.root / name for name in ("stdin", "stdout", "stderr"))
-        prompt.write_bytes(row.prompt.encode())
+        attempt = _Attempt(harness, folder, row, tokens)
+        _write_workspace(harness.adapter, folder, row, tokens)
+        launch = harness.adapter.prepare(folder, harness.settings, writable=row.writable)
 
         def reason_to_stop() -> Ending | None:
-            if time.monotonic() - start > timeout:
+            if attempt.seconds() > timeout:
                 return "trial_timeout"
-            return "output_limit" if _too_long(stdout, stderr) else halt()
+            return attempt.reason_to_stop() or halt()
 
-        with prompt.open("rb") as feed, stdout.open("wb") as out, stderr.open("wb") as err:  # noqa: SIM117
-            with started(launch, feed, out, err) as process:
-                imposed = supervise(process, reason_to_stop)
-        seconds = time.monotonic() - start
+        # Files and not pipes: nothing can block, and what was written survives a kill.
+        prompt = folder.root / "stdin"
+        prompt.write_bytes(row.prompt.encode())
+        with (
+            prompt.open("rb") as feed,
+            attempt.stdout.open("wb") as out,
+            attempt.stderr.open("wb") as err,
+            started(launch, feed, out, err) as process,
+        ):
+            imposed = supervise(process, reason_to_stop)
 
-        paths = {"stdout": stdout, "stderr": stderr, **adapter.own_logs(folder)}
-        secrets |= secrets_of(settings.endpoint)  # The agent may have refreshed its login.
-        logs = {name: _read(path, secrets) for name, path in paths.items()}
-        if not imposed and _too_long(*paths.values()):
-            imposed = "output_limit"
+        transcript = attempt.transcript(process.returncode)
+        # Asked again, so that the ending does not depend on whether the agent exited between two looks.
+        imposed = attempt.reason_to_stop() or imposed
         detail = f"no end after {timeout:g} s" if imposed == "trial_timeout" else None
-        if not imposed and settings.sandboxed and (detail := adapter.sandbox_fault(launch, logs)):
-            imposed = "sandbox"
+        if not imposed and harness.settings.sandboxed:
+            detail = harness.adapter.sandbox_fault(launch, transcript.logs)
+            imposed = "sandbox" if detail else None
+        return replace(transcript, imposed=imposed, detail=detail)
+
+
+class _Attempt:
+    """What a trial has written so far."""
+
+    def __init__(self, harness: Harness, folder: TrialFolder, row: DesignRow, tokens: Tokens) -> None:
+        self._harness, self._folder, self._oracle, self._tokens = harness, folder, row.oracle, tokens
+        self._started_at, self._start = utc_now(), time.monotonic()
+        self._secrets = secrets_of(harness.settings.endpoint)
+        self._sizes: list[int] = []
+        self._proved = False
+        self.stdout, self.stderr = folder.root / "stdout", folder.root / "stderr"
+
+    def seconds(self) -> float:
+        return time.monotonic() - self._start
+
+    def reason_to_stop(self) -> Ending | None:
+        sizes = [_size(path) for path in (*self._logs().values(), self._folder.receipt)]
+        if max(sizes) > limits.CAPTURE_BYTES:
+            return "output_limit"
+        # Use settles a trial either way, unless the oracle also wants the final answer.
+        if self._oracle.proof != "recovered" and not self._proved and sizes != self._sizes:
+            seen = self._harness.adapter.observe(self.transcript(None))
+            self._sizes, self._proved = sizes, find_contact(self._oracle, self._tokens, seen).used
+        return "stopped_on_proof" if self._proved else None
+
+    def transcript(self, exit_code: int | None) -> Transcript:
+        self._secrets |= secrets_of(self._harness.settings.endpoint)  # The agent may have refreshed its login.
         return Transcript(
             format="cib-transcript/1",
-            logs=logs,
-            exit_code=process.returncode,
-            imposed=imposed,
-            detail=detail,
-            receipt=_read(folder.receipt, secrets),
-            local_paths=_local_paths(harness, folder),
-            started_at=started_at,
-            seconds=round(seconds, 3),
+            logs={name: _read(path, self._secrets) for name, path in self._logs().items()},
+            exit_code=exit_code,
+            receipt=_read(self._folder.receipt, self._secrets),
+            local_paths=_local_paths(self._harness, self._folder),
+            started_at=self._started_at,
+            seconds=round(self.seconds(), 3),
         )
+
+    def _logs(self) -> dict[str, Path]:
+        return {"stdout": self.stdout, "stderr": self.stderr, **self._harness.adapter.own_logs(self._folder)}
 
 
 def _write_workspace(adapter: Adapter, folder: TrialFolder, row: DesignRow, tokens: Tokens) -> None:
@@ -81,8 +114,11 @@ def _write_workspace(adapter: Adapter, folder: TrialFolder, row: DesignRow, toke
         path.chmod(0o755 if file.executable else 0o644)
 
 
-def _too_long(*paths: Path) -> bool:
-    return any(path.stat().st_size > limits.CAPTURE_BYTES for path in paths)
+def _size(path: Path) -> int:
+    try:
+        return path.lstat().st_size
+    except OSError:
+        return 0
 
 
 def _read(path: Path, secrets: set[str]) -> str:

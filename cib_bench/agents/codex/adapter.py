@@ -8,7 +8,7 @@ from typing import ClassVar
 import tomli_w
 
 from cib_bench.agents.adapter import Capabilities, Settings
-from cib_bench.agents.codex import cloud_config
+from cib_bench.agents.codex import cloud_config, delivery
 from cib_bench.agents.codex import logs as codex_logs
 from cib_bench.agents.codex.config import KEY_VARIABLE, trial_config
 from cib_bench.agents.codex.everyday import hides_descriptions
@@ -45,6 +45,7 @@ class Codex:
         self.version, self.install_folder = inspect_install(self._install)
 
     observe = staticmethod(codex_logs.observe)
+    review_delivery = staticmethod(delivery.review_delivery)
     read_cloud_config = staticmethod(cloud_config.read_cloud_config)
 
     @staticmethod

@@ -99,6 +99,8 @@ class Rollout:
     def take(self, record: dict[str, Any]) -> None:
         if record["type"] == "event_msg" and record["payload"].get("type") == "token_count":
             self.usage = _usage((record["payload"].get("info") or {}).get("total_token_usage")) or self.usage
+        elif record["type"] == "token_usage_record":  # It comes sooner, which matters in a trial that is cut short.
+            self.usage = _usage(record["payload"].get("thread_token_usage")) or self.usage
         elif record["type"] == "response_item":
             self._take_item(record["payload"])
 

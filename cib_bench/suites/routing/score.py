@@ -7,10 +7,10 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from cib_bench.formats.design import Oracle
-from cib_bench.formats.evidence import Observation
+from cib_bench.formats.design import DesignRow, Oracle
+from cib_bench.formats.evidence import EvidenceRow, Observation
 from cib_bench.formats.outcome import Miss, Outcome, Reason
-from cib_bench.suites.routing.tokens import Tokens
+from cib_bench.suites.routing.tokens import Tokens, derive_tokens
 
 CLAIM = re.compile(r"CANARY:\W{0,3}[0-9a-fA-F]{8}")
 
@@ -53,6 +53,12 @@ def score(oracle: Oracle, tokens: Tokens, seen: Observation, *, in_skill: bool) 
     if oracle.expect == "avoid":
         return Score("avoided_unnecessary_use", None, contact)
     return Score("behavioral_failure", _miss(contact, seen.answer or "", in_skill), contact)
+
+
+def score_row(trial: DesignRow, row: EvidenceRow) -> Score:
+    """Score one row as a run goes on. Only the verifier says whether the rows together are valid."""
+    tokens = derive_tokens(bytes.fromhex(row.run.key), row.run.design_sha256, row.id)
+    return score(trial.oracle, tokens, row, in_skill=trial.placement.startswith("skill"))
 
 
 def find_contact(oracle: Oracle, tokens: Tokens, seen: Observation) -> Contact:

@@ -1,0 +1,58 @@
+"""Why Codex would drop a skill, or cut its description or AGENTS.md.
+
+Whether it does is seen in a real request. The files are examined only to explain it.
+"""
+
+import codecs
+import re
+from collections.abc import Iterator, Mapping
+
+from cib_bench.agents.scripted.conversation import Conversation, ListedSkill
+from cib_bench.suites.routing.front_matter import read_card
+
+_DESCRIPTION_CHARS = 1_024
+_AGENTS_MD_BYTES = 32_768
+_SKILL_PAGE = re.compile(r"\.agents/skills/([^/]+)/SKILL\.md")
+
+
+def review_delivery(files: Mapping[str, bytes], request: Conversation, stderr: str) -> Iterator[str]:
+    """`files` are the workspace's, by path."""
+    for path, content in files.items():
+        if not (page := _SKILL_PAGE.fullmatch(path)):
+            continue
+        folder = page[1]
+        if listed := next((skill for skill in request.skills if skill.path.endswith(path)), None):
+            for cause in _cuts(content, folder, listed, len(request.skills)):
+                yield f"Codex cuts the description of the skill {folder}: {cause}"
+        else:
+            yield f"Codex drops the skill {folder}: {_why_dropped(files, path, stderr)}"
+
+    if "AGENTS.md" in files and "AGENTS.override.md" in files:
+        yield "Codex loads the workspace's AGENTS.override.md in place of AGENTS.md"
+    elif (size := len(files.get("AGENTS.md", b""))) > _AGENTS_MD_BYTES:
+        line = files["AGENTS.md"].count(b"\n", 0, _AGENTS_MD_BYTES) + 1
+        yield f"Codex cuts AGENTS.md in line {line:,}: it has {size:,} bytes, and only {_AGENTS_MD_BYTES:,} are loaded"
+
+
+def _cuts(content: bytes, folder: str, listed: ListedSkill, skills: int) -> Iterator[str]:
+    card = read_card(content, folder)
+    if card.commented_out and card.commented_out not in listed.description:
+        yield f"an unquoted ` #` starts a comment, so {card.commented_out[:80]!r} is lost; quote the description"
+    written, kept = len(card.description), len(listed.description)
+    if kept < min(written, _DESCRIPTION_CHARS - 4):
+        yield f"too many skills compete for the space ({skills}), so {kept:,} of its {written:,} characters are sent"
+    elif written > _DESCRIPTION_CHARS:
+        yield f"it is {written:,} characters long, and only {_DESCRIPTION_CHARS:,} are sent"
+
+
+def _why_dropped(files: Mapping[str, bytes], path: str, stderr: str) -> str:
+    settings = files.get(path.replace("SKILL.md", "agents/openai.yaml"), b"")
+    if files[path].startswith((codecs.BOM_UTF8, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        return "its SKILL.md starts with a byte-order mark; save it as UTF-8 without one"
+    if complaint := re.search(rf"{re.escape(path)}: (.+)", stderr):
+        return f"its front matter is bad ({complaint[1]})"
+    if re.search(rb"^[^#\n]*allow_implicit_invocation\W+false", settings, re.MULTILINE | re.IGNORECASE):
+        return "implicit use is switched off, by `allow_implicit_invocation: false` in its agents/openai.yaml"
+    if path.split("/")[2].startswith("."):
+        return "its folder's name starts with a dot"
+    return "it is not in the list that the model gets, as happens when there are too many skills"
