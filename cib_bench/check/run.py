@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 import msgspec
 
-from cib_bench.check.decide import decide, no_verdict
+from cib_bench.check.decide import decide, needs_control, no_verdict
 from cib_bench.check.design import check_design, check_gate
 from cib_bench.check.failures import FailedTrial, failed_trials, failures_page
 from cib_bench.check.junit import junit_xml
