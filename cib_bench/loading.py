@@ -10,11 +10,13 @@ import msgspec
 from cib_bench.formats.design_file import DesignFile
 from cib_bench.formats.errors import InputError
 from cib_bench.formats.evidence import EvidenceRow
+from cib_bench.formats.gate import Gate
 from cib_bench.formats.outcome import OutcomeRow, PublishedOutcome
 from cib_bench.formats.reader import RecordDecoder, Source, clean_bytes, in_memory, read_lines, source_name
 from cib_bench.pipeline import score_run
 from cib_bench.release.store import SUITES, Release
 from cib_bench.report.analysis.records import Origin, Trials
+from cib_bench.report.comparison.pairing import Question, ScoredRun
 from cib_bench.report.records import Report
 from cib_bench.report.summary import summarize
 from cib_bench.runner.folder import RunFolder
@@ -51,6 +53,35 @@ def load_trials(
         return _outcomes(opened(), path, release, submission)
     cause = "neither evidence nor outcomes, which have one JSON row on each line" if first else "it is empty"
     raise InputError(f"{cause}; give a run's folder, an evidence file or an outcomes file", name, number)
+
+
+def load_run(path: Path, design: DesignFile | None = None, *, release: str | None = None) -> ScoredRun:
+    """A folder or evidence, rescored, with what each trial asked. `design` is for evidence."""
+    if path.is_dir():
+        folder = RunFolder(path)
+        record = folder.read_record()
+        report, design, gate = score_run(folder), DesignFile(folder.design), record.gate
+    else:
+        name, opened = source_name(os.fspath(path)), _reopener(path)
+        number, first = next(read_lines(opened()), (0, b""))
+        if not str(_kind(first).format).startswith("cib-evidence/"):
+            raise InputError("not evidence, so it cannot be rescored; give a run's folder or its evidence", name)
+        digest = RecordDecoder(EvidenceRow, name)(first, number).run.design_sha256
+        design = (design or _find_design(digest, path, release)).version(digest).held()
+        report = summarize(verify_evidence([opened()], design))
+        gate = _gate_beside(RunFolder(path.parent), report)
+    questions: dict[str, Question] = {}
+    scored = design._replace(checksum=report.run.design_sha256)
+    scored.scan(lambda row: questions.update({row.id: Question.of(row)}))
+    return ScoredRun(source_name(os.fspath(path)), report, questions, gate)
+
+
+def _gate_beside(folder: RunFolder, report: Report) -> Gate | None:
+    """Evidence does not say that it is a check's. The run that it lies in does, if it is really that run's."""
+    if not folder.record.is_file():
+        return None
+    record = folder.read_record()
+    return record.gate if record.key_sha256 == report.run.key_sha256 else None
 
 
 def _refuse(path: Path, what: str, design: DesignFile | None, submission: str | None) -> None:

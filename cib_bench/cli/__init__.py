@@ -23,6 +23,7 @@ COMMANDS = {
     "run": "execute a frozen design",
     "verify": "rescore evidence against its frozen design",
     "analyze": "estimate rates and differences between arms, as a forest plot and CSV",
+    "compare": "compare two runs on the same cases, and fail on a regression",
     "list": "list a release's splits, or a split's trials",
     "show": "show one trial: its factors, prompt, files and oracle",
     "download": "fetch a release from the Hugging Face Hub, and verify it",

@@ -1,0 +1,194 @@
+"""Two scored runs in, a comparison out."""
+
+from collections import Counter, defaultdict
+from collections.abc import Callable, Sequence
+from fractions import Fraction
+from math import fsum
+
+from msgspec.structs import asdict
+
+from cib_bench.formats.design import PLACEMENTS, Placement
+from cib_bench.formats.errors import InputError
+from cib_bench.formats.outcome import COMPLETED, Reason
+from cib_bench.report.comparison.pairing import Pair, Pairing, ScoredRun, judged_rows, pair
+from cib_bench.report.comparison.records import (
+    DIRECTIONS,
+    CellDifferences,
+    Difference,
+    Differences,
+    Direction,
+    Regression,
+    Result,
+    Rule,
+    RunComparison,
+    Side,
+)
+from cib_bench.report.contrasts import Stratum, effect, family_differences
+from cib_bench.report.rates import Sample
+from cib_bench.report.statistics import CONFIDENCE, difference, paired
+from cib_bench.report.wording import plural, run_notices
+
+SETTINGS = {
+    "agent": "agent",
+    "agent_version": "version",
+    "backend": "backend",
+    "model": "model",
+    "reasoning_effort": "effort",
+    "scripted": "scripted policy",
+    "sandboxed": "sandboxed",
+    "design_sha256": "design",
+    "placements": "placement",
+    "arms": "wording",
+    "proofs": "proof of use",
+}
+"""The fields of a side that say what was run, and what each is called."""
+
+
+def compare(a: ScoredRun, b: ScoredRun, rule: Rule | None = None) -> RunComparison:
+    """B against A. It raises `InputError` for a void run, or if there is nothing to compare."""
+    for run in (a, b):
+        if void := run_notices(run.report.integrity, None, None):
+            raise InputError(f"a void run cannot be compared. {void[0].text}", run.source)
+    pairing = pair(a, b)
+    if not (pairs := pairing.pairs):
+        raise InputError(_why_nothing(pairing), f"{a.source} and {b.source}")
+
+    side_a = _side(a, b, sum(each.a.completed for each in pairs))
+    side_b = _side(b, a, sum(each.b.completed for each in pairs))
+    overall = differences(pairs)
+    unlike = [each for each in pairs if _failures(each.a) != _failures(each.b)]
+    expected = {row.expect for row in judged_rows(a, b) + judged_rows(b, a)}
+    tested = [key for key, expect in DIRECTIONS.items() if expect in expected]
+    return RunComparison(
+        format="cib-comparison/1",
+        a=side_a,
+        b=side_b,
+        differs=[key for key in SETTINGS if getattr(side_a, key) != getattr(side_b, key)],
+        confidence=CONFIDENCE,
+        regression=_judge(rule, overall, tested) if rule else None,
+        identical=not unlike,
+        compared=len(pairs),
+        overall=overall,
+        cells=_cells(pairs),
+        worse=[each.case() for each in unlike if _rate(each.b) < _rate(each.a)],
+        better=[each.case() for each in unlike if _rate(each.b) > _rate(each.a)],
+        failed_differently=[each.case() for each in unlike if _rate(each.b) == _rate(each.a)],
+        only_in_a=pairing.only_in_a,
+        only_in_b=pairing.only_in_b,
+        direction_changed=pairing.direction_changed,
+        incomplete=pairing.incomplete,
+    )
+
+
+def differences(pairs: Sequence[Pair]) -> Differences:
+    family = _families(pairs)
+    use, avoid = ([each for each in pairs if each.a.expect == expect] for expect in DIRECTIONS.values())
+    strata = [[_stratum(each, family(each)) for each in direction] for direction in (use, avoid)]
+    required, avoided = map(_difference, strata)
+    mean = _mean(required, avoided, *map(family_differences, strata))
+    return Differences(required_use=required, avoided_unnecessary_use=avoided, mean=mean)
+
+
+def _families(pairs: Sequence[Pair]) -> Callable[[Pair], str]:
+    """The runs may group the same texts differently. The one with fewer families claims less, so it is followed."""
+    in_a, in_b = {each.a.names[0] for each in pairs}, {each.b.names[0] for each in pairs}
+    return lambda each: (each.a if len(in_a) <= len(in_b) else each.b).names[0]
+
+
+def _stratum(case: Pair, family: str) -> Stratum:
+    b, a = (Sample(Counter({family: r.completed}), Counter({family: r.successes})) for r in (case.b, case.a))
+    return b, a
+
+
+def _difference(strata: Sequence[Stratum]) -> Difference:
+    if not strata:
+        return Difference(families=0)
+    found = effect(strata)
+    b, a = map(_weighted_rate, zip(*strata, strict=True))
+    return Difference(families=found.families, a=a, b=b, difference=found.value, low=found.low, high=found.high)
+
+
+def _weighted_rate(samples: Sequence[Sample]) -> float:
+    """A rate is its difference from never succeeding. Taken so, it is weighted just as the effect is."""
+    rates = family_differences([(sample, Sample(sample.trials, Counter())) for sample in samples])
+    return fsum(rates.values()) / len(rates)
+
+
+def _mean(use: Difference, avoid: Difference, of_use: dict[str, float], of_avoid: dict[str, float]) -> Difference:
+    """Each direction counts for half, however many cases it has. The dicts hold each family's difference."""
+
+    def halfway(key: str) -> float | None:
+        first, second = getattr(use, key), getattr(avoid, key)
+        return None if first is None or second is None else (first + second) / 2
+
+    # The mean of the ends allows for any correlation. It stands where some families, but not all, have both directions.
+    low, high = halfway("low"), halfway("high")
+    if low is not None and of_use.keys() == of_avoid.keys():
+        _, low, high = paired([(of_use[family] + of_avoid[family]) / 2 for family in of_use])
+    elif low is not None and of_use.keys().isdisjoint(of_avoid):
+        # Independent, and a sum is a difference from the negative.
+        total = difference(paired(list(of_use.values())), paired([-value for value in of_avoid.values()]))
+        low, high = total.low / 2, total.high / 2
+    families = len(of_use | of_avoid) if of_use and of_avoid else 0
+    return Difference(
+        families=families, a=halfway("a"), b=halfway("b"), difference=halfway("difference"), low=low, high=high
+    )
+
+
+def _cells(pairs: Sequence[Pair]) -> list[CellDifferences]:
+    cells: defaultdict[tuple[Placement, str | None], list[Pair]] = defaultdict(list)
+    for each in pairs:
+        if each.placement:
+            cells[each.placement, each.arm].append(each)
+    ordered = sorted(cells, key=lambda cell: (PLACEMENTS.index(cell[0]), cell[1] or ""))
+    return [CellDifferences(*cell, **asdict(differences(cells[cell]))) for cell in ordered]
+
+
+def _rate(result: Result) -> Fraction:
+    return Fraction(result.successes, result.completed)
+
+
+def _failures(result: Result) -> dict[Reason, Fraction]:
+    """As shares, since the runs may differ in repetitions."""
+    return {reason: Fraction(count, result.completed) for reason, count in result.reasons.items()}
+
+
+def _judge(rule: Rule, overall: Differences, tested: list[Direction]) -> Regression:
+    figures = {key: getattr(getattr(overall, key), "high" if rule.by_interval else "difference") for key in tested}
+    # Rounded, so that a drop of exactly the tolerance passes.
+    regressed = [key for key, value in figures.items() if value is not None and round(value + rule.tolerance, 12) < 0]
+    unjudged = [key for key, value in figures.items() if value is None]
+    return Regression(
+        **asdict(rule),
+        verdict="fail" if regressed else "invalid" if unjudged else "pass",
+        regressed=regressed,
+        unjudged=unjudged,
+    )
+
+
+def _side(run: ScoredRun, other: ScoredRun, compared: int) -> Side:
+    rows = judged_rows(run, other)
+    outcomes = Counter(row.outcome for row in rows)
+    return Side(
+        **asdict(run.report.run),
+        integrity=run.report.integrity,
+        check=run.gate.name if run.gate else None,
+        arms=sorted({row.arm for row in rows}, key=str),
+        placements=sorted({row.placement for row in rows}, key=PLACEMENTS.index),
+        proofs=sorted({run.questions[row.id].proof for row in rows}),
+        compared=compared,
+        harness_failures=outcomes["harness_failure"],
+        skipped=outcomes["skipped"],
+        unpaired=sum(outcomes[outcome] for outcome in COMPLETED) - compared,
+        other_arms=len(run.report.rows) - len(rows),
+    )
+
+
+def _why_nothing(pairing: Pairing) -> str:
+    if pairing.incomplete:
+        return f"of {plural(len(pairing.incomplete), 'case')} in common, none has a completed trial in both runs"
+    return (
+        f"no case in common: {len(pairing.only_in_a):,} only in A, {len(pairing.only_in_b):,} only in B, and "
+        f"{len(pairing.direction_changed):,} with the expected direction changed. Cases are matched by their text, "
+        "and also by placement and wording unless both runs are checks"
+    )
