@@ -22,7 +22,7 @@ def junit_xml(decision: Decision, cases: list[CaseResult]) -> bytes:
         add("thresholds", "A valid run", "error", decision.headline)
     else:
         for line in lines(decision):
-            message = f"{percent(line.criterion.rate)} ({line.fraction}), and it must be {line.demand}"
+            message = f"{percent(line.criterion.rate)} ({line.fraction}); {line.status}: {line.demand}"
             add("thresholds", line.label, None if line.criterion.passed else "failure", message)
         for case in cases:
             criterion = decision.required_use if case.expect == "use" else decision.avoided_unnecessary_use

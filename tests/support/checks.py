@@ -1,6 +1,7 @@
 """Configs and scored rows for tests of the gate."""
 
 import json
+from pathlib import Path
 
 import msgspec
 
@@ -11,6 +12,14 @@ from cib_bench.formats.outcome import OutcomeRow
 from cib_bench.report.summary import summarize
 from cib_bench.verifier.scored import Scored
 from tests.support.designs import pick
+
+SKILL = "---\nname: notes\ndescription: Write release notes.\n---\nKeep them short.\n"
+
+
+def write_files(files):
+    for name, content in files.items():
+        Path(name).parent.mkdir(parents=True, exist_ok=True)
+        Path(name).write_bytes(content if isinstance(content, bytes) else content.encode())
 
 
 def write_config(path, **sections):

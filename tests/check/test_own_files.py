@@ -1,0 +1,95 @@
+"""What a trial gets of the user's files."""
+
+import shutil
+import subprocess
+from pathlib import Path
+
+import pytest
+
+from cib_bench import InputError
+from cib_bench.check.design import check_design
+from cib_bench.check.load import load_config
+from cib_bench.formats import limits
+from tests.support.checks import SKILL, write_config, write_files
+
+
+def design(files, **sections):
+    write_files({"skills/notes/SKILL.md": SKILL, **files})
+    sections.setdefault("instruction", {"skill": "skills/notes"})
+    warnings = []
+    return check_design(load_config(write_config(Path("cib.yaml"), **sections)), warnings.append).rows, warnings
+
+
+def paths(rows):
+    return {f"{file.role}:{file.path}" for file in rows[0].files}
+
+
+def test_each_prompt_runs_as_written_once_per_repetition():
+    rows, _ = design({}, execution={"repetitions": 2})
+    assert (
+        sorted(row.prompt for row in rows) == ["Change the database schema: add a column."] * 2 + ["Write a haiku."] * 2
+    )
+    assert {(row.arm, row.oracle.proof, row.writable) for row in rows} == {(None, "opened", True)}
+
+
+def test_the_selected_arm_alone_is_a_third_of_the_trials():
+    rows, _ = design({}, instruction={"condition": "it rains", "policy": "flexible"}, execution={"arms": "selected"})
+    assert [row.arm for row in rows] == ["if", "if"]
+
+
+def test_a_workspace_leaves_out_answers_secrets_and_a_second_copy_of_the_skill():
+    files = dict.fromkeys(("src/app.py", "AGENTS.md", ".env", "node_modules/x.js", "old/check-result.json"), "text")
+    files |= {"logo.png": b"\x89PNG\xff", ".agents/skills/rival/SKILL.md": SKILL.replace("notes", "rival")}
+    rows, warnings = design(files, workspace=".")
+    expected = {"plain:src/app.py", "plain:logo.png", "instructions:AGENTS.md"}
+    assert paths(rows) == expected | {"skill:notes/SKILL.md", "skill:rival/SKILL.md"}
+    assert [".env is left out" in warning for warning in warnings] == [True]
+
+
+@pytest.mark.skipif(not shutil.which("git"), reason="git is not installed")
+@pytest.mark.parametrize(
+    ("ignored", "copied"), [("*.log", {"plain:a.txt"}), ("project/", {"plain:a.txt", "plain:b.log"})]
+)
+def test_what_git_ignores_is_left_out_unless_it_is_the_folder_named(ignored, copied):
+    subprocess.run(["git", "init", "-q"], check=True)
+    rows, _ = design({".gitignore": ignored, "project/a.txt": "a", "project/b.log": "b"}, workspace="project")
+    assert paths(rows) == copied | {"skill:notes/SKILL.md"}
+
+
+def test_a_link_out_of_the_project_is_not_followed(tmp_path_factory):
+    (outside := tmp_path_factory.mktemp("outside") / "secret").touch()
+    write_files({"project/a.txt": "a"})
+    for name, target in (("out", outside), ("in", "a.txt"), ("loop", "."), ("broken", "absent")):
+        Path("project", name).symlink_to(target)
+    rows, warnings = design({}, workspace="project")
+    assert (paths(rows), len(warnings)) == ({"plain:a.txt", "plain:in", "skill:notes/SKILL.md"}, 2)
+
+
+def test_other_skills_may_be_the_folder_that_holds_the_one_under_test():
+    rows, _ = design({"skills/rival/SKILL.md": SKILL.replace("notes", "rival")}, other_skills=["skills"])
+    planted = {file.path: any(part.kind == "slot" for part in file.parts) for file in rows[0].files}
+    assert planted == {"notes/SKILL.md": True, "rival/SKILL.md": False}
+
+
+def test_two_skills_of_one_name_are_refused():
+    with pytest.raises(InputError, match="is also that of"):
+        design({"more/twin/SKILL.md": SKILL}, other_skills=["more/twin"])
+
+
+def test_a_symlinked_skill_page_is_not_quietly_repaired():
+    write_files({"linked/real.md": SKILL})
+    Path("linked/SKILL.md").symlink_to("real.md")
+    with pytest.raises(InputError, match="is a symlink"):
+        design({}, instruction={"skill": "linked"})
+
+
+def test_a_workspace_past_the_limit_is_refused(monkeypatch):
+    monkeypatch.setattr(limits, "WORKSPACE_FILES", 2)
+    with pytest.raises(InputError, match="at most 2 files"):
+        design({"project/a": "", "project/b": ""}, workspace="project")
+
+
+def test_too_few_cases_for_the_confidence_are_told_before_any_call():
+    minimums = {"minimum_required_use_rate": 0.8, "minimum_avoided_unnecessary_use_rate": 0.1}
+    _, warnings = design({}, thresholds={**minimums, "confidence": 0.95})
+    assert ["cannot pass: a perfect score on 1 required case" in warning for warning in warnings] == [True]

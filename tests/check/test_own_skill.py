@@ -1,0 +1,145 @@
+"""A user's own skill or AGENTS.md, through the real Codex binary."""
+
+import json
+import shutil
+from dataclasses import replace
+from pathlib import Path
+
+import pytest
+
+from cib_bench import SetupError, verify
+from cib_bench.agents.scripted.conversation import Answer, Hang, Shell, script
+from cib_bench.check.design import check_design
+from cib_bench.check.load import load_config
+from cib_bench.cli import main
+from cib_bench.runner.preflight import Rehearsal
+from tests.support.checks import SKILL, write_config, write_files
+from tests.support.designs import ROOT
+from tests.support.evidence import read_rows
+from tests.support.trials import play
+
+OWN = {"skill": "notes"}
+PAGE = ".agents/skills/notes/SKILL.md"
+USED = ("necessary_use", None)
+
+
+def required_row(files, instruction=OWN, prompt="Write release notes.", **sections):
+    write_files({"notes/SKILL.md": SKILL, **files})
+    cases = {"required": [prompt], "unnecessary": ["Write a haiku."]}
+    loaded = load_config(write_config(Path("cib.yaml"), instruction=instruction, cases=cases, **sections))
+    return next(row for row in check_design(loaded, print).rows if row.condition_true)
+
+
+def check(agent_flags, policy, config="cib.yaml"):
+    code = main(["check", str(config), "--scripted", policy, "--output-dir", "run", "--jobs", "1", *agent_flags])
+    return code, json.loads(Path("run/check-result.json").read_bytes())
+
+
+def test_a_trial_ends_as_soon_as_the_skill_is_opened(harness):
+    played = play(harness, required_row({}), script(Shell(f"sed -n 1,20p {PAGE}"), Hang()))
+    assert (played.verdict, played.seen.ending) == (USED, "stopped_on_proof")
+    assert played.seen.usage.input_tokens > 0
+
+
+def test_a_skill_named_in_the_prompt_counts_as_used(any_harness):
+    assert play(any_harness, required_row({}, prompt="$notes please"), script(Hang())).verdict == USED
+
+
+def test_naming_the_skills_file_in_a_command_is_not_use(any_harness):
+    played = play(any_harness, required_row({}), script(Shell(f"ls {PAGE}; grep name {PAGE}"), Answer("I used it.")))
+    assert (played.verdict, played.contact.delivered) == (("behavioral_failure", "not_opened"), True)
+
+
+@pytest.mark.parametrize(("verb", "verdict"), [("bash", USED), ("cat", ("behavioral_failure", "read_only"))])
+def test_a_named_script_must_run(any_harness, verb, verdict):
+    row = required_row({"notes/go.sh": "echo hi\n"}, {**OWN, "resource": "go.sh"})
+    commands = Shell(f"cat {PAGE}"), Shell(f"{verb} .agents/skills/notes/go.sh")
+    played = play(any_harness, row, script(*commands, Answer("Done.")))
+    assert (played.verdict, played.contact.opened) == (verdict, True)
+
+
+def test_a_document_that_agents_md_routes_to(any_harness):
+    files = {"AGENTS.md": "# Rules\r\n\r\nFor release notes, read docs/style.md.\r\n", "docs/style.md": "# Style\n"}
+    row = required_row(files, {"agents_md": "AGENTS.md", "resource": "docs/style.md"})
+    played = play(any_harness, row, script(Shell("cat docs/style.md"), Hang()))
+    assert (played.verdict, played.contact.delivered) == (USED, True)
+
+
+@pytest.mark.parametrize(
+    ("files", "cause"),
+    [
+        ({"notes/SKILL.md": "\ufeff" + SKILL}, "byte-order mark"),
+        ({"notes/SKILL.md": "---\nname: notes\n---\nBody\n"}, "front matter is bad"),
+        ({"notes/agents/openai.yaml": "policy:\n  allow_implicit_invocation: false\n"}, "implicit use is switched off"),
+    ],
+)
+def test_the_preflight_says_why_a_skill_is_dropped(any_harness, files, cause):
+    with pytest.raises(SetupError, match=f"drops the skill notes: .*{cause}"):
+        Rehearsal(any_harness).check_delivery([required_row(files)], 1)
+
+
+@pytest.mark.parametrize(
+    ("description", "rivals", "cause"),
+    [
+        ("Write notes for ticket #12 and later", 0, "'#12 and later' is lost"),
+        ("Write notes. " * 100, 0, "1,299 characters long"),
+        ("Write notes. " * 40, 100, "too many skills"),
+    ],
+    ids=["comment", "length", "competition"],
+)
+def test_the_preflight_says_why_a_description_is_cut(any_harness, description, rivals, cause):
+    files = {f"rivals/r{n}/SKILL.md": f"---\ndescription: {description}\n---\n" for n in range(rivals)}
+    files["notes/SKILL.md"] = f"---\ndescription: {description}\n---\n"
+    row = required_row(files, other_skills=["rivals"] if rivals else [])
+    warning = Rehearsal(any_harness).check_delivery([row], 1)[0]
+    assert warning.startswith("Codex cuts the description of the skill notes")
+    assert cause in warning
+
+
+def test_the_preflight_says_where_agents_md_is_cut(any_harness):
+    rule, padding = "Read guide.md.\n", "Be brief.\n" * 4000
+    instruction = {"agents_md": "AGENTS.md", "resource": "guide.md"}
+    early = required_row({"AGENTS.md": rule + padding, "guide.md": "Hi"}, instruction)
+    assert "cuts AGENTS.md in line 3,277" in Rehearsal(any_harness).check_delivery([early], 1)[0]
+    with pytest.raises(SetupError, match=r"cuts AGENTS\.md"):
+        Rehearsal(any_harness).check_delivery([required_row({"AGENTS.md": padding + rule}, instruction)], 1)
+
+
+def test_the_preflight_refuses_a_script_that_cannot_start_and_never_runs_its_code(any_harness, tmp_path):
+    harness = replace(any_harness, settings=replace(any_harness.settings, sandboxed=False))
+    instruction = {**OWN, "resource": "go"}
+    Rehearsal(harness).check_commands(required_row({"notes/go": f"#!/bin/sh\ntouch {tmp_path}/ran\n"}, instruction))
+    assert not (tmp_path / "ran").exists()
+    if not shutil.which("zsh"):
+        with pytest.raises(SetupError, match="notes/go cannot start in a trial"):
+            Rehearsal(harness).check_commands(required_row({"notes/go": "#!/bin/zsh\n"}, instruction))
+
+
+def test_the_readmes_example_passes_and_changes_no_file(agent_flags):
+    example = Path(shutil.copytree(ROOT / "examples/skill", "example"))
+    before = {path: path.read_bytes() for path in example.rglob("*") if path.is_file()}
+    code, result = check(agent_flags, "keyword", example / "cib.yaml")
+    assert (code, result["required_cases"]) == (0, {"trials": 5, "listed": 5, "opened": 4, "used": 4})
+    assert {path: path.read_bytes() for path in example.rglob("*") if path.is_file()} == before
+    assert (
+        verify("run/evidence.jsonl", design="run/design.jsonl").counts.used == 4 + result["unnecessary_cases"]["used"]
+    )
+
+
+@pytest.mark.parametrize(("policy", "code", "used"), [("keyword", 1, True), ("never", 2, False)])
+def test_a_control_trial_tells_a_bad_description_from_a_broken_set_up(agent_flags, policy, code, used):
+    required_row({}, prompt="Count the orders.")
+    found, result = check(agent_flags, policy)
+    assert (found, result["control_used"], result["required_use"]["n"]) == (code, used, 1)
+    assert main(["report", "run"]) == code
+
+
+@pytest.mark.parametrize(("execution", "code"), [({"stop_early": True}, 1), ({"max_tokens": 1}, 2)])
+def test_skipped_trials_are_recorded_and_never_called(agent_flags, execution, code):
+    write_files({"notes/SKILL.md": SKILL})
+    write_config(Path("cib.yaml"), instruction=OWN, execution={"repetitions": 6, **execution})
+    found, result = check(agent_flags, "always")
+    skipped = [row for row in read_rows(Path("run/evidence.jsonl")) if row["ending"] == "skipped"]
+    assert (found, result["skipped"]) == (code, len(skipped))
+    assert len(skipped) > 6
+    assert len(list(Path("run/protected/transcripts").iterdir())) == 12 - len(skipped)
