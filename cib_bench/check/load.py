@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
+from cib_bench.check.paths import path_faults
 from cib_bench.formats import limits
 from cib_bench.formats.choices import shown
 from cib_bench.formats.config import Cases, Config, timeout_successor
@@ -20,7 +21,7 @@ _OLD_TIMEOUT = ("execution", "timeout_seconds")
 
 class LoadedConfig(NamedTuple):
     config: Config
-    """Always in the current version."""
+    """Always in the current version, with `workspace` and a tuple of `other_skills` at the top."""
     warnings: list[Problem]
     content: bytes
     """The file as it was read."""
@@ -33,16 +34,27 @@ def load_config(path: Path) -> LoadedConfig:
     file = read_yaml(path, Config)
     config, places = file.record, file.places
     contradictions, repeats = _repeated_prompts(config.cases, places)
-    refuse([*_repeated_names(config.cases, places), *contradictions, *_execution_faults(config, places)])
+    faults = [*path_faults(config, places, path.parent), *_execution_faults(config, places)]
+    refuse([*faults, *_repeated_names(config.cases, places), *contradictions])
     warnings = [*file.warnings, *repeats]
     if config.schema_version == "cib-check/1":
         config, deprecation = _migrated(config, places)
         warnings.append(deprecation)
-    # A block scalar ends in a line break, which has no place in the middle of the rule's sentence.
-    condition = config.instruction.condition
-    instruction = replace(config.instruction, condition=condition and condition.rstrip("\n"))
     warnings.sort(key=lambda warning: warning.line or 0)
-    return LoadedConfig(replace(config, instruction=instruction), warnings, file.content, path)
+    return LoadedConfig(_tidied(config), warnings, file.content, path)
+
+
+def _tidied(config: Config) -> Config:
+    instruction = config.instruction
+    # A block scalar ends in a line break, which has no place in the middle of the rule's sentence.
+    condition = instruction.condition and instruction.condition.rstrip("\n")
+    others = config.other_skills or instruction.other_skills
+    return replace(
+        config,
+        instruction=replace(instruction, condition=condition, workspace=None, other_skills=()),
+        workspace=config.workspace or instruction.workspace,
+        other_skills=(others,) if isinstance(others, str) else others,
+    )
 
 
 def _case_keys(cases: Cases) -> list[Key]:
@@ -81,7 +93,8 @@ def _execution_faults(config: Config, places: Places) -> Iterator[Problem]:
             yield places.problem(_OLD_TIMEOUT, cause)
         elif getattr(execution, successor := timeout_successor(execution.backend)) is not None:
             yield places.problem(_OLD_TIMEOUT, f"this is the old name of {successor}; give only one of them")
-    if (trials := len(config.cases.named()) * len(ARMS) * execution.repetitions) > limits.TRIALS:
+    arms = len(ARMS) if config.instruction.condition and execution.arms == "all" else 1
+    if (trials := len(config.cases.named()) * arms * execution.repetitions) > limits.TRIALS:
         cause = f"this makes {trials:,} trials, and a run may have {limits.TRIALS:,}"
         yield places.problem(("execution", "repetitions"), cause)
 

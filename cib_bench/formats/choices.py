@@ -7,8 +7,9 @@ _SHOWN_CHARS = 60
 
 
 def nearest(word: str, choices: Collection[str], cutoff: float = 0.6) -> str | None:
-    close = get_close_matches(word[:_SHOWN_CHARS].casefold().replace("-", "_"), choices, n=1, cutoff=cutoff)
-    return close[0] if close else None
+    folded = {_folded(choice): choice for choice in choices}
+    close = get_close_matches(_folded(word), folded, n=1, cutoff=cutoff)
+    return folded[close[0]] if close else None
 
 
 def advise(word: str, choices: Collection[str]) -> str:
@@ -24,3 +25,7 @@ def shown(text: str) -> str:
     """A user's text in a message: quoted, on one line, and cut in the middle if it is long."""
     half = _SHOWN_CHARS // 2
     return repr(text if len(text) <= _SHOWN_CHARS else f"{text[:half]}...{text[-half:]}")
+
+
+def _folded(word: str) -> str:
+    return word[:_SHOWN_CHARS].casefold().replace("-", "_")

@@ -4,12 +4,16 @@ from typing import Annotated, Literal
 
 from msgspec import Meta, Struct
 
+from cib_bench.formats.config_rules import config_rules
 from cib_bench.formats.design import Placement
 from cib_bench.formats.fields import Prose, Seed, Slug, Text
 from cib_bench.formats.gate import Thresholds
 
 Policy = Literal["flexible", "strict", "explicit_boundary"]
 POLICY_ARMS: dict[Policy, str] = {"flexible": "if", "strict": "iff", "explicit_boundary": "if_else_not"}
+
+Workspace = Annotated[Text | None, Meta(description="A folder of project files, copied into each trial.")]
+OtherSkills = Annotated[Text | tuple[Text, ...], Meta(description="Competing skills, or folders of them.")]
 
 
 class Instruction(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
@@ -23,6 +27,8 @@ class Instruction(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True)
     skill: Annotated[Text | None, Meta(description="Your own skill's folder.")] = None
     agents_md: Annotated[Text | None, Meta(description="Your own AGENTS.md. It needs a `resource`.")] = None
     resource: Annotated[Text | None, Meta(description="A script that must run, or a document to be read.")] = None
+    workspace: Workspace = None
+    other_skills: OtherSkills = ()
 
 
 class Case(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
@@ -72,17 +78,21 @@ class Execution(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     ] = None
 
 
-class Config(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
+class Check(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     """A check of one routing instruction."""
 
     schema_version: Literal["cib-check/1", "cib-check/2"]
     name: Slug
     instruction: Instruction
-    workspace: Annotated[Text | None, Meta(description="A folder of project files, copied into each trial.")] = None
-    other_skills: Annotated[tuple[Text, ...], Meta(description="Competing skills, or folders of them.")] = ()
+    workspace: Workspace = None
+    other_skills: OtherSkills = ()
     cases: Cases
     execution: Execution = Execution()
     thresholds: Thresholds = Thresholds()
+
+
+Config = Annotated[Check, Meta(extra_json_schema=config_rules())]
+"""The record, with the rules that span its keys."""
 
 
 def timeout_successor(backend: str | None) -> str:

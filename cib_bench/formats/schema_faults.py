@@ -23,7 +23,16 @@ _BOUNDS = {"minimum": "at least", "maximum": "at most", "exclusiveMinimum": "abo
 
 def schema_faults(value: object, root: Schema) -> Iterator[tuple[Key, str]]:
     """Each fault's key and cause. One may come more than once."""
-    return _faults(Draft202012Validator(root).iter_errors(value), root)
+    shape = {word: part for word, part in root.items() if word != "allOf"}
+    return _faults(Draft202012Validator(shape).iter_errors(value), root)
+
+
+def broken_rules(value: object, root: Schema) -> Iterator[tuple[Key, str]]:
+    """Faults against the rules that span several keys. Each rule words its own."""
+    for rule in root.get("allOf", ()):
+        for error in Draft202012Validator(rule).iter_errors(value):
+            broken: Any = error.schema
+            yield tuple(error.absolute_path), broken["description"]
 
 
 def _faults(errors: Iterable[ValidationError], root: Schema) -> Iterator[tuple[Key, str]]:
@@ -95,11 +104,12 @@ def _wrong_type(found: object, wanted: dict[str, Schema]) -> str:
 
 def _as_number(text: str, schema: Schema) -> str:
     """The number that a percentage or a decimal comma probably means."""
-    if schema.get("maximum") != 1 or not (found := re.fullmatch(r"([0-9]+(?:[.,][0-9]+)?) ?(%?)", text)):
+    is_share = 1 in (schema.get("maximum"), schema.get("exclusiveMaximum"))
+    if not is_share or not (found := re.fullmatch(r"([0-9]+(?:[.,][0-9]+)?) ?(%?)", text)):
         return ""
     number = float(found[1].replace(",", "."))
     share = number / 100 if found[2] or number >= 2 else number
-    return f"; did you mean {share:g}?" if share <= 1 else ""
+    return f"; did you mean {share:g}?" if Draft202012Validator(schema).is_valid(share) else ""
 
 
 def _described(value: object) -> str:

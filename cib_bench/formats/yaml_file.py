@@ -9,7 +9,7 @@ import msgspec
 
 from cib_bench.formats import limits
 from cib_bench.formats.errors import InputError, Problem
-from cib_bench.formats.schema_faults import schema_faults
+from cib_bench.formats.schema_faults import broken_rules, schema_faults
 from cib_bench.formats.schemas import all_keys, json_schema
 from cib_bench.formats.text import decode_text, read_bytes
 from cib_bench.formats.yaml_nodes import compose
@@ -55,6 +55,11 @@ def read_yaml(path: Path, record: type[T]) -> YamlFile[T]:
         if len(faults) > limits.PROBLEMS:
             break
         if key[:-1] not in values.faults:  # What could not be read has no parts to find fault with.
+            faults.setdefault(key, places.problem(key, cause))
+    # A mistyped key or value may be what a rule misses, so a rule speaks only of what is sound in itself.
+    unsound = {key[:length] for key in faults for length in range(len(key) + 1)}
+    for key, cause in broken_rules(value, schema):
+        if key not in unsound:
             faults.setdefault(key, places.problem(key, cause))
     refuse(list(faults.values()))
     return YamlFile(msgspec.convert(value, record), content, places, values.warnings)
