@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from cib_bench.formats.canonical import json_lines
 from cib_bench.formats.design_file import DesignFile
+from cib_bench.formats.errors import InputError
 from cib_bench.formats.files import write_file
 from cib_bench.formats.reader import Source, in_memory
 from cib_bench.report.records import Report
@@ -14,17 +15,27 @@ from cib_bench.runner.audit import rebuild_evidence
 from cib_bench.runner.folder import RunFolder
 from cib_bench.runner.options import RunOptions
 from cib_bench.runner.progress import Progress
+from cib_bench.runner.resume import is_void
 from cib_bench.runner.run import execute
 from cib_bench.verifier.verify import verify_evidence
 
 
 class RunResult(NamedTuple):
     folder: Path
-    report: Report
+    report: Report | None
+    """None for a shard, which is scored only together with the others."""
 
 
 def run_design(design: DesignFile, options: RunOptions, progress: Progress) -> RunResult:
-    folder = execute(design, options, progress)
+    return finish_run(execute(design, options, progress))
+
+
+def finish_run(folder: RunFolder) -> RunResult:
+    if folder.read_record().shard != "1/1":
+        trials = {row.id: row for row in DesignFile(folder.design).load()[0]}
+        if is_void(trials, [row for _, row in folder.sealed_rows()]):
+            raise InputError("the shard timed out, was stopped or completed no trial; use --resume", str(folder.path))
+        return RunResult(folder.path, None)
     report = score_run(folder)
     write_results(folder, report)
     return RunResult(folder.path, report)
@@ -39,7 +50,7 @@ def score_run(folder: RunFolder, evidence: Source | None = None) -> Report:
 
 def audit_run(folder: RunFolder) -> Report:
     """Score a run from its transcripts."""
-    return score_run(folder, in_memory(rebuild_evidence(folder), str(folder.evidence)))
+    return score_run(folder, in_memory(json_lines(rebuild_evidence(folder)), str(folder.evidence)))
 
 
 def write_results(folder: RunFolder, report: Report) -> None:

@@ -94,5 +94,9 @@ class Adapter(Protocol):
         """What the agent dropped or cut of the workspace's `files` in its first `request`, and why."""
 
     @staticmethod
+    def rate_limit_wait(transcript: Transcript) -> float | None:
+        """The seconds that the endpoint asked for when it last limited the trial; None if it never said."""
+
+    @staticmethod
     def observe(transcript: Transcript) -> Observation:
         """Read the agent's logs. Texts are whole; the runner masks and cuts them."""

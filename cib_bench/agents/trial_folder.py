@@ -1,16 +1,14 @@
 """The fresh folders of one trial, and the environment that points at them."""
 
 import os
-import shutil
-import stat
 import sys
 import tempfile
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
-from cib_bench.agents.process import end_strays
+from cib_bench.agents.scratch import remove_tree, scratch_folder
 
 SYSTEM_PATH = ("/usr/local/bin", "/usr/bin", "/bin")
 
@@ -67,8 +65,10 @@ class TrialFolder:
 
 
 @contextmanager
-def fresh_folder(parent: Path | None = None) -> Iterator[TrialFolder]:
-    with scratch_folder(parent) as root:
+def fresh_folder(scratch: Path | None = None) -> Iterator[TrialFolder]:
+    with ExitStack() as stack:
+        root = Path(tempfile.mkdtemp(prefix="w", dir=scratch or stack.enter_context(scratch_folder())))
+        stack.callback(remove_tree, root)
         folder = TrialFolder(root)
         for path in (folder.workspace, folder.home, folder.agent_home, folder.tools, folder.command_tmp, root / "tmp"):
             path.mkdir(parents=True)
@@ -76,26 +76,3 @@ def fresh_folder(parent: Path | None = None) -> Iterator[TrialFolder]:
         for name in ("python3", "python"):
             (folder.tools / name).symlink_to(interpreter)
         yield folder
-
-
-@contextmanager
-def scratch_folder(parent: Path | None = None) -> Iterator[Path]:
-    """A private temporary folder, removed whatever an agent did to its permissions."""
-    root = Path(tempfile.mkdtemp(prefix="w", dir=parent)).resolve()
-    try:
-        yield root
-    finally:
-        remove_tree(root)
-
-
-def remove_tree(root: Path) -> None:
-    shutil.rmtree(root, ignore_errors=True)
-    if not root.exists():
-        return
-    end_strays(root)
-    for parent, folders, _ in os.walk(root):
-        for path in (Path(parent, name) for name in folders):
-            if not path.is_symlink():
-                with suppress(OSError):
-                    path.chmod(stat.S_IRWXU)
-    shutil.rmtree(root, ignore_errors=True)

@@ -24,8 +24,8 @@ def decide(gate: Gate, report: Report, control: OutcomeRow | None = None) -> Dec
     marks = [Mark(row.case_id, row.arm, row.expect, row.outcome) for row in report.rows]
     judgement = _with_cases_to_settle(gate, marks, judge(gate, marks))
     verdict, headline = judgement.verdict, " ".join(_reasons(judgement))
-    if report.integrity.study_timed_out:
-        verdict, headline = "invalid", "The check ran out of time, so there is no verdict."
+    if not report.integrity.passed:
+        verdict, headline = "invalid", f"{report.integrity.why_void}, so there is no verdict."
     elif report.counts.skipped and not is_certain(gate, marks):
         verdict, headline = "invalid", "The check was stopped by its token cap before the verdict was certain."
     elif control and not control.used:

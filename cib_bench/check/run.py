@@ -15,7 +15,8 @@ from cib_bench.check.failures import FailedTrial, failed_trials, failures_page
 from cib_bench.check.junit import junit_xml
 from cib_bench.check.load import LoadedConfig, load_config
 from cib_bench.check.savings import Savings
-from cib_bench.formats.canonical import json_document, json_lines
+from cib_bench.formats.canonical import json_document, json_lines, sha256
+from cib_bench.formats.design import DesignRow
 from cib_bench.formats.design_file import DesignFile
 from cib_bench.formats.errors import CibError, InputError
 from cib_bench.formats.files import write_file
@@ -24,10 +25,13 @@ from cib_bench.pipeline import audit_run, score_run, write_results
 from cib_bench.report.decision import CaseResult, cases, lines
 from cib_bench.report.records import Report
 from cib_bench.runner.folder import RunFolder
+from cib_bench.runner.journal import Journal
 from cib_bench.runner.options import RunOptions, optional_path
 from cib_bench.runner.progress import Progress
-from cib_bench.runner.run import CheckSetup, execute
+from cib_bench.runner.resume import latest_run
+from cib_bench.runner.run import Extras, execute
 
+_CHECKS = Path("results", "checks")
 _RUN_KEYS = ("backend", "model", "reasoning_effort", "jobs", "trial_timeout_seconds", "study_timeout_seconds")
 
 
@@ -50,24 +54,29 @@ def check_options(loaded: LoadedConfig, flags: Mapping[str, Any]) -> RunOptions:
 def run_check(config: Path, flags: Mapping[str, Any], progress: Progress) -> Checked:
     """Run a check and write its result, which is `invalid` if anything keeps it from a verdict."""
     path = optional_path(flags.get("output_dir"))
-    ours = path is not None and RunFolder(path).is_free()
+    # Never write over the result of a run that this call had no part in.
+    ours = path is not None and (RunFolder(path).is_free() or _awaits_result(RunFolder(path), flags))
     gate = None
     try:
         loaded = load_config(config)
         gate = check_gate(loaded)
-        if path is None:
+        if chosen_here := path is None:
             path, ours = _default_folder(gate.name), True
         options = check_options(loaded, flags)
-        options = replace(options, output_dir=path, run_id=options.run_id or _run_id(gate.name))
         rows, control = check_design(loaded, progress.warn)
-        setup = CheckSetup(gate, loaded.content, Savings(gate, rows))
-        folder = execute(DesignFile(config, content=json_lines(rows)), options, progress, setup)
-        report = score_run(folder)
-        if control and needs_control(gate, report):
-            progress.note("No trial used the resource, so one more will demand it")
-            control_options = replace(options, output_dir=folder.control.path)
-            execute(DesignFile(config, content=json_lines([control])), control_options, progress)
-        return conclude(folder, gate, report)
+        content = json_lines(rows)
+        if chosen_here and options.resume and (begun := latest_run(_CHECKS, gate.name, sha256(content), options)):
+            path, ours = begun, _awaits_result(RunFolder(begun), flags)
+        options = replace(options, output_dir=path, run_id=options.run_id or _run_id(gate.name))
+
+        def furnish(journal: Journal) -> None:
+            write_file(journal.folder.config, loaded.content)
+            if control:
+                write_file(journal.folder.control_design, json_lines([control]))
+
+        extras = with_savings(Extras(gate=gate, furnish=furnish), rows)
+        folder = execute(DesignFile(config, content=content), options, progress, extras)
+        return finish_check(folder, gate, options, progress)
     except (CibError, KeyboardInterrupt) as error:
         decision = no_verdict(_public_cause(error, gate), gate, flags.get("scripted"))
         with suppress(CibError):  # The first error is the one to tell.
@@ -76,6 +85,19 @@ def run_check(config: Path, flags: Mapping[str, Any], progress: Progress) -> Che
                 _write_decision(RunFolder(path), decision, None)
                 return Checked(decision, RunFolder(path), error=error)
         return Checked(decision, None, error=error)
+
+
+def with_savings(extras: Extras, rows: list[DesignRow]) -> Extras:
+    return extras._replace(brake=Savings(extras.gate, rows)) if extras.gate else extras
+
+
+def finish_check(folder: RunFolder, gate: Gate, options: RunOptions, progress: Progress) -> Checked:
+    report = score_run(folder)
+    if needs_control(gate, report):
+        progress.note("No trial used the resource, so one more will demand it")
+        control = replace(options, output_dir=folder.control.path, resume=True, key_file=None)
+        execute(DesignFile(folder.control_design), control, progress)
+    return conclude(folder, gate, report)
 
 
 def conclude(folder: RunFolder, gate: Gate, report: Report) -> Checked:
@@ -124,12 +146,16 @@ def _write_decision(folder: RunFolder, decision: Decision, case_results: list[Ca
     write_file(folder.check_result, json_document(result))
 
 
+def _awaits_result(folder: RunFolder, flags: Mapping[str, Any]) -> bool:
+    return bool(flags.get("resume")) and folder.record.exists() and not folder.outcomes.exists()
+
+
 def _run_id(name: str) -> str:
     return f"{name}-{datetime.now(UTC):%Y%m%dT%H%M%SZ}"
 
 
 def _default_folder(name: str) -> Path:
-    path = first = Path("results", "checks", _run_id(name))
+    path = first = _CHECKS / _run_id(name)
     number = 1
     while path.exists():  # Two checks within one second.
         number += 1

@@ -20,7 +20,7 @@ class Savings:
         self.reason_to_skip: str | None = None
 
     def record(self, row: EvidenceRow) -> None:
-        if self.reason_to_skip:
+        if self.reason_to_skip or not (self._gate.stop_early or self._gate.max_tokens):
             return
         gate = self._gate
         self._marks[row.id] = self._marks[row.id]._replace(outcome=score_row(self._rows[row.id], row).outcome)

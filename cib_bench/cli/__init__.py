@@ -21,6 +21,7 @@ COMMANDS = {
     "plan": "freeze a study's design, and say what difference it can detect",
     "study": "plan a study and run it",
     "run": "execute a frozen design",
+    "recover": "repeat a finished run's harness failures in a new, linked run",
     "verify": "rescore evidence against its frozen design",
     "analyze": "estimate rates and differences between arms, as a forest plot and CSV",
     "compare": "compare two runs on the same cases, and fail on a regression",

@@ -18,24 +18,27 @@ _LOG_SECONDS = 15
 
 class ConsoleProgress(Progress):
     def note(self, message: str) -> None:
-        tell(message)
+        with tqdm.external_write_mode(sys.stderr):
+            tell(message)
 
-    def begin(self, record: RunRecord) -> None:
+    def begin(self, record: RunRecord, trials: int, jobs: int) -> None:
         agent = record.agent
         model = f"the scripted policy `{agent.scripted}`" if agent.scripted else agent.model
-        tell(f"Running {plural(record.trial_count, 'trial')} against {model}, {record.jobs} at a time")
+        done = f"; {record.trial_count - trials:,} are already done" if trials < record.trial_count else ""
+        tell(f"Running {plural(trials, 'trial')} against {model}, {jobs} at a time{done}")
         self._endings: list[str] = []
         self._faults = 0
-        self._total = record.trial_count
+        self._total = trials
         self._start = self._logged = time.monotonic()
         self._bar = tqdm(total=self._total, bar_format=f"{{bar:24}} {_LAYOUT}", smoothing=0, disable=None)
 
     def trial_ended(self, row: EvidenceRow) -> None:
         if row.ending in FAULTS:
             self._faults += 1
-            if row.ending not in self._endings:  # The first of each kind is told in full, since it is the clue.
-                detail = f": {row.detail}" if row.detail else ""
-                tqdm.write(escape.terminal(f"Trial {row.id} failed ({row.ending}){detail}"), sys.stderr)
+            if (
+                row.detail and row.ending not in self._endings
+            ):  # The first of each kind is told in full, since it is the clue.
+                self.note(escape.terminal(f"Trial {row.id} failed ({row.ending}): {row.detail}"))
         self._endings.append(row.ending)
         faults = f"{self._faults} not finished" if self._faults else ""
         if not self._bar.disable:

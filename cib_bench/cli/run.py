@@ -16,6 +16,7 @@ _PLANNED = ("backend", "model", "reasoning_effort")
 def configure(parser: ArgumentParser) -> None:
     flags.add_design(parser)
     running.add_run_flags(parser)
+    running.add_shard_flags(parser)
 
 
 def run(args: Namespace) -> Exit:

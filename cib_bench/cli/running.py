@@ -20,8 +20,10 @@ def add_run_flags(parser: ArgumentParser) -> None:
     defaults = RunOptions()
     add = parser.add_argument_group("the run").add_argument
     add("--output-dir", metavar="DIR", help="a new or empty folder (default: under results/)")
+    add("--resume", action="store_true", default=None, help="finish the run that this command began")
     add("--run-id", metavar="NAME", help="names the run in its evidence (default: made from the time)")
     add("--jobs", type=int, metavar="N", help=f"trials at a time (default: {defaults.jobs})")
+    add("--retries", type=int, metavar="N", help=f"after a fault before the model acts (default: {defaults.retries})")
     add("--trial-timeout-seconds", type=float, metavar="S", help=f"(default: {defaults.trial_timeout_seconds})")
     add("--study-timeout-seconds", type=float, metavar="S", help="(default: enough for every trial to time out)")
     add = parser.add_argument_group("the agent").add_argument
@@ -45,6 +47,12 @@ def add_run_flags(parser: ArgumentParser) -> None:
     flags.add_json(parser)
 
 
+def add_shard_flags(parser: ArgumentParser) -> None:
+    add = parser.add_argument_group("a part of the run").add_argument
+    add("--shard", metavar="I/N", help="run every Nth trial; the shards' evidence files verify together")
+    add("--key-file", metavar="FILE", help="the run's key, which all its shards must share")
+
+
 def given_flags(args: Namespace) -> dict[str, Any]:
     values = {field.name: getattr(args, field.name, None) for field in dataclasses.fields(RunOptions)}
     return {name: value for name, value in values.items() if value is not None}
@@ -64,7 +72,20 @@ def interrupt_on_termination() -> None:
 
 
 def show_result(result: RunResult, args: Namespace) -> Exit:
-    return show_run(RunFolder(result.folder), result.report, args)
+    folder = RunFolder(result.folder)
+    if result.report:
+        return show_run(folder, result.report, args)
+    record = folder.read_record()
+    if args.json:
+        show_json(record)
+    else:
+        scripted = f" (scripted: {record.agent.scripted})" if record.agent.scripted else ""
+        show(
+            f"Shard {record.shard} of the run {record.run_id} is done{scripted}.",
+            "It is scored with the others: give all their evidence files to `cib verify`.",
+            labelled("Evidence", str(folder.evidence)),
+        )
+    return Exit.OK
 
 
 def show_run(folder: RunFolder, report: Report, args: Namespace) -> Exit:

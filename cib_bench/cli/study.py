@@ -4,6 +4,8 @@ import dataclasses
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
+from msgspec.structs import replace
+
 from cib_bench.cli import planning, running
 from cib_bench.cli.output import Exit, tell
 from cib_bench.cli.progress import ConsoleProgress
@@ -11,6 +13,7 @@ from cib_bench.formats.config import timeout_successor
 from cib_bench.formats.design_file import DesignFile
 from cib_bench.formats.errors import InputError
 from cib_bench.pipeline import run_design
+from cib_bench.runner.folder import RunFolder
 from cib_bench.runner.options import RunOptions
 from cib_bench.runner.plan_folder import PlanFolder
 
@@ -18,6 +21,7 @@ from cib_bench.runner.plan_folder import PlanFolder
 def configure(parser: ArgumentParser) -> None:
     planning.add_design_flags(parser)
     running.add_run_flags(parser)
+    running.add_shard_flags(parser)
     parser.add_argument("--timeout", type=float, metavar="S", help="deprecated: use --trial-timeout-seconds")
 
 
@@ -26,10 +30,9 @@ def run(args: Namespace) -> Exit:
     options = _with_old_timeout(running.run_options(args), args)
     plan, design, _ = planning.plan_from_flags(args, options)
     tell("\n".join(planning.describe(plan)))
-    options = dataclasses.replace(options, run_id=plan.run_id)
     result = run_design(DesignFile(Path("the study's design"), content=design), options, ConsoleProgress())
     # Only now, because a run claims an empty folder.
-    PlanFolder(result.folder).save(plan, design)
+    PlanFolder(result.folder).save(replace(plan, run_id=RunFolder(result.folder).read_record().run_id), design)
     return running.show_result(result, args)
 
 

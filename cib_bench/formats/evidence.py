@@ -10,6 +10,7 @@ Fault = Literal[
     "trial_timeout",
     "study_timeout",
     "interrupted",
+    "aborted",
     "transport",
     "auth",
     "rate_limit",
@@ -22,6 +23,14 @@ Fault = Literal[
 FAULTS: tuple[Fault, ...] = get_args(Fault)
 Ending = Literal["completed", "stopped_on_proof", "skipped", Fault]
 
+SHARD_PATTERN = whole("[1-9][0-9]{0,5}/[1-9][0-9]{0,5}")
+
+
+def shard_of(order: int, like: str) -> str:
+    """The shard that a trial belongs to, in a run that is split as many ways as the shard `like` says."""
+    count = int(like.partition("/")[2])
+    return f"{order % count + 1}/{count}"
+
 
 class Run(Struct, frozen=True, gc=False, kw_only=True):
     """The run that a trial belongs to."""
@@ -30,9 +39,7 @@ class Run(Struct, frozen=True, gc=False, kw_only=True):
     design_sha256: Annotated[Hex256, Meta(description="The digest of the design file.")]
     key: Annotated[Hex256, Meta(description="The run's 32-byte key, from which every token derives.")]
     key_sha256: Annotated[Hex256, Meta(description="The digest of those 32 bytes, as recorded before the first call.")]
-    shard: Annotated[
-        str, Meta(pattern=whole("[1-9][0-9]{0,5}/[1-9][0-9]{0,5}"), description="`I/N`; `1/1` for a whole run.")
-    ] = "1/1"
+    shard: Annotated[str, Meta(pattern=SHARD_PATTERN, description="`I/N`; `1/1` for a whole run.")] = "1/1"
     execution: Annotated[Name, Meta(description="Random, and drawn afresh each time that a shard is run.")]
     parent: Annotated[Name | None, Meta(description="The run whose harness failures this one repeats.")] = None
 

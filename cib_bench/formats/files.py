@@ -1,9 +1,18 @@
-"""Writing a file so that a reader finds the old content or the new, never a part."""
+"""Durable writes, after which a reader finds the old content or the new, never a part."""
 
 import os
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from cib_bench.formats.errors import InputError
+
+
+def read_file(path: Path) -> bytes:
+    try:
+        return path.read_bytes()
+    except OSError as error:
+        raise InputError(f"cannot be read: {error.strerror}", os.fspath(path)) from None
 
 
 def write_file(path: Path, content: bytes) -> None:
@@ -28,10 +37,29 @@ def write_file(path: Path, content: bytes) -> None:
 
 
 def append_file(path: Path, content: bytes) -> None:
+    """On a full disk the part that fitted is taken back, so that nothing is ever appended to half a line."""
     try:
-        with path.open("ab") as file:
-            file.write(content)
-            file.flush()
-            os.fsync(file.fileno())
+        with path.open("ab", buffering=0) as file:
+            end, rest = file.tell(), memoryview(content)
+            try:
+                while rest:
+                    rest = rest[file.write(rest) :]
+                os.fsync(file.fileno())
+            except OSError:
+                file.truncate(end)
+                raise
     except OSError as error:
         raise InputError(f"cannot be written: {error.strerror}", os.fspath(path)) from None
+
+
+@contextmanager
+def locked(folder: Path) -> Iterator[None]:
+    """Hold a folder, or raise `BlockingIOError`. The system lets go of it when the process ends, in whatever way."""
+    import fcntl  # Windows has none, and never needs it: it only verifies.
+
+    descriptor = os.open(folder, os.O_RDONLY)
+    try:
+        fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        yield
+    finally:
+        os.close(descriptor)

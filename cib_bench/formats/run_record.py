@@ -21,7 +21,9 @@ class CloudConfigRecord(Struct, frozen=True, kw_only=True):
 class RunRecord(Struct, frozen=True, kw_only=True):
     format: Literal["cib-run/1"]
     run_id: Name
+    shard: str = "1/1"
     execution: Name
+    parent: Name | None = None
     created_at: str
     cib_version: str
     suite: Literal["routing"]
@@ -32,6 +34,8 @@ class RunRecord(Struct, frozen=True, kw_only=True):
     """Commits the run to its key before any result is known."""
     agent: Agent
     jobs: Count
+    retries: Count = 0
+    """Further attempts that a trial may have, after a passing fault before the model's first action."""
     timeouts: Timeouts
     cloud_config: CloudConfigRecord | None = None
     gate: Gate | None = None

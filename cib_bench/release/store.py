@@ -7,6 +7,7 @@ from typing import NamedTuple, Self
 from cib_bench.formats.canonical import sha256
 from cib_bench.formats.design_file import DesignFile
 from cib_bench.formats.errors import InputError
+from cib_bench.formats.files import read_file
 from cib_bench.formats.manifest import Manifest
 from cib_bench.formats.reader import read_document
 
@@ -60,10 +61,7 @@ class Release(NamedTuple):
     def read(self, path: str) -> bytes:
         """A file's content, which must match its checksum."""
         file, expected = self.root / path, self.manifest.files[path].sha256
-        try:
-            content = file.read_bytes()
-        except OSError as error:
-            raise InputError(f"cannot be read: {error.strerror}", os.fspath(file)) from None
+        content = read_file(file)
         if (actual := sha256(content)) != expected:
             # Text that a checkout has given CRLF endings is still the same text.
             if sha256(content := content.replace(b"\r\n", b"\n")) == expected:

@@ -94,8 +94,7 @@ def read_submission(source: Path, designs: Mapping[str, DesignFile], provenance:
     again = source if source.is_file() else in_memory(content, name)
     report = summarize(verify_evidence([again], designs[first.run.design_sha256]))
     if not report.integrity.passed:
-        why = "the run timed out as a whole" if report.integrity.study_timed_out else "no trial completed"
-        raise InputError(f"it is not a result: {why}", name)
+        raise InputError(f"{report.integrity.why_void}, so it is not a result", name)
     return Submission(name, content, "scripted" if report.run.scripted else provenance, report)
 
 

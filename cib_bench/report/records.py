@@ -158,12 +158,19 @@ class RunSummary(Struct, frozen=True, kw_only=True):
 
 class Integrity(Struct, frozen=True, kw_only=True):
     passed: bool
-    """False when the study timed out or no trial completed."""
+    """False when the study timed out or was aborted, or no trial completed."""
     result_rows: int
     behavioral_successes: int
     behavioral_failures: int
     harness_failures: int
     study_timed_out: bool
+    aborted: bool
+
+    @property
+    def why_void(self) -> str:
+        if self.aborted:
+            return "The run was stopped after repeated faults"
+        return "The run hit its time limit" if self.study_timed_out else "No trial completed"
 
 
 class Report(Struct, frozen=True, kw_only=True):

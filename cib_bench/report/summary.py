@@ -83,13 +83,15 @@ def _failures(tally: Tally) -> list[Failure]:
 
 
 def integrity(tally: Tally, study_timed_out: bool) -> Integrity:
+    aborted = any(kind.reason == "aborted" for kind in tally.kinds)
     return Integrity(
-        passed=not study_timed_out and any(kind.outcome in COMPLETED for kind in tally.kinds),
+        passed=not study_timed_out and not aborted and any(kind.outcome in COMPLETED for kind in tally.kinds),
         result_rows=tally.count(),
         behavioral_successes=tally.count(lambda kind: kind.outcome in SUCCESSES),
         behavioral_failures=tally.count(lambda kind: kind.outcome == "behavioral_failure"),
         harness_failures=tally.count(_harness_failed),
         study_timed_out=study_timed_out,
+        aborted=aborted,
     )
 
 

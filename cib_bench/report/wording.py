@@ -22,10 +22,8 @@ def notices(report: Report) -> list[Notice]:
 
 def run_notices(integrity: Integrity, policy: str | None, sandboxed: bool | None) -> list[Notice]:
     found = []
-    if integrity.study_timed_out:
-        found.append(Notice("Integrity failed", "The run hit its time limit, so it is not a valid result.", True))
-    elif not integrity.passed:
-        found.append(Notice("Integrity failed", "No trial completed, so this is not a valid result.", True))
+    if not integrity.passed:
+        found.append(Notice("Integrity failed", f"{integrity.why_void}, so this is not a valid result.", True))
     if policy is not None:
         found.append(Notice("Scripted model", f"The policy '{policy}' played the model. No real model was measured."))
     if sandboxed is False:

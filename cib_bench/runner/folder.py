@@ -1,20 +1,21 @@
 """A run's folder. Each trial is made durable in it as the trial ends."""
 
-import gzip
 import shutil
-import zlib
-from contextlib import suppress
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Self
 
 from cib_bench.formats.canonical import json_document, json_line, sha256
 from cib_bench.formats.errors import InputError
 from cib_bench.formats.evidence import EvidenceRow
-from cib_bench.formats.files import append_file, write_file
-from cib_bench.formats.reader import RecordDecoder, read_document
+from cib_bench.formats.files import append_file, locked, read_file, write_file
+from cib_bench.formats.reader import RecordDecoder, read_document, read_lines
 from cib_bench.formats.run_record import RunRecord
-from cib_bench.formats.transcript import Transcript
+from cib_bench.runner.transcripts import Transcripts
+
+# What a run may leave if it is killed, or fails its preflight, before it has begun.
+_BEFORE_A_RUN = {".gitignore", "protected", "design.jsonl", "evidence.jsonl", "check-result.json", "report"}
 
 
 @dataclass(frozen=True)
@@ -73,83 +74,113 @@ class RunFolder:
         """The digest of `run.json` and of each evidence row as it was written, one on each line."""
         return self.protected / "seals"
 
-    def transcript(self, digest: str) -> Path:
-        return self.protected / "transcripts" / f"{digest}.json.gz"
+    @property
+    def control_design(self) -> Path:
+        return self.protected / "control.jsonl"
+
+    @property
+    def transcripts(self) -> Transcripts:
+        return Transcripts(self.protected / "transcripts")
 
     def is_free(self) -> bool:
         return not self.path.exists() or (self.path.is_dir() and not any(self.path.iterdir()))
 
-    @classmethod
-    def claim(cls, path: Path) -> Self:
-        """Take a new or empty folder. Making `protected` is what claims it, so two runs cannot both succeed."""
-        folder = cls(path)
-        try:
-            path.mkdir(parents=True, exist_ok=True)
-            if not folder.is_free():
-                raise FileExistsError
-            folder.protected.mkdir(mode=0o700)
-        except FileExistsError:
-            raise InputError(
-                "already exists and is not an empty folder; choose another --output-dir", str(path)
-            ) from None
-        except OSError as error:
-            raise InputError(f"cannot be created: {error.strerror}", str(path)) from None
-        write_file(path / ".gitignore", b"*\n")
-        return folder
+    @staticmethod
+    @contextmanager
+    def claim(path: Path, *, resume: bool) -> Iterator["RunFolder"]:
+        """Hold a new or empty folder, or with `resume` one of ours. If no run begins in it, it is left as it was."""
+        folder = RunFolder(path)
+        with ExitStack() as stack:
+            try:
+                path.mkdir(parents=True, exist_ok=True)
+                stack.enter_context(locked(path))
+            except BlockingIOError:
+                raise InputError("another run is using this folder", str(path)) from None
+            except OSError as error:
+                raise InputError(f"cannot be created: {error.strerror}", str(path)) from None
+            if folder.is_free():
+                stack.callback(folder._release_unless_begun)
+            elif not folder._is_ours():
+                raise InputError("already exists and is not an empty folder; choose another --output-dir", str(path))
+            elif not resume:
+                raise InputError("already exists; choose another --output-dir, or finish it with --resume", str(path))
+            folder.protected.mkdir(mode=0o700, exist_ok=True)
+            write_file(path / ".gitignore", b"*\n")
+            yield folder
 
-    def release(self) -> None:
-        """Undo `claim`, for a run that never began, so that the same command can be tried again."""
-        shutil.rmtree(self.protected)
-        (self.path / ".gitignore").unlink()
+    def _is_ours(self) -> bool:
+        if self.record.exists():
+            return True
+        names = {path.name for path in self.path.iterdir() if path.suffix != ".part"}
+        return names <= _BEFORE_A_RUN and not names.isdisjoint({"protected", "check-result.json"})
 
-    def begin(self, record: RunRecord, key: bytes, design: bytes, config: bytes | None) -> None:
+    def _release_unless_begun(self) -> None:
+        if not self.record.exists():
+            for path in self.path.iterdir():
+                shutil.rmtree(path) if path.is_dir() else path.unlink()
+
+    def begin(self, record: RunRecord, key: bytes, design: bytes, furnish: Callable[[], None]) -> None:
+        """`run.json` is written last: a folder that has it has all the rest."""
+        if self.transcripts.folder.exists() and not record.parent:
+            raise InputError(f"it holds trials, but has lost its {self.record.name}", str(self.path))
         write_file(self.key, f"{key.hex()}\n".encode())
         self.key.chmod(0o600)
         write_file(self.design, design)
         write_file(self.evidence, b"")
-        if config is not None:
-            write_file(self.config, config)
         write_file(self.seal_list, f"{sha256(json_document(record))}\n".encode())
+        furnish()
         write_file(self.record, json_document(record))
 
-    def store_transcript(self, transcript: Transcript) -> str:
-        content = json_line(transcript)
-        digest = sha256(content)
-        write_file(self.transcript(digest), gzip.compress(content, compresslevel=6, mtime=0))
-        return digest
+    def seal(self, rows: Iterable[EvidenceRow]) -> None:
+        append_file(self.seal_list, "".join(f"{sha256(json_line(row).strip())}\n" for row in rows).encode())
 
     def append(self, row: EvidenceRow) -> None:
         """Callers take turns. The seal goes first, so that no row is ever without one."""
-        line = json_line(row)
-        append_file(self.seal_list, f"{sha256(line.strip())}\n".encode())
-        append_file(self.evidence, line)
+        self.seal([row])
+        append_file(self.evidence, json_line(row))
 
-    def read(self, path: Path) -> bytes:
-        try:
-            return path.read_bytes()
-        except OSError as error:
-            raise InputError(f"cannot be read: {error.strerror}", str(path)) from None
+    def mend(self) -> None:
+        """Remove what a kill leaves half written. A row that is lost so is made again from its transcript."""
+        for path in (self.evidence, self.seal_list):
+            content = read_file(path)
+            if not content.endswith(b"\n"):
+                write_file(path, content[: content.rfind(b"\n") + 1])
+        for draft in self.path.rglob(".*.part"):
+            draft.unlink()
+
+    def forget_results(self) -> None:
+        """For a run that is opened again, whose old results would otherwise pass for its new ones."""
+        shutil.rmtree(self.report, ignore_errors=True)
+        for path in (self.outcomes, self.check_result, self.failures):
+            path.unlink(missing_ok=True)
 
     def read_record(self) -> RunRecord:
         if not self.record.exists():
             raise InputError(f"not a run's folder: it has no {self.record.name}", str(self.path))
         return read_document(self.record, RunRecord)
 
+    def read_sealed_record(self) -> RunRecord:
+        record = self.read_record()
+        if sha256(read_file(self.record)) not in self._seals():
+            raise InputError("it was edited after the run began", str(self.record))
+        return record
+
     def read_key(self, record: RunRecord) -> bytes:
         with suppress(ValueError):
-            if sha256(key := bytes.fromhex(self.read(self.key).decode())) == record.key_sha256:
+            if sha256(key := bytes.fromhex(read_file(self.key).decode())) == record.key_sha256:
                 return key
         raise InputError("not the key that the run committed to", str(self.key))
 
-    def seals(self) -> set[str]:
-        return set(self.read(self.seal_list).decode(errors="replace").split())
+    def sealed_rows(self) -> Iterator[tuple[int, EvidenceRow]]:
+        """The evidence with its line numbers, refused if a row is not as it was written, or is there twice."""
+        name, seals, ids = str(self.evidence), self._seals(), set()
+        decode = RecordDecoder(EvidenceRow, name)
+        for number, line in read_lines(self.evidence):
+            row = decode(line, number)
+            if sha256(line) not in seals or row.id in ids:
+                raise InputError("the row was edited or added after its trial ended", name, number, row.id)
+            ids.add(row.id)
+            yield number, row
 
-    def read_transcript(self, digest: str) -> Transcript:
-        path = self.transcript(digest)
-        try:
-            content = gzip.decompress(self.read(path))
-        except (OSError, EOFError, zlib.error):
-            content = b""
-        if sha256(content) != digest:
-            raise InputError("the transcript was edited or damaged", str(path))
-        return RecordDecoder(Transcript, str(path))(content)
+    def _seals(self) -> set[str]:
+        return set(read_file(self.seal_list).decode(errors="replace").split())

@@ -8,9 +8,9 @@ from pathlib import Path
 
 from cib_bench.agents import adapter_type
 from cib_bench.agents.adapter import Adapter, Endpoint, Settings
+from cib_bench.agents.scratch import scratch_folder, sweep_abandoned
 from cib_bench.agents.scripted.policies import POLICIES
 from cib_bench.agents.scripted.server import serve
-from cib_bench.agents.trial_folder import scratch_folder
 from cib_bench.formats.errors import InputError, SetupError
 from cib_bench.formats.evidence import Agent
 from cib_bench.runner.credentials import choose_endpoint
@@ -33,6 +33,7 @@ def open_harness(options: RunOptions, *private: Path) -> Iterator[Harness]:
     if options.scripted is not None and options.scripted not in POLICIES:
         raise InputError(f"unknown policy {options.scripted!r}; the policies are {', '.join(POLICIES)}")
     kind = adapter_type(options.backend)
+    sweep_abandoned()
     with ExitStack() as stack:
         if options.scripted:
             endpoint = Endpoint(stack.enter_context(serve(POLICIES[options.scripted])))

@@ -1,14 +1,16 @@
 """The options of every command that runs trials."""
 
 import math
+import operator
 import os
+import re
 from dataclasses import dataclass
 from pathlib import Path
 from urllib.parse import urlsplit
 
 from cib_bench.agents import DEFAULT_BACKEND
 from cib_bench.formats.errors import InputError
-from cib_bench.formats.evidence import Timeouts
+from cib_bench.formats.evidence import SHARD_PATTERN, Timeouts
 from cib_bench.formats.fields import is_name
 
 _START_UP_SECONDS = 60
@@ -20,10 +22,14 @@ class RunOptions:
 
     run_id: str | None = None
     output_dir: str | os.PathLike[str] | None = None
+    resume: bool = False
+    shard: str = "1/1"
+    key_file: str | os.PathLike[str] | None = None
     backend: str = DEFAULT_BACKEND
     model: str | None = None
     reasoning_effort: str | None = "medium"
     jobs: int = 4
+    retries: int = 3
     trial_timeout_seconds: float = 300
     study_timeout_seconds: float | None = None
     auth: str | os.PathLike[str] | None = None
@@ -49,6 +55,14 @@ class RunOptions:
             )
         if not 0 <= self.cloud_config_min_validity_seconds < math.inf:
             raise InputError("--cloud-config-min-validity-seconds must be a number, 0 or above")
+        if self.retries < 0:
+            raise InputError(f"--retries must be 0 or more, not {self.retries}")
+        if not re.fullmatch(SHARD_PATTERN, self.shard) or operator.gt(*map(int, self.shard.split("/"))):
+            raise InputError(f"--shard must be I/N with I from 1 to N, such as 2/4, not {self.shard!r}")
+        if self.shard != "1/1" and not self.key_file:
+            raise InputError(
+                "--shard needs --key-file, with one key for all shards; make it with `openssl rand -hex 32`"
+            )
         if self.scripted and (self.auth or self.base_url or self.api_key_env):
             raise InputError("--scripted plays the model itself, so it takes no --auth, --base-url or --api-key-env")
         if self.auth and self.api_key_env:
@@ -57,7 +71,7 @@ class RunOptions:
             _check_url(self.base_url)
 
     def timeouts(self, trials: int) -> Timeouts:
-        """By default the study has time for every trial to reach its own limit."""
+        """By default the study has time for every trial to reach its own limit, once."""
         enough = math.ceil(trials / self.jobs) * self.trial_timeout_seconds + _START_UP_SECONDS
         return Timeouts(
             trial_seconds=float(self.trial_timeout_seconds), study_seconds=float(self.study_timeout_seconds or enough)

@@ -13,8 +13,8 @@ class Progress:
     def warn(self, message: str) -> None:
         self.note(f"warning: {message}")
 
-    def begin(self, record: RunRecord) -> None:
-        pass
+    def begin(self, record: RunRecord, trials: int, jobs: int) -> None:
+        """`trials` are those of the run's that have no row yet."""
 
     def trial_ended(self, row: EvidenceRow) -> None:
         pass

@@ -1,173 +1,143 @@
-"""Executes a design: preflight, then every trial in its frozen order, several at a time."""
+"""Executes a design: claim a folder, begin or resume the run in it, and give every trial an evidence row."""
 
+import re
 import secrets
-import time
-from concurrent.futures import ThreadPoolExecutor, as_completed
-from contextlib import ExitStack
+from collections.abc import Callable
 from datetime import UTC, datetime
 from pathlib import Path
-from threading import Event, Lock
-from typing import NamedTuple, Protocol
-
-from msgspec.structs import asdict
+from typing import NamedTuple
 
 from cib_bench.formats.canonical import sha256
 from cib_bench.formats.design import DesignRow
 from cib_bench.formats.design_file import DesignFile
-from cib_bench.formats.evidence import Ending, EvidenceRow, Observation, Run
+from cib_bench.formats.errors import InputError
+from cib_bench.formats.evidence import shard_of
 from cib_bench.formats.gate import Gate
 from cib_bench.formats.run_record import RunRecord
+from cib_bench.formats.text import decode_text, read_bytes
 from cib_bench.formats.version import __version__
-from cib_bench.runner.credentials import describe
+from cib_bench.runner.executor import open_executor
 from cib_bench.runner.folder import RunFolder
-from cib_bench.runner.harness import Harness, open_harness
+from cib_bench.runner.journal import Journal
 from cib_bench.runner.options import RunOptions, optional_path
-from cib_bench.runner.preflight import preflight
 from cib_bench.runner.progress import Progress
-from cib_bench.runner.redact import observe
-from cib_bench.runner.trial import run_trial, utc_now
+from cib_bench.runner.resume import kept_rows, latest_run, require_same
+from cib_bench.runner.schedule import Brake, Schedule
+from cib_bench.runner.trial import utc_now
 from cib_bench.suites.routing.resources import check_runnable
-from cib_bench.suites.routing.tokens import derive_tokens
+
+_KEY_FILE_BYTES = 4096
+_SHORTEST_KEY = 32
 
 
-class Brake(Protocol):
-    """Sees each trial as it ends, and can have those that have not begun skipped."""
+class Extras(NamedTuple):
+    """What a check or a recovery adds to a run."""
 
-    reason_to_skip: str | None
-
-    def record(self, row: EvidenceRow) -> None: ...
-
-
-class CheckSetup(NamedTuple):
-    """What a check adds to a run."""
-
-    gate: Gate
-    config: bytes
-    brake: Brake
+    gate: Gate | None = None
+    brake: Brake | None = None
+    parent: tuple[RunFolder, RunRecord] | None = None
+    furnish: Callable[[Journal], None] = lambda _: None
+    """Writes whatever else the new folder must hold before the run counts as begun."""
 
 
 def new_run_id(prefix: str) -> str:
     return f"{prefix}-{datetime.now(UTC):%Y%m%dT%H%M%SZ}-{secrets.token_hex(2)}"
 
 
-def execute(design: DesignFile, options: RunOptions, progress: Progress, check: CheckSetup | None = None) -> RunFolder:
-    """Run every trial, and return the folder, whose evidence has a row for each."""
-    design = design.held()
-    rows, digest = design.load()
-    for row in rows:
-        check_runnable(row, str(design.path))
-    rows.sort(key=lambda row: row.order)
-    run_id = options.run_id or new_run_id((design.split or "run").partition("@")[0])
-    path = optional_path(options.output_dir) or Path("results", run_id)
+def execute(design: DesignFile, options: RunOptions, progress: Progress, extras: Extras | None = None) -> RunFolder:
+    """Run every trial that has no row yet, and return the folder."""
+    design, extras = design.held(), extras or Extras()
+    trials, digest = _trials(design, options.shard)
+    key_file = optional_path(options.key_file)
+    given_key = extras.parent[0].read_key(extras.parent[1]) if extras.parent else key_file and _read_key(key_file)
+    key = given_key or secrets.token_bytes(32)
+    run_id, path = _name(design, digest, options, key)
+    private = [path, *filter(None, [key_file, extras.parent and extras.parent[0].path])]
 
-    with open_harness(options, path) as harness:
-        with ExitStack() as unless_ready:
-            folder = RunFolder.claim(path)
-            unless_ready.callback(folder.release)
-            progress.note(f"Checking {harness.agent.name} {harness.agent.version} with no model call")
-            for warning in preflight(harness, rows, options.jobs):
-                progress.warn(warning)
-            unless_ready.pop_all()
-
-        key = secrets.token_bytes(32)
+    with open_executor(options, *private) as executor, RunFolder.claim(path, resume=options.resume) as folder:
         record = RunRecord(
             format="cib-run/1",
             run_id=run_id,
+            shard=options.shard,
             execution=secrets.token_hex(8),
+            parent=extras.parent[1].run_id if extras.parent else None,
             created_at=utc_now(),
             cib_version=__version__,
             suite="routing",
             split=design.split,
             design_sha256=digest,
-            trial_count=len(rows),
+            trial_count=len(trials),
             key_sha256=sha256(key),
-            agent=harness.agent,
+            agent=executor.agent,
             jobs=options.jobs,
-            timeouts=options.timeouts(len(rows)),
-            cloud_config=harness.settings.cloud_config.record if harness.settings.cloud_config else None,
-            gate=check.gate if check else None,
+            retries=options.retries,
+            timeouts=options.timeouts(len(trials)),
+            cloud_config=executor.cloud_config,
+            gate=extras.gate,
         )
-        folder.begin(record, key, design.content or b"", check.config if check else None)
+        if resuming := folder.record.exists():
+            require_same(folder, began := folder.read_sealed_record(), record)
+            if given_key and began.key_sha256 != record.key_sha256:
+                raise InputError("this is not the same run: the key has changed", str(path))
+            record, key = began, folder.read_key(began)
+        if extras.parent:
+            require_same(extras.parent[0], extras.parent[1], record, but_for_parent=True)
+
+        progress.note(f"Checking {record.agent.name} {record.agent.version} with no model call")
+        for warning in executor.preflight(list(trials.values()), options.jobs):
+            progress.warn(warning)
+        journal = Journal(folder, record, key)
+        if not resuming:
+            folder.begin(record, key, design.content or b"", lambda: extras.furnish(journal))
+
+        for row in kept_rows(journal, trials) if resuming else (row for _, row in folder.sealed_rows()):
+            del trials[row.id]
+            if extras.brake:
+                extras.brake.record(row)
         if not options.scripted:
-            progress.note(f"Reaching the model through {describe(harness.settings.endpoint)}")
-        progress.begin(record)
+            progress.note(f"Reaching the model through {executor.route}")
+        schedule = Schedule(executor, journal, options, progress, extras.brake)
+        progress.begin(record, len(trials), options.jobs)
         try:
-            _Schedule(harness, folder, record, key, progress, check.brake if check else None).run(rows)
-        finally:
+            schedule.run(list(trials.values()))
+        except BaseException:
             progress.end()
+            progress.note(f"Finished trials are safe in {path}. To go on, repeat the command with --resume.")
+            raise
+        progress.end()
+        if cause := schedule.breaker.cause:
+            progress.note(f"Stopped: {cause}. Put that right, then repeat the command with --resume.")
     return folder
 
 
-class _Schedule:
-    def __init__(
-        self,
-        harness: Harness,
-        folder: RunFolder,
-        record: RunRecord,
-        key: bytes,
-        progress: Progress,
-        brake: Brake | None,
-    ) -> None:
-        self._harness = harness
-        self._folder = folder
-        self._record = record
-        self._key = key
-        self._progress = progress
-        self._brake = brake
-        self._run = Run(
-            id=record.run_id,
-            design_sha256=record.design_sha256,
-            key=key.hex(),
-            key_sha256=record.key_sha256,
-            execution=record.execution,
+def _trials(design: DesignFile, shard: str) -> tuple[dict[str, DesignRow], str]:
+    """The shard's trials by id, in their frozen order, and the whole design's digest."""
+    rows, digest = design.load()
+    for row in rows:
+        check_runnable(row, str(design.path))
+    ours = sorted((row for row in rows if shard_of(row.order, shard) == shard), key=lambda row: row.order)
+    if not ours:
+        raise InputError(f"shard {shard} has no trial; use fewer shards", str(design.path))
+    return {row.id: row for row in ours}, digest
+
+
+def _name(design: DesignFile, digest: str, options: RunOptions, key: bytes) -> tuple[str, Path]:
+    """The run's id and its folder. Shards share a key, so they arrive at one id without being told it."""
+    prefix = (design.split or "run").partition("@")[0]
+    run_id = options.run_id or (f"{prefix}-key-{sha256(key)[:12]}" if options.key_file else None)
+    path = optional_path(options.output_dir)
+    if options.resume and not path and not run_id:
+        path = latest_run(Path("results"), prefix, digest, options)
+    run_id = run_id or new_run_id(prefix)
+    part = "" if options.shard == "1/1" else f"-shard-{options.shard.replace('/', '-of-')}"
+    return run_id, path or Path("results", run_id + part)
+
+
+def _read_key(path: Path) -> bytes:
+    """Hex digits are the key itself. Any other secret is hashed, so that evidence does not reveal its text."""
+    secret = decode_text(read_bytes(path, _KEY_FILE_BYTES), str(path)).strip()
+    if len(secret) < _SHORTEST_KEY:
+        raise InputError(
+            f"a key needs at least {_SHORTEST_KEY} characters; make one with `openssl rand -hex 32`", str(path)
         )
-        self._deadline = time.monotonic() + record.timeouts.study_seconds
-        self._interrupted = Event()
-        self._turn = Lock()
-
-    def run(self, rows: list[DesignRow]) -> None:
-        with ThreadPoolExecutor(self._record.jobs) as pool:
-            try:
-                for trial in as_completed([pool.submit(self._trial, row) for row in rows]):
-                    trial.result()
-            finally:
-                self._interrupted.set()
-                pool.shutdown(cancel_futures=True)
-
-    def _halt(self) -> Ending | None:
-        if self._interrupted.is_set():
-            return "interrupted"
-        return "study_timeout" if time.monotonic() > self._deadline else None
-
-    def _trial(self, row: DesignRow) -> None:
-        """A worker records its own trial, so an interruption of the main thread cannot lose a finished one."""
-        transcript = digest = None
-        skip = self._brake.reason_to_skip if self._brake else None
-        if ending := "skipped" if skip else self._halt():
-            seen = Observation(
-                session=None, ending=ending, detail=skip, delivered=(), steps=(), receipt="", answer=None
-            )
-        else:
-            tokens = derive_tokens(self._key, self._record.design_sha256, row.id)
-            transcript = run_trial(self._harness, row, tokens, self._record.timeouts.trial_seconds, self._halt)
-            digest = self._folder.store_transcript(transcript)
-            seen = observe(self._harness.adapter, transcript, row, tokens)
-        if seen.ending == "interrupted":
-            return
-        evidence = EvidenceRow(
-            **asdict(seen),
-            format="cib-evidence/1",
-            id=row.id,
-            suite=row.suite,
-            run=self._run,
-            agent=self._record.agent,
-            timeouts=self._record.timeouts,
-            started_at=transcript.started_at if transcript else None,
-            seconds=transcript.seconds if transcript else None,
-            transcript_sha256=digest,
-        )
-        with self._turn:
-            self._folder.append(evidence)
-            if self._brake:
-                self._brake.record(evidence)
-            self._progress.trial_ended(evidence)
+    return bytes.fromhex(secret if re.fullmatch("[0-9a-fA-F]{64}", secret) else sha256(secret.encode()))

@@ -1,6 +1,7 @@
 """One attempt at one trial. It needs the trial's own tokens and never the run's key."""
 
 import os
+import shutil
 import stat
 import time
 from collections.abc import Callable
@@ -14,7 +15,7 @@ from cib_bench.agents.process import started, supervise
 from cib_bench.agents.trial_folder import TrialFolder, fresh_folder, python_home
 from cib_bench.formats import limits
 from cib_bench.formats.design import DesignRow
-from cib_bench.formats.errors import InputError
+from cib_bench.formats.errors import InputError, SetupError
 from cib_bench.formats.evidence import Ending
 from cib_bench.formats.transcript import Transcript
 from cib_bench.runner.credentials import secrets_of
@@ -24,6 +25,8 @@ from cib_bench.suites.routing.tokens import Tokens, render
 
 Halt = Callable[[], Ending | None]
 """Asked while a trial runs whether the run as a whole has to stop."""
+
+_LEAST_FREE_BYTES = 256 * 1024
 
 
 def utc_now() -> str:
@@ -54,7 +57,11 @@ def run_trial(harness: Harness, row: DesignRow, tokens: Tokens, timeout: float, 
 
         transcript = attempt.transcript(process.returncode)
         # Asked again, so that the ending does not depend on whether the agent exited between two looks.
-        imposed = attempt.reason_to_stop() or imposed
+        # A shutdown may signal the agent before us, and its death is then no crash.
+        imposed = attempt.reason_to_stop() or imposed or (halt() if process.returncode else None)
+        if shutil.disk_usage(folder.root).free < _LEAST_FREE_BYTES:
+            # The agent's records may have been cut short, and would be misread.
+            raise SetupError(f"the disk of {harness.scratch.parent} is full", "Free some space, or set TMPDIR.")
         detail = f"no end after {timeout:g} s" if imposed == "trial_timeout" else None
         if not imposed and harness.settings.sandboxed:
             detail = harness.adapter.sandbox_fault(launch, transcript.logs)

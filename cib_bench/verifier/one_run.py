@@ -12,7 +12,6 @@ class OneRun:
         self._timeouts: set[Timeouts] = set()
         self.first: EvidenceRow | None = None
         self.key = b""
-        self.study_timed_out = False
 
     def admit(self, row: EvidenceRow) -> str | None:
         """Take the row in, or leave everything as it was and return why it does not belong."""
@@ -27,7 +26,6 @@ class OneRun:
         self._shards[row.run.shard] = row.run
         if row.timeouts:
             self._timeouts.add(row.timeouts)
-        self.study_timed_out |= row.ending == "study_timeout"
         return None
 
     def conflict(self, row: EvidenceRow) -> str | None:
@@ -59,12 +57,6 @@ class OneRun:
             trial_seconds=max(limits.trial_seconds for limits in self._timeouts),
             study_seconds=max(limits.study_seconds for limits in self._timeouts),
         )
-
-
-def shard_of(order: int, like: str) -> str:
-    """The shard that a trial belongs to, in a run that is split as many ways as the shard `like` says."""
-    count = int(like.partition("/")[2])
-    return f"{order % count + 1}/{count}"
 
 
 def _difference(record: str, first: object, other: object, fields: tuple[str, ...]) -> str | None:

@@ -8,12 +8,12 @@ from cib_bench.formats import limits
 from cib_bench.formats.design import DesignRow, Factors, Oracle
 from cib_bench.formats.design_file import DesignFile
 from cib_bench.formats.errors import InputError, Problem
-from cib_bench.formats.evidence import EvidenceRow
+from cib_bench.formats.evidence import EvidenceRow, shard_of
 from cib_bench.formats.outcome import OutcomeRow
 from cib_bench.formats.reader import RecordDecoder, Source, read_lines, source_name
 from cib_bench.suites.routing.score import score
 from cib_bench.suites.routing.tokens import derive_tokens
-from cib_bench.verifier.one_run import OneRun, shard_of
+from cib_bench.verifier.one_run import OneRun
 from cib_bench.verifier.scored import Scored
 from cib_bench.verifier.stray_tokens import StrayTokens
 
@@ -125,6 +125,6 @@ class _Submission:
             key_sha256=first.run.key_sha256,
             agent=first.agent,
             timeouts=self._run.timeouts(),
-            study_timed_out=self._run.study_timed_out,
+            study_timed_out=any(row.reason == "study_timeout" for row in rows),
             rows=rows,
         )

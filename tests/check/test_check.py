@@ -153,7 +153,7 @@ def drop_row(run):
     [
         (edit_transcript, "the transcript was edited"),
         (lambda run: next(run.glob("protected/transcripts/*")).unlink(), "No such file"),
-        (lambda run: edit(run / "evidence.jsonl", b"Done", b"Gone"), "the row was edited"),
+        (lambda run: edit(run / "evidence.jsonl", b"Done", b"Gone"), "the row was edited or added"),
         (drop_row, "missing ids"),
         (lambda run: edit(run / "design.jsonl", b'"avoid"', b'"use"'), "fails its checksum"),
         (lambda run: (run / "design.jsonl").unlink(), "design.jsonl: cannot be read"),

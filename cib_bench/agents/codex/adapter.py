@@ -45,6 +45,7 @@ class Codex:
         self.version, self.install_folder = inspect_install(self._install)
 
     observe = staticmethod(codex_logs.observe)
+    rate_limit_wait = staticmethod(codex_logs.rate_limit_wait)
     review_delivery = staticmethod(delivery.review_delivery)
     read_cloud_config = staticmethod(cloud_config.read_cloud_config)
 
@@ -74,7 +75,7 @@ class Codex:
         if endpoint.login:
             # A link and not a copy. A refresh token works once, so a copy that refreshed would log the user out.
             (folder.agent_home / "auth.json").symlink_to(endpoint.login)
-        env = network_environment(endpoint.base_url)
+        env = {**network_environment(endpoint.base_url), "RUST_LOG": "error,codex_core::responses_retry=warn"}
         if endpoint.api_key:
             env[KEY_VARIABLE] = endpoint.api_key
         return self._install.launch(folder, "exec", "--json", "--skip-git-repo-check", "-", **env)

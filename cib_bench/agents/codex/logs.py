@@ -38,6 +38,8 @@ _REFUSED_CALL = re.compile(
     re.MULTILINE,
 )
 
+_RATE_LIMITED_RETRY = re.compile(r"responses_retry: .*(status: |status_code=)429")
+
 # Codex reports a failed turn only in words. The first match wins, and a status outranks the server's own text.
 _FAULTS: tuple[tuple[str, Fault], ...] = (
     (r"status:? (401|403)\b", "auth"),
@@ -156,6 +158,15 @@ def observe(transcript: Transcript) -> Observation:
         answer="\n\n".join(rollout.closing) or None,
         usage=stream.usage or rollout.usage,
     )
+
+
+def rate_limit_wait(transcript: Transcript) -> float | None:
+    """Codex obeys Retry-After in its own retries and logs each delay, which is the only trace of the header."""
+    retries = [line for line in transcript.logs.get("stderr", "").split("\n") if _RATE_LIMITED_RETRY.search(line)]
+    if not retries:
+        return None
+    delay = re.search(r"(?: in |delay=)([\d.]+)(m?)s\b", retries[-1])
+    return float(delay[1]) / (1000 if delay[2] else 1) if delay else 0
 
 
 def sandbox_complaint(*outputs: str) -> str | None:

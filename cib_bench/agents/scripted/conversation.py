@@ -49,6 +49,7 @@ class Answer:
 class HttpError:
     status: int
     message: str = "scripted fault"
+    retry_after: int | None = None
 
 
 @dataclass(frozen=True)

@@ -68,10 +68,13 @@ class _Handler(BaseHTTPRequestHandler):
             self._send(HTTPStatus.OK, "text/event-stream", events)
 
     def _refuse(self, error: HttpError) -> None:
-        self._send(error.status, "application/json", orjson.dumps({"error": {"message": error.message}}))
+        body = orjson.dumps({"error": {"message": error.message}})
+        self._send(error.status, "application/json", body, error.retry_after)
 
-    def _send(self, status: int, content_type: str, body: bytes) -> None:
+    def _send(self, status: int, content_type: str, body: bytes, retry_after: int | None = None) -> None:
         self.send_response(status)
+        if retry_after is not None:
+            self.send_header("Retry-After", str(retry_after))
         self.send_header("Content-Type", content_type)
         self.send_header("Content-Length", str(len(body)))
         self.end_headers()

@@ -1,0 +1,50 @@
+"""The seam between the run, which holds the key and the folder, and the machines where attempts are made."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Protocol
+
+from cib_bench.formats.design import DesignRow
+from cib_bench.formats.evidence import Agent
+from cib_bench.formats.run_record import CloudConfigRecord
+from cib_bench.formats.transcript import Transcript
+from cib_bench.runner.credentials import describe
+from cib_bench.runner.harness import Harness, open_harness
+from cib_bench.runner.options import RunOptions
+from cib_bench.runner.preflight import preflight
+from cib_bench.runner.trial import Halt, run_trial
+from cib_bench.suites.routing.tokens import Tokens
+
+
+class Executor(Protocol):
+    agent: Agent
+    cloud_config: CloudConfigRecord | None
+    route: str
+    """How the model is reached, in words."""
+
+    def preflight(self, rows: Sequence[DesignRow], jobs: int) -> list[str]:
+        """Raise `SetupError` unless trials can work. Returns warnings."""
+
+    def attempt(self, row: DesignRow, tokens: Tokens, timeout: float, halt: Halt) -> Transcript | None:
+        """Make exactly one attempt, and wait for it. Several threads call this. None means that it was lost."""
+
+
+class LocalExecutor:
+    def __init__(self, harness: Harness) -> None:
+        self._harness = harness
+        self.agent = harness.agent
+        self.cloud_config = harness.settings.cloud_config.record if harness.settings.cloud_config else None
+        self.route = describe(harness.settings.endpoint)
+
+    def preflight(self, rows: Sequence[DesignRow], jobs: int) -> list[str]:
+        return preflight(self._harness, rows, jobs)
+
+    def attempt(self, row: DesignRow, tokens: Tokens, timeout: float, halt: Halt) -> Transcript:
+        return run_trial(self._harness, row, tokens, timeout, halt)
+
+
+@contextmanager
+def open_executor(options: RunOptions, *private: Path) -> Iterator[Executor]:
+    with open_harness(options, *private) as harness:
+        yield LocalExecutor(harness)

@@ -1,0 +1,105 @@
+"""Turns attempts into evidence rows, and says which trials may be tried again."""
+
+from collections.abc import Sequence
+from typing import NamedTuple, cast
+
+from msgspec.structs import asdict
+
+from cib_bench.agents import adapter_type
+from cib_bench.formats.design import DesignRow
+from cib_bench.formats.evidence import FAULTS, Attempt, Ending, EvidenceRow, Fault, Observation, Run, Timeouts
+from cib_bench.formats.run_record import RunRecord
+from cib_bench.formats.transcript import Transcript
+from cib_bench.runner.folder import RunFolder
+from cib_bench.runner.redact import observe
+from cib_bench.suites.routing.score import score
+from cib_bench.suites.routing.tokens import Tokens, derive_tokens
+
+
+class Tried(NamedTuple):
+    seen: Observation
+    transcript: Transcript | None = None
+    digest: str | None = None
+
+
+def nothing_seen(ending: Ending, detail: str | None = None) -> Tried:
+    return Tried(
+        Observation(session=None, ending=ending, detail=detail, delivered=(), steps=(), receipt="", answer=None)
+    )
+
+
+def failed_before_acting(seen: Observation) -> bool:
+    return seen.ending in FAULTS and not (seen.steps or seen.answer or seen.receipt)
+
+
+class Journal:
+    def __init__(self, folder: RunFolder, record: RunRecord, key: bytes) -> None:
+        self.folder = folder
+        self.record = record
+        self.adapter = adapter_type(record.agent.backend)
+        self.run = Run(
+            id=record.run_id,
+            design_sha256=record.design_sha256,
+            key=key.hex(),
+            key_sha256=record.key_sha256,
+            shard=record.shard,
+            execution=record.execution,
+            parent=record.parent,
+        )
+        self._key = key
+        self._transcripts = folder.transcripts
+
+    def tokens(self, trial: DesignRow) -> Tokens:
+        return derive_tokens(self._key, self.record.design_sha256, trial.id)
+
+    def may_repeat(self, trial: DesignRow, seen: Observation) -> bool:
+        """Behaviour never gets a second chance: only a fault before the first action, or a trial that we cut short."""
+        if seen.ending not in ("interrupted", "study_timeout"):
+            return seen.ending == "skipped" or failed_before_acting(seen)
+        return score(trial.oracle, self.tokens(trial), seen, in_skill=False).outcome == "harness_failure"
+
+    def history(self, trial: DesignRow) -> list[Tried]:
+        attempts = range(1, self._transcripts.count(trial.id) + 1)
+        return [self._tried(trial, number, self._transcripts.load(trial.id, number)) for number in attempts]
+
+    def reread(self, trial: DesignRow, number: int, digest: str) -> Tried:
+        return self._tried(trial, number, self._transcripts.load(trial.id, number, digest))
+
+    def begin_attempt(self, trial: DesignRow, number: int) -> None:
+        self._transcripts.reserve(trial.id, number)
+
+    def end_attempt(self, trial: DesignRow, number: int, transcript: Transcript | None) -> Tried:
+        stored = (transcript, self._transcripts.store(trial.id, number, transcript)) if transcript else None
+        return self._tried(trial, number, stored)
+
+    def row(self, trial: DesignRow, history: Sequence[Tried], timeouts: Timeouts) -> EvidenceRow:
+        """The last attempt is the trial's evidence, and the others stay on record."""
+        *earlier, (seen, transcript, digest) = history
+        return EvidenceRow(
+            **asdict(seen),
+            format="cib-evidence/1",
+            id=trial.id,
+            suite=trial.suite,
+            run=self.run,
+            agent=self.record.agent,
+            timeouts=timeouts,
+            attempts=tuple(map(_attempt, earlier)),
+            started_at=transcript.started_at if transcript else None,
+            seconds=transcript.seconds if transcript else None,
+            transcript_sha256=digest,
+        )
+
+    def _tried(self, trial: DesignRow, number: int, stored: tuple[Transcript, str] | None) -> Tried:
+        if stored:
+            return Tried(observe(self.adapter, stored[0], trial, self.tokens(trial)), *stored)
+        self._transcripts.give_up(trial.id, number)
+        return nothing_seen("interrupted", "the attempt left no record")
+
+
+def _attempt(tried: Tried) -> Attempt:
+    return Attempt(
+        ending=cast(Fault, tried.seen.ending),  # Only a fault is ever followed by another attempt.
+        detail=tried.seen.detail,
+        seconds=tried.transcript.seconds if tried.transcript else None,
+        transcript_sha256=tried.digest,
+    )

@@ -1,0 +1,67 @@
+"""Finds the run to resume, refuses one that is not the same, and opens its unfinished trials."""
+
+from collections.abc import Mapping
+from contextlib import suppress
+from pathlib import Path
+
+from msgspec.structs import asdict, replace
+
+from cib_bench.formats.canonical import json_lines
+from cib_bench.formats.design import DesignRow
+from cib_bench.formats.errors import InputError
+from cib_bench.formats.evidence import EvidenceRow
+from cib_bench.formats.files import write_file
+from cib_bench.formats.outcome import COMPLETED
+from cib_bench.formats.run_record import RunRecord
+from cib_bench.runner.folder import RunFolder
+from cib_bench.runner.journal import Journal
+from cib_bench.runner.options import RunOptions
+from cib_bench.suites.routing.score import score_row
+
+
+def latest_run(parent: Path, prefix: str, design_sha256: str, options: RunOptions) -> Path | None:
+    """The run that the same command last began in its default place.
+
+    An unfinished run of another design is returned too, so that a changed design is refused and not begun afresh.
+    """
+    ranked = []
+    for folder in map(RunFolder, parent.glob(f"{prefix}-[0-9]*")):
+        with suppress(InputError):
+            record = folder.read_record()
+            same_design = record.design_sha256 == design_sha256
+            same_model = record.agent.scripted == options.scripted and options.model in (None, record.agent.model)
+            if not record.parent and (same_design or not folder.outcomes.exists()):
+                ranked.append((same_design, same_model, folder.record.stat().st_mtime, folder.path))
+    return max(ranked)[-1] if ranked else None
+
+
+def require_same(folder: RunFolder, began: RunRecord, now: RunRecord, *, but_for_parent: bool = False) -> None:
+    """Jobs, retries and timeouts may change. What is measured may not."""
+
+    def identity(record: RunRecord) -> dict[str, object]:
+        agent = {f"agent's {name.replace('_', ' ')}": value for name, value in asdict(record.agent).items()}
+        gate = record.gate and replace(record.gate, config_sha256="")
+        return {"design": record.design_sha256, **agent, "shard": record.shard, "check": gate, "parent": record.parent}
+
+    for (name, before), after in zip(identity(began).items(), identity(now).values(), strict=True):
+        if before != after and not (but_for_parent and name == "parent"):
+            change = "has changed" if name == "check" else f"was {before!r}, and is now {after!r}"
+            raise InputError(f"this is not the same run: the {name} {change}", str(folder.path))
+
+
+def is_void(trials: Mapping[str, DesignRow], rows: list[EvidenceRow]) -> bool:
+    scores = [score_row(trials[row.id], row) for row in rows]
+    stopped = any(score.reason in ("study_timeout", "aborted") for score in scores)
+    return stopped or not any(score.outcome in COMPLETED for score in scores)
+
+
+def kept_rows(journal: Journal, trials: Mapping[str, DesignRow]) -> list[EvidenceRow]:
+    """The rows that stand. In a void run, those that only say that it was void are taken back."""
+    journal.folder.mend()
+    rows = [row for _, row in journal.folder.sealed_rows()]
+    if rows and is_void(trials, rows):
+        rows = [row for row in rows if not journal.may_repeat(trials[row.id], row)]
+        journal.folder.forget_results()
+        journal.folder.seal(rows)
+        write_file(journal.folder.evidence, json_lines(rows))
+    return rows

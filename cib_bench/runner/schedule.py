@@ -1,0 +1,117 @@
+"""Runs trials in their frozen order, several at a time, with retries, until each has an evidence row."""
+
+import time
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor, as_completed
+from threading import Event, Lock
+from typing import Protocol
+
+from cib_bench.formats.design import DesignRow
+from cib_bench.formats.evidence import Ending, EvidenceRow, Timeouts
+from cib_bench.runner.executor import Executor
+from cib_bench.runner.journal import Journal, Tried, failed_before_acting, nothing_seen
+from cib_bench.runner.options import RunOptions
+from cib_bench.runner.pace import Breaker, Throttle
+from cib_bench.runner.progress import Progress
+
+_PASSING_FAULTS = ("transport", "rate_limit", "interrupted")
+"""Worth trying again at once. An attempt is `interrupted`, while the run goes on, when its worker is lost."""
+
+_FIRST_PAUSE_SECONDS = 0.5
+_LONGEST_PAUSE_SECONDS = 60
+
+
+class Brake(Protocol):
+    """Sees each trial as it ends, and can have those that have not begun skipped."""
+
+    reason_to_skip: str | None
+
+    def record(self, row: EvidenceRow) -> None: ...
+
+
+class Schedule:
+    def __init__(
+        self, executor: Executor, journal: Journal, options: RunOptions, progress: Progress, brake: Brake | None
+    ) -> None:
+        self._executor = executor
+        self._journal = journal
+        self._options = options
+        self._progress = progress
+        self._brake = brake
+        self._timeouts: Timeouts = options.timeouts(journal.record.trial_count)
+        self._deadline = time.monotonic() + self._timeouts.study_seconds
+        self._throttle = Throttle(options.jobs)
+        self._interrupted = Event()
+        self._recording = Lock()
+        self.breaker = Breaker()
+
+    def run(self, trials: Sequence[DesignRow]) -> None:
+        with ThreadPoolExecutor(self._options.jobs) as pool:
+            try:
+                for done in as_completed([pool.submit(self._trial, *each) for each in enumerate(trials)]):
+                    done.result()
+            finally:
+                self._interrupted.set()
+                pool.shutdown(cancel_futures=True)
+
+    def _halt(self) -> Ending | None:
+        """What ends even the trials that are under way."""
+        if self._interrupted.is_set():
+            return "interrupted"
+        return "study_timeout" if time.monotonic() > self._deadline else None
+
+    def _no_call(self) -> Tried | None:
+        """What stands for a trial that is not to be begun."""
+        if ending := self._halt():
+            return nothing_seen(ending)
+        if self._brake and self._brake.reason_to_skip:
+            return nothing_seen("skipped", self._brake.reason_to_skip)
+        return nothing_seen("aborted") if self.breaker.cause else None
+
+    def _trial(self, place: int, trial: DesignRow) -> None:
+        """A worker records its own trial, so an interruption of the main thread cannot lose a finished one."""
+        try:
+            history = self._journal.history(trial)
+            if not history or self._journal.may_repeat(trial, history[-1].seen):
+                history += self._attempts(place, trial, first=len(history) + 1)
+            if self._interrupted.is_set() and self._journal.may_repeat(trial, history[-1].seen):
+                return  # It is left open for --resume.
+            row = self._journal.row(trial, history, self._timeouts)
+            with self._recording:
+                self._journal.folder.append(row)
+                if row.ending not in ("skipped", "aborted", "study_timeout"):
+                    self.breaker.record(row)
+                if self._brake:
+                    self._brake.record(row)
+                self._progress.trial_ended(row)
+        except BaseException:
+            self._interrupted.set()  # At once, or this thread would begin another paid trial.
+            raise
+
+    def _attempts(self, place: int, trial: DesignRow, first: int) -> list[Tried]:
+        made: list[Tried] = []
+        not_before = 0.0
+        for retry in range(self._options.retries + 1):
+            with self._throttle.turn(place, not_before, self._no_call):
+                if instead := self._no_call():
+                    return made if made and not self._halt() else [*made, instead]
+                self._journal.begin_attempt(trial, first + retry)
+                began, tokens = time.monotonic(), self._journal.tokens(trial)
+                transcript = self._executor.attempt(trial, tokens, self._timeouts.trial_seconds, self._halt)
+                made.append(tried := self._journal.end_attempt(trial, first + retry, transcript))
+                pause = min(_FIRST_PAUSE_SECONDS * 2**retry, _LONGEST_PAUSE_SECONDS)
+                self._adjust_pace(tried, pause, began)
+            if tried.seen.ending not in _PASSING_FAULTS or not failed_before_acting(tried.seen):
+                break
+            not_before = time.monotonic() + pause
+        return made
+
+    def _adjust_pace(self, tried: Tried, pause: float, began: float) -> None:
+        asked = self._journal.adapter.rate_limit_wait(tried.transcript) if tried.transcript else None
+        if tried.seen.ending == "rate_limit":
+            lowered = self._throttle.slow_down(max(2 * pause, asked or 0), began)
+        elif asked is not None:  # The agent waited it out by itself.
+            lowered = self._throttle.slow_down(0, began)
+        else:
+            return self._throttle.speed_up()
+        return self._progress.note(f"Rate limited: now {lowered} at a time") if lowered else None
