@@ -6,15 +6,15 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
+from cib_bench.check.cases import gather_cases
 from cib_bench.check.paths import path_faults
 from cib_bench.formats import limits
 from cib_bench.formats.choices import shown
-from cib_bench.formats.config import Cases, Config, timeout_successor
+from cib_bench.formats.config import Config, timeout_successor
 from cib_bench.formats.design import ARMS
 from cib_bench.formats.errors import Problem
-from cib_bench.formats.text import as_read
-from cib_bench.formats.yaml_file import Places, read_yaml, refuse
-from cib_bench.formats.yaml_values import Key
+from cib_bench.formats.text import decode_text, read_bytes
+from cib_bench.formats.yaml_file import Places, parse_yaml, refuse
 
 _OLD_TIMEOUT = ("execution", "timeout_seconds")
 
@@ -27,21 +27,30 @@ class LoadedConfig(NamedTuple):
     """The file as it was read."""
     path: Path
     case_file: Path | None = None
+    """Its cases are already in the config's lists."""
 
 
 def load_config(path: Path) -> LoadedConfig:
     """Raises `InputError`, with every fault that was found."""
-    file = read_yaml(path, Config)
-    config, places = file.record, file.places
-    contradictions, repeats = _repeated_prompts(config.cases, places)
-    faults = [*path_faults(config, places, path.parent), *_execution_faults(config, places)]
-    refuse([*faults, *_repeated_names(config.cases, places), *contradictions])
-    warnings = [*file.warnings, *repeats]
+    return parse_config(read_bytes(path, limits.YAML_BYTES), path)
+
+
+def parse_config(content: bytes, path: Path) -> LoadedConfig:
+    """The config that `content` would be if it stood at `path`."""
+    config: Config
+    config, places, warnings = parse_yaml(decode_text(content, str(path)), str(path), Config)
+    faults = [*path_faults(config, places, path.parent), *_encoding_faults(config, places)]
+    if config.cases.file:
+        refuse(faults)
+    gathered = gather_cases(config, places, path.parent)
+    config = replace(config, cases=gathered.cases)
+    refuse([*faults, *_execution_faults(config, places), *gathered.faults])
+    warnings += gathered.warnings
     if config.schema_version == "cib-check/1":
         config, deprecation = _migrated(config, places)
         warnings.append(deprecation)
-    warnings.sort(key=lambda warning: warning.line or 0)
-    return LoadedConfig(_tidied(config), warnings, file.content, path)
+    warnings.sort(key=lambda warning: (warning.file != places.file, warning.line or 0))
+    return LoadedConfig(_tidied(config), warnings, content, path, gathered.file)
 
 
 def _tidied(config: Config) -> Config:
@@ -57,32 +66,13 @@ def _tidied(config: Config) -> Config:
     )
 
 
-def _case_keys(cases: Cases) -> list[Key]:
-    """In the order of `Cases.named`."""
-    lists = {"required": cases.required, "unnecessary": cases.unnecessary}
-    return [("cases", kind, index) for kind, items in lists.items() for index in range(len(items))]
-
-
-def _repeated_names(cases: Cases, places: Places) -> Iterator[Problem]:
-    seen: dict[str, Key] = {}
-    for key, (name, _, _) in zip(_case_keys(cases), cases.named(), strict=True):
-        if (first := seen.setdefault(as_read(name), key)) != key:
-            cause = f"the case on line {places.line((*first, 'label'))} is also named {shown(name)}"
-            yield places.problem((*key, "label"), f"{cause}; give each its own label")
-
-
-def _repeated_prompts(cases: Cases, places: Places) -> tuple[list[Problem], list[Problem]]:
-    """Prompts that are in both lists, and prompts that are twice in one."""
-    contradictions, repeats = [], []
-    seen: dict[str, Key] = {}
-    for key, (_, prompt, _) in zip(_case_keys(cases), cases.named(), strict=True):
-        first = seen.setdefault(as_read(prompt), key)
-        cause = f"{shown(prompt)} is also on line {places.line(first)}"
-        if first[1] != key[1]:
-            contradictions.append(places.problem(key, f"{cause}, under {first[1]}; it cannot be in both lists"))
-        elif first != key:
-            repeats.append(places.problem(key, f"{cause}, so it counts twice; execution.repetitions repeats all cases"))
-    return contradictions, repeats
+def _encoding_faults(config: Config, places: Places) -> Iterator[Problem]:
+    if encoding := config.cases.encoding:
+        try:
+            "a".encode(encoding)
+        except (LookupError, UnicodeError):
+            cause = f"{shown(encoding)} is not an encoding; write one such as windows-1252, mac-roman or shift-jis"
+            yield places.problem(("cases", "encoding"), cause)
 
 
 def _execution_faults(config: Config, places: Places) -> Iterator[Problem]:

@@ -46,6 +46,7 @@ def _paths(config: Config) -> Iterator[tuple[Key, str]]:
         ("instruction", "other_skills"): instruction.other_skills,
         ("workspace",): config.workspace,
         ("other_skills",): config.other_skills,
+        ("cases", "file"): config.cases.file,
     }
     for key, value in given.items():
         if isinstance(value, str):

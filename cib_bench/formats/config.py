@@ -39,10 +39,12 @@ class Case(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
 
 
 class Cases(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
-    """The prompts to try."""
+    """The prompts to try: both lists, a file, or a file and lists."""
 
-    required: Annotated[tuple[Prose | Case, ...], Meta(min_length=1, description="Prompts that call for the resource.")]
-    unnecessary: Annotated[tuple[Prose | Case, ...], Meta(min_length=1, description="Prompts that do not.")]
+    required: Annotated[tuple[Prose | Case, ...], Meta(description="Prompts that call for the resource.")] = ()
+    unnecessary: Annotated[tuple[Prose | Case, ...], Meta(description="Prompts that do not.")] = ()
+    file: Annotated[Text | None, Meta(description="A CSV, or a test set of skill-creator, doesitfire or waza.")] = None
+    encoding: Annotated[Text | None, Meta(description="The file's encoding, if it is not Unicode.")] = None
 
     def named(self) -> list[tuple[str, str, bool]]:
         """Each case's public name, its prompt, and whether it calls for the resource."""

@@ -12,7 +12,7 @@ _SET: Schema = {"not": {"enum": [None, []]}}
 
 
 def config_rules() -> Schema:
-    return {"allOf": [*_subject_rules(), *_confidence_rules()]}
+    return {"allOf": [*_subject_rules(), *_case_rules(), *_confidence_rules()]}
 
 
 def _subject_rules() -> Iterator[Schema]:
@@ -40,6 +40,15 @@ def _subject_rules() -> Iterator[Schema]:
         yield _refuse(key, cause, own, {"not": condition})
     for key in ("workspace", "other_skills"):
         yield _refuse(f"instruction.{key}", "is also at the top level; give it once", _has(key, _SET))
+
+
+def _case_rules() -> Iterator[Schema]:
+    no_file = {"not": _has("cases.file", _TEXT)}
+    one_short = {"not": _has("cases", {"required": ["required", "unnecessary"]})}
+    yield _refuse("cases", "needs both `required` and `unnecessary`, or a `file`", no_file, one_short)
+    for kind in ("required", "unnecessary"):
+        yield _refuse(f"cases.{kind}", "the list is empty", no_file, value={"const": []})
+    yield _refuse("cases.encoding", "goes only with `file`", no_file)
 
 
 def _confidence_rules() -> Iterator[Schema]:

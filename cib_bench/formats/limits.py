@@ -22,7 +22,7 @@ EXCERPT_CHARS = 4_000
 CLOUD_CONFIG_BYTES = 10 * MIB
 
 YAML_BYTES = 2 * MIB
-"""A config or a families file. Its texts may not come to more once aliases are expanded."""
+"""A config, a case file or a families file. Its texts may not come to more once aliases are expanded."""
 
 YAML_VALUES = 50_000
 """Keys and values in one YAML file, once aliases are expanded."""

@@ -4,9 +4,11 @@ import re
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from jsonschema import Draft202012Validator, ValidationError
+import msgspec
+from jsonschema import Draft202012Validator, ValidationError, validators
 
 from cib_bench.formats.choices import advise, nearest, shown
+from cib_bench.formats.fields import Prose
 from cib_bench.formats.schemas import Schema, alternatives
 from cib_bench.formats.yaml_values import Key
 
@@ -18,13 +20,23 @@ _KINDS = {
     "array": "a list, with `- ` before each item",
     "object": "keys with values",
 }
+_PROSE = msgspec.json.schema(Prose)
 _BOUNDS = {"minimum": "at least", "maximum": "at most", "exclusiveMinimum": "above", "exclusiveMaximum": "below"}
 
 
 def schema_faults(value: object, root: Schema) -> Iterator[tuple[Key, str]]:
     """Each fault's key and cause. One may come more than once."""
     shape = {word: part for word, part in root.items() if word != "allOf"}
-    return _faults(Draft202012Validator(shape).iter_errors(value), root)
+
+    def items(validator: Any, item: Schema, found: object, _: Schema) -> Iterator[ValidationError]:
+        """A long list is nearly all prompts, and `jsonschema` is slow to see that one is not blank."""
+        any_text = alternatives(item, root).get("string") == _PROSE
+        for index, each in enumerate(found if isinstance(found, list) else ()):
+            if not (any_text and isinstance(each, str) and each.strip()):
+                yield from validator.descend(each, item, path=index)
+
+    validator = validators.extend(Draft202012Validator, {"items": items})  # type: ignore[no-untyped-call]
+    return _faults(validator(shape).iter_errors(value), root)
 
 
 def broken_rules(value: object, root: Schema) -> Iterator[tuple[Key, str]]:
@@ -53,7 +65,8 @@ def _faults(errors: Iterable[ValidationError], root: Schema) -> Iterator[tuple[K
 def _wrong_keys(found: dict[str, object], schema: Schema, key: Key, root: Schema) -> Iterator[tuple[Key, str]]:
     properties = schema["properties"]
     choices = [name for name, each in properties.items() if not each.get("deprecated")]
-    unknown = [name for name in found if name not in properties]
+    closed = schema.get("additionalProperties") is False
+    unknown = [name for name in found if closed and name not in properties]
     for name in unknown:
         if home := _home_of(name, root, root):
             yield (*key, name), f"unknown key here; it belongs {home}"

@@ -3,7 +3,7 @@
 import os
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Generic, TypeVar
+from typing import Any, Generic, TypeVar
 
 import msgspec
 
@@ -43,9 +43,14 @@ class YamlFile(Generic[T]):
 
 
 def read_yaml(path: Path, record: type[T]) -> YamlFile[T]:
-    name, schema = os.fspath(path), json_schema(record)
-    content = read_bytes(path, limits.YAML_BYTES)
-    text = decode_text(content, name)
+    name, content = os.fspath(path), read_bytes(path, limits.YAML_BYTES)
+    parsed, places, warnings = parse_yaml(decode_text(content, name), name, record)
+    return YamlFile(parsed, content, places, warnings)
+
+
+def parse_yaml(text: str, name: str, record: Any) -> tuple[Any, Places, list[Problem]]:
+    """The record, which may be of any type that `msgspec` takes, with its places and warnings."""
+    schema = json_schema(record)
     values = Values(text, name, schema)
     value = values.read(compose(text, name, all_keys(schema)), schema)
     places = Places(name, values.lines)
@@ -62,14 +67,16 @@ def read_yaml(path: Path, record: type[T]) -> YamlFile[T]:
         if key not in unsound:
             faults.setdefault(key, places.problem(key, cause))
     refuse(list(faults.values()))
-    return YamlFile(msgspec.convert(value, record), content, places, values.warnings)
+    return msgspec.convert(value, record), places, values.warnings
 
 
 def refuse(problems: list[Problem]) -> None:
-    """Raise the problems, if there are any, in the order of their lines."""
+    """Raise the problems, if there are any, in the order of their files and lines."""
     if not problems:
         return
-    listed = sorted(problems, key=lambda problem: problem.line or 0)[: limits.PROBLEMS]
+    listed = sorted(problems, key=lambda problem: (problem.file != problems[0].file, problem.line or 0))[
+        : limits.PROBLEMS
+    ]
     if len(problems) > len(listed):
         listed.append(Problem("there are more faults than these", listed[0].file))
     raise InputError.of(listed)

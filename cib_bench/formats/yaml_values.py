@@ -19,6 +19,7 @@ _NULLS = ("", "~", "null", "Null", "NULL")
 _BOOLEANS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
 _LIKE_A_KEY = re.compile(r"[a-z_]+")
 _LIKELY_NO_ESCAPE = re.compile(r"\b[A-Za-z]:\\[^\\n\"]|(?<!\\)(?:\\\\)*\\[abfv]")
+_COMMENT = re.compile(r"\s*#")
 _NEAR_MISS = 0.75
 
 
@@ -39,10 +40,12 @@ class Values:
         self._source = text.split("\n")
         self._name = name
         self._root = schema
+        self._alternatives: dict[int, dict[str, Schema]] = {}
 
     def read(self, node: Node, schema: Schema, key: Key = ()) -> object:
         self.lines.setdefault(key, node.start_mark.line + 1)
-        wanted = alternatives(schema, self._root)
+        if (wanted := self._alternatives.get(id(schema))) is None:
+            wanted = self._alternatives[id(schema)] = alternatives(schema, self._root)
         if isinstance(node, ScalarNode):
             return self._scalar(node, wanted, key)
         if isinstance(node, MappingNode) and "string" in wanted and (typed := self._as_typed(node, wanted, key)):
@@ -50,7 +53,7 @@ class Values:
         if isinstance(node, SequenceNode) and "array" in wanted:
             return self._list(node, wanted["array"]["items"], key)
         if isinstance(node, MappingNode) and "object" in wanted and not self._opens(node, "{{"):
-            return self._mapping(node, wanted["object"].get("properties", {}), key)
+            return self._mapping(node, wanted["object"], key)
         if "string" in wanted and self._opens(node, "{", "["):
             self._refuse(key, f"YAML reads the leading bracket as syntax. If this is text, {self._quoting(node)}")
         return {} if isinstance(node, MappingNode) else []
@@ -62,12 +65,17 @@ class Values:
             self._warn(key, f"{cause}, such as {shown(bare[0].value)}. Quote each one")
         return [self.read(item, items, (*key, index)) for index, item in enumerate(node.value)]
 
-    def _mapping(self, node: MappingNode, properties: dict[str, Schema], key: Key) -> dict[str, object]:
-        values = {}
-        for name, (label, value) in self._entries(node, key).items():
+    def _mapping(self, node: MappingNode, schema: Schema, key: Key) -> dict[str, object]:
+        values, properties, entries = {}, schema.get("properties", {}), self._entries(node, key)
+        # Where other keys are ignored, a mistyped one would lose its whole list unnoticed.
+        ignores = schema.get("additionalProperties") is not False
+        absent = [name for name in properties if name not in entries] if ignores else []
+        for name, (label, value) in entries.items():
             self.lines[*key, name] = label.start_mark.line + 1
             if cause := odd_indentation(name):
                 self._refuse((*key, name), cause)
+            if name not in properties and isinstance(value, SequenceNode) and (meant := nearest(name, absent, 0.85)):
+                self._warn((*key, name), f"this key is ignored; did you mean {meant}?")
             values[name] = self.read(value, properties[name], (*key, name)) if name in properties else None
         return values
 
@@ -163,11 +171,13 @@ class Values:
     def _comment_after(self, node: Node, key: Key) -> bool:
         """Whether a comment stands where the text could have gone on: on its line, or indented on the next."""
         end = node.end_mark
-        if self._source[end.line][end.column :].lstrip().startswith("#"):
+        if _COMMENT.match(self._source[end.line], end.column):
             return True
-        first, below = self._source[self.lines[key] - 1], "".join(self._source[end.line + 1 : end.line + 2])
-        margin = len(first) - len(first.lstrip(" " if isinstance(key[-1], int) else " -"))
-        return below.lstrip().startswith("#") and below.index("#") > margin
+        below = _COMMENT.match("".join(self._source[end.line + 1 : end.line + 2]))
+        if not below:
+            return False
+        first = self._source[self.lines[key] - 1]
+        return below.end() - 1 > len(first) - len(first.lstrip(" " if isinstance(key[-1], int) else " -"))
 
     def _opens(self, node: Node, *openers: str) -> bool:
         return self._text.startswith(openers, node.start_mark.index)

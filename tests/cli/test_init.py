@@ -9,6 +9,7 @@ from cib_bench.cli import main
 from cib_bench.formats.config import POLICY_ARMS
 from cib_bench.suites.routing.layout import USE_SKILL, helper_description
 from cib_bench.suites.routing.wordings import STANDARD_WORDINGS
+from tests.support.checks import SKILL, write_files
 from tests.support.designs import ROOT
 
 EXAMPLE = ROOT / "cib.example.yaml"
@@ -37,3 +38,42 @@ def test_the_scripted_policies_route_the_example_as_it_asks(policy):
     for name, prompt, required in config.cases.named():
         conversation = Conversation(prompt=prompt, instructions="", skills=(skill,), injected=(), results=())
         assert isinstance(POLICIES[policy](conversation), Shell) == required, name
+
+
+@pytest.mark.parametrize("folder", ["skills/notes", "it's: #1 {ü}", "no", "a\u2028b"])
+def test_a_skills_config_has_paths_relative_to_itself(folder):
+    page = SKILL.replace("name: notes", "name: 'Café Notes: v2'")
+    write_files({f"{folder}/SKILL.md": page, "evals.csv": "should_trigger,prompt\nyes,a\nno,b\n"})
+    assert main(["init", "checks/new.yaml", "--skill", folder, "--cases", "evals.csv"]) == 0
+    config, warnings, *_ = load_config(Path("checks/new.yaml"))
+    assert (config.name, config.instruction.skill, config.cases.file) == (
+        "cafe-notes-v2",
+        f"../{folder}",
+        "../evals.csv",
+    )
+    assert (len(config.cases.named()), warnings) == (2, [])
+
+
+def test_placeholder_cases_are_told_now_and_at_every_check(capsys):
+    write_files({"SKILL.md": SKILL})
+    assert main(["init", "--skill", "."]) == 0
+    assert "placeholders" in capsys.readouterr().out
+    (warning,) = load_config(Path("cib.yaml")).warnings
+    assert "the verdict means nothing" in warning.cause
+    assert main(["init", "--skill", "."]) == 2
+
+
+@pytest.mark.parametrize(
+    ("arguments", "words"),
+    [
+        (["--skill", "notes", "--cases", "bad.csv"], "bad.csv, line 2: should_trigger is 'maybe'"),
+        (["--skill", "note"], "did you mean notes?"),
+        (["--skill", "."], "it has no SKILL.md"),
+        (["--cases", "bad.csv"], "--cases needs --skill"),
+    ],
+)
+def test_nothing_is_written_from_bad_input(arguments, words, capsys):
+    write_files({"notes/SKILL.md": SKILL, "bad.csv": "should_trigger,prompt\nmaybe,a\n"})
+    assert main(["init", *arguments]) == 2
+    assert words in capsys.readouterr().err
+    assert not Path("cib.yaml").exists()

@@ -4,11 +4,12 @@ from pathlib import Path
 from typing import Annotated, Literal
 
 import pytest
+import yaml
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from msgspec import Meta, Struct
 
-from cib_bench.formats import limits
+from cib_bench.formats import limits, yaml_nodes
 from cib_bench.formats.config import Case
 from cib_bench.formats.errors import InputError
 from cib_bench.formats.fields import Prose
@@ -28,6 +29,16 @@ class Sample(Struct, forbid_unknown_fields=True):
     note: str | None = None
     first: Section = Section()
     second: Section = Section()
+
+
+@pytest.fixture(autouse=True, scope="module", params=["small", "large"])
+def either_parser(request):
+    """A large file goes to libyaml, and must read alike."""
+    if request.param == "large" and not yaml.__with_libyaml__:
+        pytest.skip("PyYAML has no libyaml")
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(yaml_nodes, "_LARGE_CHARS", 0 if request.param == "large" else limits.YAML_BYTES)
+        yield
 
 
 def read(content):
@@ -87,6 +98,7 @@ def test_quotes_and_blocks_keep_syntax_as_text():
         ("first:\n\xa0\xa0count: 2", 2, "special space U+00A0"),
         ("text:\xa0a\nnote: b", 1, "U+00A0 follows the colon"),
         ("```yaml\ntext: a\n```", 1, "Markdown code fence"),
+        ('{\n// why\n"text": "a"\n}', 2, "`//` starts no comment"),
         ("text: a\n  note: b", 2, "Check the indentation"),
         ("text: a\n---\ntext: b", 2, "second document"),
         ("text: !!python/name:os.getcwd", 1, "tags are not read"),
@@ -130,6 +142,7 @@ def test_every_fault_is_listed_in_order_up_to_the_limit():
     ("content", "words"),
     [
         ("text: see issue #12", "the model gets only 'see issue'. To keep the rest, quote it: text: 'see issue #12'"),
+        ("note: é二🙂\nitems:\n- Fix 二: issue #12", "the model gets only 'Fix 二: issue'"),
         ("text: see issue\n  #12 first", "the model gets only 'see issue'"),
         ("items:\n- Fix this: issue #12", "the model gets only 'Fix this: issue'"),
         ("items:\n- query: a", "the model gets all of 'query: a'"),
@@ -152,11 +165,16 @@ def test_anchors_and_merges_are_followed_and_own_keys_win():
     assert (file.record.items, file.record.second, file.warnings) == (("hello",), Section(3, 0.5), [])
 
 
+def test_json_may_be_indented_with_tabs():
+    assert read(json.dumps({"items": ["a", "b"]}, indent="\t")).record.items == ("a", "b")
+
+
 def test_bombs_are_refused():
     levels = [f"k{n}: &k{n} [{', '.join([f'*k{n - 1}' if n else 'x'] * 9)}]" for n in range(12)]
     assert "counting each alias" in faults("\n".join(levels))[0].cause
     assert "counting each alias" in faults(f"text: &t {'x' * 10_000}\nitems: [{'*t,' * 1000}]")[0].cause
     assert "levels deep" in faults("- " * 5000)[0].cause
+    assert "levels deep" in faults("[" * 5000)[0].cause
     assert "larger than" in faults(b"#" * (limits.YAML_BYTES + 1))[0].cause
 
 
