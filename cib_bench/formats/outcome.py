@@ -26,6 +26,7 @@ REASONS: dict[Reason, str] = {
     "trial_timeout": "the trial ran out of time",
     "study_timeout": "the whole run ran out of time",
     "interrupted": "the run was interrupted",
+    "aborted": "the run was stopped before this trial, after repeated faults",
     "transport": "the endpoint failed or could not be reached",
     "auth": "the endpoint refused the credentials",
     "rate_limit": "the endpoint's rate or usage limit was hit",
