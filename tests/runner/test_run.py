@@ -117,7 +117,7 @@ def test_the_preflight_refuses_a_sandbox_that_does_not_isolate(codex, one_trial,
 
 def test_a_run_in_which_no_trial_completed_exits_2(agent_flags, one_trial):
     with serve(script(HttpError(429))) as url:
-        flags = ["--base-url", url, "--output-dir", "run", *agent_flags]
+        flags = ["--base-url", url, "--output-dir", "run", "--retries", 0, *agent_flags]
         done = cib("run", "--design", "/dev/stdin", *flags, stdin=one_trial.read_bytes())
     assert done.returncode == 2
     assert "rate_limit" in done.stdout
