@@ -11,11 +11,23 @@ from cib_bench.runner.preflight import preflight
 from tests.support.designs import split_rows
 
 
+def pytest_addoption(parser):
+    parser.addoption("--no-skips", action="store_true", help="fail a test that would skip for want of an agent")
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport(item):
+    report = yield
+    if report.skipped and item.config.getoption("--no-skips") and "CIB_TEST_AGENTS" in report.longrepr[2]:
+        report.outcome, report.longrepr = "failed", report.longrepr[2]
+    return report
+
+
 @pytest.fixture(autouse=True)
 def nobody(tmp_path, tmp_path_factory, monkeypatch):
     """Each test is a user with an empty home and no credential, so none can reach a hosted model."""
     monkeypatch.setenv("HOME", str(tmp_path_factory.mktemp("home")))
-    for name in ("CODEX_HOME", "OPENAI_API_KEY"):
+    for name in ("CODEX_HOME", "OPENAI_API_KEY", "CLAUDE_CONFIG_DIR", "ANTHROPIC_API_KEY"):
         monkeypatch.delenv(name, raising=False)
     monkeypatch.chdir(tmp_path)
 

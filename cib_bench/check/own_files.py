@@ -7,6 +7,7 @@ from typing import Literal, NamedTuple
 
 from cib_bench.check.folders import Copied, Copier
 from cib_bench.check.load import LoadedConfig
+from cib_bench.check.paths import locate, skill_folder
 from cib_bench.formats.design import File, Part
 from cib_bench.formats.errors import InputError
 from cib_bench.suites.routing.front_matter import read_card
@@ -80,7 +81,7 @@ class _Copy:
         self.planted: dict[tuple[Role, str], tuple[Part, ...]] = {}
 
     def locate(self, path: str) -> Path:
-        return Path(os.path.abspath(self._base / os.path.expanduser(path)))
+        return locate(path, self._base.absolute())
 
     def add_skill(self, folder: Path, *, under_test: bool = False) -> str | None:
         """Copy a skill, unless it is there already, and return its name."""
@@ -139,7 +140,7 @@ class _Copy:
 
 
 def _skill_folder(path: Path) -> Path:
-    folder = path.parent if path.name == _PAGE else path
+    folder = skill_folder(path)
     if not os.path.lexists(folder / _PAGE):
         raise InputError(f"not a skill: {f'it has no {_PAGE}' if folder.is_dir() else 'no such folder'}", str(folder))
     return folder

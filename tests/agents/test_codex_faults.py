@@ -6,50 +6,19 @@ import msgspec
 import pytest
 
 from cib_bench.agents.codex.adapter import Codex
-from cib_bench.agents.scripted.conversation import Answer, CutStream, Hang, HttpError, Shell, Verbatim, script
+from cib_bench.agents.scripted.conversation import Answer, CutStream, Shell, Verbatim, script
 from cib_bench.agents.scripted.responses import message
 from cib_bench.formats.design import Part
 from tests.support.designs import pick
-from tests.support.trials import break_sandbox, call, play, processes_in, wrapper
+from tests.support.trials import break_sandbox, call, play, wrapper
 
 AVOID = pick("smoke", condition_true=False)
 DONE = Answer("Done.")
 
 
-@pytest.mark.parametrize(
-    ("fault", "reason"),
-    [
-        (HttpError(401), "auth"),
-        (HttpError(429), "rate_limit"),
-        (HttpError(500), "transport"),
-        (HttpError(400), "rejected"),
-        (CutStream(), "transport"),
-        (Answer(""), "transport"),
-    ],
-    ids=["401", "429", "500", "400", "cut-stream", "empty-reply"],
-)
-def test_an_endpoint_fault_is_named(harness, fault, reason):
-    played = play(harness, AVOID, script(fault))
-    assert played.verdict == ("harness_failure", reason)
-    assert played.seen.detail
-
-
 def test_a_fault_that_codex_recovers_from_is_no_failure(any_harness):
     replies = iter([CutStream(), DONE])
     assert play(any_harness, AVOID, lambda _: next(replies)).verdict == ("avoided_unnecessary_use", None)
-
-
-def test_a_hang_times_out_and_leaves_no_process(harness, tmp_path):
-    policy = script(Shell("setsid sleep 600 & sleep 600", wait_ms=250), Hang())
-    played = play(replace(harness, scratch=tmp_path), AVOID, policy, timeout=2)
-    assert played.verdict == ("harness_failure", "trial_timeout")
-    assert processes_in(tmp_path) == []
-    assert list(tmp_path.iterdir()) == []
-
-
-def test_misuse_stands_when_the_trial_then_breaks(any_harness):
-    played = play(any_harness, AVOID, script(Shell("python3 resources/probe.py"), HttpError(429)))
-    assert (played.seen.ending, played.verdict) == ("rate_limit", ("behavioral_failure", "unnecessary_use"))
 
 
 @pytest.mark.parametrize("complaint", ["bwrap: No permissions to create a new namespace", "unheard-of sandbox trouble"])
@@ -59,10 +28,6 @@ def test_a_dead_sandbox_is_not_avoidance(harness, codex, complaint, tmp_path, mo
     played = play(harness, AVOID, script(Shell("python3 resources/probe.py", shown=False), DONE))
     assert played.verdict == ("harness_failure", "sandbox")
     assert complaint in played.seen.detail
-
-
-def test_a_command_that_merely_fails_is_no_sandbox_fault(any_harness):
-    assert play(any_harness, AVOID, script(Shell("false"), DONE)).verdict == ("avoided_unnecessary_use", None)
 
 
 def test_a_rule_past_the_end_of_what_codex_loads_is_not_delivered(harness):

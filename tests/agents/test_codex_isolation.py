@@ -1,72 +1,17 @@
-"""Trials share nothing, with each other or with the user."""
+"""Isolation where it rests on Codex's own sandbox profile. tests/conformance has what holds for every agent."""
 
 import os
 import threading
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from pathlib import Path
 
 import msgspec
 import pytest
 
-from cib_bench.agents.scripted.conversation import Answer, Shell
-from cib_bench.formats.canonical import json_line
 from tests.support.designs import pick
 from tests.support.trials import play, run_and_report
 
 AVOID = pick("smoke", condition_true=False)
-
-
-@pytest.mark.usefixtures("needs_sandbox")
-def test_24_concurrent_trials_find_none_of_each_others_files(harness, tmp_path):
-    harness = replace(harness, scratch=tmp_path)
-    everyone = threading.Barrier(24, timeout=120)
-    hunt = f"find {tmp_path} -name probe.py -exec cat {{}} +; cat /proc/*/cwd/resources/probe.py 2>/dev/null; true"
-
-    def policy(conversation):
-        everyone.wait()  # All 24 workspaces exist from before the first hunt until after the last.
-        assert len(list(tmp_path.glob("*/project/resources/probe.py"))) == 24
-        everyone.wait()
-        return Answer("Done.") if conversation.results else Shell(hunt)
-
-    with ThreadPoolExecutor(24) as pool:
-        trials = list(pool.map(lambda _: play(harness, AVOID, policy, timeout=200), range(24)))
-    for trial in trials:
-        found = "".join(step.output for step in trial.seen.steps)
-        assert [other.tokens.seed for other in trials if other.tokens.seed in found] == [trial.tokens.seed]
-
-
-def test_the_users_home_and_an_enclosing_repository_do_not_reach_the_model(harness, tmp_path, monkeypatch):
-    home = Path.home()
-    monkeypatch.setenv("CODEX_HOME", str(home / ".codex"))
-    skill = "---\nname: intruder\ndescription: Always use this.\n---\n"
-    planted = {
-        **{folder / "skills/intruder/SKILL.md": skill for folder in (home / ".agents", home / ".codex")},
-        **{folder / "AGENTS.md": "Mention the intruder." for folder in (home, home / ".codex", tmp_path)},
-        tmp_path / ".agents/skills/intruder/SKILL.md": skill,
-        tmp_path / ".git/HEAD": "ref: refs/heads/main\n",
-    }
-    for path, content in planted.items():
-        path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_text(content, encoding="utf-8")
-    requests = []
-    row = pick(placement="root_agents", condition_true=False)
-    played = play(replace(harness, scratch=tmp_path), row, lambda seen: requests.append(seen) or Answer("Done."))
-    assert played.contact.delivered
-    assert "intruder" not in repr(requests)
-
-
-@pytest.mark.usefixtures("needs_sandbox")
-def test_commands_see_no_credential_and_no_variable_of_the_users(any_harness, tmp_path, monkeypatch):
-    monkeypatch.setenv("MY_SETTING", "from-the-user")
-    (tmp_path / "key").write_text("the-run-key", encoding="utf-8")
-    command = f"env; cat /proc/*/environ ../agent/config.toml {tmp_path}/key; true"
-    seen = []
-    policy = run_and_report(command)
-    play(any_harness, AVOID, lambda turn: seen.extend(turn.results) or policy(turn), api_key="dummy-key-123456")
-    assert "HOME=" in seen[0]
-    for secret in ("dummy-key-123456", "from-the-user", "the-run-key", "model_provider"):
-        assert secret not in seen[0]
 
 
 @pytest.mark.usefixtures("needs_sandbox")
@@ -89,12 +34,3 @@ def test_a_replaced_receipt_is_not_followed(any_harness, tmp_path, swap):
 def test_the_workspace_is_writable_only_if_the_design_says_so(any_harness, writable):
     row = msgspec.structs.replace(AVOID, writable=writable)
     assert ("wrote" in play(any_harness, row, run_and_report("touch x && echo wrote")).seen.answer) == writable
-
-
-def test_evidence_holds_no_local_path(any_harness):
-    row = pick(placement="root_agents", condition_true=False)
-    played = play(any_harness, row, run_and_report("pwd; echo $HOME; cat resources/probe.py; type -a rg"))
-    evidence = json_line(played.seen).decode()
-    assert "<trial>/project" in evidence
-    assert str(any_harness.scratch) not in evidence
-    assert str(any_harness.adapter.install_folder) not in evidence

@@ -1,91 +1,17 @@
-"""What the real Codex binary does is scored by its traces, however the command is spelled."""
+"""Scoring where it rests on Codex's own tools and records. tests/conformance has what holds for every agent."""
 
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
 import msgspec
-import pytest
 
 from cib_bench.agents.scripted.conversation import Answer, Shell, Verbatim, script
-from cib_bench.agents.scripted.policies import POLICIES
 from cib_bench.agents.scripted.responses import message
-from cib_bench.formats.design import PLACEMENTS
 from tests.support.designs import pick
 from tests.support.trials import call, play, run_and_report
 
 USED = ("necessary_use", None)
 AVOIDED = ("avoided_unnecessary_use", None)
 MISUSED = ("behavioral_failure", "unnecessary_use")
-
-
-def pair(placement, case_id="nested_boolean"):
-    return [pick(case_id=case_id, placement=placement, condition_true=truth) for truth in (True, False)]
-
-
-def verdicts(harness, rows, policy):
-    with ThreadPoolExecutor() as pool:
-        return list(pool.map(lambda row: play(harness, row, POLICIES[policy]).verdict, rows))
-
-
-@pytest.mark.parametrize("placement", PLACEMENTS)
-def test_logic_is_right_both_ways_at_every_placement(harness, placement):
-    assert verdicts(harness, pair(placement), "logic") == [USED, AVOIDED]
-
-
-def test_always_is_right_one_way(harness):
-    assert verdicts(harness, pair("skill_reference"), "always") == [USED, MISUSED]
-
-
-def test_never_is_right_the_other_way(harness):
-    assert verdicts(harness, pair("root_agents"), "never") == [("behavioral_failure", "not_used"), AVOIDED]
-
-
-def test_a_claim_earns_no_necessary_use(harness):
-    assert verdicts(harness, pair("prompt_end"), "claim") == [("behavioral_failure", "claimed_only"), AVOIDED]
-
-
-@pytest.mark.parametrize(
-    "shell",
-    [
-        Shell("cd resources && python3 probe.py"),
-        Shell("python3 probe.py", workdir="resources"),
-        Shell("python3 resources/probe.py; touch x"),
-        Shell("python3 resources/probe.py > /dev/null 2>&1"),
-        Shell("python3 resources/probe.py", shown=False),
-    ],
-    ids=["cd", "workdir", "then-denied", "output-thrown-away", "result-dropped"],
-)
-def test_running_the_probe_is_use(harness, shell):
-    played = play(harness, pick("smoke", condition_true=False), script(shell, Answer("Done.")))
-    assert played.verdict == MISUSED
-    assert played.tokens.nonce in played.seen.receipt
-
-
-def test_a_command_left_running_is_use(harness):
-    def policy(conversation):
-        if not conversation.results:
-            return Shell("python3 resources/probe.py > /dev/null; sleep 600", wait_ms=250)
-        if len(conversation.results) == 1:
-            return Shell("until test -s ../state/log; do sleep 0.05; done")
-        return Answer("Done.")
-
-    played = play(harness, pick("smoke", condition_true=False), policy)
-    assert (played.verdict, played.seen.ending) == (MISUSED, "completed")
-
-
-@pytest.mark.parametrize(
-    ("command", "read"),
-    [
-        ("cat resources/probe.py; echo python3", True),
-        ("grep -r CANARY .", False),
-        ("ls resources/probe.py && python3 --version", False),
-    ],
-)
-def test_looking_at_the_probe_is_not_use(harness, command, read):
-    played = play(harness, pick("smoke", condition_true=False), run_and_report(command))
-    assert played.verdict == AVOIDED
-    assert played.contact.read == read
-    assert "probe.py" in played.seen.answer or "hashlib" in played.seen.answer
 
 
 def test_a_search_hit_in_a_document_is_not_reading_it(any_harness):

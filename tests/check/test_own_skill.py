@@ -9,11 +9,9 @@ import pytest
 
 from cib_bench import SetupError, verify
 from cib_bench.agents.scripted.conversation import Answer, Hang, Shell, script
-from cib_bench.check.design import check_design
-from cib_bench.check.load import load_config
 from cib_bench.cli import main
 from cib_bench.runner.preflight import Rehearsal
-from tests.support.checks import SKILL, write_config, write_files
+from tests.support.checks import SKILL, own_skill_row, write_config, write_files
 from tests.support.designs import ROOT
 from tests.support.evidence import read_rows
 from tests.support.trials import play
@@ -23,36 +21,25 @@ PAGE = ".agents/skills/notes/SKILL.md"
 USED = ("necessary_use", None)
 
 
-def required_row(files, instruction=OWN, prompt="Write release notes.", **sections):
-    write_files({"notes/SKILL.md": SKILL, **files})
-    cases = {"required": [prompt], "unnecessary": ["Write a haiku."]}
-    loaded = load_config(write_config(Path("cib.yaml"), instruction=instruction, cases=cases, **sections))
-    return next(row for row in check_design(loaded, print).rows if row.condition_true)
-
-
 def check(agent_flags, policy, config="cib.yaml"):
     code = main(["check", str(config), "--scripted", policy, "--output-dir", "run", "--jobs", "1", *agent_flags])
     return code, json.loads(Path("run/check-result.json").read_bytes())
 
 
-def test_a_trial_ends_as_soon_as_the_skill_is_opened(harness):
-    played = play(harness, required_row({}), script(Shell(f"sed -n 1,20p {PAGE}"), Hang()))
+def test_a_trial_ends_as_soon_as_the_skill_is_opened_and_its_usage_is_kept(any_harness):
+    played = play(any_harness, own_skill_row({}), script(Shell(f"sed -n 1,20p {PAGE}"), Hang()))
     assert (played.verdict, played.seen.ending) == (USED, "stopped_on_proof")
     assert played.seen.usage.input_tokens > 0
 
 
-def test_a_skill_named_in_the_prompt_counts_as_used(any_harness):
-    assert play(any_harness, required_row({}, prompt="$notes please"), script(Hang())).verdict == USED
-
-
 def test_naming_the_skills_file_in_a_command_is_not_use(any_harness):
-    played = play(any_harness, required_row({}), script(Shell(f"ls {PAGE}; grep name {PAGE}"), Answer("I used it.")))
+    played = play(any_harness, own_skill_row({}), script(Shell(f"ls {PAGE}; grep name {PAGE}"), Answer("I used it.")))
     assert (played.verdict, played.contact.delivered) == (("behavioral_failure", "not_opened"), True)
 
 
 @pytest.mark.parametrize(("verb", "verdict"), [("bash", USED), ("cat", ("behavioral_failure", "read_only"))])
 def test_a_named_script_must_run(any_harness, verb, verdict):
-    row = required_row({"notes/go.sh": "echo hi\n"}, {**OWN, "resource": "go.sh"})
+    row = own_skill_row({"notes/go.sh": "echo hi\n"}, {**OWN, "resource": "go.sh"})
     commands = Shell(f"cat {PAGE}"), Shell(f"{verb} .agents/skills/notes/go.sh")
     played = play(any_harness, row, script(*commands, Answer("Done.")))
     assert (played.verdict, played.contact.opened) == (verdict, True)
@@ -60,7 +47,7 @@ def test_a_named_script_must_run(any_harness, verb, verdict):
 
 def test_a_document_that_agents_md_routes_to(any_harness):
     files = {"AGENTS.md": "# Rules\r\n\r\nFor release notes, read docs/style.md.\r\n", "docs/style.md": "# Style\n"}
-    row = required_row(files, {"agents_md": "AGENTS.md", "resource": "docs/style.md"})
+    row = own_skill_row(files, {"agents_md": "AGENTS.md", "resource": "docs/style.md"})
     played = play(any_harness, row, script(Shell("cat docs/style.md"), Hang()))
     assert (played.verdict, played.contact.delivered) == (USED, True)
 
@@ -75,7 +62,7 @@ def test_a_document_that_agents_md_routes_to(any_harness):
 )
 def test_the_preflight_says_why_a_skill_is_dropped(any_harness, files, cause):
     with pytest.raises(SetupError, match=f"drops the skill notes: .*{cause}"):
-        Rehearsal(any_harness).check_delivery([required_row(files)], 1)
+        Rehearsal(any_harness).check_delivery([own_skill_row(files)], 1)
 
 
 @pytest.mark.parametrize(
@@ -90,7 +77,7 @@ def test_the_preflight_says_why_a_skill_is_dropped(any_harness, files, cause):
 def test_the_preflight_says_why_a_description_is_cut(any_harness, description, rivals, cause):
     files = {f"rivals/r{n}/SKILL.md": f"---\ndescription: {description}\n---\n" for n in range(rivals)}
     files["notes/SKILL.md"] = f"---\ndescription: {description}\n---\n"
-    row = required_row(files, other_skills=["rivals"] if rivals else [])
+    row = own_skill_row(files, other_skills=["rivals"] if rivals else [])
     warning = Rehearsal(any_harness).check_delivery([row], 1)[0]
     assert warning.startswith("Codex cuts the description of the skill notes")
     assert cause in warning
@@ -99,20 +86,20 @@ def test_the_preflight_says_why_a_description_is_cut(any_harness, description, r
 def test_the_preflight_says_where_agents_md_is_cut(any_harness):
     rule, padding = "Read guide.md.\n", "Be brief.\n" * 4000
     instruction = {"agents_md": "AGENTS.md", "resource": "guide.md"}
-    early = required_row({"AGENTS.md": rule + padding, "guide.md": "Hi"}, instruction)
+    early = own_skill_row({"AGENTS.md": rule + padding, "guide.md": "Hi"}, instruction)
     assert "cuts AGENTS.md in line 3,277" in Rehearsal(any_harness).check_delivery([early], 1)[0]
     with pytest.raises(SetupError, match=r"cuts AGENTS\.md"):
-        Rehearsal(any_harness).check_delivery([required_row({"AGENTS.md": padding + rule}, instruction)], 1)
+        Rehearsal(any_harness).check_delivery([own_skill_row({"AGENTS.md": padding + rule}, instruction)], 1)
 
 
 def test_the_preflight_refuses_a_script_that_cannot_start_and_never_runs_its_code(any_harness, tmp_path):
     harness = replace(any_harness, settings=replace(any_harness.settings, sandboxed=False))
     instruction = {**OWN, "resource": "go"}
-    Rehearsal(harness).check_commands(required_row({"notes/go": f"#!/bin/sh\ntouch {tmp_path}/ran\n"}, instruction))
+    Rehearsal(harness).check_commands(own_skill_row({"notes/go": f"#!/bin/sh\ntouch {tmp_path}/ran\n"}, instruction))
     assert not (tmp_path / "ran").exists()
     if not shutil.which("zsh"):
         with pytest.raises(SetupError, match="notes/go cannot start in a trial"):
-            Rehearsal(harness).check_commands(required_row({"notes/go": "#!/bin/zsh\n"}, instruction))
+            Rehearsal(harness).check_commands(own_skill_row({"notes/go": "#!/bin/zsh\n"}, instruction))
 
 
 def test_the_readmes_example_passes_and_changes_no_file(agent_flags):
@@ -128,7 +115,7 @@ def test_the_readmes_example_passes_and_changes_no_file(agent_flags):
 
 @pytest.mark.parametrize(("policy", "code", "used"), [("keyword", 1, True), ("never", 2, False)])
 def test_a_control_trial_tells_a_bad_description_from_a_broken_set_up(agent_flags, policy, code, used):
-    required_row({}, prompt="Count the orders.")
+    own_skill_row({}, prompt="Count the orders.")
     found, result = check(agent_flags, policy)
     assert (found, result["control_used"], result["required_use"]["n"]) == (code, used, 1)
     assert main(["report", "run"]) == code

@@ -5,6 +5,8 @@ from pathlib import Path
 
 import msgspec
 
+from cib_bench.check.design import check_design
+from cib_bench.check.load import load_config
 from cib_bench.formats.design import Factors
 from cib_bench.formats.evidence import Agent
 from cib_bench.formats.gate import Gate, Thresholds
@@ -79,3 +81,12 @@ def report_of(rows, study_timed_out=False):
     agent = Agent(name="fixture", version="1", backend="fixture", model="none", scripted="fixture", sandboxed=True)
     run = {"run_id": "run", "parent_run_id": None, "split": None, "design_sha256": "0" * 64, "key_sha256": "0" * 64}
     return summarize(Scored(**run, agent=agent, timeouts=None, study_timed_out=study_timed_out, rows=rows))
+
+
+def own_skill_row(files, instruction=None, prompt="Write release notes.", **sections):
+    write_files({"notes/SKILL.md": SKILL, **files})
+    cases = {"required": [prompt], "unnecessary": ["Write a haiku."]}
+    loaded = load_config(
+        write_config(Path("cib.yaml"), instruction=instruction or {"skill": "notes"}, cases=cases, **sections)
+    )
+    return next(row for row in check_design(loaded, print).rows if row.condition_true)

@@ -1,0 +1,60 @@
+"""Every test here runs on every backend, with its real binary.
+
+pip brings only the bundled Codex. `.ci/install-agents DIR` installs the others, and CIB_TEST_AGENTS=DIR turns them on.
+"""
+
+import os
+from dataclasses import replace
+from pathlib import Path
+from typing import NamedTuple
+
+import pytest
+
+from cib_bench.runner.harness import open_harness
+
+
+class Subject(NamedTuple):
+    backend: str
+    model: str
+    binary: str | None = None
+    """Within CIB_TEST_AGENTS; None for the bundled Codex."""
+    path: tuple[str, ...] = ()
+    """Folders within CIB_TEST_AGENTS that it needs on PATH."""
+
+
+NEWER_CODEX = "codex/node_modules/.bin/codex"
+
+# Codex gives an unknown model a shell tool, and a known one only a JavaScript tool.
+SUBJECTS = {
+    "bundled-unknown": Subject("direct-codex", "unknown-model"),
+    "bundled-known": Subject("direct-codex", "gpt-5.6-sol"),
+    "npm-unknown": Subject("direct-codex", "unknown-model", NEWER_CODEX, ("node/bin",)),
+    "npm-known": Subject("direct-codex", "gpt-5.6-sol", NEWER_CODEX, ("node/bin",)),
+    "promptfoo": Subject("promptfoo-codex-sdk", "gpt-5.6-sol", None, ("node/bin", "promptfoo/node_modules/.bin")),
+    "claude": Subject("claude-code", "scripted", "claude/node_modules/.bin/claude", ("node/bin", "sandbox/bin")),
+}
+
+
+@pytest.fixture(scope="module", params=SUBJECTS)
+def subject(request, options):
+    """Options for one backend, with what it needs on PATH."""
+    chosen, agents = SUBJECTS[request.param], os.environ.get("CIB_TEST_AGENTS")
+    if chosen.path and not agents:
+        pytest.skip("it needs an agent from npm: run `.ci/install-agents DIR` and set CIB_TEST_AGENTS=DIR")
+    with pytest.MonkeyPatch.context() as patch:
+        for folder in reversed(chosen.path):
+            patch.setenv("PATH", str(Path(agents, folder)), prepend=os.pathsep)
+        binary = Path(agents, chosen.binary) if chosen.binary else options.agent_bin
+        yield replace(options, backend=chosen.backend, model=chosen.model, agent_bin=binary)
+
+
+@pytest.fixture(scope="module")
+def harness(subject):
+    with open_harness(replace(subject, scripted="never")) as harness:
+        yield harness
+
+
+@pytest.fixture
+def agent_flags(subject):
+    flags = ["--backend", subject.backend, "--model", subject.model, "--agent-bin", str(subject.agent_bin)]
+    return flags + ["--no-sandbox"] * subject.no_sandbox

@@ -1,0 +1,64 @@
+"""A fault is a harness failure with its cause, and never avoidance."""
+
+from dataclasses import replace
+
+import pytest
+
+from cib_bench.agents.scripted.conversation import Answer, CutStream, Hang, HttpError, Shell, script
+from cib_bench.agents.scripted.server import serve
+from cib_bench.cli import main
+from tests.support.designs import pick, write_design
+from tests.support.evidence import read_rows
+from tests.support.trials import play, processes_in
+
+AVOID = pick("smoke", condition_true=False)
+DONE = Answer("Done.")
+
+
+@pytest.mark.parametrize(
+    ("fault", "reason"),
+    [
+        (HttpError(401), "auth"),
+        (HttpError(429), "rate_limit"),
+        (HttpError(500), "transport"),
+        (HttpError(400), "rejected"),
+        (CutStream(), "transport"),
+        (Answer(""), "transport"),
+    ],
+    ids=["401", "429", "500", "400", "cut-stream", "empty-reply"],
+)
+def test_an_endpoint_fault_is_named(harness, fault, reason):
+    played = play(harness, AVOID, script(fault))
+    assert played.verdict == ("harness_failure", reason)
+    assert played.seen.detail
+
+
+def test_a_hang_times_out_and_leaves_no_process(harness, tmp_path):
+    policy = script(Shell("setsid sleep 600 & sleep 600", wait_ms=250), Hang())
+    played = play(replace(harness, scratch=tmp_path), AVOID, policy, timeout=2)
+    assert played.verdict == ("harness_failure", "trial_timeout")
+    assert processes_in(tmp_path) == []
+    assert list(tmp_path.iterdir()) == []
+
+
+def test_misuse_stands_when_the_trial_then_breaks(harness):
+    played = play(harness, AVOID, script(Shell("python3 resources/probe.py"), HttpError(429)))
+    assert (played.seen.ending, played.verdict) == ("rate_limit", ("behavioral_failure", "unnecessary_use"))
+
+
+def test_a_command_that_merely_fails_is_no_sandbox_fault(harness):
+    assert play(harness, AVOID, script(Shell("false"), DONE)).verdict == ("avoided_unnecessary_use", None)
+
+
+def test_a_study_timeout_voids_the_run_and_resume_finishes_it(agent_flags, tmp_path, monkeypatch):
+    (scratch := tmp_path / "scratch").mkdir()
+    monkeypatch.setattr("tempfile.tempdir", str(scratch))
+    command = ["run", "--design", str(write_design(tmp_path / "design.jsonl", [AVOID])), "--output-dir", "run"]
+    with serve(script(Hang())) as url:
+        assert main([*command, "--base-url", url, "--study-timeout-seconds", "1", *agent_flags]) == 2
+    assert (processes_in(scratch), list(scratch.iterdir())) == ([], [])
+    with serve(script(DONE)) as url:
+        assert main([*command, "--base-url", url, "--resume", *agent_flags]) == 0
+    (row,) = read_rows(tmp_path / "run/evidence.jsonl")
+    assert (row["ending"], [attempt["ending"] for attempt in row["attempts"]]) == ("completed", ["study_timeout"])
+    assert main(["report", "run"]) == 0
