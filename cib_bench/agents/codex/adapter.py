@@ -11,6 +11,7 @@ from cib_bench.agents.adapter import Capabilities, Settings
 from cib_bench.agents.codex import cloud_config, delivery
 from cib_bench.agents.codex import logs as codex_logs
 from cib_bench.agents.codex.config import KEY_VARIABLE, trial_config
+from cib_bench.agents.codex.databases import EmptyDatabases
 from cib_bench.agents.codex.everyday import hides_descriptions
 from cib_bench.agents.codex.install import find_install, inspect_install
 from cib_bench.agents.network import network_environment
@@ -43,6 +44,7 @@ class Codex:
         self._install = find_install(binary)
         self.binary = self._install.binary
         self.version, self.install_folder = inspect_install(self._install)
+        self._databases = EmptyDatabases(self._install)
 
     observe = staticmethod(codex_logs.observe)
     rate_limit_wait = staticmethod(codex_logs.rate_limit_wait)
@@ -67,6 +69,7 @@ class Codex:
     def prepare(self, folder: TrialFolder, settings: Settings, *, writable: bool) -> Launch:
         config = trial_config(folder, settings, self.install_folder, writable=writable)
         (folder.agent_home / "config.toml").write_text(tomli_w.dumps(config), encoding="utf-8")
+        self._databases.copy_to(folder.agent_home)
         if settings.cloud_config:
             seed = folder.agent_home / cloud_config.FILE_NAME
             seed.touch(mode=0o600)
