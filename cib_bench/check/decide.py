@@ -28,10 +28,13 @@ def decide(gate: Gate, report: Report, control: OutcomeRow | None = None) -> Dec
         verdict, headline = "invalid", f"{report.integrity.why_void}, so there is no verdict."
     elif report.counts.skipped and not is_certain(gate, marks):
         verdict, headline = "invalid", "The check was stopped by its token cap before the verdict was certain."
-    elif control and not control.used:
-        why = "was not completed" if control.outcome not in COMPLETED else "did not use it either"
+        headline += " Raise max_tokens, and --resume."
+    elif control and control.outcome not in COMPLETED:
         verdict = "invalid"
-        headline = f"No trial used the resource, and a control trial that demanded it {why}: suspect the set-up."
+        headline = f"No trial used the resource, and the control trial failed ({control.reason}). Try --resume."
+    elif control and not control.used:
+        verdict = "invalid"
+        headline = "No trial used the resource, not even a control trial that demanded it: suspect the set-up."
     elif control:
         headline += " A control trial that demanded the resource used it, so the set-up works."
 

@@ -19,6 +19,8 @@ _NO_SECRETS = (".env.example", ".env.sample", ".env.template")
 class Copied(NamedTuple):
     content: bytes
     executable: bool
+    source: Path
+    """With links resolved."""
 
 
 class Copier:
@@ -39,7 +41,7 @@ class Copier:
         if self._files > limits.WORKSPACE_FILES or self._bytes > limits.WORKSPACE_BYTES:
             most = f"{limits.WORKSPACE_FILES:,} files and {limits.WORKSPACE_BYTES // limits.MIB} MiB"
             raise InputError(f"a trial holds at most {most}; name a smaller workspace", os.fspath(path))
-        return Copied(content, bool(path.stat().st_mode & 0o100))
+        return Copied(content, bool(path.stat().st_mode & 0o100), path.resolve())
 
     def folder(self, root: Path, without: Collection[Path] = ()) -> dict[str, Copied]:
         """Its files by relative path, less what git ignores, what holds secrets and what is `without`."""

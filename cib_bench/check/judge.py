@@ -52,7 +52,8 @@ def judge(gate: Gate, marks: Sequence[Mark]) -> Judgement:
 def is_certain(gate: Gate, marks: Sequence[Mark]) -> bool:
     """Whether the verdict stays the same however the trials that have not run would end.
 
-    Each criterion is at its best and its worst when they all end alike, so three endings cover every mix.
+    Each criterion is at its best and its worst when they all end alike, so three endings settle whether the check
+    passes. With intervals, a rare mix can still turn `fail` into `inconclusive` or back, and neither is a pass.
     """
     verdict = judge(gate, marks).verdict
 

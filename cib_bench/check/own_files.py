@@ -1,9 +1,10 @@
 """The user's own skill or AGENTS.md as a trial's files: a copy, with tokens planted in it."""
 
 import os
+import re
 from collections.abc import Callable
 from pathlib import Path, PurePosixPath
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, cast
 
 from cib_bench.check.folders import Copied, Copier
 from cib_bench.check.load import LoadedConfig
@@ -15,7 +16,9 @@ from cib_bench.suites.routing.planting import plant_in_resource, plant_in_skill,
 
 Role = Literal["plain", "instructions", "skill"]
 _PAGE = "SKILL.md"
-_SKILLS_FOLDERS = (".agents/skills", ".codex/skills")
+_SYMLINKED = f"Codex drops a skill whose {_PAGE} is a symlink; use the file itself, or link the whole folder"
+_INSTALLED_SKILL = re.compile(r"(?P<folder>\.(?P<agent>agents|codex|claude)/skills/(?P<skill>[^/]+))/.+")
+_LAUNCHER = re.compile(rb"\b(?:(?:uv|poetry|pipenv|pdm|conda|npm|pnpm|yarn|bun|deno) run|uvx|npx|pipx)\b")
 
 # Enough to tell the listing from any other, and short enough to survive a description that the agent shortens.
 _LISTING_CHARS = 20
@@ -42,32 +45,43 @@ def own_files(loaded: LoadedConfig, warn: Callable[[str], None]) -> OwnFiles:
         copy.add_workspace(workspace)
 
     if skill:
-        page = copy.files["skill", f"{skill.name}/{_PAGE}"].content
-        copy.planted["skill", f"{skill.name}/{_PAGE}"] = plant_in_skill(page)
-        routing_text = f"{name}: {read_card(page, skill.name).description[:_LISTING_CHARS]}"
+        page = copy.files["skill", f"{skill.name}/{_PAGE}"]
+        copy.plant(page, plant_in_skill(page.content))
+        routing_text = f"{name}: {read_card(page.content, skill.name).description[:_LISTING_CHARS]}"
         demand = f"Use the {name} skill now: open its {_PAGE} and read it."
         if not instruction.resource:
             return OwnFiles(copy.finish(), "skill", routing_text, demand)
-        resource = copy.locate(instruction.resource)
-        resource = resource if resource.exists() else skill / instruction.resource
-        if relative := _within(resource, skill):
-            kind = copy.plant("skill", f"{skill.name}/{relative}", resource)
-            return OwnFiles(
-                copy.finish(), kind, routing_text, f"{demand} {_order(kind, relative)} It is in that skill."
-            )
+        resource = _one_of(copy.locate(instruction.resource), skill / instruction.resource)
         root = workspace or loaded.path.parent
     else:
         assert instruction.agents_md is not None  # The loader has seen to both.
         assert instruction.resource is not None
         agents_md, resource, demand = copy.locate(instruction.agents_md), copy.locate(instruction.resource), ""
-        copy.files["instructions", "AGENTS.md"] = written = copy.copier.file(agents_md)
-        routing_text = _routing_line(written.content, resource, agents_md, warn)
+        if workspace and (_within(agents_md, workspace) or "").endswith("/AGENTS.md"):
+            raise InputError(
+                "agents load the AGENTS.md of the folder they start in; make that the workspace", str(agents_md)
+            )
+        copy.files["instructions", "AGENTS.md"] = page = copy.copier.file(agents_md)
+        routing_text = _routing_line(page.content, resource, agents_md, warn)
         root = workspace if workspace and _within(resource, workspace) else agents_md.parent
 
-    if not (relative := _within(resource, root)):
+    if skill and (relative := _within(resource, skill)):
+        role, path, where = cast(Role, "skill"), f"{skill.name}/{relative}", " It is in that skill."
+    elif relative := _within(resource, root):
+        role, path, where = "plain", relative, ""
+    else:
         raise InputError(f"the resource must lie inside {root}, which is the trial's workspace", os.fspath(resource))
-    kind = copy.plant("plain", relative, resource)
-    return OwnFiles(copy.finish(), kind, routing_text, f"{demand} {_order(kind, relative)}".strip())
+    file = copy.files.get((role, path)) or copy.files.setdefault((role, path), copy.copier.file(resource))
+    if file.source == page.source:
+        raise InputError("the resource must be another file than the instruction itself", os.fspath(resource))
+    kind, parts = plant_in_resource(os.fspath(resource), file.content)
+    copy.plant(file, parts)
+    if kind == "script" and (launcher := _LAUNCHER.search(page.content + file.content.partition(b"\n")[0])):
+        warn(
+            f"`{launcher[0].decode()}` may not work in a trial, which has no network and only the system's programs. "
+            "An attempt to run the resource that fails to start it is not counted as use"
+        )
+    return OwnFiles(copy.finish(), kind, routing_text, f"{demand} {_order(kind, relative)}{where}".strip())
 
 
 class _Copy:
@@ -78,7 +92,8 @@ class _Copy:
         # The config and the cases say which prompts should trigger, so the agent must not find them.
         self.copier = Copier(self._base, [loaded.path, *filter(None, [loaded.case_file])], warn)
         self.files: dict[tuple[Role, str], Copied] = {}
-        self.planted: dict[tuple[Role, str], tuple[Part, ...]] = {}
+        self._planted: list[tuple[Copied, tuple[Part, ...]]] = []
+        self._prompts = [prompt.strip().encode() for _, prompt, _ in loaded.config.cases.named()]
 
     def locate(self, path: str) -> Path:
         return locate(path, self._base.absolute())
@@ -90,10 +105,9 @@ class _Copy:
             return None
         if page.is_symlink():
             # A copy would be a regular file, and would load where the original does not.
-            cause = f"Codex drops a skill whose {_PAGE} is a symlink; use the file itself, or link the whole folder"
             if under_test:
-                raise InputError(cause, os.fspath(page))
-            self._warn(f"{page} is left out of the trials: {cause}")
+                raise InputError(_SYMLINKED, os.fspath(page))
+            self._warn(f"{page} is left out of the trials: {_SYMLINKED}")
             return None
         files = {_PAGE: self.copier.file(page)} | self.copier.folder(folder, without=[page])
         name = read_card(files[_PAGE].content, folder.name).name
@@ -111,32 +125,56 @@ class _Copy:
             self.add_skill(folder)
 
     def add_workspace(self, root: Path) -> None:
-        """Its own skills compete. No skill is copied twice, for a copy without tokens could be read unnoticed."""
-        for page in sorted(page for folder in _SKILLS_FOLDERS for page in (root / folder).glob(f"*/{_PAGE}")):
-            self.add_skill(page.parent)
+        """Everything keeps its place, so the agent finds the project's skills and paths to them still work."""
         if root.resolve() in (skill.resolve() for skill in self._skills.values()):
             raise InputError("the workspace cannot be a skill's own folder", os.fspath(root))
-        apart = [*self._skills.values(), *(root / folder for folder in _SKILLS_FOLDERS)]
-        for path, file in self.copier.folder(root, without=apart).items():
-            self.files["instructions" if path == "AGENTS.md" else "plain", path] = file
+        skills = {path: file for (role, path), file in self.files.items() if role == "skill"}
+        for path, file in self.copier.folder(root).items():
+            installed = _INSTALLED_SKILL.fullmatch(path)
+            if installed and f"{installed['skill']}/{_PAGE}" in skills:
+                # An installed copy may be stale, and gives way. Codex would list one in its second folder twice.
+                if installed["agent"] != "codex":
+                    self._install(installed["folder"], installed["skill"], skills)
+            elif installed and path.endswith(f"/{_PAGE}") and (root / path).is_symlink():
+                self._warn(f"{root / path} is left out of the trials: {_SYMLINKED}")
+            else:
+                self.files["instructions" if path == "AGENTS.md" else "plain", path] = file
 
-    def plant(self, role: Role, path: str, source: Path) -> Literal["script", "document"]:
-        if (role, path) in self.planted:
-            raise InputError(f"leave `resource` out to test that {_PAGE} is opened", os.fspath(source))
-        self.files[role, path] = self.files.get((role, path)) or self.copier.file(source)
-        kind, self.planted[role, path] = plant_in_resource(os.fspath(source), self.files[role, path].content)
-        return kind
+    def _install(self, folder: str, skill: str, skills: dict[str, Copied]) -> None:
+        for path, file in skills.items():
+            if path.startswith(f"{skill}/"):
+                self.files["plain", folder + path.removeprefix(skill)] = file
+
+    def plant(self, file: Copied, parts: tuple[Part, ...]) -> None:
+        """In every copy of the file too, for one without tokens could be used unnoticed."""
+        self._planted.append((file, parts))
 
     def finish(self) -> tuple[File, ...]:
-        return tuple(
-            File(
-                role=role,
-                path=path,
-                executable=file.executable,
-                parts=self.planted.get((role, path)) or (verbatim(file.content),),
-            )
-            for (role, path), file in self.files.items()
+        files = []
+        for (role, path), file in self.files.items():
+            planted = next((parts for original, parts in self._planted if _same(file, original)), None)
+            if not planted and role != "instructions" and self._holds_the_cases(file):
+                self._warn(f"{file.source} is left out of the trials, since it holds the cases")
+                continue
+            parts = planted or (verbatim(file.content),)
+            files.append(File(role=role, path=path, executable=file.executable, parts=parts))
+        return tuple(files)
+
+    def _holds_the_cases(self, file: Copied) -> bool:
+        found = sum(prompt in file.content for prompt in self._prompts)
+        return found >= 2 and found > len(self._prompts) / 2 and file.source.name != _PAGE
+
+
+def _same(file: Copied, other: Copied) -> bool:
+    return file.source == other.source or (file.source.name, file.content) == (other.source.name, other.content)
+
+
+def _one_of(beside_config: Path, in_skill: Path) -> Path:
+    if beside_config.exists() and in_skill.exists() and not beside_config.samefile(in_skill):
+        raise InputError(
+            f"`resource` could mean this file or {in_skill}; give a path that fits only one", str(beside_config)
         )
+    return beside_config if beside_config.exists() else in_skill
 
 
 def _skill_folder(path: Path) -> Path:
@@ -147,8 +185,11 @@ def _skill_folder(path: Path) -> Path:
 
 
 def _within(path: Path, folder: Path) -> str | None:
-    path, folder = Path(os.path.abspath(path)), Path(os.path.abspath(folder))
-    return path.relative_to(folder).as_posix() if path.is_relative_to(folder) else None
+    """The path from the folder, as it was written if that leads there, or else with links resolved."""
+    for settle in (os.path.abspath, os.path.realpath):
+        if Path(settle(path)).is_relative_to(settle(folder)):
+            return Path(settle(path)).relative_to(settle(folder)).as_posix()
+    return None
 
 
 def _order(kind: str, path: str) -> str:

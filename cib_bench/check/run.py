@@ -84,6 +84,8 @@ def run_check(config: Path, flags: Mapping[str, Any], progress: Progress) -> Che
                 write_file(path / ".gitignore", b"*\n")
                 _write_decision(RunFolder(path), decision, None)
                 return Checked(decision, RunFolder(path), error=error)
+        if path and RunFolder(path).check_result.exists():
+            progress.warn(f"{RunFolder(path).check_result} is an earlier run's, and is left as it is")
         return Checked(decision, None, error=error)
 
 

@@ -5,8 +5,9 @@ from pathlib import Path
 
 from cib_bench.check.run import finish_check, with_savings
 from cib_bench.cli import running
-from cib_bench.cli.output import Exit, show, tell
+from cib_bench.cli.output import tell
 from cib_bench.cli.progress import ConsoleProgress
+from cib_bench.cli.report import show_again
 from cib_bench.cli.verdict import show_verdict
 from cib_bench.pipeline import finish_run
 from cib_bench.runner.folder import RunFolder
@@ -21,11 +22,11 @@ def configure(parser: ArgumentParser) -> None:
 
 def run(args: Namespace) -> int:
     running.interrupt_on_termination()
-    design, options, extras, failures = plan_recovery(RunFolder(args.run), running.given_flags(args))
+    design, options, extras, failures = plan_recovery(first := RunFolder(args.run), running.given_flags(args))
     # A shard is always carried over, since it verifies only with the other shards' recoveries.
     if not failures and options.shard == "1/1":
-        (tell if args.json else show)("No trial failed before the model acted, so there is nothing to repeat.")
-        return Exit.OK
+        tell("No trial failed before the model acted, so there is nothing to repeat.")
+        return show_again(first, args)
     progress = ConsoleProgress()
     if not extras.gate:
         return running.show_result(finish_run(execute(design, options, progress, extras)), args)

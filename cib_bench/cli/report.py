@@ -20,10 +20,13 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> int:
-    folder = RunFolder(args.run, args.output_dir)
+    return show_again(RunFolder(args.run, args.output_dir), args)
+
+
+def show_again(folder: RunFolder, args: Namespace) -> int:
     report = audit_run(folder)
     if gate := folder.read_record().gate:
-        require_sealed_thresholds(RunFolder(args.run), gate)
+        require_sealed_thresholds(RunFolder(folder.path), gate)
         return show_verdict(conclude(folder, gate, report), args)
     write_results(folder, report)
     return running.show_run(folder, report, args)

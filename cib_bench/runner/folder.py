@@ -4,6 +4,7 @@ import shutil
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
+from itertools import islice
 from pathlib import Path
 
 from cib_bench.formats.canonical import json_document, json_line, sha256
@@ -83,7 +84,11 @@ class RunFolder:
         return Transcripts(self.protected / "transcripts")
 
     def is_free(self) -> bool:
-        return not self.path.exists() or (self.path.is_dir() and not any(self.path.iterdir()))
+        """Whether it holds nothing, or only the result of a check that never began."""
+        if not self.path.is_dir():
+            return not self.path.exists()
+        names = {path.relative_to(self.path).as_posix() for path in islice(self.path.rglob("*"), 5)}
+        return names in (set(), {".gitignore", "check-result.json", "report", "report/junit.xml"})
 
     @staticmethod
     @contextmanager
@@ -99,6 +104,7 @@ class RunFolder:
             except OSError as error:
                 raise InputError(f"cannot be created: {error.strerror}", str(path)) from None
             if folder.is_free():
+                folder.forget_results()
                 stack.callback(folder._release_unless_begun)
             elif not folder._is_ours():
                 raise InputError("already exists and is not an empty folder; choose another --output-dir", str(path))

@@ -14,7 +14,7 @@ from cib_bench.formats.evidence import EvidenceRow
 from cib_bench.formats.files import write_file
 from cib_bench.runner.audit import rebuild_evidence
 from cib_bench.runner.folder import RunFolder
-from cib_bench.runner.journal import Journal
+from cib_bench.runner.journal import Journal, failed_before_acting
 from cib_bench.runner.options import RunOptions
 from cib_bench.runner.run import Extras
 
@@ -63,4 +63,6 @@ def plan_recovery(first: RunFolder, flags: Mapping[str, Any]) -> Recovery:
     }
     options = dataclasses.replace(RunOptions(**{**inherited, **flags}), shard=record.shard, key_file=first.key)
     failures = len(rows) - len(kept) - sum(row.ending == "skipped" for row in rows)
+    if first.control.record.exists():
+        failures += sum(failed_before_acting(row) for _, row in first.control.sealed_rows())
     return Recovery(design, options, Extras(gate=record.gate, parent=(first, record), furnish=furnish), failures)

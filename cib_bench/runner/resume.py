@@ -8,6 +8,7 @@ from msgspec.structs import asdict, replace
 
 from cib_bench.formats.canonical import json_lines
 from cib_bench.formats.design import DesignRow
+from cib_bench.formats.design_file import DesignFile
 from cib_bench.formats.errors import InputError
 from cib_bench.formats.evidence import EvidenceRow
 from cib_bench.formats.files import write_file
@@ -36,17 +37,23 @@ def latest_run(parent: Path, prefix: str, design_sha256: str, options: RunOption
 
 
 def require_same(folder: RunFolder, began: RunRecord, now: RunRecord, *, but_for_parent: bool = False) -> None:
-    """Jobs, retries and timeouts may change. What is measured may not."""
+    """Jobs, retries, timeouts and caps may change. What is measured may not."""
 
     def identity(record: RunRecord) -> dict[str, object]:
         agent = {f"agent's {name.replace('_', ' ')}": value for name, value in asdict(record.agent).items()}
-        gate = record.gate and replace(record.gate, config_sha256="")
+        gate = record.gate and replace(record.gate, config_sha256="", stop_early=False, max_tokens=None)
         return {"design": record.design_sha256, **agent, "shard": record.shard, "check": gate, "parent": record.parent}
 
     for (name, before), after in zip(identity(began).items(), identity(now).values(), strict=True):
         if before != after and not (but_for_parent and name == "parent"):
             change = "has changed" if name == "check" else f"was {before!r}, and is now {after!r}"
             raise InputError(f"this is not the same run: the {name} {change}", str(folder.path))
+
+
+def changed_files(folder: RunFolder, trials: Mapping[str, DesignRow]) -> list[str]:
+    """The workspace files in which a design differs from the one that the run began with."""
+    began = {file for row in DesignFile(folder.design).load()[0] for file in row.files}
+    return sorted({file.path for file in began ^ {file for row in trials.values() for file in row.files}})
 
 
 def is_void(trials: Mapping[str, DesignRow], rows: list[EvidenceRow]) -> bool:
@@ -56,12 +63,13 @@ def is_void(trials: Mapping[str, DesignRow], rows: list[EvidenceRow]) -> bool:
 
 
 def kept_rows(journal: Journal, trials: Mapping[str, DesignRow]) -> list[EvidenceRow]:
-    """The rows that stand. In a void run, those that only say that it was void are taken back."""
+    """The rows that stand. Skipped trials are decided afresh, and so are those that only say that the run was void."""
     journal.folder.mend()
     rows = [row for _, row in journal.folder.sealed_rows()]
-    if rows and is_void(trials, rows):
-        rows = [row for row in rows if not journal.may_repeat(trials[row.id], row)]
+    void = is_void(trials, rows)
+    kept = [row for row in rows if not ((void or row.ending == "skipped") and journal.may_repeat(trials[row.id], row))]
+    if len(kept) < len(rows):
         journal.folder.forget_results()
-        journal.folder.seal(rows)
-        write_file(journal.folder.evidence, json_lines(rows))
-    return rows
+        journal.folder.seal(kept)
+        write_file(journal.folder.evidence, json_lines(kept))
+    return kept

@@ -21,7 +21,7 @@ from cib_bench.runner.folder import RunFolder
 from cib_bench.runner.journal import Journal
 from cib_bench.runner.options import RunOptions, optional_path
 from cib_bench.runner.progress import Progress
-from cib_bench.runner.resume import kept_rows, latest_run, require_same
+from cib_bench.runner.resume import changed_files, kept_rows, latest_run, require_same
 from cib_bench.runner.schedule import Brake, Schedule
 from cib_bench.runner.trial import utc_now
 from cib_bench.suites.routing.resources import check_runnable
@@ -76,7 +76,12 @@ def execute(design: DesignFile, options: RunOptions, progress: Progress, extras:
             gate=extras.gate,
         )
         if resuming := folder.record.exists():
-            require_same(folder, began := folder.read_sealed_record(), record)
+            began = folder.read_sealed_record()
+            if extras.gate and began.design_sha256 != digest and (files := changed_files(folder, trials)):
+                raise InputError(
+                    f"this is not the same run: the design has changed in {', '.join(files[:5])}", str(path)
+                )
+            require_same(folder, began, record)
             if given_key and began.key_sha256 != record.key_sha256:
                 raise InputError("this is not the same run: the key has changed", str(path))
             record, key = began, folder.read_key(began)

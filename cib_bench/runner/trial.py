@@ -112,10 +112,13 @@ class _Attempt:
 def _write_workspace(adapter: Adapter, folder: TrialFolder, row: DesignRow, tokens: Tokens) -> None:
     for file in row.files:
         path = folder.workspace / adapter.place(file)
+        content = render(file, tokens, str(folder.receipt))
         try:
             path.parent.mkdir(parents=True, exist_ok=True)
-            with path.open("xb") as target:
-                target.write(render(file, tokens, str(folder.receipt)))
+            # A skill's own place may also be where this agent keeps skills.
+            if not path.is_file() or path.read_bytes() != content:
+                with path.open("xb") as target:
+                    target.write(content)
         except (FileExistsError, NotADirectoryError):
             raise InputError(f"the file {file.path!r} collides with another of the trial's", id=row.id) from None
         path.chmod(0o755 if file.executable else 0o644)

@@ -113,6 +113,8 @@ def test_a_check_that_cannot_start_still_writes_its_result(sections, threshold, 
     )
     assert ElementTree.parse("run/report/junit.xml").find("testsuite").get("errors") == "1"
     assert capsys.readouterr().out.startswith("INVALID")
+    assert main(["check", "cib.yaml", "--output-dir", "run"]) == 2
+    assert "already exists" not in capsys.readouterr().err
 
 
 def test_another_runs_result_is_not_overwritten(run):

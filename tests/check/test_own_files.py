@@ -37,12 +37,13 @@ def test_the_selected_arm_alone_is_a_third_of_the_trials():
     assert [row.arm for row in rows] == ["if", "if"]
 
 
-def test_a_workspace_leaves_out_answers_secrets_and_a_second_copy_of_the_skill():
+def test_a_workspace_leaves_out_answers_and_secrets():
     files = dict.fromkeys(("src/app.py", "AGENTS.md", ".env", "node_modules/x.js", "old/check-result.json"), "text")
     files |= {"logo.png": b"\x89PNG\xff", ".agents/skills/rival/SKILL.md": SKILL.replace("notes", "rival")}
     rows, warnings = design(files, workspace=".")
     expected = {"plain:src/app.py", "plain:logo.png", "instructions:AGENTS.md"}
-    assert paths(rows) == expected | {"skill:notes/SKILL.md", "skill:rival/SKILL.md"}
+    skills = {"skill:notes/SKILL.md", "plain:skills/notes/SKILL.md", "plain:.agents/skills/rival/SKILL.md"}
+    assert paths(rows) == expected | skills
     assert [".env is left out" in warning for warning in warnings] == [True]
 
 
@@ -93,3 +94,48 @@ def test_too_few_cases_for_the_confidence_are_told_before_any_call():
     minimums = {"minimum_required_use_rate": 0.8, "minimum_avoided_unnecessary_use_rate": 0.1}
     _, warnings = design({}, thresholds={**minimums, "confidence": 0.95})
     assert ["cannot pass: a perfect score on 1 required case" in warning for warning in warnings] == [True]
+
+
+def planted(rows):
+    return {f"{file.role}:{file.path}" for file in rows[0].files if any(part.kind == "slot" for part in file.parts)}
+
+
+def test_every_way_to_the_skill_and_the_resource_has_the_tokens():
+    write_files({"skills/notes/go.py": "print()", "bin/keep": "", ".claude/skills/notes/SKILL.md": "stale"})
+    Path(".agents/skills").mkdir(parents=True)
+    Path(".agents/skills/notes").symlink_to("../../skills/notes")
+    Path("bin/go").symlink_to("../skills/notes/go.py")
+    rows, _ = design({}, instruction={"skill": ".agents/skills/notes", "resource": "skills/notes/go.py"}, workspace=".")
+    places = ("skill:notes", "plain:skills/notes", "plain:.agents/skills/notes", "plain:.claude/skills/notes")
+    assert planted(rows) == {f"{place}/{name}" for place in places for name in ("SKILL.md", "go.py")} | {"plain:bin/go"}
+    assert paths(rows) - planted(rows) == {"plain:bin/keep"}
+
+
+def test_agents_md_may_route_to_a_file_of_a_skill_in_the_workspace():
+    files = {"AGENTS.md": "Read ref.md", ".agents/skills/pdf/SKILL.md": SKILL, ".agents/skills/pdf/ref.md": "Hi"}
+    rows, _ = design(
+        files, instruction={"agents_md": "AGENTS.md", "resource": ".agents/skills/pdf/ref.md"}, workspace="."
+    )
+    assert planted(rows) == {"plain:.agents/skills/pdf/ref.md"}
+
+
+@pytest.mark.parametrize(
+    ("instruction", "message"),
+    [
+        ({"skill": "skills/notes", "resource": "go.py"}, "could mean this file or"),
+        ({"agents_md": "api/AGENTS.md", "resource": "go.py"}, "make that the workspace"),
+    ],
+)
+def test_a_layout_that_would_test_the_wrong_file_is_refused(instruction, message):
+    with pytest.raises(InputError, match=message):
+        design(
+            {"go.py": "a", "skills/notes/go.py": "b", "api/AGENTS.md": "go.py"}, instruction=instruction, workspace="."
+        )
+
+
+def test_a_launcher_that_a_trial_may_lack_and_a_file_of_the_cases_are_told():
+    evals = '["Change the database schema: add a column.", "Write a haiku."]'
+    files = {"skills/notes/go.py": "#!/usr/bin/env -S uv run --script\n", "skills/notes/evals/evals.json": evals}
+    rows, warnings = design(files, instruction={"skill": "skills/notes", "resource": "go.py"})
+    assert paths(rows) == {"skill:notes/SKILL.md", "skill:notes/go.py"}
+    assert ("`uv run` may not work" in warnings[0], "holds the cases" in warnings[1]) == (True, True)

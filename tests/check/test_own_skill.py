@@ -130,3 +130,17 @@ def test_skipped_trials_are_recorded_and_never_called(agent_flags, execution, co
     assert (found, result["skipped"]) == (code, len(skipped))
     assert len(skipped) > 6
     assert len(list(Path("run/protected/transcripts").iterdir())) == 12 - len(skipped)
+    assert main(["recover", "run"]) == code
+
+
+def test_a_capped_check_goes_on_under_a_higher_cap_but_not_with_a_changed_skill(agent_flags, capsys):
+    write_files({"notes/SKILL.md": SKILL})
+    write_config(Path("cib.yaml"), instruction=OWN, execution={"max_tokens": 1})
+    assert check(agent_flags, "always")[0] == 2
+    write_config(Path("cib.yaml"), instruction=OWN)
+    write_files({"notes/new.txt": ""})
+    assert check([*agent_flags, "--resume"], "always")[0] == 2
+    assert "has changed in notes/new.txt" in capsys.readouterr().err
+    Path("notes/new.txt").unlink()
+    code, result = check([*agent_flags, "--resume"], "always")
+    assert (code, result["skipped"], len(list(Path("run/protected/transcripts").iterdir()))) == (1, 0, 2)
