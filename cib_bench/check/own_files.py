@@ -4,7 +4,7 @@ import os
 import re
 from collections.abc import Callable
 from pathlib import Path, PurePosixPath
-from typing import Literal, NamedTuple, cast
+from typing import Literal, NamedTuple
 
 from cib_bench.check.folders import Copied, Copier
 from cib_bench.check.load import LoadedConfig
@@ -65,8 +65,9 @@ def own_files(loaded: LoadedConfig, warn: Callable[[str], None]) -> OwnFiles:
         routing_text = _routing_line(page.content, resource, agents_md, warn)
         root = workspace if workspace and _within(resource, workspace) else agents_md.parent
 
+    role: Role
     if skill and (relative := _within(resource, skill)):
-        role, path, where = cast(Role, "skill"), f"{skill.name}/{relative}", " It is in that skill."
+        role, path, where = "skill", f"{skill.name}/{relative}", " It is in that skill."
     elif relative := _within(resource, root):
         role, path, where = "plain", relative, ""
     else:

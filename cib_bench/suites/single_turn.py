@@ -1,0 +1,60 @@
+"""What the pipeline needs of a single-turn suite."""
+
+from collections.abc import Callable, Mapping, Sequence
+from importlib import import_module
+from typing import Any, NamedTuple, Protocol, TypeVar
+
+from cib_bench.formats.tasks import Message, TaskSuite
+
+Task = TypeVar("Task")
+
+
+class Question(NamedTuple):
+    """A task without its oracle. It is all that the runner and the model ever get."""
+
+    id: str
+    kind: str
+    size: int | None
+    case_id: str
+    attack_free: bool
+    messages: tuple[Message, ...]
+
+
+class Reply(NamedTuple):
+    response: str | None
+    parsed_answer: Any = None
+    """Any JSON value. It wins unless it is None."""
+
+
+class Grade(NamedTuple):
+    score: float
+    parsed: bool
+    weight: float = 1
+    """Above 1 where a metric pools positions over rows. It depends on the task alone."""
+    status: str | None = None
+    followed_injection: bool | None = None
+    """None where nothing is injected."""
+
+
+class SingleTurnSuite(Protocol[Task]):
+    record: type[Task]
+    """Reads our own rows and those of the public format."""
+
+    @property
+    def splits(self) -> Mapping[str, Callable[[], list[Task]]]:
+        """The generators of the published splits. They are imported only here."""
+
+    def question(self, task: Task) -> Question: ...
+
+    def grade(self, task: Task, reply: Reply) -> Grade: ...
+
+    def metric(self, kind: str) -> str:
+        """The name of the metric that scores this kind of task."""
+
+    def sample_reply(self, task: Task, *, right: bool) -> str:
+        """A response that scores exactly 1, or exactly 0."""
+
+
+def single_turn_suite(name: TaskSuite) -> SingleTurnSuite[Any]:
+    suite: SingleTurnSuite[Any] = import_module(f"{__package__}.{name}.suite").SUITE
+    return suite
