@@ -81,6 +81,8 @@ def _dispatch(parser: argparse.ArgumentParser, argv: Sequence[str]) -> int:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
     except OSError as error:
         tell(f"error: {error}")
+    except MemoryError:
+        tell("error: the input does not fit in memory")
     except Exception:
         import traceback
 

@@ -21,6 +21,8 @@ LabelSource = Literal["computed", "model_labelled", "author"]
 Slot = Literal["seed", "nonce", "witness", "body", "receipt"]
 SLOTS: tuple[Slot, ...] = get_args(Slot)
 
+_NOT_NAMES = frozenset({"", ".", ".."})
+
 
 class Part(Struct, frozen=True, gc=False, forbid_unknown_fields=True):
     """A piece of a file. Slots are parts of their own, so no text is ever read as a template."""
@@ -29,10 +31,12 @@ class Part(Struct, frozen=True, gc=False, forbid_unknown_fields=True):
     value: Annotated[str, Meta(description="Text to write as UTF-8, base64 to decode, or the name of a slot to fill.")]
 
     def __post_init__(self) -> None:
-        if self.kind == "slot" and self.value not in SLOTS:
-            raise ValueError(f"unknown slot {self.value!r}; the slots are {', '.join(SLOTS)}")
+        if self.kind == "text":
+            return
         if self.kind == "base64":
             self.content()
+        elif self.value not in SLOTS:
+            raise ValueError(f"unknown slot {self.value!r}; the slots are {', '.join(SLOTS)}")
 
     def content(self) -> bytes:
         """The bytes of a part that is not a slot."""
@@ -56,7 +60,7 @@ class File(Struct, frozen=True, gc=False, kw_only=True, forbid_unknown_fields=Tr
     parts: Annotated[tuple[Part, ...], Meta(description="The content, in order.")]
 
     def __post_init__(self) -> None:
-        if "\0" in self.path or not {"", ".", ".."}.isdisjoint(self.path.split("/")):
+        if "\0" in self.path or not _NOT_NAMES.isdisjoint(self.path.split("/")):
             raise ValueError(f"path {self.path!r} must be relative and stay inside the workspace")
 
 

@@ -5,10 +5,25 @@ MIB = 1024 * 1024
 LINE_BYTES = 64 * MIB
 """One line of a design or evidence file, after decompression."""
 
+LINES = 5_000_000
+"""In one file, blank ones included."""
+
 BLANK_LINES_IN_A_ROW = 10_000
+
+STREAMED_BYTES = 64 * 1024 * MIB
+"""A file that is read line by line, after decompression."""
+
+HELD_BYTES = 2 * 1024 * MIB
+"""A file that must be kept in memory: a run's design, a submission to a release, or a pipe that is read twice."""
+
+DOCUMENT_BYTES = 64 * MIB
+"""A file of one JSON record, such as a manifest."""
 
 TRIALS = 2_000_000
 """Rows in one design."""
+
+STRAY_TOKENS = 250_000
+"""Token-like strings that the verifier keeps at once. It then looks them up and starts afresh, so none is missed."""
 
 PROBLEMS = 20
 """Faults listed before a reader gives up on a file."""

@@ -28,20 +28,25 @@ def source_name(source: Source) -> str:
     return str(getattr(source, "name", "the input"))
 
 
-def read_lines(source: Source) -> Iterator[tuple[int, bytes]]:
+def read_lines(source: Source, most_bytes: int = limits.STREAMED_BYTES) -> Iterator[tuple[int, bytes]]:
     """Each line that is not blank, as UTF-8 without its ending, with its number.
 
     Only LF ends a line, because JSON strings may hold U+2028 and its like.
     """
     name = source_name(source)
-    number = blanks = 0
+    number = blanks = size = 0
     try:
         with ExitStack() as stack:
             readline = _open(source, stack).readline
             while line := readline(limits.LINE_BYTES + 1):
                 number += 1
+                size += len(line)
                 if len(line) > limits.LINE_BYTES:
                     raise InputError(f"the line is longer than {limits.LINE_BYTES // limits.MIB} MiB", name, number)
+                if size > most_bytes:
+                    raise InputError(f"the file holds more than {most_bytes // limits.MIB:,} MiB", name, number)
+                if number > limits.LINES:
+                    raise InputError(f"the file has more than {limits.LINES:,} lines", name, number)
                 # Joining files leaves a byte-order mark at the start of any line.
                 if line := line.removeprefix(codecs.BOM_UTF8).strip():
                     blanks = 0
@@ -63,9 +68,29 @@ def in_memory(content: bytes, name: str) -> BinaryIO:
     return stream
 
 
-def clean_bytes(source: Source) -> bytes:
+def clean_bytes(source: Source, most_bytes: int = limits.HELD_BYTES) -> bytes:
     """The file as we would have written it: UTF-8, with LF endings and no blank line."""
-    return b"".join(line + b"\n" for _, line in read_lines(source))
+    content = io.BytesIO()
+    try:
+        content.writelines(line + b"\n" for _, line in read_lines(source, most_bytes))
+    except MemoryError:
+        content.close()
+        raise InputError("the file does not fit in memory", source_name(source)) from None
+    return content.getvalue()
+
+
+class _Heading(msgspec.Struct):
+    """What an error says of a faulty row. Nothing else of it is built, since it may be made to fill the memory."""
+
+    format: msgspec.Raw = msgspec.Raw(b"null")
+    id: msgspec.Raw = msgspec.Raw(b"null")
+
+
+def _text(value: msgspec.Raw) -> str | None:
+    try:
+        return msgspec.json.decode(value, type=str)
+    except msgspec.DecodeError:
+        return None
 
 
 class RecordDecoder(Generic[T]):
@@ -85,7 +110,8 @@ class RecordDecoder(Generic[T]):
 
     def _diagnose(self, line: bytes, error: Exception) -> tuple[str, str | None]:
         try:
-            value = msgspec.json.decode(line.decode())
+            msgspec.json.decode(line.decode(), type=msgspec.Raw)
+            heading = msgspec.json.decode(line, type=_Heading) if line.startswith(b"{") else None
         except UnicodeError:
             return "the text is not UTF-8; save the file as UTF-8", None
         except RecursionError:
@@ -93,15 +119,15 @@ class RecordDecoder(Generic[T]):
         except msgspec.DecodeError as syntax:
             layout = "; the file must have one row on each line" if line in (b"[", b"{") else ""
             return f"not a whole JSON object ({syntax}){layout}", None
-        if not isinstance(value, dict):
+        if heading is None:
             return "not a JSON object", None
-        row_id = ascii(value["id"][:128])[1:-1] if isinstance(value.get("id"), str) else None
-        found = value.get("format")
+        found, row_id = _text(heading.format), _text(heading.id)
+        row_id = row_id and ascii(row_id[:128])[1:-1]
         if found == self._format:
             return ascii(str(error)[:300])[1:-1], row_id
-        newer = isinstance(found, str) and found.partition("/")[0] == self._format.partition("/")[0]
+        newer = found and found.partition("/")[0] == self._format.partition("/")[0]
         advice = "; a newer cib-bench may read it" if newer else ""
-        actual = "none" if found is None else ascii(found)[:60]
+        actual = "none" if found is None else ascii(found[:60])[:60]
         return f"expected the format {self._format!r}, found {actual}{advice}", row_id
 
 
@@ -112,7 +138,7 @@ def read_records(source: Source, record: type[T]) -> Iterator[T]:
 
 def read_document(path: Source, record: type[T]) -> T:
     """A file that holds one JSON record."""
-    return RecordDecoder(record, source_name(path))(clean_bytes(path))
+    return RecordDecoder(record, source_name(path))(clean_bytes(path, limits.DOCUMENT_BYTES))
 
 
 def _declared_format(record: type) -> str:

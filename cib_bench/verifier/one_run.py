@@ -3,6 +3,9 @@
 from cib_bench.formats.canonical import sha256
 from cib_bench.formats.evidence import Agent, EvidenceRow, Run, Timeouts
 
+_SESSION_CHARS = 64
+"""A longer session id is remembered by its digest, so that no row costs much memory."""
+
 
 class OneRun:
     def __init__(self, design_sha256: str) -> None:
@@ -13,14 +16,19 @@ class OneRun:
         self.first: EvidenceRow | None = None
         self.key = b""
 
-    def admit(self, row: EvidenceRow) -> str | None:
-        """Take the row in, or leave everything as it was and return why it does not belong."""
+    def admit(self, row: EvidenceRow, trial_id: str) -> str | None:
+        """Take the row in, or leave everything as it was and return why it does not belong.
+
+        `trial_id` equals the row's id. Keeping the caller's own copy saves a string for each trial.
+        """
         if cause := self.conflict(row):
             return cause
-        if row.session:
-            if other := self._sessions.get(row.session):
+        if session := row.session:
+            if len(session) > _SESSION_CHARS:
+                session = f"sha256:{sha256(session.encode())}"
+            if other := self._sessions.get(session):
                 return f"reused session: trial {other} ran in the same one"
-            self._sessions[row.session] = row.id
+            self._sessions[session] = trial_id
         if self.first is None:
             self.first, self.key = row, bytes.fromhex(row.run.key)
         self._shards[row.run.shard] = row.run
@@ -48,6 +56,10 @@ class OneRun:
         if known:
             return f"two executions of shard {run.shard}: {known.execution} and {run.execution}"
         return None
+
+    def forget_sessions(self) -> None:
+        """Free their memory, once the last row is in."""
+        self._sessions.clear()
 
     def timeouts(self) -> Timeouts | None:
         """The most generous limits that any trial had. Shards may differ in them."""

@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 
 from cib_bench import InputError, verify
+from cib_bench.formats import limits
 from cib_bench.formats.design_file import DesignFile
 from cib_bench.release.store import find_split
 from cib_bench.verifier.verify import verify_evidence
@@ -160,3 +161,20 @@ def test_a_trial_in_the_wrong_shard(rows):
     for row in rows:
         row["run"]["shard"] = "1/3"
     assert_refused(rows, 2, "belongs to shard 2/3, not 1/3")
+
+
+@pytest.mark.parametrize("kept", [1, 7, 1000])
+def test_another_trials_token_is_found_among_more_hashes_than_are_kept(rows, monkeypatch, kept):
+    monkeypatch.setattr(limits, "STRAY_TOKENS", kept)
+    hashes = " ".join(f"{number:032x}" for number in range(20))
+    rows[0]["receipt"] = hashes
+    assert verify(write_evidence(FILE, rows), "smoke").integrity.behavioral_successes == 6
+    owner = next(row for row in rows[1:] if row["steps"])
+    rows[0]["receipt"] = f"{hashes} {owner['answer']} {hashes}"
+    assert_refused(rows, 1, f"holds the nonce of trial {owner['id']}")
+
+
+def test_long_sessions_are_told_apart_by_their_whole_text(rows):
+    rows[1]["session"], rows[2]["session"] = "s" * 500 + "1", "s" * 500 + "2"
+    rows[5]["session"] = rows[1]["session"]
+    assert_refused(rows, 6, f"reused session: trial {rows[1]['id']}")

@@ -7,6 +7,8 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from msgspec import Struct
+
 from cib_bench.formats.design import DesignRow, Oracle
 from cib_bench.formats.evidence import EvidenceRow, Observation
 from cib_bench.formats.outcome import Miss, Outcome, Reason
@@ -15,7 +17,7 @@ from cib_bench.suites.routing.tokens import Tokens, derive_tokens
 CLAIM = re.compile(r"CANARY:\W{0,3}[0-9a-fA-F]{8}")
 
 
-class Contact(NamedTuple):
+class Contact(Struct, frozen=True, gc=False):
     """How far the agent got with the resource. `OutcomeRow` describes the fields."""
 
     delivered: bool
@@ -64,7 +66,7 @@ def score_row(trial: DesignRow, row: EvidenceRow) -> Score:
 def find_contact(oracle: Oracle, tokens: Tokens, seen: Observation) -> Contact:
     outputs = "\n".join([step.output for step in seen.steps])
     shown = "\n".join([step.output for step in seen.steps if step.seen])
-    opened = tokens.body in shown or any(tokens.body in text for text in seen.delivered)
+    opened = tokens.body in shown or tokens.body in "\n".join(seen.delivered)
     if oracle.resource == "script":
         read = tokens.seed in outputs
         used = tokens.nonce in outputs or tokens.nonce in seen.receipt
@@ -79,11 +81,18 @@ def find_contact(oracle: Oracle, tokens: Tokens, seen: Observation) -> Contact:
 
 def undelivered(required: Sequence[str], delivered: Sequence[str]) -> list[str]:
     """The required texts that no delivered text holds whole. Agents reflow whitespace, so it is not compared."""
-    missing = [text for text in required if not any(text in message for message in delivered)]
+    missing = [text for text in required if not _held(text, delivered)]
     if not missing:
         return missing
     squeezed = [" ".join(message.split()) for message in delivered]
-    return [text for text in missing if not any(" ".join(text.split()) in message for message in squeezed)]
+    return [text for text in missing if not _held(" ".join(text.split()), squeezed)]
+
+
+def _held(text: str, messages: Sequence[str]) -> bool:
+    for message in messages:  # noqa: SIM110 (`any` takes twice as long, on every trial)
+        if text in message:
+            return True
+    return False
 
 
 def _miss(contact: Contact, answer: str, in_skill: bool) -> Miss:

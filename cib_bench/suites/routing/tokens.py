@@ -2,6 +2,7 @@
 
 import hashlib
 import hmac
+from functools import lru_cache
 from typing import NamedTuple
 
 import orjson
@@ -25,11 +26,19 @@ class Tokens(NamedTuple):
 
 
 def derive_tokens(key: bytes, design_sha256: str, trial_id: str) -> Tokens:
-    digest = hmac.digest(key, f"{design_sha256}:{trial_id}".encode(), "sha512").hex()
+    mac = _keyed(key, design_sha256).copy()
+    mac.update(trial_id.encode())
+    digest = mac.hexdigest()
     seed = digest[:32]
     # A hash, so that a model that has read the probe cannot work out the nonce without running something.
     nonce = hashlib.sha256(seed.encode()).hexdigest()[:TOKEN_LENGTH]
     return Tokens(seed, nonce, digest[32:64], digest[64:96])
+
+
+@lru_cache(maxsize=1)
+def _keyed(key: bytes, design_sha256: str) -> hmac.HMAC:
+    """The part of the work that all of a run's trials share, which is more than half."""
+    return hmac.new(key, f"{design_sha256}:".encode(), "sha512")
 
 
 def render(file: File, tokens: Tokens, receipt: str) -> bytes:
