@@ -9,7 +9,10 @@ if TYPE_CHECKING:
     from cib_bench.agents.adapter import Adapter
 
 DEFAULT_BACKEND = "direct-codex"
-BACKENDS = {"direct-codex": "cib_bench.agents.codex.adapter:Codex"}
+BACKENDS = {
+    "direct-codex": "cib_bench.agents.codex.adapter:Codex",
+    "promptfoo-codex-sdk": "cib_bench.agents.promptfoo.adapter:Promptfoo",
+}
 
 
 def adapter_type(backend: str) -> "type[Adapter]":

@@ -3,12 +3,12 @@
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import ClassVar, Protocol
+from typing import ClassVar, Protocol, runtime_checkable
 
 from cib_bench.agents.process import Launch
 from cib_bench.agents.scripted.conversation import Conversation
 from cib_bench.agents.trial_folder import TrialFolder
-from cib_bench.formats.design import File, Placement
+from cib_bench.formats.design import DesignRow, File, Placement
 from cib_bench.formats.evidence import Observation
 from cib_bench.formats.run_record import CloudConfigRecord
 from cib_bench.formats.transcript import Transcript
@@ -50,6 +50,8 @@ class Settings:
     hidden: tuple[Path, ...]
     """Paths that commands must not read, even where they lie inside a system folder."""
     cloud_config: CloudConfig | None = None
+    shared: Path | None = None
+    """A hidden folder that lasts as long as the run, for what an adapter makes only once."""
 
 
 class Adapter(Protocol):
@@ -100,3 +102,13 @@ class Adapter(Protocol):
     @staticmethod
     def observe(transcript: Transcript) -> Observation:
         """Read the agent's logs. Texts are whole; the runner masks and cuts them."""
+
+
+@runtime_checkable
+class Evaluator(Protocol):
+    """An adapter whose backend is a test framework, with a version and assertions of its own."""
+
+    backend_version: str
+
+    def seal_test(self, folder: TrialFolder, row: DesignRow, nonce: str, timeout: float) -> None:
+        """After `prepare`, write down the test that the framework is to run."""

@@ -2,7 +2,7 @@
 
 from typing import Annotated, Literal, get_args
 
-from msgspec import Meta, Struct
+from msgspec import UNSET, Meta, Struct, UnsetType
 
 from cib_bench.formats.fields import Count, Hex256, Name, Seconds, whole
 
@@ -50,6 +50,7 @@ class Agent(Struct, frozen=True, gc=False, kw_only=True):
     name: Annotated[str, Meta(description="The agent, such as `codex`.")]
     version: str
     backend: Annotated[str, Meta(description="The harness that drove it, such as `direct-codex`.")]
+    backend_version: Annotated[str | UnsetType, Meta(description="Only if that is a program of its own.")] = UNSET
     model: str
     reasoning_effort: str | None = None
     scripted: Annotated[str | None, Meta(description="The policy that played the model; null for a real model.")]
@@ -100,6 +101,9 @@ class Observation(Struct, frozen=True, gc=False, kw_only=True):
     receipt: Annotated[str, Meta(description="The content of the trial's receipt file.")]
     answer: Annotated[str | None, Meta(description="What the agent said after its last tool call.")]
     usage: Usage | None = None
+    backend_passed: Annotated[
+        bool | UnsetType, Meta(description="The backend's own pass or fail, if it gives one. It is never the score.")
+    ] = UNSET
 
 
 class EvidenceRow(Observation, frozen=True, gc=False, kw_only=True):

@@ -6,8 +6,10 @@ from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
+from msgspec import UNSET
+
 from cib_bench.agents import adapter_type
-from cib_bench.agents.adapter import Adapter, Endpoint, Settings
+from cib_bench.agents.adapter import Adapter, Endpoint, Evaluator, Settings
 from cib_bench.agents.scratch import scratch_folder, sweep_abandoned
 from cib_bench.agents.scripted.policies import POLICIES
 from cib_bench.agents.scripted.server import serve
@@ -53,11 +55,13 @@ def open_harness(options: RunOptions, *private: Path) -> Iterator[Harness]:
             sandboxed=not options.no_sandbox,
             hidden=tuple(dict.fromkeys(path.resolve() for path in hidden)),
             cloud_config=cloud_config,
+            shared=scratch,
         )
         agent = Agent(
             name=kind.name,
             version=adapter.version,
             backend=options.backend,
+            backend_version=adapter.backend_version if isinstance(adapter, Evaluator) else UNSET,
             model=settings.model,
             reasoning_effort=settings.reasoning_effort,
             scripted=options.scripted,

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from cib_bench.agents.adapter import Adapter
+from cib_bench.agents.adapter import Adapter, Evaluator
 from cib_bench.agents.process import started, supervise
 from cib_bench.agents.trial_folder import TrialFolder, fresh_folder, python_home
 from cib_bench.formats import limits
@@ -38,6 +38,8 @@ def run_trial(harness: Harness, row: DesignRow, tokens: Tokens, timeout: float, 
         attempt = _Attempt(harness, folder, row, tokens)
         _write_workspace(harness.adapter, folder, row, tokens)
         launch = harness.adapter.prepare(folder, harness.settings, writable=row.writable)
+        if isinstance(harness.adapter, Evaluator):
+            harness.adapter.seal_test(folder, row, tokens.nonce, timeout)
 
         def reason_to_stop() -> Ending | None:
             if attempt.seconds() > timeout:

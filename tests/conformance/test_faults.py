@@ -35,7 +35,8 @@ def test_an_endpoint_fault_is_named(harness, fault, reason):
 
 def test_a_hang_times_out_and_leaves_no_process(harness, tmp_path):
     policy = script(Shell("setsid sleep 600 & sleep 600", wait_ms=250), Hang())
-    played = play(replace(harness, scratch=tmp_path), AVOID, policy, timeout=2)
+    start_up = 6 if harness.agent.backend == "promptfoo-codex-sdk" else 0  # So that there is a command to end.
+    played = play(replace(harness, scratch=tmp_path), AVOID, policy, timeout=2 + start_up)
     assert played.verdict == ("harness_failure", "trial_timeout")
     assert processes_in(tmp_path) == []
     assert list(tmp_path.iterdir()) == []

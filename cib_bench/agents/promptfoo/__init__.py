@@ -1,0 +1,1 @@
+"""The Codex CLI, driven by Promptfoo through its Codex SDK provider."""

@@ -1,0 +1,89 @@
+"""The adapter for Promptfoo: the direct backend's Codex, started by one Promptfoo process for each attempt."""
+
+from dataclasses import replace
+from math import ceil
+from pathlib import Path
+from typing import ClassVar
+
+from cib_bench.agents.adapter import Capabilities, Settings
+from cib_bench.agents.codex.adapter import Codex
+from cib_bench.agents.process import Launch
+from cib_bench.agents.promptfoo import install, results
+from cib_bench.agents.trial_folder import TrialFolder
+from cib_bench.formats.canonical import json_line, sha256
+from cib_bench.formats.design import DesignRow
+
+_DRIVER = Path(__file__).with_name("evaluate.cjs")
+_LONGEST_TIMER_MS = 2**31 - 1  # Node fires a longer one at once.
+_SWITCHES = (
+    "PROMPTFOO_DISABLE_TELEMETRY",
+    "PROMPTFOO_DISABLE_UPDATE",
+    "PROMPTFOO_DISABLE_SHARING",
+    "PROMPTFOO_DISABLE_REMOTE_GENERATION",
+    "PROMPTFOO_DISABLE_TEMPLATING",  # Else prompts, paths and keys would be read as Nunjucks.
+    "PROMPTFOO_DISABLE_ADAPTIVE_SCHEDULER",  # It would repeat a rate-limited turn in a used workspace.
+    "PROMPTFOO_LOG_TO_STDERR",  # Stdout is Codex's.
+)
+
+
+class Promptfoo(Codex):
+    backend_version = install.VERSION
+    capabilities: ClassVar[Capabilities] = replace(
+        Codex.capabilities,
+        evidence=(*Codex.capabilities.evidence, "Promptfoo's own pass or fail, which is never the score"),
+        gaps=(
+            *Codex.capabilities.gaps,
+            "Promptfoo's assertion sees only the final answer, and a trial that is ended early has no response.",
+            "Each attempt starts a Promptfoo of its own, and that time counts towards the trial's timeout.",
+            "Promptfoo's cache, retries, sharing, database and viewer are not used.",
+        ),
+    )
+
+    def __init__(self, binary: Path | None) -> None:
+        self._promptfoo = install.find_install()
+        super().__init__(binary)
+
+    observe = staticmethod(results.observe)
+
+    def prepare(self, folder: TrialFolder, settings: Settings, *, writable: bool) -> Launch:
+        codex = super().prepare(folder, settings, writable=writable)
+        own = _own_folder(folder)
+        own.mkdir()
+        setup = {
+            "package": str(self._promptfoo.package),
+            "codex": codex.argv[0],
+            "workspace": str(folder.workspace),
+            "variables": list(codex.env),  # Names only: the key stays off the disk.
+        }
+        (own / "setup.json").write_bytes(json_line(setup))
+        env = {
+            **codex.env,
+            **dict.fromkeys(_SWITCHES, "true"),
+            "PROMPTFOO_CONFIG_DIR": str(own / "config"),
+            "LOG_LEVEL": "error",
+        }
+        if settings.shared:
+            env["NODE_COMPILE_CACHE"] = str(settings.shared / "node")
+        # Not in the workspace, whose `.env` or `node_modules` Promptfoo would load outside the sandbox.
+        return Launch((str(self._promptfoo.node), str(_DRIVER)), own, env, folder.root)
+
+    def seal_test(self, folder: TrialFolder, row: DesignRow, nonce: str, timeout: float) -> None:
+        test = results.SealedTest(
+            id=row.id,
+            nonce_expected=row.oracle.expect == "use",
+            nonce_sha256=sha256(nonce.encode()),
+            # Promptfoo's clock starts later than the runner's, so it ends only a trial that the runner has not.
+            timeout_ms=ceil(min(timeout * 1000, _LONGEST_TIMER_MS)),
+        )
+        (_own_folder(folder) / results.FILES[results.TESTS]).write_bytes(json_line([test]))
+
+    def own_logs(self, folder: TrialFolder) -> dict[str, Path]:
+        return super().own_logs(folder) | {name: _own_folder(folder) / file for name, file in results.FILES.items()}
+
+    def sandbox_fault(self, launch: Launch, logs: dict[str, str]) -> str | None:
+        codex = replace(launch, argv=(str(self.binary),), cwd=TrialFolder(launch.root).workspace)
+        return super().sandbox_fault(codex, logs)
+
+
+def _own_folder(folder: TrialFolder) -> Path:
+    return folder.root / "promptfoo"
