@@ -1,0 +1,51 @@
+"""The lifecycle suite as the pipeline sees it. The generators are imported only when a split is asked for."""
+
+from collections.abc import Callable, Mapping
+from functools import partial
+
+from cib_bench.formats.lifecycle import LifecycleTask, Spec
+from cib_bench.formats.tasks import Message
+from cib_bench.suites.lifecycle import grading
+from cib_bench.suites.lifecycle.execution import Engine, run_model
+from cib_bench.suites.single_turn import Grade, Question, Reply, SingleTurnSuite
+
+
+class Lifecycle:
+    record = LifecycleTask
+
+    def __init__(self, engine: Engine = run_model) -> None:
+        self._engine = engine
+
+    @property
+    def splits(self) -> Mapping[str, Callable[[], list[LifecycleTask]]]:
+        from cib_bench.suites.lifecycle import splits
+
+        return {name: partial(splits.tasks, name) for name in splits.SPLITS}
+
+    def question(self, task: LifecycleTask) -> Question:
+        messages = (Message(role="user", content=task.prompt),)
+        return Question(task.id, task.task_type, task.metadata.semantic_size, task.case_id or task.id, False, messages)
+
+    def grade(self, task: LifecycleTask, reply: Reply) -> Grade:
+        return grading.grade(task, reply, self._engine)
+
+    def metric(self, kind: str) -> str:
+        return grading.metric(kind)
+
+    def sample_reply(self, task: LifecycleTask, *, right: bool) -> str:
+        if right:
+            return task.answer
+        expected = task.expected()
+        if isinstance(expected, int):
+            return "1" if expected == 0 else "0"
+        return "[]" if expected else '["wrong"]'
+
+
+def native_worlds(split: str) -> list[Spec]:
+    """Every native world of a published split, whatever is asked of it, so that engines can be compared on each."""
+    from cib_bench.suites.lifecycle import splits
+
+    return splits.native_worlds(split)
+
+
+SUITE: SingleTurnSuite[LifecycleTask] = Lifecycle()
