@@ -14,6 +14,7 @@ from cib_bench.agents.codex.config import KEY_VARIABLE, trial_config
 from cib_bench.agents.codex.databases import EmptyDatabases
 from cib_bench.agents.codex.everyday import hides_descriptions
 from cib_bench.agents.codex.install import find_install, inspect_install
+from cib_bench.agents.codex.skill_search import home_of_codex
 from cib_bench.agents.network import network_environment
 from cib_bench.agents.process import Launch, run_briefly
 from cib_bench.agents.trial_folder import TrialFolder
@@ -79,6 +80,8 @@ class Codex:
             # A link and not a copy. A refresh token works once, so a copy that refreshed would log the user out.
             (folder.agent_home / "auth.json").symlink_to(endpoint.login)
         env = {**network_environment(endpoint.base_url), "RUST_LOG": "error,codex_core::responses_retry=warn"}
+        if settings.sandboxed:
+            env["HOME"] = str(home_of_codex(folder, writable=writable))
         if endpoint.api_key:
             env[KEY_VARIABLE] = endpoint.api_key
         return self._install.launch(folder, "exec", "--json", "--skip-git-repo-check", "-", **env)

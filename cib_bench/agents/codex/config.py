@@ -25,7 +25,10 @@ def trial_config(folder: TrialFolder, settings: Settings, install_folder: Path, 
         "analytics": {"enabled": False},
         "agents": {"enabled": False},  # A sub-agent's commands leave no record here.
         "skills": {"bundled": {"enabled": False}},  # They would compete with the skill under test.
-        "shell_environment_policy": {"inherit": "core", "set": {"TMPDIR": str(folder.command_tmp)}},
+        "shell_environment_policy": {
+            "inherit": "core",
+            "set": {"HOME": str(folder.home), "TMPDIR": str(folder.command_tmp)},
+        },
         "features": {
             "omit_skill_descriptions": False,  # Newer versions hide them, and with them the rule under test.
             "apps": False,  # A ChatGPT login would bring the user's connectors.

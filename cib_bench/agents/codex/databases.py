@@ -1,4 +1,4 @@
-"""Codex's own databases, empty and already migrated. Making them anew is a fifth of a trial's CPU time."""
+"""Codex's own databases, empty and already migrated. Making them anew costs much of a trial's CPU time."""
 
 from contextlib import closing
 from pathlib import Path
