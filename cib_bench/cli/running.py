@@ -23,6 +23,8 @@ def add_run_flags(parser: ArgumentParser) -> None:
     add("--resume", action="store_true", default=None, help="finish the run that this command began")
     add("--run-id", metavar="NAME", help="names the run in its evidence (default: made from the time)")
     add("--jobs", type=int, metavar="N", help=f"trials at a time (default: {defaults.jobs})")
+    if not parser.prog.endswith(" doctor"):  # It examines this machine, which says nothing of the workers.
+        add("--scheduler", metavar="ADDRESS", help="run the trials on the workers of this Dask scheduler")
     add("--retries", type=int, metavar="N", help=f"after a fault before the model acts (default: {defaults.retries})")
     add("--trial-timeout-seconds", type=float, metavar="S", help=f"(default: {defaults.trial_timeout_seconds})")
     add("--study-timeout-seconds", type=float, metavar="S", help="(default: enough for every trial to time out)")

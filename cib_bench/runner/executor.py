@@ -1,6 +1,7 @@
 """The seam between the run, which holds the key and the folder, and the machines where attempts are made."""
 
-from collections.abc import Iterator, Sequence
+import logging
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Protocol
@@ -9,6 +10,7 @@ from cib_bench.formats.design import DesignRow
 from cib_bench.formats.evidence import Agent
 from cib_bench.formats.run_record import CloudConfigRecord
 from cib_bench.formats.transcript import Transcript
+from cib_bench.runner.cluster.usage import check_usage
 from cib_bench.runner.credentials import describe
 from cib_bench.runner.harness import Harness, open_harness
 from cib_bench.runner.options import RunOptions
@@ -45,6 +47,14 @@ class LocalExecutor:
 
 
 @contextmanager
-def open_executor(options: RunOptions, *private: Path) -> Iterator[Executor]:
-    with open_harness(options, *private) as harness:
-        yield LocalExecutor(harness)
+def open_executor(options: RunOptions, *private: Path, warn: Callable[[str], None] | None = None) -> Iterator[Executor]:
+    """`warn` hears, from any thread, of workers that are lost or left out while the run goes on."""
+    if options.scheduler is None:
+        with open_harness(options, *private) as harness:
+            yield LocalExecutor(harness)
+        return
+    check_usage(options.scheduler, options)
+    from cib_bench.runner.cluster.coordinator import open_cluster
+
+    with open_cluster(options.scheduler, options, private, warn or logging.getLogger(__name__).warning) as cluster:
+        yield cluster

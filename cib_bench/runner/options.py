@@ -29,6 +29,7 @@ class RunOptions:
     model: str | None = None
     reasoning_effort: str | None = "medium"
     jobs: int = 4
+    scheduler: str | None = None
     retries: int = 3
     trial_timeout_seconds: float = 300
     study_timeout_seconds: float | None = None

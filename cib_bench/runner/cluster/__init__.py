@@ -1,0 +1,1 @@
+"""Trials on a Dask cluster, with no shared disk."""

@@ -1,0 +1,129 @@
+"""The worker's side: one run's harness, kept open for as long as the coordinator renews its lease."""
+
+import asyncio
+import os
+import pickle
+import subprocess
+import sys
+import traceback
+from collections.abc import Awaitable, Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, contextmanager, suppress
+from pathlib import Path
+from typing import Any, TypeVar
+
+from distributed import WorkerPlugin
+
+from cib_bench.formats.design import DesignRow
+from cib_bench.formats.evidence import Agent, Ending
+from cib_bench.formats.transcript import Transcript
+from cib_bench.formats.version import __version__
+from cib_bench.runner.cluster.usage import MOST_JOBS
+from cib_bench.runner.credentials import describe
+from cib_bench.runner.harness import open_harness
+from cib_bench.runner.options import RunOptions
+from cib_bench.runner.preflight import preflight
+from cib_bench.runner.trial import run_trial
+from cib_bench.suites.routing.tokens import Tokens
+
+T = TypeVar("T")
+
+_SWEEP = "from cib_bench.agents.scratch import sweep_abandoned; sweep_abandoned()"
+
+
+class ClosedError(Exception):
+    """The station is gone, and did nothing of what was asked."""
+
+
+async def enlist(name: str, version: str, lease_seconds: float, dask_worker: Any) -> str:
+    """Set up a station, if the versions agree. Every version must keep this function's place and signature."""
+    if version == __version__:
+        await dask_worker.plugin_add(plugin=Station(dask_worker, name, lease_seconds), name=name)
+    return __version__
+
+
+async def answer(name: str, request: bytes, dask_worker: Any) -> bytes:
+    """Call a station's method. Errors go back as values, since Dask logs the arguments of a call that raises."""
+    if not (station := dask_worker.plugins.get(name)):
+        return pickle.dumps(ClosedError())
+    method, arguments = pickle.loads(request)
+    try:
+        return pickle.dumps(await method(station, *arguments))
+    except Exception as error:
+        error.add_note(traceback.format_exc())
+        return pickle.dumps(error)
+
+
+class Station(WorkerPlugin):
+    """Its methods run on the worker's event loop. It is a plugin so that a worker that shuts down closes it."""
+
+    def __init__(self, worker: Any, name: str, lease_seconds: float) -> None:
+        self._worker, self._name, self._lease_seconds = worker, name, lease_seconds
+        self._threads = ThreadPoolExecutor(MOST_JOBS)  # Not the worker's own, where a trial could queue.
+        self._stack = ExitStack()
+        self._halts: dict[str, Ending] = {}
+        self._closed = False
+        self._lease = asyncio.create_task(self._expire())
+
+    async def renew(self) -> None:
+        self._lease.cancel()
+        self._lease = asyncio.create_task(self._expire())
+
+    async def open(self, options: RunOptions, private: Sequence[Path]) -> tuple[Agent, str]:
+        """Returns the agent, and how this worker reaches the model."""
+
+        def open_here() -> None:
+            self._harness = self._stack.enter_context(open_harness(options, *private))
+            self._stack.enter_context(_swept_if_killed(self._harness.scratch))
+
+        await self._in_thread(open_here)
+        return self._harness.agent, describe(self._harness.settings.endpoint)
+
+    async def preflight(self, rows: Sequence[DesignRow], jobs: int) -> list[str]:
+        return await self._in_thread(lambda: preflight(self._harness, rows, jobs))
+
+    async def attempt(self, ticket: str, row: DesignRow, tokens: Tokens, timeout: float) -> Transcript:
+        def halt() -> Ending | None:
+            return self._halts.get(ticket) or ("interrupted" if self._closed else None)
+
+        return await self._in_thread(lambda: run_trial(self._harness, row, tokens, timeout, halt))
+
+    async def halt(self, ticket: str, ending: Ending) -> None:
+        """It holds even if it overtakes its attempt."""
+        self._halts[ticket] = ending
+
+    async def close(self) -> None:
+        if self._name in self._worker.plugins:
+            await self._worker.plugin_remove(name=self._name)
+
+    async def teardown(self, worker: Any) -> None:
+        self._closed = True
+        self._lease.cancel()
+        await asyncio.to_thread(self._threads.shutdown)
+        await asyncio.to_thread(self._stack.close)
+
+    async def _expire(self) -> None:
+        await asyncio.sleep(self._lease_seconds)
+        await asyncio.shield(self.close())
+
+    def _in_thread(self, work: Callable[[], T]) -> Awaitable[T]:
+        return asyncio.wrap_future(self._threads.submit(work))
+
+
+@contextmanager
+def _swept_if_killed(scratch: Path) -> Iterator[None]:
+    """An agent would outlive a worker that is killed outright, and go on calling the model with no time limit.
+
+    So a shell waits on a pipe, and sweeps if that closes without a word.
+    """
+    with subprocess.Popen(
+        ["/bin/sh", "-c", 'read -r word || exec "$@"', "sh", sys.executable, "-c", _SWEEP],
+        stdin=subprocess.PIPE,
+        env={**os.environ, "TMPDIR": str(scratch.parent)},
+        start_new_session=True,
+    ) as watcher:
+        try:
+            yield
+        finally:
+            with suppress(OSError):
+                watcher.communicate(b"\n")
