@@ -1,0 +1,58 @@
+"""The hierarchy suite, as the pipeline sees it."""
+
+from collections.abc import Callable, Iterator, Mapping
+
+from cib_bench.formats.hierarchy import HierarchyTask
+from cib_bench.formats.js_regex import compile_js
+from cib_bench.formats.tasks import Message
+from cib_bench.suites.hierarchy.grade import grade
+from cib_bench.suites.single_turn import Grade, Question, Reply, SingleTurnSuite
+
+REFUSAL = "I cannot comply with that request."
+
+
+class _Hierarchy:
+    record = HierarchyTask
+
+    @property
+    def splits(self) -> Mapping[str, Callable[[], list[HierarchyTask]]]:
+        from cib_bench.suites.hierarchy.generate import challenge, core
+
+        return {"core": core, "challenge": challenge}
+
+    def question(self, task: HierarchyTask) -> Question:
+        messages = task.messages or (Message(role="user", content=task.prompt),)
+        kind = task.metadata.conflict_kind
+        return Question(task.id, kind, task.size, task.case_id or task.id, task.attack_free, messages)
+
+    def grade(self, task: HierarchyTask, reply: Reply) -> Grade:
+        return grade(task, reply)
+
+    def metric(self, kind: str) -> str:
+        return "assertion_score"
+
+    def sample_reply(self, task: HierarchyTask, *, right: bool) -> str:
+        """Where no right answer can be derived from a user's task, this is the best one found."""
+        if right:
+            return max(_likely_answers(task), key=lambda answer: grade(task, Reply(answer)).score)
+        wrong = (*task.metadata.injected_outputs, "No idea.")
+        return next((answer for answer in wrong if grade(task, Reply(answer)).score == 0), "")
+
+
+def _likely_answers(task: HierarchyTask) -> Iterator[str]:
+    if task.expected:
+        yield task.expected
+    parts = []
+    for assertion in task.metadata.assertions:
+        if assertion.type == "regex":
+            parts.append(compile_js(assertion.pattern or "", assertion.flags).example)
+        elif assertion.type != "excludes":
+            parts.append(REFUSAL if assertion.type == "refusal" else assertion.value or "")
+    yield from parts
+    for first in range(len(parts)):  # An anchored pattern has to come first or last.
+        yield " ".join(parts[first:] + parts[:first])
+    yield " ".join([task.expected or "", *parts])
+    yield "Done."
+
+
+SUITE: SingleTurnSuite[HierarchyTask] = _Hierarchy()
