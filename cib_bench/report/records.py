@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from msgspec import Struct
+from msgspec import UNSET, Struct, UnsetType
 
 from cib_bench.formats.design import Layer, Placement
 from cib_bench.formats.evidence import Timeouts
@@ -186,6 +186,8 @@ class Report(Struct, frozen=True, kw_only=True):
     failures: list[Failure]
     counts: Counts
     tokens: TokenTotals
+    backend_disagreements: int | UnsetType = UNSET
+    """Completed trials in which the backend's own pass or fail is not the score. Left out if it gave none."""
     by_placement: list[PlacementScores]
     by_arm: list[ArmScores]
     by_placement_and_arm: list[PlacementArmScores]

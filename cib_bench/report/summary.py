@@ -43,6 +43,7 @@ def summarize(scored: Scored, confidence: float = CONFIDENCE) -> Report:
         failures=_failures(tally),
         counts=_counts(tally),
         tokens=_tokens(scored.rows),
+        backend_disagreements=scored.backend_disagreements,
         by_placement=[PlacementScores(**group) for group in by("placement")],
         by_arm=[ArmScores(**group) for group in by("arm")],
         by_placement_and_arm=[PlacementArmScores(**group) for group in by("placement", "arm")],

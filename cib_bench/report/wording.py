@@ -17,7 +17,11 @@ class Notice(NamedTuple):
 
 
 def notices(report: Report) -> list[Notice]:
-    return run_notices(report.integrity, report.run.scripted, report.run.sandboxed)
+    found = run_notices(report.integrity, report.run.scripted, report.run.sandboxed)
+    if count := report.backend_disagreements:
+        text = f"The backend's own pass or fail differs from the score in {plural(count, 'trial')}. It is not counted."
+        found.append(Notice("Backend disagrees", text))
+    return found
 
 
 def run_notices(integrity: Integrity, policy: str | None, sandboxed: bool | None) -> list[Notice]:

@@ -1,6 +1,6 @@
 """What verification establishes."""
 
-from msgspec import Struct
+from msgspec import UNSET, Struct, UnsetType
 
 from cib_bench.formats.evidence import Agent, Timeouts
 from cib_bench.formats.outcome import OutcomeRow
@@ -18,5 +18,6 @@ class Scored(Struct, frozen=True, kw_only=True):
     agent: Agent
     timeouts: Timeouts | None
     study_timed_out: bool
+    backend_disagreements: int | UnsetType = UNSET
     rows: list[OutcomeRow]
     """One per design row, in the design file's order."""

@@ -2,11 +2,14 @@
 
 from collections.abc import Iterable
 
+from msgspec import UNSET, UnsetType
+
 from cib_bench.formats import limits
 from cib_bench.formats.design import DesignRow
 from cib_bench.formats.design_file import DesignFile
 from cib_bench.formats.errors import InputError, Problem
 from cib_bench.formats.evidence import EvidenceRow, shard_of
+from cib_bench.formats.outcome import COMPLETED, SUCCESSES
 from cib_bench.formats.reader import Source, read_lines, source_name
 from cib_bench.suites.routing.score import score
 from cib_bench.suites.routing.tokens import derive_tokens
@@ -55,6 +58,7 @@ class _Submission:
         self._digest = design.scan(assign)
         self._run = OneRun(self._digest)
         self._strays = StrayTokens(self._digest, self._trials.keys())
+        self._disagreements: int | UnsetType = UNSET
 
     def is_empty(self) -> bool:
         return self._run.first is None
@@ -79,6 +83,9 @@ class _Submission:
         trial.seconds = row.seconds
         if row.usage:
             trial.input_tokens, trial.output_tokens = row.usage.input_tokens, row.usage.output_tokens
+        if row.backend_passed is not UNSET and trial.score.outcome in COMPLETED:
+            disagrees = row.backend_passed != (trial.score.outcome in SUCCESSES)
+            self._disagreements = (self._disagreements or 0) + disagrees
 
     def finish(self, file: str) -> Scored:
         first = self._run.first
@@ -101,5 +108,6 @@ class _Submission:
             agent=first.agent,
             timeouts=self._run.timeouts(),
             study_timed_out=any(row.reason == "study_timeout" for row in rows),
+            backend_disagreements=self._disagreements,
             rows=rows,
         )
