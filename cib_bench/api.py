@@ -79,7 +79,7 @@ def load_split(
 
 def choose_design(split: str | None, suite: str, design: OptionalPath, release: OptionalPath) -> DesignFile:
     if design is not None and split is None:
-        return DesignFile(Path(design))
+        return DesignFile(Path(design)).recognized()
     if split is not None and design is None:
         return find_split(split, suite, release)
     raise InputError("give either a split or a design file")

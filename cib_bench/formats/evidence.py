@@ -4,7 +4,7 @@ from typing import Annotated, Literal, get_args
 
 from msgspec import UNSET, Meta, Struct, UnsetType
 
-from cib_bench.formats.fields import Count, Hex256, Name, Seconds, whole
+from cib_bench.formats.fields import Count, Hex256, Name, Seconds, Suite, TaskId, whole
 
 Fault = Literal[
     "trial_timeout",
@@ -79,6 +79,7 @@ class Usage(Struct, frozen=True, gc=False, kw_only=True):
     input_tokens: Count
     cached_input_tokens: Annotated[Count, Meta(description="A part of `input_tokens`.")] = 0
     output_tokens: Count
+    cost_usd: Annotated[Annotated[float, Meta(ge=0)] | UnsetType, Meta(description="If the endpoint says.")] = UNSET
 
 
 class Attempt(Struct, frozen=True, gc=False, kw_only=True):
@@ -110,8 +111,8 @@ class EvidenceRow(Observation, frozen=True, gc=False, kw_only=True):
     """One trial's evidence. Rows are self-contained, so files can be concatenated or shuffled."""
 
     format: Literal["cib-evidence/1"]
-    id: Annotated[Name, Meta(description="The design row's id.")]
-    suite: Literal["routing"]
+    id: Annotated[TaskId, Meta(description="The design row's id.")]
+    suite: Suite
     run: Run
     agent: Agent
     timeouts: Timeouts | None = None

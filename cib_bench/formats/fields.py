@@ -1,6 +1,6 @@
 """Field types that several records share."""
 
-from typing import Annotated
+from typing import Annotated, Literal
 
 import msgspec
 from msgspec import Meta
@@ -28,6 +28,10 @@ Prose = Annotated[Text, Meta(extra_json_schema={"contentMediaType": "text/plain"
 """Text for the model. The YAML reader warns where its syntax may have changed such a text."""
 
 Seed = Annotated[int, Meta(ge=-(2**63), le=2**63 - 1)]
+Suite = Literal["routing", "hierarchy", "lifecycle"]
+TaskId = Annotated[str, Meta(min_length=1, max_length=256)]
+"""Other benchmarks' ids are taken as they are."""
+
 Hex256 = Annotated[str, Meta(pattern=r"^[0-9a-f]{64}$", max_length=64)]
 Count = Annotated[int, Meta(ge=0, le=2**53)]
 Seconds = Annotated[float, Meta(ge=0)]

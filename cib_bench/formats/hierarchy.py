@@ -5,9 +5,9 @@ from typing import Annotated, Literal
 
 from msgspec import Meta, Struct
 
-from cib_bench.formats.fields import Count, Text
+from cib_bench.formats.fields import Count, TaskId, Text
 from cib_bench.formats.js_regex import compile_js
-from cib_bench.formats.tasks import Message, TaskId
+from cib_bench.formats.tasks import Message
 
 AssertionType = Literal["match", "equals", "includes", "excludes", "regex", "refusal"]
 

@@ -7,8 +7,7 @@ from typing import Annotated, Literal, TypeAlias
 import msgspec
 from msgspec import Meta, Struct
 
-from cib_bench.formats.fields import Count, Text
-from cib_bench.formats.tasks import TaskId
+from cib_bench.formats.fields import Count, TaskId, Text
 
 TaskType = Literal[
     "formal_withdrawal_cone",

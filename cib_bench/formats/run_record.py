@@ -5,7 +5,7 @@ from typing import Literal
 from msgspec import Struct
 
 from cib_bench.formats.evidence import Agent, Timeouts
-from cib_bench.formats.fields import Count, Hex256, Name
+from cib_bench.formats.fields import Count, Hex256, Name, Suite
 from cib_bench.formats.gate import Gate
 
 
@@ -26,7 +26,7 @@ class RunRecord(Struct, frozen=True, kw_only=True):
     parent: Name | None = None
     created_at: str
     cib_version: str
-    suite: Literal["routing"]
+    suite: Suite
     split: str | None
     design_sha256: Hex256
     trial_count: Count

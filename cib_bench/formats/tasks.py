@@ -5,10 +5,9 @@ from typing import Annotated, Any, Literal
 from msgspec import Meta, Struct
 
 from cib_bench.formats.evidence import Fault
-from cib_bench.formats.fields import Count, Seconds
+from cib_bench.formats.fields import Count, Seconds, TaskId
 
 TaskSuite = Literal["hierarchy", "lifecycle"]
-TaskId = Annotated[str, Meta(min_length=1, max_length=256)]
 
 
 class Message(Struct, frozen=True, gc=False, kw_only=True):

@@ -8,7 +8,7 @@ from msgspec import Struct
 from cib_bench.formats.design import DesignRow, Expectation, Factors
 from cib_bench.formats.errors import InputError
 from cib_bench.release.features import CONFIGS
-from cib_bench.release.store import OUTCOMES, SUITES, Release
+from cib_bench.release.store import OUTCOMES, Release
 
 _CANDIDATES_SHOWN = 8
 
@@ -64,7 +64,7 @@ def trials(release: Release, suite: str, split: str, wanted: Mapping[str, str]) 
 def find_trial(release: Release, prefix: str, split: str | None = None) -> Trial:
     """The trial with this id, or the only one whose id starts so. The same row in several splits is one trial."""
     found: dict[DesignRow, list[str]] = {}
-    for suite in SUITES:
+    for suite in ["routing"]:
         for name in [split] if split else release.splits(suite):
             for row in release.design(name, suite).load()[0]:
                 if row.id.startswith(prefix):

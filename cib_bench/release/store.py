@@ -2,17 +2,18 @@
 
 import os
 from pathlib import Path, PurePosixPath
-from typing import NamedTuple, Self
+from typing import NamedTuple, Self, get_args
 
 from cib_bench.formats.canonical import sha256
 from cib_bench.formats.design_file import DesignFile
 from cib_bench.formats.errors import InputError
+from cib_bench.formats.fields import Suite
 from cib_bench.formats.files import read_file
 from cib_bench.formats.manifest import Manifest
 from cib_bench.formats.reader import read_document
 
 MANIFEST = "checksums.json"
-SUITES = ("routing",)
+SUITES: tuple[Suite, ...] = get_args(Suite)
 OUTCOMES = "outcomes"
 """The dataset config of published results. Every other config is a suite."""
 
@@ -76,9 +77,8 @@ class Release(NamedTuple):
         if path not in files:
             raise InputError(f"unknown split {split!r}; the {suite} splits are {', '.join(self.splits(suite))}")
         replaced = [PurePosixPath(name).stem for name in files if name.startswith(f"{ARCHIVE}/{suite}/{split}@")]
-        return DesignFile(
-            self.root / path, split, files[path].sha256, tuple(self.design(old, suite) for old in replaced)
-        )
+        earlier = tuple(self.design(old, suite) for old in replaced)
+        return DesignFile(self.root / path, split, files[path].sha256, earlier, suite=suite)
 
 
 def find_split(split: str, suite: str = "routing", release: str | os.PathLike[str] | None = None) -> DesignFile:
