@@ -22,7 +22,6 @@ from cib_bench.agents.scripted.policies import POLICIES
 from cib_bench.agents.scripted.server import serve
 from cib_bench.cli import main
 from cib_bench.formats.errors import InputError, SetupError
-from cib_bench.runner.executor import open_executor
 from cib_bench.suites.routing.tokens import derive_tokens
 from tests.support.designs import pick, write_design
 from tests.support.evidence import read_rows
@@ -124,8 +123,14 @@ def trial(number, condition_true=True):
     return msgspec.structs.replace(row, id=f"t{number}", order=number, prompt=f"{row.prompt}\n\nt{number}")
 
 
+def opened(options):
+    from cib_bench.runner.cluster.coordinator import open_cluster
+
+    return open_cluster(options.scheduler, options, [], print)
+
+
 def refusal(options, kind=SetupError):
-    with pytest.raises(kind) as caught, open_executor(options):
+    with pytest.raises(kind) as caught, opened(options):
         pass
     return str(caught.value)
 
@@ -137,13 +142,23 @@ def test_what_cannot_work_is_refused_with_its_fix(cluster, remote, monkeypatch, 
     with socket.socket() as deaf:
         deaf.bind(("127.0.0.1", 0))
         monkeypatch.setattr(f"{LINK}.CONNECT_SECONDS", 0.2)
-        assert "no Dask scheduler answers" in refusal(remote(scheduler=f"127.0.0.1:{deaf.getsockname()[1]}"))
-    assert "must look like tcp://HOST:PORT" in refusal(remote(scheduler=""), InputError)
-    assert "each worker uses its own" in refusal(remote(cloud_config_seed="seed.json"), InputError)
-    assert "at most 256" in refusal(remote(jobs=257), InputError)
-    assert "sk-dummy" not in refusal(remote(api_key_env="sk-dummy"), InputError)
+        elsewhere = remote(scheduler=f"127.0.0.1:{deaf.getsockname()[1]}")
+        assert "no Dask scheduler answers" in refusal(elsewhere)
+        deaf.listen()  # As a dashboard does: it accepts, and waits for a request.
+        assert "no greeting" in refusal(elsewhere)
+
+    def error(*flags):
+        model = ["--base-url", "http://127.0.0.1:1/v1"]
+        assert main(["run", "--split", "smoke", "--scheduler", cluster.address, *model, *flags]) == 2
+        return capsys.readouterr().err
+
+    assert "must look like tcp://HOST:PORT" in error("--scheduler", "")
+    assert "each worker uses its own" in error("--cloud-config-seed", "seed.json")
+    assert "at most 256" in error("--jobs", "257")
+    pasted = error("--api-key-env", "sk-dummy")
+    assert ("not the key" in pasted, "sk-dummy" in pasted) == (True, False)
     monkeypatch.setitem(sys.modules, "distributed", None)
-    assert "its `dask` extra" in refusal(remote())
+    assert "its `dask` extra" in error()
     with pytest.raises(SystemExit, match="2"):
         main(["doctor", "--scheduler", cluster.address])
     assert "--scheduler" in capsys.readouterr().err
@@ -195,7 +210,7 @@ def test_a_late_worker_rehearses_first_and_a_halt_brings_transcripts_back(cluste
     with (
         serve(lambda conversation: calls.append(conversation) or Hang()) as url,
         ThreadPoolExecutor() as pool,
-        open_executor(remote(url)) as executor,
+        opened(remote(url)) as executor,
     ):
         assert executor.preflight([row], 1) == []
         first, late = cluster.resize(2)

@@ -11,6 +11,7 @@ import time
 from collections.abc import Awaitable, Callable, Iterator
 from concurrent.futures import CancelledError, Future, wait
 from contextlib import contextmanager, suppress
+from threading import Thread
 from typing import Any, Concatenate, ParamSpec, TypeVar, cast
 
 import distributed
@@ -62,11 +63,21 @@ class Scheduler:
 @contextmanager
 def connect(address: str) -> Iterator[Scheduler]:
     client_type: Any = distributed.Client
+    connected: Future[Any] = Future()
+
+    def dial() -> None:
+        try:
+            connected.set_result(client_type(address, timeout=CONNECT_SECONDS, set_as_default=False, name="cib"))
+        except Exception as error:
+            connected.set_exception(error)
+
+    # Dask's timeout leaves out its handshake, so it would wait for ever on a port that accepts and says nothing.
+    Thread(target=dial, daemon=True).start()
     try:
-        client = client_type(address, timeout=CONNECT_SECONDS, set_as_default=False, name="cib")
+        client = connected.result(CONNECT_SECONDS)
     except Exception as error:  # What listens there may be anything.
         raise SetupError(
-            f"no Dask scheduler answers at {address}: {error}",
+            f"no Dask scheduler answers at {address}: {str(error) or f'no greeting in {CONNECT_SECONDS:g} s'}",
             "Start one with `dask scheduler`, and give the address that it prints, not its dashboard's.",
         ) from None
     try:
