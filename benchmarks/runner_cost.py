@@ -18,7 +18,7 @@ import time
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 from itertools import chain, islice
 from pathlib import Path
@@ -57,7 +57,9 @@ def measured(cost: Cost, reply_seconds: float = 0) -> Iterator[str]:
     """Serve the model, yield its URL, and add to `cost` what the processes started meanwhile take."""
 
     def policy(conversation: Conversation) -> Action:
-        action = POLICIES[POLICY](conversation)
+        # Plain Codex lists its bundled skills too. Opening one would be work that the other side does not do.
+        skills = tuple(skill for skill in conversation.skills if "/.system/" not in skill.path)
+        action = POLICIES[POLICY](replace(conversation, skills=skills))
         if isinstance(action, Shell):
             cost.commands.append(action.command)
         time.sleep(reply_seconds)
@@ -95,9 +97,6 @@ def plain_trial(install: Install, model: str, url: str, row: DesignRow) -> None:
         "check_for_update_on_startup": False,
         "analytics": {"enabled": False},
         "features": {"plugins": False, "omit_skill_descriptions": False},
-        # These two would add work that no trial asks for, and so flatter the ratio.
-        "skills": {"bundled": {"enabled": False}},
-        "allow_login_shell": False,
     }
     tokens = derive_tokens(secrets.token_bytes(32), "plain", row.id)
     with fresh_folder() as folder:

@@ -1,6 +1,7 @@
 """Runs an agent so that nothing of it outlives the trial."""
 
 import os
+import select
 import signal
 import subprocess
 import time
@@ -16,7 +17,7 @@ from cib_bench.formats.errors import SetupError
 
 T = TypeVar("T")
 
-_POLL_SECONDS = 0.05
+_SHORTEST_PAUSE_SECONDS, _LONGEST_PAUSE_SECONDS = 0.05, 0.2
 _GRACE_SECONDS = 2.0
 _HELPER_SECONDS = 60.0
 _INHERITED_PATHS = ("HOME", "TMPDIR", "PATH")
@@ -60,11 +61,28 @@ def started(
 
 def supervise(process: subprocess.Popen[bytes], reason_to_stop: Callable[[], T | None]) -> T | None:
     """Wait until the process exits, and return None, or until there is a reason to stop it, and return that."""
+    start = time.monotonic()
     while process.poll() is None:
         if (reason := reason_to_stop()) is not None:
             return reason
-        time.sleep(_POLL_SECONDS)
+        # An agent that has run for long is mostly waiting for its model, and many are watched at once.
+        pause = min(max((time.monotonic() - start) / 10, _SHORTEST_PAUSE_SECONDS), _LONGEST_PAUSE_SECONDS)
+        _sleep_unless_it_exits(process, pause)
     return None
+
+
+def _sleep_unless_it_exits(process: subprocess.Popen[bytes], seconds: float) -> None:
+    try:
+        descriptor = os.pidfd_open(process.pid)
+    except (AttributeError, OSError):  # Only Linux has it, and some containers forbid it.
+        time.sleep(seconds)
+        return
+    try:
+        watch = select.poll()
+        watch.register(descriptor, select.POLLIN)
+        watch.poll(seconds * 1000)
+    finally:
+        os.close(descriptor)
 
 
 def run_briefly(launch: Launch) -> tuple[bool, str]:
