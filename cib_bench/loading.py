@@ -27,6 +27,7 @@ class _Kind(msgspec.Struct):
     """Just enough of a row to tell which record it is."""
 
     format: Any = None
+    suite: Any = None
     evidence_sha256: Any = None
 
 
@@ -39,14 +40,15 @@ def load_trials(
         folder = RunFolder(path)
         if not folder.record.exists() and (files := sorted(path.glob("*.jsonl*"))):
             raise InputError(f"not a run's folder; name one file in it, such as {files[0].name}", str(path))
-        return _rescored(score_run(folder))
+        return _rescored(_routing_run(folder))
 
     name, opened = source_name(os.fspath(path)), _reopener(path)
     number, first = next(read_lines(opened()), (0, b""))
+    _refuse_tasks(first, design, name)
     kind = str(_kind(first).format)
     if kind.startswith("cib-evidence/"):
         _refuse(path, "evidence", None, submission)
-        digest = RecordDecoder(EvidenceRow, name)(first, number).run.design_sha256
+        digest = _design_digest(first, name, number)
         return _rescored(summarize(verify_evidence([opened()], design or _find_design(digest, path, release))))
     if kind.startswith("cib-outcome/"):
         _refuse(path, "an outcomes file", design, None)
@@ -60,13 +62,14 @@ def load_run(path: Path, design: DesignFile | None = None, *, release: str | Non
     if path.is_dir():
         folder = RunFolder(path)
         record = folder.read_record()
-        report, design, gate = score_run(folder), DesignFile(folder.design), record.gate
+        report, design, gate = _routing_run(folder), DesignFile(folder.design), record.gate
     else:
         name, opened = source_name(os.fspath(path)), _reopener(path)
         number, first = next(read_lines(opened()), (0, b""))
+        _refuse_tasks(first, design, name)
         if not str(_kind(first).format).startswith("cib-evidence/"):
             raise InputError("not evidence, so it cannot be rescored; give a run's folder or its evidence", name)
-        digest = RecordDecoder(EvidenceRow, name)(first, number).run.design_sha256
+        digest = _design_digest(first, name, number)
         design = (design or _find_design(digest, path, release)).version(digest).held()
         report = summarize(verify_evidence([opened()], design))
         gate = _gate_beside(RunFolder(path.parent), report)
@@ -74,6 +77,29 @@ def load_run(path: Path, design: DesignFile | None = None, *, release: str | Non
     scored = design._replace(checksum=report.run.design_sha256)
     scored.scan(lambda row: questions.update({row.id: Question.of(row)}))
     return ScoredRun(source_name(os.fspath(path)), report, questions, gate)
+
+
+def _routing_run(folder: RunFolder) -> Report:
+    if folder.design.is_file():
+        _refuse_tasks(b"", DesignFile(folder.design), str(folder.path))
+    report = score_run(folder)
+    assert isinstance(report, Report)
+    return report
+
+
+def _refuse_tasks(first: bytes, design: DesignFile | None, name: str) -> None:
+    """`first` is the input's first row. Arms and directions, which are what is analysed, exist in routing alone."""
+    suites = [_kind(first).suite]
+    if design and (design.content is not None or design.path.is_file()):
+        suites.append(design.recognized().suite)
+    for suite in suites:
+        if suite in SUITES and suite != "routing":
+            cause = f"only routing runs can be analysed or compared, and this is of the {suite} suite"
+            raise InputError(f"{cause}; `cib verify` gives its scores", name)
+
+
+def _design_digest(first: bytes, name: str, number: int) -> str:
+    return RecordDecoder(EvidenceRow, name)(first, number).run.design_sha256
 
 
 def _gate_beside(folder: RunFolder, report: Report) -> Gate | None:
@@ -198,7 +224,7 @@ def _published_origin(rows: list[OutcomeRow], name: str, release: str | None) ->
 def _run_beside(folder: RunFolder, rows: list[OutcomeRow]) -> Trials | None:
     """A run's outcomes do not name its model. The run that they lie in does, if they are really its own."""
     try:
-        run = _rescored(score_run(folder))
+        run = _rescored(_routing_run(folder))
     except InputError:
         return None
     return run if set(rows) <= set(run.rows) else None

@@ -12,11 +12,16 @@ from cib_bench.cli.output import Exit, show
 from cib_bench.formats.canonical import json_document_pieces
 from cib_bench.formats.errors import InputError
 from cib_bench.report.console import console_summary, labelled
+from cib_bench.scoring import ENGINES
 
 
 def configure(parser: ArgumentParser) -> None:
-    parser.add_argument("evidence", nargs="+", metavar="FILE", help="evidence of one run, gzipped or not; - for stdin")
+    parser.add_argument("evidence", nargs="+", metavar="FILE", help="one run's evidence or predictions; - for stdin")
     flags.add_design(parser)
+    parser.set_defaults(suite=None)  # Only a suite that was asked for can contradict a design file.
+    parser.add_argument(
+        "--engine", choices=ENGINES, help="executes lifecycle answers (default: python; cordis needs Node)"
+    )
     parser.add_argument("--output", type=Path, metavar="FILE", help="write the report here, as JSON")
     flags.add_json(parser)
 
@@ -24,7 +29,9 @@ def configure(parser: ArgumentParser) -> None:
 def run(args: Namespace) -> Exit:
     if args.output and args.output.resolve() in {Path(name).resolve() for name in (*args.evidence, args.design or "")}:
         raise InputError("--output would overwrite an input", str(args.output))
-    report = verify(args.evidence, args.split, suite=args.suite, design=args.design, release=args.release)
+    report = verify(
+        args.evidence, args.split, suite=args.suite, design=args.design, release=args.release, engine=args.engine
+    )
     if args.output:
         _write(args.output, json_document_pieces(report))
     if args.json:

@@ -99,7 +99,7 @@ class RecordDecoder(Generic[T]):
     def __init__(self, record: type[T], file: str) -> None:
         self._decode = msgspec.json.Decoder(record).decode
         self._file = file
-        self._format: str = _declared_format(record)
+        self._record = record
 
     def __call__(self, line: bytes, number: int | None = None) -> T:
         try:
@@ -123,12 +123,13 @@ class RecordDecoder(Generic[T]):
             return "not a JSON object", None
         found, row_id = _text(heading.format), _text(heading.id)
         row_id = row_id and ascii(row_id[:128])[1:-1]
-        if found == self._format:
+        expected, required = _declared_format(self._record)
+        if expected is None or found == expected or (found is None and not required):
             return ascii(str(error)[:300])[1:-1], row_id
-        newer = found and found.partition("/")[0] == self._format.partition("/")[0]
+        newer = found and found.partition("/")[0] == expected.partition("/")[0]
         advice = "; a newer cib-bench may read it" if newer else ""
         actual = "none" if found is None else ascii(found[:60])[:60]
-        return f"expected the format {self._format!r}, found {actual}{advice}", row_id
+        return f"expected the format {expected!r}, found {actual}{advice}", row_id
 
 
 def read_records(source: Source, record: type[T]) -> Iterator[T]:
@@ -141,8 +142,10 @@ def read_document(path: Source, record: type[T]) -> T:
     return RecordDecoder(record, source_name(path))(clean_bytes(path, limits.DOCUMENT_BYTES))
 
 
-def _declared_format(record: type) -> str:
-    return str(next(field for field in msgspec.structs.fields(record) if field.name == "format").type.__args__[-1])
+def _declared_format(record: type) -> tuple[str | None, bool]:
+    """The record's format, if it has one, and whether a row must state it."""
+    field = next((field for field in msgspec.structs.fields(record) if field.name == "format"), None)
+    return (str(field.type.__args__[-1]), field.required) if field else (None, False)
 
 
 class _Chunks(io.RawIOBase):

@@ -1,14 +1,23 @@
 """A report as a few plain lines for the terminal."""
 
+from typing import TYPE_CHECKING
+
 from cib_bench.formats.outcome import REASONS
 from cib_bench.report import escape, wording
 from cib_bench.report.records import Estimate, Rate, Report
 
+if TYPE_CHECKING:
+    from cib_bench.report.tasks.records import TaskReport
+
 _LABEL_WIDTH = len("Avoided unnecessary use: ")
 
 
-def console_summary(report: Report) -> str:
+def console_summary(report: "Report | TaskReport") -> str:
     """The lines, with no newline after the last."""
+    if not isinstance(report, Report):
+        from cib_bench.report.tasks.console import task_summary  # Here, so that routing never pays for it.
+
+        return task_summary(report)
     lines = [f"{notice.title.upper()}: {notice.text}" for notice in wording.notices(report)]
     lines += [wording.headline(report), *wording.uncounted(report), "", *rate_lines(report), *failure_lines(report)]
     return "\n".join(map(escape.terminal, lines))
@@ -41,7 +50,7 @@ def rate_lines(report: Report) -> list[str]:
     return lines
 
 
-def failure_lines(report: Report) -> list[str]:
+def failure_lines(report: "Report | TaskReport") -> list[str]:
     failed, assigned = report.integrity.harness_failures, report.counts.assigned
     share = wording.percent(failed / assigned if assigned else None)
     return [labelled("Harness failures", f"{share:>5}  {failed:,} of {assigned:,}")] + [

@@ -11,29 +11,31 @@ from cib_bench.formats.files import write_file
 from cib_bench.formats.outcome import REASONS
 from cib_bench.report import decision, escape, tables, wording
 from cib_bench.report.records import Report
+from cib_bench.report.tasks import text as task_text
+from cib_bench.report.tasks.records import TaskReport
 
 
-def write_reports(report: Report, folder: Path) -> None:
+def write_reports(report: Report | TaskReport, folder: Path) -> None:
     """Write report.json, report.md and report.html into `folder`, which is made if need be."""
     write_file(folder / "report.json", json_document(report))
     write_file(folder / "report.md", render_markdown(report).encode("utf-8"))
     write_file(folder / "report.html", render_html(report).encode("utf-8"))
 
 
-def render_markdown(report: Report) -> str:
-    return (
-        template_environment(__package__, "templates/markdown", escape.markdown)
-        .get_template("report.md.j2")
-        .render(report=report)
-    )
+def render_markdown(report: Report | TaskReport) -> str:
+    return _render(report, "templates/markdown", "report.md.j2", escape.markdown)
 
 
-def render_html(report: Report) -> str:
-    return (
-        template_environment(__package__, "templates/html", escape.html)
-        .get_template("report.html.j2")
-        .render(report=report)
-    )
+def render_html(report: Report | TaskReport) -> str:
+    return _render(report, "templates/html", "report.html.j2", escape.html)
+
+
+def _render(report: Report | TaskReport, folder: str, name: str, escaper: Callable[[str], str]) -> str:
+    if isinstance(report, Report):
+        return template_environment(__package__, folder, escaper).get_template(name).render(report=report)
+    environment = template_environment(f"{__package__}.tasks", folder, escaper, also=folder)
+    # The pieces that are borrowed ask `tables` for what to show.
+    return environment.get_template(name).render(report=report, text=task_text, tables=task_text)
 
 
 def template_environment(

@@ -1,7 +1,7 @@
 """Scored rows in, a report out. This is on the path of `cib verify`, so it imports nothing heavy."""
 
-from collections.abc import Iterator
-from typing import Any
+from collections.abc import Iterable, Iterator
+from typing import TYPE_CHECKING, Any
 
 from msgspec.structs import asdict
 
@@ -24,7 +24,10 @@ from cib_bench.report.records import (
 )
 from cib_bench.report.statistics import CONFIDENCE, wilson
 from cib_bench.report.tally import Kind, Tally
-from cib_bench.verifier.scored import Scored
+from cib_bench.verifier.scored import RunFacts, Scored
+
+if TYPE_CHECKING:
+    from cib_bench.formats.tasks import TaskOutcome
 
 
 def summarize(scored: Scored, confidence: float = CONFIDENCE) -> Report:
@@ -36,13 +39,13 @@ def summarize(scored: Scored, confidence: float = CONFIDENCE) -> Report:
 
     return Report(
         format="cib-report/1",
-        run=_run(scored),
+        run=run_summary(scored, len(scored.rows)),
         integrity=integrity(tally, scored.study_timed_out),
         confidence=confidence,
         overall=scores(tally, confidence),
         failures=_failures(tally),
         counts=_counts(tally),
-        tokens=_tokens(scored.rows),
+        tokens=token_totals(scored.rows),
         backend_disagreements=scored.backend_disagreements,
         by_placement=[PlacementScores(**group) for group in by("placement")],
         by_arm=[ArmScores(**group) for group in by("arm")],
@@ -112,7 +115,7 @@ def _counts(tally: Tally) -> Counts:
     )
 
 
-def _tokens(rows: list[OutcomeRow]) -> TokenTotals:
+def token_totals(rows: "Iterable[OutcomeRow | TaskOutcome]") -> TokenTotals:
     trials = given = produced = 0
     for row in rows:
         if row.input_tokens is not None and row.output_tokens is not None:
@@ -124,13 +127,13 @@ def _tokens(rows: list[OutcomeRow]) -> TokenTotals:
     return TokenTotals(trials=trials, input_tokens=given, output_tokens=produced)
 
 
-def _run(scored: Scored) -> RunSummary:
+def run_summary(scored: RunFacts, trial_count: int) -> RunSummary:
     agent = scored.agent
     return RunSummary(
         run_id=scored.run_id,
         parent_run_id=scored.parent_run_id,
         split=scored.split,
-        trial_count=len(scored.rows),
+        trial_count=trial_count,
         agent=agent.name,
         agent_version=agent.version,
         backend=agent.backend,

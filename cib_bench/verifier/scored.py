@@ -6,8 +6,8 @@ from cib_bench.formats.evidence import Agent, Timeouts
 from cib_bench.formats.outcome import OutcomeRow
 
 
-class Scored(Struct, frozen=True, kw_only=True):
-    """A complete, consistent submission, scored. It holds nothing private, and no trace of the rows' order."""
+class RunFacts(Struct, frozen=True, kw_only=True):
+    """What every evidence row of a submission agrees on."""
 
     run_id: str
     parent_run_id: str | None
@@ -17,6 +17,11 @@ class Scored(Struct, frozen=True, kw_only=True):
     key_sha256: str
     agent: Agent
     timeouts: Timeouts | None
+
+
+class Scored(RunFacts, frozen=True, kw_only=True):
+    """A complete, consistent submission, scored. It holds nothing private, and no trace of the rows' order."""
+
     study_timed_out: bool
     backend_disagreements: int | UnsetType = UNSET
     rows: list[OutcomeRow]

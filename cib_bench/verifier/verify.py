@@ -1,14 +1,16 @@
 """Checks that evidence is complete and consistent with a frozen design, and scores it. It fails closed."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from typing import Protocol, TypeVar
 
 from msgspec import UNSET, UnsetType
+from msgspec.structs import asdict
 
 from cib_bench.formats import limits
 from cib_bench.formats.design import DesignRow
 from cib_bench.formats.design_file import DesignFile
 from cib_bench.formats.errors import InputError, Problem
-from cib_bench.formats.evidence import EvidenceRow, shard_of
+from cib_bench.formats.evidence import EvidenceRow
 from cib_bench.formats.outcome import COMPLETED, SUCCESSES
 from cib_bench.formats.reader import Source, read_lines, source_name
 from cib_bench.suites.routing.score import score
@@ -19,19 +21,45 @@ from cib_bench.verifier.scored import Scored
 from cib_bench.verifier.stray_tokens import StrayTokens
 from cib_bench.verifier.trial import Pool, Trial
 
+Row = TypeVar("Row", contravariant=True)
+Result = TypeVar("Result", covariant=True)
+
+
+class Submission(Protocol[Row, Result]):
+    """The rows read so far, against one design."""
+
+    def is_empty(self) -> bool: ...
+
+    def add(self, row: Row, file: str, line: int) -> None: ...
+
+    def finish(self, file: str) -> Result: ...
+
 
 def verify_evidence(sources: Iterable[Source], design: DesignFile) -> Scored:
     """Score the evidence in `sources`, or raise an `InputError` that lists what is wrong with it."""
-    submission: _Submission | None = None
+
+    def begin(first: EvidenceRow) -> _Submission:
+        return _Submission(design.version(first.run.design_sha256))
+
+    return read_submission(sources, EvidenceDecoder, begin)
+
+
+def read_submission(
+    sources: Iterable[Source],
+    decoder: Callable[[str], Callable[[bytes, int], Row]],
+    begin: Callable[[Row], Submission[Row, Result]],
+) -> Result:
+    """The reading loop of every suite. `begin` gets the first row, which may name an earlier version of the design."""
+    submission: Submission[Row, Result] | None = None
     problems: list[Problem] = []
     names = []
     for source in sources:
         names.append(name := source_name(source))
-        decode = EvidenceDecoder(name)
+        decode = decoder(name)
         for number, line in read_lines(source):
             try:
                 row = decode(line, number)
-                submission = submission or _Submission(design.version(row.run.design_sha256))
+                submission = submission or begin(row)
                 submission.add(row, name, number)
             except InputError as error:
                 problems += error.problems
@@ -43,6 +71,12 @@ def verify_evidence(sources: Iterable[Source], design: DesignFile) -> Scored:
     if not submission:
         raise InputError("there is no evidence in it", ", ".join(names))
     return submission.finish(", ".join(names))
+
+
+def refuse_missing(missing: list[str], assigned: int, file: str) -> None:
+    if missing:
+        listed = ", ".join(missing[:5]) + (", ..." if len(missing) > 5 else "")
+        raise InputError(f"missing ids: {len(missing)} of {assigned} trials have no row: {listed}", file)
 
 
 class _Submission:
@@ -65,14 +99,10 @@ class _Submission:
 
     def add(self, row: EvidenceRow, file: str, line: int) -> None:
         trial = self._trials.get(row.id)
-        if trial and trial.score:
-            raise InputError(self._run.conflict(row) or "repeated id: an earlier row has it", file, line, row.id)
-        if cause := self._run.admit(row, trial.id if trial else row.id):
+        trial_id, order, seen = (trial.id, trial.order, trial.score is not None) if trial else (row.id, None, False)
+        if cause := self._run.refusal(row, trial_id, order, seen=seen):
             raise InputError(cause, file, line, row.id)
-        if trial is None:
-            raise InputError("unknown id: the design has no such trial", file, line, row.id)
-        if row.run.shard != "1/1" and row.run.shard != (due := shard_of(trial.order, row.run.shard)):
-            raise InputError(f"the trial belongs to shard {due}, not {row.run.shard}", file, line, row.id)
+        assert trial is not None
         if row.ending == "skipped" and self._split:
             raise InputError("a trial of a published split cannot be skipped", file, line, row.id)
 
@@ -88,11 +118,7 @@ class _Submission:
             self._disagreements = (self._disagreements or 0) + disagrees
 
     def finish(self, file: str) -> Scored:
-        first = self._run.first
-        assert first is not None
-        if missing := [trial.id for trial in self._trials.values() if not trial.score]:
-            listed = ", ".join(missing[:5]) + (", ..." if len(missing) > 5 else "")
-            raise InputError(f"missing ids: {len(missing)} of {len(self._trials)} trials have no row: {listed}", file)
+        refuse_missing([trial.id for trial in self._trials.values() if not trial.score], len(self._trials), file)
         if problems := self._strays.foreign(self._run.key):
             raise InputError.of(problems)
         # Sessions and trials are let go as the rows are made, which take their place in memory.
@@ -100,13 +126,7 @@ class _Submission:
         rows = [self._trials.popitem()[1].outcome() for _ in range(len(self._trials))]
         rows.reverse()
         return Scored(
-            run_id=first.run.id,
-            parent_run_id=first.run.parent,
-            split=self._split,
-            design_sha256=self._digest,
-            key_sha256=first.run.key_sha256,
-            agent=first.agent,
-            timeouts=self._run.timeouts(),
+            **asdict(self._run.facts(self._split)),
             study_timed_out=any(row.reason == "study_timeout" for row in rows),
             backend_disagreements=self._disagreements,
             rows=rows,
