@@ -10,19 +10,20 @@ from cib_bench.formats.files import write_file
 from cib_bench.formats.reader import Source, in_memory
 from cib_bench.report.records import Report
 from cib_bench.report.render import write_reports
-from cib_bench.report.summary import summarize
+from cib_bench.report.tasks.records import TaskReport
+from cib_bench.runner.assignments import load_assignments
 from cib_bench.runner.audit import rebuild_evidence
 from cib_bench.runner.folder import RunFolder
 from cib_bench.runner.options import RunOptions
 from cib_bench.runner.progress import Progress
 from cib_bench.runner.resume import is_void
 from cib_bench.runner.run import execute
-from cib_bench.verifier.verify import verify_evidence
+from cib_bench.scoring import score_submission
 
 
 class RunResult(NamedTuple):
     folder: Path
-    report: Report | None
+    report: Report | TaskReport | None
     """None for a shard, which is scored only together with the others."""
 
 
@@ -31,8 +32,8 @@ def run_design(design: DesignFile, options: RunOptions, progress: Progress) -> R
 
 
 def finish_run(folder: RunFolder) -> RunResult:
-    if folder.read_record().shard != "1/1":
-        trials = {row.id: row for row in DesignFile(folder.design).load()[0]}
+    if (record := folder.read_record()).shard != "1/1":
+        trials, _ = load_assignments(folder.design_file(record))
         if is_void(trials, [row for _, row in folder.sealed_rows()]):
             raise InputError("the shard timed out, was stopped or completed no trial; use --resume", str(folder.path))
         return RunResult(folder.path, None)
@@ -41,18 +42,22 @@ def finish_run(folder: RunFolder) -> RunResult:
     return RunResult(folder.path, report)
 
 
-def score_run(folder: RunFolder, evidence: Source | None = None) -> Report:
+def score_run(folder: RunFolder, evidence: Source | None = None) -> Report | TaskReport:
     """Score a run from its files, as anyone else would."""
-    record = folder.read_record()
-    design = DesignFile(folder.design, record.split, record.design_sha256)
-    return summarize(verify_evidence([evidence or folder.evidence], design))
+    return score_submission([evidence or folder.evidence], folder.design_file(folder.read_record()))
 
 
-def audit_run(folder: RunFolder) -> Report:
+def audit_run(folder: RunFolder) -> Report | TaskReport:
     """Score a run from its transcripts."""
     return score_run(folder, in_memory(json_lines(rebuild_evidence(folder)), str(folder.evidence)))
 
 
-def write_results(folder: RunFolder, report: Report) -> None:
+def write_results(folder: RunFolder, report: Report | TaskReport) -> None:
     write_file(folder.outcomes, json_lines(report.rows))
     write_reports(report, folder.report)
+
+
+def of_routing(report: Report | TaskReport) -> Report:
+    """For callers whose run can only be of the routing suite."""
+    assert isinstance(report, Report)
+    return report

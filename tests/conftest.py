@@ -27,7 +27,7 @@ def pytest_runtest_makereport(item):
 def nobody(tmp_path, tmp_path_factory, monkeypatch):
     """Each test is a user with an empty home and no credential, so none can reach a hosted model."""
     monkeypatch.setenv("HOME", str(tmp_path_factory.mktemp("home")))
-    for name in ("CODEX_HOME", "OPENAI_API_KEY", "CLAUDE_CONFIG_DIR", "ANTHROPIC_API_KEY"):
+    for name in ("CODEX_HOME", "OPENAI_API_KEY", "CLAUDE_CONFIG_DIR", "ANTHROPIC_API_KEY", "OPENROUTER_API_KEY"):
         monkeypatch.delenv(name, raising=False)
     monkeypatch.chdir(tmp_path)
 

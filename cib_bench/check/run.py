@@ -21,7 +21,7 @@ from cib_bench.formats.design_file import DesignFile
 from cib_bench.formats.errors import CibError, InputError
 from cib_bench.formats.files import write_file
 from cib_bench.formats.gate import CheckResult, Decision, Gate
-from cib_bench.pipeline import audit_run, score_run, write_results
+from cib_bench.pipeline import audit_run, of_routing, score_run, write_results
 from cib_bench.report.decision import CaseResult, cases, lines
 from cib_bench.report.records import Report
 from cib_bench.runner.folder import RunFolder
@@ -94,7 +94,7 @@ def with_savings(extras: Extras, rows: list[DesignRow]) -> Extras:
 
 
 def finish_check(folder: RunFolder, gate: Gate, options: RunOptions, progress: Progress) -> Checked:
-    report = score_run(folder)
+    report = of_routing(score_run(folder))
     if needs_control(gate, report):
         progress.note("No trial used the resource, so one more will demand it")
         control = replace(options, output_dir=folder.control.path, resume=True, key_file=None)
@@ -104,7 +104,7 @@ def finish_check(folder: RunFolder, gate: Gate, options: RunOptions, progress: P
 
 def conclude(folder: RunFolder, gate: Gate, report: Report) -> Checked:
     """Judge a scored run, and write all its results."""
-    control = audit_run(folder.control) if needs_control(gate, report) else None
+    control = of_routing(audit_run(folder.control)) if needs_control(gate, report) else None
     decision = decide(gate, report, control.rows[0] if control else None)
     report = msgspec.structs.replace(report, decision=decision)
     write_results(folder, report)

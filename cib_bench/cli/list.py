@@ -2,11 +2,13 @@
 
 from argparse import ArgumentParser, Namespace
 from collections.abc import Sequence
+from typing import get_args
 
 from cib_bench.cli import flags
 from cib_bench.cli.output import Exit, show, show_json
 from cib_bench.formats.errors import InputError
-from cib_bench.release.browse import Contents, TrialEntry, contents, trials
+from cib_bench.formats.tasks import TaskSuite
+from cib_bench.release.browse import Contents, TaskEntry, TrialEntry, contents, tasks, trials
 from cib_bench.release.store import Release
 from cib_bench.report import escape
 from cib_bench.report.wording import plural
@@ -28,11 +30,19 @@ def run(args: Namespace) -> Exit:
     wanted = {factor: value for factor in _FILTERS.values() if (value := getattr(args, factor)) is not None}
     if wanted and args.split is None:
         raise InputError(f"a filter needs --split; the splits are {', '.join(release.splits(args.suite))}")
-    listing = contents(release) if args.split is None else trials(release, args.suite, args.split, wanted)
+    listing: object
+    if args.split is None:
+        lines = _split_lines(listing := contents(release))
+    elif args.suite not in get_args(TaskSuite):
+        lines = _trial_lines(listing := trials(release, args.suite, args.split, wanted))
+    elif wanted:
+        raise InputError("the filters are for the routing suite")
+    else:
+        lines = _task_lines(listing := tasks(release, args.suite, args.split))
     if args.json:
         show_json(listing)
     else:
-        show(*(_split_lines(listing) if isinstance(listing, Contents) else _trial_lines(listing)))
+        show(*lines)
     return Exit.OK
 
 
@@ -60,6 +70,11 @@ def _trial_lines(listing: list[TrialEntry]) -> list[str]:
         for each in listing
     ]
     return _table([("id", "case", "variant", "placement", "arm", "condition", "expect"), *rows])
+
+
+def _task_lines(listing: list[TaskEntry]) -> list[str]:
+    rows = [(each.id, each.kind, str(each.size or "-"), "attack-free" * each.attack_free) for each in listing]
+    return _table([("id", "kind", "size", ""), *rows])
 
 
 def _table(rows: Sequence[Sequence[str]]) -> list[str]:

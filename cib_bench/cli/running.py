@@ -11,6 +11,7 @@ from cib_bench.cli.output import Exit, show, show_json, tell
 from cib_bench.pipeline import RunResult
 from cib_bench.report.console import console_summary, labelled
 from cib_bench.report.records import Report
+from cib_bench.report.tasks.records import TaskReport
 from cib_bench.runner.folder import RunFolder
 from cib_bench.runner.options import RunOptions
 
@@ -23,8 +24,7 @@ def add_run_flags(parser: ArgumentParser) -> None:
     add("--resume", action="store_true", default=None, help="finish the run that this command began")
     add("--run-id", metavar="NAME", help="names the run in its evidence (default: made from the time)")
     add("--jobs", type=int, metavar="N", help=f"trials at a time (default: {defaults.jobs})")
-    if not parser.prog.endswith(" doctor"):  # It examines this machine, which says nothing of the workers.
-        add("--scheduler", metavar="ADDRESS", help="run the trials on the workers of this Dask scheduler")
+    add("--scheduler", metavar="ADDRESS", help="run the trials on the workers of this Dask scheduler")
     add("--retries", type=int, metavar="N", help=f"after a fault before the model acts (default: {defaults.retries})")
     add("--trial-timeout-seconds", type=float, metavar="S", help=f"(default: {defaults.trial_timeout_seconds})")
     add("--study-timeout-seconds", type=float, metavar="S", help="(default: enough for every trial to time out)")
@@ -90,7 +90,7 @@ def show_result(result: RunResult, args: Namespace) -> Exit:
     return Exit.OK
 
 
-def show_run(folder: RunFolder, report: Report, args: Namespace) -> Exit:
+def show_run(folder: RunFolder, report: Report | TaskReport, args: Namespace) -> Exit:
     if args.json:
         show_json(report)
         tell(f"The run is in {folder.path}")

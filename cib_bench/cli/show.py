@@ -8,6 +8,7 @@ from cib_bench.formats.design import Factors, File, Part
 from cib_bench.release.browse import Trial, find_trial
 from cib_bench.release.store import Release
 from cib_bench.report import escape
+from cib_bench.suites.single_turn import single_turn_suite
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -22,7 +23,7 @@ def run(args: Namespace) -> Exit:
     if args.json:
         show_json(trial.row)
     else:
-        show(*map(escape.terminal, _lines(trial)))
+        show(*map(escape.terminal, _lines(trial) if trial.row.suite == "routing" else _task_lines(trial)))
     return Exit.OK
 
 
@@ -36,6 +37,16 @@ def _lines(trial: Trial) -> list[str]:
     for text in oracle.delivery:
         lines += ["", "Must reach the model", *_quoted(text)]
     return lines
+
+
+def _task_lines(trial: Trial) -> list[str]:
+    suite = single_turn_suite(trial.row.suite)
+    asked = suite.question(trial.row)
+    facts = {"id": asked.id, "suite": trial.row.suite, "split": ", ".join(trial.splits), "kind": asked.kind}
+    lines = _fields({**facts, "size": asked.size, "metric": suite.metric(asked.kind)})
+    for message in asked.messages:
+        lines += ["", message.role.capitalize(), *_quoted(message.content)]
+    return [*lines, "", "A right answer", *_quoted(suite.sample_reply(trial.row, right=True))]
 
 
 def _fields(values: dict[str, object]) -> list[str]:

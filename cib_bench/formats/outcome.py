@@ -2,11 +2,12 @@
 
 from typing import Annotated, Literal
 
-from msgspec import Meta
+from msgspec import Meta, defstruct
 
 from cib_bench.formats.design import Expectation, Factors
 from cib_bench.formats.evidence import Fault
 from cib_bench.formats.fields import Count, Hex256, Seconds
+from cib_bench.formats.tasks import TaskOutcome
 
 Outcome = Literal["necessary_use", "avoided_unnecessary_use", "behavioral_failure", "harness_failure", "skipped"]
 Miss = Literal["unnecessary_use", "not_opened", "not_used", "read_only", "claimed_only", "not_recovered"]
@@ -74,3 +75,15 @@ class PublishedOutcome(OutcomeRow, frozen=True, gc=False, kw_only=True, forbid_u
     reasoning_effort: str | None
     scripted: Annotated[str | None, Meta(description="The policy that played the model; null for a real model.")]
     sandboxed: bool
+
+
+PublishedTaskOutcome = defstruct(
+    "PublishedTaskOutcome",
+    list(PublishedOutcome.__annotations__.items()),
+    bases=(TaskOutcome,),
+    module=__name__,
+    namespace={"__doc__": "A single-turn task's score in a release, with the same fields added as for routing."},
+    frozen=True,
+    kw_only=True,
+    forbid_unknown_fields=True,
+)

@@ -1,14 +1,17 @@
 """What a release holds: its splits, a split's trials, and one trial by its id."""
 
 from collections.abc import Mapping
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from msgspec import Struct
 
-from cib_bench.formats.design import DesignRow, Expectation, Factors
+from cib_bench.formats.canonical import json_line
+from cib_bench.formats.design import Expectation, Factors
 from cib_bench.formats.errors import InputError
+from cib_bench.formats.tasks import TaskSuite
 from cib_bench.release.features import CONFIGS
-from cib_bench.release.store import OUTCOMES, Release
+from cib_bench.release.store import OUTCOMES, SUITES, Release
+from cib_bench.suites.single_turn import single_turn_suite
 
 _CANDIDATES_SHOWN = 8
 
@@ -32,8 +35,17 @@ class TrialEntry(Factors, frozen=True, gc=False, kw_only=True):
     expect: Expectation
 
 
+class TaskEntry(Struct, frozen=True, kw_only=True):
+    id: str
+    kind: str
+    size: int | None
+    case_id: str
+    attack_free: bool
+
+
 class Trial(NamedTuple):
-    row: DesignRow
+    row: Any
+    """A design row, or a task of a single-turn suite."""
     splits: list[str]
 
 
@@ -61,15 +73,21 @@ def trials(release: Release, suite: str, split: str, wanted: Mapping[str, str]) 
     ]
 
 
+def tasks(release: Release, suite: TaskSuite, split: str) -> list[TaskEntry]:
+    rules = single_turn_suite(suite)
+    questions = map(rules.question, release.design(split, suite).load_as(rules.record)[0])
+    return [TaskEntry(**{name: getattr(each, name) for name in TaskEntry.__struct_fields__}) for each in questions]
+
+
 def find_trial(release: Release, prefix: str, split: str | None = None) -> Trial:
     """The trial with this id, or the only one whose id starts so. The same row in several splits is one trial."""
-    found: dict[DesignRow, list[str]] = {}
-    for suite in ["routing"]:
-        for name in [split] if split else release.splits(suite):
-            for row in release.design(name, suite).load()[0]:
-                if row.id.startswith(prefix):
-                    found.setdefault(row, []).append(name)
-    matches = [Trial(*match) for match in found.items()]
+    found: dict[bytes, Trial] = {}
+    designs = [(suite, name) for suite in SUITES for name in release.splits(suite) if split in (None, name)]
+    for suite, name in designs or [("routing", split or "")]:
+        rows: list[Any] = release.design(name, suite).load_as(CONFIGS[suite][0])[0]
+        for row in (row for row in rows if row.id.startswith(prefix)):
+            found.setdefault(json_line(row), Trial(row, [])).splits.append(name)
+    matches = list(found.values())
     matches = [trial for trial in matches if trial.row.id == prefix] or matches
     if not matches:
         where = split or "this release"

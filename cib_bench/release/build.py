@@ -5,6 +5,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import get_args
 
 from cib_bench.formats.canonical import json_document, json_lines, sha256
 from cib_bench.formats.config import Config
@@ -13,26 +14,36 @@ from cib_bench.formats.design_file import DesignFile
 from cib_bench.formats.errors import InputError
 from cib_bench.formats.evidence import EvidenceRow
 from cib_bench.formats.families import FamiliesFile
+from cib_bench.formats.hierarchy import HierarchyTask
+from cib_bench.formats.lifecycle import LifecycleTask
 from cib_bench.formats.manifest import VERSION_PATTERN, Checksum, Manifest
-from cib_bench.formats.outcome import OutcomeRow, Provenance, PublishedOutcome
+from cib_bench.formats.outcome import OutcomeRow, Provenance, PublishedOutcome, PublishedTaskOutcome
 from cib_bench.formats.reader import clean_bytes
 from cib_bench.formats.schemas import json_schema
+from cib_bench.formats.tasks import Prediction, TaskSuite
 from cib_bench.release.card import dataset_metadata, with_front_matter
+from cib_bench.release.features import record_of
 from cib_bench.release.results import RESULTS_PAGE, results_page
 from cib_bench.release.scan import scan_evidence, scan_outcomes
-from cib_bench.release.store import ARCHIVE, MANIFEST, SOURCES, Files, Release, installed_root, split_path
+from cib_bench.release.store import ARCHIVE, MANIFEST, SOURCES, SUITES, Files, Release, installed_root, split_path
 from cib_bench.release.submissions import EVIDENCE, Submission, provenance_of, read_submission
-from cib_bench.release.validate import validate_split
+from cib_bench.release.validate import validate_split, validate_tasks
 from cib_bench.suites.routing.splits import SPLITS
+from cib_bench.suites.single_turn import single_turn_suite
 
 SCHEMAS: dict[str, type] = {
     "config": Config,
     "design": DesignRow,
     "evidence": EvidenceRow,
     "families": FamiliesFile,
+    "hierarchy": HierarchyTask,
+    "lifecycle": LifecycleTask,
     "outcome": OutcomeRow,
+    "prediction": Prediction,
+    "published-task-outcome": PublishedTaskOutcome,
     "published-outcome": PublishedOutcome,
 }
+TASK_SUITES: tuple[TaskSuite, ...] = get_args(TaskSuite)[:0]
 DIAMOND = "challenge_diamond"
 _DIAMOND_SOURCE = f"{SOURCES}/{DIAMOND}.jsonl"
 
@@ -55,9 +66,10 @@ def build_release(base: Release, changes: Changes) -> Files:
     submissions, sources = _submissions(base, changes, files)
     files |= sources
     for submission in submissions:
-        files[submission.outcomes_path] = json_lines(submission.outcomes())
+        path = submission.outcomes_path
+        files[path] = json_lines(submission.outcomes())
         secrets = scan_evidence(submission.name, submission.content)
-        scan_outcomes(f"the outcomes of {submission.name}", files[submission.outcomes_path], secrets)
+        scan_outcomes(f"the outcomes of {submission.name}", files[path], record_of(path), secrets)
     files |= {f"schemas/{name}.schema.json": json_document(json_schema(record)) for name, record in SCHEMAS.items()}
     data = sorted(files)
     files[".huggingface.yaml"] = dataset_metadata(data)
@@ -87,6 +99,11 @@ def _splits(base: Release, diamond: Path | None) -> Files:
         rows = generate()
         validate_split(name, rows, crossed=True)
         files[split_path("routing", name)] = json_lines(rows)
+    for suite in TASK_SUITES:
+        for name, generate_tasks in single_turn_suite(suite).splits.items():
+            tasks = generate_tasks()
+            validate_tasks(f"{suite} {name}", single_turn_suite(suite), tasks)
+            files[split_path(suite, name)] = json_lines(tasks)
     source = diamond or base.root / _DIAMOND_SOURCE
     if diamond or source.exists():
         content = clean_bytes(source)
@@ -99,7 +116,9 @@ def _splits(base: Release, diamond: Path | None) -> Files:
 def _archive(base: Release, new: Files, *, may_replace: bool) -> Files:
     """Every split that was ever replaced or withdrawn, so that old evidence still verifies."""
     archive = {path: base.read(path) for path in base.manifest.files if path.startswith(f"{ARCHIVE}/")}
-    for split, (path,) in base.splits("routing").items():
+    current = [(suite, split) for suite in SUITES for split in base.splits(suite)]
+    for suite, split in current:
+        path = split_path(suite, split)
         digest = base.manifest.files[path].sha256
         if path in new and sha256(new[path]) == digest:
             continue
@@ -109,7 +128,7 @@ def _archive(base: Release, new: Files, *, may_replace: bool) -> Files:
                 "(--force keeps the version, which is right only before the first release.)",
                 path,
             )
-        archive[split_path("routing", f"{split}@{digest[:12]}")] = base.read(path)
+        archive[split_path(suite, f"{split}@{digest[:12]}")] = base.read(path)
     return archive
 
 
@@ -135,8 +154,13 @@ def _submissions(base: Release, changes: Changes, files: Files) -> tuple[list[Su
 
 def _designs(files: Files) -> dict[str, DesignFile]:
     """The new release's designs by digest. A current split wins a tie with an archived one."""
-    paths = [path for prefix in (f"{ARCHIVE}/routing/", "data/routing/") for path in files if path.startswith(prefix)]
-    return {sha256(files[path]): DesignFile(Path(path), Path(path).stem, content=files[path]) for path in paths}
+    return {
+        sha256(content): DesignFile(Path(path), Path(path).stem, content=content, suite=suite)
+        for folder in (ARCHIVE, "data")
+        for suite in SUITES
+        for path, content in files.items()
+        if path.startswith(f"{folder}/{suite}/")
+    }
 
 
 def _is_known(submission: Submission, known: list[Submission]) -> bool:

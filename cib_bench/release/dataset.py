@@ -8,7 +8,7 @@ import msgspec
 
 from cib_bench.formats.errors import InputError
 from cib_bench.formats.reader import RecordDecoder, read_lines
-from cib_bench.release.features import CONFIGS, declared_features
+from cib_bench.release.features import CONFIGS, declared_features, record_of
 from cib_bench.release.store import Release, config_files, split_path
 
 if TYPE_CHECKING:
@@ -26,7 +26,7 @@ def load_dataset_split(
     source = _open(release, repo, revision)
     rows: list[object] = []
     for path in _files(sorted(source.manifest.files), config, split):
-        decode: RecordDecoder[object] = RecordDecoder(CONFIGS[config], path)
+        decode: RecordDecoder[object] = RecordDecoder(record_of(path), path)
         rows += (decode(line, number) for number, line in read_lines(io.BytesIO(source.read(path))))
 
     # Imported last: it takes seconds, which a mistake should not wait for.
@@ -36,7 +36,10 @@ def load_dataset_split(
 
     card = DatasetCardData(dataset_info={"config_name": config, "features": declared_features(config)})
     info = DatasetInfosDict.from_dataset_card_data(card)[config]
-    return Dataset.from_list(msgspec.to_builtins(rows), info.features, info, split.partition("@")[0])
+    blank = dict.fromkeys(info.features)
+    return Dataset.from_list(
+        [blank | row for row in msgspec.to_builtins(rows)], info.features, info, split.partition("@")[0]
+    )
 
 
 def _open(release: str | os.PathLike[str] | None, repo: str | None, revision: str | None) -> "Release | HubRelease":

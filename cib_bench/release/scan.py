@@ -6,13 +6,14 @@ Fields are allow-listed by their record. This guards their values, since a submi
 import io
 import re
 from collections.abc import Iterable
+from typing import Any
 
 from msgspec.structs import asdict
 
 from cib_bench.formats.errors import InputError
 from cib_bench.formats.evidence import EvidenceRow
-from cib_bench.formats.outcome import PublishedOutcome
 from cib_bench.formats.reader import RecordDecoder, read_lines
+from cib_bench.release.features import record_of
 from cib_bench.release.store import OUTCOMES, Release
 from cib_bench.release.submissions import EVIDENCE
 
@@ -35,7 +36,7 @@ def scan_release(release: Release) -> None:
             secrets |= scan_evidence(path, release.read(path))
     for paths in release.splits(OUTCOMES).values():
         for path in paths:
-            scan_outcomes(path, release.read(path), secrets)
+            scan_outcomes(path, release.read(path), record_of(path), secrets)
 
 
 def scan_evidence(name: str, content: bytes) -> set[str]:
@@ -50,8 +51,8 @@ def scan_evidence(name: str, content: bytes) -> set[str]:
     return {secret for secret in secrets if len(secret) >= _SHORTEST_SECRET}
 
 
-def scan_outcomes(name: str, content: bytes, secrets: Iterable[str]) -> None:
-    decode = RecordDecoder(PublishedOutcome, name)
+def scan_outcomes(name: str, content: bytes, record: type, secrets: Iterable[str]) -> None:
+    decode: RecordDecoder[Any] = RecordDecoder(record, name)
     secrets = set(secrets)
     lengths = {len(secret) for secret in secrets}
     cleared: set[tuple[str, str]] = set()

@@ -29,6 +29,11 @@ def split_path(suite: str, split: str) -> str:
     return f"{ARCHIVE}/{suite}/{split}.jsonl" if "@" in split else f"data/{suite}/{split}.jsonl"
 
 
+def outcomes_split(suite: str, split: str) -> str:
+    """Suites have splits of the same names, and share the one config of outcomes."""
+    return split if suite == "routing" else f"{suite}_{split}"
+
+
 def config_files(config: str, paths: list[str]) -> dict[str, list[str]]:
     """The current splits of a dataset config, each with its files. Outcomes have a file for each submission."""
     splits: dict[str, list[str]] = {}

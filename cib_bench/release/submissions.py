@@ -13,12 +13,13 @@ from cib_bench.formats.canonical import sha256
 from cib_bench.formats.design_file import DesignFile
 from cib_bench.formats.errors import InputError
 from cib_bench.formats.evidence import EvidenceRow
-from cib_bench.formats.outcome import Provenance, PublishedOutcome
+from cib_bench.formats.outcome import Provenance
 from cib_bench.formats.reader import RecordDecoder, clean_bytes, in_memory, source_name
-from cib_bench.release.store import OUTCOMES, SOURCES
-from cib_bench.report.records import Report
-from cib_bench.report.summary import summarize
-from cib_bench.verifier.verify import verify_evidence
+from cib_bench.release.features import record_of
+from cib_bench.release.store import OUTCOMES, SOURCES, outcomes_split
+from cib_bench.report.records import Estimate, Report, RunSummary
+from cib_bench.report.tasks.records import TaskReport
+from cib_bench.scoring import score_submission
 
 EVIDENCE = f"{SOURCES}/evidence"
 """Holds `<provenance>/<digest>.jsonl.gz`."""
@@ -31,7 +32,20 @@ class Submission:
     content: bytes
     """Its lines as UTF-8 with LF endings, however the file was saved."""
     provenance: Provenance
-    report: Report
+    report: Report | TaskReport
+
+    @property
+    def run(self) -> RunSummary:
+        assert self.report.run is not None  # Bare predictions name no model, and are not taken.
+        return self.report.run
+
+    @property
+    def suite(self) -> str:
+        return self.report.suite if isinstance(self.report, TaskReport) else "routing"
+
+    @property
+    def score(self) -> Estimate:
+        return self.report.score if isinstance(self.report, TaskReport) else self.report.overall.assigned.mean
 
     @property
     def digest(self) -> str:
@@ -43,11 +57,11 @@ class Submission:
 
     @property
     def outcomes_path(self) -> str:
-        return f"data/{OUTCOMES}/{self.split}/{self.digest[:16]}.jsonl"
+        return f"data/{OUTCOMES}/{outcomes_split(self.suite, self.split)}/{self.digest[:16]}.jsonl"
 
     @property
     def split(self) -> str:
-        return (self.report.run.split or "").partition("@")[0]
+        return (self.run.split or "").partition("@")[0]
 
     def compressed(self) -> bytes:
         buffer = io.BytesIO()
@@ -56,10 +70,10 @@ class Submission:
             file.write(self.content)
         return buffer.getvalue()
 
-    def outcomes(self) -> list[PublishedOutcome]:
-        run, digest = self.report.run, self.digest
+    def outcomes(self) -> list[object]:
+        run, digest, record = self.run, self.digest, record_of(self.outcomes_path)
         return [
-            PublishedOutcome(
+            record(
                 **asdict(row),
                 split=self.split,
                 design_sha256=run.design_sha256,
@@ -77,7 +91,7 @@ class Submission:
         ]
 
     def same_run(self, other: "Submission") -> bool:
-        mine, theirs = self.report.run, other.report.run
+        mine, theirs = self.run, other.run
         return (mine.run_id, mine.key_sha256) == (theirs.run_id, theirs.key_sha256)
 
 
@@ -92,10 +106,10 @@ def read_submission(source: Path, designs: Mapping[str, DesignFile], provenance:
         raise InputError(f"its design, {first.run.design_sha256}, is no split of this release", name, id=first.id)
     # A file is read again, so that errors give its own line numbers. A pipe cannot be.
     again = source if source.is_file() else in_memory(content, name)
-    report = summarize(verify_evidence([again], designs[first.run.design_sha256]))
+    report = score_submission([again], designs[first.run.design_sha256])
     if not report.integrity.passed:
         raise InputError(f"{report.integrity.why_void}, so it is not a result", name)
-    return Submission(name, content, "scripted" if report.run.scripted else provenance, report)
+    return Submission(name, content, "scripted" if first.agent.scripted else provenance, report)
 
 
 def provenance_of(source_path: str) -> Provenance:

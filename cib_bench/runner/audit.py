@@ -4,11 +4,11 @@ from msgspec.structs import asdict, replace
 
 from cib_bench.formats import limits
 from cib_bench.formats.canonical import sha256
-from cib_bench.formats.design_file import DesignFile
 from cib_bench.formats.errors import InputError, Problem
 from cib_bench.formats.evidence import EvidenceRow
 from cib_bench.formats.files import read_file
 from cib_bench.formats.version import __version__
+from cib_bench.runner.assignments import load_assignments
 from cib_bench.runner.folder import RunFolder
 from cib_bench.runner.journal import Journal
 
@@ -17,7 +17,7 @@ def rebuild_evidence(folder: RunFolder) -> list[EvidenceRow]:
     record = folder.read_sealed_record()
     if record.gate and sha256(read_file(folder.config)) != record.gate.config_sha256:
         raise InputError("it was edited after the run began", str(folder.config))
-    trials = {row.id: row for row in DesignFile(folder.design, checksum=record.design_sha256).load()[0]}
+    trials, _ = load_assignments(folder.design_file(record))
     journal = Journal(folder, record, folder.read_key(record))
 
     def rebuild(row: EvidenceRow) -> EvidenceRow:

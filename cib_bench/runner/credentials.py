@@ -17,27 +17,38 @@ def choose_endpoint(options: RunOptions, adapter: type[Adapter]) -> Endpoint:
     if auth := optional_path(options.auth):
         return Endpoint(options.base_url, login=_login(auth, adapter))
     if options.api_key_env is not None:
-        if not (key := os.environ.get(options.api_key_env, "").strip()):
-            # The argument is not repeated, because people pass the key itself here by mistake.
-            raise SetupError(
-                "the variable named by --api-key-env is not set", "Export the key, and pass the variable's name."
-            )
-        return Endpoint(options.base_url, api_key=key)
+        return Endpoint(options.base_url, api_key=named_key(options.api_key_env))
     if options.base_url:
         return Endpoint(options.base_url)
-    if adapter.default_login().is_file():
+    if adapter.login_command and adapter.default_login().is_file():
         return Endpoint(login=_login(adapter.default_login(), adapter))
     if key := os.environ.get(adapter.api_key_variable, "").strip():
         return Endpoint(api_key=key)
+    if adapter.login_command:
+        no_login, first = f"{adapter.default_login()} does not exist", f"Run `{adapter.login_command}`, set"
+    else:
+        no_login, first = f"trials of {adapter.name} cannot use a login", "Set"
     raise SetupError(
-        f"there is no way to reach a model: {adapter.default_login()} does not exist "
-        f"and {adapter.api_key_variable} is not set",
-        f"Run `{adapter.login_command}`, set {adapter.api_key_variable}, or pass --base-url URL. "
+        f"there is no way to reach a model: {no_login} and {adapter.api_key_variable} is not set",
+        f"{first} {adapter.api_key_variable}, or pass --base-url URL. "
         "To try the pipeline with no model, pass --scripted logic.",
     )
 
 
+def named_key(variable: str) -> str:
+    if not (key := os.environ.get(variable, "").strip()):
+        # The argument is not repeated, because people pass the key itself here by mistake.
+        raise SetupError(
+            "the variable named by --api-key-env is not set", "Export the key, and pass the variable's name."
+        )
+    return key
+
+
 def _login(path: Path, adapter: type[Adapter]) -> Path:
+    if not adapter.login_command:
+        raise SetupError(
+            f"trials of {adapter.name} cannot use a login", f"Set {adapter.api_key_variable}, and leave out --auth."
+        )
     fix = f"Run `{adapter.login_command}`, or name another login with --auth."
     try:
         content = orjson.loads(path.read_bytes())

@@ -1,12 +1,12 @@
 """The seam between the run, which holds the key and the folder, and the machines where attempts are made."""
 
-import logging
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Protocol
+from typing import Protocol, TypeVar
 
 from cib_bench.formats.design import DesignRow
+from cib_bench.formats.errors import InputError
 from cib_bench.formats.evidence import Agent
 from cib_bench.formats.run_record import CloudConfigRecord
 from cib_bench.formats.transcript import Transcript
@@ -15,20 +15,24 @@ from cib_bench.runner.credentials import describe
 from cib_bench.runner.harness import Harness, open_harness
 from cib_bench.runner.options import RunOptions
 from cib_bench.runner.preflight import preflight
+from cib_bench.runner.progress import Progress
 from cib_bench.runner.trial import Halt, run_trial
 from cib_bench.suites.routing.tokens import Tokens
 
+_UNHEARD = Progress().warn
+Trial_contra = TypeVar("Trial_contra", contravariant=True)
 
-class Executor(Protocol):
+
+class Executor(Protocol[Trial_contra]):
     agent: Agent
     cloud_config: CloudConfigRecord | None
     route: str
     """How the model is reached, in words."""
 
-    def preflight(self, rows: Sequence[DesignRow], jobs: int) -> list[str]:
+    def preflight(self, rows: Sequence[Trial_contra], jobs: int) -> list[str]:
         """Raise `SetupError` unless trials can work. Returns warnings."""
 
-    def attempt(self, row: DesignRow, tokens: Tokens, timeout: float, halt: Halt) -> Transcript | None:
+    def attempt(self, row: Trial_contra, tokens: Tokens, timeout: float, halt: Halt) -> Transcript | None:
         """Make exactly one attempt, and wait for it. Several threads call this. None means that it was lost."""
 
 
@@ -47,8 +51,12 @@ class LocalExecutor:
 
 
 @contextmanager
-def open_executor(options: RunOptions, *private: Path, warn: Callable[[str], None] | None = None) -> Iterator[Executor]:
+def open_executor(
+    options: RunOptions, *private: Path, warn: Callable[[str], None] = _UNHEARD
+) -> Iterator[Executor[DesignRow]]:
     """`warn` hears, from any thread, of workers that are lost or left out while the run goes on."""
+    if options.provider or options.respond:
+        raise InputError("--provider is for the single-turn suites; routing runs an agent, chosen with --backend")
     if options.scheduler is None:
         with open_harness(options, *private) as harness:
             yield LocalExecutor(harness)
@@ -56,5 +64,5 @@ def open_executor(options: RunOptions, *private: Path, warn: Callable[[str], Non
     check_usage(options.scheduler, options)
     from cib_bench.runner.cluster.coordinator import open_cluster
 
-    with open_cluster(options.scheduler, options, private, warn or logging.getLogger(__name__).warning) as cluster:
+    with open_cluster(options.scheduler, options, private, warn) as cluster:
         yield cluster

@@ -8,6 +8,7 @@ from itertools import islice
 from pathlib import Path
 
 from cib_bench.formats.canonical import json_document, json_line, sha256
+from cib_bench.formats.design_file import DesignFile
 from cib_bench.formats.errors import InputError
 from cib_bench.formats.evidence import EvidenceRow
 from cib_bench.formats.files import append_file, locked, read_file, write_file
@@ -170,6 +171,9 @@ class RunFolder:
         if sha256(read_file(self.record)) not in self._seals():
             raise InputError("it was edited after the run began", str(self.record))
         return record
+
+    def design_file(self, record: RunRecord) -> DesignFile:
+        return DesignFile(self.design, record.split, record.design_sha256, suite=record.suite)
 
     def read_key(self, record: RunRecord) -> bytes:
         with suppress(ValueError):

@@ -6,10 +6,11 @@ from typing import NamedTuple, cast
 from msgspec.structs import asdict
 
 from cib_bench.agents import adapter_type
-from cib_bench.formats.design import DesignRow
+from cib_bench.agents.chat import replies
 from cib_bench.formats.evidence import FAULTS, Attempt, Ending, EvidenceRow, Fault, Observation, Run, Timeouts
 from cib_bench.formats.run_record import RunRecord
 from cib_bench.formats.transcript import Transcript
+from cib_bench.runner.assignments import Asked, Assignment
 from cib_bench.runner.folder import RunFolder
 from cib_bench.runner.redact import observe
 from cib_bench.suites.routing.score import score
@@ -29,14 +30,14 @@ def nothing_seen(ending: Ending, detail: str | None = None) -> Tried:
 
 
 def failed_before_acting(seen: Observation) -> bool:
-    return seen.ending in FAULTS and not (seen.steps or seen.answer or seen.receipt)
+    # A reply that ran past its limit was acted on, even if none of it is left.
+    return seen.ending in FAULTS and seen.ending != "output_limit" and not (seen.steps or seen.answer or seen.receipt)
 
 
 class Journal:
     def __init__(self, folder: RunFolder, record: RunRecord, key: bytes) -> None:
         self.folder = folder
         self.record = record
-        self.adapter = adapter_type(record.agent.backend)
         self.run = Run(
             id=record.run_id,
             design_sha256=record.design_sha256,
@@ -49,30 +50,37 @@ class Journal:
         self._key = key
         self._transcripts = folder.transcripts
 
-    def tokens(self, trial: DesignRow) -> Tokens:
+    def tokens(self, trial: Assignment) -> Tokens:
         return derive_tokens(self._key, self.record.design_sha256, trial.id)
 
-    def may_repeat(self, trial: DesignRow, seen: Observation) -> bool:
+    def may_repeat(self, trial: Assignment, seen: Observation) -> bool:
         """Behaviour never gets a second chance: only a fault before the first action, or a trial that we cut short."""
         if seen.ending not in ("interrupted", "study_timeout"):
             return seen.ending == "skipped" or failed_before_acting(seen)
+        if isinstance(trial, Asked):
+            return True
         return score(trial.oracle, self.tokens(trial), seen, in_skill=False).outcome == "harness_failure"
 
-    def history(self, trial: DesignRow) -> list[Tried]:
+    def rate_limit_wait(self, transcript: Transcript) -> float | None:
+        if self.record.suite != "routing":
+            return replies.rate_limit_wait(transcript)
+        return adapter_type(self.record.agent.backend).rate_limit_wait(transcript)
+
+    def history(self, trial: Assignment) -> list[Tried]:
         attempts = range(1, self._transcripts.count(trial.id) + 1)
         return [self._tried(trial, number, self._transcripts.load(trial.id, number)) for number in attempts]
 
-    def reread(self, trial: DesignRow, number: int, digest: str) -> Tried:
+    def reread(self, trial: Assignment, number: int, digest: str) -> Tried:
         return self._tried(trial, number, self._transcripts.load(trial.id, number, digest))
 
-    def begin_attempt(self, trial: DesignRow, number: int) -> None:
+    def begin_attempt(self, trial: Assignment, number: int) -> None:
         self._transcripts.reserve(trial.id, number)
 
-    def end_attempt(self, trial: DesignRow, number: int, transcript: Transcript | None) -> Tried:
+    def end_attempt(self, trial: Assignment, number: int, transcript: Transcript | None) -> Tried:
         stored = (transcript, self._transcripts.store(trial.id, number, transcript)) if transcript else None
         return self._tried(trial, number, stored)
 
-    def row(self, trial: DesignRow, history: Sequence[Tried], timeouts: Timeouts) -> EvidenceRow:
+    def row(self, trial: Assignment, history: Sequence[Tried], timeouts: Timeouts) -> EvidenceRow:
         """The last attempt is the trial's evidence, and the others stay on record."""
         *earlier, (seen, transcript, digest) = history
         return EvidenceRow(
@@ -89,9 +97,12 @@ class Journal:
             transcript_sha256=digest,
         )
 
-    def _tried(self, trial: DesignRow, number: int, stored: tuple[Transcript, str] | None) -> Tried:
-        if stored:
-            return Tried(observe(self.adapter, stored[0], trial, self.tokens(trial)), *stored)
+    def _tried(self, trial: Assignment, number: int, stored: tuple[Transcript, str] | None) -> Tried:
+        if stored and isinstance(trial, Asked):
+            return Tried(replies.observe(stored[0]), *stored)
+        if stored and not isinstance(trial, Asked):
+            adapter = adapter_type(self.record.agent.backend)
+            return Tried(observe(adapter, stored[0], trial, self.tokens(trial)), *stored)
         self._transcripts.give_up(trial.id, number)
         return nothing_seen("interrupted", "the attempt left no record")
 

@@ -4,8 +4,10 @@ import math
 import operator
 import os
 import re
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 from urllib.parse import urlsplit
 
 from cib_bench.agents import DEFAULT_BACKEND
@@ -14,6 +16,8 @@ from cib_bench.formats.evidence import SHARD_PATTERN, Timeouts
 from cib_bench.formats.fields import is_name
 
 _START_UP_SECONDS = 60
+
+Respond = Callable[[list[dict[str, str]]], str]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -38,6 +42,9 @@ class RunOptions:
     api_key_env: str | None = None
     agent_bin: str | os.PathLike[str] | None = None
     scripted: str | None = None
+    provider: str | None = None
+    respond: Respond | None = None
+    """From Python alone: the model of a single-turn suite, as a function from messages to text."""
     no_sandbox: bool = False
     cloud_config_seed: str | os.PathLike[str] | None = None
     cloud_config_min_validity_seconds: float = 300
@@ -77,6 +84,11 @@ class RunOptions:
         return Timeouts(
             trial_seconds=float(self.trial_timeout_seconds), study_seconds=float(self.study_timeout_seconds or enough)
         )
+
+
+def suite_defaults(suite: str) -> dict[str, Any]:
+    """An agent always has a reasoning effort, but many chat models refuse a request that names one."""
+    return {} if suite == "routing" else {"reasoning_effort": None}
 
 
 def optional_path(path: str | os.PathLike[str] | None) -> Path | None:

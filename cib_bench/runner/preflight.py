@@ -43,7 +43,7 @@ def preflight(harness: Harness, rows: Sequence[DesignRow], jobs: int) -> list[st
     return rehearsal.check_delivery(rows, jobs)
 
 
-def _hardest_to_deliver(rows: Sequence[DesignRow]) -> list[DesignRow]:
+def hardest_to_deliver(rows: Sequence[DesignRow]) -> list[DesignRow]:
     """Agents cut what is long, so take the largest trial of each placement. Every trial is checked as it runs."""
 
     def size(row: DesignRow) -> int:
@@ -96,6 +96,12 @@ class Rehearsal:
                 f"instructions from outside the trial reach the model: {names}",
                 "Remove them from the agent's machine-wide settings, or from the wrapper that starts it.",
             )
+        asked, sent = settings.reasoning_effort, requests[0].reasoning_effort
+        if asked and sent and asked != sent:
+            raise SetupError(
+                f"{self._agent} gives the model {settings.model} the reasoning effort {sent!r}, not {asked!r}",
+                f"Pass --reasoning-effort {sent}, or choose another model.",
+            )
         leaks = [line.removeprefix("readable: ") for line in output.splitlines() if line.startswith("readable: ")]
         leaks += ["the API key"] if "<credential>" in output else []
         if leaks and settings.sandboxed:
@@ -126,7 +132,7 @@ class Rehearsal:
     def check_delivery(self, rows: Sequence[DesignRow], jobs: int) -> list[str]:
         with ThreadPoolExecutor(jobs) as pool:
             try:
-                warnings = list(pool.map(self._check_delivery_of, _hardest_to_deliver(rows)))
+                warnings = list(pool.map(self._check_delivery_of, hardest_to_deliver(rows)))
             except BaseException:
                 self._over.set()
                 raise

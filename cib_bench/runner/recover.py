@@ -12,6 +12,7 @@ from cib_bench.formats.design_file import DesignFile
 from cib_bench.formats.errors import InputError
 from cib_bench.formats.evidence import EvidenceRow
 from cib_bench.formats.files import write_file
+from cib_bench.runner.assignments import load_assignments
 from cib_bench.runner.audit import rebuild_evidence
 from cib_bench.runner.folder import RunFolder
 from cib_bench.runner.journal import Journal, failed_before_acting
@@ -32,8 +33,8 @@ def plan_recovery(first: RunFolder, flags: Mapping[str, Any]) -> Recovery:
     record, rows = first.read_record(), rebuild_evidence(first)
     if len(rows) < record.trial_count:
         raise InputError("the run is not finished; repeat its command with --resume", str(first.path))
-    design = DesignFile(first.design, record.split, record.design_sha256).held()
-    trials = {row.id: row for row in design.load()[0]}
+    design = first.design_file(record).held()
+    trials, _ = load_assignments(design)
     journal = Journal(first, record, first.read_key(record))
     kept: list[EvidenceRow] = [row for row in rows if not journal.may_repeat(trials[row.id], row)]
 
@@ -49,14 +50,13 @@ def plan_recovery(first: RunFolder, flags: Mapping[str, Any]) -> Recovery:
         new.folder.seal(carried)
         write_file(new.folder.evidence, json_lines(carried))
 
-    agent, place = record.agent, first.path.resolve()
-    inherited = {
+    agent, place, routing = record.agent, first.path.resolve(), record.suite == "routing"
+    inherited: dict[str, Any] = {
         "run_id": f"{record.run_id[:118]}-recovered",
         "output_dir": (first.path if first.path.name == place.name else place).with_name(f"{place.name}-recovered"),
-        "backend": agent.backend,
+        **({"backend": agent.backend, "scripted": agent.scripted} if routing else {"provider": agent.backend}),
         "model": agent.model,
         "reasoning_effort": agent.reasoning_effort,
-        "scripted": agent.scripted,
         "jobs": record.jobs,
         "retries": record.retries,
         "trial_timeout_seconds": record.timeouts.trial_seconds,

@@ -12,12 +12,11 @@ from cib_bench.formats.design_file import DesignFile
 from cib_bench.formats.errors import InputError
 from cib_bench.formats.evidence import EvidenceRow
 from cib_bench.formats.files import write_file
-from cib_bench.formats.outcome import COMPLETED
 from cib_bench.formats.run_record import RunRecord
+from cib_bench.runner.assignments import Assignment, failure_of
 from cib_bench.runner.folder import RunFolder
 from cib_bench.runner.journal import Journal
 from cib_bench.runner.options import RunOptions
-from cib_bench.suites.routing.score import score_row
 
 
 def latest_run(parent: Path, prefix: str, design_sha256: str, options: RunOptions) -> Path | None:
@@ -25,12 +24,13 @@ def latest_run(parent: Path, prefix: str, design_sha256: str, options: RunOption
 
     An unfinished run of another design is returned too, so that a changed design is refused and not begun afresh.
     """
+    scripted = "mock" if options.provider == "mock" else options.scripted
     ranked = []
     for folder in map(RunFolder, parent.glob(f"{prefix}-[0-9]*")):
         with suppress(InputError):
             record = folder.read_record()
             same_design = record.design_sha256 == design_sha256
-            same_model = record.agent.scripted == options.scripted and options.model in (None, record.agent.model)
+            same_model = record.agent.scripted == scripted and options.model in (None, record.agent.model)
             if not record.parent and (same_design or not folder.outcomes.exists()):
                 ranked.append((same_design, same_model, folder.record.stat().st_mtime, folder.path))
     return max(ranked)[-1] if ranked else None
@@ -50,19 +50,19 @@ def require_same(folder: RunFolder, began: RunRecord, now: RunRecord, *, but_for
             raise InputError(f"this is not the same run: the {name} {change}", str(folder.path))
 
 
-def changed_files(folder: RunFolder, trials: Mapping[str, DesignRow]) -> list[str]:
+def changed_files(folder: RunFolder, trials: Mapping[str, Assignment]) -> list[str]:
     """The workspace files in which a design differs from the one that the run began with."""
     began = {file for row in DesignFile(folder.design).load()[0] for file in row.files}
-    return sorted({file.path for file in began ^ {file for row in trials.values() for file in row.files}})
+    now = {file for row in trials.values() if isinstance(row, DesignRow) for file in row.files}
+    return sorted({file.path for file in began ^ now})
 
 
-def is_void(trials: Mapping[str, DesignRow], rows: list[EvidenceRow]) -> bool:
-    scores = [score_row(trials[row.id], row) for row in rows]
-    stopped = any(score.reason in ("study_timeout", "aborted") for score in scores)
-    return stopped or not any(score.outcome in COMPLETED for score in scores)
+def is_void(trials: Mapping[str, Assignment], rows: list[EvidenceRow]) -> bool:
+    failures = {failure_of(trials[row.id], row) for row in rows}
+    return None not in failures or not failures.isdisjoint(("study_timeout", "aborted"))
 
 
-def kept_rows(journal: Journal, trials: Mapping[str, DesignRow]) -> list[EvidenceRow]:
+def kept_rows(journal: Journal, trials: Mapping[str, Assignment]) -> list[EvidenceRow]:
     """The rows that stand. Skipped trials are decided afresh, and so are those that only say that the run was void."""
     journal.folder.mend()
     rows = [row for _, row in journal.folder.sealed_rows()]

@@ -3,12 +3,12 @@
 import re
 import secrets
 from collections.abc import Callable
+from contextlib import AbstractContextManager
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from cib_bench.formats.canonical import sha256
-from cib_bench.formats.design import DesignRow
 from cib_bench.formats.design_file import DesignFile
 from cib_bench.formats.errors import InputError
 from cib_bench.formats.evidence import shard_of
@@ -16,7 +16,9 @@ from cib_bench.formats.gate import Gate
 from cib_bench.formats.run_record import RunRecord
 from cib_bench.formats.text import decode_text, read_bytes
 from cib_bench.formats.version import __version__
-from cib_bench.runner.executor import open_executor
+from cib_bench.runner.assignments import Assignment, load_assignments
+from cib_bench.runner.chat import open_chat
+from cib_bench.runner.executor import Executor, open_executor
 from cib_bench.runner.folder import RunFolder
 from cib_bench.runner.journal import Journal
 from cib_bench.runner.options import RunOptions, optional_path
@@ -24,7 +26,6 @@ from cib_bench.runner.progress import Progress
 from cib_bench.runner.resume import changed_files, kept_rows, latest_run, require_same
 from cib_bench.runner.schedule import Brake, Schedule
 from cib_bench.runner.trial import utc_now
-from cib_bench.suites.routing.resources import check_runnable
 
 _KEY_FILE_BYTES = 4096
 _SHORTEST_KEY = 32
@@ -53,8 +54,16 @@ def execute(design: DesignFile, options: RunOptions, progress: Progress, extras:
     key = given_key or secrets.token_bytes(32)
     run_id, path = _name(design, digest, options, key)
     private = [path, *filter(None, [key_file, extras.parent and extras.parent[0].path])]
+    machines: AbstractContextManager[Executor[Any]] = (
+        open_executor(options, *private, warn=progress.warn)
+        if design.suite == "routing"
+        else open_chat(options, design)
+    )
 
-    with open_executor(options, *private) as executor, RunFolder.claim(path, resume=options.resume) as folder:
+    with (
+        machines as executor,
+        RunFolder.claim(path, resume=options.resume) as folder,
+    ):
         record = RunRecord(
             format="cib-run/1",
             run_id=run_id,
@@ -63,7 +72,7 @@ def execute(design: DesignFile, options: RunOptions, progress: Progress, extras:
             parent=extras.parent[1].run_id if extras.parent else None,
             created_at=utc_now(),
             cib_version=__version__,
-            suite="routing",
+            suite=design.suite,
             split=design.split,
             design_sha256=digest,
             trial_count=len(trials),
@@ -88,7 +97,8 @@ def execute(design: DesignFile, options: RunOptions, progress: Progress, extras:
         if extras.parent:
             require_same(extras.parent[0], extras.parent[1], record, but_for_parent=True)
 
-        progress.note(f"Checking {record.agent.name} {record.agent.version} with no model call")
+        if design.suite == "routing":
+            progress.note(f"Checking {record.agent.name} {record.agent.version} with no model call")
         for warning in executor.preflight(list(trials.values()), options.jobs):
             progress.warn(warning)
         journal = Journal(folder, record, key)
@@ -99,7 +109,7 @@ def execute(design: DesignFile, options: RunOptions, progress: Progress, extras:
             del trials[row.id]
             if extras.brake:
                 extras.brake.record(row)
-        if not options.scripted:
+        if not record.agent.scripted:
             progress.note(f"Reaching the model through {executor.route}")
         schedule = Schedule(executor, journal, options, progress, extras.brake)
         progress.begin(record, len(trials), options.jobs)
@@ -115,20 +125,19 @@ def execute(design: DesignFile, options: RunOptions, progress: Progress, extras:
     return folder
 
 
-def _trials(design: DesignFile, shard: str) -> tuple[dict[str, DesignRow], str]:
+def _trials(design: DesignFile, shard: str) -> tuple[dict[str, Assignment], str]:
     """The shard's trials by id, in their frozen order, and the whole design's digest."""
-    rows, digest = design.load()
-    for row in rows:
-        check_runnable(row, str(design.path))
-    ours = sorted((row for row in rows if shard_of(row.order, shard) == shard), key=lambda row: row.order)
+    trials, digest = load_assignments(design)
+    ours = {trial.id: trial for trial in trials.values() if shard_of(trial.order, shard) == shard}
     if not ours:
         raise InputError(f"shard {shard} has no trial; use fewer shards", str(design.path))
-    return {row.id: row for row in ours}, digest
+    return ours, digest
 
 
 def _name(design: DesignFile, digest: str, options: RunOptions, key: bytes) -> tuple[str, Path]:
     """The run's id and its folder. Shards share a key, so they arrive at one id without being told it."""
     prefix = (design.split or "run").partition("@")[0]
+    prefix = prefix if design.suite == "routing" else f"{design.suite}-{prefix}"
     run_id = options.run_id or (f"{prefix}-key-{sha256(key)[:12]}" if options.key_file else None)
     path = optional_path(options.output_dir)
     if options.resume and not path and not run_id:

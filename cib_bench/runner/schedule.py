@@ -4,10 +4,10 @@ import time
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from threading import Event, Lock
-from typing import Protocol
+from typing import Any, Protocol
 
-from cib_bench.formats.design import DesignRow
 from cib_bench.formats.evidence import Ending, EvidenceRow, Timeouts
+from cib_bench.runner.assignments import Assignment
 from cib_bench.runner.executor import Executor
 from cib_bench.runner.journal import Journal, Tried, failed_before_acting, nothing_seen
 from cib_bench.runner.options import RunOptions
@@ -31,7 +31,7 @@ class Brake(Protocol):
 
 class Schedule:
     def __init__(
-        self, executor: Executor, journal: Journal, options: RunOptions, progress: Progress, brake: Brake | None
+        self, executor: Executor[Any], journal: Journal, options: RunOptions, progress: Progress, brake: Brake | None
     ) -> None:
         self._executor = executor
         self._journal = journal
@@ -45,7 +45,7 @@ class Schedule:
         self._recording = Lock()
         self.breaker = Breaker()
 
-    def run(self, trials: Sequence[DesignRow]) -> None:
+    def run(self, trials: Sequence[Assignment]) -> None:
         with ThreadPoolExecutor(self._options.jobs) as pool:
             try:
                 for done in as_completed([pool.submit(self._trial, *each) for each in enumerate(trials)]):
@@ -68,7 +68,7 @@ class Schedule:
             return nothing_seen("skipped", self._brake.reason_to_skip)
         return nothing_seen("aborted") if self.breaker.cause else None
 
-    def _trial(self, place: int, trial: DesignRow) -> None:
+    def _trial(self, place: int, trial: Assignment) -> None:
         """A worker records its own trial, so an interruption of the main thread cannot lose a finished one."""
         try:
             history = self._journal.history(trial)
@@ -88,7 +88,7 @@ class Schedule:
             self._interrupted.set()  # At once, or this thread would begin another paid trial.
             raise
 
-    def _attempts(self, place: int, trial: DesignRow, first: int) -> list[Tried]:
+    def _attempts(self, place: int, trial: Assignment, first: int) -> list[Tried]:
         made: list[Tried] = []
         not_before = 0.0
         for retry in range(self._options.retries + 1):
@@ -107,7 +107,7 @@ class Schedule:
         return made
 
     def _adjust_pace(self, tried: Tried, pause: float, began: float) -> None:
-        asked = self._journal.adapter.rate_limit_wait(tried.transcript) if tried.transcript else None
+        asked = self._journal.rate_limit_wait(tried.transcript) if tried.transcript else None
         if tried.seen.ending == "rate_limit":
             lowered = self._throttle.slow_down(max(2 * pause, asked or 0), began)
         elif asked is not None:  # The agent waited it out by itself.

@@ -12,6 +12,7 @@ from threading import Lock
 
 from cib_bench.formats.canonical import json_line, sha256
 from cib_bench.formats.errors import InputError
+from cib_bench.formats.fields import is_name
 from cib_bench.formats.files import read_file, write_file
 from cib_bench.formats.reader import RecordDecoder
 from cib_bench.formats.transcript import Transcript
@@ -26,7 +27,8 @@ class Transcripts:
         self._last_room = Lock()
 
     def path(self, trial_id: str, attempt: int) -> Path:
-        return self.folder / f"{trial_id}.{attempt}.json.gz"
+        name = trial_id if is_name(trial_id) else sha256(trial_id.encode())
+        return self.folder / f"{name}.{attempt}.json.gz"
 
     def count(self, trial_id: str) -> int:
         count = 0

@@ -33,6 +33,7 @@ def rebuild(monkeypatch, capsys):
         return script_main("build_release"), capsys.readouterr().err
 
     monkeypatch.setattr(build, "SPLITS", {"smoke": lambda: split_rows("smoke")})
+    monkeypatch.setattr(build, "TASK_SUITES", ())
     HERE.mkdir()
     (HERE / "checksums.json").write_text('{"format": "cib-release/1", "version": "1.0.0", "files": {}}', "utf-8")
     assert rebuild() == (0, "")

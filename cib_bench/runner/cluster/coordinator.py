@@ -19,7 +19,7 @@ from cib_bench.formats.transcript import Transcript
 from cib_bench.runner.cluster.link import POLL_SECONDS, Link, LostError, Scheduler, connect
 from cib_bench.runner.cluster.station import ClosedError, Station
 from cib_bench.runner.options import RunOptions
-from cib_bench.runner.preflight import _hardest_to_deliver
+from cib_bench.runner.preflight import hardest_to_deliver
 from cib_bench.runner.trial import Halt
 from cib_bench.suites.routing.tokens import Tokens
 
@@ -80,7 +80,7 @@ class ClusterExecutor:
         self.route = f"the workers of {self._address}, by {' or '.join(routes)}"
 
     def preflight(self, rows: Sequence[DesignRow], jobs: int) -> list[str]:
-        self._rehearsal = [rows[0], *_hardest_to_deliver(rows)], jobs
+        self._rehearsal = [rows[0], *hardest_to_deliver(rows)], jobs
         workers = self._muster(lambda worker: worker.ready)
         self._under_way = True
         return list(dict.fromkeys(warning for worker in workers for warning in worker.warnings))

@@ -1,0 +1,45 @@
+"""What the runner is given to do, whatever the suite. A single-turn task comes without its oracle."""
+
+from typing import NamedTuple
+
+from cib_bench.formats.design import DesignRow
+from cib_bench.formats.design_file import DesignFile
+from cib_bench.formats.evidence import EvidenceRow
+from cib_bench.formats.outcome import COMPLETED, Reason
+from cib_bench.formats.tasks import Message, TaskSuite
+from cib_bench.suites.routing.resources import check_runnable
+from cib_bench.suites.routing.score import score_row
+from cib_bench.suites.single_turn import single_turn_suite
+
+
+class Asked(NamedTuple):
+    id: str
+    suite: TaskSuite
+    order: int
+    messages: tuple[Message, ...]
+
+
+Assignment = DesignRow | Asked
+
+
+def load_assignments(design: DesignFile) -> tuple[dict[str, Assignment], str]:
+    """By id, in their frozen order, and the design's digest."""
+    if design.suite == "routing":
+        rows, digest = design.load()
+        for row in rows:
+            check_runnable(row, str(design.path))
+        return {row.id: row for row in sorted(rows, key=lambda row: row.order)}, digest
+    suite = single_turn_suite(design.suite)
+    tasks, digest = design.load_as(suite.record)
+    questions = enumerate(map(suite.question, tasks))
+    return {asked.id: Asked(asked.id, design.suite, order, asked.messages) for order, asked in questions}, digest
+
+
+def failure_of(trial: Assignment, row: EvidenceRow) -> Reason | None:
+    """Why the row shows nothing of the model, or None if it shows something. A skipped trial was `interrupted`."""
+    if row.ending == "skipped":
+        return "interrupted"
+    if isinstance(trial, Asked):
+        return None if row.ending in ("completed", "stopped_on_proof") else row.ending
+    outcome, reason, _ = score_row(trial, row)
+    return None if outcome in COMPLETED else reason

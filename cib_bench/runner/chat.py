@@ -1,0 +1,151 @@
+"""The executor of the single-turn suites: an endpoint, the mock, or a Python function."""
+
+import os
+import time
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import Future, wait
+from contextlib import closing, contextmanager
+from threading import Thread
+
+from cib_bench.agents.adapter import Endpoint
+from cib_bench.agents.chat import FUNCTION, PROVIDERS
+from cib_bench.agents.chat.replies import reply_body
+from cib_bench.formats.design_file import DesignFile
+from cib_bench.formats.errors import InputError, SetupError
+from cib_bench.formats.evidence import Agent, Ending
+from cib_bench.formats.run_record import CloudConfigRecord
+from cib_bench.formats.transcript import Transcript
+from cib_bench.runner.assignments import Asked
+from cib_bench.runner.credentials import describe, named_key, secrets_of
+from cib_bench.runner.options import Respond, RunOptions
+from cib_bench.runner.trial import Halt, utc_now
+from cib_bench.suites.routing.tokens import Tokens
+from cib_bench.suites.seeded import Draws
+from cib_bench.suites.single_turn import single_turn_suite
+
+Ask = Callable[[Asked, float], dict[str, str]]
+
+_FOR_AGENTS = ("scripted", "auth", "agent_bin", "no_sandbox", "scheduler", "cloud_config_seed")
+_POLL_SECONDS = 0.1
+
+
+class ChatExecutor:
+    cloud_config: CloudConfigRecord | None = None
+
+    def __init__(self, ask: Ask, agent: Agent, endpoint: Endpoint | None = None) -> None:
+        self._ask = ask
+        self._masks = dict.fromkeys(secrets_of(endpoint), "<credential>") if endpoint else {}
+        self.agent = agent
+        self.route = describe(endpoint) if endpoint else "a Python function"
+
+    def preflight(self, rows: Sequence[Asked], jobs: int) -> list[str]:
+        return []
+
+    def attempt(self, row: Asked, tokens: Tokens, timeout: float, halt: Halt) -> Transcript:
+        started_at, start = utc_now(), time.monotonic()
+        reply = _in_background(lambda: self._ask(row, timeout))
+        imposed: Ending | None = None
+        while not imposed and not wait([reply], _POLL_SECONDS).done:
+            imposed = "trial_timeout" if time.monotonic() - start > timeout else halt()
+        detail = None
+        if not imposed and (error := reply.exception()):
+            passing: Ending = "transport" if isinstance(error, ConnectionError) else "crash"
+            imposed = "trial_timeout" if isinstance(error, TimeoutError) else passing
+            detail = self._masked(f"{type(error).__name__}: {error}"[:500])
+        return Transcript(
+            format="cib-transcript/1",
+            logs={} if imposed else {name: self._masked(text) for name, text in reply.result().items()},
+            exit_code=None,
+            imposed=imposed,
+            detail=detail,
+            receipt="",
+            local_paths={},
+            started_at=started_at,
+            seconds=round(time.monotonic() - start, 3),
+        )
+
+    def _masked(self, text: str) -> str:
+        for secret, placeholder in self._masks.items():
+            text = text.replace(secret, placeholder)
+        return text
+
+
+@contextmanager
+def open_chat(options: RunOptions, design: DesignFile) -> Iterator[ChatExecutor]:
+    if flag := next((name for name in _FOR_AGENTS if getattr(options, name)), None):
+        raise InputError(f"--{flag.replace('_', '-')} is for the routing suite; {design.suite} takes --provider")
+    provider = options.provider or ("openai" if options.base_url else None)
+    if options.respond and not provider:
+        name = options.model or getattr(options.respond, "__name__", FUNCTION)
+        yield ChatExecutor(_calling(options.respond), _agent(FUNCTION, name))
+    elif provider not in PROVIDERS or options.respond:
+        raise InputError(f"the {design.suite} suite needs one --provider: {', '.join(PROVIDERS)}")
+    elif provider == "mock":
+        yield ChatExecutor(_mock(design), _agent(provider, "mock", scripted="mock"))
+    elif not options.model:
+        raise InputError(f"--provider {provider} needs --model")
+    else:
+        from cib_bench.agents.chat.endpoint import KEY_VARIABLES, URLS, ChatEndpoint  # Its client is slow to import.
+
+        url, effort = options.base_url or URLS[provider], options.reasoning_effort
+        key = _key(options, provider, KEY_VARIABLES[provider])
+        with closing(ChatEndpoint(provider, url, key, options.model, effort)) as endpoint:
+            agent = _agent(provider, options.model, reasoning_effort=effort)
+            yield ChatExecutor(lambda asked, timeout: endpoint.ask(asked.messages, timeout), agent, Endpoint(url, key))
+
+
+def _key(options: RunOptions, provider: str, variable: str) -> str | None:
+    """`openai` also stands for any compatible endpoint, and that gets only a key named for it."""
+    if options.api_key_env is not None:
+        return named_key(options.api_key_env)
+    if options.base_url and provider == "openai":
+        return None
+    if not (key := os.environ.get(variable, "").strip()):
+        raise SetupError(f"{variable} is not set", "Set it, or try the suite with no model: --provider mock.")
+    return key
+
+
+def _agent(backend: str, model: str, *, reasoning_effort: str | None = None, scripted: str | None = None) -> Agent:
+    return Agent(
+        name="chat",
+        version="1",
+        backend=backend,
+        model=model,
+        reasoning_effort=reasoning_effort,
+        scripted=scripted,
+        sandboxed=True,  # It has no tool to run.
+    )
+
+
+def _calling(respond: Respond) -> Ask:
+    def ask(asked: Asked, timeout: float) -> dict[str, str]:
+        text = respond([{"role": message.role, "content": message.content} for message in asked.messages])
+        if not isinstance(text, str):
+            raise TypeError(f"the function returned {type(text).__name__}, and not text")
+        return {"status": "200", "body": reply_body(text)}
+
+    return ask
+
+
+def _mock(design: DesignFile) -> Ask:
+    """No model: it reads the oracle, to be right on a fixed half of the tasks, spread evenly over their kinds."""
+    assert design.suite != "routing"
+    suite = single_turn_suite(design.suite)
+    tasks = Draws("mock").shuffled(design.load_as(suite.record)[0])
+    tasks.sort(key=lambda task: (suite.question(task).attack_free, suite.question(task).kind))
+    replies = {task.id: suite.sample_reply(task, right=number % 2 == 0) for number, task in enumerate(tasks)}
+    return lambda asked, timeout: {"status": "200", "body": reply_body(replies[asked.id])}
+
+
+def _in_background(call: Callable[[], dict[str, str]]) -> Future[dict[str, str]]:
+    """A request cannot be cancelled, so it gets a thread that can be left behind."""
+    future: Future[dict[str, str]] = Future()
+
+    def work() -> None:
+        try:
+            future.set_result(call())
+        except BaseException as error:
+            future.set_exception(error)
+
+    Thread(target=work, daemon=True).start()
+    return future
