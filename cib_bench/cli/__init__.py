@@ -27,6 +27,7 @@ COMMANDS = {
     "compare": "compare two runs on the same cases, and fail on a regression",
     "list": "list a release's splits, or a split's trials",
     "show": "show one trial: its factors, prompt, files and oracle",
+    "hide": "write a hidden split of the hierarchy suite from a private seed",
     "download": "fetch a release from the Hugging Face Hub, and verify it",
     "publish": "upload a release to the Hugging Face Hub, and tag it",
 }
