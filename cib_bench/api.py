@@ -10,13 +10,13 @@ from cib_bench.formats.errors import InputError
 from cib_bench.formats.reader import Source
 from cib_bench.release.store import find_split
 from cib_bench.report.records import Report
-from cib_bench.report.summary import summarize
-from cib_bench.verifier.verify import verify_evidence
+from cib_bench.scoring import score_submission
 
 if TYPE_CHECKING:
     from datasets import Dataset
 
     from cib_bench.pipeline import RunResult
+    from cib_bench.report.tasks.records import TaskReport
 
 OptionalPath = str | os.PathLike[str] | None
 
@@ -25,18 +25,28 @@ def verify(
     evidence: Source | Sequence[Source],
     split: str | None = None,
     *,
-    suite: str = "routing",
+    suite: str | None = None,
     design: OptionalPath = None,
     release: OptionalPath = None,
-) -> Report:
-    """Score evidence against a published `split` or a `design` file.
+    engine: str | None = None,
+) -> "Report | TaskReport":
+    """Score evidence, or a single-turn suite's predictions, against a published `split` or a `design` file.
 
     `evidence` is a path or an open binary file, or a list of them that together hold one run.
+    `suite` is by default `routing` for a split. A design file's is told from its fields.
     `release` is the folder of a downloaded release, to use in place of the installed one.
+    `engine` executes the lifecycle suite's reconfiguration answers: `python` (the default) or `cordis`.
     Raises `InputError`, and gives no partial score, unless it is complete and consistent with the design.
     """
     sources = list(evidence) if isinstance(evidence, Sequence) and not isinstance(evidence, str) else [evidence]
-    return summarize(verify_evidence(sources, choose_design(split, suite, design, release)))
+    chosen = choose_design(split, suite or "routing", design, release)
+    if suite and suite != chosen.suite:
+        if chosen.suite == "routing":
+            chosen.scan(lambda _: None)  # A damaged file of any suite is taken for routing. This says what is wrong.
+        raise InputError(f"the design is of the {chosen.suite} suite, not of {suite!r}", str(chosen.path))
+    if engine and chosen.suite != "lifecycle":
+        raise InputError(f"an engine is for the lifecycle suite, and this design is of {chosen.suite}")
+    return score_submission(sources, chosen, engine=engine or "python")
 
 
 def run(
@@ -50,13 +60,15 @@ def run(
     """Execute a published `split` or a `design` file, and return the run's folder and its report.
 
     `options` are the flags of `cib run`, such as `model="..."`, `jobs=8` or `scripted="logic"`.
+    For a single-turn suite, `respond=` may be any function from a list of chat messages to the reply's text.
     """
     # Imported here, so that verifying never pays for the runner.
     from cib_bench.pipeline import run_design
-    from cib_bench.runner.options import RunOptions
+    from cib_bench.runner.options import RunOptions, suite_defaults
     from cib_bench.runner.progress import Progress
 
-    return run_design(choose_design(split, suite, design, release), RunOptions(**options), Progress())
+    chosen = choose_design(split, suite, design, release)
+    return run_design(chosen, RunOptions(**{**suite_defaults(chosen.suite), **options}), Progress())
 
 
 def load_split(
