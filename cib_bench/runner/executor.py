@@ -1,8 +1,11 @@
 """The seam between the run, which holds the key and the folder, and the machines where attempts are made."""
 
+import os
+import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
+from threading import Lock
 from typing import Protocol, TypeVar
 
 from cib_bench.formats.design import DesignRow
@@ -19,6 +22,7 @@ from cib_bench.runner.progress import Progress
 from cib_bench.runner.trial import Halt, run_trial
 from cib_bench.suites.routing.tokens import Tokens
 
+_START_CPU_SECONDS = 0.3
 _UNHEARD = Progress().warn
 Trial_contra = TypeVar("Trial_contra", contravariant=True)
 
@@ -39,6 +43,8 @@ class Executor(Protocol[Trial_contra]):
 class LocalExecutor:
     def __init__(self, harness: Harness) -> None:
         self._harness = harness
+        self._next_start = 0.0
+        self._starting = Lock()
         self.agent = harness.agent
         self.cloud_config = harness.settings.cloud_config.record if harness.settings.cloud_config else None
         self.route = describe(harness.settings.endpoint)
@@ -47,6 +53,12 @@ class LocalExecutor:
         return preflight(self._harness, rows, jobs)
 
     def attempt(self, row: DesignRow, tokens: Tokens, timeout: float, halt: Halt) -> Transcript:
+        # Agents that start together fight over the processors, and then stay in step for the whole run.
+        with self._starting:
+            start = max(time.monotonic(), self._next_start)
+            self._next_start = start + _START_CPU_SECONDS / (os.cpu_count() or 1)
+        while time.monotonic() < start and not halt():
+            time.sleep(0.02)
         return run_trial(self._harness, row, tokens, timeout, halt)
 
 

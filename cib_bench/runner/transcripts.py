@@ -7,6 +7,8 @@ without an evidence row is a finished attempt that need not be paid for again.
 import gzip
 import os
 import zlib
+from contextlib import suppress
+from importlib.util import find_spec
 from pathlib import Path
 from threading import Lock
 
@@ -28,7 +30,7 @@ class Transcripts:
 
     def path(self, trial_id: str, attempt: int) -> Path:
         name = trial_id if is_name(trial_id) else sha256(trial_id.encode())
-        return self.folder / f"{name}.{attempt}.json.gz"
+        return self.folder / f"{name}.{attempt}.transcript"
 
     def count(self, trial_id: str) -> int:
         count = 0
@@ -45,7 +47,7 @@ class Transcripts:
 
     def store(self, trial_id: str, attempt: int, transcript: Transcript) -> str:
         content = json_line(transcript)
-        packed = gzip.compress(content, compresslevel=6, mtime=0)
+        packed = _pack(content)
         try:
             write_file(self.path(trial_id, attempt), packed)
         except InputError:
@@ -60,10 +62,31 @@ class Transcripts:
         packed = read_file(path)
         if not digest and not packed.strip(b"\0"):
             return None
-        try:
-            content = gzip.decompress(packed)
-        except (OSError, EOFError, zlib.error):
-            content = b""
+        content = _unpack(packed)
         if not content or (digest and sha256(content) != digest):
             raise InputError("the transcript was edited or damaged", str(path))
         return RecordDecoder(Transcript, str(path))(content), sha256(content)
+
+
+def _pack(content: bytes) -> bytes:
+    """Agents repeat their long instructions further apart than gzip looks back. Some Pythons are built without xz."""
+    if not find_spec("_lzma"):
+        return gzip.compress(content, mtime=0)
+    import lzma
+
+    return lzma.compress(content, preset=0)
+
+
+def _unpack(packed: bytes) -> bytes:
+    """Empty if it is damaged, or has anything added to it."""
+    if packed.startswith(b"\x1f\x8b"):
+        with suppress(OSError, EOFError, zlib.error):
+            return gzip.decompress(packed)
+        return b""
+    import lzma
+
+    decoder = lzma.LZMADecompressor()
+    with suppress(lzma.LZMAError):
+        content = decoder.decompress(packed)
+        return content if decoder.eof and not decoder.unused_data else b""
+    return b""
