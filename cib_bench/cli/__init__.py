@@ -28,6 +28,7 @@ COMMANDS = {
     "list": "list a release's splits, or a split's trials",
     "show": "show one trial: its factors, prompt, files and oracle",
     "hide": "write a hidden split of the hierarchy suite from a private seed",
+    "audit": "check that no shortcut solves the single-turn suites",
     "download": "fetch a release from the Hugging Face Hub, and verify it",
     "publish": "upload a release to the Hugging Face Hub, and tag it",
 }
