@@ -22,11 +22,12 @@ from typing import NamedTuple
 import orjson
 
 from cib_bench import verify
-from cib_bench.formats.canonical import json_line
+from cib_bench.formats.canonical import json_line, json_lines
 from cib_bench.formats.evidence import EvidenceRow
 from cib_bench.formats.reader import clean_bytes, read_lines, read_records
 from cib_bench.release.store import SOURCES, find_split
 from cib_bench.suites.routing.tokens import derive_tokens
+from cib_bench.suites.single_turn import single_turn_suite
 
 ROOT = Path(__file__).resolve().parents[1]
 
@@ -122,11 +123,31 @@ def best_of(repeats: int, ours: Callable[[], Cost], floor: Callable[[], Cost]) -
     }
 
 
-def on_core(folder: Path, repeats: int) -> dict[str, float]:
+def core_command(folder: Path) -> tuple[object, ...]:
     evidence = folder / "core.jsonl"
     evidence.write_bytes(clean_bytes(core_evidence()))
-    command = ROOT / "verify.py", evidence, "--split", "core", "--output", folder / "report.json"
+    return ROOT / "verify.py", evidence, "--split", "core", "--output", folder / "report.json"
+
+
+def on_core(folder: Path, repeats: int) -> dict[str, float]:
+    command = core_command(folder)
     return best_of(repeats, lambda: process(folder, *command)[0], lambda: process(folder, "-c", "import orjson")[0])
+
+
+def on_lifecycle(folder: Path, repeats: int) -> dict[str, float]:
+    """One process on the three splits joined, against one on routing's `core`.
+
+    Every answer is right, so each is parsed and each reconfiguration is executed, by the Python model.
+    """
+    suite = single_turn_suite("lifecycle")
+    tasks = [task for generate in suite.splits.values() for task in generate()]
+    design, predictions = folder / "lifecycle.jsonl", folder / "predictions.jsonl"
+    design.write_bytes(json_lines(tasks))
+    predictions.write_bytes(json_lines({"id": t.id, "response": suite.sample_reply(t, right=True)} for t in tasks))
+    ours = ROOT / "verify.py", predictions, "--design", design, "--output", folder / "report.json"
+    core = core_command(folder)
+    figures = best_of(repeats, lambda: process(folder, *ours)[0], lambda: process(folder, *core)[0])
+    return {"tasks": len(tasks)} | figures
 
 
 def with_output(folder: Path, design: Path, evidence: Path, trials: int) -> dict[str, float]:
@@ -151,6 +172,7 @@ def measure(folder: Path, trials: int, large: int | None, repeats: int) -> dict[
     figures["verify"] = {"trials": trials} | best_of(
         repeats, lambda: timed(verify, evidence, design=design), lambda: parse_only(design, evidence)
     )
+    figures["lifecycle"] = on_lifecycle(folder, repeats * 2)
     return figures
 
 
@@ -164,6 +186,7 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
         figures = measure(Path(folder), args.trials, args.large, args.repeats)
     ratios = {"floor_ratio": figures["verify"]["ratio"], "core_ratio": figures["core"]["ratio"]}
+    ratios["lifecycle_ratio"] = figures["lifecycle"]["ratio"]
     if args.json:
         print(json.dumps(ratios | figures, indent=2))
         return

@@ -5,9 +5,10 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from cib_bench.formats.design import DesignRow
 from cib_bench.formats.design_file import DesignFile
 from cib_bench.formats.errors import InputError
-from cib_bench.formats.reader import Source
+from cib_bench.formats.reader import Source, in_memory, read_records
 from cib_bench.release.store import find_split
 from cib_bench.report.records import Report
 from cib_bench.scoring import score_submission
@@ -40,9 +41,9 @@ def verify(
     """
     sources = list(evidence) if isinstance(evidence, Sequence) and not isinstance(evidence, str) else [evidence]
     chosen = choose_design(split, suite or "routing", design, release)
+    if design is not None and chosen.suite == "routing":
+        _check_first_row(chosen)
     if suite and suite != chosen.suite:
-        if chosen.suite == "routing":
-            chosen.scan(lambda _: None)  # A damaged file of any suite is taken for routing. This says what is wrong.
         raise InputError(f"the design is of the {chosen.suite} suite, not of {suite!r}", str(chosen.path))
     if engine and chosen.suite != "lifecycle":
         raise InputError(f"an engine is for the lifecycle suite, and this design is of {chosen.suite}")
@@ -87,6 +88,14 @@ def load_split(
     from cib_bench.release.dataset import load_dataset_split
 
     return load_dataset_split(split, config, release, repo, revision)
+
+
+def _check_first_row(design: DesignFile) -> None:
+    """A damaged task file is taken for routing, and good predictions would then get the blame."""
+    name = os.fspath(design.path)
+    if next(read_records(design.path if design.content is None else in_memory(design.content, name), DesignRow), None):
+        return
+    raise InputError("the design has no rows", name)
 
 
 def choose_design(split: str | None, suite: str, design: OptionalPath, release: OptionalPath) -> DesignFile:

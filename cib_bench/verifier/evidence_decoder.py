@@ -1,8 +1,12 @@
 """Decodes evidence rows. Every row repeats `run` and `agent`, and checking those is half of the work."""
 
+from typing import Any
+
 import msgspec
+from msgspec import UNSET, UnsetType
 from msgspec.structs import force_setattr
 
+from cib_bench.formats.errors import InputError
 from cib_bench.formats.evidence import EvidenceRow
 from cib_bench.formats.reader import RecordDecoder
 
@@ -14,10 +18,35 @@ class _Deferred(EvidenceRow, frozen=True, gc=False, kw_only=True):
     agent: msgspec.Raw  # type: ignore[assignment]
 
 
+class Keys(msgspec.Struct, gc=False):
+    """What tells evidence from a bare prediction, and a key that is null from one that is not there."""
+
+    format: Any = None
+    response: msgspec.Raw | UnsetType = UNSET
+    parsed_answer: msgspec.Raw | UnsetType = UNSET
+
+    @staticmethod
+    def of(line: bytes) -> "Keys":
+        try:
+            return msgspec.json.decode(line, type=Keys)
+        except (msgspec.DecodeError, UnicodeError, RecursionError):
+            return Keys()  # Decoding the whole row says what is wrong.
+
+    @property
+    def is_evidence(self) -> bool:
+        """Any other format is let be, since a prediction is often the task's own row with a response added."""
+        return isinstance(self.format, str) and self.format.startswith("cib-evidence/")
+
+    @property
+    def has_answer(self) -> bool:
+        return self.response is not UNSET or self.parsed_answer is not UNSET
+
+
 class EvidenceDecoder:
     """Where `run` and `agent` are byte for byte those of the row before, they are not decoded again."""
 
     def __init__(self, file: str) -> None:
+        self._file = file
         self._decode_whole = RecordDecoder(EvidenceRow, file)
         self._decode_rest = msgspec.json.Decoder(_Deferred).decode
         self._last: tuple[_Deferred, EvidenceRow] | None = None
@@ -26,6 +55,9 @@ class EvidenceDecoder:
         try:
             row = self._decode_rest(line)
         except (msgspec.DecodeError, UnicodeError, RecursionError):
+            if (keys := Keys.of(line)).has_answer and not keys.is_evidence:
+                cause = "a bare prediction, which the routing suite cannot score; a split of another needs --suite"
+                raise InputError(cause, self._file, number) from None
             return self._decode_whole(line, number)  # Which says what is wrong.
         if self._last:
             raw, decoded = self._last
