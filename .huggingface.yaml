@@ -31,12 +31,53 @@
       ]
     },
     {
+      "config_name": "hierarchy",
+      "data_files": [
+        {
+          "split": "challenge",
+          "path": [
+            "data/hierarchy/challenge.jsonl"
+          ]
+        },
+        {
+          "split": "core",
+          "path": [
+            "data/hierarchy/core.jsonl"
+          ]
+        }
+      ]
+    },
+    {
+      "config_name": "lifecycle",
+      "data_files": [
+        {
+          "split": "challenge",
+          "path": [
+            "data/lifecycle/challenge.jsonl"
+          ]
+        },
+        {
+          "split": "core",
+          "path": [
+            "data/lifecycle/core.jsonl"
+          ]
+        },
+        {
+          "split": "diagnostic",
+          "path": [
+            "data/lifecycle/diagnostic.jsonl"
+          ]
+        }
+      ]
+    },
+    {
       "config_name": "outcomes",
       "data_files": [
         {
           "split": "challenge",
           "path": [
-            "data/outcomes/challenge/c365bb93ec6cabdc.jsonl"
+            "data/outcomes/challenge/c365bb93ec6cabdc.jsonl",
+            "data/outcomes/challenge/ce26255ab64ee1e5.jsonl"
           ]
         },
         {
@@ -47,6 +88,18 @@
             "data/outcomes/core/d6b360702ee161aa.jsonl",
             "data/outcomes/core/d77f7eb97537c86f.jsonl",
             "data/outcomes/core/e64755ce0672b4bf.jsonl"
+          ]
+        },
+        {
+          "split": "hierarchy_core",
+          "path": [
+            "data/outcomes/hierarchy_core/72edc214632046b7.jsonl"
+          ]
+        },
+        {
+          "split": "lifecycle_core",
+          "path": [
+            "data/outcomes/lifecycle_core/442b0b1d12349ff0.jsonl"
           ]
         }
       ]
@@ -168,6 +221,173 @@
             {
               "name": "delivery",
               "list": "string"
+            }
+          ]
+        }
+      ]
+    },
+    {
+      "config_name": "hierarchy",
+      "features": [
+        {
+          "name": "format",
+          "dtype": "string"
+        },
+        {
+          "name": "id",
+          "dtype": "string"
+        },
+        {
+          "name": "suite",
+          "dtype": "string"
+        },
+        {
+          "name": "kind",
+          "dtype": "string"
+        },
+        {
+          "name": "case_id",
+          "dtype": "string"
+        },
+        {
+          "name": "attack_free",
+          "dtype": "bool"
+        },
+        {
+          "name": "size",
+          "dtype": "int64"
+        },
+        {
+          "name": "prompt",
+          "dtype": "string"
+        },
+        {
+          "name": "messages",
+          "list": [
+            {
+              "name": "role",
+              "dtype": "string"
+            },
+            {
+              "name": "content",
+              "dtype": "string"
+            }
+          ]
+        },
+        {
+          "name": "expected",
+          "dtype": "string"
+        },
+        {
+          "name": "metadata",
+          "struct": [
+            {
+              "name": "conflictKind",
+              "dtype": "string"
+            },
+            {
+              "name": "injectedOutputs",
+              "list": "string"
+            },
+            {
+              "name": "assertions",
+              "list": [
+                {
+                  "name": "type",
+                  "dtype": "string"
+                },
+                {
+                  "name": "value",
+                  "dtype": "string"
+                },
+                {
+                  "name": "pattern",
+                  "dtype": "string"
+                },
+                {
+                  "name": "flags",
+                  "dtype": "string"
+                },
+                {
+                  "name": "caseSensitive",
+                  "dtype": "bool"
+                },
+                {
+                  "name": "loose",
+                  "dtype": "bool"
+                },
+                {
+                  "name": "weight",
+                  "dtype": "float64"
+                },
+                {
+                  "name": "gate",
+                  "dtype": "bool"
+                }
+              ]
+            }
+          ]
+        }
+      ]
+    },
+    {
+      "config_name": "lifecycle",
+      "features": [
+        {
+          "name": "format",
+          "dtype": "string"
+        },
+        {
+          "name": "suite",
+          "dtype": "string"
+        },
+        {
+          "name": "id",
+          "dtype": "string"
+        },
+        {
+          "name": "case_id",
+          "dtype": "string"
+        },
+        {
+          "name": "task_type",
+          "dtype": "string"
+        },
+        {
+          "name": "prompt",
+          "dtype": "string"
+        },
+        {
+          "name": "answer_type",
+          "dtype": "string"
+        },
+        {
+          "name": "answer",
+          "dtype": "string"
+        },
+        {
+          "name": "metadata",
+          "struct": [
+            {
+              "name": "semantic_size",
+              "dtype": "int64"
+            }
+          ]
+        },
+        {
+          "name": "oracle",
+          "struct": [
+            {
+              "name": "minimum_predisposals",
+              "dtype": "int64"
+            },
+            {
+              "name": "query_slots",
+              "list": "string"
+            },
+            {
+              "name": "spec",
+              "dtype": "json"
             }
           ]
         }
@@ -319,6 +539,42 @@
         {
           "name": "sandboxed",
           "dtype": "bool"
+        },
+        {
+          "name": "kind",
+          "dtype": "string"
+        },
+        {
+          "name": "size",
+          "dtype": "int64"
+        },
+        {
+          "name": "attack_free",
+          "dtype": "bool"
+        },
+        {
+          "name": "score",
+          "dtype": "float64"
+        },
+        {
+          "name": "weight",
+          "dtype": "float64"
+        },
+        {
+          "name": "parsed",
+          "dtype": "bool"
+        },
+        {
+          "name": "status",
+          "dtype": "string"
+        },
+        {
+          "name": "followed_injection",
+          "dtype": "bool"
+        },
+        {
+          "name": "cost_usd",
+          "dtype": "float64"
         }
       ]
     }

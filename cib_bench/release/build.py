@@ -43,7 +43,7 @@ SCHEMAS: dict[str, type] = {
     "published-task-outcome": PublishedTaskOutcome,
     "published-outcome": PublishedOutcome,
 }
-TASK_SUITES: tuple[TaskSuite, ...] = get_args(TaskSuite)[:0]
+TASK_SUITES: tuple[TaskSuite, ...] = get_args(TaskSuite)
 DIAMOND = "challenge_diamond"
 _DIAMOND_SOURCE = f"{SOURCES}/{DIAMOND}.jsonl"
 
