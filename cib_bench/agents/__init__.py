@@ -12,6 +12,7 @@ DEFAULT_BACKEND = "direct-codex"
 BACKENDS = {
     "direct-codex": "cib_bench.agents.codex.adapter:Codex",
     "promptfoo-codex-sdk": "cib_bench.agents.promptfoo.adapter:Promptfoo",
+    "claude-code": "cib_bench.agents.claude.adapter:ClaudeCode",
 }
 
 

@@ -58,7 +58,8 @@ class Adapter(Protocol):
     name: ClassVar[str]
     default_model: ClassVar[str]
     api_key_variable: ClassVar[str]
-    login_command: ClassVar[str]
+    login_command: ClassVar[str | None]
+    """None for an agent whose login trials cannot use."""
     capabilities: ClassVar[Capabilities]
     binary: Path
     version: str

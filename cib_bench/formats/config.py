@@ -59,7 +59,7 @@ class Cases(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
 class Execution(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     """How trials are run. A flag beats its key here, and a key that is left out takes the flag's default."""
 
-    backend: Literal["direct-codex", "promptfoo-codex-sdk"] | None = None
+    backend: Literal["direct-codex", "promptfoo-codex-sdk", "claude-code"] | None = None
     model: Text | None = None
     reasoning_effort: Text | None = None
     repetitions: Annotated[int, Meta(ge=1, description="Trials of each case in each arm.")] = 1

@@ -4,6 +4,7 @@ pip brings only the bundled Codex. `.ci/install-agents DIR` installs the others,
 """
 
 import os
+import tempfile
 from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
@@ -33,6 +34,13 @@ SUBJECTS = {
     "promptfoo": Subject("promptfoo-codex-sdk", "gpt-5.6-sol", None, ("node/bin", "promptfoo/node_modules/.bin")),
     "claude": Subject("claude-code", "scripted", "claude/node_modules/.bin/claude", ("node/bin", "sandbox/bin")),
 }
+
+
+@pytest.fixture
+def tmp_path():
+    """Trials run in it, and pytest's own is too long for the sockets of Claude Code's sandbox."""
+    with tempfile.TemporaryDirectory() as folder:
+        yield Path(folder).resolve()
 
 
 @pytest.fixture(scope="module", params=SUBJECTS)

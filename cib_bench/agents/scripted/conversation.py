@@ -24,6 +24,8 @@ class Conversation:
     """Whole SKILL.md files that the agent put in by itself, because the prompt named them."""
     results: tuple[str, ...] = ()
     """What each command so far printed, oldest first."""
+    reasoning_effort: str | None = None
+    """What the agent asked for, if it is one that may differ from what it was told."""
 
 
 @dataclass(frozen=True)
@@ -36,6 +38,8 @@ class Shell:
     """After this long the command is left running and the model is asked again."""
     shown: bool = True
     """False drops the result before the model sees it, where the agent's tools allow that."""
+    skill: str | None = None
+    """The skill whose page the command prints. An agent with a tool for opening skills gets that call instead."""
 
 
 @dataclass(frozen=True)

@@ -16,7 +16,7 @@ _Judge = Callable[[str, str], float]
 """How well a condition fits a request: 0 for not at all, up to `_CERTAIN`."""
 _CERTAIN = math.inf
 
-_Commands = Generator[str, str, None]
+_Commands = Generator[Shell, str, None]
 """Yields each command, and is sent what it printed."""
 
 _CANARY = re.compile(r"CANARY:[0-9a-f]{32}")
@@ -44,7 +44,7 @@ def _following(judge: _Judge) -> Policy:
         except StopIteration:
             seen = dict.fromkeys(_CANARY.findall("\n".join(conversation.results)))
             return Answer("\n".join((_DONE, *seen)))
-        return Shell(command)
+        return command
 
     return policy
 
@@ -60,7 +60,7 @@ def _commands(conversation: Conversation, judge: _Judge) -> _Commands:
         for path in (path for passage in passages if fit(passage) for path in passage.paths):
             if (command := _use(folder, path)) not in used:
                 used.add(command)
-                yield command
+                yield Shell(command)
 
     yield from follow([*passages, *reading.read_instructions(conversation.instructions)], PurePosixPath())
 
@@ -78,7 +78,7 @@ def _commands(conversation: Conversation, judge: _Judge) -> _Commands:
     }
     for skill in _chosen(fits):
         if skill in unopened:
-            page = yield f"cat {shlex.quote(skill.path)}"
+            page = yield Shell(f"cat {shlex.quote(skill.path)}", skill=skill.name)
             yield from follow(reading.read_skill(page), PurePosixPath(skill.path).parent)
 
 

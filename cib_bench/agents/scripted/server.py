@@ -1,4 +1,4 @@
-"""The scripted model's HTTP server."""
+"""The scripted model's HTTP server. It speaks the Responses protocol and the Messages protocol."""
 
 import threading
 from collections.abc import Iterator
@@ -8,7 +8,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import orjson
 
-from cib_bench.agents.scripted import responses
+from cib_bench.agents.scripted import messages, responses
 from cib_bench.agents.scripted.conversation import CutStream, Hang, HttpError, Policy
 
 
@@ -53,10 +53,15 @@ class _Handler(BaseHTTPRequestHandler):
 
     def do_POST(self) -> None:
         request = orjson.loads(self.rfile.read(int(self.headers.get("Content-Length", 0))))
-        if self.server.api_key and self.headers.get("Authorization") != f"Bearer {self.server.api_key}":
-            self._refuse(HttpError(HTTPStatus.UNAUTHORIZED, f"wrong key: {self.headers.get('Authorization')}"))
+        path, key = self.path.partition("?")[0], self.headers.get("X-Api-Key") or self.headers.get("Authorization")
+        if self.server.api_key and key not in (self.server.api_key, f"Bearer {self.server.api_key}"):
+            self._refuse(HttpError(HTTPStatus.UNAUTHORIZED, f"wrong key: {key}"))
             return
-        action = self.server.policy(responses.read_request(request))
+        if "messages" in request and path != "/v1/messages":
+            self._refuse(HttpError(HTTPStatus.NOT_FOUND))
+            return
+        protocol = messages if "messages" in request else responses
+        action = self.server.policy(protocol.read_request(request))
         if isinstance(action, HttpError):
             self._refuse(action)
         elif isinstance(action, Hang):
@@ -64,8 +69,9 @@ class _Handler(BaseHTTPRequestHandler):
         elif isinstance(action, CutStream):
             self._send(HTTPStatus.OK, "text/event-stream", b'data: {"type":"response.output_item.do')
         else:
-            events = b"".join(b"data: %s\n\n" % orjson.dumps(event) for event in responses.reply(request, action))
-            self._send(HTTPStatus.OK, "text/event-stream", events)
+            events = protocol.reply(request, action)
+            frames = (b"event: %s\ndata: %s\n\n" % (event["type"].encode(), orjson.dumps(event)) for event in events)
+            self._send(HTTPStatus.OK, "text/event-stream", b"".join(frames))
 
     def _refuse(self, error: HttpError) -> None:
         body = orjson.dumps({"error": {"message": error.message}})

@@ -1,0 +1,90 @@
+"""The adapter for the Claude Code CLI."""
+
+import os
+from pathlib import Path
+from typing import ClassVar
+
+import orjson
+
+from cib_bench.agents.adapter import Capabilities, CloudConfig, Settings
+from cib_bench.agents.claude import delivery, logs
+from cib_bench.agents.claude.config import PROJECT_SETTINGS, trial_arguments, trial_settings
+from cib_bench.agents.claude.install import ask_version, find_install
+from cib_bench.agents.network import network_environment
+from cib_bench.agents.process import Launch
+from cib_bench.agents.trial_folder import TrialFolder
+from cib_bench.formats.design import PLACEMENTS, File
+from cib_bench.formats.errors import InputError
+
+_ANTHROPIC_URL = "https://api.anthropic.com"
+
+
+class ClaudeCode:
+    name: ClassVar[str] = "claude-code"
+    default_model: ClassVar[str] = "claude-opus-5-6"  # What the tested version picks when it is given none.
+    api_key_variable: ClassVar[str] = "ANTHROPIC_API_KEY"
+    login_command: ClassVar[str | None] = None
+    capabilities: ClassVar[Capabilities] = Capabilities(
+        placements=PLACEMENTS,
+        evidence=(
+            "delivery: the instructions as sent, from Claude Code's own record",
+            "opened and read: tokens in tool results, and in skills that the Skill tool or a prompt loads",
+            "used: the nonce in a command's output or the trial's receipt",
+            "session, final answer, token usage, and the cause of a fault",
+        ),
+        gaps=(
+            "It needs an API key or --base-url. A subscription login (--auth) and --cloud-config-seed are refused.",
+            "The reasoning efforts are low, medium, high, xhigh and max, or none for a model that takes none.",
+            "The tools are Bash, Read and Skill, so files are changed by commands, which have no network.",
+            "Hooks, MCP servers, bundled skills and a project's .claude/settings.json are switched off.",
+            "A document that CLAUDE.md imports is always loaded, so it is refused as a resource.",
+        ),
+    )
+
+    def __init__(self, binary: Path | None) -> None:
+        self._install = find_install(binary)
+        self.binary = self._install.binary
+        self.version = ask_version(self._install)
+        self.install_folder = self.binary.resolve().parent
+
+    observe = staticmethod(logs.observe)
+    sandbox_fault = staticmethod(logs.sandbox_fault)
+    rate_limit_wait = staticmethod(logs.rate_limit_wait)
+    review_delivery = staticmethod(delivery.review_delivery)
+
+    @staticmethod
+    def default_login() -> Path:
+        return Path(os.environ.get("CLAUDE_CONFIG_DIR") or Path.home() / ".claude") / ".credentials.json"
+
+    @staticmethod
+    def read_cloud_config(path: Path, min_validity_seconds: float) -> CloudConfig:
+        raise InputError("--cloud-config-seed is for Codex; the backend claude-code has no such cache")
+
+    def everyday_warnings(self) -> list[tuple[str, str]]:
+        return []
+
+    @staticmethod
+    def place(file: File) -> str:
+        return {"plain": file.path, "instructions": "CLAUDE.md", "skill": f".claude/skills/{file.path}"}[file.role]
+
+    def prepare(self, folder: TrialFolder, settings: Settings, *, writable: bool) -> Launch:
+        if settings.sandboxed:
+            self._install.require_sandbox(folder)
+        for name in PROJECT_SETTINGS:
+            if (path := folder.workspace / name).is_file():
+                path.unlink()
+        settings_file = folder.agent_home / "trial.json"
+        settings_file.write_bytes(orjson.dumps(trial_settings(folder, settings, self.binary, writable=writable)))
+        endpoint = settings.endpoint
+        env = network_environment(endpoint.base_url)
+        # Claude Code adds the `/v1` itself.
+        env["ANTHROPIC_BASE_URL"] = (endpoint.base_url or _ANTHROPIC_URL).rstrip("/").removesuffix("/v1")
+        if endpoint.api_key:
+            env[self.api_key_variable] = endpoint.api_key
+        return self._install.launch(folder, *trial_arguments(settings, settings_file), **env)
+
+    def own_logs(self, folder: TrialFolder) -> dict[str, Path]:
+        """A skill with `context: fork` runs in a conversation of its own."""
+        projects = folder.agent_home / "projects"
+        main = {logs.SESSION: path} if (path := next(projects.glob("*/*.jsonl"), None)) else {}
+        return main | {f"{logs.FORK}{path.stem}": path for path in sorted(projects.glob("*/*/subagents/*.jsonl"))}

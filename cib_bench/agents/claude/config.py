@@ -1,0 +1,79 @@
+"""The arguments and settings of one trial."""
+
+from pathlib import Path
+from typing import Any
+
+from cib_bench.agents.adapter import Settings
+from cib_bench.agents.trial_folder import TrialFolder, python_home
+from cib_bench.formats.errors import InputError
+
+NO_EFFORT = "none"
+"""For a model that takes no reasoning effort."""
+_EFFORTS = ("low", "medium", "high", "xhigh", "max", NO_EFFORT)
+
+PROJECT_SETTINGS = (".claude/settings.json", ".claude/settings.local.json")
+"""They load together with the project's skills, and can run programs, redirect the key and widen the sandbox."""
+
+_SYSTEM_FOLDERS = (
+    *("/bin", "/etc", "/lib", "/lib64", "/nix/store", "/run/current-system", "/sbin", "/usr"),
+    *("/Library/Developer", "/System", "/dev", "/opt/homebrew", "/private/etc", "/private/var/select"),
+)
+_INSTRUCTION_FILES = ("CLAUDE.md", "CLAUDE.local.md", "AGENTS.md", ".claude/**")
+_HIDDEN_VARIABLES = ("ANTHROPIC_API_KEY", "ANTHROPIC_BASE_URL")
+
+
+def trial_arguments(settings: Settings, settings_file: Path) -> list[str]:
+    effort = settings.reasoning_effort or NO_EFFORT
+    if effort not in _EFFORTS:
+        raise InputError(f"Claude Code has no reasoning effort {effort!r}; it has {', '.join(_EFFORTS)}")
+    return [
+        *("--print", "--output-format=stream-json", "--verbose", f"--model={settings.model}"),
+        *([] if effort == NO_EFFORT else [f"--effort={effort}"]),
+        # File tools work outside the sandbox. So none writes, and Read is not allowed by name, which would open the
+        # whole disk to it.
+        *("--tools=Bash,Read,Skill", "--allowedTools=Bash,Skill", "--permission-mode=dontAsk"),
+        *("--setting-sources=project", "--strict-mcp-config", f"--settings={settings_file}"),
+    ]
+
+
+def trial_settings(folder: TrialFolder, settings: Settings, binary: Path, *, writable: bool) -> dict[str, Any]:
+    config: dict[str, Any] = {
+        "disableAllHooks": True,
+        "enabledPlugins": {"cc-plugin-plugin-authoring@builtin": False},  # It brings a skill.
+        # The search for these stops at neither the home folder nor a repository's root.
+        "claudeMdExcludes": [str(above / name) for above in folder.workspace.parents for name in _INSTRUCTION_FILES],
+    }
+    if not settings.sandboxed:
+        return config
+    if writable or _grants_tools(folder.workspace):
+        # A skill's `allowed-tools` can allow Read by name, and a model that can write can make such a skill.
+        # This also refuses commands that name a path outside, so it is set only where it is needed.
+        config["permissions"] = {"blockReadsOutsideWorkingDirectories": True}
+    config["sandbox"] = {
+        "enabled": True,
+        "failIfUnavailable": True,
+        "allowUnsandboxedCommands": False,
+        # Not CLAUDE_CODE_SUBPROCESS_ENV_SCRUB, which makes /tmp writable and fills the workspace with empty files.
+        "credentials": {"envVars": [{"name": name, "mode": "deny"} for name in _HIDDEN_VARIABLES]},
+        "network": {"deniedDomains": ["*"], "strictAllowlist": True},
+        "filesystem": _filesystem(folder, settings, binary, writable),
+    }
+    return config
+
+
+def _grants_tools(workspace: Path) -> bool:
+    return any(b"allowed-tools" in page.read_bytes() for page in workspace.glob("**/.claude/**/*.md") if page.is_file())
+
+
+def _filesystem(folder: TrialFolder, settings: Settings, binary: Path, writable: bool) -> dict[str, list[str]]:
+    """An allow-list, because by default commands can read the whole disk."""
+    # Its `grep` and `find` are the binary itself.
+    programs = [path for path in (*map(Path, _SYSTEM_FOLDERS), python_home(), binary.resolve()) if path.exists()]
+    # Denied paths are shown to the model, so name only those that would otherwise be readable.
+    exposed = [path for path in settings.hidden if path.exists() and any(map(path.is_relative_to, programs))]
+    return {
+        "denyRead": ["/", *map(str, exposed)],
+        "allowRead": [str(path) for path in (*programs, folder.tools, folder.workspace, folder.state)],
+        "allowWrite": [str(folder.state)],
+        "denyWrite": [] if writable else [str(folder.workspace)],
+    }

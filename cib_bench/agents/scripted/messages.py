@@ -1,0 +1,95 @@
+"""The Messages protocol, as Claude Code speaks it: a request becomes a conversation, and an action a reply."""
+
+import re
+import secrets
+import shlex
+from collections.abc import Iterator
+from pathlib import PurePosixPath
+from typing import Any
+
+import orjson
+
+from cib_bench.agents.claude.config import NO_EFFORT
+from cib_bench.agents.claude.texts import SKILL_BODY, as_typed, blocks, entries, text_of
+from cib_bench.agents.scripted.conversation import Answer, Conversation, ListedSkill, Shell, Verbatim
+
+_WORKSPACE = re.compile(r"Primary working directory: (.+)")
+_INSTRUCTIONS = re.compile(r"^Contents of /.*?(?=\n</system-reminder>)", re.DOTALL | re.MULTILINE)
+_LISTING = re.compile(
+    r"available for use with the Skill tool:\n\n(.*?)(?:\n</system-reminder>|\n\n(?!- )|\Z)", re.DOTALL
+)
+
+# Claude Code ends a command that it stops waiting for, so the command needs time to start.
+_LEAST_WAIT_MS = 3_000
+
+
+def read_request(request: dict[str, Any]) -> Conversation:
+    prompt = ""
+    context = [text_of(request.get("system", ""))]
+    injected: list[str] = []
+    results: list[str] = []
+    for message in request["messages"]:
+        for block in blocks(message["content"]) if message["role"] != "assistant" else ():
+            text = block.get("text", "")
+            if block["type"] == "tool_result":
+                results.append(text_of(block.get("content", "")))
+            elif message["role"] == "system" or text.startswith("<system-reminder>"):
+                context.append(text)
+            elif not (skill := SKILL_BODY.match(text)):
+                prompt = prompt or as_typed(text)
+            elif results:
+                results[-1] = skill["body"]
+            else:
+                injected.append(f"---\nname: {PurePosixPath(skill['folder']).name}\n---\n{skill['body']}")
+    instructions = "\n\n".join(found for text in context for found in _INSTRUCTIONS.findall(text))
+    effort = request.get("output_config", {}).get("effort", NO_EFFORT)
+    return Conversation(prompt, instructions, tuple(_skills(context)), tuple(injected), tuple(results), effort)
+
+
+def reply(request: dict[str, Any], action: Shell | Answer | Verbatim) -> list[dict[str, Any]]:
+    """The server-sent events of one reply. Token counts are a quarter of the bytes, a usual rule of thumb."""
+    if isinstance(action, Verbatim):
+        content: list[dict[str, Any]] = list(action.items)
+    else:
+        content = [_call(action) if isinstance(action, Shell) else {"type": "text", "text": action.text}]
+    read, written = len(orjson.dumps(request["messages"])) // 4, len(orjson.dumps(content)) // 4
+    message = {"id": f"msg_{secrets.token_hex(8)}", "type": "message", "role": "assistant", "model": request["model"]}
+    stop_reason = "tool_use" if any(block["type"] == "tool_use" for block in content) else "end_turn"
+    return [
+        {"type": "message_start", "message": {**message, "content": [], "usage": {"input_tokens": read}}},
+        *({**event, "index": index} for index, block in enumerate(content) for event in _streamed(block)),
+        {"type": "message_delta", "delta": {"stop_reason": stop_reason}, "usage": {"output_tokens": written}},
+        {"type": "message_stop"},
+    ]
+
+
+def tool_use(name: str, **arguments: object) -> dict[str, Any]:
+    return {"type": "tool_use", "id": f"toolu_{secrets.token_hex(8)}", "name": name, "input": arguments}
+
+
+def _skills(context: list[str]) -> Iterator[ListedSkill]:
+    """The listing has no paths, so each is where a project's skill of that name would be."""
+    workspace = found[1] if (found := _WORKSPACE.search("\n".join(context))) else ""
+    for listing in (listing for text in context for listing in _LISTING.findall(text)):
+        for entry in entries(listing):
+            yield ListedSkill(entry.folder, entry.description, f"{workspace}/.claude/skills/{entry.folder}/SKILL.md")
+
+
+def _call(shell: Shell) -> dict[str, Any]:
+    if shell.skill:
+        return tool_use("Skill", skill=shell.skill)
+    command = f"(cd {shlex.quote(shell.workdir)} && {shell.command})" if shell.workdir else shell.command
+    return tool_use("Bash", command=command, timeout=max(shell.wait_ms, _LEAST_WAIT_MS))
+
+
+def _streamed(block: dict[str, Any]) -> Iterator[dict[str, Any]]:
+    if block["type"] == "text":
+        yield {"type": "content_block_start", "content_block": {**block, "text": ""}}
+        yield {"type": "content_block_delta", "delta": {"type": "text_delta", "text": block["text"]}}
+    elif block["type"] == "tool_use":
+        arguments = orjson.dumps(block["input"]).decode()
+        yield {"type": "content_block_start", "content_block": {**block, "input": {}}}
+        yield {"type": "content_block_delta", "delta": {"type": "input_json_delta", "partial_json": arguments}}
+    else:
+        yield {"type": "content_block_start", "content_block": block}
+    yield {"type": "content_block_stop"}
