@@ -15,8 +15,12 @@ from tests.support.designs import ROOT
     [
         (["train"], {}, "unknown split 'train'; the routing splits are .*core"),
         (["routing"], {}, "'routing' is a config, .*the routing splits are .*core"),
-        (["routing", "core"], {}, r"the configs are routing, outcomes. .*load_split\('core', 'routing'\)"),
-        (["core", "results"], {}, "the configs are routing, outcomes$"),
+        (
+            ["routing", "core"],
+            {},
+            r"the configs are routing, hierarchy, lifecycle, outcomes. .*load_split\('core', 'routing'\)",
+        ),
+        (["core", "results"], {}, "the configs are routing, hierarchy, lifecycle, outcomes$"),
         (["core"], {"revision": "v1.0.0"}, "needs `repo`"),
         (["core"], {"release": ".", "repo": "owner/name"}, "give either"),
         (["core"], {"release": "."}, "not a release"),

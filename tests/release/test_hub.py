@@ -112,10 +112,11 @@ def test_every_config_and_split_of_the_repository_loads_with_the_same_features(c
     release, clone = Release.open(), tmp_path / "clone"
     write(clone, {path: release.read(path) for path in release.manifest.files})
     shutil.copy(ROOT / "README.md", clone)
-    for config in ("routing", "outcomes"):
+    for config in ("routing", "hierarchy", "lifecycle", "outcomes"):
         for split, paths in release.splits(config).items():
             rows, features = client.call(loaded, str(clone), config, split=split)
-            assert rows == [row for path in paths for row in read_rows(clone / path)]
+            blank = dict.fromkeys(features)
+            assert rows == [blank | row for path in paths for row in read_rows(clone / path)]
             assert (rows, features) == client.call(verified, split, config)
     assert len(client.call(loaded, str(clone), split="core")[0]) == 432
 
