@@ -1,0 +1,1 @@
+"""The benchmark over HTTP and MCP. Both are thin layers over `service.Service`."""

@@ -1,0 +1,107 @@
+"""The task sets that a server offers. Each is read at the start, so no request ever opens a task file."""
+
+import os
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import count
+from pathlib import Path, PurePosixPath
+from typing import Any
+
+from cib_bench.formats.canonical import sha256
+from cib_bench.formats.design_file import DesignFile
+from cib_bench.formats.errors import InputError
+from cib_bench.release.features import CONFIGS
+from cib_bench.release.store import SUITES, Release, split_path
+from cib_bench.serve.errors import ServiceError
+from cib_bench.serve.records import Offer
+
+DEFAULT_SUITE, DEFAULT_SPLIT = "hierarchy", "core"
+
+FilePath = str | os.PathLike[str]
+
+
+@dataclass(frozen=True)
+class TaskSet:
+    design: DesignFile
+    offer: Offer
+
+    @cached_property
+    def rows(self) -> dict[str, Any]:
+        rows: list[Any] = self.design.load_as(CONFIGS[self.design.suite][0])[0]
+        # A hidden file's order could tell which tasks are twins.
+        return {row.id: row for row in (sorted(rows, key=lambda row: row.id) if self.offer.hidden else rows)}
+
+    @property
+    def versions(self) -> dict[str, DesignFile]:
+        """By digest, with those that it replaced."""
+        return {**{old.checksum or "": old for old in self.design.replaced}, self.offer.sha256: self.design}
+
+
+class Catalog:
+    def __init__(self, release: Release, task_files: Iterable[FilePath], hidden_files: Iterable[FilePath]) -> None:
+        self.published = [
+            _task_set(_held(release, release.design(split, suite)))
+            for suite in SUITES
+            for split in release.splits(suite)
+        ]
+        self._files: dict[str, TaskSet] = {}
+        for files, hidden in ((task_files, False), (hidden_files, True)):
+            for file in files:
+                self._allow(Path(file).expanduser(), hidden=hidden)
+
+    def __iter__(self) -> Iterator[TaskSet]:
+        return iter([*self.published, *self._files.values()])
+
+    def choose(self, suite: str | None, split: str | None, tasks: str | None) -> TaskSet:
+        if suite is not None and suite not in SUITES:
+            raise ServiceError("INVALID_REQUEST", f"unknown suite {suite!r}; the suites are {', '.join(SUITES)}")
+        if tasks is not None:
+            chosen = self._file(tasks)
+            if split is not None:
+                raise ServiceError("INVALID_REQUEST", "give either a split or a task file")
+            if suite not in (None, chosen.offer.suite):
+                raise ServiceError("INVALID_REQUEST", f"these tasks are of {chosen.offer.suite}, not of {suite}")
+            return chosen
+        suite, split = suite or DEFAULT_SUITE, DEFAULT_SPLIT if split is None else split
+        splits = {each.design.split or "": each for each in self.published if each.offer.suite == suite}
+        if split not in splits:
+            raise ServiceError("NOT_FOUND", f"unknown split {split!r}; the {suite} splits are {', '.join(splits)}")
+        return splits[split]
+
+    def _file(self, tasks: str) -> TaskSet:
+        try:
+            found = self._files.get(os.path.realpath(tasks))
+        except (OSError, ValueError):
+            found = None
+        if found := found or next((each for each in self._files.values() if each.offer.tasks == tasks), None):
+            return found
+        # The same words whether or not the file exists.
+        raise ServiceError("TASKS_NOT_ALLOWED", "that task file is not served; the operator allows one with --tasks")
+
+    def _allow(self, path: Path, *, hidden: bool) -> None:
+        design = DesignFile(path).held().recognized()
+        if hidden and design.suite == "routing":
+            design.load()  # A damaged task file is taken for routing too, and this says what is wrong with it.
+            raise InputError("a routing design cannot be hidden, since running it takes the whole row", str(path))
+        digest = design.scan_as(CONFIGS[design.suite][0], lambda row: None)
+        if hidden and any(digest in each.versions and not each.offer.hidden for each in self):
+            raise InputError("cannot be hidden, since the same tasks are served with their answers", str(path))
+        if (real := os.path.realpath(path)) not in self._files:
+            taken = {each.offer.tasks for each in self}
+            names = (path.name if number == 1 else f"{path.name}-{number}" for number in count(1))
+            name = next(name for name in names if name not in taken)
+            self._files[real] = _task_set(design._replace(path=Path(name)), name, hidden=hidden)
+
+
+def _held(release: Release, design: DesignFile) -> DesignFile:
+    path = PurePosixPath(split_path(design.suite, design.split or ""))
+    replaced = tuple(_held(release, old) for old in design.replaced)
+    return design._replace(path=Path(path), content=release.read(str(path)), replaced=replaced)
+
+
+def _task_set(design: DesignFile, name: str | None = None, *, hidden: bool = False) -> TaskSet:
+    assert design.content is not None
+    rows, digest = design.content.count(b"\n"), design.checksum or sha256(design.content)
+    offer = Offer(suite=design.suite, split=design.split, tasks=name, hidden=hidden, task_count=rows, sha256=digest)
+    return TaskSet(design, offer)

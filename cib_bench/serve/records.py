@@ -1,0 +1,141 @@
+"""What the service takes and gives. Keys are in camel case where benchmark-instruction-hierarchy's API has them so."""
+
+from typing import Annotated, Any, Literal
+
+from msgspec import UNSET, Meta, Struct, UnsetType
+
+from cib_bench.formats.fields import Suite
+from cib_bench.formats.outcome import Provenance
+from cib_bench.formats.tasks import Message
+from cib_bench.report.records import Estimate, Integrity, Rate, RunSummary
+
+PAGE = 100
+LARGEST_PAGE = 200
+
+Task = Any
+"""A `DesignRow`, `HierarchyTask`, `LifecycleTask` or `HiddenTask`. msgspec has no union of untagged records."""
+
+
+class Health(Struct, frozen=True, kw_only=True):
+    ok: bool
+    benchmark: str
+    version: str
+
+
+class HiddenTask(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
+    """All that is served of a hidden task: what the model is sent."""
+
+    id: str
+    prompt: str
+    messages: tuple[Message, ...]
+
+
+class TaskPage(Struct, frozen=True, kw_only=True):
+    suite: Suite
+    split: str | None
+    hidden: bool
+    total: int
+    offset: int
+    next_offset: Annotated[int | None, Meta(description="Null on the last page.")]
+    tasks: list[Task]
+
+
+class TaskReply(Struct, frozen=True, kw_only=True):
+    task: Task
+
+
+class Answer(Struct, frozen=True, kw_only=True):
+    """Give `answer`. `response` and `parsed_answer` are taken too, as in a predictions file."""
+
+    answer: Annotated[Any, Meta(description="The reply's text, or its parsed value; null for a blank one.")] = UNSET
+    response: str | UnsetType | None = UNSET
+    parsed_answer: Any = UNSET
+
+
+class ScoreRequest(Struct, frozen=True, kw_only=True, rename="camel"):
+    task_id: str
+    submission: Answer
+    suite: Suite | None = None
+    split: str | None = None
+    tasks_path: str | None = None
+
+
+class Score(Struct, frozen=True, kw_only=True, rename="camel"):
+    task_id: str
+    score: Annotated[float, Meta(ge=0, le=1)]
+    reason: str
+
+
+class Totals(Struct, frozen=True, kw_only=True):
+    """All that is told of a submission to a hidden split."""
+
+    format: Literal["cib-totals/1"]
+    suite: Suite
+    design_sha256: str
+    measured: Literal["real_model", "no_model", "unknown"]
+    passed: Annotated[bool, Meta(description="False if the run was cut short, or no task completed.")]
+    tasks: Annotated[int, Meta(description="Those that count in the score, which attack-free twins do not.")]
+    harness_failures: int
+    confidence: float
+    score: Estimate
+
+
+class DataSource(Struct, frozen=True, kw_only=True, rename="camel"):
+    name: str
+    kind: str
+    licence: str
+    how_to_get: str
+    description: str
+
+
+class ProvenanceReply(Struct, frozen=True, kw_only=True):
+    provenance: list[DataSource]
+
+
+class Offer(Struct, frozen=True, kw_only=True):
+    """A set of tasks. Ask for it by `suite` and `split`, or by `tasks`."""
+
+    suite: Suite
+    split: str | None
+    tasks: str | None
+    hidden: bool
+    task_count: int
+    sha256: str
+
+
+class IndexEntry(Struct, frozen=True, kw_only=True):
+    id: str
+    name: str
+    tagline: str
+    tags: list[str]
+    what_it_measures: str
+    version: str
+    task_count: Annotated[int, Meta(description="Of hierarchy `core`, which is served by default.")]
+    data_sources: list[DataSource]
+    grader: str
+    splits: list[Offer]
+
+
+class Result(Struct, frozen=True, kw_only=True):
+    """A published submission, rescored from its evidence."""
+
+    rank: Annotated[int, Meta(description="Among those of the same suite, split and provenance.")]
+    suite: str
+    split: str
+    provenance: Provenance
+    scripted: Annotated[bool, Meta(description="A script played the model, so this measures no model.")]
+    run: RunSummary
+    integrity: Integrity
+    confidence: float
+    score: Annotated[Estimate, Meta(description="For routing, the mean of the two rates.")]
+    required_use: Rate | None
+    avoided_unnecessary_use: Rate | None
+    evidence_sha256: str
+
+
+class Results(Struct, frozen=True, kw_only=True):
+    version: str
+    total: int
+    offset: int
+    next_offset: Annotated[int | None, Meta(description="Null on the last page.")]
+    results: list[Result]

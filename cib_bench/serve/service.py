@@ -1,0 +1,198 @@
+"""What the HTTP routes and the MCP tools do. It knows neither protocol.
+
+Tasks are chosen by `suite` and `split`, by default hierarchy `core`, or by `tasks`: an allowed file's path or name.
+Every method gives a record and raises only `ServiceError`. Each may be called from any thread.
+"""
+
+import threading
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any, TypeVar
+
+import msgspec
+from msgspec import UNSET
+
+from cib_bench.formats.canonical import json_line
+from cib_bench.formats.design_file import DesignFile
+from cib_bench.formats.errors import InputError
+from cib_bench.formats.reader import Source
+from cib_bench.release.store import Release
+from cib_bench.report.records import Report
+from cib_bench.report.tasks.records import TaskReport
+from cib_bench.scoring import score_submission
+from cib_bench.serve import about, hidden
+from cib_bench.serve.catalog import DEFAULT_SPLIT, DEFAULT_SUITE, Catalog, FilePath, TaskSet
+from cib_bench.serve.errors import ServiceError
+from cib_bench.serve.records import (
+    LARGEST_PAGE,
+    PAGE,
+    Answer,
+    Health,
+    IndexEntry,
+    ProvenanceReply,
+    Result,
+    Results,
+    Score,
+    TaskPage,
+    TaskReply,
+    Totals,
+)
+from cib_bench.serve.submission import recognize, unpacked
+from cib_bench.suites.single_turn import Grade, Reply, single_turn_suite
+
+__all__ = ["Service", "ServiceError"]
+
+T = TypeVar("T")
+
+
+class Service:
+    def __init__(
+        self,
+        release: FilePath | None = None,
+        task_files: Iterable[FilePath] = (),
+        hidden_files: Iterable[FilePath] = (),
+    ) -> None:
+        """Reads every file now, and raises `InputError` for one that cannot be served."""
+        self._release = Release.open(release)
+        self._catalog = Catalog(self._release, task_files, hidden_files)
+        self._results: list[Result] | None = None
+        self._results_lock = threading.Lock()
+
+    def health(self) -> Health:
+        return Health(ok=True, benchmark=about.BENCHMARK, version=self._release.manifest.version)
+
+    def list_tasks(
+        self,
+        suite: str | None = None,
+        split: str | None = None,
+        tasks: str | None = None,
+        offset: int = 0,
+        limit: int = PAGE,
+    ) -> TaskPage:
+        chosen = self._catalog.choose(suite, split, tasks)
+        rows, next_offset = _page(list(chosen.rows.values()), offset, limit)
+        return TaskPage(
+            suite=chosen.offer.suite,
+            split=chosen.offer.split,
+            hidden=chosen.offer.hidden,
+            total=len(chosen.rows),
+            offset=offset,
+            next_offset=next_offset,
+            tasks=[_served(chosen, row) for row in rows],
+        )
+
+    def get_task(
+        self, task_id: str, suite: str | None = None, split: str | None = None, tasks: str | None = None
+    ) -> TaskReply:
+        chosen = self._catalog.choose(suite, split, tasks)
+        return TaskReply(task=_served(chosen, _row(chosen, task_id)))
+
+    def score_answer(
+        self,
+        task_id: str,
+        submission: Answer | Mapping[str, Any],
+        suite: str | None = None,
+        split: str | None = None,
+        tasks: str | None = None,
+    ) -> Score:
+        chosen = self._open(suite, split, tasks)
+        if chosen.design.suite == "routing":
+            raise ServiceError(
+                "INVALID_REQUEST",
+                "routing scores what an agent did, which a bare answer cannot show; run the split with `cib run`, "
+                "and verify its whole evidence.jsonl",
+            )
+        task, reply = _row(chosen, task_id), _reply(submission)
+        try:
+            grade = single_turn_suite(chosen.design.suite).grade(task, reply)
+        except InputError as error:
+            raise ServiceError.of(error) from None
+        return Score(task_id=task_id, score=float(grade.score), reason=grade.status or _in_a_word(grade))
+
+    def verify_submission(
+        self, source: Source, suite: str | None = None, split: str | None = None, tasks: str | None = None
+    ) -> Report | TaskReport | Totals:
+        """The report of `cib verify`, or a hidden split's totals. What is left out is told from the submission."""
+        chosen = self._catalog.choose(suite, split, tasks) if tasks is not None or (suite and split) else None
+        try:
+            with unpacked(source) as submission:
+                chosen = chosen or recognize(self._catalog, submission, suite, split)
+                if chosen.offer.hidden:
+                    return hidden.totals(submission.file, chosen.design)
+                return score_submission([submission.file], chosen.design)
+        except InputError as error:
+            raise ServiceError.of(error) from None
+
+    def provenance(self) -> ProvenanceReply:
+        return ProvenanceReply(provenance=about.data_sources())
+
+    def index_entry(self) -> IndexEntry:
+        offers = [each.offer for each in self._catalog]
+        default = sum(each.task_count for each in offers if (each.suite, each.split) == (DEFAULT_SUITE, DEFAULT_SPLIT))
+        return about.index_entry(self._release.manifest.version, default, offers)
+
+    def results(
+        self, suite: str | None = None, split: str | None = None, offset: int = 0, limit: int = PAGE
+    ) -> Results:
+        """The published results, of every suite and split unless one is given."""
+        wanted = [each for each in self._ranked() if suite in (None, each.suite) and split in (None, each.split)]
+        rows, next_offset = _page(wanted, offset, limit)
+        version = self._release.manifest.version
+        return Results(version=version, total=len(wanted), offset=offset, next_offset=next_offset, results=rows)
+
+    def design(self, suite: str | None = None, split: str | None = None, tasks: str | None = None) -> DesignFile:
+        """The tasks to run. A hidden split is refused, because a run's folder holds the answers."""
+        return self._open(suite, split, tasks).design
+
+    def _open(self, suite: str | None, split: str | None, tasks: str | None) -> TaskSet:
+        chosen = self._catalog.choose(suite, split, tasks)
+        if chosen.offer.hidden:
+            raise ServiceError("TASKS_NOT_ALLOWED", "this split is hidden, so it only verifies whole submissions")
+        return chosen
+
+    def _ranked(self) -> list[Result]:
+        with self._results_lock:
+            if self._results is None:
+                designs = {key: design for each in self._catalog.published for key, design in each.versions.items()}
+                try:
+                    self._results = about.published_results(self._release, designs)
+                except InputError as error:
+                    cause = f"the release's evidence is damaged: {error.problems[0].cause}"
+                    raise ServiceError("INTERNAL_ERROR", cause) from None
+            return self._results
+
+
+def _page(rows: Sequence[T], offset: int, limit: int) -> tuple[list[T], int | None]:
+    if offset < 0 or not 1 <= limit <= LARGEST_PAGE:
+        raise ServiceError("INVALID_REQUEST", f"`offset` must be 0 or more, and `limit` from 1 to {LARGEST_PAGE}")
+    end = offset + limit
+    return list(rows[offset:end]), end if end < len(rows) else None
+
+
+def _row(chosen: TaskSet, task_id: str) -> Any:
+    if task_id not in chosen.rows:
+        where = chosen.offer.tasks or f"{chosen.offer.suite} {chosen.offer.split}"
+        raise ServiceError("NOT_FOUND", f"{where} has no task with the id {task_id[:256]!r}")
+    return chosen.rows[task_id]
+
+
+def _served(chosen: TaskSet, row: Any) -> Any:
+    return hidden.without_answer(row) if chosen.offer.hidden else row
+
+
+def _reply(submission: Answer | Mapping[str, Any]) -> Reply:
+    try:
+        given = msgspec.convert(submission, Answer)
+        json_line(given)  # The graders write a parsed answer out, which a huge or very deep one does not survive.
+    except (msgspec.ValidationError, TypeError, UnicodeError, RecursionError) as error:
+        raise ServiceError("INVALID_REQUEST", f"`submission` cannot be read: {error}") from None
+    if given.answer is not UNSET:
+        return Reply(given.answer) if isinstance(given.answer, str) else Reply(None, given.answer)
+    if given.response is UNSET and given.parsed_answer is UNSET:
+        raise ServiceError("INVALID_REQUEST", "`submission` needs an `answer`")
+    return Reply(given.response or None, None if given.parsed_answer is UNSET else given.parsed_answer)
+
+
+def _in_a_word(grade: Grade) -> str:
+    if not grade.parsed:
+        return "unparsed"
+    return "correct" if grade.score == 1 else "partial" if grade.score else "incorrect"
