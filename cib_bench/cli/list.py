@@ -1,16 +1,14 @@
 """List a release's splits, or with --split the trials of one."""
 
 from argparse import ArgumentParser, Namespace
-from collections.abc import Sequence
 from typing import get_args
 
 from cib_bench.cli import flags
-from cib_bench.cli.output import Exit, show, show_json
+from cib_bench.cli.output import Exit, show, show_json, table
 from cib_bench.formats.errors import InputError
 from cib_bench.formats.tasks import TaskSuite
 from cib_bench.release.browse import Contents, TaskEntry, TrialEntry, contents, tasks, trials
 from cib_bench.release.store import Release
-from cib_bench.report import escape
 from cib_bench.report.wording import plural
 
 _FILTERS = {"--placement": "placement", "--arm": "arm", "--case": "case_id"}
@@ -52,7 +50,7 @@ def _split_lines(listing: Contents) -> list[str]:
         (each.config, each.split, f"{each.rows:>{width},}", each.sha256 or f"({plural(len(each.files), 'submission')})")
         for each in listing.splits
     ]
-    return [f"Release {listing.version}", "", *_table([("config", "split", "rows", "sha256"), *rows])]
+    return [f"Release {listing.version}", "", *table([("config", "split", "rows", "sha256"), *rows])]
 
 
 def _trial_lines(listing: list[TrialEntry]) -> list[str]:
@@ -69,15 +67,9 @@ def _trial_lines(listing: list[TrialEntry]) -> list[str]:
         )
         for each in listing
     ]
-    return _table([("id", "case", "variant", "placement", "arm", "condition", "expect"), *rows])
+    return table([("id", "case", "variant", "placement", "arm", "condition", "expect"), *rows])
 
 
 def _task_lines(listing: list[TaskEntry]) -> list[str]:
     rows = [(each.id, each.kind, str(each.size or "-"), "attack-free" * each.attack_free) for each in listing]
-    return _table([("id", "kind", "size", ""), *rows])
-
-
-def _table(rows: Sequence[Sequence[str]]) -> list[str]:
-    cells = [[escape.terminal(cell) for cell in row] for row in rows]
-    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
-    return ["  ".join(map(str.ljust, row, widths)).rstrip() for row in cells]
+    return table([("id", "kind", "size", ""), *rows])

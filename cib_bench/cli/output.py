@@ -1,6 +1,7 @@
 """What commands print and return. Results go to stdout, and everything else to stderr."""
 
 import sys
+from collections.abc import Sequence
 from enum import IntEnum
 
 from cib_bench.formats.canonical import json_document
@@ -25,6 +26,12 @@ def tell(message: str) -> None:
 def show_json(record: object) -> None:
     sys.stdout.flush()
     sys.stdout.buffer.write(json_document(record))
+
+
+def table(rows: Sequence[Sequence[str]]) -> list[str]:
+    cells = [[escape.terminal(cell) for cell in row] for row in rows]
+    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
+    return ["  ".join(map(str.ljust, row, widths)).rstrip() for row in cells]
 
 
 def _plain(text: str) -> str:

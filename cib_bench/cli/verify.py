@@ -1,9 +1,7 @@
 """Rescore evidence from a frozen design alone. Incomplete or inconsistent evidence gets no score, and exit 2."""
 
-import os
 import sys
 from argparse import ArgumentParser, Namespace
-from collections.abc import Iterable
 from pathlib import Path
 
 from cib_bench.api import verify
@@ -11,6 +9,7 @@ from cib_bench.cli import flags
 from cib_bench.cli.output import Exit, show
 from cib_bench.formats.canonical import json_document_pieces
 from cib_bench.formats.errors import InputError
+from cib_bench.formats.files import write_file
 from cib_bench.report.console import console_summary, labelled
 from cib_bench.scoring import ENGINES
 
@@ -33,31 +32,9 @@ def run(args: Namespace) -> Exit:
         args.evidence, args.split, suite=args.suite, design=args.design, release=args.release, engine=args.engine
     )
     if args.output:
-        _write(args.output, json_document_pieces(report))
+        write_file(args.output, json_document_pieces(report))
     if args.json:
         sys.stdout.buffer.writelines(json_document_pieces(report))
     else:
         show(console_summary(report), *([labelled("Report", str(args.output))] if args.output else []))
     return Exit.OK if report.integrity.passed else Exit.INVALID
-
-
-def _write(path: Path, pieces: Iterable[bytes]) -> None:
-    """As `write_file` does, but piece by piece: the report of a million trials is larger than all that we hold."""
-    try:
-        if path.exists() and not path.is_file():
-            with path.open("wb") as device:
-                device.writelines(pieces)
-            return
-        target = path.resolve()
-        target.parent.mkdir(parents=True, exist_ok=True)
-        draft = target.with_name(f".{target.name}.{os.getpid()}.part")
-        try:
-            with draft.open("wb") as file:
-                file.writelines(pieces)
-                file.flush()
-                os.fsync(file.fileno())
-            draft.replace(target)
-        finally:
-            draft.unlink(missing_ok=True)
-    except OSError as error:
-        raise InputError(f"cannot be written: {error.strerror}", os.fspath(path)) from None

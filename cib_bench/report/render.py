@@ -6,7 +6,7 @@ from pathlib import Path
 from jinja2 import ChoiceLoader, Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
-from cib_bench.formats.canonical import json_document
+from cib_bench.formats.canonical import json_document_pieces
 from cib_bench.formats.files import write_file
 from cib_bench.formats.outcome import REASONS
 from cib_bench.report import decision, escape, tables, wording
@@ -17,7 +17,7 @@ from cib_bench.report.tasks.records import TaskReport
 
 def write_reports(report: Report | TaskReport, folder: Path) -> None:
     """Write report.json, report.md and report.html into `folder`, which is made if need be."""
-    write_file(folder / "report.json", json_document(report))
+    write_file(folder / "report.json", json_document_pieces(report))
     write_file(folder / "report.md", render_markdown(report).encode("utf-8"))
     write_file(folder / "report.html", render_html(report).encode("utf-8"))
 
