@@ -29,6 +29,7 @@ COMMANDS = {
     "show": "show one trial: its factors, prompt, files and oracle",
     "hide": "write a hidden split of the hierarchy suite from a private seed",
     "audit": "check that no shortcut solves the single-turn suites",
+    "serve": "serve the tasks, the verifier and the results over HTTP, with a page",
     "download": "fetch a release from the Hugging Face Hub, and verify it",
     "publish": "upload a release to the Hugging Face Hub, and tag it",
 }

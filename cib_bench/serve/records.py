@@ -110,7 +110,7 @@ class IndexEntry(Struct, frozen=True, kw_only=True):
     tags: list[str]
     what_it_measures: str
     version: str
-    task_count: Annotated[int, Meta(description="Of hierarchy `core`, which is served by default.")]
+    task_count: Annotated[int, Meta(description="Of the tasks asked for, by default hierarchy `core`.")]
     data_sources: list[DataSource]
     grader: str
     splits: list[Offer]

@@ -20,7 +20,7 @@ from cib_bench.report.records import Report
 from cib_bench.report.tasks.records import TaskReport
 from cib_bench.scoring import score_submission
 from cib_bench.serve import about, hidden
-from cib_bench.serve.catalog import DEFAULT_SPLIT, DEFAULT_SUITE, Catalog, FilePath, TaskSet
+from cib_bench.serve.catalog import Catalog, FilePath, TaskSet
 from cib_bench.serve.errors import ServiceError
 from cib_bench.serve.records import (
     LARGEST_PAGE,
@@ -122,13 +122,12 @@ class Service:
         except InputError as error:
             raise ServiceError.of(error) from None
 
-    def provenance(self) -> ProvenanceReply:
-        return ProvenanceReply(provenance=about.data_sources())
+    def provenance(self, suite: str | None = None) -> ProvenanceReply:
+        return ProvenanceReply(provenance=[each for each in about.data_sources() if suite in (None, each.name)])
 
-    def index_entry(self) -> IndexEntry:
-        offers = [each.offer for each in self._catalog]
-        default = sum(each.task_count for each in offers if (each.suite, each.split) == (DEFAULT_SUITE, DEFAULT_SPLIT))
-        return about.index_entry(self._release.manifest.version, default, offers)
+    def index_entry(self, suite: str | None = None, split: str | None = None, tasks: str | None = None) -> IndexEntry:
+        count = self._catalog.choose(suite, split, tasks).offer.task_count
+        return about.index_entry(self._release.manifest.version, count, [each.offer for each in self._catalog])
 
     def results(
         self, suite: str | None = None, split: str | None = None, offset: int = 0, limit: int = PAGE
