@@ -30,6 +30,7 @@ COMMANDS = {
     "hide": "write a hidden split of the hierarchy suite from a private seed",
     "audit": "check that no shortcut solves the single-turn suites",
     "serve": "serve the tasks, the verifier and the results over HTTP, with a page",
+    "mcp": "serve the benchmark to an MCP client, over stdio",
     "download": "fetch a release from the Hugging Face Hub, and verify it",
     "publish": "upload a release to the Hugging Face Hub, and tag it",
 }
