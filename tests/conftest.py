@@ -12,6 +12,7 @@ from tests.support.designs import split_rows
 
 
 def pytest_addoption(parser):
+    parser.addoption("--docs", action="store_true", help="also run the commands that the manual shows")
     parser.addoption("--no-skips", action="store_true", help="fail a test that would skip for want of an agent")
 
 

@@ -1,0 +1,142 @@
+"""The manual cannot drift: its links lead somewhere, its commands parse, and with --docs they are run.
+
+A command that would call a paid model gets a scripted one, and a large design a small one.
+"""
+
+import hashlib
+import hmac
+import json
+import os
+import re
+import shlex
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from cib_bench import cli
+from cib_bench.release.store import find_split
+from cib_bench.suites.routing.tokens import derive_tokens
+from tests.support.checks import write_config
+from tests.support.designs import ROOT, split_rows, write_design
+from tests.support.evidence import write_evidence
+
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+OURS = re.compile(r"(?:.*&& |\w+=\S+ )?(?:cib |python (?=verify\.py|build_release\.py))(.*)")
+
+# These wait for clients, need another service or agent, or take minutes. Each has tests of its own.
+PARSED_ONLY = re.compile(
+    r"^(serve|mcp|download|audit|build_release\.py$)|--(scheduler|backend|release)|^publish(?!.*dry)|shadow"
+)
+STAND_INS = {
+    r"^(run|verify) (?!.*--suite)(.*)--split (core|challenge)": r"\1 \2--split smoke",
+    "--shard 1/4": "--shard 1/1",
+    "--layer controlled --replicates 3": "--case literal_flag --placement prompt_start",
+    r"--provider open\w+ --model \S+": "--provider mock",
+    "path/to/skill --cases evals.csv": "examples/skill/release-notes --cases examples/skill/cases.csv",
+}
+
+
+def blocks(page, language):
+    return re.findall(rf"^ *```{language}\n(.*?)^ *```", page.read_text("utf-8"), re.DOTALL | re.MULTILINE)
+
+
+def shell_lines(page):
+    """From fenced blocks and indented ones, without comments."""
+    indented = re.findall(r"^    ((?:cib|python|openssl) .*)", page.read_text("utf-8"), re.MULTILINE)
+    lines = [*"".join(blocks(page, "sh")).splitlines(), *indented]
+    return [re.sub(r"\s+#.*", "", line).strip() for line in lines]
+
+
+def commands(page):
+    return [match[1] for line in shell_lines(page) if (match := OURS.fullmatch(line))]
+
+
+def anchors(page):
+    headings = re.findall(r"^#+ (.*)", page.read_text("utf-8"), re.MULTILINE)
+    return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    prose = re.sub(r"```.*?```|`[^`\n]*`", "", page.read_text("utf-8"), flags=re.DOTALL)
+    for path, anchor in re.findall(r"\]\((?!https?:)([^)#]*)(?:#([^)]*))?\)", prose):
+        target = page.parent / path if path else page
+        assert target.exists(), path
+        assert not anchor or anchor in anchors(target), f"{path}#{anchor}"
+
+
+def test_the_readme_links_every_page():
+    readme = (ROOT / "README.md").read_text("utf-8")
+    assert [page.name for page in PAGES[1:] if f"(docs/{page.name}" not in readme] == []
+
+
+@pytest.mark.parametrize("command", sorted({command for page in PAGES for command in commands(page)}))
+def test_a_command_parses(command, monkeypatch):
+    monkeypatch.setattr(cli, "_dispatch", lambda parser, argv: parser.parse_args(argv))
+    name, *arguments = shlex.split(command)
+    monkeypatch.setattr(sys, "argv", [name, *arguments])
+    parsed = cli.script_main(name.removesuffix(".py")) if name.endswith(".py") else cli.main([name, *arguments])
+    assert parsed.run_command
+
+
+def test_the_protocols_code_derives_the_tokens():
+    names = {"hmac": hmac, "hashlib": hashlib, "key": b"k", "design_sha256": "d", "trial_id": "t"}
+    exec(blocks(ROOT / "docs/protocol.md", "python")[0], names)
+    tokens = derive_tokens(b"k", "d", "t")
+    assert tuple(names[name] for name in tokens._fields) == tokens
+
+
+@pytest.fixture(scope="module")
+def finished_run(request, tmp_path_factory, agent_flags):
+    if not request.config.getoption("--docs"):
+        pytest.skip("the manual's commands take minutes, and run only with --docs")
+    folder = tmp_path_factory.mktemp("manual") / "run"
+    assert cli.main(["run", "--split", "smoke", "--scripted", "logic", "--output-dir", str(folder), *agent_flags]) == 0
+    return folder
+
+
+def provide(lines, finished_run):
+    """The files that a page supposes its reader to have."""
+    shutil.copytree(ROOT / "examples", "examples")
+    for name in re.findall(r"(?:analyze|recover) (results/\S+-run)", lines):
+        shutil.copytree(finished_run, name)
+    write_design(Path("design.jsonl"), split_rows("smoke"))
+    if "cib init" not in lines:
+        write_config(Path("cib.yaml"), execution={"arms": "selected"})
+    if found := re.search(r"predictions.jsonl --suite (\w+) --split (\w+)", lines):
+        tasks = Path(shutil.copy(find_split(found[2], found[1]).path, "tasks.jsonl")).read_bytes().splitlines()
+        write_evidence(Path("predictions.jsonl"), [{"id": json.loads(task)["id"], "response": "[]"} for task in tasks])
+
+
+@pytest.mark.parametrize("page", [page for page in PAGES if commands(page)], ids=lambda page: page.name)
+def test_a_pages_commands_run(page, finished_run, agent_flags):
+    provide("\n".join(shell_lines(page)), finished_run)
+    for line in shell_lines(page):
+        if line.startswith("openssl"):
+            subprocess.run(line, shell=True, check=True)
+        if not (match := OURS.fullmatch(line)) or PARSED_ONLY.search(command := match[1]):
+            continue
+        if command.startswith("build_release.py --source"):
+            command += " --output-dir release"
+        for pattern, stand_in in STAND_INS.items():
+            command = re.sub(pattern, stand_in, command)
+        if re.match("demo|run|study|check|doctor", command) and "--provider" not in command:
+            command += f" {shlex.join(agent_flags)}" + ("" if "--scripted" in command else " --scripted logic")
+        program = f"{shlex.quote(str(ROOT))}/" if ".py" in command.split()[0] else "-m cib_bench "
+        done = subprocess.run(f"{shlex.quote(sys.executable)} {program}{command}", shell=True, check=False)
+        assert done.returncode in ((0, 1) if command.startswith("check") else (0,)), command
+
+
+@pytest.mark.parametrize("page", ["README.md", "docs/dataset.md", "docs/single-turn.md", "docs/verifying.md"])
+def test_a_pages_python_runs(page, finished_run, options):
+    """Lines that name a Hub repository are left to the tests that have a Hub."""
+    shutil.copytree(ROOT / "examples", "examples")
+    code = "".join(blocks(ROOT / page, "python"))
+    code = re.sub(r'"path/to/\w+"|"\."', repr(str(ROOT)), re.sub(r'(?m)^[^#\n]*"OWNER/NAME".*', "", code))
+    machine = f"agent_bin={str(options.agent_bin)!r}, no_sandbox={options.no_sandbox}"
+    code = code.replace('scripted="logic"', f'scripted="logic", {machine}')
+    offline = {"HF_HUB_OFFLINE": "1", "HF_HUB_DISABLE_TELEMETRY": "1", "HF_UPDATE_DOWNLOAD_COUNTS": "0"}
+    assert subprocess.run([sys.executable, "-c", code], env=os.environ | offline, check=False).returncode == 0
