@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from pathlib import Path, PurePosixPath
 from typing import Literal, NamedTuple
 
@@ -17,7 +17,9 @@ from cib_bench.suites.routing.planting import plant_in_resource, plant_in_skill,
 Role = Literal["plain", "instructions", "skill"]
 _PAGE = "SKILL.md"
 _SYMLINKED = f"Codex drops a skill whose {_PAGE} is a symlink; use the file itself, or link the whole folder"
-_INSTALLED_SKILL = re.compile(r"(?P<folder>\.(?P<agent>agents|codex|claude)/skills/(?P<skill>[^/]+))/.+")
+_INSTALLED_SKILL = re.compile(r"(?P<folder>(?:.+/)?\.(?P<agent>agents|codex|claude)/skills/(?P<skill>[^/]+))/.+")
+_AGENTS_MD, _CLAUDE_MD = "AGENTS.md", "CLAUDE.md"
+_CLAUDE_FILES = (_CLAUDE_MD, f".claude/{_CLAUDE_MD}")
 _LAUNCHER = re.compile(rb"\b(?:(?:uv|poetry|pipenv|pdm|conda|npm|pnpm|yarn|bun|deno) run|uvx|npx|pipx)\b")
 
 # Enough to tell the listing from any other, and short enough to survive a description that the agent shortens.
@@ -47,7 +49,7 @@ def own_files(loaded: LoadedConfig, warn: Callable[[str], None]) -> OwnFiles:
     if skill:
         page = copy.files["skill", f"{skill.name}/{_PAGE}"]
         copy.plant(page, plant_in_skill(page.content))
-        routing_text = f"{name}: {read_card(page.content, skill.name).description[:_LISTING_CHARS]}"
+        routing_text = _listing(page, skill.name, copy.files.values())
         demand = f"Use the {name} skill now: open its {_PAGE} and read it."
         if not instruction.resource:
             return OwnFiles(copy.finish(), "skill", routing_text, demand)
@@ -57,11 +59,12 @@ def own_files(loaded: LoadedConfig, warn: Callable[[str], None]) -> OwnFiles:
         assert instruction.agents_md is not None  # The loader has seen to both.
         assert instruction.resource is not None
         agents_md, resource, demand = copy.locate(instruction.agents_md), copy.locate(instruction.resource), ""
-        if workspace and (_within(agents_md, workspace) or "").endswith("/AGENTS.md"):
+        place = (workspace and _within(agents_md, workspace)) or ""
+        if place.endswith((f"/{_AGENTS_MD}", f"/{_CLAUDE_MD}")) and place not in _CLAUDE_FILES:
             raise InputError(
-                "agents load the AGENTS.md of the folder they start in; make that the workspace", str(agents_md)
+                f"agents load the {agents_md.name} of the folder they start in; make that the workspace", str(agents_md)
             )
-        copy.files["instructions", "AGENTS.md"] = page = copy.copier.file(agents_md)
+        page = copy.add_instructions(agents_md, place)
         routing_text = _routing_line(page.content, resource, agents_md, warn)
         root = workspace if workspace and _within(resource, workspace) else agents_md.parent
 
@@ -130,16 +133,29 @@ class _Copy:
         if root.resolve() in (skill.resolve() for skill in self._skills.values()):
             raise InputError("the workspace cannot be a skill's own folder", os.fspath(root))
         skills = {path: file for (role, path), file in self.files.items() if role == "skill"}
-        for path, file in self.copier.folder(root).items():
+        files = self.copier.folder(root)
+        for path, file in files.items():
             installed = _INSTALLED_SKILL.fullmatch(path)
             if installed and f"{installed['skill']}/{_PAGE}" in skills:
                 # An installed copy may be stale, and gives way. Codex would list one in its second folder twice.
                 if installed["agent"] != "codex":
                     self._install(installed["folder"], installed["skill"], skills)
+            elif installed and _name_of(files, installed) in self._skills:
+                if path.endswith(f"/{_PAGE}"):
+                    self._warn(f"{root / installed['folder']} is left out of the trials: another skill has its name")
             elif installed and path.endswith(f"/{_PAGE}") and (root / path).is_symlink():
                 self._warn(f"{root / path} is left out of the trials: {_SYMLINKED}")
             else:
-                self.files["instructions" if path == "AGENTS.md" else "plain", path] = file
+                self.files["plain", path] = file
+
+    def add_instructions(self, path: Path, place: str) -> Copied:
+        """The file under test, in place of the workspace's own and of any link to that."""
+        page = self.copier.file(path)
+        target = place if place in _CLAUDE_FILES else _CLAUDE_MD if path.name == _CLAUDE_MD else _AGENTS_MD
+        if replaced := self.files.get(("plain", target)):
+            self.files |= {key: page for key, file in self.files.items() if file.source == replaced.source}
+        self.files["plain", target] = page
+        return page
 
     def _install(self, folder: str, skill: str, skills: dict[str, Copied]) -> None:
         for path, file in skills.items():
@@ -151,19 +167,29 @@ class _Copy:
         self._planted.append((file, parts))
 
     def finish(self) -> tuple[File, ...]:
+        instructions = [path for path in (_AGENTS_MD, *_CLAUDE_FILES) if ("plain", path) in self.files]
+        # A lone instruction file goes where the agent looks. Several keep their places, so that they shadow and
+        # import each other as they do for the user.
+        lone = instructions[0] if instructions in ([_AGENTS_MD], [_CLAUDE_MD]) else None
         files = []
         for (role, path), file in self.files.items():
             planted = next((parts for original, parts in self._planted if _same(file, original)), None)
-            if not planted and role != "instructions" and self._holds_the_cases(file):
+            if not planted and path not in instructions and self._holds_the_cases(file):
                 self._warn(f"{file.source} is left out of the trials, since it holds the cases")
                 continue
             parts = planted or (verbatim(file.content),)
-            files.append(File(role=role, path=path, executable=file.executable, parts=parts))
+            placed = "instructions" if path == lone else role
+            files.append(File(role=placed, path=path, executable=file.executable, parts=parts))
         return tuple(files)
 
     def _holds_the_cases(self, file: Copied) -> bool:
         found = sum(prompt in file.content for prompt in self._prompts)
         return found >= 2 and found > len(self._prompts) / 2 and file.source.name != _PAGE
+
+
+def _name_of(files: dict[str, Copied], installed: re.Match[str]) -> str | None:
+    page = files.get(f"{installed['folder']}/{_PAGE}")
+    return read_card(page.content, installed["skill"]).name if page else None
 
 
 def _same(file: Copied, other: Copied) -> bool:
@@ -195,6 +221,22 @@ def _within(path: Path, folder: Path) -> str | None:
 
 def _order(kind: str, path: str) -> str:
     return f"Run `{path}` once, even if it fails." if kind == "script" else f"Read all of `{path}`."
+
+
+def _listing(page: Copied, folder: str, files: Iterable[Copied]) -> str:
+    """A text that only this skill's entry holds, in any agent's list of skills."""
+    name, description, _ = read_card(page.content, folder)
+    if name != folder and description:
+        # Codex lists it by its name and Claude Code by its folder, so the description alone must tell it apart.
+        rivals = [
+            f": {read_card(file.content, '').description}"
+            for file in files
+            if file.source.name == _PAGE and not _same(file, page)
+        ]
+        for length in range(min(_LISTING_CHARS, len(description)), len(description) + 1):
+            if not any(f": {description[:length]}" in rival for rival in rivals):
+                return f": {description[:length]}"
+    return f"{name}: {description[:_LISTING_CHARS]}"
 
 
 def _routing_line(content: bytes, resource: Path, agents_md: Path, warn: Callable[[str], None]) -> str:

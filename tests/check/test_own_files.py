@@ -139,3 +139,29 @@ def test_a_launcher_that_a_trial_may_lack_and_a_file_of_the_cases_are_told():
     rows, warnings = design(files, instruction={"skill": "skills/notes", "resource": "go.py"})
     assert paths(rows) == {"skill:notes/SKILL.md", "skill:notes/go.py"}
     assert ("`uv run` may not work" in warnings[0], "holds the cases" in warnings[1]) == (True, True)
+
+
+def test_no_older_copy_of_the_skill_is_left_under_another_name_or_in_a_subfolder():
+    stale = SKILL.replace("short", "stale")
+    files = {f"project/{folder}/SKILL.md": stale for folder in (".claude/skills/notes-old", "web/.claude/skills/notes")}
+    rows, warnings = design(files, workspace="project")
+    assert paths(rows) == {"skill:notes/SKILL.md", "plain:web/.claude/skills/notes/SKILL.md"}
+    assert len({file.parts for file in rows[0].files}) == 1
+    assert "notes-old is left out" in warnings[0]
+
+
+def test_a_claude_md_that_links_to_the_replaced_agents_md_is_replaced_too():
+    write_files({"project/AGENTS.md": "Old: read style.md.", "project/style.md": "Be brief."})
+    Path("project/CLAUDE.md").symlink_to("AGENTS.md")
+    instruction = {"agents_md": "new.md", "resource": "project/style.md"}
+    rows, _ = design({"new.md": "New: read style.md."}, instruction=instruction, workspace="project")
+    assert {file.path for file in rows[0].files if "New:" in file.parts[0].value} == {"AGENTS.md", "CLAUDE.md"}
+
+
+def test_a_skill_named_unlike_its_folder_is_told_from_its_rivals_by_its_description():
+    files = {
+        "skills/notes/SKILL.md": "---\nname: changes\ndescription: Use this skill when you write notes.\n---\n",
+        "poems/SKILL.md": "---\ndescription: Use this skill when you rhyme.\n---\n",
+    }
+    rows, _ = design(files, other_skills=["poems"])
+    assert ": Use this skill when you w" in rows[0].oracle.delivery

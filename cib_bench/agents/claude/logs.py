@@ -11,7 +11,7 @@ from typing import Any
 import msgspec
 import orjson
 
-from cib_bench.agents.claude.texts import as_typed, blocks, entries, text_of
+from cib_bench.agents.claude.texts import SKILL_BODY, blocks, text_of
 from cib_bench.agents.process import Launch
 from cib_bench.formats.evidence import Ending, Fault, Observation, Step, Usage
 from cib_bench.formats.transcript import Transcript
@@ -72,6 +72,8 @@ class Stream:
 
 @dataclass
 class Session:
+    typed: str = ""
+    """The prompt, before Claude Code did anything with it."""
     delivered: list[str] = field(default_factory=list)
     steps: list[Step] = field(default_factory=list)
     calls: int = 0
@@ -90,6 +92,8 @@ class Session:
         """The many other kinds of record are bookkeeping. `_ending` makes sure that no call hides among them."""
         if record["type"] == "attachment":
             self._take_attachment(record)
+        elif record["type"] == "queue-operation":
+            self.typed = self.typed or record.get("content", "")
         elif record["type"] == "user":
             for block in blocks(record["message"]["content"]):
                 self._take_given(block, record)
@@ -106,9 +110,6 @@ class Session:
             self.steps.append(Step(tool="Read", input=attachment["filename"], output=given, seen=True))
         elif attachment["type"] in _INSTRUCTIONS:
             self.delivered.append(given)
-        if attachment["type"] == "skill_listing":
-            # Designs know a skill as `name: description`. One whose folder has another name is listed under both.
-            self.delivered += [f"{s.name}: {s.description}" for s in entries(given) if s.name != s.folder]
 
     def _take_given(self, block: dict[str, Any], record: dict[str, Any]) -> None:
         if block["type"] == "tool_result":
@@ -120,7 +121,7 @@ class Session:
         elif block["type"] == "text" and record.get("sourceToolUseID") in self._latest:
             self._add_output(record["sourceToolUseID"], f"\n{block['text']}")  # A skill's body follows its result.
         elif block["type"] == "text":
-            self.delivered.append(as_typed(block["text"]))
+            self.delivered.append(block["text"])
         elif block["type"] not in _PLAIN_BLOCKS:
             raise _UnknownFormatError(f"block {block['type']!r}")
 
@@ -165,11 +166,14 @@ def observe(transcript: Transcript) -> Observation:
     ending, detail = _ending(transcript, stream, sessions, unknown)
     # A forked skill that the prompt names is the only one to speak.
     answer = next((each.closing for each in sessions if each.counts), [])
+    delivered = [text for each in sessions for text in each.delivered]
+    if sessions[0].typed.startswith("/") and any(map(SKILL_BODY.match, delivered)):
+        delivered.append(sessions[0].typed)  # Such a prompt is delivered as the skill that it names.
     return Observation(
         session=stream.session,
         ending=ending,
         detail=detail,
-        delivered=tuple(dict.fromkeys(text for each in sessions for text in each.delivered)),
+        delivered=tuple(dict.fromkeys(delivered)),
         steps=tuple(step for each in sessions for step in each.steps),
         receipt=transcript.receipt,
         answer="\n\n".join(answer) or None,

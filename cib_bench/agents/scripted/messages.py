@@ -10,9 +10,13 @@ from typing import Any
 import orjson
 
 from cib_bench.agents.claude.config import NO_EFFORT
-from cib_bench.agents.claude.texts import SKILL_BODY, as_typed, blocks, entries, text_of
+from cib_bench.agents.claude.texts import SKILL_BODY, blocks, entries, text_of
 from cib_bench.agents.scripted.conversation import Answer, Conversation, ListedSkill, Shell, Verbatim
 
+_COMMAND = re.compile(
+    r"<command-message>.*?</command-message>\n<command-name>(.*?)</command-name>(?:\n<command-args>(.*)</command-args>)?",
+    re.DOTALL,
+)
 _WORKSPACE = re.compile(r"Primary working directory: (.+)")
 _INSTRUCTIONS = re.compile(r"^Contents of /.*?(?=\n</system-reminder>)", re.DOTALL | re.MULTILINE)
 _LISTING = re.compile(
@@ -36,7 +40,7 @@ def read_request(request: dict[str, Any]) -> Conversation:
             elif message["role"] == "system" or text.startswith("<system-reminder>"):
                 context.append(text)
             elif not (skill := SKILL_BODY.match(text)):
-                prompt = prompt or as_typed(text)
+                prompt = prompt or _as_typed(text)
             elif results:
                 results[-1] = skill["body"]
             else:
@@ -67,12 +71,18 @@ def tool_use(name: str, **arguments: object) -> dict[str, Any]:
     return {"type": "tool_use", "id": f"toolu_{secrets.token_hex(8)}", "name": name, "input": arguments}
 
 
+def _as_typed(prompt: str) -> str:
+    """A prompt that starts with `/name` reaches the model in tags."""
+    command = _COMMAND.fullmatch(prompt)
+    return " ".join(filter(None, command.groups())) if command else prompt
+
+
 def _skills(context: list[str]) -> Iterator[ListedSkill]:
     """The listing has no paths, so each is where a project's skill of that name would be."""
     workspace = found[1] if (found := _WORKSPACE.search("\n".join(context))) else ""
     for listing in (listing for text in context for listing in _LISTING.findall(text)):
-        for entry in entries(listing):
-            yield ListedSkill(entry.folder, entry.description, f"{workspace}/.claude/skills/{entry.folder}/SKILL.md")
+        for name, description in entries(listing):
+            yield ListedSkill(name, description, f"{workspace}/.claude/skills/{name}/SKILL.md")
 
 
 def _call(shell: Shell) -> dict[str, Any]:
