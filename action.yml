@@ -11,11 +11,17 @@ inputs:
   openai-api-key:
     description: The key for OpenAI, or for `base-url`. Pass a secret.
     default: ""
+  anthropic-api-key:
+    description: The key for Anthropic, or for `base-url`, with the backend claude-code. Pass a secret.
+    default: ""
+  backend:
+    description: Beats the config's backend. With anthropic-api-key it is claude-code by default.
+    default: ""
   model:
     description: Beats the config's model.
     default: ""
   base-url:
-    description: A server of the Responses API, in place of OpenAI's.
+    description: A server of the Responses API, or for claude-code of the Messages API.
     default: ""
   scripted:
     description: No model and no key, but a script (logic, keyword, always, never or claim). For trying a workflow.
@@ -24,7 +30,7 @@ inputs:
     description: If true, the model's commands run unconfined, and can read the key and all else in the job.
     default: "false"
   agent-bin:
-    description: The Codex to run. By default the one on PATH, else the one that the action installs.
+    description: The agent to run. By default the one that the action installs, or for Codex the one on PATH.
     default: ""
   python:
     description: An interpreter of Python 3.11 or later. By default the action fetches one.
@@ -67,7 +73,10 @@ runs:
         CIB_NO_SANDBOX: ${{ inputs.no-sandbox }}
         CIB_ARTIFACT_NAME: ${{ inputs.artifact-name }}
         CIB_RETENTION_DAYS: ${{ inputs.retention-days }}
-        CIB_HAS_MODEL: ${{ inputs.openai-api-key != '' || inputs.base-url != '' || inputs.scripted != '' }}
+        CIB_BACKEND: ${{ inputs.backend }}
+        CIB_HAS_OPENAI_KEY: ${{ inputs.openai-api-key != '' }}
+        CIB_HAS_ANTHROPIC_KEY: ${{ inputs.anthropic-api-key != '' }}
+        CIB_NEEDS_KEY: ${{ inputs.base-url == '' && inputs.scripted == '' }}
 
     - name: Fetch Python
       id: python
@@ -85,6 +94,16 @@ runs:
         CIB_FOLDER: ${{ steps.prepare.outputs.folder }}
         CIB_PYTHON: ${{ inputs.python || steps.python.outputs.python-path }}
 
+    - name: Install Claude Code
+      id: claude
+      if: steps.prepare.outputs.backend == 'claude-code'
+      shell: bash
+      run: exec bash "$GITHUB_ACTION_PATH/action/install-claude.sh"
+      env:
+        CIB_FOLDER: ${{ steps.prepare.outputs.folder }}
+        CIB_AGENT_BIN: ${{ inputs.agent-bin }}
+        CIB_ADD_SANDBOX: ${{ runner.environment == 'github-hosted' && inputs.no-sandbox != 'true' }}
+
     # A self-hosted machine's settings are its owner's. There the check's preflight says what to change.
     - name: Allow the sandbox's user namespaces
       id: namespaces
@@ -99,11 +118,12 @@ runs:
       env:
         CIB_FOLDER: ${{ steps.prepare.outputs.folder }}
         CIB_CONFIG: ${{ inputs.config }}
-        CIB_API_KEY: ${{ inputs.openai-api-key }}
+        CIB_BACKEND: ${{ steps.prepare.outputs.backend }}
+        CIB_API_KEY: ${{ steps.prepare.outputs.backend == 'claude-code' && inputs.anthropic-api-key || steps.prepare.outputs.backend != 'claude-code' && inputs.openai-api-key || '' }}
         CIB_MODEL: ${{ inputs.model }}
         CIB_BASE_URL: ${{ inputs.base-url }}
         CIB_SCRIPTED: ${{ inputs.scripted }}
-        CIB_AGENT_BIN: ${{ inputs.agent-bin }}
+        CIB_AGENT_BIN: ${{ inputs.agent-bin || steps.claude.outputs.binary }}
         CIB_UNCONFINED: ${{ inputs.no-sandbox == 'true' }}
 
     - name: Restrict user namespaces again
@@ -118,7 +138,7 @@ runs:
       run: exec bash "$GITHUB_ACTION_PATH/action/conclude.sh"
       env:
         CIB_FOLDER: ${{ steps.prepare.outputs.folder }}
-        CIB_FAULT: ${{ steps.prepare.outputs.fault }}
+        CIB_FAULT: ${{ steps.claude.outputs.fault || steps.prepare.outputs.fault }}
         CIB_INSTALL: ${{ steps.install.outcome }}
         CIB_STATUS: ${{ steps.check.outputs.status }}
 

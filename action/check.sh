@@ -2,7 +2,13 @@
 # Runs `cib check` in a throwaway home, and records its exit status. No other step is given the key.
 set -euo pipefail
 
+# Only the key that was passed in may be spent, never a login that the machine happens to have.
+unset OPENAI_API_KEY CODEX_HOME ANTHROPIC_API_KEY CLAUDE_CONFIG_DIR
+export HOME="$CIB_FOLDER/home"
+mkdir "$HOME"
+
 flags=("--output-dir=$CIB_FOLDER/run")
+[[ -z $CIB_BACKEND ]] || flags+=("--backend=$CIB_BACKEND")
 [[ -z $CIB_MODEL ]] || flags+=("--model=$CIB_MODEL")
 [[ -z $CIB_BASE_URL ]] || flags+=("--base-url=$CIB_BASE_URL")
 [[ -z $CIB_AGENT_BIN ]] || flags+=("--agent-bin=$CIB_AGENT_BIN")
@@ -10,14 +16,12 @@ flags=("--output-dir=$CIB_FOLDER/run")
 if [[ -n $CIB_SCRIPTED ]]; then
   flags+=("--scripted=$CIB_SCRIPTED")
   unset CIB_API_KEY
+elif [[ -n $CIB_API_KEY && -z $CIB_BACKEND$CIB_BASE_URL ]]; then
+  # The config chooses the backend. Only Codex reads this name, so OpenAI's key cannot be sent to Anthropic.
+  export OPENAI_API_KEY="$CIB_API_KEY"
 elif [[ -n $CIB_API_KEY ]]; then
   flags+=(--api-key-env=CIB_API_KEY)
 fi
-
-# Only the key that was passed in may be spent, never a login that the machine happens to have.
-unset OPENAI_API_KEY CODEX_HOME
-export HOME="$CIB_FOLDER/home"
-mkdir "$HOME"
 
 # The check prints prompts and answers, so the runner is told to obey no command until it sees this token again.
 # Both streams go down one pipe, or a line on stderr could arrive outside the pause.

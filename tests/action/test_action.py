@@ -9,6 +9,7 @@ from pathlib import Path
 import psutil
 import pytest
 
+from cib_bench.agents.claude.install import TESTED_VERSION
 from cib_bench.agents.scripted.conversation import Answer
 from cib_bench.agents.scripted.server import serve
 from tests.action.job import ACTION, STEPS, Job, obeyed
@@ -240,6 +241,48 @@ def test_default_artifact_names_tell_jobs_apart(action):
     names = [action({"scripted": "keyword", **inputs}, install).outputs["report-artifact"] for inputs in matrix]
     assert [name[:-6] for name in names] == ["cib-", "cib-", "cib-db-schema-org-model-1-", "cib-cibola-"]
     assert names[0] != names[1]
+
+
+@pytest.fixture
+def installers(tmp_path):
+    """Stand-ins for npm and apt-get. The file holds their command lines."""
+    for name in ("npm", "apt-get"):
+        executable(tmp_path / "bin" / name, f'echo {name} "$@" >> {shlex.quote(str(tmp_path / "installed"))}')
+    return tmp_path / "installed"
+
+
+@pytest.mark.parametrize("inputs", [{}, {"backend": "claude-code", "openai-api-key": "other"}])
+def test_an_anthropic_key_goes_to_the_pinned_claude_code(action, installers, inputs):
+    install = cib_that('echo "key $CIB_API_KEY, $*"; exit 2')
+    job = action({"anthropic-api-key": KEY, "agent-bin": "", "no-sandbox": "true", **inputs}, install)
+    assert re.search(f"key {KEY}, .* --backend=claude-code --agent-bin=.*/claude/node_modules/.bin/claude ", job.log)
+    assert [name for name, given in job.given.items() if KEY in given.values()] == ["check"]
+    pin = f"@anthropic-ai/claude-code@{TESTED_VERSION}"
+    assert pin in installers.read_text(encoding="utf-8")
+    assert pin in (ROOT / ".ci/install-agents").read_text(encoding="utf-8")
+
+
+@pytest.mark.parametrize(
+    ("inputs", "in_config", "complaint"),
+    [
+        ({"backend": "claude-code"}, "", "anthropic-api-key is empty"),
+        ({}, "execution: {backend: claude-code}", "ANTHROPIC_API_KEY is not set"),
+        ({"anthropic-api-key": KEY}, "", "backend must say which"),
+    ],
+    ids=["input", "config", "both-keys"],
+)
+def test_an_openai_key_is_never_given_to_claude_code(action, installers, inputs, in_config, complaint):
+    Path("cib.yaml").write_text(CONFIG + in_config, encoding="utf-8")
+    job = action({"openai-api-key": KEY, **inputs})
+    assert ending(job) == ("invalid", "2", True)
+    assert complaint in job.log
+
+
+def test_a_failed_install_of_claude_code_is_named(action, tmp_path):
+    executable(tmp_path / "bin/npm", "exit 1")
+    job = action({"anthropic-api-key": KEY, "agent-bin": ""})
+    assert ending(job) == ("invalid", "2", True)
+    assert "Claude Code was not installed" in job.summary
 
 
 def test_no_script_holds_an_expression():
