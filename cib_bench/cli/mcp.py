@@ -1,6 +1,9 @@
 """Serve the benchmark to an MCP client, over standard input and output."""
 
+import os
+import signal
 from argparse import ArgumentParser, Namespace
+from functools import partial
 from importlib.util import find_spec
 from pathlib import Path
 
@@ -40,5 +43,12 @@ def run(args: Namespace) -> Exit:
     runs = Runs(output_dir=Path(flags.pop("output_dir")).expanduser(), allow_paid=args.allow_paid_runs, flags=flags)
     server = create_server(serving.service_from(args), runs, tell)
     running.interrupt_on_termination()
-    server.run("stdio")
+    # With Python's own handler in place, asyncio would answer Ctrl-C by waiting for the next line of input.
+    signal.signal(signal.SIGINT, partial(signal.default_int_handler))
+    try:
+        server.run("stdio")
+    except KeyboardInterrupt:
+        with runs.under_way:  # A run first ends its agents and keeps its finished trials.
+            tell("Interrupted.")
+            os._exit(Exit.INTERRUPTED)  # A plain exit would wait for the SDK's thread, which is reading stdin.
     return Exit.OK

@@ -5,6 +5,7 @@ import re
 import threading
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
+from functools import partial
 from inspect import cleandoc
 from pathlib import Path
 from typing import Annotated, Any, Literal
@@ -62,6 +63,16 @@ class Runs:
     allow_paid: bool = False
     flags: dict[str, Any] = field(default_factory=dict)
     """Fields of `RunOptions`."""
+    under_way: threading.Lock = field(default_factory=threading.Lock, init=False)
+
+    def alone(self, design: DesignFile, options: RunOptions, progress: Progress) -> RunResult:
+        """A client that tires of waiting and asks again would otherwise pay twice."""
+        if not self.under_way.acquire(blocking=False):
+            raise InputError("another run is under way; wait for it to end")
+        try:
+            return run_design(design, options, progress)
+        finally:
+            self.under_way.release()
 
     def options(self, design: DesignFile, model: str) -> RunOptions:
         routing = design.suite == "routing"
@@ -100,7 +111,6 @@ class _Tools:
         self._service = service
         self._runs = runs
         self._tell = tell
-        self._running = threading.Lock()
 
     def list_tasks(
         self,
@@ -198,13 +208,7 @@ class _Tools:
         """
         design = self._service.design(suite, split, tasksPath)
         options = self._runs.options(design, model)
-        # A client that tires of waiting and asks again would otherwise pay twice.
-        if not self._running.acquire(blocking=False):
-            raise InputError("another run is under way; wait for it to end")
-        try:
-            folder, report = await _run(design, options, _Watch(self._tell), context)
-        finally:
-            self._running.release()
+        folder, report = await _run(partial(self._runs.alone, design, options), _Watch(self._tell), context)
         assert report is not None
         return _result(_summary(report) | {"folder": os.fspath(folder)}, void=not report.integrity.passed)
 
@@ -234,7 +238,7 @@ class _Watch(Progress):
             raise CibError("the run was cancelled")
 
 
-async def _run(design: DesignFile, options: RunOptions, watch: _Watch, context: Context) -> RunResult:
+async def _run(run: Callable[[Progress], RunResult], watch: _Watch, context: Context) -> RunResult:
     async def report_progress() -> None:
         told = -1
         try:
@@ -250,7 +254,7 @@ async def _run(design: DesignFile, options: RunOptions, watch: _Watch, context: 
     async with anyio.create_task_group() as group:
         group.start_soon(report_progress)
         try:
-            outcome = await anyio.to_thread.run_sync(run_design, design, options, watch)
+            outcome = await anyio.to_thread.run_sync(run, watch)
         except Exception as error:  # Raised in here, it would come out wrapped in a group.
             outcome = error
         group.cancel_scope.cancel()
