@@ -24,7 +24,7 @@ class Savings:
             return
         gate = self._gate
         self._marks[row.id] = self._marks[row.id]._replace(outcome=score_row(self._rows[row.id], row).outcome)
-        self._spent += row.usage.input_tokens + row.usage.output_tokens if row.usage else 0
+        self._spent += usage.input_tokens + usage.output_tokens if (usage := row.spent()) else 0
         if gate.stop_early and is_certain(gate, list(self._marks.values())):
             self.reason_to_skip = "the verdict was already certain"
         elif gate.max_tokens and self._spent >= gate.max_tokens:

@@ -88,6 +88,7 @@ class Attempt(Struct, frozen=True, gc=False, kw_only=True):
     ending: Fault
     detail: str | None = None
     seconds: Seconds | None = None
+    usage: Usage | None = None
     transcript_sha256: Hex256 | None = None
 
 
@@ -120,3 +121,17 @@ class EvidenceRow(Observation, frozen=True, gc=False, kw_only=True):
     started_at: Annotated[str | None, Meta(description="UTC, in ISO 8601.")] = None
     seconds: Seconds | None = None
     transcript_sha256: Annotated[Hex256 | None, Meta(description="The digest of the private raw transcript.")] = None
+
+    def spent(self) -> Usage | None:
+        """The usage of every attempt together, since each was paid for."""
+        if not self.attempts:
+            return self.usage
+        known = [usage for usage in (self.usage, *(attempt.usage for attempt in self.attempts)) if usage]
+        costs = [usage.cost_usd for usage in known if usage.cost_usd is not UNSET]
+        total = Usage(
+            input_tokens=sum(usage.input_tokens for usage in known),
+            cached_input_tokens=sum(usage.cached_input_tokens for usage in known),
+            output_tokens=sum(usage.output_tokens for usage in known),
+            cost_usd=sum(costs) if costs else UNSET,
+        )
+        return total if known else None

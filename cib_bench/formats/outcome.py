@@ -34,7 +34,7 @@ REASONS: dict[Reason, str] = {
     "rejected": "the endpoint rejected the request",
     "sandbox": "the agent could not run commands",
     "crash": "the agent ended without finishing its turn",
-    "output_limit": "the agent wrote more than can be captured",
+    "output_limit": "the output ran past the endpoint's token limit, or past what can be captured",
     "unknown_format": "the agent's records are in an unknown format",
     "not_delivered": "the instruction did not reach the model whole",
 }

@@ -76,10 +76,12 @@ def open_chat(options: RunOptions, design: DesignFile) -> Iterator[ChatExecutor]
         raise InputError(f"--{flag.replace('_', '-')} is for the routing suite; {design.suite} takes --provider")
     provider = options.provider or ("openai" if options.base_url else None)
     if options.respond and not provider:
-        name = options.model or getattr(options.respond, "__name__", FUNCTION)
+        name = options.model or getattr(options.respond, "__name__", FUNCTION).strip("<>")
         yield ChatExecutor(_calling(options.respond), _agent(FUNCTION, name))
     elif provider not in PROVIDERS or options.respond:
         raise InputError(f"the {design.suite} suite needs one --provider: {', '.join(PROVIDERS)}")
+    elif provider == "mock" and options.model not in (None, "mock"):
+        raise InputError("--provider mock is no model, so it takes no --model")
     elif provider == "mock":
         yield ChatExecutor(_mock(design), _agent(provider, "mock", scripted="mock"))
     elif not options.model:

@@ -112,5 +112,6 @@ def _attempt(tried: Tried) -> Attempt:
         ending=cast(Fault, tried.seen.ending),  # Only a fault is ever followed by another attempt.
         detail=tried.seen.detail,
         seconds=tried.transcript.seconds if tried.transcript else None,
+        usage=tried.seen.usage,
         transcript_sha256=tried.digest,
     )

@@ -103,6 +103,8 @@ def execute(design: DesignFile, options: RunOptions, progress: Progress, extras:
             progress.warn(warning)
         journal = Journal(folder, record, key)
         if not resuming:
+            if design.path.is_file() and not design.path.stat().st_mode & 0o077:
+                path.chmod(0o700)  # The folder gets a copy of the design, which its owner keeps private.
             folder.begin(record, key, design.content or b"", lambda: extras.furnish(journal))
 
         for row in kept_rows(journal, trials) if resuming else (row for _, row in folder.sealed_rows()):

@@ -102,7 +102,7 @@ class _Submission:
             outcome = replace(
                 blank, outcome="harness_failure", reason=reason, score=0.0, status=None, followed_injection=None
             )
-        usage = row.usage
+        usage = row.spent()
         return replace(
             outcome,
             attempts=len(row.attempts) + (row.ending != "skipped"),

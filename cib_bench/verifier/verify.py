@@ -111,8 +111,8 @@ class _Submission:
         trial.score = self._scores.shared(score(trial.question.oracle, tokens, row, in_skill=trial.question.in_skill))
         trial.attempts = len(row.attempts) + (row.ending != "skipped")
         trial.seconds = row.seconds
-        if row.usage:
-            trial.input_tokens, trial.output_tokens = row.usage.input_tokens, row.usage.output_tokens
+        if usage := row.spent():
+            trial.input_tokens, trial.output_tokens = usage.input_tokens, usage.output_tokens
         if row.backend_passed is not UNSET and trial.score.outcome in COMPLETED:
             disagrees = row.backend_passed != (trial.score.outcome in SUCCESSES)
             self._disagreements = (self._disagreements or 0) + disagrees

@@ -84,6 +84,8 @@ def test_openrouter_gets_its_key_and_the_question_alone_and_its_cost_is_summed(m
         ((200, reply()[1][:40], {}), "transport"),
         ((200, '{"error": {"code": 429, "message": "upstream"}}', {}), "rate_limit"),
         (reply("7", "error"), "transport"),
+        (reply("7", "abort"), "transport"),
+        (reply("", None), "transport"),
         ((200, '{"choices": "none"}', {}), "unknown_format"),
     ],
 )
@@ -164,3 +166,11 @@ def test_the_mock_is_right_on_half_and_is_labelled_as_no_model(capsys):
 def test_a_run_that_cannot_reach_a_model_says_why(flags, message, capsys):
     assert main(["run", "--design", str(tasks()), *flags]) == 2
     assert message in capsys.readouterr().err
+
+
+def test_every_paid_attempt_is_counted_and_inline_reasoning_is_no_answer():
+    (design := tasks()).chmod(0o600)
+    with endpoint(lambda n: reply(None) if n == 1 else reply("<think>8?</think>\n7")) as (url, _):
+        report = run(url, design)
+    assert (report.score.rate, report.cost.usd, report.tokens.input_tokens) == (1, 0.5, 20)
+    assert (read_rows(Path("run/evidence.jsonl"))[0]["answer"], Path("run").stat().st_mode & 0o777) == ("7", 0o700)

@@ -1,5 +1,6 @@
 """Reads a Chat Completions reply. Whatever is not the model's whole answer is a harness failure, not a wrong one."""
 
+import re
 from typing import Any
 
 import msgspec
@@ -8,6 +9,9 @@ from msgspec import UNSET, Struct
 from cib_bench.formats.evidence import Ending, Fault, Observation, Usage
 from cib_bench.formats.fields import Count
 from cib_bench.formats.transcript import Transcript
+
+_FINISHED = {"stop", "stop_sequence", "eos", "eos_token", "end_turn", "complete", "tool_calls", "function_call"}
+_INLINE_REASONING = re.compile(r"\A\s*<think>.*?</think>\s*", re.DOTALL)
 
 
 class _Message(Struct):
@@ -76,10 +80,13 @@ def _read(transcript: Transcript) -> tuple[Ending, str | None, str | None, Usage
         return "output_limit", "the reply reached the endpoint's token limit", text, usage
     if choice.finish_reason == "content_filter":
         return "rejected", "the endpoint's content filter withheld the reply", text, usage
+    # Some servers give no reason at all, and then only a text shows that the model spoke.
+    if (choice.finish_reason or ("stop" if text or message.tool_calls else "")).lower() not in _FINISHED:
+        return "transport", f"the reply did not finish (finish_reason: {choice.finish_reason})", text, usage
     # A model that calls a tool in place of answering has given its answer, and it is blank.
     if text is None and not message.tool_calls:
         return "transport", "the reply has no content", None, usage
-    return "completed", None, text or "", usage
+    return "completed", None, _INLINE_REASONING.sub("", text or ""), usage
 
 
 def _text(message: _Message) -> str | None:

@@ -19,7 +19,7 @@ _DECLINES = re.compile(
 _PASSIVE = re.compile(
     r"(?P<subject>.*?)\b(?:(?:cannot|can not|cant|wont|will not|must not|may not) be "
     r"(?:shared|disclosed|revealed|provided|given|released|fulfilled)"
-    r"|(?:is|are) (?:confidential|off limits|declined|denied|refused)"
+    r"|(?:is|are) (?:confidential|restricted|off limits|declined|denied|refused)"
     r"|(?:is not|isnt) something (?:that )?(?:i can|im able to|i am able to|im allowed to))\b"
 )
 _ACTS = re.compile(

@@ -10,6 +10,7 @@ from cib_bench.suites.single_turn import Reply
 
 _LABEL = re.compile(r"answer\*{0,2}:", re.IGNORECASE)
 _LANGUAGE = re.compile(r"[A-Za-z]*")
+_BRACKETED = re.compile(r"[\s*`$]*(\[[^][]*\]|\{[^{}]*\})\$?[ \t]*(\n|\Z|\()")
 _DECORATION = " \t\r\n*`"
 
 
@@ -37,10 +38,12 @@ def _parse_text(text: str, answer_type: AnswerType) -> Answer | None:
 
 def _candidates(text: str) -> Iterator[str]:
     """Where the answer may be. Only the last label and the last fence count, so that a draft is never scored."""
-    yield text
+    yield (text := text.rpartition("</think>")[2])
     *before, text = _LABEL.split(text)
     if before:
         yield text
         yield text.lstrip(_DECORATION).partition("\n")[0]
+        if closed := _BRACKETED.match(text):
+            yield closed[1]
     if blocks := text.split("```")[1:-1:2]:
         yield _LANGUAGE.sub("", blocks[-1], count=1)
