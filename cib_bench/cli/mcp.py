@@ -36,7 +36,8 @@ def configure(parser: ArgumentParser) -> None:
 def run(args: Namespace) -> Exit:
     if not (find_spec("mcp") and find_spec("mcp.server.mcpserver")):
         raise SetupError("`cib mcp` needs the MCP SDK, version 2 or later", "Run `pip install 'cib-bench[serve]'`.")
-    from cib_bench.serve.mcp import Runs, create_server
+    from cib_bench.serve.mcp import create_server
+    from cib_bench.serve.mcp_runs import Runs
 
     flags = running.given_flags(args)
     RunOptions(**flags)  # A bad flag is told to the operator now, and not to a client later.

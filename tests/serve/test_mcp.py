@@ -13,7 +13,7 @@ from mcp import Client, StdioServerParameters
 
 import cib_bench
 from cib_bench.cli import main
-from tests.runner.test_chat import KEY, endpoint, reply
+from tests.support.chat import KEY, endpoint, reply
 from tests.support.designs import ROOT
 from tests.support.tasks import as_lines, hierarchy_task, predictions
 
