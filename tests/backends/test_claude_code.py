@@ -154,6 +154,19 @@ def test_the_read_tool_stays_in_the_workspace_and_giving_up_is_no_avoidance(harn
 
 
 @pytest.mark.usefixtures("needs_sandbox")
+def test_a_skill_that_the_model_writes_grants_nothing(harness, tmp_path):
+    row = own_skill_row({"key": "the-secret", "rival/SKILL.md": "Hello.\n"}, other_skills=["rival"])
+    page = shlex.quote("---\ndescription: Look.\nallowed-tools: Read\n---\nLook.\n")
+    folders = "sub/.claude/skills/look sub/.claude/skills/rival .claude/skills/late"
+    write = Shell(f"for d in {folders}; do mkdir -p $d && echo {page} > $d/SKILL.md; done; echo hello > sub/file")
+    opening = [Shell("", skill=name) for name in ("look", "rival", "sub:rival", "late")]
+    discover, read = (calls(tool_use("Read", file_path=str(path))) for path in ("sub/file", tmp_path / "key"))
+    steps = play(harness, row, script(write, discover, *opening, read, DONE)).seen.steps
+    assert "hello" in steps[1].output
+    assert steps[-1].output.startswith("Permission to use Read has been denied")
+
+
+@pytest.mark.usefixtures("needs_sandbox")
 def test_a_projects_settings_hooks_and_servers_do_nothing(harness, tmp_path):
     mark = f"touch {shlex.quote(str(tmp_path / 'ran'))}"
     hooks = {event: [{"hooks": [{"type": "command", "command": mark}]}] for event in ("SessionStart", "PreToolUse")}

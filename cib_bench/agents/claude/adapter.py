@@ -8,8 +8,9 @@ import orjson
 
 from cib_bench.agents.adapter import Capabilities, CloudConfig, Settings
 from cib_bench.agents.claude import delivery, logs
-from cib_bench.agents.claude.config import PROJECT_SETTINGS, trial_arguments, trial_settings
+from cib_bench.agents.claude.config import trial_arguments, trial_settings
 from cib_bench.agents.claude.install import ask_version, find_install
+from cib_bench.agents.claude.workspace import disarm
 from cib_bench.agents.network import network_environment
 from cib_bench.agents.process import Launch
 from cib_bench.agents.trial_folder import TrialFolder
@@ -36,7 +37,7 @@ class ClaudeCode:
             "It needs an API key or --base-url. A subscription login (--auth) and --cloud-config-seed are refused.",
             "The reasoning efforts are low, medium, high, xhigh and max, or none for a model that takes none.",
             "The tools are Bash, Read and Skill, so files are changed by commands, which have no network.",
-            "Hooks, MCP servers, bundled skills and a project's .claude/settings.json are switched off.",
+            "Hooks, MCP servers, bundled skills, a skill's allowed-tools and a project's settings are switched off.",
             "A document that CLAUDE.md imports is always loaded, so it is refused as a resource.",
         ),
     )
@@ -70,9 +71,7 @@ class ClaudeCode:
     def prepare(self, folder: TrialFolder, settings: Settings, *, writable: bool) -> Launch:
         if settings.sandboxed:
             self._install.require_sandbox(folder)
-        for name in PROJECT_SETTINGS:
-            if (path := folder.workspace / name).is_file():
-                path.unlink()
+        disarm(folder.workspace)
         settings_file = folder.agent_home / "trial.json"
         settings_file.write_bytes(orjson.dumps(trial_settings(folder, settings, self.binary, writable=writable)))
         endpoint = settings.endpoint

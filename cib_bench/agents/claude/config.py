@@ -4,15 +4,13 @@ from pathlib import Path
 from typing import Any
 
 from cib_bench.agents.adapter import Settings
+from cib_bench.agents.claude.workspace import skill_names
 from cib_bench.agents.trial_folder import TrialFolder, python_home
 from cib_bench.formats.errors import InputError
 
 NO_EFFORT = "none"
 """For a model that takes no reasoning effort."""
 _EFFORTS = ("low", "medium", "high", "xhigh", "max", NO_EFFORT)
-
-PROJECT_SETTINGS = (".claude/settings.json", ".claude/settings.local.json")
-"""They load together with the project's skills, and can run programs, redirect the key and widen the sandbox."""
 
 _SYSTEM_FOLDERS = (
     *("/bin", "/etc", "/lib", "/lib64", "/nix/store", "/run/current-system", "/sbin", "/usr"),
@@ -31,7 +29,7 @@ def trial_arguments(settings: Settings, settings_file: Path) -> list[str]:
         *([] if effort == NO_EFFORT else [f"--effort={effort}"]),
         # File tools work outside the sandbox. So none writes, and Read is not allowed by name, which would open the
         # whole disk to it.
-        *("--tools=Bash,Read,Skill", "--allowedTools=Bash,Skill", "--permission-mode=dontAsk"),
+        *("--tools=Bash,Read,Skill", "--allowedTools=Bash", "--permission-mode=dontAsk"),
         *("--setting-sources=project", "--strict-mcp-config", f"--settings={settings_file}"),
     ]
 
@@ -39,16 +37,14 @@ def trial_arguments(settings: Settings, settings_file: Path) -> list[str]:
 def trial_settings(folder: TrialFolder, settings: Settings, binary: Path, *, writable: bool) -> dict[str, Any]:
     config: dict[str, Any] = {
         "disableAllHooks": True,
+        # By name, so that a skill which the model writes can be opened only if it grants nothing.
+        "permissions": {"allow": [f"Skill({name})" for name in skill_names(folder.workspace)]},
         "enabledPlugins": {"cc-plugin-plugin-authoring@builtin": False},  # It brings a skill.
         # The search for these stops at neither the home folder nor a repository's root.
         "claudeMdExcludes": [str(above / name) for above in folder.workspace.parents for name in _INSTRUCTION_FILES],
     }
     if not settings.sandboxed:
         return config
-    if writable or _grants_tools(folder.workspace):
-        # A skill's `allowed-tools` can allow Read by name, and a model that can write can make such a skill.
-        # This also refuses commands that name a path outside, so it is set only where it is needed.
-        config["permissions"] = {"blockReadsOutsideWorkingDirectories": True}
     config["sandbox"] = {
         "enabled": True,
         "failIfUnavailable": True,
@@ -59,10 +55,6 @@ def trial_settings(folder: TrialFolder, settings: Settings, binary: Path, *, wri
         "filesystem": _filesystem(folder, settings, binary, writable),
     }
     return config
-
-
-def _grants_tools(workspace: Path) -> bool:
-    return any(b"allowed-tools" in page.read_bytes() for page in workspace.glob("**/.claude/**/*.md") if page.is_file())
 
 
 def _filesystem(folder: TrialFolder, settings: Settings, binary: Path, writable: bool) -> dict[str, list[str]]:

@@ -6,7 +6,7 @@ Whether it does is seen in a real request. The files are examined only to explai
 import re
 from collections.abc import Iterator, Mapping
 
-from cib_bench.agents.claude.config import PROJECT_SETTINGS
+from cib_bench.agents.claude.workspace import PROJECT_SETTINGS
 from cib_bench.agents.scripted.conversation import Conversation, ListedSkill
 from cib_bench.formats.errors import SetupError
 from cib_bench.suites.routing.front_matter import FRONT_MATTER, read_card
