@@ -96,7 +96,9 @@ def read_query(request: Request, record: type[T]) -> T:
     if len(given.multi_items()) > len(given):
         raise ServiceError("INVALID_REQUEST", "the query repeats a parameter")
     try:
-        return msgspec.convert(dict(given), record, strict=False)
+        # Only numbers are converted loosely, or `suite=null` would pass for no suite.
+        numbers = {key: given[key] for key in given.keys() & {"offset", "limit"}}
+        return msgspec.convert({**given, **msgspec.convert(numbers, dict[str, int], strict=False)}, record)
     except msgspec.ValidationError as error:
         raise ServiceError("INVALID_REQUEST", f"in the query: {error}") from None
 

@@ -63,6 +63,7 @@ def test_routing_says_why_it_cannot_score_a_bare_answer(http):
         ("/v1/tasks/none", None, (404, "NOT_FOUND")),
         ("/v1/tasks?split=none", None, (404, "NOT_FOUND")),
         ("/v1/tasks?splt=challenge", None, (400, "INVALID_REQUEST")),
+        ("/v1/tasks?suite=null", None, (400, "INVALID_REQUEST")),
         ("/v1/tasks?limit=0", None, (400, "INVALID_REQUEST")),
         ("/v1/tasks?tasks=%00", None, (403, "TASKS_NOT_ALLOWED")),
         ("/v1/score", None, (405, "METHOD_NOT_ALLOWED")),

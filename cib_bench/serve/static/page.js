@@ -155,7 +155,7 @@ function resultTable(results) {
 
 function resultRow({ rank, run, scripted, score, integrity, required_use: use, avoided_unnecessary_use: avoided }) {
   const facts = [
-    `${run.agent} ${run.agent_version}`,
+    use ? `${run.agent} ${run.agent_version}` : `through ${run.backend}`,
     use && `required use ${percent(use.rate)}, avoided ${percent(avoided.rate)}`,
     integrity.harness_failures && `harness failures: ${integrity.harness_failures}`,
   ];
@@ -184,10 +184,10 @@ function browse(offset) {
 
 function taskEntry({ id, prompt, messages, files = [], ...rest }) {
   const kind = [rest.metadata?.conflictKind, rest.task_type, rest.placement, rest.arm, rest.oracle?.expect];
-  const content = ({ parts }) => parts.map(({ kind, value }) => (kind === "text" ? value : `‹${kind}›`)).join("");
+  const part = ({ kind, value }) => (kind === "text" ? value : `‹${kind === "slot" ? value : "binary"}›`);
   const blocks = [
     ...(messages?.length ? messages.map((message) => [message.role, message.content]) : [["prompt", prompt]]),
-    ...files.map((file) => [file.path, content(file)]),
+    ...files.map((file) => [file.path, file.parts.map(part).join("")]),
     ...(Object.keys(rest).length ? [["answer and other fields", JSON.stringify(rest, null, 2)]] : []),
   ];
   return html("details", { class: "task" },
