@@ -42,7 +42,7 @@ def add_run_flags(parser: ArgumentParser) -> None:
     add = parser.add_argument_group("the model").add_argument
     add("--model", metavar="NAME")
     add("--reasoning-effort", metavar="LEVEL", help=f"(default: {defaults.reasoning_effort})")
-    add("--auth", metavar="FILE", help="the agent's login file (default: your own login, else OPENAI_API_KEY)")
+    add("--auth", metavar="FILE", help="the agent's login file (default: your own login, else its API key)")
     add("--base-url", metavar="URL", help="any compatible endpoint; needs no login")
     add("--api-key-env", metavar="NAME", help="the variable that holds the endpoint's key")
     add("--scripted", metavar="POLICY", help="no model, but a script: logic, keyword, always, never or claim")
