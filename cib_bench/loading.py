@@ -18,7 +18,7 @@ from cib_bench.release.store import SUITES, Release
 from cib_bench.report.analysis.records import Origin, Trials
 from cib_bench.report.comparison.pairing import Question, ScoredRun
 from cib_bench.report.records import Report
-from cib_bench.report.summary import summarize
+from cib_bench.report.summary import summarize, timed_out
 from cib_bench.runner.folder import RunFolder
 from cib_bench.verifier.verify import verify_evidence
 
@@ -187,7 +187,7 @@ def _outcomes(source: Source, path: Path, release: str | None, wanted: str | Non
         origin = _published_origin(rows, name, release)
     elif run := _run_beside(RunFolder(path.parent), rows):
         return run._replace(rows=rows)
-    return Trials(origin, rows, any(row.reason == "study_timeout" for row in rows))
+    return Trials(origin, rows, timed_out(rows))
 
 
 def _describe(digest: str, rows: dict[str, OutcomeRow]) -> str:

@@ -40,7 +40,7 @@ def summarize(scored: Scored, confidence: float = CONFIDENCE) -> Report:
     return Report(
         format="cib-report/1",
         run=run_summary(scored, len(scored.rows)),
-        integrity=integrity(tally, scored.study_timed_out),
+        integrity=integrity(tally, timed_out(scored.rows)),
         confidence=confidence,
         overall=scores(tally, confidence),
         failures=_failures(tally),
@@ -84,6 +84,11 @@ def _failures(tally: Tally) -> list[Failure]:
     failed = tally.where(lambda kind: kind.reason is not None)
     failures = [Failure(**levels, count=group.count()) for levels, group in failed.groups("outcome", "reason")]
     return sorted(failures, key=lambda failure: (failure.outcome, -failure.count))
+
+
+def timed_out(rows: Iterable[OutcomeRow]) -> bool:
+    """Whether the run as a whole reached its time limit."""
+    return any(row.reason == "study_timeout" for row in rows)
 
 
 def integrity(tally: Tally, study_timed_out: bool) -> Integrity:

@@ -22,7 +22,6 @@ class RunFacts(Struct, frozen=True, kw_only=True):
 class Scored(RunFacts, frozen=True, kw_only=True):
     """A complete, consistent submission, scored. It holds nothing private, and no trace of the rows' order."""
 
-    study_timed_out: bool
     backend_disagreements: int | UnsetType = UNSET
     rows: list[OutcomeRow]
     """One per design row, in the design file's order."""

@@ -125,9 +125,4 @@ class _Submission:
         self._run.forget_sessions()
         rows = [self._trials.popitem()[1].outcome() for _ in range(len(self._trials))]
         rows.reverse()
-        return Scored(
-            **asdict(self._run.facts(self._split)),
-            study_timed_out=any(row.reason == "study_timeout" for row in rows),
-            backend_disagreements=self._disagreements,
-            rows=rows,
-        )
+        return Scored(**asdict(self._run.facts(self._split)), backend_disagreements=self._disagreements, rows=rows)

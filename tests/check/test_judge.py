@@ -17,8 +17,8 @@ RIGHT = {"use": "necessary_use", "avoid": "avoided_unnecessary_use"}
 SURE = gate(use=0.8, avoid=0.8, confidence=0.95)
 
 
-def decided(use, avoid, limits=None, others=(), **run):
-    report = report_of([*outcomes("use", use), *outcomes("avoid", avoid), *others], **run)
+def decided(use, avoid, limits=None, others=()):
+    report = report_of([*outcomes("use", use), *outcomes("avoid", avoid), *others])
     decision = decide(limits or gate(), report)
     return decision, msgspec.structs.replace(report, decision=decision)
 
@@ -68,7 +68,10 @@ def test_rates_come_from_the_policys_arm_and_the_harness_rate_from_all():
 
 
 def test_a_study_timeout_is_invalid_whatever_the_rates():
-    decision, _ = decided("++", "++", study_timed_out=True)
+    outage = outcomes("use", "!", arm="if")
+    assert decided("++", "++", gate(harness=0.25), outage)[0].verdict == "pass"
+    cut_short = [msgspec.structs.replace(row, reason="study_timeout") for row in outage]
+    decision, _ = decided("++", "++", gate(harness=0.25), cut_short)
     assert (decision.verdict, decision.evidence_strength, decision.integrity_passed) == ("invalid", "invalid", False)
 
 

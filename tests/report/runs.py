@@ -49,7 +49,7 @@ def row(expect="use", result="pass", **changes):
     return OutcomeRow(**fields | changes)
 
 
-def scored(rows, *, study_timed_out=False, split=None, **agent):
+def scored(rows, *, split=None, **agent):
     usual = {"name": "codex", "version": "1.0", "backend": "direct-codex", "model": "some-model"}
     return Scored(
         run_id="run-1",
@@ -59,7 +59,6 @@ def scored(rows, *, study_timed_out=False, split=None, **agent):
         key_sha256="cd" * 32,
         agent=Agent(**usual | {"scripted": None, "sandboxed": True} | agent),
         timeouts=Timeouts(trial_seconds=300, study_seconds=960),
-        study_timed_out=study_timed_out,
         rows=rows,
     )
 

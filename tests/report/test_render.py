@@ -68,15 +68,15 @@ def test_every_format_gives_the_result_in_words(rows, headline):
 
 
 @pytest.mark.parametrize(
-    ("change", "flag"),
+    ("more_rows", "change", "flag"),
     [
-        ({"scripted": "logic"}, "scripted model"),
-        ({"sandboxed": False}, "no sandbox"),
-        ({"study_timed_out": True}, "integrity failed"),
+        ([], {"scripted": "logic"}, "scripted model"),
+        ([], {"sandboxed": False}, "no sandbox"),
+        ([row("use", "study_timeout")], {}, "integrity failed"),
     ],
 )
-def test_what_changes_the_meaning_is_flagged_before_the_result(change, flag):
-    for flagged, plain in zip(texts(report(smoke(), **change)), texts(report(smoke())), strict=True):
+def test_what_changes_the_meaning_is_flagged_before_the_result(more_rows, change, flag):
+    for flagged, plain in zip(texts(report([*smoke(), *more_rows], **change)), texts(report(smoke())), strict=True):
         assert flagged.lower().index(flag) < flagged.index("The agent used")
         assert flag not in plain.lower()
 

@@ -72,7 +72,7 @@ def test_integrity_fails_when_no_trial_completed_or_the_study_timed_out():
     assert not outage.integrity.passed
     assert (outage.overall.assigned.mean.rate, outage.overall.completed.mean.rate) == (0, None)
     assert not report(smoke("skipped")).integrity.passed
-    assert not report([*smoke(), row("use", "study_timeout")], study_timed_out=True).integrity.passed
+    assert not report([*smoke(), row("use", "study_timeout")]).integrity.passed
 
 
 def test_rates_among_opened_trials_are_given_only_where_the_rule_is_inside_a_skill():

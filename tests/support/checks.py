@@ -77,10 +77,10 @@ def outcomes(expect, marks, arm="iff"):
     ]
 
 
-def report_of(rows, study_timed_out=False):
+def report_of(rows):
     agent = Agent(name="fixture", version="1", backend="fixture", model="none", scripted="fixture", sandboxed=True)
     run = {"run_id": "run", "parent_run_id": None, "split": None, "design_sha256": "0" * 64, "key_sha256": "0" * 64}
-    return summarize(Scored(**run, agent=agent, timeouts=None, study_timed_out=study_timed_out, rows=rows))
+    return summarize(Scored(**run, agent=agent, timeouts=None, rows=rows))
 
 
 def own_skill_row(files, instruction=None, prompt="Write release notes.", **sections):
