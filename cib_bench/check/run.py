@@ -3,7 +3,6 @@
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import replace
-from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -30,6 +29,7 @@ from cib_bench.runner.options import RunOptions, optional_path
 from cib_bench.runner.progress import Progress
 from cib_bench.runner.resume import latest_run
 from cib_bench.runner.run import Extras, execute
+from cib_bench.runner.stamps import stamped
 
 _CHECKS = Path("results", "checks")
 _RUN_KEYS = ("backend", "model", "reasoning_effort", "jobs", "trial_timeout_seconds", "study_timeout_seconds")
@@ -67,7 +67,7 @@ def run_check(config: Path, flags: Mapping[str, Any], progress: Progress) -> Che
         content = json_lines(rows)
         if chosen_here and options.resume and (begun := latest_run(_CHECKS, gate.name, sha256(content), options)):
             path, ours = begun, _awaits_result(RunFolder(begun), flags)
-        options = replace(options, output_dir=path, run_id=options.run_id or _run_id(gate.name))
+        options = replace(options, output_dir=path, run_id=options.run_id or stamped(gate.name))
 
         def furnish(journal: Journal) -> None:
             write_file(journal.folder.config, loaded.content)
@@ -152,12 +152,8 @@ def _awaits_result(folder: RunFolder, flags: Mapping[str, Any]) -> bool:
     return bool(flags.get("resume")) and folder.record.exists() and not folder.outcomes.exists()
 
 
-def _run_id(name: str) -> str:
-    return f"{name}-{datetime.now(UTC):%Y%m%dT%H%M%SZ}"
-
-
 def _default_folder(name: str) -> Path:
-    path = first = _CHECKS / _run_id(name)
+    path = first = _CHECKS / stamped(name)
     number = 1
     while path.exists():  # Two checks within one second.
         number += 1

@@ -18,7 +18,8 @@ from cib_bench.formats.transcript import Transcript
 from cib_bench.runner.assignments import Asked
 from cib_bench.runner.credentials import describe, named_key, secrets_of
 from cib_bench.runner.options import Respond, RunOptions
-from cib_bench.runner.trial import Halt, utc_now
+from cib_bench.runner.stamps import utc_now
+from cib_bench.runner.trial import Halt
 from cib_bench.suites.routing.tokens import Tokens
 from cib_bench.suites.seeded import Draws
 from cib_bench.suites.single_turn import single_turn_suite

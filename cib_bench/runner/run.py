@@ -4,7 +4,6 @@ import re
 import secrets
 from collections.abc import Callable
 from contextlib import AbstractContextManager
-from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -25,7 +24,7 @@ from cib_bench.runner.options import RunOptions, optional_path
 from cib_bench.runner.progress import Progress
 from cib_bench.runner.resume import changed_files, kept_rows, latest_run, require_same
 from cib_bench.runner.schedule import Brake, Schedule
-from cib_bench.runner.trial import utc_now
+from cib_bench.runner.stamps import stamped, utc_now
 
 _KEY_FILE_BYTES = 4096
 _SHORTEST_KEY = 32
@@ -42,7 +41,7 @@ class Extras(NamedTuple):
 
 
 def new_run_id(prefix: str) -> str:
-    return f"{prefix}-{datetime.now(UTC):%Y%m%dT%H%M%SZ}-{secrets.token_hex(2)}"
+    return f"{stamped(prefix)}-{secrets.token_hex(2)}"
 
 
 def execute(design: DesignFile, options: RunOptions, progress: Progress, extras: Extras | None = None) -> RunFolder:

@@ -5,7 +5,6 @@ import shutil
 import stat
 import time
 from collections.abc import Callable
-from datetime import UTC, datetime
 from pathlib import Path
 
 from msgspec.structs import replace
@@ -20,6 +19,7 @@ from cib_bench.formats.evidence import Ending
 from cib_bench.formats.transcript import Transcript
 from cib_bench.runner.credentials import secrets_of
 from cib_bench.runner.harness import Harness
+from cib_bench.runner.stamps import utc_now
 from cib_bench.suites.routing.score import find_contact
 from cib_bench.suites.routing.tokens import Tokens, render
 
@@ -27,10 +27,6 @@ Halt = Callable[[], Ending | None]
 """Asked while a trial runs whether the run as a whole has to stop."""
 
 _LEAST_FREE_BYTES = 256 * 1024
-
-
-def utc_now() -> str:
-    return datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
 
 
 def run_trial(harness: Harness, row: DesignRow, tokens: Tokens, timeout: float, halt: Halt) -> Transcript:
