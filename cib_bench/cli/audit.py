@@ -4,7 +4,7 @@ from argparse import ArgumentParser, Namespace
 from typing import get_args
 
 from cib_bench.cli import flags
-from cib_bench.cli.output import Exit, show, show_json, tell
+from cib_bench.cli.output import Exit, show, show_json, table, tell
 from cib_bench.formats.errors import InputError
 from cib_bench.formats.tasks import TaskSuite
 from cib_bench.suites import audit
@@ -51,13 +51,12 @@ def run(args: Namespace) -> Exit:
 
 
 def _table(kinds: list[audit.KindAudit]) -> list[str]:
-    row = f"{{:9}}  {{:{max(len(each.kind) for each in kinds)}}}  {{:10}}  {{:>5}}  {{:>5}}  {{}}".format
-    lines = [row("suite", "kind", "set", "tasks", "score", "best shortcut")]
+    rows = [("suite", "kind", "set", "tasks", "score", "best shortcut")]
     for each in kinds:
         for source, scores in [("fresh", each.fresh), *each.splits.items()]:
             shortcut, score = scores.best()
-            lines.append(row(each.suite, each.kind, source, f"{scores.tasks:,}", f"{score:.3f}", shortcut))
-    return lines
+            rows.append((each.suite, each.kind, source, f"{scores.tasks:,}", f"{score:.3f}", shortcut))
+    return table(rows, right=(3, 4))
 
 
 def _verdict(result: audit.Audit, tasks: int) -> list[str]:

@@ -1,7 +1,7 @@
 """What commands print and return. Results go to stdout, and everything else to stderr."""
 
 import sys
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from enum import IntEnum
 
 from cib_bench.formats.canonical import json_document
@@ -28,10 +28,12 @@ def show_json(record: object) -> None:
     sys.stdout.buffer.write(json_document(record))
 
 
-def table(rows: Sequence[Sequence[str]]) -> list[str]:
+def table(rows: Sequence[Sequence[str]], right: Container[int] = ()) -> list[str]:
+    """`right` holds the positions of the columns that are aligned to the right."""
     cells = [[escape.terminal(cell) for cell in row] for row in rows]
     widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
-    return ["  ".join(map(str.ljust, row, widths)).rstrip() for row in cells]
+    specs = [f"{'>' if at in right else '<'}{width}" for at, width in enumerate(widths)]
+    return ["  ".join(map(format, row, specs)).rstrip() for row in cells]
 
 
 def _plain(text: str) -> str:
