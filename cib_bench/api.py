@@ -80,7 +80,7 @@ def load_split(
     repo: str | None = None,
     revision: str | None = None,
 ) -> "Dataset":
-    """A checksum-verified split of the config `routing` (designs) or `outcomes` (published results).
+    """A checksum-verified split of a config: `routing`, `hierarchy`, `lifecycle` or `outcomes` (published results).
 
     It comes from the installed release, from the folder `release`, or from the Hub repository `repo` at `revision`.
     Raises `InputError` for an unknown name or a damaged file, and `SetupError` if the Hub cannot be used.
