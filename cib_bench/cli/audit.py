@@ -16,7 +16,7 @@ _SUITES: tuple[TaskSuite, ...] = get_args(TaskSuite)
 def configure(parser: ArgumentParser) -> None:
     parser.add_argument("--suite", metavar="NAME", choices=_SUITES, help=f"{' or '.join(_SUITES)} (default: both)")
     parser.add_argument(
-        "--tasks",
+        "--count",
         metavar="N",
         type=int,
         help=f"fresh tasks of each kind (default: {audit.FULL_TASKS}, or {audit.QUICK_TASKS} with --quick)",
@@ -29,12 +29,12 @@ def configure(parser: ArgumentParser) -> None:
 
 def run(args: Namespace) -> Exit:
     default = audit.QUICK_TASKS if args.quick else audit.FULL_TASKS
-    tasks = default if args.tasks is None else args.tasks
+    tasks = default if args.count is None else args.count
     if tasks < 1:
-        raise InputError(f"--tasks must be at least 1, not {tasks}")
+        raise InputError(f"--count must be at least 1, not {tasks}")
     allowance = audit.sampling_allowance(tasks) if args.quick else 0.0
     if audit.LIMIT + allowance >= 1:
-        raise InputError(f"with --quick and --tasks {tasks}, the allowance is so wide that no shortcut could fail")
+        raise InputError(f"with --quick and --count {tasks}, the allowance is so wide that no shortcut could fail")
     kinds = []
     for name in [args.suite] if args.suite else _SUITES:
         suite, shortcuts = single_turn_suite(name), audit.shortcuts_of(name)

@@ -60,7 +60,7 @@ def one_kind(monkeypatch):
     return tasks
 
 
-QUICK = ["audit", "--suite", "lifecycle", "--quick", "--tasks", "30"]
+QUICK = ["audit", "--suite", "lifecycle", "--quick", "--count", "30"]
 
 
 def test_a_quick_audit_passes_and_states_its_allowance(one_kind, capsys):
@@ -83,7 +83,7 @@ def test_a_generator_that_leaks_through_prompt_length_is_caught(one_kind, capsys
     assert result["kinds"][0]["fresh"]["shortcuts"]["constant"] == pytest.approx(1 / 3)
 
 
-@pytest.mark.parametrize("flags", [["--tasks", "0"], ["--quick", "--tasks", "5"]])
+@pytest.mark.parametrize("flags", [["--count", "0"], ["--quick", "--count", "5"]])
 def test_too_few_tasks_to_judge_are_refused(flags, capsys):
     assert main(["audit", *flags]) == 2
-    assert "--tasks" in capsys.readouterr().err
+    assert "--count" in capsys.readouterr().err
