@@ -32,8 +32,6 @@ class Finding(Struct, frozen=True):
 
 def diagnose(config: Path | None, flags: Mapping[str, Any]) -> Iterator[Finding]:
     """Go on past a failure wherever the next step does not depend on it."""
-    if flags.get("scheduler"):
-        raise InputError("`cib doctor` examines this machine; run it on a worker, without --scheduler")
     options, rows = RunOptions(**flags), freeze(cross([LITERAL_FLAG]), "doctor")
     if config:
         warnings: list[str] = []

@@ -10,7 +10,7 @@ from cib_bench.cli.output import Exit, show, show_json
 
 def configure(parser: ArgumentParser) -> None:
     parser.add_argument("--config", type=Path, metavar="FILE", help="also examine this check, with its own instruction")
-    running.add_run_flags(parser)
+    running.add_setup_flags(parser)
 
 
 def run(args: Namespace) -> Exit:

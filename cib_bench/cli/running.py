@@ -23,9 +23,16 @@ def add_run_flags(parser: ArgumentParser) -> None:
     add("--output-dir", metavar="DIR", help="a new or empty folder (default: under results/)")
     add("--resume", action="store_true", default=None, help="finish the run that this command began")
     add("--run-id", metavar="NAME", help="names the run in its evidence (default: made from the time)")
-    add("--jobs", type=int, metavar="N", help=f"trials at a time (default: {defaults.jobs})")
     add("--scheduler", metavar="ADDRESS", help="run the trials on the workers of this Dask scheduler")
     add("--retries", type=int, metavar="N", help=f"after a fault before the model acts (default: {defaults.retries})")
+    add_setup_flags(parser)
+
+
+def add_setup_flags(parser: ArgumentParser) -> None:
+    """The flags that say how trials would be run, for a command that runs none."""
+    defaults = RunOptions()
+    add = parser.add_argument_group("limits").add_argument
+    add("--jobs", type=int, metavar="N", help=f"trials at a time (default: {defaults.jobs})")
     add("--trial-timeout-seconds", type=float, metavar="S", help=f"(default: {defaults.trial_timeout_seconds})")
     add("--study-timeout-seconds", type=float, metavar="S", help="(default: enough for every trial to time out)")
     add = parser.add_argument_group("the agent").add_argument

@@ -159,7 +159,8 @@ def test_what_cannot_work_is_refused_with_its_fix(cluster, remote, monkeypatch, 
     assert ("not the key" in pasted, "sk-dummy" in pasted) == (True, False)
     monkeypatch.setitem(sys.modules, "distributed", None)
     assert "its `dask` extra" in error()
-    assert main(["doctor", "--scheduler", cluster.address]) == 2
+    with pytest.raises(SystemExit, match="2"):
+        main(["doctor", "--scheduler", cluster.address])
     assert "--scheduler" in capsys.readouterr().err
 
 
