@@ -22,7 +22,7 @@ from cib_bench.runner.progress import Progress
 from cib_bench.runner.trial import Halt, run_trial
 from cib_bench.suites.routing.tokens import Tokens
 
-_START_CPU_SECONDS = 0.3
+_START_CPU_SECONDS = 0.22
 _UNHEARD = Progress().warn
 Trial_contra = TypeVar("Trial_contra", contravariant=True)
 

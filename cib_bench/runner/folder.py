@@ -95,7 +95,7 @@ class RunFolder:
     @contextmanager
     def claim(path: Path, *, resume: bool) -> Iterator["RunFolder"]:
         """Hold a new or empty folder, or with `resume` one of ours. If no run begins in it, it is left as it was."""
-        folder = RunFolder(path)
+        folder, existed = RunFolder(path), path.exists()
         with ExitStack() as stack:
             try:
                 path.mkdir(parents=True, exist_ok=True)
@@ -106,7 +106,7 @@ class RunFolder:
                 raise InputError(f"cannot be created: {error.strerror}", str(path)) from None
             if folder.is_free():
                 folder.forget_results()
-                stack.callback(folder._release_unless_begun)
+                stack.callback(folder._release_unless_begun, existed)
             elif not folder._is_ours():
                 raise InputError("already exists and is not an empty folder; choose another --output-dir", str(path))
             elif not resume:
@@ -121,10 +121,12 @@ class RunFolder:
         names = {path.name for path in self.path.iterdir() if path.suffix != ".part"}
         return names <= _BEFORE_A_RUN and not names.isdisjoint({"protected", "check-result.json"})
 
-    def _release_unless_begun(self) -> None:
+    def _release_unless_begun(self, existed: bool) -> None:
         if not self.record.exists():
             for path in self.path.iterdir():
                 shutil.rmtree(path) if path.is_dir() else path.unlink()
+            if not existed:
+                self.path.rmdir()
 
     def begin(self, record: RunRecord, key: bytes, design: bytes, furnish: Callable[[], None]) -> None:
         """`run.json` is written last: a folder that has it has all the rest."""

@@ -63,7 +63,7 @@ def test_the_demo_leaves_a_run_that_anyone_can_rescore(codex):
 def test_only_the_demo_goes_on_without_a_sandbox(codex, tmp_path, monkeypatch):
     break_sandbox(tmp_path / "bin", monkeypatch)
     refused = cib("run", "--split", "smoke", "--scripted", "logic", "--agent-bin", codex, "--output-dir", "run")
-    assert refused.returncode == 2
+    assert (refused.returncode, Path("run").exists()) == (2, False)
     assert "No permissions to create a new namespace" in refused.stderr
     assert "--no-sandbox" in refused.stderr
 
