@@ -35,7 +35,9 @@ def configure(parser: ArgumentParser) -> None:
 
 def run(args: Namespace) -> Exit:
     if not (find_spec("mcp") and find_spec("mcp.server.mcpserver")):
-        raise SetupError("`cib mcp` needs the MCP SDK, version 2 or later", "Run `pip install 'cib-bench[serve]'`.")
+        raise SetupError(
+            "`cib mcp` needs the MCP SDK, version 2 or later", 'Run `pip install ".[serve]"` in the cib-bench checkout.'
+        )
     from cib_bench.serve.mcp import create_server
     from cib_bench.serve.mcp_runs import Runs
 

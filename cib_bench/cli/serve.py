@@ -23,7 +23,9 @@ def run(args: Namespace) -> Exit:
 
         from cib_bench.serve.app import create_app
     except ModuleNotFoundError as error:
-        raise SetupError(f"serving needs {error.name}", "pip install 'cib-bench[serve]'") from None
+        raise SetupError(
+            f"serving needs {error.name}", 'Run `pip install ".[serve]"` in the cib-bench checkout.'
+        ) from None
 
     everywhere = args.host in ("", "0.0.0.0", "::")
     app = create_app(service_from(args), allowed_hosts=[*args.allow_host, *([] if everywhere else [args.host])])

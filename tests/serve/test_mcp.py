@@ -233,4 +233,4 @@ def test_a_missing_sdk_gives_the_install_command(monkeypatch, capsys):
     monkeypatch.setitem(sys.modules, "mcp", None)
     assert main(["mcp"]) == 2
     out, err = capsys.readouterr()
-    assert (out, "pip install 'cib-bench[serve]'" in err) == ("", True)
+    assert (out, 'pip install ".[serve]"' in err) == ("", True)
