@@ -98,13 +98,14 @@ class Journal:
         )
 
     def _tried(self, trial: Assignment, number: int, stored: tuple[Transcript, str] | None) -> Tried:
-        if stored and isinstance(trial, Asked):
-            return Tried(replies.observe(stored[0]), *stored)
-        if stored and not isinstance(trial, Asked):
-            adapter = adapter_type(self.record.agent.backend)
-            return Tried(observe(adapter, stored[0], trial, self.tokens(trial)), *stored)
-        self._transcripts.give_up(trial.id, number)
-        return nothing_seen("interrupted", "the attempt left no record")
+        if not stored:
+            self._transcripts.give_up(trial.id, number)
+            return nothing_seen("interrupted", "the attempt left no record")
+        transcript, digest = stored
+        if isinstance(trial, Asked):
+            return Tried(replies.observe(transcript), transcript, digest)
+        adapter = adapter_type(self.record.agent.backend)
+        return Tried(observe(adapter, transcript, trial, self.tokens(trial)), transcript, digest)
 
 
 def _attempt(tried: Tried) -> Attempt:

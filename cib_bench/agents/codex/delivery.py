@@ -9,9 +9,8 @@ from collections.abc import Iterator, Mapping
 
 from cib_bench.agents.scripted.conversation import Conversation, ListedSkill
 from cib_bench.suites.routing.front_matter import read_card
+from cib_bench.suites.routing.layout import DESCRIPTION_CHARS, INSTRUCTIONS_BYTES
 
-_DESCRIPTION_CHARS = 1_024
-_AGENTS_MD_BYTES = 32_768
 _SKILL_PAGE = re.compile(r"\.agents/skills/([^/]+)/SKILL\.md")
 
 
@@ -29,9 +28,10 @@ def review_delivery(files: Mapping[str, bytes], request: Conversation, stderr: s
 
     if "AGENTS.md" in files and "AGENTS.override.md" in files:
         yield "Codex loads the workspace's AGENTS.override.md in place of AGENTS.md"
-    elif (size := len(files.get("AGENTS.md", b""))) > _AGENTS_MD_BYTES:
-        line = files["AGENTS.md"].count(b"\n", 0, _AGENTS_MD_BYTES) + 1
-        yield f"Codex cuts AGENTS.md in line {line:,}: it has {size:,} bytes, and only {_AGENTS_MD_BYTES:,} are loaded"
+    elif (size := len(files.get("AGENTS.md", b""))) > INSTRUCTIONS_BYTES:
+        line = files["AGENTS.md"].count(b"\n", 0, INSTRUCTIONS_BYTES) + 1
+        cause = f"it has {size:,} bytes, and only {INSTRUCTIONS_BYTES:,} are loaded"
+        yield f"Codex cuts AGENTS.md in line {line:,}: {cause}"
 
 
 def _cuts(content: bytes, folder: str, listed: ListedSkill, skills: int) -> Iterator[str]:
@@ -39,10 +39,10 @@ def _cuts(content: bytes, folder: str, listed: ListedSkill, skills: int) -> Iter
     if card.commented_out and card.commented_out not in listed.description:
         yield f"an unquoted ` #` starts a comment, so {card.commented_out[:80]!r} is lost; quote the description"
     written, kept = len(card.description), len(listed.description)
-    if kept < min(written, _DESCRIPTION_CHARS - 4):
+    if kept < min(written, DESCRIPTION_CHARS - 4):
         yield f"too many skills compete for the space ({skills}), so {kept:,} of its {written:,} characters are sent"
-    elif written > _DESCRIPTION_CHARS:
-        yield f"it is {written:,} characters long, and only {_DESCRIPTION_CHARS:,} are sent"
+    elif written > DESCRIPTION_CHARS:
+        yield f"it is {written:,} characters long, and only {DESCRIPTION_CHARS:,} are sent"
 
 
 def _why_dropped(files: Mapping[str, bytes], path: str, stderr: str) -> str:
