@@ -1,0 +1,92 @@
+"""What the first release stored still opens, and what it printed is still printed. New keys and lines may be added."""
+
+import json
+import re
+import shutil
+from pathlib import Path
+
+import pytest
+from starlette.testclient import TestClient
+
+import cib_bench
+from cib_bench.cli import main
+from cib_bench.serve.app import create_app
+from tests.support.commands import cib
+
+HERE = Path(__file__).parent
+OUTPUT = HERE / "output"
+COMMANDS = json.loads((HERE / "commands.json").read_bytes())
+REWORDED = {"Earlier tries are not counted.": ""}
+"""Released sentences that were wrong, each with the start of what replaced it."""
+
+
+@pytest.fixture(autouse=True)
+def runs(nobody, tmp_path):
+    shutil.copytree(HERE / "runs", tmp_path, dirs_exist_ok=True)
+
+
+def assert_keeps_lines(released, today):
+    for old, new in REWORDED.items():
+        released = released.replace(old, new)
+    remaining = iter(today.splitlines())
+    for line in released.splitlines():
+        assert any(each.startswith(line) for each in remaining), f"lost or moved: {line!r}\n{today}"
+
+
+def assert_keeps_values(released, today, place="$"):
+    if isinstance(released, dict):
+        for key, value in released.items():
+            assert key in today, f"{place}.{key} is gone"
+            assert_keeps_values(value, today[key], f"{place}.{key}")
+    elif place.endswith((".enum", ".required")):
+        assert set(released) <= set(today), place
+    elif isinstance(released, list):
+        assert len(released) == len(today), place
+        for index, pair in enumerate(zip(released, today, strict=True)):
+            assert_keeps_values(*pair, f"{place}[{index}]")
+    elif not place.endswith((".description", ".summary")):
+        assert today == (pytest.approx(released) if isinstance(released, float) else released), place
+
+
+@pytest.mark.parametrize("name", COMMANDS)
+def test_a_command_gives_what_it_gave(name, capfd):
+    arguments, code = COMMANDS[name]["arguments"].split(), COMMANDS[name]["exit"]
+    assert main(arguments) == code
+    assert_keeps_lines((OUTPUT / f"{name}.txt").read_text("utf-8"), capfd.readouterr().out)
+    assert main([*arguments, "--json"]) == code
+    assert_keeps_values(json.loads((OUTPUT / f"{name}.json").read_bytes()), json.loads(capfd.readouterr().out))
+
+
+@pytest.mark.parametrize("run", [name.removeprefix("report-") for name in COMMANDS if name.startswith("report-")])
+def test_a_runs_files_are_rebuilt(run):
+    shutil.rmtree(f"{run}/report")
+    Path(run, "outcomes.jsonl").unlink()
+    assert main(["report", run]) == COMMANDS[f"report-{run}"]["exit"]
+    released = HERE / "runs" / run
+    assert Path(run, "outcomes.jsonl").read_bytes() == (released / "outcomes.jsonl").read_bytes()
+    for file in (*released.glob("report/*.md"), *released.glob("report/*.xml")):
+        assert_keeps_lines(file.read_text("utf-8"), Path(run, "report", file.name).read_text("utf-8"))
+
+
+def test_the_python_api_scores_released_evidence():
+    report = cib_bench.verify(["shard-1/evidence.jsonl", "shard-2/evidence.jsonl"], "smoke")
+    assert (report.overall.assigned.mean.rate, len(report.rows)) == (1, 6)
+    assert cib_bench.verify("lifecycle/evidence.jsonl", design="lifecycle/design.jsonl").counts.assigned == 11
+
+
+@pytest.mark.parametrize("page", sorted((OUTPUT / "help").iterdir()), ids=lambda page: page.stem)
+def test_no_flag_is_gone(page, capsys):
+    with pytest.raises(SystemExit, match="0"):
+        main(["--help"] if page.stem == "cib" else [page.stem, "--help"])
+    flags = re.compile(r"(?<![\w-])--[a-z-]*[a-z]\b")
+    assert set(flags.findall(page.read_text("utf-8"))) <= set(flags.findall(capsys.readouterr().out))
+
+
+def test_no_route_or_schema_name_is_gone():
+    today = TestClient(create_app(), base_url="http://localhost").get("/openapi.json").json()
+    released = json.loads((OUTPUT / "openapi.json").read_bytes())
+    assert_keeps_values({part: released[part] for part in ("paths", "components")}, today)
+
+
+def test_the_module_runs_as_a_program():
+    assert cib("verify", "routing/evidence.jsonl", "--split", "smoke").returncode == 0
