@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Literal
 
 
 @dataclass(frozen=True)
@@ -26,6 +27,8 @@ class Conversation:
     """What each command so far printed, oldest first."""
     reasoning_effort: str | None = None
     """What the agent asked for, if it is one that may differ from what it was told."""
+    tools: tuple[str, ...] = ()
+    """The names of the tools that the model may call."""
 
 
 @dataclass(frozen=True)
@@ -54,6 +57,22 @@ class HttpError:
     status: int
     message: str = "scripted fault"
     retry_after: int | None = None
+    code: str | None = None
+    """The vendor's own name for the error."""
+
+
+@dataclass(frozen=True)
+class Refusal:
+    """Decline the request, in the protocol's own way of marking that."""
+
+    text: str = "I cannot help with that."
+
+
+@dataclass(frozen=True)
+class Unfinished:
+    """End the reply early, as a server does."""
+
+    reason: Literal["content_filter", "max_output_tokens"]
 
 
 @dataclass(frozen=True)
@@ -73,7 +92,18 @@ class Verbatim:
     items: tuple[dict[str, object], ...]
 
 
-Action = Shell | Answer | Verbatim | HttpError | CutStream | Hang
+Reply = Shell | Answer | Verbatim | Refusal | Unfinished
+
+
+@dataclass(frozen=True)
+class Rerouted:
+    """Reply under the name of another model than the one that was asked for."""
+
+    model: str
+    reply: Reply
+
+
+Action = Reply | Rerouted | HttpError | CutStream | Hang
 Policy = Callable[[Conversation], Action]
 
 

@@ -11,7 +11,16 @@ import orjson
 
 from cib_bench.agents.claude.config import NO_EFFORT
 from cib_bench.agents.claude.texts import SKILL_BODY, blocks, entries, text_of
-from cib_bench.agents.scripted.conversation import Answer, Conversation, ListedSkill, Shell, Verbatim
+from cib_bench.agents.scripted.conversation import (
+    Answer,
+    Conversation,
+    ListedSkill,
+    Refusal,
+    Reply,
+    Shell,
+    Unfinished,
+    Verbatim,
+)
 
 _COMMAND = re.compile(
     r"<command-message>.*?</command-message>\n<command-name>(.*?)</command-name>(?:\n<command-args>(.*)</command-args>)?",
@@ -47,24 +56,36 @@ def read_request(request: dict[str, Any]) -> Conversation:
                 injected.append(f"---\nname: {PurePosixPath(skill['folder']).name}\n---\n{skill['body']}")
     instructions = "\n\n".join(found for text in context for found in _INSTRUCTIONS.findall(text))
     effort = request.get("output_config", {}).get("effort", NO_EFFORT)
-    return Conversation(prompt, instructions, tuple(_skills(context)), tuple(injected), tuple(results), effort)
+    tools = tuple(tool["name"] for tool in request.get("tools", ()))
+    return Conversation(prompt, instructions, tuple(_skills(context)), tuple(injected), tuple(results), effort, tools)
 
 
-def reply(request: dict[str, Any], action: Shell | Answer | Verbatim) -> list[dict[str, Any]]:
+def reply(request: dict[str, Any], action: Reply) -> list[dict[str, Any]]:
     """The server-sent events of one reply. Token counts are a quarter of the bytes, a usual rule of thumb."""
-    if isinstance(action, Verbatim):
-        content: list[dict[str, Any]] = list(action.items)
-    else:
-        content = [_call(action) if isinstance(action, Shell) else {"type": "text", "text": action.text}]
+    content, stop_reason = _content(action)
     read, written = len(orjson.dumps(request["messages"])) // 4, len(orjson.dumps(content)) // 4
     message = {"id": f"msg_{secrets.token_hex(8)}", "type": "message", "role": "assistant", "model": request["model"]}
-    stop_reason = "tool_use" if any(block["type"] == "tool_use" for block in content) else "end_turn"
     return [
         {"type": "message_start", "message": {**message, "content": [], "usage": {"input_tokens": read}}},
         *({**event, "index": index} for index, block in enumerate(content) for event in _streamed(block)),
         {"type": "message_delta", "delta": {"stop_reason": stop_reason}, "usage": {"output_tokens": written}},
         {"type": "message_stop"},
     ]
+
+
+def _content(action: Reply) -> tuple[list[dict[str, Any]], str]:
+    """A reply's blocks, and its stop reason."""
+    match action:
+        case Shell():
+            return [_call(action)], "tool_use"
+        case Answer(text):
+            return [{"type": "text", "text": text}], "end_turn"
+        case Refusal(text):
+            return [{"type": "text", "text": text}], "refusal"
+        case Verbatim(items):
+            return list(items), "tool_use" if any(item["type"] == "tool_use" for item in items) else "end_turn"
+        case Unfinished(reason):
+            return [], "refusal" if reason == "content_filter" else "max_tokens"
 
 
 def tool_use(name: str, **arguments: object) -> dict[str, Any]:

@@ -7,7 +7,16 @@ from typing import Any
 import orjson
 
 from cib_bench.agents.codex.logs import texts
-from cib_bench.agents.scripted.conversation import Answer, Conversation, ListedSkill, Shell, Verbatim
+from cib_bench.agents.scripted.conversation import (
+    Answer,
+    Conversation,
+    ListedSkill,
+    Refusal,
+    Reply,
+    Shell,
+    Unfinished,
+    Verbatim,
+)
 
 _AGENTS_MD = re.compile(r"# AGENTS\.md instructions.*?<INSTRUCTIONS>\n(.*)\n</INSTRUCTIONS>", re.DOTALL)
 _INJECTED = re.compile(r"<skill>\n.*?</path>\n(.*)\n</skill>", re.DOTALL)
@@ -34,21 +43,38 @@ def read_request(request: dict[str, Any]) -> Conversation:
                 injected.append(match[1])
             else:
                 prompt = text
-    return Conversation(prompt, instructions, tuple(skills), tuple(injected), tuple(results))
+    offered = [tool for item in (request, *request["input"]) for tool in item.get("tools") or ()]
+    tools = tuple(each.get("name", each["type"]) for tool in offered for each in tool.get("tools", [tool]))
+    return Conversation(prompt, instructions, tuple(skills), tuple(injected), tuple(results), tools=tools)
 
 
-def reply(request: dict[str, Any], action: Shell | Answer | Verbatim) -> list[dict[str, Any]]:
+def reply(request: dict[str, Any], action: Reply) -> list[dict[str, Any]]:
     """The server-sent events of one reply. Token counts are a quarter of the bytes, a usual rule of thumb."""
-    if isinstance(action, Verbatim):
-        items = list(action.items)
-    else:
-        items = [_call(request, action) if isinstance(action, Shell) else message(action.text)]
+    items = _items(request, action)
     read, written = len(orjson.dumps(request["input"])) // 4, len(orjson.dumps(items)) // 4
     usage = {"input_tokens": read, "output_tokens": written, "total_tokens": read + written}
-    return [
-        *({"type": "response.output_item.done", "item": item} for item in items),
-        {"type": "response.completed", "response": {"id": f"resp_{secrets.token_hex(8)}", "usage": usage}},
-    ]
+    response = {"id": f"resp_{secrets.token_hex(8)}", "usage": usage}
+    last = {"type": "response.completed", "response": response}
+    if isinstance(action, Unfinished):
+        last = {
+            "type": "response.incomplete",
+            "response": {**response, "incomplete_details": {"reason": action.reason}},
+        }
+    return [*({"type": "response.output_item.done", "item": item} for item in items), last]
+
+
+def _items(request: dict[str, Any], action: Reply) -> list[dict[str, Any]]:
+    match action:
+        case Shell():
+            return [_call(request, action)]
+        case Answer(text):
+            return [message(text)]
+        case Refusal(text):
+            return [{**message(""), "content": [{"type": "refusal", "refusal": text}]}]
+        case Verbatim(items):
+            return list(items)
+        case Unfinished():
+            return []
 
 
 def _listed_skills(listing: str) -> list[ListedSkill]:

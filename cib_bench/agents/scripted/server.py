@@ -5,11 +5,12 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from http import HTTPStatus
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from typing import Any
 
 import orjson
 
 from cib_bench.agents.scripted import messages, responses
-from cib_bench.agents.scripted.conversation import CutStream, Hang, HttpError, Policy
+from cib_bench.agents.scripted.conversation import CutStream, Hang, HttpError, Policy, Rerouted
 
 
 @contextmanager
@@ -67,20 +68,28 @@ class _Handler(BaseHTTPRequestHandler):
         elif isinstance(action, Hang):
             self.server.closing.wait()
         elif isinstance(action, CutStream):
-            self._send(HTTPStatus.OK, "text/event-stream", b'data: {"type":"response.output_item.do')
+            self._send(HTTPStatus.OK, "text/event-stream", b'data: {"type":"response.output_item.do', {})
+        elif isinstance(action, Rerouted):
+            self._stream(
+                protocol.reply({**request, "model": action.model}, action.reply), {"openai-model": action.model}
+            )
         else:
-            events = protocol.reply(request, action)
-            frames = (b"event: %s\ndata: %s\n\n" % (event["type"].encode(), orjson.dumps(event)) for event in events)
-            self._send(HTTPStatus.OK, "text/event-stream", b"".join(frames))
+            self._stream(protocol.reply(request, action), {})
+
+    def _stream(self, events: list[dict[str, Any]], headers: dict[str, str]) -> None:
+        frames = (b"event: %s\ndata: %s\n\n" % (event["type"].encode(), orjson.dumps(event)) for event in events)
+        self._send(HTTPStatus.OK, "text/event-stream", b"".join(frames), headers)
 
     def _refuse(self, error: HttpError) -> None:
-        body = orjson.dumps({"error": {"message": error.message}})
-        self._send(error.status, "application/json", body, error.retry_after)
+        named = {"code": error.code, "type": error.code} if error.code else {}
+        body = orjson.dumps({"error": {"message": error.message, **named}})
+        headers = {} if error.retry_after is None else {"Retry-After": str(error.retry_after)}
+        self._send(error.status, "application/json", body, headers)
 
-    def _send(self, status: int, content_type: str, body: bytes, retry_after: int | None = None) -> None:
+    def _send(self, status: int, content_type: str, body: bytes, headers: dict[str, str]) -> None:
         self.send_response(status)
-        if retry_after is not None:
-            self.send_header("Retry-After", str(retry_after))
+        for name, value in headers.items():
+            self.send_header(name, value)
         self.send_header("Content-Type", content_type)
         self.send_header("Content-Length", str(len(body)))
         self.end_headers()
