@@ -19,6 +19,10 @@ Fault = Literal[
     "crash",
     "output_limit",
     "unknown_format",
+    "no_credit",
+    "refused",
+    "context_limit",
+    "wrong_model",
 ]
 FAULTS: tuple[Fault, ...] = get_args(Fault)
 Ending = Literal["completed", "stopped_on_proof", "skipped", Fault]

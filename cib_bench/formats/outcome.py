@@ -36,6 +36,10 @@ REASONS: dict[Reason, str] = {
     "crash": "the agent ended without finishing its turn",
     "output_limit": "the output ran past the endpoint's token limit, or past what can be captured",
     "unknown_format": "the agent's records are in an unknown format",
+    "no_credit": "the account has no credit or quota left",
+    "refused": "the model, or a content filter, refused the request",
+    "context_limit": "the conversation did not fit in the model's context",
+    "wrong_model": "another model answered than the one that was asked for",
     "not_delivered": "the instruction did not reach the model whole",
 }
 
