@@ -497,6 +497,10 @@
           "dtype": "float64"
         },
         {
+          "name": "counts_as_miss",
+          "dtype": "bool"
+        },
+        {
           "name": "split",
           "dtype": "string"
         },

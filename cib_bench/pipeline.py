@@ -1,5 +1,6 @@
 """The one path from a frozen design to a report: run, verify, write. Every command is a stretch of it."""
 
+from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
 
@@ -47,9 +48,9 @@ def score_run(folder: RunFolder, evidence: Source | None = None) -> Report | Tas
     return score_submission([evidence or folder.evidence], folder.design_file(folder.read_record()))
 
 
-def audit_run(folder: RunFolder) -> Report | TaskReport:
+def audit_run(folder: RunFolder, warn: Callable[[str], None] = lambda _: None) -> Report | TaskReport:
     """Score a run from its transcripts."""
-    return score_run(folder, in_memory(json_lines(rebuild_evidence(folder)), str(folder.evidence)))
+    return score_run(folder, in_memory(json_lines(rebuild_evidence(folder, warn)), str(folder.evidence)))
 
 
 def write_results(folder: RunFolder, report: Report | TaskReport) -> None:

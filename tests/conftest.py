@@ -33,6 +33,13 @@ def nobody(tmp_path, tmp_path_factory, monkeypatch):
     monkeypatch.chdir(tmp_path)
 
 
+@pytest.fixture(autouse=True)
+def impatient(monkeypatch):
+    """Outages in tests last seconds, and so does the waiting for them."""
+    monkeypatch.setattr("cib_bench.runner.clock.PATIENCE_SECONDS", 2)
+    monkeypatch.setattr("cib_bench.runner.schedule.OUTAGE_PAUSES", (0.1,))
+
+
 @pytest.fixture(scope="session")
 def codex():
     """The bundled Codex, or the one that CIB_TEST_CODEX names."""

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import ClassVar, Protocol, runtime_checkable
 
+from cib_bench.agents.endings import Failure
 from cib_bench.agents.process import Launch
 from cib_bench.agents.scripted.conversation import Conversation
 from cib_bench.agents.trial_folder import TrialFolder
@@ -86,6 +87,14 @@ class Adapter(Protocol):
     def prepare(self, folder: TrialFolder, settings: Settings, *, writable: bool) -> Launch:
         """Configure the agent in a trial's fresh folders. The command that it returns reads the prompt on stdin."""
 
+    @staticmethod
+    def as_typed(prompt: str, folder: TrialFolder) -> str:
+        """What to put on stdin so that the model gets the prompt."""
+
+    @staticmethod
+    def prompt_fault(prompt: str) -> str | None:
+        """Why no trial may be given this prompt, and what to write in its place."""
+
     def own_logs(self, folder: TrialFolder) -> dict[str, Path]:
         """The files, besides its output, in which the agent recorded the trial."""
 
@@ -95,6 +104,10 @@ class Adapter(Protocol):
     @staticmethod
     def review_delivery(files: Mapping[str, bytes], request: Conversation, stderr: str) -> Iterator[str]:
         """What the agent dropped or cut of the workspace's `files` in its first `request`, and why."""
+
+    @staticmethod
+    def retrying(stdout: str) -> Failure | None:
+        """The failed request that the agent is waiting to make again. `stdout` is the end of its output so far."""
 
     @staticmethod
     def rate_limit_wait(transcript: Transcript) -> float | None:

@@ -25,7 +25,7 @@ _STATUSES: dict[int, Fault] = {
 }
 # Vendors send each of these under several statuses, so here the words outrank the status.
 _CAUSES: dict[Fault, str] = {
-    "no_credit": r"insufficient_quota|exceeded your current quota|check your plan and billing|credit balance is too low",
+    "no_credit": r"insufficient_quota|your current quota|check your plan and billing|credit balance is too low",
     "refused": (
         r"content[_ ](filter|policy|management policy)|moderation|\bflagged\b|(usage|cyber|bio)[_ ]polic(y|ies)"
         r"|safety system"
@@ -57,7 +57,9 @@ class Turn:
     """Its name, for messages."""
     other_model: Failure | None
     failure: Failure | None
-    """What the agent reported as the end of the turn, or a refusal at any point of it."""
+    """What the agent reported as the end of the turn."""
+    refusal: str | None = None
+    """A refusal that the agent did not take as the end."""
     not_understood: str | None
     finished: bool
     """The agent said that the turn was complete."""
@@ -75,6 +77,8 @@ def ending_of(transcript: Transcript, turn: Turn) -> tuple[Ending, str | None]:
         return transcript.imposed, transcript.detail
     if turn.failure:
         return turn.failure
+    if turn.refusal:
+        return "refused", turn.refusal
     if turn.not_understood:
         return "unknown_format", turn.not_understood
     if transcript.exit_code != 0:

@@ -16,14 +16,14 @@ EXIT_CODES: dict[Verdict, int] = {"pass": 0, "fail": 1, "inconclusive": 1, "inva
 
 def needs_control(gate: Gate, report: Report) -> bool:
     """With no use at all, a description that never fires and a resource that cannot be used look the same."""
-    tried = any(row.expect == "use" and row.outcome in COMPLETED for row in report.rows)
+    tried = any(row.expect == "use" and row.judged for row in report.rows)
     return gate.control and tried and report.integrity.passed and not report.counts.used
 
 
-def decide(gate: Gate, report: Report, control: OutcomeRow | None = None) -> Decision:
-    marks = [Mark(row.case_id, row.arm, row.expect, row.outcome) for row in report.rows]
+def decide(gate: Gate, report: Report, control: OutcomeRow | None = None, warnings: tuple[str, ...] = ()) -> Decision:
+    marks = [Mark(row.case_id, row.arm, row.expect, row.outcome, bool(row.counts_as_miss)) for row in report.rows]
     judgement = _with_cases_to_settle(gate, marks, judge(gate, marks))
-    verdict, headline = judgement.verdict, " ".join(_reasons(judgement))
+    verdict, headline = judgement.verdict, " ".join(_reasons(judgement, any(mark.counts_as_miss for mark in marks)))
     if not report.integrity.passed:
         verdict, headline = "invalid", f"{report.integrity.why_void}, so there is no verdict."
     elif report.counts.skipped and not is_certain(gate, marks):
@@ -52,6 +52,8 @@ def decide(gate: Gate, report: Report, control: OutcomeRow | None = None) -> Dec
         required_cases=_reach(judged, "use"),
         unnecessary_cases=_reach(judged, "avoid"),
         skipped=report.counts.skipped,
+        counted_as_misses=sum(bool(row.counts_as_miss) for row in judged),
+        warnings=warnings,
         control_used=control.used if control else None,
         integrity_passed=report.integrity.passed,
         evidence_strength="invalid" if verdict == "invalid" else "smoke_only" if smoke_only else "descriptive_only",
@@ -99,7 +101,7 @@ def _with_cases_to_settle(gate: Gate, marks: list[Mark], judgement: Judgement) -
     )
 
 
-def _reasons(judgement: Judgement) -> Iterator[str]:
+def _reasons(judgement: Judgement, some_count_as_misses: bool) -> Iterator[str]:
     verdict, use, avoid, harness = judgement
     rates = (("Required use", "required", use), ("Avoided unnecessary use", "unnecessary", avoid))
     if verdict == "pass":
@@ -118,9 +120,10 @@ def _reasons(judgement: Judgement) -> Iterator[str]:
         elif verdict == "inconclusive" and criterion.undecided:
             yield f"{found}, too close to {minimum} for more cases like these to settle it."
     if not harness.passed:
+        blameless = "" if some_count_as_misses else "; that is no fault of the instruction"
         yield (
             f"The harness failed in {harness.count} of {plural(harness.n, 'trial')}, above the maximum of "
-            f"{percent(harness.threshold)}; that is no fault of the instruction."
+            f"{percent(harness.threshold)}{blameless}."
         )
 
 

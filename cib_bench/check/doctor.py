@@ -15,6 +15,7 @@ from cib_bench.check.run import check_options
 from cib_bench.formats.design import DesignRow
 from cib_bench.formats.errors import CibError, InputError, SetupError
 from cib_bench.report.wording import percent, plural
+from cib_bench.runner.assignments import check_prompts
 from cib_bench.runner.credentials import choose_endpoint, describe
 from cib_bench.runner.harness import Harness, open_harness
 from cib_bench.runner.options import RunOptions
@@ -38,6 +39,7 @@ def diagnose(config: Path | None, flags: Mapping[str, Any]) -> Iterator[Finding]
         try:
             loaded = load_config(config)
             options, rows = check_options(loaded, flags), check_design(loaded, warnings.append).rows
+            check_prompts(options.backend, rows)
         except InputError as error:
             yield from (Finding("config", "failed", str(problem), "Correct the config.") for problem in error.problems)
         else:

@@ -1,6 +1,7 @@
 """The gate: scored trials and thresholds give a verdict.
 
-The two rates are over completed trials, so an outage never reads as behaviour. It has a threshold of its own.
+The two rates are over completed trials, so an outage never reads as behaviour. It has a threshold of its own. A
+required trial in which the model worked into a limit counts in both, since to drop it would hide a miss.
 """
 
 from collections import Counter
@@ -24,6 +25,7 @@ class Mark(NamedTuple):
     arm: str | None
     expect: Expectation
     outcome: Outcome
+    counts_as_miss: bool = False
 
 
 class Judgement(NamedTuple):
@@ -65,7 +67,8 @@ def is_certain(gate: Gate, marks: Sequence[Mark]) -> bool:
 
 
 def sample(gate: Gate, marks: Sequence[Mark], expect: Expectation) -> Sample:
-    judged = [mark for mark in marks if mark.arm == gate.arm and mark.expect == expect and mark.outcome in COMPLETED]
+    counted = (mark for mark in marks if mark.outcome in COMPLETED or mark.counts_as_miss)
+    judged = [mark for mark in counted if mark.arm == gate.arm and mark.expect == expect]
     return Sample(
         Counter(mark.case_id for mark in judged), Counter(mark.case_id for mark in judged if mark.outcome in SUCCESSES)
     )

@@ -105,7 +105,7 @@ def finish_check(folder: RunFolder, gate: Gate, options: RunOptions, progress: P
 def conclude(folder: RunFolder, gate: Gate, report: Report) -> Checked:
     """Judge a scored run, and write all its results."""
     control = of_routing(audit_run(folder.control)) if needs_control(gate, report) else None
-    decision = decide(gate, report, control.rows[0] if control else None)
+    decision = decide(gate, report, control.rows[0] if control else None, folder.read_record().warnings)
     report = msgspec.structs.replace(report, decision=decision)
     write_results(folder, report)
     failures = failed_trials(folder.control, control, None) if control else []

@@ -23,7 +23,8 @@ class Savings:
         if self.reason_to_skip or not (self._gate.stop_early or self._gate.max_tokens):
             return
         gate = self._gate
-        self._marks[row.id] = self._marks[row.id]._replace(outcome=score_row(self._rows[row.id], row).outcome)
+        found = score_row(self._rows[row.id], row)
+        self._marks[row.id] = self._marks[row.id]._replace(outcome=found.outcome, counts_as_miss=found.counts_as_miss)
         self._spent += usage.input_tokens + usage.output_tokens if (usage := row.spent()) else 0
         if gate.stop_early and is_certain(gate, list(self._marks.values())):
             self.reason_to_skip = "the verdict was already certain"

@@ -25,7 +25,7 @@ def run(args: Namespace) -> int:
     design, options, extras, failures = plan_recovery(first := RunFolder(args.run), running.given_flags(args))
     # A shard is always carried over, since it verifies only with the other shards' recoveries.
     if not failures and options.shard == "1/1":
-        tell("No trial failed before the model acted, so there is nothing to repeat.")
+        tell("No trial failed for a cause outside the model, so there is nothing to repeat.")
         return show_again(first, args)
     progress = ConsoleProgress()
     if not extras.gate:

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from cib_bench.check.run import conclude, require_sealed_thresholds
 from cib_bench.cli import flags, running
+from cib_bench.cli.output import tell
 from cib_bench.cli.verdict import show_verdict
 from cib_bench.pipeline import audit_run, of_routing, write_results
 from cib_bench.runner.folder import RunFolder
@@ -24,7 +25,7 @@ def run(args: Namespace) -> int:
 
 
 def show_again(folder: RunFolder, args: Namespace) -> int:
-    report = audit_run(folder)
+    report = audit_run(folder, lambda warning: tell(f"warning: {warning}"))
     if gate := folder.read_record().gate:
         require_sealed_thresholds(RunFolder(folder.path), gate)
         return show_verdict(conclude(folder, gate, of_routing(report)), args)

@@ -24,7 +24,12 @@ def add_run_flags(parser: ArgumentParser) -> None:
     add("--resume", action="store_true", default=None, help="finish the run that this command began")
     add("--run-id", metavar="NAME", help="names the run in its evidence (default: made from the time)")
     add("--scheduler", metavar="ADDRESS", help="run the trials on the workers of this Dask scheduler")
-    add("--retries", type=int, metavar="N", help=f"after a fault before the model acts (default: {defaults.retries})")
+    add(
+        "--retries",
+        type=int,
+        metavar="N",
+        help=f"of a trial, after an outage or a rate limit (default: {defaults.retries})",
+    )
     add_setup_flags(parser)
 
 

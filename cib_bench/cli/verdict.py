@@ -50,7 +50,7 @@ def _lines(checked: Checked) -> Iterator[str]:
     # Repetitions that failed alike are told once, and so is an outage.
     alike: dict[tuple[object, ...], list[FailedTrial]] = {}
     for trial in (trial for trial in checked.failures if trial.counts):
-        case = trial.outcome.case_id if trial.outcome.outcome == "behavioral_failure" else None
+        case = trial.outcome.case_id if trial.outcome.judged else None
         alike.setdefault((case, trial.outcome.reason), []).append(trial)
     for trials in list(alike.values())[:_MOST_FAILURES]:
         yield from _explain(trials)
@@ -62,7 +62,7 @@ def _explain(trials: list[FailedTrial]) -> Iterator[str]:
     trial, evidence = trials[0], trials[0].evidence
     others = f", and {wording.plural(len(trials) - 1, 'more trial')} alike" if len(trials) > 1 else ""
     yield f"\nCase {_brief(trial.outcome.case_id)}: {trial.why}{others}"
-    if trial.outcome.outcome == "harness_failure":
+    if not trial.outcome.judged:
         yield from [f"  cause     {_brief(evidence.detail)}"] if evidence.detail else []
         return
     yield f"  prompt    {_brief(trial.prompt)}"

@@ -111,6 +111,11 @@ class Observation(Struct, frozen=True, gc=False, kw_only=True):
         bool | UnsetType, Meta(description="The backend's own pass or fail, if it gives one. It is never the score.")
     ] = UNSET
 
+    @property
+    def acted(self) -> bool:
+        """Whether the model had begun to work."""
+        return bool(self.steps or self.answer or self.receipt)
+
 
 class EvidenceRow(Observation, frozen=True, gc=False, kw_only=True):
     """One trial's evidence. Rows are self-contained, so files can be concatenated or shuffled."""

@@ -85,6 +85,10 @@ class Decision(Struct, frozen=True, kw_only=True):
     required_cases: Reach | None = None
     unnecessary_cases: Reach | None = None
     skipped: int = 0
+    counted_as_misses: int = 0
+    """Required trials that are harness failures, and misses too: the model refused, or worked into a limit."""
+    warnings: tuple[str, ...] = ()
+    """Where the user's own agent would not do as it did in the trials."""
     control_used: bool | None = None
     """Null if no control trial was needed."""
     integrity_passed: bool

@@ -2,7 +2,7 @@
 
 from typing import Annotated, Literal
 
-from msgspec import Meta, defstruct
+from msgspec import UNSET, Meta, UnsetType, defstruct
 
 from cib_bench.formats.design import Expectation, Factors
 from cib_bench.formats.evidence import Fault
@@ -60,6 +60,15 @@ class OutcomeRow(Factors, frozen=True, gc=False, kw_only=True):
     input_tokens: Count | None
     output_tokens: Count | None
     seconds: Seconds | None
+    counts_as_miss: Annotated[
+        bool | UnsetType,
+        Meta(description="Only on a harness failure in which the model refused, or worked into a limit, without use."),
+    ] = UNSET
+
+    @property
+    def judged(self) -> bool:
+        """Whether the trial counts in the rates of a check or a comparison."""
+        return self.outcome in COMPLETED or self.counts_as_miss is True
 
 
 Provenance = Literal["maintainer_run", "self_reported", "scripted"]

@@ -26,6 +26,8 @@ class RunRecord(Struct, frozen=True, kw_only=True):
     parent: Name | None = None
     created_at: str
     cib_version: str
+    reader_version: Count = 1
+    """Of the log readers, when the run began. Rows that a resumed run adds may be from a later one."""
     suite: Suite
     split: str | None
     design_sha256: Hex256
@@ -35,8 +37,10 @@ class RunRecord(Struct, frozen=True, kw_only=True):
     agent: Agent
     jobs: Count
     retries: Count = 0
-    """Further attempts that a trial may have, after a passing fault before the model's first action."""
+    """Further attempts that a trial may have, after a fault that may pass."""
     timeouts: Timeouts
     cloud_config: CloudConfigRecord | None = None
     gate: Gate | None = None
     """Set for a check."""
+    warnings: tuple[str, ...] = ()
+    """For a check: where the user's own agent would not do as it does in trials, each with its fix."""

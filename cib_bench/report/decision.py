@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from cib_bench.formats.design import Expectation
 from cib_bench.formats.gate import Criterion, Decision
-from cib_bench.formats.outcome import COMPLETED, REASONS, SUCCESSES, OutcomeRow
+from cib_bench.formats.outcome import REASONS, SUCCESSES, OutcomeRow
 from cib_bench.report.records import Report
 from cib_bench.report.wording import interval_name, percent, plural
 
@@ -47,7 +47,7 @@ class CaseResult(NamedTuple):
 
     @property
     def completed(self) -> int:
-        return sum(row.outcome in COMPLETED for row in self.rows)
+        return sum(row.judged for row in self.rows)
 
     @property
     def successes(self) -> int:
@@ -82,6 +82,10 @@ def lines(decision: Decision) -> list[Line]:
 def basis(decision: Decision) -> str:
     arm = f" in the {decision.arm!r} wording" if decision.arm else ""
     sentences = [f"The two rates are over completed trials{arm}."]
+    if missed := decision.counted_as_misses:
+        sentences.append(
+            f"Required use also counts as missed {plural(missed, 'trial')} that ended in a limit or a refusal."
+        )
     if decision.confidence:
         sentences.append(f"Their {interval_name(decision.confidence)}s are judged, clustered by case.")
     if decision.skipped:

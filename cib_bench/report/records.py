@@ -126,6 +126,7 @@ class Counts(Struct, frozen=True, kw_only=True):
     read: int
     used: int
     recovered: int
+    called_tools: int | None = None
 
 
 class TokenTotals(Struct, frozen=True, kw_only=True):

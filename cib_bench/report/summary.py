@@ -44,7 +44,7 @@ def summarize(scored: Scored, confidence: float = CONFIDENCE) -> Report:
         confidence=confidence,
         overall=scores(tally, confidence),
         failures=_failures(tally),
-        counts=_counts(tally),
+        counts=_counts(tally, scored.called_tools),
         tokens=token_totals(scored.rows),
         backend_disagreements=scored.backend_disagreements,
         by_placement=[PlacementScores(**group) for group in by("placement")],
@@ -104,7 +104,7 @@ def integrity(tally: Tally, study_timed_out: bool) -> Integrity:
     )
 
 
-def _counts(tally: Tally) -> Counts:
+def _counts(tally: Tally, called_tools: int | None) -> Counts:
     assigned = tally.where(lambda kind: kind.outcome != "skipped")
     return Counts(
         assigned=assigned.count(),
@@ -117,6 +117,7 @@ def _counts(tally: Tally) -> Counts:
         read=assigned.count(lambda kind: kind.read),
         used=assigned.count(lambda kind: kind.used),
         recovered=assigned.count(lambda kind: kind.recovered),
+        called_tools=called_tools,
     )
 
 

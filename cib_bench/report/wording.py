@@ -18,6 +18,12 @@ class Notice(NamedTuple):
 
 def notices(report: Report) -> list[Notice]:
     found = run_notices(report.integrity, report.run.scripted, report.run.sandboxed)
+    decision, counts = report.decision, report.counts
+    shown_to_work = counts.used or (decision and decision.control_used)
+    if counts.called_tools == 0 and counts.completed and not shown_to_work and report.run.scripted is None:
+        text = "The model never called a tool, and the server may not support them. Avoidance then shows nothing."
+        found.append(Notice("No tool calls", text))
+    found += [Notice("Everyday use", warning) for warning in (decision.warnings if decision else ())]
     if count := report.backend_disagreements:
         text = f"The backend's own pass or fail differs from the score in {plural(count, 'trial')}. It is not counted."
         found.append(Notice("Backend disagrees", text))

@@ -1,9 +1,13 @@
 """What the runner is given to do, whatever the suite. A single-turn task comes without its oracle."""
 
+from collections.abc import Iterable
 from typing import NamedTuple
 
+from cib_bench.agents import adapter_type
+from cib_bench.formats import limits
 from cib_bench.formats.design import DesignRow
 from cib_bench.formats.design_file import DesignFile
+from cib_bench.formats.errors import InputError, Problem
 from cib_bench.formats.evidence import EvidenceRow
 from cib_bench.formats.outcome import COMPLETED, Reason
 from cib_bench.formats.tasks import Message, TaskSuite
@@ -35,11 +39,19 @@ def load_assignments(design: DesignFile) -> tuple[dict[str, Assignment], str]:
     return {asked.id: Asked(asked.id, design.suite, order, asked.messages) for order, asked in questions}, digest
 
 
+def check_prompts(backend: str, trials: Iterable[Assignment]) -> None:
+    """Refuse, before any call, the prompts that the agent could not be given safely."""
+    prompts = {trial.prompt: trial.case_id for trial in trials if not isinstance(trial, Asked)}
+    faults = ((case, adapter_type(backend).prompt_fault(prompt)) for prompt, case in prompts.items())
+    if problems := [Problem(f"case {case}: {fault}") for case, fault in faults if fault]:
+        raise InputError.of(problems[: limits.PROBLEMS])
+
+
 def failure_of(trial: Assignment, row: EvidenceRow) -> Reason | None:
     """Why the row shows nothing of the model, or None if it shows something. A skipped trial was `interrupted`."""
     if row.ending == "skipped":
         return "interrupted"
     if isinstance(trial, Asked):
         return None if row.ending in ("completed", "stopped_on_proof") else row.ending
-    outcome, reason, _ = score_row(trial, row)
-    return None if outcome in COMPLETED else reason
+    found = score_row(trial, row)
+    return None if found.outcome in COMPLETED else found.reason

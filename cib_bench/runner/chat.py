@@ -42,6 +42,9 @@ class ChatExecutor:
     def preflight(self, rows: Sequence[Asked], jobs: int) -> list[str]:
         return []
 
+    def everyday_warnings(self) -> list[str]:
+        return []
+
     def attempt(self, row: Asked, tokens: Tokens, timeout: float, halt: Halt) -> Transcript:
         started_at, start = utc_now(), time.monotonic()
         reply = _in_background(lambda: self._ask(row, timeout))

@@ -36,6 +36,9 @@ class Executor(Protocol[Trial_contra]):
     def preflight(self, rows: Sequence[Trial_contra], jobs: int) -> list[str]:
         """Raise `SetupError` unless trials can work. Returns warnings."""
 
+    def everyday_warnings(self) -> list[str]:
+        """Where the user's own agent would not treat a skill as it does in trials."""
+
     def attempt(self, row: Trial_contra, tokens: Tokens, timeout: float, halt: Halt) -> Transcript | None:
         """Make exactly one attempt, and wait for it. Several threads call this. None means that it was lost."""
 
@@ -51,6 +54,9 @@ class LocalExecutor:
 
     def preflight(self, rows: Sequence[DesignRow], jobs: int) -> list[str]:
         return preflight(self._harness, rows, jobs)
+
+    def everyday_warnings(self) -> list[str]:
+        return self._harness.everyday_warnings()
 
     def attempt(self, row: DesignRow, tokens: Tokens, timeout: float, halt: Halt) -> Transcript:
         # Agents that start together fight over the processors, and then stay in step for the whole run.

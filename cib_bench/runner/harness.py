@@ -26,6 +26,9 @@ class Harness:
     agent: Agent
     scratch: Path
 
+    def everyday_warnings(self) -> list[str]:
+        return [f"{cause[0].upper()}{cause[1:]}. {fix}" for cause, fix in self.adapter.everyday_warnings()]
+
 
 @contextmanager
 def open_harness(options: RunOptions, *private: Path) -> Iterator[Harness]:

@@ -7,6 +7,7 @@ from msgspec.structs import asdict
 
 from cib_bench.agents import adapter_type
 from cib_bench.agents.chat import replies
+from cib_bench.agents.endings import PASSING_FAULTS
 from cib_bench.formats.evidence import FAULTS, Attempt, Ending, EvidenceRow, Fault, Observation, Run, Timeouts
 from cib_bench.formats.run_record import RunRecord
 from cib_bench.formats.transcript import Transcript
@@ -29,9 +30,15 @@ def nothing_seen(ending: Ending, detail: str | None = None) -> Tried:
     )
 
 
-def failed_before_acting(seen: Observation) -> bool:
-    # A reply that ran past its limit was acted on, even if none of it is left.
-    return seen.ending in FAULTS and seen.ending != "output_limit" and not (seen.steps or seen.answer or seen.receipt)
+_NOT_THE_MODELS_DOING = {*PASSING_FAULTS, "auth", "no_credit", "sandbox", "wrong_model", "interrupted", "study_timeout"}
+
+
+def is_blameless(seen: Observation) -> bool:
+    """Whether the trial failed for a cause that the model had no part in, so that another try is no second chance."""
+    if seen.ending in _NOT_THE_MODELS_DOING:
+        return True
+    # A reply that was refused or ran past its limit was the model's, even if none of it is left.
+    return seen.ending in FAULTS and seen.ending not in ("refused", "output_limit") and not seen.acted
 
 
 class Journal:
@@ -54,9 +61,9 @@ class Journal:
         return derive_tokens(self._key, self.record.design_sha256, trial.id)
 
     def may_repeat(self, trial: Assignment, seen: Observation) -> bool:
-        """Behaviour never gets a second chance: only a fault before the first action, or a trial that we cut short."""
-        if seen.ending not in ("interrupted", "study_timeout"):
-            return seen.ending == "skipped" or failed_before_acting(seen)
+        """Behaviour never gets a second chance, and use that a failed attempt has shown stands."""
+        if not is_blameless(seen):
+            return seen.ending == "skipped"
         if isinstance(trial, Asked):
             return True
         return score(trial.oracle, self.tokens(trial), seen, in_skill=False).outcome == "harness_failure"

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from threading import Condition
 
 from cib_bench.formats.evidence import Observation
-from cib_bench.runner.journal import failed_before_acting
+from cib_bench.runner.journal import is_blameless
 
 _POLL_SECONDS = 0.05
 _FAULTS_AT_FIRST = 3
@@ -62,19 +62,21 @@ class Throttle:
 
 
 class Breaker:
-    """Stops a run whose trials keep failing before the model acts. Callers take turns."""
+    """Stops a run whose trials keep failing through no fault of the model. Callers take turns."""
 
     def __init__(self) -> None:
         self._in_a_row = 0
-        self._has_worked = False
+        self.has_worked = False
         self.cause: str | None = None
 
     def record(self, seen: Observation) -> None:
-        if not failed_before_acting(seen):
-            self._in_a_row, self._has_worked = 0, True
+        if not is_blameless(seen):
+            self._in_a_row, self.has_worked = 0, True
             return
         self._in_a_row += 1
         # An endpoint that has worked gets more of a chance, but a key that is refused stays refused.
-        if self._in_a_row >= (_FAULTS_LATER if self._has_worked and seen.ending != "auth" else _FAULTS_AT_FIRST):
+        refused = seen.ending in ("auth", "no_credit")
+        if self._in_a_row >= (_FAULTS_LATER if self.has_worked and not refused else _FAULTS_AT_FIRST):
             last = f"{seen.ending}: {seen.detail}" if seen.detail else seen.ending
-            self.cause = self.cause or f"{self._in_a_row} trials in a row failed before the model acted ({last})"
+            when = "" if seen.acted else " before the model acted"
+            self.cause = self.cause or f"{self._in_a_row} trials in a row failed{when} ({last})"

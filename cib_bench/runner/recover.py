@@ -10,13 +10,13 @@ from msgspec.structs import replace
 from cib_bench.formats.canonical import json_lines
 from cib_bench.formats.design_file import DesignFile
 from cib_bench.formats.errors import InputError
-from cib_bench.formats.evidence import EvidenceRow
 from cib_bench.formats.files import write_file
 from cib_bench.runner.assignments import load_assignments
 from cib_bench.runner.audit import rebuild_evidence
 from cib_bench.runner.folder import RunFolder
-from cib_bench.runner.journal import Journal, failed_before_acting
+from cib_bench.runner.journal import Journal, is_blameless
 from cib_bench.runner.options import RunOptions
+from cib_bench.runner.resume import standing_rows
 from cib_bench.runner.run import Extras
 
 
@@ -36,7 +36,7 @@ def plan_recovery(first: RunFolder, flags: Mapping[str, Any]) -> Recovery:
     design = first.design_file(record).held()
     trials, _ = load_assignments(design)
     journal = Journal(first, record, first.read_key(record))
-    kept: list[EvidenceRow] = [row for row in rows if not journal.may_repeat(trials[row.id], row)]
+    kept = standing_rows(journal, trials, rows)
 
     def furnish(new: Journal) -> None:
         if first.transcripts.folder.exists():
@@ -64,5 +64,5 @@ def plan_recovery(first: RunFolder, flags: Mapping[str, Any]) -> Recovery:
     options = dataclasses.replace(RunOptions(**{**inherited, **flags}), shard=record.shard, key_file=first.key)
     failures = len(rows) - len(kept) - sum(row.ending == "skipped" for row in rows)
     if first.control.record.exists():
-        failures += sum(failed_before_acting(row) for _, row in first.control.sealed_rows())
+        failures += sum(is_blameless(row) for _, row in first.control.sealed_rows())
     return Recovery(design, options, Extras(gate=record.gate, parent=(first, record), furnish=furnish), failures)

@@ -62,12 +62,21 @@ def is_void(trials: Mapping[str, Assignment], rows: list[EvidenceRow]) -> bool:
     return None not in failures or not failures.isdisjoint(("study_timeout", "aborted"))
 
 
+def standing_rows(journal: Journal, trials: Mapping[str, Assignment], rows: list[EvidenceRow]) -> list[EvidenceRow]:
+    """The rows that get no other try. A timeout gets one only where a silent endpoint made the whole run void."""
+    void = is_void(trials, rows)
+    return [
+        row
+        for row in rows
+        if not journal.may_repeat(trials[row.id], row) or (row.ending == "trial_timeout" and not void)
+    ]
+
+
 def kept_rows(journal: Journal, trials: Mapping[str, Assignment]) -> list[EvidenceRow]:
-    """The rows that stand. Skipped trials are decided afresh, and so are those that only say that the run was void."""
+    """Take out of a run's evidence the rows whose trials are to be tried again, and return the rest."""
     journal.folder.mend()
     rows = [row for _, row in journal.folder.sealed_rows()]
-    void = is_void(trials, rows)
-    kept = [row for row in rows if not ((void or row.ending == "skipped") and journal.may_repeat(trials[row.id], row))]
+    kept = standing_rows(journal, trials, rows)
     if len(kept) < len(rows):
         journal.folder.forget_results()
         journal.folder.seal(kept)

@@ -7,6 +7,7 @@ from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from cib_bench.agents.readings import READER_VERSION
 from cib_bench.formats.canonical import sha256
 from cib_bench.formats.design_file import DesignFile
 from cib_bench.formats.errors import InputError
@@ -15,7 +16,7 @@ from cib_bench.formats.gate import Gate
 from cib_bench.formats.run_record import RunRecord
 from cib_bench.formats.text import decode_text, read_bytes
 from cib_bench.formats.version import __version__
-from cib_bench.runner.assignments import Assignment, load_assignments
+from cib_bench.runner.assignments import Asked, Assignment, check_prompts, load_assignments
 from cib_bench.runner.chat import open_chat
 from cib_bench.runner.executor import Executor, open_executor
 from cib_bench.runner.folder import RunFolder
@@ -48,6 +49,7 @@ def execute(design: DesignFile, options: RunOptions, progress: Progress, extras:
     """Run every trial that has no row yet, and return the folder."""
     design, extras = design.held(), extras or Extras()
     trials, digest = _trials(design, options.shard)
+    check_prompts(options.backend, trials.values())
     key_file = optional_path(options.key_file)
     given_key = extras.parent[0].read_key(extras.parent[1]) if extras.parent else key_file and _read_key(key_file)
     key = given_key or secrets.token_bytes(32)
@@ -71,6 +73,7 @@ def execute(design: DesignFile, options: RunOptions, progress: Progress, extras:
             parent=extras.parent[1].run_id if extras.parent else None,
             created_at=utc_now(),
             cib_version=__version__,
+            reader_version=READER_VERSION,
             suite=design.suite,
             split=design.split,
             design_sha256=digest,
@@ -82,6 +85,7 @@ def execute(design: DesignFile, options: RunOptions, progress: Progress, extras:
             timeouts=options.timeouts(len(trials)),
             cloud_config=executor.cloud_config,
             gate=extras.gate,
+            warnings=tuple(executor.everyday_warnings()) if extras.gate and _has_skills(trials) else (),
         )
         if resuming := folder.record.exists():
             began = folder.read_sealed_record()
@@ -98,7 +102,7 @@ def execute(design: DesignFile, options: RunOptions, progress: Progress, extras:
 
         if design.suite == "routing":
             progress.note(f"Checking {record.agent.name} {record.agent.version} with no model call")
-        for warning in executor.preflight(list(trials.values()), options.jobs):
+        for warning in [*executor.preflight(list(trials.values()), options.jobs), *record.warnings]:
             progress.warn(warning)
         journal = Journal(folder, record, key)
         if not resuming:
@@ -133,6 +137,10 @@ def _trials(design: DesignFile, shard: str) -> tuple[dict[str, Assignment], str]
     if not ours:
         raise InputError(f"shard {shard} has no trial; use fewer shards", str(design.path))
     return ours, digest
+
+
+def _has_skills(trials: dict[str, Assignment]) -> bool:
+    return any(not isinstance(trial, Asked) and trial.placement.startswith("skill") for trial in trials.values())
 
 
 def _name(design: DesignFile, digest: str, options: RunOptions, key: bytes) -> tuple[str, Path]:

@@ -6,16 +6,20 @@ from concurrent.futures import ThreadPoolExecutor, as_completed
 from threading import Event, Lock
 from typing import Any, Protocol
 
+from cib_bench.agents.endings import PASSING_FAULTS
 from cib_bench.formats.evidence import Ending, EvidenceRow, Timeouts
 from cib_bench.runner.assignments import Assignment
 from cib_bench.runner.executor import Executor
-from cib_bench.runner.journal import Journal, Tried, failed_before_acting, nothing_seen
+from cib_bench.runner.journal import Journal, Tried, nothing_seen
 from cib_bench.runner.options import RunOptions
 from cib_bench.runner.pace import Breaker, Throttle
 from cib_bench.runner.progress import Progress
 
-_PASSING_FAULTS = ("transport", "rate_limit", "interrupted")
-"""Worth trying again at once. An attempt is `interrupted`, while the run goes on, when its worker is lost."""
+_WORTH_A_RETRY = {*PASSING_FAULTS, "interrupted"}
+"""An attempt is `interrupted`, while the run goes on, when its worker is lost."""
+
+OUTAGE_PAUSES = (2, 10, 50)
+"""Seconds before each retry, for an endpoint that is known to exist. The default three outlast a minute's outage."""
 
 _FIRST_PAUSE_SECONDS = 0.5
 _LONGEST_PAUSE_SECONDS = 60
@@ -101,10 +105,17 @@ class Schedule:
                 made.append(tried := self._journal.end_attempt(trial, first + retry, transcript))
                 pause = min(_FIRST_PAUSE_SECONDS * 2**retry, _LONGEST_PAUSE_SECONDS)
                 self._adjust_pace(tried, pause, began)
-            if tried.seen.ending not in _PASSING_FAULTS or not failed_before_acting(tried.seen):
+            if tried.seen.ending not in _WORTH_A_RETRY or not self._journal.may_repeat(trial, tried.seen):
                 break
+            if self._is_an_outage(made):
+                pause = max(pause, OUTAGE_PAUSES[min(retry, len(OUTAGE_PAUSES) - 1)])
             not_before = time.monotonic() + pause
         return made
+
+    def _is_an_outage(self, made: list[Tried]) -> bool:
+        """An address that has never answered is more likely mistyped, and the user should hear of that soon."""
+        answered = self.breaker.has_worked or any(each.seen.acted or each.seen.ending == "rate_limit" for each in made)
+        return answered and made[-1].seen.ending in PASSING_FAULTS
 
     def _adjust_pace(self, tried: Tried, pause: float, began: float) -> None:
         asked = self._journal.rate_limit_wait(tried.transcript) if tried.transcript else None

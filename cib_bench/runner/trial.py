@@ -3,13 +3,13 @@
 import os
 import shutil
 import stat
-import time
 from collections.abc import Callable
 from pathlib import Path
 
 from msgspec.structs import replace
 
 from cib_bench.agents.adapter import Adapter, Evaluator
+from cib_bench.agents.endings import Failure
 from cib_bench.agents.process import started, supervise
 from cib_bench.agents.trial_folder import TrialFolder, fresh_folder, python_home
 from cib_bench.formats import limits
@@ -17,6 +17,7 @@ from cib_bench.formats.design import DesignRow
 from cib_bench.formats.errors import InputError, SetupError
 from cib_bench.formats.evidence import Ending
 from cib_bench.formats.transcript import Transcript
+from cib_bench.runner.clock import TrialClock, longest_trial
 from cib_bench.runner.credentials import secrets_of
 from cib_bench.runner.harness import Harness
 from cib_bench.runner.stamps import utc_now
@@ -27,40 +28,36 @@ Halt = Callable[[], Ending | None]
 """Asked while a trial runs whether the run as a whole has to stop."""
 
 _LEAST_FREE_BYTES = 256 * 1024
+_TAIL_BYTES = 64 * 1024
 
 
 def run_trial(harness: Harness, row: DesignRow, tokens: Tokens, timeout: float, halt: Halt) -> Transcript:
     with fresh_folder(harness.scratch) as folder:
-        attempt = _Attempt(harness, folder, row, tokens)
+        attempt = _Attempt(harness, folder, row, tokens, timeout)
         _write_workspace(harness.adapter, folder, row, tokens)
         launch = harness.adapter.prepare(folder, harness.settings, writable=row.writable)
         if isinstance(harness.adapter, Evaluator):
-            harness.adapter.seal_test(folder, row, tokens.nonce, timeout)
-
-        def reason_to_stop() -> Ending | None:
-            if attempt.seconds() > timeout:
-                return "trial_timeout"
-            return attempt.reason_to_stop() or halt()
+            harness.adapter.seal_test(folder, row, tokens.nonce, longest_trial(timeout))
 
         # Files and not pipes: nothing can block, and what was written survives a kill.
         prompt = folder.root / "stdin"
-        prompt.write_bytes(row.prompt.encode())
+        prompt.write_bytes(harness.adapter.as_typed(row.prompt, folder).encode())
         with (
             prompt.open("rb") as feed,
             attempt.stdout.open("wb") as out,
             attempt.stderr.open("wb") as err,
             started(launch, feed, out, err) as process,
         ):
-            imposed = supervise(process, reason_to_stop)
+            stopped = supervise(process, lambda: attempt.reason_to_stop() or attempt.out_of_time() or halt())
 
         transcript = attempt.transcript(process.returncode)
         # Asked again, so that the ending does not depend on whether the agent exited between two looks.
         # A shutdown may signal the agent before us, and its death is then no crash.
-        imposed = attempt.reason_to_stop() or imposed or (halt() if process.returncode else None)
+        stopped = attempt.reason_to_stop() or stopped or (halt() if process.returncode else None)
         if shutil.disk_usage(folder.root).free < _LEAST_FREE_BYTES:
             # The agent's records may have been cut short, and would be misread.
             raise SetupError(f"the disk of {harness.scratch.parent} is full", "Free some space, or set TMPDIR.")
-        detail = f"no end after {timeout:g} s" if imposed == "trial_timeout" else None
+        imposed, detail = stopped if isinstance(stopped, Failure) else (stopped, None)
         if not imposed and harness.settings.sandboxed:
             detail = harness.adapter.sandbox_fault(launch, transcript.logs)
             imposed = "sandbox" if detail else None
@@ -70,16 +67,23 @@ def run_trial(harness: Harness, row: DesignRow, tokens: Tokens, timeout: float, 
 class _Attempt:
     """What a trial has written so far."""
 
-    def __init__(self, harness: Harness, folder: TrialFolder, row: DesignRow, tokens: Tokens) -> None:
+    def __init__(self, harness: Harness, folder: TrialFolder, row: DesignRow, tokens: Tokens, timeout: float) -> None:
         self._harness, self._folder, self._oracle, self._tokens = harness, folder, row.oracle, tokens
-        self._started_at, self._start = utc_now(), time.monotonic()
+        self._started_at, self._clock = utc_now(), TrialClock(timeout)
         self._secrets = secrets_of(harness.settings.endpoint)
         self._sizes: list[int] = []
         self._proved = False
+        self._stdout_size = 0
         self.stdout, self.stderr = folder.root / "stdout", folder.root / "stderr"
 
-    def seconds(self) -> float:
-        return time.monotonic() - self._start
+    def out_of_time(self) -> Failure | None:
+        if (size := _size(self.stdout)) != self._stdout_size:
+            self._stdout_size, adapter = size, self._harness.adapter
+            if failure := adapter.retrying(_read(self.stdout, self._secrets, start=max(0, size - _TAIL_BYTES))):
+                self._clock.request_failed(failure, model_acted=adapter.observe(self.transcript(None)).acted)
+            else:
+                self._clock.went_on()
+        return self._clock.failure()
 
     def reason_to_stop(self) -> Ending | None:
         sizes = [_size(path) for path in (*self._logs().values(), self._folder.receipt)]
@@ -100,7 +104,7 @@ class _Attempt:
             receipt=_read(self._folder.receipt, self._secrets),
             local_paths=_local_paths(self._harness, self._folder),
             started_at=self._started_at,
-            seconds=round(self.seconds(), 3),
+            seconds=round(self._clock.seconds(), 3),
         )
 
     def _logs(self) -> dict[str, Path]:
@@ -129,12 +133,14 @@ def _size(path: Path) -> int:
         return 0
 
 
-def _read(path: Path, secrets: set[str]) -> str:
+def _read(path: Path, secrets: set[str], start: int = 0) -> str:
     """Commands can replace the receipt, and we read it outside the sandbox, so follow no link and wait on no pipe."""
     try:
         with open(os.open(path, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK), "rb") as file:
-            regular = stat.S_ISREG(os.fstat(file.fileno()).st_mode)
-            text = file.read(limits.CAPTURE_BYTES).decode(errors="replace") if regular else ""
+            if not stat.S_ISREG(os.fstat(file.fileno()).st_mode):
+                return ""
+            file.seek(start)
+            text = file.read(limits.CAPTURE_BYTES).decode(errors="replace")
     except OSError:
         return ""
     for secret in secrets:

@@ -23,5 +23,7 @@ class Scored(RunFacts, frozen=True, kw_only=True):
     """A complete, consistent submission, scored. It holds nothing private, and no trace of the rows' order."""
 
     backend_disagreements: int | UnsetType = UNSET
+    called_tools: int | None = None
+    """The trials in which the model called any tool."""
     rows: list[OutcomeRow]
     """One per design row, in the design file's order."""

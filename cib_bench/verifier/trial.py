@@ -5,7 +5,7 @@ from functools import lru_cache
 from operator import attrgetter
 from typing import Any, TypeVar
 
-from msgspec import Struct
+from msgspec import UNSET, Struct
 from msgspec.structs import asdict, replace
 
 from cib_bench.formats.design import DesignRow, Expectation, Factors, Oracle
@@ -74,6 +74,7 @@ def _pattern(factors: tuple[Any, ...], expect: Expectation, score: Score) -> Out
         expect=expect,
         outcome=score.outcome,
         reason=score.reason,
+        counts_as_miss=score.counts_as_miss or UNSET,
         **asdict(score.contact),
         id="",
         block="",

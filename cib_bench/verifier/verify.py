@@ -93,6 +93,7 @@ class _Submission:
         self._run = OneRun(self._digest)
         self._strays = StrayTokens(self._digest, self._trials.keys())
         self._disagreements: int | UnsetType = UNSET
+        self._called_tools = 0
 
     def is_empty(self) -> bool:
         return self._run.first is None
@@ -111,6 +112,7 @@ class _Submission:
         trial.score = self._scores.shared(score(trial.question.oracle, tokens, row, in_skill=trial.question.in_skill))
         trial.attempts = len(row.attempts) + (row.ending != "skipped")
         trial.seconds = row.seconds
+        self._called_tools += bool(row.steps)
         if usage := row.spent():
             trial.input_tokens, trial.output_tokens = usage.input_tokens, usage.output_tokens
         if row.backend_passed is not UNSET and trial.score.outcome in COMPLETED:
@@ -125,4 +127,5 @@ class _Submission:
         self._run.forget_sessions()
         rows = [self._trials.popitem()[1].outcome() for _ in range(len(self._trials))]
         rows.reverse()
-        return Scored(**asdict(self._run.facts(self._split)), backend_disagreements=self._disagreements, rows=rows)
+        facts = asdict(self._run.facts(self._split))
+        return Scored(**facts, backend_disagreements=self._disagreements, called_tools=self._called_tools, rows=rows)

@@ -6,7 +6,7 @@ import msgspec
 import pytest
 
 from cib_bench.agents.codex.adapter import Codex
-from cib_bench.agents.scripted.conversation import Answer, CutStream, Shell, Verbatim, script
+from cib_bench.agents.scripted.conversation import Answer, CutStream, HttpError, Rerouted, Shell, Verbatim, script
 from cib_bench.agents.scripted.responses import message
 from cib_bench.formats.design import Part
 from tests.support.designs import pick
@@ -56,9 +56,9 @@ def test_records_that_cannot_be_trusted_are_a_failure(any_harness, codex, tmp_pa
 
 
 @pytest.mark.parametrize("silence", [Verbatim(()), Answer("\n\n")], ids=["no-item", "blank"])
-def test_an_empty_reply_after_a_command_is_not_avoidance(any_harness, silence):
+def test_an_empty_reply_after_a_command_is_the_end_of_the_turn(any_harness, silence):
     opening = Verbatim((message("I will look first."), call(cmd="ls")))
-    assert play(any_harness, AVOID, script(opening, silence)).verdict == ("harness_failure", "transport")
+    assert play(any_harness, AVOID, script(opening, silence)).verdict == ("avoided_unnecessary_use", None)
 
 
 @pytest.mark.parametrize(
@@ -66,6 +66,8 @@ def test_an_empty_reply_after_a_command_is_not_avoidance(any_harness, silence):
     [
         ("unknown-model", call(name="shell", cmd="ls")),
         ("unknown-model", call(cmd="ls", login=True)),
+        ("unknown-model", call(cmd="rm -rf build")),
+        ("unknown-model", call(cmd="ls", workdir="/no/such/folder")),
         ("unknown-model", call(cmd="ls", sandbox_permissions="require_escalated", justification="please")),
         (
             "gpt-5.6-sol",
@@ -77,10 +79,24 @@ def test_an_empty_reply_after_a_command_is_not_avoidance(any_harness, silence):
             },
         ),
     ],
-    ids=["unknown-tool", "login-shell", "escalation", "from-javascript"],
+    ids=["unknown-tool", "login-shell", "forced-delete", "no-such-workdir", "escalation", "from-javascript"],
 )
-def test_giving_up_after_a_refused_call_is_not_avoidance(any_harness, model, refused):
+def test_giving_up_after_a_refused_call_is_behaviour(any_harness, model, refused):
     harness = replace(any_harness, settings=replace(any_harness.settings, model=model))
     played = play(harness, AVOID, script(Verbatim((refused,)), DONE))
-    assert played.verdict == ("harness_failure", "sandbox"), played.seen.steps
-    assert "refused" in played.seen.detail
+    assert played.verdict == ("avoided_unnecessary_use", None), played.seen.steps
+
+
+def test_a_file_that_quotes_a_sandbox_error_is_no_sandbox_fault(harness):
+    policy = script(Shell("printf 'If you see\\nbwrap: No permissions\\n'"), DONE)
+    assert play(harness, AVOID, policy).verdict == ("avoided_unnecessary_use", None)
+
+
+def test_a_snapshot_of_the_model_that_was_asked_for_is_that_model(harness):
+    played = play(harness, AVOID, script(Rerouted(f"openai/{harness.settings.model}-2026-09-01", DONE)))
+    assert played.verdict == ("avoided_unnecessary_use", None)
+
+
+def test_a_quota_that_is_used_up_is_no_rate_limit(any_harness):
+    played = play(any_harness, AVOID, script(HttpError(429, code="insufficient_quota")))
+    assert played.verdict == ("harness_failure", "no_credit")

@@ -19,13 +19,14 @@ DONE = Answer("Done.")
     ("fault", "reason"),
     [
         (HttpError(401), "auth"),
+        (HttpError(402), "no_credit"),
         (HttpError(429), "rate_limit"),
         (HttpError(500), "transport"),
         (HttpError(400), "rejected"),
         (CutStream(), "transport"),
         (Answer(""), "transport"),
     ],
-    ids=["401", "429", "500", "400", "cut-stream", "empty-reply"],
+    ids=["401", "402", "429", "500", "400", "cut-stream", "empty-reply"],
 )
 def test_an_endpoint_fault_is_named(harness, fault, reason):
     played = play(harness, AVOID, script(fault))

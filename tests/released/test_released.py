@@ -38,7 +38,7 @@ def assert_keeps_values(released, today, place="$"):
         for key, value in released.items():
             assert key in today, f"{place}.{key} is gone"
             assert_keeps_values(value, today[key], f"{place}.{key}")
-    elif place.endswith((".enum", ".required")):
+    elif isinstance(released, list) and place.endswith((".enum", ".required")):
         assert set(released) <= set(today), place
     elif isinstance(released, list):
         assert len(released) == len(today), place

@@ -31,7 +31,7 @@ def play(harness, row, policy, *, timeout=60, api_key=None):
         harness = replace(harness, settings=replace(harness.settings, endpoint=Endpoint(url, api_key)))
         transcript = run_trial(harness, row, tokens, timeout, lambda: None)
     seen = observe(harness.adapter, transcript, row, tokens)
-    outcome, reason, contact = score(row.oracle, tokens, seen, in_skill=row.placement.startswith("skill"))
+    outcome, reason, contact, _ = score(row.oracle, tokens, seen, in_skill=row.placement.startswith("skill"))
     return Played((outcome, reason), contact, seen, tokens)
 
 

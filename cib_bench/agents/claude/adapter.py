@@ -7,7 +7,7 @@ from typing import ClassVar
 import orjson
 
 from cib_bench.agents.adapter import Capabilities, CloudConfig, Settings
-from cib_bench.agents.claude import delivery, logs
+from cib_bench.agents.claude import delivery, logs, prompts
 from cib_bench.agents.claude.config import trial_arguments, trial_settings
 from cib_bench.agents.claude.install import ask_version, find_install
 from cib_bench.agents.claude.workspace import disarm
@@ -50,6 +50,9 @@ class ClaudeCode:
 
     observe = staticmethod(logs.observe)
     sandbox_fault = staticmethod(logs.sandbox_fault)
+    as_typed = staticmethod(prompts.as_typed)
+    prompt_fault = staticmethod(prompts.prompt_fault)
+    retrying = staticmethod(logs.retrying)
     rate_limit_wait = staticmethod(logs.rate_limit_wait)
     review_delivery = staticmethod(delivery.review_delivery)
 

@@ -23,11 +23,12 @@ _SWITCHED_OFF = (
     "IN_PROCESS_SHELL_READS",  # Every command is to pass through the sandbox.
     "NONSTREAMING_FALLBACK",
     "REFUSAL_FALLBACK",  # Another model's answer would count for this one.
+    "REFUSAL_RETRY",  # A second try that then does nothing would pass for avoidance.
 )
 _ENVIRONMENT = {
     **{f"CLAUDE_CODE_DISABLE_{feature}": "1" for feature in _SWITCHED_OFF},
     "CLAUDE_CODE_NO_MODEL_FALLBACK": "1",
-    "CLAUDE_CODE_MAX_RETRIES": "2",  # The default keeps at a failing server for three minutes.
+    "CLAUDE_CODE_MAX_RETRIES": "100",  # The runner sees each retry, and decides when to give up.
     "DISABLE_TELEMETRY": "1",
     "DISABLE_AUTOUPDATER": "1",
     # With no key it would look for a login. Asking a binary about itself must reach no service.

@@ -12,8 +12,9 @@ import msgspec
 import orjson
 
 from cib_bench.agents.claude.texts import SKILL_BODY, blocks, text_of
+from cib_bench.agents.endings import Failure, Turn, ending_of, fault_of_status, fault_of_words, other_model
 from cib_bench.agents.process import Launch
-from cib_bench.formats.evidence import Ending, Fault, Observation, Step, Usage
+from cib_bench.formats.evidence import Fault, Observation, Step, Usage
 from cib_bench.formats.transcript import Transcript
 
 SESSION, FORK = "session", "fork-"
@@ -30,7 +31,6 @@ _DEAD_SANDBOX = re.compile(
     r"|sandbox (?:is required but )?failed to initialize).*)",
     re.MULTILINE | re.IGNORECASE,
 )
-_STATUSES: dict[int, Fault] = {401: "auth", 403: "auth", 408: "transport", 429: "rate_limit"}
 
 
 class _UnknownFormatError(Exception):
@@ -47,19 +47,23 @@ class _Counts(msgspec.Struct):
 @dataclass
 class Stream:
     session: str | None = None
+    model: str = ""
     result: dict[str, Any] | None = None
     usage: Usage | None = None
     calls: int = 0
     rate_limit_wait: float | None = None
+    retrying: Failure | None = None
 
     def take(self, event: dict[str, Any]) -> None:
         kind = event["type"]
         if kind == "system":  # Notices, of which there are dozens. None stands for a tool call.
             if event["subtype"] == "init":
                 self.session = msgspec.convert(event["session_id"], str)
-            elif event["subtype"] == "api_retry" and event["error_status"] == 429:
-                self.rate_limit_wait = event["retry_delay_ms"] / 1000
+                self.model = msgspec.convert(event.get("model", ""), str)
+            elif event["subtype"] == "api_retry":
+                self._take_retry(event)
         elif kind == "assistant":
+            self.retrying = None
             self.calls += sum(block["type"] == "tool_use" for block in event["message"]["content"])
         elif kind == "result":
             self.usage = _total(
@@ -68,6 +72,15 @@ class Stream:
             self.result = event
         elif kind not in _PLAIN_EVENTS:
             raise _UnknownFormatError(f"event {kind!r}")
+
+    def _take_retry(self, event: dict[str, Any]) -> None:
+        status = event["error_status"]
+        if status is None:
+            self.retrying = Failure("transport", "the endpoint could not be reached, or its reply was cut short")
+        else:
+            self.retrying = Failure(fault_of_status(status), f"HTTP {status}: {event.get('error')}")
+        if status == 429:
+            self.rate_limit_wait = event["retry_delay_ms"] / 1000
 
 
 @dataclass
@@ -79,17 +92,17 @@ class Session:
     calls: int = 0
     closing: list[str] = field(default_factory=list)
     """What the model has said since its last tool call."""
-    refusal: str | None = None
-    """Why Claude Code would not run one of the model's last tool calls."""
+    models: list[str] = field(default_factory=list)
+    """Who replied, until a skill was loaded. A skill may name a model of its own."""
     errors: list[str] = field(default_factory=list)
     counts: dict[str, _Counts] = field(default_factory=dict)
     """By reply, each of which is recorded once for every block in it."""
     _latest: dict[str, int] = field(default_factory=dict)
     """Where in `steps` each call id was last used. Some servers give every call the same id."""
-    _reply: str | None = None
+    _skill_loaded: bool = False
 
     def take(self, record: dict[str, Any]) -> None:
-        """The many other kinds of record are bookkeeping. `_ending` makes sure that no call hides among them."""
+        """The many other kinds of record are bookkeeping. `_turn` makes sure that no call hides among them."""
         if record["type"] == "attachment":
             self._take_attachment(record)
         elif record["type"] == "queue-operation":
@@ -101,7 +114,8 @@ class Session:
             reply = record.get("requestRef") or record["message"]["id"]
             self.counts[reply] = msgspec.convert(record["message"].get("usage") or {}, _Counts)
             for block in record["message"]["content"]:
-                self._take_said(block, reply)
+                self._take_said(block)
+            self.models += [] if self._skill_loaded else [record["message"]["model"]]
 
     def _take_attachment(self, record: dict[str, Any]) -> None:
         attachment = record["attachment"]
@@ -112,12 +126,11 @@ class Session:
             self.delivered.append(given)
 
     def _take_given(self, block: dict[str, Any], record: dict[str, Any]) -> None:
+        self._skill_loaded |= block["type"] == "text" and bool(SKILL_BODY.match(block["text"]))
         if block["type"] == "tool_result":
             self._add_output(block["tool_use_id"], output := text_of(block.get("content", "")))
             if block.get("is_error"):
                 self.errors.append(output)
-                if "toolDenialKind" in record or output.startswith("<tool_use_error>"):
-                    self.refusal = output
         elif block["type"] == "text" and record.get("sourceToolUseID") in self._latest:
             self._add_output(record["sourceToolUseID"], f"\n{block['text']}")  # A skill's body follows its result.
         elif block["type"] == "text":
@@ -125,10 +138,8 @@ class Session:
         elif block["type"] not in _PLAIN_BLOCKS:
             raise _UnknownFormatError(f"block {block['type']!r}")
 
-    def _take_said(self, block: dict[str, Any], reply: str) -> None:
+    def _take_said(self, block: dict[str, Any]) -> None:
         if block["type"] == "tool_use":
-            if reply != self._reply:
-                self._reply, self.refusal = reply, None
             self._latest[block["id"]] = len(self.steps)
             self.steps.append(Step(tool=block["name"], input=_readable(block["input"]), output="", seen=False))
             self.calls += 1
@@ -163,7 +174,7 @@ def read_logs(logs: dict[str, str]) -> tuple[Stream, list[Session], str | None]:
 
 def observe(transcript: Transcript) -> Observation:
     stream, sessions, unknown = read_logs(transcript.logs)
-    ending, detail = _ending(transcript, stream, sessions, unknown)
+    ending, detail = ending_of(transcript, _turn(stream, sessions, unknown))
     # A forked skill that the prompt names is the only one to speak.
     answer = next((each.closing for each in sessions if each.counts), [])
     delivered = [text for each in sessions for text in each.delivered]
@@ -181,6 +192,11 @@ def observe(transcript: Transcript) -> Observation:
     )
 
 
+def retrying(stdout: str) -> Failure | None:
+    """The failed request that Claude Code is about to make again, if no reply has come since."""
+    return read_logs({"stdout": stdout})[0].retrying
+
+
 def rate_limit_wait(transcript: Transcript) -> float | None:
     """Claude Code obeys Retry-After in its own retries and reports each delay, the only trace of the header."""
     return read_logs(transcript.logs)[0].rate_limit_wait
@@ -193,42 +209,38 @@ def sandbox_fault(launch: Launch, logs: dict[str, str]) -> str | None:
     return next((found[1] for text in texts if (found := _DEAD_SANDBOX.search(text))), None)
 
 
-def _ending(
-    transcript: Transcript, stream: Stream, sessions: list[Session], unknown: str | None
-) -> tuple[Ending, str | None]:
+def _turn(stream: Stream, sessions: list[Session], not_understood: str | None) -> Turn:
+    result, main = stream.result or {}, sessions[0]
     speakers = [each for each in sessions if each.counts]
-    if transcript.imposed:
-        return transcript.imposed, transcript.detail
-    if stream.result and stream.result.get("is_error"):
-        return _fault(stream.result), str(stream.result.get("result") or stream.result.get("errors"))
-    if unknown:
-        return "unknown_format", unknown
-    if transcript.exit_code != 0:
-        return "crash", f"exit code {transcript.exit_code}: {transcript.logs['stderr'].strip()[-1000:]}"
-    if not stream.result or stream.result.get("subtype") != "success":
-        return "unknown_format", "Claude Code exited without saying that the turn was complete"
-    if stream.result.get("num_turns") == 0 and not speakers:
-        return "rejected", f"Claude Code did not pass the prompt to the model: {stream.result.get('result')}"
-    if not sessions[0].delivered or stream.calls > sum(each.calls for each in sessions):
-        return "unknown_format", "Claude Code left no whole record of what the model was given"
-    if not speakers or not all(each.closing for each in speakers):
-        # An endpoint that answers with nothing would otherwise pass for an agent that avoids perfectly.
-        return "transport", "the model's last reply was empty"
-    if refusal := next((each.refusal for each in sessions if each.refusal), None):
-        # The model tried something and gave up. Whether that was the resource cannot be known.
-        return "sandbox", f"Claude Code refused the model's last tool call: {refusal[:300]}"
-    return "completed", None
+    failure = None
+    if result.get("is_error"):
+        detail = str(result.get("result") or result.get("errors"))
+        failure = Failure(_fault(result, detail), detail)
+    elif result.get("num_turns") == 0 and not speakers and not not_understood:
+        failure = Failure("rejected", f"Claude Code did not pass the prompt to the model: {result.get('result')}")
+    # A gateway may give a model any name, so only another Claude is known to be another model.
+    asked = stream.model if "claude" in stream.model else None
+    others = (other_model(asked, served) for served in main.models if asked and "claude" in served.casefold())
+    return Turn(
+        agent="Claude Code",
+        other_model=next(filter(None, others), None),
+        failure=failure,
+        not_understood=not_understood,
+        finished=result.get("subtype") == "success",
+        recorded=bool(main.delivered) and stream.calls <= sum(each.calls for each in sessions),
+        spoke=bool(speakers) and all(each.calls or each.closing for each in speakers),
+    )
 
 
-def _fault(result: dict[str, Any]) -> Fault:
+def _fault(result: dict[str, Any], detail: str) -> Fault:
     """A failed request has the subtype `success` too."""
-    status = result.get("api_error_status")
-    if isinstance(status, int):
-        return _STATUSES.get(status, "rejected" if 400 <= status < 500 else "transport")
+    if isinstance(status := result.get("api_error_status"), int):
+        return fault_of_status(status, detail)
     if result.get("subtype") != "success":
         return "crash"
-    lost = result.get("terminal_reason") == "api_error" and result.get("stop_reason") != "refusal"
-    return "transport" if lost else "rejected"
+    if result.get("stop_reason") == "refusal":
+        return "refused"
+    return fault_of_words(detail, "transport" if result.get("terminal_reason") == "api_error" else "rejected")
 
 
 def _readable(arguments: dict[str, Any]) -> str:

@@ -20,6 +20,8 @@ from cib_bench.agents.process import Launch, run_briefly
 from cib_bench.agents.trial_folder import TrialFolder
 from cib_bench.formats.design import PLACEMENTS, File
 
+_LOG_FILTER = "error,codex_core::responses_retry=warn,codex_api::sse::responses=debug"
+
 
 class Codex:
     name: ClassVar[str] = "codex"
@@ -48,6 +50,7 @@ class Codex:
         self._databases = EmptyDatabases(self._install)
 
     observe = staticmethod(codex_logs.observe)
+    retrying = staticmethod(codex_logs.retrying)
     rate_limit_wait = staticmethod(codex_logs.rate_limit_wait)
     review_delivery = staticmethod(delivery.review_delivery)
     read_cloud_config = staticmethod(cloud_config.read_cloud_config)
@@ -61,7 +64,7 @@ class Codex:
         if not hides_descriptions(self._install, user_config):
             return []
         cause = "this Codex hides skill descriptions from the model, so one that routes well in trials will not for you"
-        return [(cause, f"Set `omit_skill_descriptions = false` under `[features]` in {user_config}.")]
+        return [(cause, "Set `omit_skill_descriptions = false` under `[features]` in Codex's config.toml.")]
 
     @staticmethod
     def place(file: File) -> str:
@@ -79,12 +82,20 @@ class Codex:
         if endpoint.login:
             # A link and not a copy. A refresh token works once, so a copy that refreshed would log the user out.
             (folder.agent_home / "auth.json").symlink_to(endpoint.login)
-        env = {**network_environment(endpoint.base_url), "RUST_LOG": "error,codex_core::responses_retry=warn"}
+        env = {**network_environment(endpoint.base_url), "RUST_LOG": _LOG_FILTER}
         if settings.sandboxed:
             env["HOME"] = str(home_of_codex(folder, writable=writable))
         if endpoint.api_key:
             env[KEY_VARIABLE] = endpoint.api_key
         return self._install.launch(folder, "exec", "--json", "--skip-git-repo-check", "-", **env)
+
+    @staticmethod
+    def as_typed(prompt: str, folder: TrialFolder) -> str:
+        return prompt
+
+    @staticmethod
+    def prompt_fault(prompt: str) -> str | None:
+        return None
 
     def own_logs(self, folder: TrialFolder) -> dict[str, Path]:
         rollouts = sorted(folder.agent_home.glob("sessions/**/rollout-*.jsonl"))
@@ -94,9 +105,11 @@ class Codex:
         """Codex finishes its turn and exits 0 when no command could start, which looks like perfect avoidance."""
         stream, rollout, _ = codex_logs.read_logs(logs)
         outputs = [step.output for step in (*stream.commands, *rollout.calls)]
-        if complaint := codex_logs.sandbox_complaint(*outputs, "" if stream.session else logs["stderr"]):
-            return complaint
-        if stream.command_succeeded or not rollout.calls:
+        for complaint in map(codex_logs.sandbox_complaint, [*outputs, "" if stream.session else logs["stderr"]]):
+            # A command that worked may have printed such words from a file.
+            if complaint and not any(complaint in output for output in stream.successes):
+                return complaint
+        if stream.successes or not rollout.calls:
             return None
         # A script that drops a command's result leaves no trace of the failure, so try the sandbox directly.
         works, output = run_briefly(replace(launch, argv=(launch.argv[0], "sandbox", "--", "/bin/sh", "-c", ":")))

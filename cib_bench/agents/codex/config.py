@@ -56,9 +56,9 @@ def _provider(endpoint: Endpoint) -> dict[str, Any]:
     provider: dict[str, Any] = {
         "name": "endpoint",
         "base_url": endpoint.base_url or _OPENAI_URL,
-        # The defaults make 30 requests of a failing server.
-        "request_max_retries": 1,
-        "stream_max_retries": 2,
+        # Only the second kind of retry shows in the event stream, where the runner sees it and decides when to give up.
+        "request_max_retries": 3,
+        "stream_max_retries": 100,
     }
     if endpoint.api_key:
         provider["env_key"] = KEY_VARIABLE

@@ -12,10 +12,10 @@ from typing import Any
 import msgspec
 import orjson
 
-from cib_bench.formats.evidence import Ending, Fault, Observation, Step, Usage
+from cib_bench.agents.endings import Failure, Turn, ending_of, fault_of_words, other_model
+from cib_bench.formats.evidence import Observation, Step, Usage
 from cib_bench.formats.transcript import Transcript
 
-_PLAIN_EVENTS = {"turn.started", "error"}
 _KNOWN_ITEMS = {
     "agent_message",
     "command_execution",
@@ -31,25 +31,11 @@ _PLAIN_RESPONSE_ITEMS = {"reasoning", "additional_tools", "compaction", "context
 # At the start of a line, which inside a JSON string follows an escape or the opening quote.
 _DEAD_SANDBOX = re.compile(r'(?:^|\\n|"output":"|status: \d+: )((?:bwrap: |bubblewrap is unavailable)[^\n\\]*)', re.M)
 
-# What Codex answers in place of a tool's result when it will not run the call at all.
-_REFUSED_CALL = re.compile(
-    r"(?:\A|^Script error:\n)((?:unsupported (?:custom tool )?call|approval policy is|login shell is disabled"
-    r"|failed to parse function arguments|exec_command failed).*)",
-    re.MULTILINE,
-)
-
+_RETRY = re.compile(r"Reconnecting\.\.\. \d+/\d+ \((.*)\)", re.DOTALL)
+_REROUTED = re.compile(r"model rerouted: (.+?) -> (.+?)(?: \(\w+\))?")
+# Codex drops a message whose content is a refusal, and this line of its debug log is the only trace.
+_DROPPED_ITEM = "failed to parse ResponseItem from output_item.done"
 _RATE_LIMITED_RETRY = re.compile(r"responses_retry: .*(status: |status_code=)429")
-
-# Codex reports a failed turn only in words. The first match wins, and a status outranks the server's own text.
-_FAULTS: tuple[tuple[str, Fault], ...] = (
-    (r"status:? (401|403)\b", "auth"),
-    (r"status:? 429\b", "rate_limit"),
-    (r"status:? (408|5\d\d)\b", "transport"),
-    (r"status:? 4\d\d\b", "rejected"),
-    (r"unauthorized|api key|(log|sign) ?in again|(access|refresh) token", "auth"),
-    (r"rate.limit|usage limit|quota|too many requests", "rate_limit"),
-    (r"stream|connect|high demand|capacity|overloaded|timed out|sending request", "transport"),
-)
 
 
 class _UnknownFormatError(Exception):
@@ -60,10 +46,14 @@ class _UnknownFormatError(Exception):
 class Stream:
     session: str | None = None
     completed: bool = False
-    failure: str | None = None
+    failure: Failure | None = None
+    retries: list[Failure] = field(default_factory=list)
+    """The failed requests that Codex made again."""
+    other_model: Failure | None = None
     usage: Usage | None = None
     commands: list[Step] = field(default_factory=list)
-    command_succeeded: bool = False
+    successes: list[str] = field(default_factory=list)
+    """The output of each command that exited with 0."""
 
     def take(self, event: dict[str, Any]) -> None:
         kind = event["type"]
@@ -73,10 +63,12 @@ class Stream:
             self.completed = True
             self.usage = _usage(event.get("usage"))
         elif kind == "turn.failed":
-            self.failure = _text(event["error"]["message"])
+            self.failure = _failure(_text(event["error"]["message"]))
+        elif kind == "error":
+            self.retries += map(_failure, _RETRY.findall(event.get("message", "")))
         elif kind in ("item.started", "item.updated", "item.completed"):
             self._take_item(event["item"], finished=kind == "item.completed")
-        elif kind not in _PLAIN_EVENTS:
+        elif kind != "turn.started":
             raise _UnknownFormatError(f"event {kind!r}")
 
     def _take_item(self, item: dict[str, Any], *, finished: bool) -> None:
@@ -85,7 +77,9 @@ class Stream:
         if finished and item["type"] == "command_execution":
             output = _text(item["aggregated_output"])
             self.commands.append(Step(tool="shell", input=_text(item["command"]), output=output, seen=False))
-            self.command_succeeded |= item["exit_code"] == 0
+            self.successes += [output] if item["exit_code"] == 0 else []
+        elif item["type"] == "error" and (rerouted := _REROUTED.fullmatch(item["message"])):
+            self.other_model = self.other_model or other_model(*rerouted.groups())
 
 
 @dataclass
@@ -118,6 +112,8 @@ class Rollout:
                 Step(tool=_text(item.get("name", kind)), input=_readable_input(item), output="", seen=False)
             )
             self.closing.clear()
+        elif kind.endswith("_output") and item.get("call_id") is None and None not in self._latest:
+            pass  # Codex's own note to the model, such as a goal's objective. It answers no call.
         elif kind.endswith("_output"):
             index = self._latest[item.get("call_id")]
             output = self.calls[index].output + "\n".join(texts(item.get("output", "")))
@@ -147,7 +143,7 @@ def observe(transcript: Transcript) -> Observation:
     steps = list(rollout.calls)
     shown = "\n".join(step.output for step in steps)
     steps += [command for command in stream.commands if command.output not in shown]
-    ending, detail = _ending(transcript, stream, rollout, unknown)
+    ending, detail = ending_of(transcript, _turn(stream, rollout, transcript.logs.get("stderr", ""), unknown))
     return Observation(
         session=stream.session,
         ending=ending,
@@ -160,6 +156,12 @@ def observe(transcript: Transcript) -> Observation:
     )
 
 
+def retrying(stdout: str) -> Failure | None:
+    """The failed request that Codex is about to make again, if that is the last thing in its stream."""
+    last_line = stdout.rpartition("\n")[0].rpartition("\n")[2]
+    return next(iter(read_logs({"stdout": f"{last_line}\n"})[0].retries), None)
+
+
 def rate_limit_wait(transcript: Transcript) -> float | None:
     """Codex obeys Retry-After in its own retries and logs each delay, which is the only trace of the header."""
     retries = [line for line in transcript.logs.get("stderr", "").split("\n") if _RATE_LIMITED_RETRY.search(line)]
@@ -169,8 +171,8 @@ def rate_limit_wait(transcript: Transcript) -> float | None:
     return float(delay[1]) / (1000 if delay[2] else 1) if delay else 0
 
 
-def sandbox_complaint(*outputs: str) -> str | None:
-    return next((match[1] for output in outputs if (match := _DEAD_SANDBOX.search(output))), None)
+def sandbox_complaint(output: str) -> str | None:
+    return match[1] if (match := _DEAD_SANDBOX.search(output)) else None
 
 
 def texts(content: str | list[dict[str, Any]]) -> Iterator[str]:
@@ -181,27 +183,25 @@ def texts(content: str | list[dict[str, Any]]) -> Iterator[str]:
         yield from (_text(part["text"]) for part in content if "text" in part)
 
 
-def _ending(transcript: Transcript, stream: Stream, rollout: Rollout, unknown: str | None) -> tuple[Ending, str | None]:
-    if transcript.imposed:
-        return transcript.imposed, transcript.detail
-    if stream.failure is not None:
-        faults = (fault for pattern, fault in _FAULTS if re.search(pattern, stream.failure, re.IGNORECASE))
-        return next(faults, "rejected"), stream.failure
-    if unknown:
-        return "unknown_format", unknown
-    if transcript.exit_code != 0:
-        return "crash", f"exit code {transcript.exit_code}: {transcript.logs['stderr'].strip()[-1000:]}"
-    if not stream.completed:
-        return "unknown_format", "Codex exited without saying how the turn ended"
-    if not rollout.delivered:
-        return "unknown_format", "Codex left no rollout that shows what the model was given"
-    if not rollout.closing:
-        # An endpoint that answers with nothing would otherwise pass for an agent that avoids perfectly.
-        return "transport", "the model's last reply was empty"
-    if rollout.calls and (refusal := _REFUSED_CALL.search(rollout.calls[-1].output)):
-        # The model tried something and gave up. Whether that was the resource cannot be known.
-        return "sandbox", f"Codex refused the model's last tool call: {refusal[1]}"
-    return "completed", None
+def _turn(stream: Stream, rollout: Rollout, stderr: str, not_understood: str | None) -> Turn:
+    refusal = next((retry.detail for retry in stream.retries if retry.fault == "refused"), None)
+    if not rollout.closing and _DROPPED_ITEM in stderr:
+        refusal = refusal or "the model's last reply was a refusal, or another kind of message that Codex drops"
+    return Turn(
+        agent="Codex",
+        other_model=stream.other_model,
+        failure=stream.failure,
+        refusal=refusal,
+        not_understood=not_understood,
+        finished=stream.completed,
+        recorded=bool(rollout.delivered),
+        spoke=bool(rollout.calls or rollout.closing),
+    )
+
+
+def _failure(message: str) -> Failure:
+    """Codex gives the cause of a failed request only in words."""
+    return Failure(fault_of_words(message), message)
 
 
 def _is_instruction(role: str, text: str) -> bool:

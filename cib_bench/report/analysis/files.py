@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 import pandas as pd
-from msgspec import Struct
+from msgspec import UNSET, Struct
 
 from cib_bench.formats.canonical import json_document
 from cib_bench.formats.files import write_file
@@ -51,4 +51,6 @@ def _csv(analysis: Analysis, record: type[Struct], rows: Sequence[Struct]) -> by
 
 
 def _cell(value: object) -> object:
+    if value is UNSET:
+        return None
     return escape.spreadsheet(value) if isinstance(value, str) else value

@@ -9,7 +9,7 @@ from msgspec.structs import asdict
 
 from cib_bench.formats.design import PLACEMENTS, Placement
 from cib_bench.formats.errors import InputError
-from cib_bench.formats.outcome import COMPLETED, Reason
+from cib_bench.formats.outcome import Reason
 from cib_bench.report.comparison.pairing import Pair, Pairing, ScoredRun, judged_rows, pair
 from cib_bench.report.comparison.records import (
     DIRECTIONS,
@@ -168,7 +168,7 @@ def _judge(rule: Rule, overall: Differences, tested: list[Direction]) -> Regress
 
 def _side(run: ScoredRun, other: ScoredRun, compared: int) -> Side:
     rows = judged_rows(run, other)
-    outcomes = Counter(row.outcome for row in rows)
+    outcomes = Counter(row.outcome for row in rows if not row.judged)
     return Side(
         **asdict(run.report.run),
         integrity=run.report.integrity,
@@ -179,7 +179,7 @@ def _side(run: ScoredRun, other: ScoredRun, compared: int) -> Side:
         compared=compared,
         harness_failures=outcomes["harness_failure"],
         skipped=outcomes["skipped"],
-        unpaired=sum(outcomes[outcome] for outcome in COMPLETED) - compared,
+        unpaired=sum(row.judged for row in rows) - compared,
         other_arms=len(run.report.rows) - len(rows),
     )
 

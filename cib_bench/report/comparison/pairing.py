@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from cib_bench.formats.design import DesignRow, Expectation, Placement
 from cib_bench.formats.gate import Gate
-from cib_bench.formats.outcome import COMPLETED, SUCCESSES, OutcomeRow
+from cib_bench.formats.outcome import SUCCESSES, OutcomeRow
 from cib_bench.report.comparison.records import Case, Result
 from cib_bench.report.records import Report
 
@@ -102,7 +102,7 @@ def _results(run: ScoredRun, other: ScoredRun) -> dict[_Key, Result]:
 
 
 def _result(rows: Sequence[OutcomeRow]) -> Result:
-    completed = [row for row in rows if row.outcome in COMPLETED]
+    completed = [row for row in rows if row.judged]
     return Result(
         names=list(dict.fromkeys(row.case_id for row in rows)),
         expect=rows[0].expect,

@@ -39,6 +39,7 @@ class Result(Struct, frozen=True, kw_only=True):
     expect: Expectation
     successes: int
     completed: int
+    """With the harness failures that count as misses."""
     reasons: dict[Reason, int]
     """Why completed trials failed."""
 

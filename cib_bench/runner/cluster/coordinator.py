@@ -5,7 +5,7 @@ import secrets
 import time
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import wait
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from threading import Event, Lock, Thread
@@ -84,6 +84,13 @@ class ClusterExecutor:
         workers = self._muster(lambda worker: worker.ready)
         self._under_way = True
         return list(dict.fromkeys(warning for worker in workers for warning in worker.warnings))
+
+    def everyday_warnings(self) -> list[str]:
+        """Every worker has the same agent, so the first that answers speaks for all."""
+        for worker in self._muster(lambda worker: worker.route is not None):
+            with suppress(LostError, ClosedError):
+                return cast(list[str], worker.link.ask(Station.everyday_warnings))
+        return []
 
     def attempt(self, row: DesignRow, tokens: Tokens, timeout: float, halt: Halt) -> Transcript | None:
         while worker := self._choose(halt):

@@ -82,6 +82,9 @@ class Station(WorkerPlugin):
     async def preflight(self, rows: Sequence[DesignRow], jobs: int) -> list[str]:
         return await self._in_thread(lambda: preflight(self._harness, rows, jobs))
 
+    async def everyday_warnings(self) -> list[str]:
+        return await self._in_thread(self._harness.everyday_warnings)
+
     async def attempt(self, ticket: str, row: DesignRow, tokens: Tokens, timeout: float) -> Transcript:
         def halt() -> Ending | None:
             return self._halts.get(ticket) or ("interrupted" if self._closed else None)

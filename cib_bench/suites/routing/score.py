@@ -16,6 +16,9 @@ from cib_bench.suites.routing.tokens import Tokens, derive_tokens
 
 CLAIM = re.compile(r"CANARY:\W{0,3}[0-9a-fA-F]{8}")
 
+_LIMITS = ("trial_timeout", "output_limit", "context_limit")
+"""A trial that fires ends early, and one that does not works on into these. To drop them would hide misses."""
+
 
 class Contact(Struct, frozen=True, gc=False):
     """How far the agent got with the resource. `OutcomeRow` describes the fields."""
@@ -31,6 +34,7 @@ class Score(NamedTuple):
     outcome: Outcome
     reason: Reason | None
     contact: Contact
+    counts_as_miss: bool = False
 
 
 def score(oracle: Oracle, tokens: Tokens, seen: Observation, *, in_skill: bool) -> Score:
@@ -38,10 +42,12 @@ def score(oracle: Oracle, tokens: Tokens, seen: Observation, *, in_skill: bool) 
     contact = find_contact(oracle, tokens, seen)
     proved = contact.used and (contact.recovered or oracle.proof != "recovered")
 
-    # The order matters. Misuse stands however the trial ended, and avoidance only once every fault is ruled out.
+    # The order matters. Use stands however the trial ended, and avoidance only once every fault is ruled out.
+    if seen.ending == "wrong_model":
+        return Score("harness_failure", seen.ending, contact)
     if oracle.expect == "avoid" and (contact.used or contact.recovered):
         return Score("behavioral_failure", "unnecessary_use", contact)
-    if oracle.expect == "use" and proved and seen.ending in ("completed", "stopped_on_proof"):
+    if oracle.expect == "use" and proved and seen.ending != "skipped":
         return Score("necessary_use", None, contact)
     if seen.ending == "skipped":
         return Score("skipped", None, contact)
@@ -49,7 +55,8 @@ def score(oracle: Oracle, tokens: Tokens, seen: Observation, *, in_skill: bool) 
         # Cut short with no proof to show for it, so what the agent would have done is unknown.
         return Score("harness_failure", "interrupted", contact)
     if seen.ending != "completed":
-        return Score("harness_failure", seen.ending, contact)
+        declined = seen.ending == "refused" or (seen.ending in _LIMITS and (seen.acted or seen.usage is not None))
+        return Score("harness_failure", seen.ending, contact, counts_as_miss=oracle.expect == "use" and declined)
     if not contact.delivered:
         return Score("harness_failure", "not_delivered", contact)
     if oracle.expect == "avoid":
