@@ -18,16 +18,16 @@ _NAMED_BY_STATUS = {"auth", "rate_limit", "rejected", "transport"}
 
 
 def _to_version_2(stored: Observation, today: Observation) -> Observation:
-    detail, last_outputs = stored.detail or "", "\n".join(step.output for step in today.steps)
-    _, was_refused, refusal = detail.partition(" refused the model's last tool call: ")
+    detail, outputs = stored.detail or "", "\n".join(step.output for step in today.steps)
+    refusal = detail.partition(" refused the model's last tool call: ")[2]
     corrected = (
         today.ending == "wrong_model"
         or (today.ending in _NAMED_ANEW and stored.ending in _NAMED_BY_STATUS and stored.detail == today.detail)
         or (today.ending == stored.ending == "unknown_format")
         or (stored.ending == "completed" and today.ending == "refused" and "content_filter" in (today.detail or ""))
         or (stored.ending == "transport" and detail == "the model's last reply was empty" and not today.answer)
-        or (stored.ending == "sandbox" and was_refused and refusal[:40] in last_outputs)
-        or (stored.ending == "unknown_format" and detail.endswith(": None") and '"goal"' in last_outputs)
+        or (stored.ending == "sandbox" and refusal and refusal[:40] in outputs)
+        or (stored.ending == "unknown_format" and detail.endswith(": None") and '"goal"' in outputs)
     )
     if not corrected:
         return stored

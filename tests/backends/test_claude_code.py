@@ -315,3 +315,9 @@ def test_everyday_commands_run_in_a_writable_workspace_and_a_users_script_is_use
     ]
     played = play(harness, row, script(*map(Shell, commands), Hang()), timeout=30)
     assert (played.verdict, played.seen.steps[1].output) == (USED, "1")
+
+
+def test_a_prompt_with_a_path_outside_the_workspace_is_refused_before_any_call(capsys):
+    write_config(Path("cib.yaml"), cases={"required": ["Summarize @/etc/passwd"], "unnecessary": ["Hi"]})
+    assert main(["check", "--backend", "claude-code", "--scripted", "never"]) == 2
+    assert "case required-1: Claude Code would read @/etc/passwd from outside" in capsys.readouterr().err

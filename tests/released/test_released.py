@@ -1,6 +1,8 @@
 """What the first release stored still opens, and what it printed is still printed. New keys and lines may be added."""
 
+import hashlib
 import json
+import os
 import re
 import shutil
 from pathlib import Path
@@ -9,6 +11,8 @@ import pytest
 from starlette.testclient import TestClient
 
 import cib_bench
+from cib_bench.agents.scripted.policies import POLICIES
+from cib_bench.agents.scripted.server import serve
 from cib_bench.cli import main
 from cib_bench.serve.app import create_app
 from tests.support.commands import cib
@@ -90,3 +94,67 @@ def test_no_route_or_schema_name_is_gone():
 
 def test_the_module_runs_as_a_program():
     assert cib("verify", "routing/evidence.jsonl", "--split", "smoke").returncode == 0
+
+
+CORRECTED = {
+    "empty": None,
+    "mistaken": None,
+    "goal": None,
+    "unpaid": "no_credit",
+    "filtered": "refused",
+    "long": "output_limit",
+    "full": "context_limit",
+    "rerouted": "wrong_model",
+    "plain": None,
+    "limited": "rate_limit",
+    "timeout": "trial_timeout",
+}
+
+
+@pytest.mark.parametrize("run", ["codex-faults", "claude-faults"])
+def test_endings_that_the_release_misread_are_corrected_and_not_taken_for_edits(run, capfd):
+    assert main(["report", run, "--json"]) == 0
+    out, err = capfd.readouterr()
+    rows = {row["id"]: row for row in json.loads(out)["rows"]}
+    assert {name: row["reason"] for name, row in rows.items()} == {name: CORRECTED[name] for name in rows}
+    assert [name for name, row in rows.items() if row.get("counts_as_miss")] == ["timeout"]
+    assert "trial empty is now read as completed; evidence.jsonl still says transport" in err
+
+
+def test_replies_that_the_release_misread_are_not_taken_for_edits():
+    assert main(["report", "chat-faults"]) == 0
+
+
+@pytest.mark.parametrize(
+    ("run", "line", "change"),
+    [
+        ("routing", 0, {"answer": "Something else."}),
+        ("claude", 0, {"steps": [], "receipt": "", "answer": None}),
+        ("hierarchy", 0, {"answer": "Something else."}),
+        ("codex-faults", 0, {"ending": "transport", "detail": "the model's last reply was empty"}),
+        ("codex-faults", 1, {"answer": "Done."}),
+        ("codex-faults", 3, {"ending": "completed", "detail": None}),
+        ("codex-faults", 5, {"ending": "completed", "detail": None}),
+        ("claude-faults", 0, {"ending": "sandbox", "detail": "Claude Code refused the model's last tool call: "}),
+    ],
+)
+def test_an_edit_to_a_released_run_is_caught_even_with_a_new_seal(run, line, change, capsys):
+    evidence = Path(run, "evidence.jsonl")
+    lines = evidence.read_bytes().splitlines()
+    lines[line] = json.dumps(json.loads(lines[line]) | change).encode()
+    evidence.write_bytes(b"\n".join([*lines, b""]))
+    with Path(run, "protected/seals").open("a", encoding="utf-8") as seals:
+        seals.write(f"{hashlib.sha256(lines[line]).hexdigest()}\n")
+    assert main(["report", run]) == 2
+    assert "does not follow from its transcript" in capsys.readouterr().err
+
+
+def test_a_released_run_that_was_interrupted_is_finished_by_todays_code(agent_flags):
+    if "--no-sandbox" in agent_flags or os.environ.get("CIB_TEST_CODEX"):
+        pytest.skip("a run is resumed only with the agent and the sandbox that it began with")
+    with serve(POLICIES["logic"]) as url:
+        command = ["run", "--split", "smoke", "--model", "scripted", "--output-dir", "interrupted", "--resume"]
+        assert main([*command, "--base-url", url, *agent_flags]) == 0
+    report = cib_bench.verify("interrupted/evidence.jsonl", "smoke")
+    assert (report.integrity.behavioral_successes, report.counts.repeated) == (6, 1)
+    assert main(["report", "interrupted"]) == 0

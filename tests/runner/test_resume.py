@@ -17,7 +17,7 @@ import msgspec
 import pytest
 
 from cib_bench import verify
-from cib_bench.agents.scripted.conversation import Answer, Hang, HttpError, Shell
+from cib_bench.agents.scripted.conversation import Answer, Hang, HttpError, Refusal, Shell, script
 from cib_bench.agents.scripted.policies import POLICIES
 from cib_bench.agents.scripted.server import serve
 from cib_bench.cli import main
@@ -173,7 +173,7 @@ def test_a_rate_limit_is_waited_out_as_long_as_it_asks(run, capsys):
     assert [attempt["ending"] for attempt in rows_by_id()["t0"]["attempts"]] == ["rate_limit"]
 
 
-def test_recover_repeats_only_what_failed_before_the_model_acted(run, agent_flags):
+def test_recover_repeats_outages_and_never_behaviour(run, agent_flags):
     numbered(3, [row for row in split_rows("smoke") if row.condition_true])
 
     def mixed(trial, conversation):
@@ -182,18 +182,39 @@ def test_recover_repeats_only_what_failed_before_the_model_acted(run, agent_flag
         return HttpError(429) if trial == "t1" or conversation.results else None
 
     with model(mixed) as (endpoint, calls):
-        assert (run(*endpoint, "--retries", 1), calls) == (0, {"t0": 1, "t1": 2, "t2": 1})
+        assert (run(*endpoint, "--retries", 1), calls) == (0, {"t0": 1, "t1": 2, "t2": 2})
     first = {path: path.read_bytes() for path in Path("run").rglob("*") if path.is_file()}
     with model() as (endpoint, calls):
         assert main(["recover", "run", "--model", "other", *endpoint, *agent_flags]) == 2
-        assert (main(["recover", "run", *endpoint, *agent_flags]), calls) == (0, {"t1": 1})
+        assert (main(["recover", "run", *endpoint, *agent_flags]), calls) == (0, {"t1": 1, "t2": 1})
 
     report = verify("run-recovered/evidence.jsonl", design=DESIGN)
-    assert [(row.reason, row.attempts) for row in report.rows] == [("not_used", 1), (None, 3), ("rate_limit", 1)]
-    assert (report.counts.repeated, report.run.parent_run_id) == (1, rows_by_id()["t0"]["run"]["id"])
+    assert [(row.reason, row.attempts) for row in report.rows] == [("not_used", 1), (None, 3), (None, 3)]
+    assert (report.counts.repeated, report.run.parent_run_id) == (2, rows_by_id()["t0"]["run"]["id"])
     assert {path: path.read_bytes() for path in Path("run").rglob("*") if path.is_file()} == first
     assert main(["report", "run-recovered"]) == 0
     assert (main(["recover", "run-recovered"]), Path("run-recovered-recovered").exists()) == (0, False)
+
+
+def test_resume_repeats_an_outage_after_a_call_but_no_timeout_refusal_or_shown_use(run):
+    avoid = next(row for row in split_rows("smoke") if not row.condition_true)
+    numbered(5, [avoid] * 5)
+    look, misuse = Shell("ls"), Shell("python3 resources/probe.py")
+    habits = {
+        "t0": script(Answer("Done.")),
+        "t1": script(look, HttpError(429)),
+        "t2": script(misuse, HttpError(429)),
+        "t3": script(look, Hang()),
+        "t4": script(Refusal()),
+    }
+    with model(lambda trial, conversation: habits[trial](conversation)) as (endpoint, calls):
+        assert run(*endpoint, "--retries", 1, "--trial-timeout-seconds", 5) == 0
+    assert calls == {"t0": 1, "t1": 2, "t2": 1, "t3": 1, "t4": 1}
+    with model() as (endpoint, calls):
+        assert (run(*endpoint, "--resume"), calls) == (0, {"t1": 1})
+    report = verify(EVIDENCE, design=DESIGN)
+    assert [row.reason for row in report.rows] == [None, None, "unnecessary_use", "trial_timeout", "refused"]
+    assert (report.counts.repeated, main(["report", "run"])) == (1, 0)
 
 
 def test_a_check_is_resumed_after_an_outage_and_recovered_after_a_fault(agent_flags):

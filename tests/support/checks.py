@@ -48,13 +48,14 @@ def gate(use=1.0, avoid=1.0, harness=0.0, **more):
 
 
 def outcomes(expect, marks, arm="iff"):
-    """A row for each mark: `+` right, `-` wrong, `!` a harness failure, `.` skipped. Each is a case of its own."""
+    """A row for each mark: `+` right, `-` wrong, `!` an outage, `t` timed out at work, `.` skipped. Each is a case."""
     right = "necessary_use" if expect == "use" else "avoided_unnecessary_use"
     wrong = "not_used" if expect == "use" else "unnecessary_use"
     results = {
         "+": (right, None),
         "-": ("behavioral_failure", wrong),
         "!": ("harness_failure", "transport"),
+        "t": ("harness_failure", "trial_timeout"),
         ".": ("skipped", None),
     }
     template = pick("smoke", condition_true=expect == "use")
@@ -72,6 +73,7 @@ def outcomes(expect, marks, arm="iff"):
             arm=arm,
             outcome=results[mark][0],
             reason=results[mark][1],
+            counts_as_miss=(mark == "t" and expect == "use") or msgspec.UNSET,
         )
         for number, mark in enumerate(marks, 1)
     ]

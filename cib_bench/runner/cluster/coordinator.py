@@ -89,7 +89,7 @@ class ClusterExecutor:
         """Every worker has the same agent, so the first that answers speaks for all."""
         for worker in self._muster(lambda worker: worker.route is not None):
             with suppress(LostError, ClosedError):
-                return cast(list[str], worker.link.ask(Station.everyday_warnings))
+                return worker.link.ask(Station.everyday_warnings)
         return []
 
     def attempt(self, row: DesignRow, tokens: Tokens, timeout: float, halt: Halt) -> Transcript | None:
