@@ -12,7 +12,15 @@ from cib_bench.formats.errors import InputError
 from cib_bench.formats.evidence import EvidenceRow
 from cib_bench.formats.gate import Gate
 from cib_bench.formats.outcome import OutcomeRow, PublishedOutcome
-from cib_bench.formats.reader import RecordDecoder, Source, clean_bytes, in_memory, read_lines, source_name
+from cib_bench.formats.reader import (
+    RecordDecoder,
+    Source,
+    clean_bytes,
+    has_too_many_values,
+    in_memory,
+    read_lines,
+    source_name,
+)
 from cib_bench.pipeline import score_run
 from cib_bench.release.store import SUITES, Release
 from cib_bench.report.analysis.records import Origin, Trials
@@ -127,6 +135,8 @@ def _reopener(path: Path) -> Callable[[], Source]:
 
 
 def _kind(line: bytes) -> _Kind:
+    if has_too_many_values(line):
+        return _Kind()
     try:
         return msgspec.json.decode(line, type=_Kind)
     except (msgspec.DecodeError, UnicodeError, RecursionError):

@@ -5,6 +5,12 @@ MIB = 1024 * 1024
 LINE_BYTES = 64 * MIB
 """One line of a design or evidence file, after decompression."""
 
+ROW_VALUES = 250_000
+"""JSON values in one row, or in a prediction's `parsed_answer`. Three bytes of JSON can take sixty of memory."""
+
+REPLY_CHARS = 4_000_000
+"""One reply to a single-turn task, with its reasoning. That is about a million tokens."""
+
 LINES = 5_000_000
 """In one file, blank ones included."""
 

@@ -8,7 +8,7 @@ import sys
 import zlib
 from collections.abc import Iterator
 from contextlib import ExitStack
-from typing import BinaryIO, Generic, TypeAlias, TypeVar, cast
+from typing import BinaryIO, Generic, TypeAlias, TypeVar, cast, get_args
 
 import msgspec
 
@@ -79,6 +79,27 @@ def clean_bytes(source: Source, most_bytes: int = limits.HELD_BYTES) -> bytes:
     return content.getvalue()
 
 
+def has_too_many_values(json: bytes) -> bool:
+    """Whether decoding would build more than `limits.ROW_VALUES` values. It counts, and builds none."""
+    if len(json) <= limits.ROW_VALUES or _value_marks(json) <= limits.ROW_VALUES:
+        return False
+    # Marks inside strings are text. With the escapes gone, every other piece between quotes is outside them.
+    json = json.replace(b"\\\\", b"").replace(b'\\"', b"")
+    values = quotes = 0
+    for start in range(0, len(json), _BUFFER_BYTES):
+        pieces = json[start : start + _BUFFER_BYTES].split(b'"')
+        values += _value_marks(b"".join(pieces[quotes % 2 :: 2]))
+        quotes += len(pieces) - 1
+        if values > limits.ROW_VALUES:
+            return True
+    return False
+
+
+def _value_marks(json: bytes) -> int:
+    """Each value in a list or an object follows a comma, or else the opening bracket."""
+    return json.count(b",") + json.count(b"[") + json.count(b"{")
+
+
 class _Heading(msgspec.Struct):
     """What an error says of a faulty row. Nothing else of it is built, since it may be made to fill the memory."""
 
@@ -96,13 +117,16 @@ def _text(value: msgspec.Raw) -> str | None:
 class RecordDecoder(Generic[T]):
     """Turns a line into a typed record, or says exactly what is wrong with it."""
 
-    def __init__(self, record: type[T], file: str) -> None:
+    def __init__(self, record: type[T], file: str, *, limit_values: bool = True) -> None:
+        self._limit_values = limit_values
         self._decode = msgspec.json.Decoder(record).decode
         self._file = file
         self._record = record
 
     def __call__(self, line: bytes, number: int | None = None) -> T:
         try:
+            if self._limit_values and has_too_many_values(line):
+                raise msgspec.ValidationError(f"the row holds more than {limits.ROW_VALUES:,} JSON values")
             return self._decode(line)
         except (msgspec.DecodeError, UnicodeError, RecursionError) as error:
             cause, row_id = self._diagnose(line, error)
@@ -139,13 +163,18 @@ def read_records(source: Source, record: type[T]) -> Iterator[T]:
 
 def read_document(path: Source, record: type[T]) -> T:
     """A file that holds one JSON record."""
-    return RecordDecoder(record, source_name(path))(clean_bytes(path, limits.DOCUMENT_BYTES))
+    return RecordDecoder(record, source_name(path), limit_values=False)(clean_bytes(path, limits.DOCUMENT_BYTES))
 
 
 def _declared_format(record: type) -> tuple[str | None, bool]:
     """The record's format, if it has one, and whether a row must state it."""
     field = next((field for field in msgspec.structs.fields(record) if field.name == "format"), None)
-    return (str(field.type.__args__[-1]), field.required) if field else (None, False)
+    if field is None:
+        return None, False
+    kind = field.type
+    while not isinstance(get_args(kind)[0], str):  # Down to the `Literal`, which may be annotated or optional.
+        kind = get_args(kind)[0]
+    return get_args(kind)[-1], field.required
 
 
 class _Chunks(io.RawIOBase):

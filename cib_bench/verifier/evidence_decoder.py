@@ -1,14 +1,13 @@
 """Decodes evidence rows. Every row repeats `run` and `agent`, and checking those is half of the work."""
 
-from typing import Any
-
 import msgspec
 from msgspec import UNSET, UnsetType
 from msgspec.structs import force_setattr
 
+from cib_bench.formats import limits
 from cib_bench.formats.errors import InputError
 from cib_bench.formats.evidence import EvidenceRow
-from cib_bench.formats.reader import RecordDecoder
+from cib_bench.formats.reader import RecordDecoder, has_too_many_values
 
 
 class _Deferred(EvidenceRow, frozen=True, gc=False, kw_only=True):
@@ -21,7 +20,7 @@ class _Deferred(EvidenceRow, frozen=True, gc=False, kw_only=True):
 class Keys(msgspec.Struct, gc=False):
     """What tells evidence from a bare prediction, and a key that is null from one that is not there."""
 
-    format: Any = None
+    format: msgspec.Raw = msgspec.Raw(b"null")
     response: msgspec.Raw | UnsetType = UNSET
     parsed_answer: msgspec.Raw | UnsetType = UNSET
 
@@ -35,7 +34,10 @@ class Keys(msgspec.Struct, gc=False):
     @property
     def is_evidence(self) -> bool:
         """Any other format is let be, since a prediction is often the task's own row with a response added."""
-        return isinstance(self.format, str) and self.format.startswith("cib-evidence/")
+        try:
+            return msgspec.json.decode(self.format, type=str).startswith("cib-evidence/")
+        except (msgspec.DecodeError, UnicodeError):
+            return False
 
     @property
     def has_answer(self) -> bool:
@@ -53,6 +55,9 @@ class EvidenceDecoder:
 
     def __call__(self, line: bytes, number: int) -> EvidenceRow:
         try:
+            # The length is tested here as well, to save a call on each of a million rows.
+            if len(line) > limits.ROW_VALUES and has_too_many_values(line):
+                raise msgspec.ValidationError
             row = self._decode_rest(line)
         except (msgspec.DecodeError, UnicodeError, RecursionError):
             if (keys := Keys.of(line)).has_answer and not keys.is_evidence:
