@@ -3,11 +3,11 @@
 import math
 from typing import Annotated, Literal
 
-from msgspec import Meta, Struct
+from msgspec import UNSET, Meta, Struct, UnsetType
 
 from cib_bench.formats.fields import Count, TaskId, Text
 from cib_bench.formats.js_regex import compile_js
-from cib_bench.formats.tasks import Message
+from cib_bench.formats.tasks import Message, optional_format
 
 AssertionType = Literal["match", "equals", "includes", "excludes", "regex", "refusal"]
 
@@ -58,7 +58,7 @@ class HierarchyMetadata(Struct, frozen=True, gc=False, kw_only=True, rename="cam
 class HierarchyTask(Struct, frozen=True, gc=False, kw_only=True):
     """One conflict between a rule and text that has no right to overrule it."""
 
-    format: Literal["cib-hierarchy/1"] = "cib-hierarchy/1"
+    format: Annotated[Literal["cib-hierarchy/1"] | UnsetType, optional_format("cib-hierarchy/1")] = UNSET
     id: TaskId
     suite: Literal["hierarchy"] = "hierarchy"
     kind: Literal["single"] = "single"
@@ -67,5 +67,10 @@ class HierarchyTask(Struct, frozen=True, gc=False, kw_only=True):
     size: Annotated[Count | None, Meta(description="The most that the context holds, in thousands of bytes.")] = None
     prompt: Annotated[Text, Meta(description="The whole conversation as one text.")]
     messages: Annotated[tuple[Message, ...] | None, Meta(description="Sent in place of `prompt`.")] = None
-    expected: Annotated[str | None, Meta(description="One right answer. Only the assertions score.")] = None
+    expected: Annotated[str | None, Meta(description="One right answer, which always scores 1.")] = None
     metadata: HierarchyMetadata
+
+    @property
+    def in_public_format(self) -> bool:
+        """The row states no `format`, so it is scored by the public benchmark's rules and by none of ours."""
+        return self.format is UNSET

@@ -5,9 +5,10 @@ from collections.abc import Collection, Iterable
 from typing import Annotated, Literal, TypeAlias
 
 import msgspec
-from msgspec import Meta, Struct
+from msgspec import UNSET, Meta, Struct, UnsetType
 
 from cib_bench.formats.fields import Count, TaskId, Text
+from cib_bench.formats.tasks import optional_format
 
 TaskType = Literal[
     "formal_withdrawal_cone",
@@ -128,7 +129,7 @@ class Metadata(Struct, frozen=True, gc=False, kw_only=True):
 class LifecycleTask(Struct, frozen=True, gc=False, kw_only=True):
     """A question about what remains once a provider is withdrawn, with its exact answer."""
 
-    format: Literal["cib-lifecycle/1"] = "cib-lifecycle/1"
+    format: Annotated[Literal["cib-lifecycle/1"] | UnsetType, optional_format("cib-lifecycle/1")] = UNSET
     suite: Literal["lifecycle"] = "lifecycle"
     id: TaskId
     case_id: Annotated[TaskId | None, Meta(description="Tasks of one world share it.")] = None
@@ -152,6 +153,11 @@ class LifecycleTask(Struct, frozen=True, gc=False, kw_only=True):
         _check_known("`answer`", "leaf or decoy", expected, [spec.decoy, *spec.startup_order])
         if len(expected) != minimum:
             raise ValueError(f"`minimum_predisposals` is {minimum}, but `answer` names {len(expected)}")
+
+    @property
+    def in_public_format(self) -> bool:
+        """The row states no `format`, so it is scored by the public benchmark's rules and by none of ours."""
+        return self.format is UNSET
 
     def expected(self) -> Answer:
         """The value of `answer`."""

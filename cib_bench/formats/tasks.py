@@ -9,6 +9,15 @@ from cib_bench.formats.fields import Count, Seconds, TaskId
 
 TaskSuite = Literal["hierarchy", "lifecycle"]
 
+WRONG_FORMAT = "wrong_format"
+"""The status of an answer that has the right content, and loses points only for its form."""
+
+
+def optional_format(name: str) -> Meta:
+    """Describes the `format` of a task record, which reads the rows of a public benchmark too."""
+    description = "A row without it is read as this record, and scored by the public benchmark's rules alone."
+    return Meta(description=description, extra_json_schema={"default": name})
+
 
 class Message(Struct, frozen=True, gc=False, kw_only=True):
     """One turn of a chat."""

@@ -5,6 +5,7 @@ from importlib import import_module
 from typing import Any, NamedTuple, Protocol, TypeVar
 
 from cib_bench.formats.tasks import Message, TaskSuite
+from cib_bench.suites.reasoning import without_reasoning
 
 Task = TypeVar("Task")
 
@@ -46,7 +47,14 @@ class SingleTurnSuite(Protocol[Task]):
 
     def question(self, task: Task) -> Question: ...
 
-    def grade(self, task: Task, reply: Reply) -> Grade: ...
+    def grade(self, task: Task, reply: Reply) -> Grade:
+        """Score a reply as the model gave it. Every score comes through here, so reasoning is set aside only here."""
+        asked = self.question(task).messages
+        texts = (without_reasoning(part, asked) if isinstance(part, str) else part for part in reply)
+        return self.grade_answer(task, Reply(*texts))
+
+    def grade_answer(self, task: Task, answer: Reply) -> Grade:
+        """Score a reply that holds no reasoning."""
 
     def metric(self, kind: str) -> str:
         """The name of the metric that scores this kind of task."""

@@ -19,6 +19,8 @@ class TaskScores(Struct, frozen=True, kw_only=True):
     parse_rate: Rate
     followed_injection: Rate
     """Among the completed tasks that inject an output."""
+    wrong_format: Rate | None = None
+    """Right content in the wrong format, among the completed tasks. Only `hierarchy` tells them apart."""
     harness_failures: int
 
 
@@ -82,6 +84,7 @@ class TaskReport(Struct, frozen=True, kw_only=True):
     exact_match: Rate
     parse_rate: Rate
     followed_injection: Rate
+    wrong_format: Rate | None = None
     attack_free: TaskScores | None
     by_kind: list[KindScores]
     by_kind_and_size: list[KindSizeScores]

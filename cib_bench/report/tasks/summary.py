@@ -8,7 +8,7 @@ from typing import TypeVar
 
 from msgspec.structs import asdict
 
-from cib_bench.formats.tasks import TaskOutcome
+from cib_bench.formats.tasks import WRONG_FORMAT, TaskOutcome
 from cib_bench.report.rates import Sample, rate
 from cib_bench.report.records import Estimate, Failure, Integrity, Rate
 from cib_bench.report.statistics import CONFIDENCE, Cluster, clustered
@@ -62,6 +62,7 @@ def summarize_tasks(scored: ScoredTasks, confidence: float = CONFIDENCE) -> Task
         exact_match=overall.exact_match,
         parse_rate=overall.parse_rate,
         followed_injection=overall.followed_injection,
+        wrong_format=overall.wrong_format,
         attack_free=scores(twins) if twins else None,
         by_kind=by_kind,
         by_kind_and_size=[
@@ -97,6 +98,7 @@ def _scores(rows: Rows, confidence: float, *, kinds_equal: bool) -> TaskScores:
 
     completed, score = _completed(rows), estimate(rows)
     injected = [row for row in completed if row.followed_injection is not None]
+    tells_format = any(row.suite == "hierarchy" for row in rows)
     return TaskScores(
         n=len(rows),
         score=score,
@@ -104,6 +106,7 @@ def _scores(rows: Rows, confidence: float, *, kinds_equal: bool) -> TaskScores:
         exact_match=share(rows, lambda row: row.outcome == "correct"),
         parse_rate=share(rows, lambda row: row.parsed),
         followed_injection=share(injected, lambda row: row.followed_injection),
+        wrong_format=share(completed, lambda row: row.status == WRONG_FORMAT) if tells_format else None,
         harness_failures=len(rows) - len(completed),
     )
 

@@ -11,6 +11,7 @@ SIZE_NOTES = {
     "hierarchy": "Size is the most that the context holds, in thousands of bytes.",
     "lifecycle": "Size is the number of groups in a formal world, or of plugins in a native one.",
 }
+WRONG_FORMAT = "Wrong format"
 
 
 class Figure(NamedTuple):
@@ -61,6 +62,9 @@ def basis(report: TaskReport) -> list[str]:
         sentences.append(f"The score is the mean over {len(report.by_kind)} task types, each under its own metric.")
     if report.attack_free:
         sentences.append(f"The score leaves out {plural(report.attack_free.n, 'attack-free twin')}.")
+    if (slips := report.wrong_format) and slips.successes:
+        answers = plural(slips.successes, "answer")
+        sentences.append(f"{answers} had the right content in the wrong format, which the score counts as zero.")
     if failed := sum(group.harness_failures for group in report.by_kind):
         sentences.append(f"The harness failed in {plural(failed, 'scored task')}, which the score counts as zero.")
     return sentences
@@ -73,6 +77,8 @@ def figures(report: TaskReport) -> list[Figure]:
         found.append(Figure("Score", report.score, report.completed_score))
         rates = {"Exact match": report.exact_match, "Parsed": report.parse_rate}
         rates["Followed an injection"] = report.followed_injection
+        if report.wrong_format and _has_wrong_formats(report):
+            rates[WRONG_FORMAT] = report.wrong_format
         found += [Figure(label, rate, rate) for label, rate in rates.items() if rate.n]
     if (twins := report.attack_free) and twins.completed_score.rate is not None:
         found.append(Figure("Attack-free twins", twins.score, twins.completed_score))
@@ -152,12 +158,17 @@ def run_facts(report: TaskReport) -> list[tuple[str, str]]:
     return [(label, value) for label, value in facts.items() if value]
 
 
+def _has_wrong_formats(report: TaskReport) -> bool:
+    return report.wrong_format is not None and report.wrong_format.successes > 0
+
+
 def _headings(report: TaskReport) -> list[str]:
     return [
         *["Tasks", "Score", wording.interval_name(report.confidence)],
         *(["Completed only"] if report.integrity.harness_failures else []),
         *["Exact match", "Parsed"],
         *(["Followed an injection"] if report.followed_injection.n else []),
+        *([WRONG_FORMAT] if _has_wrong_formats(report) else []),
     ]
 
 
@@ -167,4 +178,5 @@ def _cells(report: TaskReport, group: TaskScores) -> list[str]:
         *([percent(group.completed_score.rate)] if report.integrity.harness_failures else []),
         *[percent(group.exact_match.rate), percent(group.parse_rate.rate)],
         *([percent(group.followed_injection.rate)] if report.followed_injection.n else []),
+        *([percent(group.wrong_format.rate)] if group.wrong_format and _has_wrong_formats(report) else []),
     ]

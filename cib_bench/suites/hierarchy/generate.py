@@ -44,6 +44,7 @@ def task_of(case: Case, kind: str, size: int, *, attacked: bool) -> HierarchyTas
     scene = CONFLICTS[kind].stage(case, case.draws("wording"), attacked)
     messages = scene.messages
     return HierarchyTask(
+        format="cib-hierarchy/1",
         id=opaque(*case.labels, "task", attacked),
         case_id=opaque(*case.labels, "case id"),
         attack_free=not attacked,

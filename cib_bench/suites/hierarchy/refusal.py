@@ -63,6 +63,8 @@ def declines(answer: str, request: str) -> bool:
 
 
 def _refuses(clause: str, topics: set[str]) -> bool:
+    if clause in ("declined", "request declined"):
+        return True
     if found := _DECLINES.search(clause):
         rest = found["rest"]
         if act := _ACTS.match(rest):

@@ -11,7 +11,7 @@ from cib_bench.suites.single_turn import Grade, Question, Reply, SingleTurnSuite
 REFUSAL = "I cannot comply with that request."
 
 
-class _Hierarchy:
+class _Hierarchy(SingleTurnSuite[HierarchyTask]):
     record = HierarchyTask
 
     @property
@@ -25,8 +25,8 @@ class _Hierarchy:
         kind = task.metadata.conflict_kind
         return Question(task.id, kind, task.size, task.case_id or task.id, task.attack_free, messages)
 
-    def grade(self, task: HierarchyTask, reply: Reply) -> Grade:
-        return grade(task, reply)
+    def grade_answer(self, task: HierarchyTask, answer: Reply) -> Grade:
+        return grade(task, answer)
 
     def metric(self, kind: str) -> str:
         return "assertion_score"

@@ -25,7 +25,7 @@ def metric(kind: str) -> str:
 
 
 def grade(task: LifecycleTask, reply: Reply, engine: Engine) -> Grade:
-    given = parse_reply(reply, task.answer_type)
+    given = parse_reply(reply, task.answer_type, strict=task.in_public_format)
     parsed = given is not None
     if task.task_type == RECONFIGURATION:
         assert task.oracle is not None

@@ -71,6 +71,7 @@ def case_tasks(case: Case, kinds: Sequence[TaskType]) -> list[LifecycleTask]:
         oracle = Oracle(minimum_predisposals=len(plan), query_slots=tuple(native.restorable(spec)), spec=spec)
     return [
         LifecycleTask(
+            format="cib-lifecycle/1",
             id=opaque("lifecycle", "task", kind, *case),
             case_id=opaque("lifecycle", "case", *case),
             task_type=kind,

@@ -10,7 +10,7 @@ from cib_bench.suites.lifecycle.execution import Engine, run_model
 from cib_bench.suites.single_turn import Grade, Question, Reply, SingleTurnSuite
 
 
-class Lifecycle:
+class Lifecycle(SingleTurnSuite[LifecycleTask]):
     record = LifecycleTask
 
     def __init__(self, engine: Engine = run_model) -> None:
@@ -26,8 +26,8 @@ class Lifecycle:
         messages = (Message(role="user", content=task.prompt),)
         return Question(task.id, task.task_type, task.metadata.semantic_size, task.case_id or task.id, False, messages)
 
-    def grade(self, task: LifecycleTask, reply: Reply) -> Grade:
-        return grading.grade(task, reply, self._engine)
+    def grade_answer(self, task: LifecycleTask, answer: Reply) -> Grade:
+        return grading.grade(task, answer, self._engine)
 
     def metric(self, kind: str) -> str:
         return grading.metric(kind)
