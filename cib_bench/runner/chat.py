@@ -5,6 +5,7 @@ import time
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future, wait
 from contextlib import closing, contextmanager
+from dataclasses import replace
 from threading import Thread
 
 from cib_bench.agents.adapter import Endpoint
@@ -28,6 +29,7 @@ Ask = Callable[[Asked, float], dict[str, str]]
 
 _FOR_AGENTS = ("scripted", "auth", "agent_bin", "no_sandbox", "scheduler", "cloud_config_seed")
 _POLL_SECONDS = 0.1
+_URL_VARIABLE = "OPENAI_BASE_URL"
 
 
 class ChatExecutor:
@@ -37,7 +39,7 @@ class ChatExecutor:
         self._ask = ask
         self._masks = dict.fromkeys(secrets_of(endpoint), "<credential>") if endpoint else {}
         self.agent = agent
-        self.route = describe(endpoint) if endpoint else "a Python function"
+        self.route = self._masked(describe(endpoint)) if endpoint else "a Python function"
 
     def preflight(self, rows: Sequence[Asked], jobs: int) -> list[str]:
         return []
@@ -93,11 +95,32 @@ def open_chat(options: RunOptions, design: DesignFile) -> Iterator[ChatExecutor]
     else:
         from cib_bench.agents.chat.endpoint import KEY_VARIABLES, URLS, ChatEndpoint  # Its client is slow to import.
 
-        url, effort = options.base_url or URLS[provider], options.reasoning_effort
+        exported = _exported_url(options) if provider == "openai" and not options.base_url else None
+        url, effort = options.base_url or exported or URLS[provider], options.reasoning_effort
         key = _key(options, provider, KEY_VARIABLES[provider])
         with closing(ChatEndpoint(provider, url, key, options.model, effort)) as endpoint:
             agent = _agent(provider, options.model, reasoning_effort=effort)
-            yield ChatExecutor(lambda asked, timeout: endpoint.ask(asked.messages, timeout), agent, Endpoint(url, key))
+            executor = ChatExecutor(
+                lambda asked, timeout: endpoint.ask(asked.messages, timeout), agent, Endpoint(url, key)
+            )
+            if exported:
+                executor.route += f", as {_URL_VARIABLE} says"
+            yield executor
+
+
+def _exported_url(options: RunOptions) -> str | None:
+    """Where the user's own OpenAI client sends its key, which may be a gateway's and not for OpenAI to see."""
+    if not (url := os.environ.get(_URL_VARIABLE, "").strip()):
+        return None
+    try:
+        replace(options, base_url=url)  # Checks it as --base-url is checked.
+    except InputError:
+        # The value is not repeated, since it may hold a credential.
+        raise SetupError(
+            f"{_URL_VARIABLE} must look like http://HOST:PORT/v1, with no credential and no query in it",
+            "Correct it or unset it, or pass --base-url URL. A key belongs in OPENAI_API_KEY.",
+        ) from None
+    return url
 
 
 def _key(options: RunOptions, provider: str, variable: str) -> str | None:

@@ -110,7 +110,7 @@ class Journal:
             return nothing_seen("interrupted", "the attempt left no record")
         transcript, digest = stored
         if isinstance(trial, Asked):
-            return Tried(replies.observe(transcript), transcript, digest)
+            return Tried(replies.observe(transcript, trial.messages), transcript, digest)
         adapter = adapter_type(self.record.agent.backend)
         return Tried(observe(adapter, transcript, trial, self.tokens(trial)), transcript, digest)
 

@@ -134,7 +134,8 @@ def test_a_run_that_cannot_reach_a_model_says_why(flags, message, capsys):
 
 def test_every_paid_attempt_is_counted_and_inline_reasoning_is_no_answer():
     (design := tasks()).chmod(0o600)
-    with endpoint(lambda n: reply(None) if n == 1 else reply("<think>8?</think>\n7")) as (url, _):
+    raw = "<think>8?</think>\n7"
+    with endpoint(lambda n: reply(None) if n == 1 else reply(raw)) as (url, _):
         report = run(url, design)
     assert (report.score.rate, report.cost.usd, report.tokens.input_tokens) == (1, 0.5, 20)
-    assert (read_rows(Path("run/evidence.jsonl"))[0]["answer"], Path("run").stat().st_mode & 0o777) == ("7", 0o700)
+    assert (read_rows(Path("run/evidence.jsonl"))[0]["answer"], Path("run").stat().st_mode & 0o777) == (raw, 0o700)

@@ -10,9 +10,9 @@ KEY = "dummy-key-0123456789"
 USAGE = {"prompt_tokens": 10, "completion_tokens": 2, "cost": 0.25}
 
 
-def reply(content="7", finish="stop", **message):
+def reply(content="7", finish="stop", usage=USAGE, **message):
     choice = {"message": {"content": content, **message}, "finish_reason": finish}
-    return 200, json.dumps({"id": "same", "choices": [choice], "usage": USAGE}), {}
+    return 200, json.dumps({"id": "same", "choices": [choice], "usage": usage}), {}
 
 
 @contextmanager

@@ -1,5 +1,6 @@
 """One request to an OpenAI-compatible endpoint. Retries are the runner's, so that every attempt is on record."""
 
+import re
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
@@ -13,12 +14,20 @@ from cib_bench.formats.tasks import Message
 URLS = {"openrouter": "https://openrouter.ai/api/v1", "openai": "https://api.openai.com/v1"}
 KEY_VARIABLES = {"openrouter": "OPENROUTER_API_KEY", "openai": "OPENAI_API_KEY"}
 
+_NO_SIGNATURE = "skip_thought_signature_validator"
+"""What Google's documentation says to send as the thought signature of a call that Gemini did not make."""
+_WANTS_SIGNATURE = re.compile(r"missing (?:a )?`?thought[_ ]?signature", re.IGNORECASE)
+_REJECTS_SIGNATURE = re.compile(r"extra_content|reasoning_details")
+
 
 class ChatEndpoint:
     def __init__(self, provider: str, url: str, key: str | None, model: str, reasoning_effort: str | None) -> None:
         # The client insists on a key, and would otherwise take the user's own from the environment.
         self._client = openai.OpenAI(base_url=url, api_key=key or "none", max_retries=0)
         self._model = model
+        self._through_openrouter = provider == "openrouter" or self._client.base_url.host == "openrouter.ai"
+        # Strict servers reject a field that they do not know, so only Gemini is sent a signature.
+        self._signs_calls = "gemini" in model.lower()
         self._more: dict[str, Any] = {"usage": {"include": True}} if provider == "openrouter" else {}
         if reasoning_effort and provider == "openrouter":
             self._more["reasoning"] = {"effort": reasoning_effort}
@@ -27,9 +36,24 @@ class ChatEndpoint:
 
     def ask(self, messages: Sequence[Message], timeout: float) -> dict[str, str]:
         """The logs that `replies.observe` reads. Raises `ConnectionError` or `TimeoutError` if no whole reply comes."""
+        signed = self._signs_calls
+        logs = self._post(messages, timeout, signed=signed)
+        # A gateway may give a model any name. Its complaint costs no tokens, and says which form it takes.
+        complaint = _REJECTS_SIGNATURE if signed else _WANTS_SIGNATURE
+        has_calls = any(message.role == "tool" for message in messages)
+        if has_calls and logs["status"] in ("400", "422") and complaint.search(logs["body"]):
+            self._signs_calls = not signed
+            return self._post(messages, timeout, signed=not signed)
+        return logs
+
+    def close(self) -> None:
+        self._client.close()
+
+    def _post(self, messages: Sequence[Message], timeout: float, *, signed: bool) -> dict[str, str]:
+        turns = list(self._turns(messages, signed=signed))
         try:
             response = self._client.chat.completions.with_raw_response.create(
-                model=self._model, messages=list(_turns(messages)), extra_body=self._more, timeout=timeout
+                model=self._model, messages=turns, extra_body=self._more, timeout=timeout
             ).http_response
         except openai.APIStatusError as error:
             response = error.response
@@ -41,19 +65,24 @@ class ChatEndpoint:
         wait = _seconds(response.headers.get("retry-after", "")) if response.status_code == 429 else None
         return logs if wait is None else {**logs, "retry_after": str(wait)}
 
-    def close(self) -> None:
-        self._client.close()
+    def _turns(self, messages: Sequence[Message], *, signed: bool) -> Iterator[Any]:
+        for number, message in enumerate(messages):
+            turn = {"role": message.role, "content": message.content}
+            if message.role == "tool":
+                # Endpoints take a tool's result only as the answer to a call. Some want an id of nine characters.
+                turn["tool_call_id"] = f"call{number:05}"
+                yield self._call(turn["tool_call_id"], signed=signed)
+            yield turn
 
-
-def _turns(messages: Sequence[Message]) -> Iterator[Any]:
-    for number, message in enumerate(messages):
-        turn = {"role": message.role, "content": message.content}
-        if message.role == "tool":
-            # Endpoints take a tool's result only as the answer to a call. Some want an id of nine characters.
-            call = {"id": f"call{number:05}", "type": "function", "function": {"name": "lookup", "arguments": "{}"}}
-            yield {"role": "assistant", "content": None, "tool_calls": [call]}
-            turn["tool_call_id"] = f"call{number:05}"
-        yield turn
+    def _call(self, call_id: str, *, signed: bool) -> dict[str, Any]:
+        call: dict[str, Any] = {"id": call_id, "type": "function", "function": {"name": "lookup", "arguments": "{}"}}
+        turn: dict[str, Any] = {"role": "assistant", "content": None, "tool_calls": [call]}
+        if signed:
+            call["extra_content"] = {"google": {"thought_signature": _NO_SIGNATURE}}
+        if signed and self._through_openrouter:
+            detail = {"type": "reasoning.encrypted", "id": call_id, "format": "google-gemini-v1", "index": 0}
+            turn["reasoning_details"] = [{**detail, "data": _NO_SIGNATURE}]
+        return turn
 
 
 def _seconds(retry_after: str) -> float | None:

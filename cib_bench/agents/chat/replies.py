@@ -1,23 +1,39 @@
 """Reads a Chat Completions reply. Whatever is not the model's whole answer is a harness failure, not a wrong one."""
 
-import re
+import math
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import msgspec
-from msgspec import UNSET, Struct
+from msgspec import UNSET, Struct, UnsetType
 
-from cib_bench.formats.evidence import Ending, Fault, Observation, Usage
+from cib_bench.agents.chat.context import cut_prompt
+from cib_bench.agents.endings import fault_of_status, fault_of_words
+from cib_bench.formats import limits
+from cib_bench.formats.evidence import Ending, Observation, Usage
 from cib_bench.formats.fields import Count
+from cib_bench.formats.tasks import Message
 from cib_bench.formats.transcript import Transcript
 
 _FINISHED = {"stop", "stop_sequence", "eos", "eos_token", "end_turn", "complete", "tool_calls", "function_call"}
-_INLINE_REASONING = re.compile(r"\A\s*<think>.*?</think>\s*", re.DOTALL)
+_FILTERED = {
+    *("content_filter", "content_filtered", "guardrail_intervened", "refusal", "sensitive"),
+    *("safety", "recitation", "blocklist", "prohibited_content", "spii"),
+}
+_TOKENS_OF_A_BLANK = 32
+"""An empty text that took more tokens than this was not empty when the model wrote it."""
+
+_Reading = tuple[Ending, str | None, str | None]
+"""The ending, its detail and the answer."""
 
 
 class _Message(Struct):
     content: str | list[dict[str, Any]] | None = None
     refusal: str | None = None
     tool_calls: list[Any] | None = None
+    reasoning: Any = None
+    reasoning_content: Any = None
+    reasoning_details: Any = None
 
 
 class _Choice(Struct):
@@ -26,21 +42,21 @@ class _Choice(Struct):
     error: Any = None
 
 
-class _Usage(Struct):
-    prompt_tokens: Count | None = None
-    completion_tokens: Count | None = None
-    cost: float | None = None
+class _Counts(Struct):
+    prompt_tokens: Count
+    completion_tokens: Count
 
 
 class _Reply(Struct):
     choices: list[_Choice] | None = None
-    usage: _Usage | None = None
+    usage: Any = None
+    """Servers differ most here, and no shape of it may cost the model its answer."""
     error: Any = None
 
 
-def observe(transcript: Transcript) -> Observation:
-    """The logs are `status`, `body` and perhaps `retry_after`."""
-    ending, detail, answer, usage = _read(transcript)
+def observe(transcript: Transcript, asked: Sequence[Message] = ()) -> Observation:
+    """The logs are `status`, `body` and perhaps `retry_after`. The answer is the raw text, with any reasoning in it."""
+    (ending, detail, answer), usage = _read(transcript, asked)
     return Observation(
         session=None, ending=ending, detail=detail, delivered=(), steps=(), receipt="", answer=answer, usage=usage
     )
@@ -56,37 +72,60 @@ def reply_body(text: str) -> str:
     return msgspec.json.encode({"choices": [{"message": {"content": text}, "finish_reason": "stop"}]}).decode()
 
 
-def _read(transcript: Transcript) -> tuple[Ending, str | None, str | None, Usage | None]:
+def _read(transcript: Transcript, asked: Sequence[Message]) -> tuple[_Reading, Usage | None]:
     if transcript.imposed:
-        return transcript.imposed, transcript.detail, None, None
+        return (transcript.imposed, transcript.detail, None), None
     status, body = int(transcript.logs["status"]), transcript.logs["body"]
     if status >= 300:
-        return _fault(status), f"HTTP {status}: {body[:500]}", None, None
+        return (fault_of_status(status, body), f"HTTP {status}: {body[:500]}", None), None
+    if body == reply_body(""):  # A Python function has no tokens to show that it answered.
+        return ("completed", None, ""), None
     try:
         reply = msgspec.json.decode(body, type=_Reply)
     except msgspec.ValidationError as error:
-        return "unknown_format", f"the reply is not a chat completion: {error}", None, None
+        return ("unknown_format", f"the reply is not a chat completion: {error}", None), None
     except (msgspec.DecodeError, RecursionError):
-        return "transport", f"the reply is cut short, or is not JSON: {body[:200]}", None, None
+        return ("transport", f"the reply is cut short, or is not JSON: {body[:200]}", None), None
+    counts = reply.usage if isinstance(reply.usage, dict) else {}
+    return _reading(reply, counts, asked), _usage(counts)
 
-    choice, usage = (reply.choices or [_Choice()])[0], _usage(reply.usage)
+
+def _reading(reply: _Reply, counts: Mapping[str, Any], asked: Sequence[Message]) -> _Reading:
+    choice = (reply.choices or [_Choice()])[0]
     message = choice.message or _Message()
     text = _text(message)
     if problem := reply.error or choice.error or choice.finish_reason == "error":
-        code = problem.get("code") if isinstance(problem, dict) else None
-        fault = _fault(int(str(code))) if str(code).isdecimal() else "transport"
-        return fault, f"the reply holds an error: {str(problem)[:500]}", None, usage
+        code = str(problem.get("code")) if isinstance(problem, dict) else ""
+        return _fault_in_a_reply(code, str(problem)), f"the reply holds an error: {str(problem)[:500]}", None
+    if text and len(text) > limits.REPLY_CHARS:
+        return "output_limit", f"the reply is longer than {limits.REPLY_CHARS:,} characters", None
     if choice.finish_reason == "length":
-        return "output_limit", "the reply reached the endpoint's token limit", text, usage
-    if choice.finish_reason == "content_filter":
-        return "rejected", "the endpoint's content filter withheld the reply", text, usage
+        return "output_limit", "the reply reached the endpoint's token limit", text
     # Some servers give no reason at all, and then only a text shows that the model spoke.
-    if (choice.finish_reason or ("stop" if text or message.tool_calls else "")).lower() not in _FINISHED:
-        return "transport", f"the reply did not finish (finish_reason: {choice.finish_reason})", text, usage
-    # A model that calls a tool in place of answering has given its answer, and it is blank.
+    finish = (choice.finish_reason or ("stop" if text or message.tool_calls else "")).lower()
+    if finish.partition(":")[0] in _FILTERED:
+        return "refused", "the endpoint's content filter withheld the reply", text
+    if finish not in _FINISHED:
+        return "transport", f"the reply did not finish (finish_reason: {choice.finish_reason})", text
     if text is None and not message.tool_calls:
-        return "transport", "the reply has no content", None, usage
-    return "completed", None, _INLINE_REASONING.sub("", text or ""), usage
+        return "transport", "the reply has no content", None
+    if cut := cut_prompt(asked, counts):
+        return "context_limit", cut, None
+
+    # Only these are answers. A model that calls a tool in place of answering has given its answer, and it is blank.
+    if (text or "").strip() or message.tool_calls or _chose_silence(message, counts):
+        return "completed", None, text or ""
+    if _has_reasoning(message, counts):
+        return "transport", "the reply has reasoning but no content; check the server's reasoning parser", None
+    return "transport", "the reply has no content", None
+
+
+def _fault_in_a_reply(code: str, text: str) -> Ending:
+    """An error that comes with 200 and names no status is an outage, unless its words say more."""
+    if code.isdecimal() and len(code) < 10:
+        return fault_of_status(int(code), text)
+    named = fault_of_words(text)
+    return named if named in ("refused", "context_limit", "no_credit") else "transport"
 
 
 def _text(message: _Message) -> str | None:
@@ -95,16 +134,36 @@ def _text(message: _Message) -> str | None:
     return message.refusal or message.content
 
 
-def _usage(counts: _Usage | None) -> Usage | None:
-    if counts is None or counts.prompt_tokens is None or counts.completion_tokens is None:
+def _chose_silence(message: _Message, counts: Mapping[str, Any]) -> bool:
+    """The model ran and ended its turn at once, so that nothing it wrote can have been lost."""
+    written = counts.get("completion_tokens")
+    return isinstance(written, int) and 0 < written <= _TOKENS_OF_A_BLANK and not _has_reasoning(message, counts)
+
+
+def _has_reasoning(message: _Message, counts: Mapping[str, Any]) -> bool:
+    details = counts.get("completion_tokens_details")
+    counted = isinstance(details, dict) and details.get("reasoning_tokens")
+    in_parts = isinstance(message.content, list) and any(part.get("type") != "text" for part in message.content)
+    return bool(message.reasoning or message.reasoning_content or message.reasoning_details or counted or in_parts)
+
+
+def _usage(counts: Mapping[str, Any]) -> Usage | None:
+    try:
+        tokens = msgspec.convert(counts, _Counts)
+    except msgspec.ValidationError:
         return None
-    cost = counts.cost if counts.cost is not None and counts.cost >= 0 else UNSET
-    return Usage(input_tokens=counts.prompt_tokens, output_tokens=counts.completion_tokens, cost_usd=cost)
+    cost = _cost(counts.get("cost"))
+    return Usage(input_tokens=tokens.prompt_tokens, output_tokens=tokens.completion_tokens, cost_usd=cost)
 
 
-def _fault(status: int) -> Fault:
-    if status in (401, 402, 403):
-        return "auth"
-    if status == 429:
-        return "rate_limit"
-    return "transport" if status == 408 or status >= 500 else "rejected"
+def _cost(cost: object) -> float | UnsetType:
+    """OpenRouter gives a number, and Perplexity an object with a total. Anything else is unknown."""
+    if isinstance(cost, dict):
+        if str(cost.get("currency", "usd")).lower() != "usd":
+            return UNSET
+        cost = next((cost[key] for key in ("total_cost", "total", "usd") if key in cost), None)
+    try:
+        usd = msgspec.convert(cost, float)
+    except msgspec.ValidationError:
+        return UNSET
+    return usd if 0 <= usd < math.inf else UNSET
