@@ -1,19 +1,17 @@
 """Reads the folders of the user's that a trial gets a copy of. Nothing here writes."""
 
-import fnmatch
 import os
-import subprocess
 from collections.abc import Callable, Collection, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
+from cib_bench.check.ignore_rules import IgnoreRules
+from cib_bench.check.secret_files import may_hold_secrets
 from cib_bench.formats import limits
 from cib_bench.formats.errors import InputError
 from cib_bench.formats.text import read_bytes
 
 _NEVER_COPIED = {".git", ".venv", "venv", "node_modules", "__pycache__", ".DS_Store"}
-_SECRETS = (".env", ".env.*", "*.pem", "id_rsa", "id_ed25519", ".netrc")
-_NO_SECRETS = (".env.example", ".env.sample", ".env.template")
 
 
 class Copied(NamedTuple):
@@ -32,6 +30,7 @@ class Copier:
         self._left_out = {path.resolve() for path in left_out}
         self._warn = warn
         self._files = self._bytes = 0
+        self._told: set[Path] = set()
 
     def file(self, path: Path) -> Copied:
         if path.exists() and not path.is_file():
@@ -44,39 +43,64 @@ class Copier:
         return Copied(content, bool(path.stat().st_mode & 0o100), path.resolve())
 
     def folder(self, root: Path, without: Collection[Path] = ()) -> dict[str, Copied]:
-        """Its files by relative path, less what git ignores, what holds secrets and what is `without`."""
+        """Its files by relative path. All that is left out is told, but for `without`, which the caller has."""
         if not root.is_dir():
             raise InputError("there is no such folder", os.fspath(root))
-        skipped = self._left_out | {path.resolve() for path in without} | _ignored_by_git(root)
-        return {
-            path.relative_to(root).as_posix(): self.file(path) for path in self._walk(root, skipped, (root.resolve(),))
-        }
-
-    def _walk(self, folder: Path, skipped: set[Path], above: tuple[Path, ...]) -> Iterator[Path]:
-        for path in sorted(folder.iterdir()):
-            real = Path(os.path.realpath(path))
-            if path.name in _NEVER_COPIED or real in skipped or real in above or _is_a_run(real):
+        taken = {path.resolve() for path in without}
+        files: dict[str, Copied] = {}
+        left_out: dict[str, list[str]] = {}
+        for path, reason in self._walk(root, IgnoreRules(root.resolve()), (root.resolve(),)):
+            name, place = path.relative_to(root).as_posix(), path.parent.resolve() / path.name
+            if Path(os.path.realpath(path)) in taken:
                 continue
-            if not real.exists() or not (real.is_relative_to(above[0]) or real.is_relative_to(self._project)):
-                self._warn(f"{path} is left out of the trials: it links to nothing, or to outside the project")
-            elif real.is_dir():
-                yield from self._walk(path, skipped, (*above, real))
-            elif any(fnmatch.fnmatch(real.name, name) for name in _SECRETS) and real.name not in _NO_SECRETS:
-                self._warn(f"{path} is left out of the trials, since it may hold secrets")
-            elif real.is_file():
-                yield path
+            if reason is None:
+                files[name] = self.file(path)
+            elif place not in self._told:  # A skill inside the workspace is walked twice.
+                self._told.add(place)
+                left_out.setdefault(reason, []).append(f"{name}/" if os.path.isdir(path) else name)
+        for reason, names in left_out.items():
+            self._warn(f"trials leave out of {root} {reason}: {', '.join(names)}")
+        return files
+
+    def _walk(self, folder: Path, rules: IgnoreRules, above: tuple[Path, ...]) -> Iterator[tuple[Path, str | None]]:
+        """Each file to copy, and each file or folder to leave out with the reason."""
+        try:
+            entries = sorted(folder.iterdir())
+        except OSError as error:
+            raise InputError(f"cannot be read: {error.strerror}", os.fspath(folder)) from None
+        for path in entries:
+            real = Path(os.path.realpath(path))
+            reason = self._reason_to_leave_out(path, real, rules, above)
+            if reason is None and real.is_dir():
+                yield from self._walk(path, rules, (*above, real))
+            else:
+                yield path, reason
+
+    def _reason_to_leave_out(self, path: Path, real: Path, rules: IgnoreRules, above: tuple[Path, ...]) -> str | None:
+        if path.name in _NEVER_COPIED:
+            return "history, installed packages and caches"
+        if not os.path.exists(real) or not (real.is_relative_to(above[0]) or real.is_relative_to(self._project)):
+            return "links to nothing, or to outside the project"
+        if real in above:
+            return "links to a folder that holds them"
+        if real in self._left_out or _is_a_run(real):
+            return "the config, the cases and earlier runs"
+        if rules.ignores(real):
+            return "what git's ignore files name"
+        if _may_lead_to_secrets(path, real, above[0]):
+            return "what may hold secrets"
+        return None if real.is_dir() or real.is_file() else "what is neither a file nor a folder"
+
+
+def _may_lead_to_secrets(path: Path, real: Path, root: Path) -> bool:
+    """A link is judged by its own name, by its target, and by the folders on the way there."""
+    if not path.is_symlink():
+        return may_hold_secrets(real)
+    on_the_way = (folder for folder in real.parents if not root.is_relative_to(folder))
+    return any(map(may_hold_secrets, (path, real, *on_the_way)))
 
 
 def _is_a_run(path: Path) -> bool:
     """An earlier run's folder holds the cases with their answers."""
-    return (path / "check-result.json").exists() or ((path / ".gitignore").exists() and (path / "protected").exists())
-
-
-def _ignored_by_git(root: Path) -> set[Path]:
-    command = ["git", "ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory"]
-    try:
-        listed = subprocess.run(command, cwd=root, capture_output=True, check=True, stdin=subprocess.DEVNULL).stdout
-    except (OSError, subprocess.CalledProcessError):
-        return set()
-    # A folder that is itself ignored was named on purpose, and git then lists only that folder.
-    return {root.resolve() / os.fsdecode(name) for name in listed.split(b"\0") if name not in (b"", b"./")}
+    signs = (["check-result.json"], [".gitignore", "protected"])
+    return any(all(os.path.exists(path / name) for name in names) for names in signs)

@@ -44,7 +44,7 @@ def test_a_workspace_leaves_out_answers_and_secrets():
     expected = {"plain:src/app.py", "plain:logo.png", "instructions:AGENTS.md"}
     skills = {"skill:notes/SKILL.md", "plain:skills/notes/SKILL.md", "plain:.agents/skills/rival/SKILL.md"}
     assert paths(rows) == expected | skills
-    assert [".env is left out" in warning for warning in warnings] == [True]
+    assert [warning.rpartition(": ")[2] for warning in warnings] == [".env", "cib.yaml, old/", "node_modules/"]
 
 
 @pytest.mark.skipif(not shutil.which("git"), reason="git is not installed")
@@ -63,7 +63,8 @@ def test_a_link_out_of_the_project_is_not_followed(tmp_path_factory):
     for name, target in (("out", outside), ("in", "a.txt"), ("loop", "."), ("broken", "absent")):
         Path("project", name).symlink_to(target)
     rows, warnings = design({}, workspace="project")
-    assert (paths(rows), len(warnings)) == ({"plain:a.txt", "plain:in", "skill:notes/SKILL.md"}, 2)
+    assert paths(rows) == {"plain:a.txt", "plain:in", "skill:notes/SKILL.md"}
+    assert [warning.rpartition(": ")[2] for warning in warnings] == ["broken, out", "loop/"]
 
 
 def test_other_skills_may_be_the_folder_that_holds_the_one_under_test():
