@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import ClassVar, Protocol, runtime_checkable
+from typing import ClassVar, Literal, NamedTuple, Protocol, runtime_checkable
 
 from cib_bench.agents.endings import Failure
 from cib_bench.agents.process import Launch
@@ -23,6 +23,24 @@ class Endpoint:
     api_key: str | None = field(default=None, repr=False)
     login: Path | None = None
     """The agent's own credentials file."""
+    variables: tuple[tuple[str, str], ...] = field(default=(), repr=False)
+    """Further credentials, as variables of the agent's."""
+    label: str | None = None
+    """The server in words, with why it was chosen."""
+
+
+class Gateway(NamedTuple):
+    """A server that the user has set up in place of the vendor's."""
+
+    url: str
+    source: str
+    """The variable or setting that names it."""
+    api_key: str | None
+    login: Literal["sent", "preferred", "unused"]
+    """What the user's agent does with a login: sends it here, takes it to the vendor instead, or leaves it."""
+    variables: tuple[tuple[str, str], ...] = ()
+    fault: str | None = None
+    """Why its own key cannot be used."""
 
 
 @dataclass(frozen=True)
@@ -57,6 +75,7 @@ class Settings:
 
 class Adapter(Protocol):
     name: ClassVar[str]
+    vendor: ClassVar[str]
     default_model: ClassVar[str]
     api_key_variable: ClassVar[str]
     login_command: ClassVar[str | None]
@@ -72,6 +91,10 @@ class Adapter(Protocol):
     @staticmethod
     def default_login() -> Path:
         """Where the agent keeps the user's credentials."""
+
+    @classmethod
+    def own_gateway(cls) -> Gateway | None:
+        """The server that the user's environment or own settings name, if it is not the vendor's."""
 
     @staticmethod
     def read_cloud_config(path: Path, min_validity_seconds: float) -> CloudConfig:

@@ -7,23 +7,37 @@ from pathlib import Path
 
 import orjson
 
-from cib_bench.agents.adapter import Adapter, Endpoint
+from cib_bench.agents.adapter import Adapter, Endpoint, Gateway
 from cib_bench.formats.errors import SetupError
-from cib_bench.runner.options import RunOptions, optional_path
+from cib_bench.runner.options import RunOptions, check_url, optional_path
 
 
 def choose_endpoint(options: RunOptions, adapter: type[Adapter]) -> Endpoint:
-    """A flag, else the agent's login, else its key variable. Another endpoint gets only a credential named for it."""
-    if auth := optional_path(options.auth):
-        return Endpoint(options.base_url, login=_login(auth, adapter))
-    if options.api_key_env is not None:
-        return Endpoint(options.base_url, api_key=named_key(options.api_key_env))
+    """Choose the server and the credential together, so that neither gets what belongs to another.
+
+    `--base-url` gets only a credential that a flag names. Without it, a credential goes where the user's own client
+    would send it. A flag names the credential, else it is the agent's login, else its key variable.
+    """
+    auth = optional_path(options.auth)
+    login = _login(auth, adapter) if auth else None
+    key = None if options.api_key_env is None else named_key(options.api_key_env)
     if options.base_url:
-        return Endpoint(options.base_url)
-    if adapter.login_command and adapter.default_login().is_file():
-        return Endpoint(login=_login(adapter.default_login(), adapter))
-    if key := os.environ.get(adapter.api_key_variable, "").strip():
-        return Endpoint(api_key=key)
+        return Endpoint(options.base_url, key, login)
+    gateway = adapter.own_gateway()
+    login_counts = adapter.login_command and not (gateway and gateway.login == "unused")
+    if not login and not key and login_counts and adapter.default_login().is_file():
+        login = _login(adapter.default_login(), adapter)
+        if gateway and gateway.login == "preferred" and _stored_key(login, adapter) not in (None, gateway.api_key):
+            raise SetupError(
+                f"the API key in {login} may be for either {adapter.vendor} or the server in {gateway.source}",
+                f"Pass --auth {login} to send it to {adapter.vendor}, or name the server's key with --api-key-env.",
+            )
+    if gateway:
+        return _beside_gateway(gateway, login, key, adapter)
+    if login:
+        return Endpoint(login=login, label=adapter.vendor)
+    if key := key or os.environ.get(adapter.api_key_variable, "").strip():
+        return Endpoint(api_key=key, label=adapter.vendor)
     if adapter.login_command:
         no_login, first = f"{adapter.default_login()} does not exist", f"Run `{adapter.login_command}`, set"
     else:
@@ -33,6 +47,22 @@ def choose_endpoint(options: RunOptions, adapter: type[Adapter]) -> Endpoint:
         f"{first} {adapter.api_key_variable}, or pass --base-url URL. "
         "To try the pipeline with no model, pass --scripted logic.",
     )
+
+
+def _beside_gateway(gateway: Gateway, login: Path | None, key: str | None, adapter: type[Adapter]) -> Endpoint:
+    """The endpoint for a user who has a gateway. `key` is one that a flag named."""
+    if login and gateway.login != "sent":
+        if gateway.api_key not in _strings_in(login):
+            label = f"{adapter.vendor} (not {gateway.source}, where {adapter.name} sends no login)"
+            return Endpoint(login=login, label=label)
+        login = None  # It only stores the gateway's key, which the vendor must not get.
+    check_url(gateway.url, gateway.source)
+    label = f"{gateway.url} (from {gateway.source})"
+    if login or key:
+        return Endpoint(gateway.url, key, login, label=label)
+    if gateway.fault:
+        raise SetupError(gateway.fault, "Name the server with --base-url, and its key with --api-key-env.")
+    return Endpoint(gateway.url, gateway.api_key, variables=gateway.variables, label=label)
 
 
 def named_key(variable: str) -> str:
@@ -62,14 +92,32 @@ def _login(path: Path, adapter: type[Adapter]) -> Path:
 
 
 def describe(endpoint: Endpoint) -> str:
-    credential = f"the login in {endpoint.login}" if endpoint.login else "an API key" if endpoint.api_key else "no key"
-    return f"{endpoint.base_url} with {credential}" if endpoint.base_url else credential
+    """Where requests go, and with what."""
+    credentials = [f"the login in {endpoint.login}"] if endpoint.login else []
+    credentials += ["an API key"] if endpoint.api_key else []
+    credentials += [name for name, _ in endpoint.variables]
+    credential = " and ".join(credentials) or "no key"
+    server = endpoint.label or endpoint.base_url
+    return f"{server} with {credential}" if server else credential
+
+
+def _stored_key(login: Path, adapter: type[Adapter]) -> object:
+    """The API key of a login that is only a key, and no account."""
+    content = orjson.loads(login.read_bytes())
+    return None if content.get("tokens") else content.get(adapter.api_key_variable)
+
+
+def _strings_in(login: Path) -> list[str]:
+    with suppress(OSError):
+        return re.findall(r':\s*"([^"\\]+)"', login.read_text("utf-8", errors="replace"))
+    return []
 
 
 def secrets_of(endpoint: Endpoint) -> set[str]:
     """The values to mask. Placeholder keys such as `ollama` are left out: masking a word would damage the logs."""
     values = {endpoint.api_key or ""}
+    # A variable is a token, or lines of headers that each end in their value.
+    values.update(line.split()[-1] for _, text in endpoint.variables for line in text.splitlines() if line.strip())
     if endpoint.login:
-        with suppress(OSError):
-            values.update(re.findall(r':\s*"([^"\\]+)"', endpoint.login.read_text("utf-8", errors="replace")))
+        values.update(_strings_in(endpoint.login))
     return {value for value in values if len(value) >= 20 or (len(value) >= 8 and re.search(r"\d", value))}

@@ -76,7 +76,7 @@ class RunOptions:
         if self.auth and self.api_key_env:
             raise InputError("give either --auth or --api-key-env, not both")
         if self.base_url is not None:
-            _check_url(self.base_url)
+            check_url(self.base_url, "--base-url")
 
     def timeouts(self, trials: int) -> Timeouts:
         """By default the study has time for every trial to reach its own limit, once."""
@@ -95,14 +95,15 @@ def optional_path(path: str | os.PathLike[str] | None) -> Path | None:
     return None if path is None else Path(os.path.expanduser(path))
 
 
-def _check_url(url: str) -> None:
+def check_url(url: str, source: str) -> None:
+    """`source` is the flag, variable or setting that gave it."""
     try:
         parts = urlsplit(url)
     except ValueError as error:
-        raise InputError(f"--base-url is not a URL: {error}") from None
+        raise InputError(f"{source} is not a URL: {error}") from None
     if parts.username or parts.password or parts.query or parts.fragment:
         raise InputError(
-            "--base-url must not hold a credential or a query, which error messages would repeat; use --api-key-env"
+            f"{source} must not hold a credential or a query, which error messages would repeat; use --api-key-env"
         )
     if parts.scheme not in ("http", "https") or not parts.hostname:
-        raise InputError(f"--base-url must look like http://HOST:PORT/v1, not {url!r}")
+        raise InputError(f"{source} must look like http://HOST:PORT/v1, not {url!r}")

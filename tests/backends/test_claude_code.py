@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shlex
 import tempfile
 from dataclasses import replace
@@ -321,3 +322,32 @@ def test_a_prompt_with_a_path_outside_the_workspace_is_refused_before_any_call(c
     write_config(Path("cib.yaml"), cases={"required": ["Summarize @/etc/passwd"], "unnecessary": ["Hi"]})
     assert main(["check", "--backend", "claude-code", "--scripted", "never"]) == 2
     assert "case required-1: Claude Code would read @/etc/passwd from outside" in capsys.readouterr().err
+
+
+@pytest.mark.usefixtures("needs_sandbox")
+def test_bash_reads_saved_output_and_nothing_around_it(harness):
+    results = []
+
+    def policy(conversation):
+        results[:] = conversation.results
+        if not results:
+            return Shell("seq 30000")
+        saved = Path(re.search(r"saved to: (\S+)", results[0])[1])
+        look = Shell(f"tail -n 1 {saved}; touch {saved.parent}/new 2> /dev/null; find {saved.parents[4]} -type f")
+        return look if len(results) == 1 else DONE
+
+    play(harness, AVOID, policy, api_key="dummy-key-123456")
+    assert results[1].split() == ["30000", re.search(r"saved to: (\S+)", results[0])[1]]
+
+
+@pytest.mark.usefixtures("needs_sandbox")
+def test_an_exported_gateway_gets_its_token_and_commands_do_not(claude, monkeypatch):
+    results = []
+    with serve(lambda seen: results.extend(seen.results) or script(Shell("env"), DONE)(seen), api_key="dummy-1") as url:
+        monkeypatch.setenv("ANTHROPIC_BASE_URL", url.removesuffix("/v1"))
+        monkeypatch.setenv("ANTHROPIC_AUTH_TOKEN", "dummy-1")
+        monkeypatch.setenv("ANTHROPIC_CUSTOM_HEADERS", "gate: dummy-2")
+        with open_harness(claude) as harness:
+            assert url.startswith(harness.settings.endpoint.base_url)
+            run_trial(harness, AVOID, derive_tokens(b"", "", ""), 60, lambda: None)
+    assert ("HOME=" in results[0], "dummy-" in results[0]) == (True, False)

@@ -23,7 +23,7 @@ from cib_bench.agents.scripted.server import serve
 from cib_bench.cli import main
 from cib_bench.formats.errors import InputError, SetupError
 from cib_bench.suites.routing.tokens import derive_tokens
-from tests.support.designs import pick, write_design
+from tests.support.designs import ROOT, pick, write_design
 from tests.support.evidence import read_rows
 from tests.support.trials import processes_in, wrapper
 
@@ -63,6 +63,7 @@ class Machine:
         self.install(codex)
         (self.home / "wiretap.py").write_text(WIRETAP, encoding="utf-8")
         env = {"PATH": os.defpath, "HOME": str(self.home), "TMPDIR": str(self.tmp), "MODEL_KEY": self.key}
+        env["PYTHONPATH"] = str(ROOT)  # This checkout, even if another is installed.
         self.process = subprocess.Popen(
             [sys.executable, "-m", f"distributed.cli.dask_{program}", *arguments, *LOOPBACK], env=env, cwd=self.home
         )
@@ -253,3 +254,13 @@ def test_a_worker_cleans_up_when_the_coordinator_falls_silent(cluster, remote, m
         link.send(Station.attempt, "ticket", row, derive_tokens(b"key", "design", row.id), 100)
         until(lambda: link.keep_alive() or worker.agents())
         until(worker.is_clean)
+
+
+def test_each_worker_follows_its_own_gateway_and_the_run_says_where(cluster, remote, monkeypatch):
+    (worker,), url = cluster.resize(1), "http://127.0.0.1:1/v1"
+    monkeypatch.setenv("OPENAI_BASE_URL", "http://127.0.0.1:2/v1")
+    (config := worker.home / ".codex/config.toml").parent.mkdir(exist_ok=True)
+    config.write_text(f'openai_base_url = "{url}"', encoding="utf-8")
+    with opened(remote(None)) as executor:
+        assert executor.route.endswith(f"by {url} (from openai_base_url in {config}) with an API key")
+    config.unlink()

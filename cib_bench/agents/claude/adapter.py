@@ -6,8 +6,8 @@ from typing import ClassVar
 
 import orjson
 
-from cib_bench.agents.adapter import Capabilities, CloudConfig, Settings
-from cib_bench.agents.claude import delivery, logs, prompts
+from cib_bench.agents.adapter import Capabilities, CloudConfig, Gateway, Settings
+from cib_bench.agents.claude import delivery, gateway, logs, prompts
 from cib_bench.agents.claude.config import trial_arguments, trial_settings
 from cib_bench.agents.claude.install import ask_version, find_install
 from cib_bench.agents.claude.workspace import disarm
@@ -22,6 +22,7 @@ _ANTHROPIC_URL = "https://api.anthropic.com"
 
 class ClaudeCode:
     name: ClassVar[str] = "claude-code"
+    vendor: ClassVar[str] = "Anthropic"
     default_model: ClassVar[str] = "claude-opus-5-6"  # What the tested version picks when it is given none.
     api_key_variable: ClassVar[str] = "ANTHROPIC_API_KEY"
     login_command: ClassVar[str | None] = None
@@ -60,6 +61,10 @@ class ClaudeCode:
     def default_login() -> Path:
         return Path(os.environ.get("CLAUDE_CONFIG_DIR") or Path.home() / ".claude") / ".credentials.json"
 
+    @classmethod
+    def own_gateway(cls) -> Gateway | None:
+        return gateway.own_gateway(cls.default_login().with_name("settings.json"))
+
     @staticmethod
     def read_cloud_config(path: Path, min_validity_seconds: float) -> CloudConfig:
         raise InputError("--cloud-config-seed is for Codex; the backend claude-code has no such cache")
@@ -83,6 +88,9 @@ class ClaudeCode:
         env["ANTHROPIC_BASE_URL"] = (endpoint.base_url or _ANTHROPIC_URL).rstrip("/").removesuffix("/v1")
         if endpoint.api_key:
             env[self.api_key_variable] = endpoint.api_key
+        elif "ANTHROPIC_AUTH_TOKEN" in dict(endpoint.variables):
+            env[self.api_key_variable] = ""  # A gateway would try the placeholder key before the token.
+        env.update(endpoint.variables)
         return self._install.launch(folder, *trial_arguments(settings, settings_file), **env)
 
     def own_logs(self, folder: TrialFolder) -> dict[str, Path]:

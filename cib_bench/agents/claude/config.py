@@ -1,9 +1,12 @@
 """The arguments and settings of one trial."""
 
+import re
+import uuid
 from pathlib import Path
 from typing import Any
 
 from cib_bench.agents.adapter import Settings
+from cib_bench.agents.claude.gateway import GATEWAY_VARIABLES
 from cib_bench.agents.claude.workspace import skill_names
 from cib_bench.agents.trial_folder import TrialFolder, python_home
 from cib_bench.formats.errors import InputError
@@ -17,7 +20,6 @@ _SYSTEM_FOLDERS = (
     *("/Library/Developer", "/System", "/dev", "/opt/homebrew", "/private/etc", "/private/var/select"),
 )
 _INSTRUCTION_FILES = ("CLAUDE.md", "CLAUDE.local.md", "AGENTS.md", ".claude/**")
-_HIDDEN_VARIABLES = ("ANTHROPIC_API_KEY", "ANTHROPIC_BASE_URL")
 
 
 def trial_arguments(settings: Settings, settings_file: Path) -> list[str]:
@@ -26,6 +28,7 @@ def trial_arguments(settings: Settings, settings_file: Path) -> list[str]:
         raise InputError(f"Claude Code has no reasoning effort {effort!r}; it has {', '.join(_EFFORTS)}")
     return [
         *("--print", "--output-format=stream-json", "--verbose", f"--model={settings.model}"),
+        f"--session-id={_session_id(settings_file.parent)}",
         *([] if effort == NO_EFFORT else [f"--effort={effort}"]),
         # File tools work outside the sandbox. So none writes, and Read is not allowed by name, which would open the
         # whole disk to it.
@@ -50,7 +53,7 @@ def trial_settings(folder: TrialFolder, settings: Settings, binary: Path, *, wri
         "failIfUnavailable": True,
         "allowUnsandboxedCommands": False,
         # Not CLAUDE_CODE_SUBPROCESS_ENV_SCRUB, which makes /tmp writable and fills the workspace with empty files.
-        "credentials": {"envVars": [{"name": name, "mode": "deny"} for name in _HIDDEN_VARIABLES]},
+        "credentials": {"envVars": [{"name": name, "mode": "deny"} for name in GATEWAY_VARIABLES]},
         "network": {"deniedDomains": ["*"], "strictAllowlist": True},
         "filesystem": _filesystem(folder, settings, binary, writable),
     }
@@ -63,9 +66,21 @@ def _filesystem(folder: TrialFolder, settings: Settings, binary: Path, writable:
     programs = [path for path in (*map(Path, _SYSTEM_FOLDERS), python_home(), binary.resolve()) if path.exists()]
     # Denied paths are shown to the model, so name only those that would otherwise be readable.
     exposed = [path for path in settings.hidden if path.exists() and any(map(path.is_relative_to, programs))]
+    own = (folder.tools, folder.workspace, folder.state, _saved_outputs(folder))
     return {
         "denyRead": ["/", *map(str, exposed)],
-        "allowRead": [str(path) for path in (*programs, folder.tools, folder.workspace, folder.state)],
+        "allowRead": [str(path) for path in (*programs, *own)],
         "allowWrite": [str(folder.state)],
         "denyWrite": [] if writable else [str(folder.workspace)],
     }
+
+
+def _session_id(agent_home: Path) -> uuid.UUID:
+    """Chosen here, so that the session's folder is known before it starts. Each trial's home has a random name."""
+    return uuid.uuid5(uuid.NAMESPACE_URL, agent_home.as_uri())
+
+
+def _saved_outputs(folder: TrialFolder) -> Path:
+    """Where Claude Code saves large output, and tells the model to look. The session's logs lie outside it."""
+    project = re.sub(r"[^A-Za-z0-9]", "-", str(folder.workspace))
+    return folder.agent_home / "projects" / project / str(_session_id(folder.agent_home)) / "tool-results"

@@ -7,8 +7,8 @@ from typing import ClassVar
 
 import tomli_w
 
-from cib_bench.agents.adapter import Capabilities, Settings
-from cib_bench.agents.codex import cloud_config, delivery
+from cib_bench.agents.adapter import Capabilities, Gateway, Settings
+from cib_bench.agents.codex import cloud_config, delivery, gateway
 from cib_bench.agents.codex import logs as codex_logs
 from cib_bench.agents.codex.config import KEY_VARIABLE, trial_config
 from cib_bench.agents.codex.databases import EmptyDatabases
@@ -25,6 +25,7 @@ _LOG_FILTER = "error,codex_core::responses_retry=warn,codex_api::sse::responses=
 
 class Codex:
     name: ClassVar[str] = "codex"
+    vendor: ClassVar[str] = "OpenAI"
     default_model: ClassVar[str] = "gpt-5.6-sol"
     api_key_variable: ClassVar[str] = "OPENAI_API_KEY"
     login_command: ClassVar[str] = "codex login"
@@ -58,6 +59,10 @@ class Codex:
     @staticmethod
     def default_login() -> Path:
         return Path(os.environ.get("CODEX_HOME") or Path.home() / ".codex") / "auth.json"
+
+    @classmethod
+    def own_gateway(cls) -> Gateway | None:
+        return gateway.own_gateway(cls.default_login().with_name("config.toml"))
 
     def everyday_warnings(self) -> list[tuple[str, str]]:
         user_config = self.default_login().with_name("config.toml")

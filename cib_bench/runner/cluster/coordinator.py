@@ -57,6 +57,8 @@ class ClusterExecutor:
     agent: Agent
     route: str
     cloud_config: CloudConfigRecord | None = None
+    _routes: Sequence[str] = ()
+    """Those that `route` names."""
 
     def __init__(
         self, scheduler: Scheduler, options: RunOptions, private: Sequence[Path], warn: Callable[[str], None]
@@ -77,6 +79,7 @@ class ClusterExecutor:
     def open(self) -> None:
         self._watcher.start()
         routes = sorted({worker.route or "" for worker in self._muster(lambda worker: worker.route is not None)})
+        self._routes = routes
         self.route = f"the workers of {self._address}, by {' or '.join(routes)}"
 
     def preflight(self, rows: Sequence[DesignRow], jobs: int) -> list[str]:
@@ -186,6 +189,8 @@ class ClusterExecutor:
             agent, route = link.ask(Station.open, self._options, self._private)
             self._require_same(link, agent)
             worker.route = route
+            if self._routes and route not in self._routes:
+                self._warn(f"the worker {link.address} joins, and reaches the model through {route}")
             while not self._rehearsal:
                 if self._over.wait(POLL_SECONDS):
                     return
