@@ -92,6 +92,7 @@ runs:
       run: exec bash "$GITHUB_ACTION_PATH/action/install.sh"
       env:
         CIB_FOLDER: ${{ steps.prepare.outputs.folder }}
+        CIB_FETCHED_PYTHON: ${{ steps.python.outputs.python-path }}
         CIB_PYTHON: ${{ inputs.python || steps.python.outputs.python-path }}
 
     - name: Install Claude Code
@@ -119,6 +120,7 @@ runs:
         CIB_FOLDER: ${{ steps.prepare.outputs.folder }}
         CIB_CONFIG: ${{ inputs.config }}
         CIB_BACKEND: ${{ steps.prepare.outputs.backend }}
+        CIB_FETCHED_PYTHON: ${{ steps.python.outputs.python-path }}
         CIB_API_KEY: ${{ steps.prepare.outputs.backend == 'claude-code' && inputs.anthropic-api-key || steps.prepare.outputs.backend != 'claude-code' && inputs.openai-api-key || '' }}
         CIB_MODEL: ${{ inputs.model }}
         CIB_BASE_URL: ${{ inputs.base-url }}
@@ -138,6 +140,7 @@ runs:
       run: exec bash "$GITHUB_ACTION_PATH/action/conclude.sh"
       env:
         CIB_FOLDER: ${{ steps.prepare.outputs.folder }}
+        CIB_FETCHED_PYTHON: ${{ steps.python.outputs.python-path }}
         CIB_FAULT: ${{ steps.claude.outputs.fault || steps.prepare.outputs.fault }}
         CIB_INSTALL: ${{ steps.install.outcome }}
         CIB_STATUS: ${{ steps.check.outputs.status }}

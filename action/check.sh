@@ -1,9 +1,13 @@
 #!/usr/bin/env bash
 # Runs `cib check` in a throwaway home, and records its exit status. No other step is given the key.
 set -euo pipefail
+# shellcheck source=action/library-path.sh
+source "$GITHUB_ACTION_PATH/action/library-path.sh"
 
 # Only the key that was passed in may be spent, never a login that the machine happens to have.
-unset OPENAI_API_KEY CODEX_HOME ANTHROPIC_API_KEY CLAUDE_CONFIG_DIR
+unset OPENAI_API_KEY CODEX_HOME ANTHROPIC_API_KEY CLAUDE_CONFIG_DIR ANTHROPIC_AUTH_TOKEN ANTHROPIC_CUSTOM_HEADERS
+# A gateway that the job exports gets that key. With no key, no model is to be called.
+[[ -n $CIB_API_KEY ]] || unset OPENAI_BASE_URL ANTHROPIC_BASE_URL
 export HOME="$CIB_FOLDER/home"
 mkdir "$HOME"
 

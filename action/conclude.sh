@@ -1,6 +1,8 @@
 #!/usr/bin/env bash
 # Turns any ending into a verdict, a job summary and outputs. It needs Python only if the check wrote a result.
 set -euo pipefail
+# shellcheck source=action/library-path.sh
+source "$GITHUB_ACTION_PATH/action/library-path.sh"
 
 result="$CIB_FOLDER/run/check-result.json"
 report="$CIB_FOLDER/run/report"

@@ -1,6 +1,7 @@
 """The fresh folders of one trial, and the environment that points at them."""
 
 import os
+import shlex
 import sys
 import tempfile
 from collections.abc import Iterator
@@ -72,7 +73,19 @@ def fresh_folder(scratch: Path | None = None) -> Iterator[TrialFolder]:
         folder = TrialFolder(root)
         for path in (folder.workspace, folder.home, folder.agent_home, folder.tools, folder.command_tmp, root / "tmp"):
             path.mkdir(parents=True)
-        interpreter = Path(getattr(sys, "_base_executable", sys.executable)).resolve()
         for name in ("python3", "python"):
-            (folder.tools / name).symlink_to(interpreter)
+            _link_python(folder.tools / name)
         yield folder
+
+
+def _link_python(link: Path) -> None:
+    """A build that was moved, as setup-python's is, finds its own library only by a variable that trials lack."""
+    interpreter = Path(getattr(sys, "_base_executable", sys.executable)).resolve()
+    library = python_home() / "lib"
+    searched = [Path(entry).resolve() for entry in os.environ.get("LD_LIBRARY_PATH", "").split(os.pathsep) if entry]
+    if library not in searched:
+        link.symlink_to(interpreter)
+        return
+    command = f'LD_LIBRARY_PATH={shlex.quote(str(library))} exec {shlex.quote(str(interpreter))} "$@"'
+    link.write_bytes(os.fsencode(f"#!/bin/sh\n{command}\n"))
+    link.chmod(0o755)

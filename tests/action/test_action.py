@@ -292,3 +292,14 @@ def test_no_script_holds_an_expression():
 def test_the_manual_lists_every_input_and_output():
     manual = (ROOT / "docs/action.md").read_text(encoding="utf-8")
     assert re.findall(r"^\| `([a-z-]+)` \|", manual, re.MULTILINE) == [*ACTION["inputs"], *ACTION["outputs"]]
+
+
+def test_the_fetched_python_gets_its_library_path_and_the_runners_tokens_are_not_used(action, tmp_path, monkeypatch):
+    for name in ("ANTHROPIC_AUTH_TOKEN", "OPENAI_BASE_URL"):
+        monkeypatch.setenv(name, "the-runners")
+    monkeypatch.delenv("LD_LIBRARY_PATH", raising=False)
+    job = action({"scripted": "logic"}, install=cib_that(f"env > {shlex.quote(str(tmp_path))}/seen"))
+    seen = Path("seen").read_text("utf-8")
+    assert f"LD_LIBRARY_PATH={Path(sys.executable).parents[1]}/lib\n" in seen
+    assert "the-runners" not in seen
+    assert {job.given[step]["CIB_FETCHED_PYTHON"] for step in ("install", "check", "conclude")} == {sys.executable}

@@ -1,5 +1,6 @@
 """The `config.toml` of one trial."""
 
+import sys
 from pathlib import Path
 from typing import Any
 
@@ -9,8 +10,13 @@ from cib_bench.agents.trial_folder import TrialFolder, python_home
 KEY_VARIABLE = "CIB_MODEL_API_KEY"
 _OPENAI_URL = "https://api.openai.com/v1"
 
-# What `:minimal` lets commands read, on the systems that Codex supports.
+# What `:minimal` lets commands read, on Linux.
 _SYSTEM_FOLDERS = ("/bin", "/etc", "/lib", "/lib64", "/nix/store", "/run/current-system", "/sbin", "/usr")
+# On macOS it covers only parts of /usr, and not the folders that Homebrew's programs link into.
+_MACOS_SYSTEM_FOLDERS = ("/bin", "/private/etc", "/sbin", "/usr/bin", "/usr/lib", "/usr/libexec", "/usr/sbin")
+_MACOS_PACKAGE_FOLDERS = ("/usr/local", "/opt/homebrew")
+# It also lets every command read and write these, so one trial could leave files for another.
+_MACOS_SHARED_FOLDERS = ("/private/tmp", "/private/var/tmp")
 
 
 def trial_config(folder: TrialFolder, settings: Settings, install_folder: Path, *, writable: bool) -> dict[str, Any]:
@@ -42,6 +48,8 @@ def trial_config(folder: TrialFolder, settings: Settings, install_folder: Path, 
         config["model_reasoning_effort"] = settings.reasoning_effort
     if not any(folder.workspace.glob("AGENTS*.md")):
         config["project_doc_max_bytes"] = 0  # Looking for the file costs a sandboxed helper process.
+    if sys.platform == "darwin":  # Its shell, zsh, keeps here-documents in /tmp whatever TMPDIR says.
+        config["shell_environment_policy"]["set"]["TMPPREFIX"] = str(folder.command_tmp / "zsh")
     if settings.sandboxed:
         config["default_permissions"] = "trial"
         config["permissions"] = {"trial": {"filesystem": _filesystem(folder, settings, install_folder, writable)}}
@@ -67,13 +75,20 @@ def _provider(endpoint: Endpoint) -> dict[str, Any]:
 
 def _filesystem(folder: TrialFolder, settings: Settings, install_folder: Path, writable: bool) -> dict[str, str]:
     """An allow-list, because Codex's own `read-only` mode lets commands read the whole disk."""
-    system = [Path(path) for path in _SYSTEM_FOLDERS]
-    programs = [path for path in (install_folder, python_home()) if not _inside(path, system)]
+    on_macos = sys.platform == "darwin"
+    system = [Path(path) for path in (_MACOS_SYSTEM_FOLDERS if on_macos else _SYSTEM_FOLDERS)]
+    packages = [Path(path) for path in _MACOS_PACKAGE_FOLDERS if on_macos and Path(path).exists()]
+    programs = [*packages, *(path for path in (install_folder, python_home()) if not _inside(path, system + packages))]
+    # A folder that the trial itself needs cannot be closed. If trials lie in it, the preflight refuses the run.
+    needed = [folder.root, *programs]
+    shared = [name for name in _MACOS_SHARED_FOLDERS if on_macos and not any(p.is_relative_to(name) for p in needed)]
     return {
         ":minimal": "read",
         **{str(path): "read" for path in (*programs, folder.tools)},
         # Denied paths are shown to the model, so name only those that would otherwise be readable.
         **{str(path): "deny" for path in settings.hidden if _inside(path, system + programs) and path.exists()},
+        # Only a pattern overrides `:minimal` there. A plain path is merely cut out of the entries of this table.
+        **{f"{name}/**": "deny" for name in shared},
         str(folder.workspace): "write" if writable else "read",
         str(folder.state): "write",
     }
