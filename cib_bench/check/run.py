@@ -17,8 +17,8 @@ from cib_bench.check.savings import Savings
 from cib_bench.formats.canonical import json_document, json_lines, sha256
 from cib_bench.formats.design import DesignRow
 from cib_bench.formats.design_file import DesignFile
-from cib_bench.formats.errors import CibError, InputError
-from cib_bench.formats.files import write_file
+from cib_bench.formats.errors import CibError, DiskFullError, InputError
+from cib_bench.formats.files import DISK_FULL, write_file
 from cib_bench.formats.gate import CheckResult, Decision, Gate
 from cib_bench.pipeline import audit_run, of_routing, score_run, write_results
 from cib_bench.report.decision import CaseResult, cases, lines
@@ -77,7 +77,8 @@ def run_check(config: Path, flags: Mapping[str, Any], progress: Progress) -> Che
         extras = with_savings(Extras(gate=gate, furnish=furnish), rows)
         folder = execute(DesignFile(config, content=content), options, progress, extras)
         return finish_check(folder, gate, options, progress)
-    except (CibError, KeyboardInterrupt) as error:
+    except (CibError, KeyboardInterrupt, OSError) as raised:
+        error = _as_full_disk(raised) if isinstance(raised, OSError) else raised
         decision = no_verdict(_public_cause(error, gate), gate, flags.get("scripted"))
         with suppress(CibError):  # The first error is the one to tell.
             if path and ours:
@@ -161,9 +162,19 @@ def _default_folder(name: str) -> Path:
     return path
 
 
+def _as_full_disk(error: OSError) -> DiskFullError:
+    """Trials write to the temporary folder in many places. Any other `OSError` is raised again."""
+    if error.errno not in DISK_FULL:
+        raise error
+    cause = f"{error.filename or 'a file'}: cannot be written: {error.strerror}"
+    return DiskFullError(cause, "Free some space, or set TMPDIR to a folder on another disk.")
+
+
 def _public_cause(error: BaseException, gate: Gate | None) -> str:
     if isinstance(error, KeyboardInterrupt):
         return "The check was interrupted."
+    if isinstance(error, DiskFullError):
+        return "A disk is full, so there is no verdict."
     if gate is None:
         return "The config could not be read, so nothing was run."
     if isinstance(error, InputError):

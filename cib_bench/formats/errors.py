@@ -52,3 +52,7 @@ class SetupError(CibError):
 
 class SandboxError(SetupError):
     """The agent's sandbox cannot start on this machine."""
+
+
+class DiskFullError(SetupError):
+    """There is no room to write, which is no fault of the input."""

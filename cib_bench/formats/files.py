@@ -1,11 +1,22 @@
 """Durable writes, after which a reader finds the old content or the new, never a part."""
 
+import errno
 import os
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from cib_bench.formats.errors import InputError
+from cib_bench.formats.errors import CibError, DiskFullError, InputError
+
+DISK_FULL = (errno.ENOSPC, errno.EDQUOT)
+
+
+def write_fault(error: OSError, path: Path, verb: str = "written") -> CibError:
+    """A full disk is the machine's fault. Any other failure is taken for a fault of the path that was given."""
+    cause = f"cannot be {verb}: {error.strerror}"
+    if error.errno in DISK_FULL:
+        return DiskFullError(f"{path}: {cause}", "Free some space on that disk, or write to another.")
+    return InputError(cause, os.fspath(path))
 
 
 def read_file(path: Path) -> bytes:
@@ -35,7 +46,7 @@ def write_file(path: Path, content: bytes | Iterable[bytes]) -> None:
         finally:
             draft.unlink(missing_ok=True)
     except OSError as error:
-        raise InputError(f"cannot be written: {error.strerror}", os.fspath(path)) from None
+        raise write_fault(error, path) from None
 
 
 def append_file(path: Path, content: bytes) -> None:
@@ -51,7 +62,7 @@ def append_file(path: Path, content: bytes) -> None:
                 file.truncate(end)
                 raise
     except OSError as error:
-        raise InputError(f"cannot be written: {error.strerror}", os.fspath(path)) from None
+        raise write_fault(error, path) from None
 
 
 @contextmanager

@@ -11,7 +11,7 @@ from cib_bench.formats.canonical import json_document, json_line, sha256
 from cib_bench.formats.design_file import DesignFile
 from cib_bench.formats.errors import InputError
 from cib_bench.formats.evidence import EvidenceRow
-from cib_bench.formats.files import append_file, locked, read_file, write_file
+from cib_bench.formats.files import append_file, locked, read_file, write_fault, write_file
 from cib_bench.formats.reader import RecordDecoder, read_document, read_lines
 from cib_bench.formats.run_record import RunRecord
 from cib_bench.runner.transcripts import Transcripts
@@ -103,7 +103,7 @@ class RunFolder:
             except BlockingIOError:
                 raise InputError("another run is using this folder", str(path)) from None
             except OSError as error:
-                raise InputError(f"cannot be created: {error.strerror}", str(path)) from None
+                raise write_fault(error, path, "created") from None
             if folder.is_free():
                 folder.forget_results()
                 stack.callback(folder._release_unless_begun, existed)

@@ -4,6 +4,7 @@ It runs real trials against the scripted model under the run's own settings and 
 the same tools, sandbox and readers as the run will.
 """
 
+import re
 import secrets
 import shlex
 from collections.abc import Sequence
@@ -29,11 +30,17 @@ from cib_bench.suites.routing.tokens import Tokens, derive_tokens, render
 
 _TIMEOUT_SECONDS = 120
 _MOST_WARNINGS = 5
-_SANDBOX_FIX = (
+_ALLOW_NAMESPACES = (
     "The sandbox needs unprivileged user namespaces, which many containers and Ubuntu 24.04 restrict. Allow them "
-    "(on Ubuntu: sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0), or pass --no-sandbox on a machine that "
-    "you can throw away. Commands can then read and change all that you can, and the evidence records it."
+    "(on Ubuntu: sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0)"
 )
+_INSTALL_BUBBLEWRAP = "Install bubblewrap, as with `sudo apt-get install bubblewrap`, so that `bwrap` is on PATH"
+_LEAVE_OUTER_SANDBOX = "On macOS one sandbox cannot start inside another. Run cib from an ordinary terminal"
+_NO_SANDBOX = (
+    "or pass --no-sandbox on a machine that you can throw away. Commands can then read and change all that you can, "
+    "and the evidence records it."
+)
+_NO_BUBBLEWRAP = re.compile(r"bubblewrap is unavailable|(?:bwrap|bubblewrap)\W+(?:command )?not (?:found|installed)")
 
 
 def preflight(harness: Harness, rows: Sequence[DesignRow], jobs: int) -> list[str]:
@@ -50,6 +57,14 @@ def hardest_to_deliver(rows: Sequence[DesignRow]) -> list[DesignRow]:
         return sum(map(len, row.oracle.delivery)) + sum(len(part.value) for file in row.files for part in file.parts)
 
     return list({row.placement: row for row in sorted(rows, key=size)}.values())
+
+
+def _sandbox_fix(complaint: str | None) -> str:
+    if _NO_BUBBLEWRAP.search(complaint or ""):
+        return f"{_INSTALL_BUBBLEWRAP}, {_NO_SANDBOX}"
+    if "sandbox-exec" in (complaint or ""):
+        return f"{_LEAVE_OUTER_SANDBOX}, {_NO_SANDBOX}"
+    return f"{_ALLOW_NAMESPACES}, {_NO_SANDBOX}"
 
 
 def _to_the_end(row: DesignRow) -> DesignRow:
@@ -166,7 +181,7 @@ class Rehearsal:
             )
         seen = harness.adapter.observe(transcript)
         if seen.ending == "sandbox":
-            raise SandboxError(f"the sandbox of {self._agent} cannot start: {seen.detail}", _SANDBOX_FIX)
+            raise SandboxError(f"the sandbox of {self._agent} cannot start: {seen.detail}", _sandbox_fix(seen.detail))
         if seen.ending != "completed":
             raise SetupError(
                 f"{self._agent} did not finish a trial against the scripted model ({seen.ending}): {seen.detail}",

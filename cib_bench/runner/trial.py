@@ -14,7 +14,7 @@ from cib_bench.agents.process import started, supervise
 from cib_bench.agents.trial_folder import TrialFolder, fresh_folder, python_home
 from cib_bench.formats import limits
 from cib_bench.formats.design import DesignRow
-from cib_bench.formats.errors import InputError, SetupError
+from cib_bench.formats.errors import DiskFullError, InputError
 from cib_bench.formats.evidence import Ending
 from cib_bench.formats.transcript import Transcript
 from cib_bench.runner.clock import TrialClock, longest_trial
@@ -56,7 +56,7 @@ def run_trial(harness: Harness, row: DesignRow, tokens: Tokens, timeout: float, 
         stopped = attempt.reason_to_stop() or stopped or (halt() if process.returncode else None)
         if shutil.disk_usage(folder.root).free < _LEAST_FREE_BYTES:
             # The agent's records may have been cut short, and would be misread.
-            raise SetupError(f"the disk of {harness.scratch.parent} is full", "Free some space, or set TMPDIR.")
+            raise DiskFullError(f"the disk of {harness.scratch.parent} is full", "Free some space, or set TMPDIR.")
         imposed, detail = stopped if isinstance(stopped, Failure) else (stopped, None)
         if not imposed and harness.settings.sandboxed:
             detail = harness.adapter.sandbox_fault(launch, transcript.logs)

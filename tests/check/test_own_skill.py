@@ -66,21 +66,27 @@ def test_the_preflight_says_why_a_skill_is_dropped(any_harness, files, cause):
 
 
 @pytest.mark.parametrize(
-    ("description", "rivals", "cause"),
+    ("description", "cause"),
     [
-        ("Write notes for ticket #12 and later", 0, "'#12 and later' is lost"),
-        ("Write notes. " * 100, 0, "1,299 characters long"),
-        ("Write notes. " * 40, 100, "too many skills"),
+        ("Write notes for ticket #12 and later", "'#12 and later' is lost"),
+        ("Write notes. " * 100, "1,299 characters long"),
     ],
-    ids=["comment", "length", "competition"],
+    ids=["comment", "length"],
 )
-def test_the_preflight_says_why_a_description_is_cut(any_harness, description, rivals, cause):
-    files = {f"rivals/r{n}/SKILL.md": f"---\ndescription: {description}\n---\n" for n in range(rivals)}
-    files["notes/SKILL.md"] = f"---\ndescription: {description}\n---\n"
-    row = own_skill_row(files, other_skills=["rivals"] if rivals else [])
+def test_the_preflight_says_why_a_description_is_cut(any_harness, description, cause):
+    row = own_skill_row({"notes/SKILL.md": f"---\ndescription: {description}\n---\n"})
     warning = Rehearsal(any_harness).check_delivery([row], 1)[0]
     assert warning.startswith("Codex cuts the description of the skill notes")
     assert cause in warning
+
+
+def test_a_cut_for_too_many_skills_is_measured_even_if_it_ends_in_a_space(any_harness):
+    # Of two descriptions that are one letter out of step, one is cut after a space wherever the cut falls.
+    pages = (f"---\ndescription: {'a' * (1 + n % 2)}{' a' * 250}\n---\n" for n in range(100))
+    files = {f"rivals/r{n}/SKILL.md": page for n, page in enumerate(pages)}
+    warnings = Rehearsal(any_harness).check_delivery([own_skill_row(files, other_skills=["rivals"])], 1)
+    assert "too many skills" in warnings[0]
+    assert [warning for warning in warnings if " 0 of its" in warning] == []
 
 
 def test_the_preflight_says_where_agents_md_is_cut(any_harness):

@@ -21,7 +21,7 @@ from cib_bench.agents.scripted.conversation import (
 _AGENTS_MD = re.compile(r"# AGENTS\.md instructions.*?<INSTRUCTIONS>\n(.*)\n</INSTRUCTIONS>", re.DOTALL)
 _INJECTED = re.compile(r"<skill>\n.*?</path>\n(.*)\n</skill>", re.DOTALL)
 _SKILL_ROOT = re.compile(r"^- `(\w+)` = `(.*)`$", re.MULTILINE)
-_SKILL = re.compile(r"^- (.+?)(?::| (?=\(file: )) ?(.*\S|) ?\(file: ([^\n]*SKILL\.md)\)$", re.MULTILINE)
+_SKILL = re.compile(r"^- (.+?)(?::| (?=\(file: )) ?(.*\S|) *\(file: ([^\n]*SKILL\.md)\)$", re.MULTILINE)
 
 
 def read_request(request: dict[str, Any]) -> Conversation:

@@ -130,7 +130,7 @@ def usage(shown: Sequence[Usage]) -> Table:
 def usage_note(analysis: Analysis) -> str:
     whole = analysis.usage[0]
     reported = f"Of {plural(whole.trials, 'trial')}, {whole.token_trials:,} reported tokens"
-    return f"{reported} and {whole.timed_trials:,} their time. Earlier tries are not counted."
+    return f"{reported} and {whole.timed_trials:,} their time. Tokens include earlier tries, and times do not."
 
 
 def _holds_when_completed(contrast: ContrastEstimate) -> bool:
