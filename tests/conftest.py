@@ -10,16 +10,33 @@ from cib_bench.runner.options import RunOptions
 from cib_bench.runner.preflight import preflight
 from tests.support.designs import split_rows
 
+NO_SANDBOX = "it needs the sandbox"
+OWN_VARIABLES = (
+    *("CODEX_HOME", "OPENAI_API_KEY", "OPENAI_BASE_URL", "OPENROUTER_API_KEY", "CLAUDE_CONFIG_DIR"),
+    *("ANTHROPIC_API_KEY", "ANTHROPIC_BASE_URL", "ANTHROPIC_AUTH_TOKEN", "ANTHROPIC_CUSTOM_HEADERS"),
+)
+
 
 def pytest_addoption(parser):
     parser.addoption("--docs", action="store_true", help="also run the commands that the manual shows")
-    parser.addoption("--no-skips", action="store_true", help="fail a test that would skip for want of an agent")
+    parser.addoption(
+        "--no-skips", action="store_true", help="fail a test that would skip for want of an agent or a sandbox"
+    )
+    parser.addoption("--require-sandbox", action="store_true", help="fail a test that would skip for want of a sandbox")
+
+
+def pytest_configure():
+    """Before any fixture, of whatever scope, can find a credential or a server of the developer's."""
+    for name in OWN_VARIABLES:
+        os.environ.pop(name, None)
 
 
 @pytest.hookimpl(wrapper=True)
 def pytest_runtest_makereport(item):
     report = yield
-    if report.skipped and item.config.getoption("--no-skips") and "CIB_TEST_AGENTS" in report.longrepr[2]:
+    wants = ["CIB_TEST_AGENTS", NO_SANDBOX] if item.config.getoption("--no-skips") else []
+    wants += [NO_SANDBOX] if item.config.getoption("--require-sandbox") else []
+    if report.skipped and isinstance(report.longrepr, tuple) and any(want in report.longrepr[2] for want in wants):
         report.outcome, report.longrepr = "failed", report.longrepr[2]
     return report
 
@@ -28,7 +45,7 @@ def pytest_runtest_makereport(item):
 def nobody(tmp_path, tmp_path_factory, monkeypatch):
     """Each test is a user with an empty home and no credential, so none can reach a hosted model."""
     monkeypatch.setenv("HOME", str(tmp_path_factory.mktemp("home")))
-    for name in ("CODEX_HOME", "OPENAI_API_KEY", "CLAUDE_CONFIG_DIR", "ANTHROPIC_API_KEY", "OPENROUTER_API_KEY"):
+    for name in (*OWN_VARIABLES, "XDG_CONFIG_HOME", "GIT_CONFIG_GLOBAL"):
         monkeypatch.delenv(name, raising=False)
     monkeypatch.chdir(tmp_path)
 
@@ -61,7 +78,7 @@ def sandbox_fault(codex):
 @pytest.fixture
 def needs_sandbox(sandbox_fault):
     if sandbox_fault:
-        pytest.skip(sandbox_fault)
+        pytest.skip(f"{NO_SANDBOX}: {sandbox_fault}")
 
 
 @pytest.fixture(scope="session")

@@ -38,6 +38,9 @@ STAND_INS = {
     "path/to/skill --cases evals.csv": "examples/skill/release-notes --cases examples/skill/cases.csv",
 }
 
+# Every other command must exit 0.
+FAILS = {("README.md", "check cib.yaml --scripted keyword")}
+
 
 def blocks(page, language):
     return re.findall(rf"^ *```{language}\n(.*?)^ *```", page.read_text("utf-8"), re.DOTALL | re.MULTILINE)
@@ -119,6 +122,7 @@ def test_a_pages_commands_run(page, finished_run, agent_flags):
             subprocess.run(line, shell=True, check=True)
         if not (match := OURS.fullmatch(line)) or PARSED_ONLY.search(command := match[1]):
             continue
+        expected = 1 if (page.name, command) in FAILS else 0
         if command.startswith("build_release.py --source"):
             command += " --output-dir release"
         for pattern, stand_in in STAND_INS.items():
@@ -127,16 +131,28 @@ def test_a_pages_commands_run(page, finished_run, agent_flags):
             command += f" {shlex.join(agent_flags)}" + ("" if "--scripted" in command else " --scripted logic")
         program = f"{shlex.quote(str(ROOT))}/" if ".py" in command.split()[0] else "-m cib_bench "
         done = subprocess.run(f"{shlex.quote(sys.executable)} {program}{command}", shell=True, check=False)
-        assert done.returncode in ((0, 1) if command.startswith("check") else (0,)), command
+        assert done.returncode == expected, command
 
 
-@pytest.mark.parametrize("page", ["README.md", "docs/dataset.md", "docs/single-turn.md", "docs/verifying.md"])
-def test_a_pages_python_runs(page, finished_run, options):
-    """Lines that name a Hub repository are left to the tests that have a Hub."""
-    shutil.copytree(ROOT / "examples", "examples")
-    code = "".join(blocks(ROOT / page, "python"))
-    code = re.sub(r'"path/to/\w+"|"\."', repr(str(ROOT)), re.sub(r'(?m)^[^#\n]*"OWNER/NAME".*', "", code))
-    machine = f"agent_bin={str(options.agent_bin)!r}, no_sandbox={options.no_sandbox}"
-    code = code.replace('scripted="logic"', f'scripted="logic", {machine}')
+def run_python(code, **keywords):
     offline = {"HF_HUB_OFFLINE": "1", "HF_HUB_DISABLE_TELEMETRY": "1", "HF_UPDATE_DOWNLOAD_COUNTS": "0"}
-    assert subprocess.run([sys.executable, "-c", code], env=os.environ | offline, check=False).returncode == 0
+    return subprocess.run([sys.executable, "-c", code], env=os.environ | offline, check=False, **keywords).returncode
+
+
+def test_the_readmes_python_runs_as_it_is_written_in_a_clone():
+    assert run_python("".join(blocks(ROOT / "README.md", "python")), cwd=ROOT) == 0
+
+
+# The README's code and the protocol's have tests of their own.
+@pytest.mark.parametrize(
+    "page",
+    [page for page in PAGES[1:] if blocks(page, "python") and page.name != "protocol.md"],
+    ids=lambda page: page.name,
+)
+def test_a_pages_python_runs(page, finished_run, options):
+    """Only placeholders are filled in. Lines that name a Hub repository are left to the tests that have a Hub."""
+    shutil.copytree(ROOT / "examples", "examples")
+    code = "".join(blocks(page, "python"))
+    code = re.sub(r'"path/to/\w+"', repr(str(ROOT)), re.sub(r'(?m)^[^#\n]*"OWNER/NAME".*', "", code))
+    machine = f"agent_bin={str(options.agent_bin)!r}, no_sandbox={options.no_sandbox}"
+    assert run_python(code.replace('scripted="logic"', f'scripted="logic", {machine}')) == 0

@@ -119,3 +119,8 @@ print({"jinja2", "pandas", "numpy", "scipy", "statistics"} & sys.modules.keys())
 """
     root = Path(__file__).parents[2]
     assert subprocess.check_output([sys.executable, "-c", script], cwd=root, encoding="utf-8").strip() == "set()"
+
+
+def test_an_aborted_run_is_not_valid_although_trials_completed():
+    integrity = report([*smoke(), row("use", "aborted")]).integrity
+    assert (integrity.passed, integrity.aborted) == (False, True)

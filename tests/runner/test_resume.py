@@ -145,6 +145,14 @@ def test_a_bad_key_stops_the_run_within_a_few_trials_and_it_resumes(run, capsys)
     assert verify(EVIDENCE, design=DESIGN).counts.repeated == 3
 
 
+def test_a_run_that_is_aborted_after_a_good_trial_is_not_valid(run):
+    numbered(5)
+    with model(lambda trial, _: trial != "t0" and HttpError(401, "bad key")) as (endpoint, _):
+        assert run(*endpoint, "--jobs", 1) == 2
+    assert [row["ending"] for row in read_rows(EVIDENCE)] == ["completed", *["auth"] * 3, "aborted"]
+    assert main(["verify", str(EVIDENCE), "--design", str(DESIGN)]) == 2
+
+
 def test_a_study_timeout_resumes_but_misuse_that_it_cut_short_stands(run):
     numbered(2, [row for row in split_rows("smoke") if not row.condition_true])
 
