@@ -13,7 +13,7 @@ from pathlib import Path
 from threading import Lock
 
 from cib_bench.formats.canonical import json_line, sha256
-from cib_bench.formats.errors import InputError
+from cib_bench.formats.errors import DiskFullError, InputError
 from cib_bench.formats.fields import is_name
 from cib_bench.formats.files import read_file, write_file
 from cib_bench.formats.reader import RecordDecoder
@@ -50,7 +50,7 @@ class Transcripts:
         packed = _pack(content)
         try:
             write_file(self.path(trial_id, attempt), packed)
-        except InputError:
+        except DiskFullError:
             with self._last_room:
                 self.give_up(trial_id, attempt)
                 write_file(self.path(trial_id, attempt), packed)

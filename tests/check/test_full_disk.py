@@ -6,6 +6,8 @@ from pathlib import Path
 import pytest
 
 from cib_bench.cli import main
+from cib_bench.formats.transcript import Transcript
+from cib_bench.runner.transcripts import Transcripts
 from tests.support.checks import write_config
 
 
@@ -26,3 +28,19 @@ def test_a_full_disk_is_not_blamed_on_the_config(agent_flags, monkeypatch, capsy
     result = json.loads(Path("run/check-result.json").read_bytes())
     assert (result["verdict"], result["headline"]) == ("invalid", "A disk is full, so there is no verdict.")
     assert "Free some space" in capsys.readouterr().err
+
+
+def test_a_paid_transcript_takes_its_reserved_room_on_a_full_disk(tmp_path, monkeypatch):
+    store, sync = Transcripts(tmp_path), os.fsync
+    store.reserve("t", 1)
+
+    def sync_if_room_was_freed(descriptor):
+        if store.path("t", 1).stat().st_size:
+            raise OSError(errno.ENOSPC, "No space left on device")
+        sync(descriptor)
+
+    monkeypatch.setattr(os, "fsync", sync_if_room_was_freed)
+    transcript = Transcript(
+        format="cib-transcript/1", logs={}, exit_code=0, receipt="", local_paths={}, started_at="now", seconds=1
+    )
+    assert store.load("t", 1, store.store("t", 1, transcript))[0] == transcript
