@@ -59,7 +59,7 @@ class Copier:
                 self._told.add(place)
                 left_out.setdefault(reason, []).append(f"{name}/" if os.path.isdir(path) else name)
         for reason, names in left_out.items():
-            self._warn(f"trials leave out of {root} {reason}: {', '.join(names)}")
+            self._warn(f"trials leave out {reason} (in {root}): {', '.join(names)}")
         return files
 
     def _walk(self, folder: Path, rules: IgnoreRules, above: tuple[Path, ...]) -> Iterator[tuple[Path, str | None]]:

@@ -38,8 +38,8 @@ STAND_INS = {
     "path/to/skill --cases evals.csv": "examples/skill/release-notes --cases examples/skill/cases.csv",
 }
 
-# Every other command must exit 0.
-FAILS = {("README.md", "check cib.yaml --scripted keyword")}
+# These check the example skill, which fails on one case. Every other command must exit 0.
+FAILS = {("README.md", "check cib.yaml --scripted keyword"), ("skills.md", "check cib.yaml")}
 
 
 def blocks(page, language):
