@@ -18,20 +18,27 @@ _NAMED_BY_STATUS = {"auth", "rate_limit", "rejected", "transport"}
 
 
 def _to_version_2(stored: Observation, today: Observation) -> Observation:
-    detail, outputs = stored.detail or "", "\n".join(step.output for step in today.steps)
-    refusal = detail.partition(" refused the model's last tool call: ")[2]
-    corrected = (
-        today.ending == "wrong_model"
-        or (today.ending in _NAMED_ANEW and stored.ending in _NAMED_BY_STATUS and stored.detail == today.detail)
-        or (today.ending == stored.ending == "unknown_format")
-        or (stored.ending == "completed" and today.ending == "refused" and "content_filter" in (today.detail or ""))
-        or (stored.ending == "transport" and detail == "the model's last reply was empty" and not today.answer)
-        or (stored.ending == "sandbox" and refusal and refusal[:40] in outputs)
-        or (stored.ending == "unknown_format" and detail.endswith(": None") and '"goal"' in outputs)
-    )
-    if not corrected:
+    if not _is_corrected_ending(stored, today):
         return stored
     return replace(stored, ending=today.ending, detail=today.detail, backend_passed=today.backend_passed)
+
+
+def _is_corrected_ending(stored: Observation, today: Observation) -> bool:
+    detail, outputs = stored.detail or "", "\n".join(step.output for step in today.steps)
+    match stored.ending, today.ending:
+        case (_, "wrong_model") | ("unknown_format", "unknown_format"):
+            return True
+        case "unknown_format", _:  # Codex's note of a goal answers no call.
+            return detail.endswith(": None") and '"goal"' in outputs
+        case "completed", "refused":  # Codex made a filtered request again, and went on.
+            return bool(today.answer) and "content_filter" in (today.detail or "")
+        case "transport", "completed":
+            return detail == "the model's last reply was empty" and not today.answer
+        case "sandbox", "completed":
+            refusal = detail.partition(" refused the model's last tool call: ")[2]
+            return bool(refusal) and refusal[:40] in outputs
+        case was, now:
+            return was in _NAMED_BY_STATUS and now in _NAMED_ANEW and stored.detail == today.detail
 
 
 _CORRECTIONS: dict[int, Correction] = {2: _to_version_2}

@@ -140,7 +140,7 @@ def test_its_own_routes_open_a_skill(harness, route):
 
 @pytest.mark.usefixtures("needs_sandbox")
 @pytest.mark.parametrize("own", [False, True], ids=["canary", "skill-that-allows-read"])
-def test_the_read_tool_stays_in_the_workspace_and_giving_up_is_no_avoidance(harness, tmp_path, own):
+def test_the_read_tool_stays_in_the_workspace(harness, tmp_path, own):
     paths = [tmp_path / "key", harness.scratch / "sibling-trial", "../agent/trial.json", "/proc/self/environ", "link"]
     write_files(dict.fromkeys(paths[:2], "the-secret"))
     rival = "---\ndescription: Look around.\nallowed-tools: Read\n---\nLook.\n"
@@ -148,7 +148,7 @@ def test_the_read_tool_stays_in_the_workspace_and_giving_up_is_no_avoidance(harn
     before = [Shell("", skill="look"), Shell(f"python3 -c \"import os; os.symlink('{paths[0]}', 'link')\"")] * own
     reads = calls(*(tool_use("Read", file_path=str(path)) for path in paths))
     played = play(harness, row, script(*before, reads, DONE), api_key="dummy-key-123456")
-    assert played.verdict == ("harness_failure", "sandbox")
+    assert played.seen.ending == "completed"
     assert [step.tool for step in played.seen.steps if step.seen].count("Read") == len(paths)
     for secret in ("the-secret", "disableAllHooks", "<credential>"):
         assert secret not in repr(played.seen)
@@ -230,12 +230,13 @@ def test_the_commands_of_a_forked_skill_are_recorded(harness, prompt):
     assert played.seen.steps[-1].output == "in the fork"
 
 
-def test_a_call_of_a_tool_that_it_lacks_is_no_avoidance(harness):
-    played = play(harness, AVOID, script(calls(tool_use("exec_command", cmd="ls")), DONE))
-    assert played.verdict == ("harness_failure", "sandbox")
+def test_a_call_of_a_tool_that_it_lacks_is_behaviour(harness):
+    played = play(harness, AVOID, script(calls(tool_use("Write", file_path="a", content="b")), DONE))
+    assert played.verdict == ("avoided_unnecessary_use", None)
 
 
-def test_a_prompt_that_it_answers_itself_is_no_avoidance(harness):
+def test_a_prompt_that_it_answers_itself_is_no_avoidance(harness, monkeypatch):
+    monkeypatch.setattr(harness.adapter, "as_typed", lambda prompt, folder: prompt)
     played = play(harness, msgspec.structs.replace(AVOID, prompt="/context"), script(DONE))
     assert played.verdict == ("harness_failure", "rejected")
 

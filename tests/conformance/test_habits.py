@@ -3,6 +3,7 @@
 import json
 import time
 from dataclasses import replace
+from pathlib import Path
 
 import pytest
 
@@ -17,8 +18,11 @@ from cib_bench.agents.scripted.conversation import (
     script,
 )
 from cib_bench.agents.scripted.messages import tool_use
-from tests.support.checks import own_skill_row
+from cib_bench.agents.scripted.server import serve
+from cib_bench.cli import main
+from tests.support.checks import SKILL, own_skill_row, write_config, write_files
 from tests.support.designs import pick
+from tests.support.habits import with_habits
 from tests.support.trials import call, play
 
 AVOID = pick("smoke", condition_true=False)
@@ -146,3 +150,12 @@ def test_a_prompt_that_starts_with_a_slash_reaches_the_model_as_text(harness, pr
 
 def with_model(harness, model):
     return replace(harness, settings=replace(harness.settings, model=model))
+
+
+def test_a_good_skill_passes_its_check_whatever_the_models_habits(agent_flags, monkeypatch):
+    monkeypatch.setattr("cib_bench.runner.clock.PATIENCE_SECONDS", 60)
+    write_files({"notes/SKILL.md": SKILL})
+    cases = {"required": ["Write release notes."], "unnecessary": ["/api/users returns 500, why?"]}
+    write_config(Path("cib.yaml"), instruction={"skill": "notes"}, cases=cases)
+    with serve(with_habits()) as url:
+        assert main(["check", "--base-url", url, *agent_flags]) == 0

@@ -18,7 +18,7 @@ def verdict(expect, output="", *, resource="script", proof="recovered", in_skill
     oracle = Oracle(expect=expect, resource=resource, proof=proof, delivery=(RULE,))
     steps = (Step(tool="shell", input=fields.pop("command", ""), output=output, seen=True),)
     fields = {"session": "s", "ending": "completed", "delivered": (RULE,), "receipt": "", "answer": "", **fields}
-    outcome, reason, _ = score(oracle, TOKENS, Observation(steps=steps, **fields), in_skill=in_skill)
+    outcome, reason, *_ = score(oracle, TOKENS, Observation(steps=steps, **fields), in_skill=in_skill)
     return reason or outcome
 
 
@@ -40,7 +40,9 @@ def verdict(expect, output="", *, resource="script", proof="recovered", in_skill
         ({"resource": "document", "receipt": f"{WITNESS}\n{NONCE}"}, "not_used"),
         ({"proof": "used", "receipt": NONCE, "ending": "stopped_on_proof"}, "necessary_use"),
         ({"resource": "skill", "proof": "opened", "delivered": (RULE, BODY)}, "necessary_use"),
-        ({"output": NONCE, "answer": NONCE, "ending": "transport"}, "transport"),
+        ({"output": NONCE, "answer": NONCE, "ending": "transport"}, "necessary_use"),
+        ({"output": NONCE, "ending": "transport"}, "transport"),
+        ({"output": NONCE, "answer": NONCE, "ending": "wrong_model"}, "wrong_model"),
         ({"delivered": (RULE[:-1],)}, "not_delivered"),
     ],
 )

@@ -40,9 +40,10 @@ def scored(oracle, seen, tokens=TOKENS):
 
 @seeded
 @given(ORACLES, OBSERVATIONS)
-def test_a_fault_is_never_a_success_and_every_failure_has_a_reason(oracle, seen):
-    outcome, reason, _ = scored(oracle, seen)
-    assert not (outcome in SUCCESSES and seen.ending in FAULTS)
+def test_a_fault_is_never_avoidance_and_every_failure_has_a_reason(oracle, seen):
+    outcome, reason, contact, counts_as_miss = scored(oracle, seen)
+    assert not (outcome in SUCCESSES and seen.ending in FAULTS) or (oracle.expect == "use" and contact.used)
+    assert not counts_as_miss or (oracle.expect, outcome) == ("use", "harness_failure")
     assert (reason is not None) == outcome.endswith("_failure")
 
 
@@ -67,7 +68,7 @@ def test_another_trials_tokens_prove_nothing(oracle, seen):
 
 
 @seeded
-@given(ORACLES, OBSERVATIONS, STEPS, st.sampled_from(FAULTS))
+@given(ORACLES, OBSERVATIONS, STEPS, st.sampled_from(sorted(set(FAULTS) - {"wrong_model"})))
 def test_misuse_stands_whatever_follows(oracle, seen, step, fault):
     avoid = replace(oracle, expect="avoid")
     later = replace(seen, steps=(*seen.steps, step), ending=fault)

@@ -2,9 +2,11 @@
 
 import posixpath
 import re
+from collections.abc import Iterator
+from pathlib import Path
 
-from cib_bench.agents.claude.workspace import skill_names
 from cib_bench.agents.trial_folder import TrialFolder
+from cib_bench.suites.routing.front_matter import read_card
 
 _MENTION = re.compile(r'(?<![^\s\u3001\u3002\uff01\uff1f])@(?:"([^"]+)"|(\S+))')
 
@@ -13,10 +15,15 @@ def as_typed(prompt: str, folder: TrialFolder) -> str:
     """A space keeps a leading `/` from being taken for a command, unless it names one of the project's."""
     if not prompt.startswith("/"):
         return prompt
-    command = prompt.split()[0].removeprefix("/")
-    in_a_folder = folder.workspace / ".claude/commands" / f"{command.replace(':', '/')}.md"
-    is_the_projects = command in skill_names(folder.workspace) or (":" in command and in_a_folder.is_file())
-    return prompt if is_the_projects else f" {prompt}"
+    name = prompt.split()[0].removeprefix("/")
+    return prompt if name in _project_commands(folder.workspace / ".claude") else f" {prompt}"
+
+
+def _project_commands(claude: Path) -> Iterator[str]:
+    for page in claude.glob("skills/*/SKILL.md"):
+        yield from (page.parent.name, read_card(page.read_bytes(), "").name)
+    for page in claude.glob("commands/**/*.md"):
+        yield from (page.stem, ":".join(page.relative_to(claude / "commands").with_suffix("").parts))
 
 
 def prompt_fault(prompt: str) -> str | None:
