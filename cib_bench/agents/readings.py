@@ -8,6 +8,7 @@ from collections.abc import Callable
 
 from msgspec.structs import replace
 
+from cib_bench.agents.chat.corrections import corrected_reply
 from cib_bench.formats.evidence import Observation
 
 Correction = Callable[[Observation, Observation], Observation]
@@ -19,7 +20,7 @@ _NAMED_BY_STATUS = {"auth", "rate_limit", "rejected", "transport"}
 
 def _to_version_2(stored: Observation, today: Observation) -> Observation:
     if not _is_corrected_ending(stored, today):
-        return stored
+        return corrected_reply(stored, today)
     return replace(stored, ending=today.ending, detail=today.detail, backend_passed=today.backend_passed)
 
 
