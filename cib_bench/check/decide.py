@@ -7,7 +7,7 @@ from msgspec.structs import replace
 from cib_bench.check.judge import Judgement, Mark, cases_to_settle, is_certain, judge, sample
 from cib_bench.formats.design import Expectation
 from cib_bench.formats.gate import Criterion, Decision, Gate, Reach, Thresholds, Verdict
-from cib_bench.formats.outcome import COMPLETED, OutcomeRow
+from cib_bench.formats.outcome import OutcomeRow
 from cib_bench.report.records import Report
 from cib_bench.report.wording import percent, plural
 
@@ -29,7 +29,7 @@ def decide(gate: Gate, report: Report, control: OutcomeRow | None = None, warnin
     elif report.counts.skipped and not is_certain(gate, marks):
         verdict, headline = "invalid", "The check was stopped by its token cap before the verdict was certain."
         headline += " Raise max_tokens, and --resume."
-    elif control and control.outcome not in COMPLETED:
+    elif control and not control.judged:
         verdict = "invalid"
         headline = f"No trial used the resource, and the control trial failed ({control.reason}). Try --resume."
     elif control and not control.used:

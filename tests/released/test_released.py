@@ -20,8 +20,8 @@ from tests.support.commands import cib
 HERE = Path(__file__).parent
 OUTPUT = HERE / "output"
 COMMANDS = json.loads((HERE / "commands.json").read_bytes())
-REWORDED = {"Earlier tries are not counted.": ""}
-"""Released sentences that were wrong, each with the start of what replaced it."""
+REWORDED = {"Earlier tries are not counted.": "Tokens include earlier tries, and times do not."}
+"""Released sentences that were wrong, each with what replaced it."""
 
 
 @pytest.fixture(autouse=True)
@@ -34,7 +34,7 @@ def assert_keeps_lines(released, today):
         released = released.replace(old, new)
     remaining = iter(today.splitlines())
     for line in released.splitlines():
-        assert any(each.startswith(line) for each in remaining), f"lost or moved: {line!r}\n{today}"
+        assert line in remaining, f"lost or moved: {line!r}\n{today}"
 
 
 def assert_keeps_values(released, today, place="$"):

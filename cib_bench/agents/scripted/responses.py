@@ -30,7 +30,7 @@ def read_request(request: dict[str, Any]) -> Conversation:
     injected: list[str] = []
     results: list[str] = []
     for item in request["input"]:
-        if item.get("type", "").endswith("call_output"):
+        if item.get("type", "").endswith("call_output") and item.get("call_id"):
             results.append("".join(texts(item["output"])).partition("Output:\n")[2])
         for text in texts(item.get("content") or []):
             if text.startswith("<skills_instructions>"):
