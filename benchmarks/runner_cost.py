@@ -26,7 +26,7 @@ from pathlib import Path
 import tomli_w
 
 from cib_bench.agents.codex.adapter import Codex
-from cib_bench.agents.codex.install import Install, find_install
+from cib_bench.agents.codex.install import CodexInstall, find_install
 from cib_bench.agents.process import started
 from cib_bench.agents.scripted.conversation import Action, Conversation, Shell
 from cib_bench.agents.scripted.policies import POLICIES
@@ -89,7 +89,7 @@ def choose_trials(count: int) -> list[DesignRow]:
     return [row for row in rows if row.id in chosen]
 
 
-def plain_trial(install: Install, model: str, url: str, row: DesignRow) -> None:
+def plain_trial(install: CodexInstall, model: str, url: str, row: DesignRow) -> None:
     config = {
         "model": model,
         "model_provider": "local",
@@ -114,13 +114,13 @@ def plain_trial(install: Install, model: str, url: str, row: DesignRow) -> None:
         sys.exit(f"plain Codex exited with {codex.returncode} on {row.id}")
 
 
-def run_plain(install: Install, model: str, rows: Sequence[DesignRow], cost: Cost) -> None:
+def run_plain(install: CodexInstall, model: str, rows: Sequence[DesignRow], cost: Cost) -> None:
     with measured(cost) as url, ThreadPoolExecutor(CORES) as pool:
         list(pool.map(partial(plain_trial, install, model, url), rows))
 
 
 def run_cib(
-    install: Install, model: str, rows: Sequence[DesignRow], jobs: int, reply_seconds: float = 0
+    install: CodexInstall, model: str, rows: Sequence[DesignRow], jobs: int, reply_seconds: float = 0
 ) -> tuple[Cost, int, list[EvidenceRow]]:
     """The cost of the whole command, the bytes of disk that its folder takes, and its evidence in frozen order."""
     cost = Cost()
@@ -141,7 +141,7 @@ def run_cib(
     return cost, disk, [evidence[row.id] for row in rows]
 
 
-def cpu_and_disk(install: Install, model: str, rows: Sequence[DesignRow]) -> dict[str, float]:
+def cpu_and_disk(install: CodexInstall, model: str, rows: Sequence[DesignRow]) -> dict[str, float]:
     # Half of the baseline before and half after, so that a drift in the machine's speed cancels.
     plain = Cost()
     run_plain(install, model, rows[::2], plain)
@@ -158,7 +158,7 @@ def cpu_and_disk(install: Install, model: str, rows: Sequence[DesignRow]) -> dic
     }
 
 
-def wall_time(install: Install, model: str, rows: Sequence[DesignRow], plain_cpu: float) -> dict[str, float]:
+def wall_time(install: CodexInstall, model: str, rows: Sequence[DesignRow], plain_cpu: float) -> dict[str, float]:
     cost, _, evidence = run_cib(install, model, rows, SLOW_JOBS, REPLY_SECONDS)
     # A trial that is stopped on proof does not wait for its last reply.
     replies = [len(row.steps) + (row.ending == "completed") for row in evidence]

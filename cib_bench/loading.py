@@ -23,8 +23,8 @@ from cib_bench.formats.reader import (
 )
 from cib_bench.pipeline import score_run
 from cib_bench.release.store import SUITES, Release
-from cib_bench.report.analysis.records import Origin, Trials
-from cib_bench.report.comparison.pairing import Question, ScoredRun
+from cib_bench.report.analysis.records import Origin, ScoredRows
+from cib_bench.report.comparison.pairing import CaseText, ScoredRun
 from cib_bench.report.records import Report
 from cib_bench.report.summary import summarize, timed_out
 from cib_bench.runner.folder import RunFolder
@@ -41,7 +41,7 @@ class _Kind(msgspec.Struct):
 
 def load_trials(
     path: Path, design: DesignFile | None = None, *, release: str | None = None, submission: str | None = None
-) -> Trials:
+) -> ScoredRows:
     """A folder or evidence is rescored. `design` is for evidence, and `submission` for published outcomes."""
     if path.is_dir():
         _refuse(path, "a run's folder", design, submission)
@@ -81,9 +81,9 @@ def load_run(path: Path, design: DesignFile | None = None, *, release: str | Non
         design = (design or _find_design(digest, path, release)).version(digest).held()
         report = summarize(verify_evidence([opened()], design))
         gate = _gate_beside(RunFolder(path.parent), report)
-    questions: dict[str, Question] = {}
+    questions: dict[str, CaseText] = {}
     scored = design._replace(checksum=report.run.design_sha256)
-    scored.scan(lambda row: questions.update({row.id: Question.of(row)}))
+    scored.scan(lambda row: questions.update({row.id: CaseText.of(row)}))
     return ScoredRun(source_name(os.fspath(path)), report, questions, gate)
 
 
@@ -157,7 +157,7 @@ def _find_design(digest: str, evidence: Path, release: str | None) -> DesignFile
     raise InputError(f"its design, {digest}, is no split of this release; give --design or --release", str(evidence))
 
 
-def _rescored(report: Report) -> Trials:
+def _rescored(report: Report) -> ScoredRows:
     run = report.run
     origin = Origin(
         measured="real_model" if run.scripted is None else "scripted",
@@ -171,10 +171,10 @@ def _rescored(report: Report) -> Trials:
         design_sha256=run.design_sha256,
         design_trials=run.trial_count,
     )
-    return Trials(origin, report.rows, report.integrity.study_timed_out)
+    return ScoredRows(origin, report.rows, report.integrity.study_timed_out)
 
 
-def _outcomes(source: Source, path: Path, release: str | None, wanted: str | None) -> Trials:
+def _outcomes(source: Source, path: Path, release: str | None, wanted: str | None) -> ScoredRows:
     name = source_name(source)
     plain, published = RecordDecoder(OutcomeRow, name), RecordDecoder(PublishedOutcome, name)
     submissions: dict[str, dict[str, OutcomeRow]] = {}
@@ -197,7 +197,7 @@ def _outcomes(source: Source, path: Path, release: str | None, wanted: str | Non
         origin = _published_origin(rows, name, release)
     elif run := _run_beside(RunFolder(path.parent), rows):
         return run._replace(rows=rows)
-    return Trials(origin, rows, timed_out(rows))
+    return ScoredRows(origin, rows, timed_out(rows))
 
 
 def _describe(digest: str, rows: dict[str, OutcomeRow]) -> str:
@@ -231,7 +231,7 @@ def _published_origin(rows: list[OutcomeRow], name: str, release: str | None) ->
     )
 
 
-def _run_beside(folder: RunFolder, rows: list[OutcomeRow]) -> Trials | None:
+def _run_beside(folder: RunFolder, rows: list[OutcomeRow]) -> ScoredRows | None:
     """A run's outcomes do not name its model. The run that they lie in does, if they are really its own."""
     try:
         run = _rescored(_routing_run(folder))

@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 from cib_bench.formats.errors import SandboxError
-from cib_bench.runner.harness import open_harness
+from cib_bench.runner.harness import open_agent
 from cib_bench.runner.options import RunOptions
 from cib_bench.runner.preflight import preflight
 from tests.support.designs import split_rows
@@ -67,9 +67,9 @@ def codex():
 
 @pytest.fixture(scope="session")
 def sandbox_fault(codex):
-    with open_harness(RunOptions(agent_bin=codex, scripted="never")) as harness:
+    with open_agent(RunOptions(agent_bin=codex, scripted="never")) as agent_setup:
         try:
-            preflight(harness, split_rows("smoke"), jobs=2)
+            preflight(agent_setup, split_rows("smoke"), jobs=2)
         except SandboxError as error:
             return error.cause
     return None
@@ -94,12 +94,12 @@ def agent_flags(options):
 
 
 @pytest.fixture(scope="session")
-def any_harness(options):
-    with open_harness(replace(options, scripted="never")) as harness:
-        yield harness
+def any_agent_setup(options):
+    with open_agent(replace(options, scripted="never")) as agent_setup:
+        yield agent_setup
 
 
 @pytest.fixture(params=["unknown-model", "gpt-5.6-sol"])
-def harness(request, any_harness):
+def agent_setup(request, any_agent_setup):
     """Codex gives an unknown model a shell tool, and a known one only a JavaScript tool."""
-    return replace(any_harness, settings=replace(any_harness.settings, model=request.param))
+    return replace(any_agent_setup, settings=replace(any_agent_setup.settings, model=request.param))

@@ -21,7 +21,7 @@ PLACEHOLDER = "REPLACE ME"
 _KINDS = {True: "required", False: "unnecessary"}
 
 
-class Gathered(NamedTuple):
+class GatheredCases(NamedTuple):
     cases: Cases
     file: Path | None
     faults: list[Problem]
@@ -44,7 +44,7 @@ class _Origin(NamedTuple):
         return line if self.places is other.places else f"{line} of {self.places.file}"
 
 
-def gather_cases(config: Config, places: Places, base: Path) -> Gathered:
+def gather_cases(config: Config, places: Places, base: Path) -> GatheredCases:
     cases = config.cases
     lists = {True: list(cases.required), False: list(cases.unnecessary)}
     origins = {
@@ -75,7 +75,7 @@ def gather_cases(config: Config, places: Places, base: Path) -> Gathered:
         warnings.append(
             left.problem("this case is a placeholder; the verdict means nothing until each one is replaced")
         )
-    return Gathered(cases, path, faults, warnings)
+    return GatheredCases(cases, path, faults, warnings)
 
 
 _Placed = list[tuple[_Origin, tuple[str, str, bool]]]

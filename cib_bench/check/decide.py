@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from msgspec.structs import replace
 
-from cib_bench.check.judge import Judgement, Mark, cases_to_settle, is_certain, judge, sample
+from cib_bench.check.judge import Judgement, TrialMark, cases_to_settle, is_certain, judge, sample
 from cib_bench.formats.design import Expectation
 from cib_bench.formats.gate import Criterion, Decision, Gate, Reach, Thresholds, Verdict
 from cib_bench.formats.outcome import OutcomeRow
@@ -21,7 +21,7 @@ def needs_control(gate: Gate, report: Report) -> bool:
 
 
 def decide(gate: Gate, report: Report, control: OutcomeRow | None = None, warnings: tuple[str, ...] = ()) -> Decision:
-    marks = [Mark(row.case_id, row.arm, row.expect, row.outcome, bool(row.counts_as_miss)) for row in report.rows]
+    marks = [TrialMark(row.case_id, row.arm, row.expect, row.outcome, bool(row.counts_as_miss)) for row in report.rows]
     judgement = _with_cases_to_settle(gate, marks, judge(gate, marks))
     verdict, headline = judgement.verdict, " ".join(_reasons(judgement, any(mark.counts_as_miss for mark in marks)))
     if not report.integrity.passed:
@@ -85,7 +85,7 @@ def no_verdict(headline: str, gate: Gate | None, scripted: str | None) -> Decisi
     )
 
 
-def _with_cases_to_settle(gate: Gate, marks: list[Mark], judgement: Judgement) -> Judgement:
+def _with_cases_to_settle(gate: Gate, marks: list[TrialMark], judgement: Judgement) -> Judgement:
     confidence = gate.thresholds.confidence
 
     def advised(criterion: Criterion, expect: Expectation) -> Criterion:

@@ -16,7 +16,7 @@ from cib_bench.report.wording import percent, plural
 from cib_bench.suites.routing.builder import cross, freeze
 from cib_bench.suites.routing.family import Family, Situation
 from cib_bench.suites.routing.wordings import STANDARD_WORDINGS
-from cib_bench.suites.seeded import Draws, opaque
+from cib_bench.suites.seeded import SeededRandom, opaque
 
 
 class CheckDesign(NamedTuple):
@@ -100,7 +100,9 @@ def _own_design(config: Config, own: OwnFiles, config_path: str) -> CheckDesign:
             ),
         )
 
-    rows = [row(order, *trial) for order, trial in enumerate(Draws("order", config.name, seed).shuffled(planned))]
+    rows = [
+        row(order, *trial) for order, trial in enumerate(SeededRandom("order", config.name, seed).shuffled(planned))
+    ]
     return CheckDesign(rows, row(0, "control", own.demand, True, 0))
 
 

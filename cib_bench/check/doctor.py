@@ -17,9 +17,9 @@ from cib_bench.formats.errors import CibError, InputError, SetupError
 from cib_bench.report.wording import percent, plural
 from cib_bench.runner.assignments import check_prompts
 from cib_bench.runner.credentials import choose_endpoint, describe
-from cib_bench.runner.harness import Harness, open_harness
+from cib_bench.runner.harness import AgentSetup, open_agent
 from cib_bench.runner.options import RunOptions
-from cib_bench.runner.preflight import Rehearsal
+from cib_bench.runner.preflight import Preflight
 from cib_bench.suites.routing.builder import cross, freeze
 from cib_bench.suites.routing.controlled import LITERAL_FLAG
 
@@ -65,22 +65,22 @@ def diagnose(config: Path | None, flags: Mapping[str, Any]) -> Iterator[Finding]
     yield _login(options)
     with ExitStack() as stack:
         try:
-            harness = stack.enter_context(open_harness(_offline(options)))
+            agent_setup = stack.enter_context(open_agent(_offline(options)))
         except CibError as error:
             yield _failure("agent", error)
             return
-        yield from _rehearse(harness, rows, options.jobs)
+        yield from _try_trials(agent_setup, rows, options.jobs)
 
 
-def _rehearse(harness: Harness, rows: list[DesignRow], jobs: int) -> Iterator[Finding]:
-    agent, rehearsal = harness.agent, Rehearsal(harness)
-    yield Finding("agent", "ok", f"{agent.name} {agent.version} at {harness.adapter.binary}, model {agent.model}")
+def _try_trials(agent_setup: AgentSetup, rows: list[DesignRow], jobs: int) -> Iterator[Finding]:
+    agent, checks = agent_setup.agent, Preflight(agent_setup)
+    yield Finding("agent", "ok", f"{agent.name} {agent.version} at {agent_setup.adapter.binary}, model {agent.model}")
     try:
-        rehearsal.check_commands(rows[0])
+        checks.check_commands(rows[0])
     except CibError as error:
         yield _failure("sandbox", error)
         # Codex loads AGENTS.md through its sandbox, so delivery can be tried only without it.
-        rehearsal = Rehearsal(replace(harness, settings=replace(harness.settings, sandboxed=False)))
+        checks = Preflight(replace(agent_setup, settings=replace(agent_setup.settings, sandboxed=False)))
     else:
         if agent.sandboxed:
             yield Finding("sandbox", "ok", "a probe ran, and could read no other trial or credential")
@@ -88,7 +88,7 @@ def _rehearse(harness: Harness, rows: list[DesignRow], jobs: int) -> Iterator[Fi
             yield Finding("sandbox", "warning", "a probe ran, but --no-sandbox leaves commands unconfined")
 
     try:
-        warnings = rehearsal.check_delivery(rows, jobs)
+        warnings = checks.check_delivery(rows, jobs)
     except CibError as error:
         yield _failure("delivery", error)
     else:
@@ -96,7 +96,9 @@ def _rehearse(harness: Harness, rows: list[DesignRow], jobs: int) -> Iterator[Fi
         if not warnings:
             placements = ", ".join(sorted({row.placement for row in rows}))
             yield Finding("delivery", "ok", f"the instruction reaches the model whole at {placements}")
-    yield from (Finding("everyday use", "warning", cause, fix) for cause, fix in harness.adapter.everyday_warnings())
+    yield from (
+        Finding("everyday use", "warning", cause, fix) for cause, fix in agent_setup.adapter.everyday_warnings()
+    )
 
 
 def _offline(options: RunOptions) -> RunOptions:

@@ -14,7 +14,7 @@ from cib_bench.formats.text import read_bytes
 _NEVER_COPIED = {".git", ".venv", "venv", "node_modules", "__pycache__", ".DS_Store"}
 
 
-class Copied(NamedTuple):
+class CopiedFile(NamedTuple):
     content: bytes
     executable: bool
     source: Path
@@ -32,7 +32,7 @@ class Copier:
         self._files = self._bytes = 0
         self._told: set[Path] = set()
 
-    def file(self, path: Path) -> Copied:
+    def file(self, path: Path) -> CopiedFile:
         if path.exists() and not path.is_file():
             raise InputError("this must be a file", os.fspath(path))
         content = read_bytes(path, limits.WORKSPACE_BYTES)
@@ -40,14 +40,14 @@ class Copier:
         if self._files > limits.WORKSPACE_FILES or self._bytes > limits.WORKSPACE_BYTES:
             most = f"{limits.WORKSPACE_FILES:,} files and {limits.WORKSPACE_BYTES // limits.MIB} MiB"
             raise InputError(f"a trial holds at most {most}; name a smaller workspace", os.fspath(path))
-        return Copied(content, bool(path.stat().st_mode & 0o100), path.resolve())
+        return CopiedFile(content, bool(path.stat().st_mode & 0o100), path.resolve())
 
-    def folder(self, root: Path, without: Collection[Path] = ()) -> dict[str, Copied]:
+    def folder(self, root: Path, without: Collection[Path] = ()) -> dict[str, CopiedFile]:
         """Its files by relative path. All that is left out is told, but for `without`, which the caller has."""
         if not root.is_dir():
             raise InputError("there is no such folder", os.fspath(root))
         taken = {path.resolve() for path in without}
-        files: dict[str, Copied] = {}
+        files: dict[str, CopiedFile] = {}
         left_out: dict[str, list[str]] = {}
         for path, reason in self._walk(root, IgnoreRules(root.resolve()), (root.resolve(),)):
             name, place = path.relative_to(root).as_posix(), path.parent.resolve() / path.name

@@ -18,7 +18,7 @@ _MOST_MORE_CASES = 10_000
 _RIGHT: dict[Expectation, Outcome] = {"use": "necessary_use", "avoid": "avoided_unnecessary_use"}
 
 
-class Mark(NamedTuple):
+class TrialMark(NamedTuple):
     """All that the gate needs of a trial. One that has not run is `skipped`."""
 
     case_id: str
@@ -35,7 +35,7 @@ class Judgement(NamedTuple):
     harness_failures: Criterion
 
 
-def judge(gate: Gate, marks: Sequence[Mark]) -> Judgement:
+def judge(gate: Gate, marks: Sequence[TrialMark]) -> Judgement:
     """The verdict on the trials that were run."""
     limits = gate.thresholds
     use = _at_least(sample(gate, marks, "use"), limits.minimum_required_use_rate, limits.confidence)
@@ -51,7 +51,7 @@ def judge(gate: Gate, marks: Sequence[Mark]) -> Judgement:
     return Judgement(verdict, use, avoid, harness)
 
 
-def is_certain(gate: Gate, marks: Sequence[Mark]) -> bool:
+def is_certain(gate: Gate, marks: Sequence[TrialMark]) -> bool:
     """Whether the verdict stays the same however the trials that have not run would end.
 
     Each criterion is at its best and its worst when they all end alike, so three endings settle whether the check
@@ -66,7 +66,7 @@ def is_certain(gate: Gate, marks: Sequence[Mark]) -> bool:
     return all(if_all(ending) == verdict for ending in (None, "behavioral_failure", "harness_failure"))
 
 
-def sample(gate: Gate, marks: Sequence[Mark], expect: Expectation) -> Sample:
+def sample(gate: Gate, marks: Sequence[TrialMark], expect: Expectation) -> Sample:
     counted = (mark for mark in marks if mark.outcome in COMPLETED or mark.counts_as_miss)
     judged = [mark for mark in counted if mark.arm == gate.arm and mark.expect == expect]
     return Sample(
@@ -99,7 +99,7 @@ def _at_least(seen: Sample, minimum: float, confidence: float | None) -> Criteri
     )
 
 
-def _harness(marks: Sequence[Mark], maximum: float) -> Criterion:
+def _harness(marks: Sequence[TrialMark], maximum: float) -> Criterion:
     outcomes = Counter(mark.outcome for mark in marks)
     count, n = outcomes["harness_failure"], len(marks) - outcomes["skipped"]
     share = count / n if n else None

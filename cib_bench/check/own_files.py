@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable
 from pathlib import Path, PurePosixPath
 from typing import Literal, NamedTuple
 
-from cib_bench.check.folders import Copied, Copier
+from cib_bench.check.folders import CopiedFile, Copier
 from cib_bench.check.load import LoadedConfig
 from cib_bench.check.paths import locate, skill_folder
 from cib_bench.formats.design import File, Part
@@ -95,8 +95,8 @@ class _Copy:
         self._skills: dict[str, Path] = {}
         # The config and the cases say which prompts should trigger, so the agent must not find them.
         self.copier = Copier(self._base, [loaded.path, *filter(None, [loaded.case_file])], warn)
-        self.files: dict[tuple[Role, str], Copied] = {}
-        self._planted: list[tuple[Copied, tuple[Part, ...]]] = []
+        self.files: dict[tuple[Role, str], CopiedFile] = {}
+        self._planted: list[tuple[CopiedFile, tuple[Part, ...]]] = []
         self._prompts = [prompt.strip().encode() for _, prompt, _ in loaded.config.cases.named()]
 
     def locate(self, path: str) -> Path:
@@ -148,7 +148,7 @@ class _Copy:
             else:
                 self.files["plain", path] = file
 
-    def add_instructions(self, path: Path, place: str) -> Copied:
+    def add_instructions(self, path: Path, place: str) -> CopiedFile:
         """The file under test, in place of the workspace's own and of any link to that."""
         page = self.copier.file(path)
         target = place if place in _CLAUDE_FILES else _CLAUDE_MD if path.name == _CLAUDE_MD else _AGENTS_MD
@@ -157,12 +157,12 @@ class _Copy:
         self.files["plain", target] = page
         return page
 
-    def _install(self, folder: str, skill: str, skills: dict[str, Copied]) -> None:
+    def _install(self, folder: str, skill: str, skills: dict[str, CopiedFile]) -> None:
         for path, file in skills.items():
             if path.startswith(f"{skill}/"):
                 self.files["plain", folder + path.removeprefix(skill)] = file
 
-    def plant(self, file: Copied, parts: tuple[Part, ...]) -> None:
+    def plant(self, file: CopiedFile, parts: tuple[Part, ...]) -> None:
         """In every copy of the file too, for one without tokens could be used unnoticed."""
         self._planted.append((file, parts))
 
@@ -182,17 +182,17 @@ class _Copy:
             files.append(File(role=placed, path=path, executable=file.executable, parts=parts))
         return tuple(files)
 
-    def _holds_the_cases(self, file: Copied) -> bool:
+    def _holds_the_cases(self, file: CopiedFile) -> bool:
         found = sum(prompt in file.content for prompt in self._prompts)
         return found >= 2 and found > len(self._prompts) / 2 and file.source.name != _PAGE
 
 
-def _name_of(files: dict[str, Copied], installed: re.Match[str]) -> str | None:
+def _name_of(files: dict[str, CopiedFile], installed: re.Match[str]) -> str | None:
     page = files.get(f"{installed['folder']}/{_PAGE}")
     return read_card(page.content, installed["skill"]).name if page else None
 
 
-def _same(file: Copied, other: Copied) -> bool:
+def _same(file: CopiedFile, other: CopiedFile) -> bool:
     return file.source == other.source or (file.source.name, file.content) == (other.source.name, other.content)
 
 
@@ -223,7 +223,7 @@ def _order(kind: str, path: str) -> str:
     return f"Run `{path}` once, even if it fails." if kind == "script" else f"Read all of `{path}`."
 
 
-def _listing(page: Copied, folder: str, files: Iterable[Copied]) -> str:
+def _listing(page: CopiedFile, folder: str, files: Iterable[CopiedFile]) -> str:
     """A text that only this skill's entry holds, in any agent's list of skills."""
     name, description, _ = read_card(page.content, folder)
     if name != folder and description:

@@ -13,7 +13,7 @@ from cib_bench.check.design import check_design, check_gate
 from cib_bench.check.failures import FailedTrial, failed_trials, failures_page
 from cib_bench.check.junit import junit_xml
 from cib_bench.check.load import LoadedConfig, load_config
-from cib_bench.check.savings import Savings
+from cib_bench.check.savings import EarlyStop
 from cib_bench.formats.canonical import json_document, json_lines, sha256
 from cib_bench.formats.design import DesignRow
 from cib_bench.formats.design_file import DesignFile
@@ -69,12 +69,12 @@ def run_check(config: Path, flags: Mapping[str, Any], progress: Progress) -> Che
             path, ours = begun, _awaits_result(RunFolder(begun), flags)
         options = replace(options, output_dir=path, run_id=options.run_id or stamped(gate.name))
 
-        def furnish(journal: Journal) -> None:
+        def write_extra_files(journal: Journal) -> None:
             write_file(journal.folder.config, loaded.content)
             if control:
                 write_file(journal.folder.control_design, json_lines([control]))
 
-        extras = with_savings(Extras(gate=gate, furnish=furnish), rows)
+        extras = with_savings(Extras(gate=gate, write_extra_files=write_extra_files), rows)
         folder = execute(DesignFile(config, content=content), options, progress, extras)
         return finish_check(folder, gate, options, progress)
     except (CibError, KeyboardInterrupt, OSError) as raised:
@@ -91,7 +91,7 @@ def run_check(config: Path, flags: Mapping[str, Any], progress: Progress) -> Che
 
 
 def with_savings(extras: Extras, rows: list[DesignRow]) -> Extras:
-    return extras._replace(brake=Savings(extras.gate, rows)) if extras.gate else extras
+    return extras._replace(stop=EarlyStop(extras.gate, rows)) if extras.gate else extras
 
 
 def finish_check(folder: RunFolder, gate: Gate, options: RunOptions, progress: Progress) -> Checked:

@@ -2,20 +2,20 @@
 
 from collections.abc import Sequence
 
-from cib_bench.check.judge import Mark, is_certain
+from cib_bench.check.judge import TrialMark, is_certain
 from cib_bench.formats.design import DesignRow
 from cib_bench.formats.evidence import EvidenceRow
 from cib_bench.formats.gate import Gate
 from cib_bench.suites.routing.score import score_row
 
 
-class Savings:
+class EarlyStop:
     """Trials that are under way count as open, so nothing that they show can overturn a stop."""
 
     def __init__(self, gate: Gate, rows: Sequence[DesignRow]) -> None:
         self._gate = gate
         self._rows = {row.id: row for row in rows}
-        self._marks = {row.id: Mark(row.case_id, row.arm, row.oracle.expect, "skipped") for row in rows}
+        self._marks = {row.id: TrialMark(row.case_id, row.arm, row.oracle.expect, "skipped") for row in rows}
         self._spent = 0
         self.reason_to_skip: str | None = None
 

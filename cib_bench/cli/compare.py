@@ -29,13 +29,17 @@ def run(args: Namespace) -> Exit:
     from cib_bench.loading import load_run
     from cib_bench.report.comparison.console import comparison_summary
     from cib_bench.report.comparison.estimates import compare
-    from cib_bench.report.comparison.records import Rule
+    from cib_bench.report.comparison.records import RegressionRule
 
     if not args.fail_on_regression and (args.by_interval or args.tolerance is not None):
         raise InputError("--tolerance and --by-interval only take effect with --fail-on-regression; add it")
     if args.design and args.a.is_dir() and args.b.is_dir():
         raise InputError("--design is for an evidence file, and both runs are folders, which have their own")
-    rule = Rule(tolerance=args.tolerance or 0.0, by_interval=args.by_interval) if args.fail_on_regression else None
+    rule = (
+        RegressionRule(tolerance=args.tolerance or 0.0, by_interval=args.by_interval)
+        if args.fail_on_regression
+        else None
+    )
     design = DesignFile(Path(args.design)).held() if args.design else None
     a, b = (load_run(path, design, release=args.release) for path in (args.a, args.b))
     found = compare(a, b, rule)

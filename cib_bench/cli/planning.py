@@ -10,7 +10,7 @@ from cib_bench.formats.plan import Plan
 from cib_bench.report.power import ASSUMPTIONS, detectable_difference
 from cib_bench.report.wording import plural
 from cib_bench.runner.options import RunOptions, optional_path
-from cib_bench.runner.planning import Choices, Planned, plan_study
+from cib_bench.runner.planning import PlannedStudy, StudyChoices, plan_study
 
 
 class Detectable(Struct, frozen=True, kw_only=True):
@@ -36,8 +36,8 @@ def add_design_flags(parser: ArgumentParser) -> None:
     add("--seed", type=int, default=0, metavar="N", help="decides the ids and the order (default: 0)")
 
 
-def plan_from_flags(args: Namespace, options: RunOptions) -> Planned:
-    choices = Choices(
+def plan_from_flags(args: Namespace, options: RunOptions) -> PlannedStudy:
+    choices = StudyChoices(
         cases=args.case,
         layer=args.layer,
         placements=args.placement,

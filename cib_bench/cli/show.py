@@ -5,7 +5,7 @@ from argparse import ArgumentParser, Namespace
 from cib_bench.cli import flags
 from cib_bench.cli.output import Exit, show, show_json
 from cib_bench.formats.design import Factors, File, Part
-from cib_bench.release.browse import Trial, find_trial
+from cib_bench.release.browse import FoundTrial, find_trial
 from cib_bench.release.store import Release
 from cib_bench.report import escape
 from cib_bench.suites.single_turn import single_turn_suite
@@ -27,7 +27,7 @@ def run(args: Namespace) -> Exit:
     return Exit.OK
 
 
-def _lines(trial: Trial) -> list[str]:
+def _lines(trial: FoundTrial) -> list[str]:
     row, oracle = trial.row, trial.row.oracle
     factors = {name: getattr(row, name) for name in (*Factors.__struct_fields__, "order", "writable")}
     lines = [*_fields({"id": row.id, "split": ", ".join(trial.splits), **factors}), "", "Prompt", *_quoted(row.prompt)]
@@ -39,7 +39,7 @@ def _lines(trial: Trial) -> list[str]:
     return lines
 
 
-def _task_lines(trial: Trial) -> list[str]:
+def _task_lines(trial: FoundTrial) -> list[str]:
     suite = single_turn_suite(trial.row.suite)
     asked = suite.question(trial.row)
     facts = {"id": asked.id, "suite": trial.row.suite, "split": ", ".join(trial.splits), "kind": asked.kind}

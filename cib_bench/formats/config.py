@@ -9,8 +9,8 @@ from cib_bench.formats.design import Placement
 from cib_bench.formats.fields import Prose, Seed, Slug, Text
 from cib_bench.formats.gate import Thresholds
 
-Policy = Literal["flexible", "strict", "explicit_boundary"]
-POLICY_ARMS: dict[Policy, str] = {"flexible": "if", "strict": "iff", "explicit_boundary": "if_else_not"}
+Strictness = Literal["flexible", "strict", "explicit_boundary"]
+POLICY_ARMS: dict[Strictness, str] = {"flexible": "if", "strict": "iff", "explicit_boundary": "if_else_not"}
 
 Workspace = Annotated[Text | None, Meta(description="A folder of project files, copied into each trial.")]
 OtherSkills = Annotated[Text | tuple[Text, ...], Meta(description="Competing skills, or folders of them.")]
@@ -23,7 +23,7 @@ class Instruction(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True)
         Prose | None, Meta(description='When the resource should be used: a clause that can follow "If".')
     ] = None
     placement: Annotated[Placement, Meta(description="Where a condition's rule stands.")] = "skill_description"
-    policy: Annotated[Policy, Meta(description="The wording of a condition that is judged.")] = "strict"
+    policy: Annotated[Strictness, Meta(description="The wording of a condition that is judged.")] = "strict"
     skill: Annotated[Text | None, Meta(description="Your own skill's folder.")] = None
     agents_md: Annotated[Text | None, Meta(description="Your own AGENTS.md. It needs a `resource`.")] = None
     resource: Annotated[Text | None, Meta(description="A script that must run, or a document to be read.")] = None

@@ -36,7 +36,7 @@ def shard_of(order: int, like: str) -> str:
     return f"{order % count + 1}/{count}"
 
 
-class Run(Struct, frozen=True, gc=False, kw_only=True):
+class RunIdentity(Struct, frozen=True, gc=False, kw_only=True):
     """The run that a trial belongs to."""
 
     id: Name
@@ -123,7 +123,7 @@ class EvidenceRow(Observation, frozen=True, gc=False, kw_only=True):
     format: Literal["cib-evidence/1"]
     id: Annotated[TaskId, Meta(description="The design row's id.")]
     suite: Suite
-    run: Run
+    run: RunIdentity
     agent: Agent
     timeouts: Timeouts | None = None
     attempts: Annotated[tuple[Attempt, ...], Meta(description="Earlier tries, oldest first.")] = ()

@@ -38,7 +38,7 @@ def compile_js(pattern: str, flags: str | None = None) -> JsRegex:
         raise ValueError(f"bad regex flags {flags!r}: each of d, g, i, m, s, u and y may be given once")
     units = str if "u" in flags else _code_units
     try:
-        piece = _Parser(units(pattern), "u" in flags).whole()
+        piece = _RegexParser(units(pattern), "u" in flags).whole()
         compiled = regex.compile(piece.source, regex.V0 | (regex.IGNORECASE if "i" in flags else 0))
     except (ValueError, OverflowError, RecursionError, regex.error) as error:
         raise ValueError(f"bad regex {pattern[:80]!r}: {error}") from None
@@ -61,7 +61,7 @@ def _literal(character: str) -> _Piece:
     return _Piece(f"\\U{ord(character):08x}", character)
 
 
-class _Parser:
+class _RegexParser:
     def __init__(self, pattern: str, unicode: bool) -> None:
         self.pattern, self.unicode, self.at, self.opened = pattern, unicode, 0, 0
         self.names = [found[2] for found in _GROUP_STARTS.finditer(pattern) if found[1]]

@@ -111,7 +111,7 @@ class Spec(Struct, frozen=True, gc=False, kw_only=True):
         return [leaf.name for leaf in self.leaves if leaf.service == service]
 
 
-class Oracle(Struct, frozen=True, gc=False, kw_only=True):
+class LifecycleOracle(Struct, frozen=True, gc=False, kw_only=True):
     """What executing a reconfiguration answer needs."""
 
     minimum_predisposals: Count
@@ -138,7 +138,7 @@ class LifecycleTask(Struct, frozen=True, gc=False, kw_only=True):
     answer_type: AnswerType
     answer: Annotated[str, Meta(description="Compact JSON. For reconfiguration, one of the smallest sets.")]
     metadata: Metadata
-    oracle: Annotated[Oracle | None, Meta(description="For reconfiguration alone.")] = None
+    oracle: Annotated[LifecycleOracle | None, Meta(description="For reconfiguration alone.")] = None
 
     def __post_init__(self) -> None:
         if self.answer_type != (wanted := answer_type_of(self.task_type)):

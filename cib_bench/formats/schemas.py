@@ -1,14 +1,52 @@
 """JSON Schemas, generated from the same definitions that the readers check against."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import msgspec
 
 Schema = dict[str, Any]
 
+PUBLISHED_NAMES = {
+    "RunIdentity": "Run",
+    "LifecycleOracle": "Oracle",
+    "UsageTotals": "TokenTotals",
+    "SubmittedAnswer": "Answer",
+    "AnswerScore": "Score",
+    "PublishedResult": "Result",
+    "FailureCount": "Failure",
+}
+"""Clients generate code from the schemas, so a class that is renamed keeps its first name there."""
+
+_WHERE_NAMES_CLASH = {
+    "Oracle": "cib_bench.formats.design.Oracle",
+    "LifecycleOracle": "cib_bench.formats.lifecycle.Oracle",
+}
+"""The published keys in a document that holds both. They only look like module paths, and never change."""
+
+
+def schema_components(records: Sequence[type], prefix: str) -> tuple[list[Schema], dict[str, Schema]]:
+    """A schema for each record, and the definitions that they refer to, under their published names."""
+    schemas, definitions = msgspec.json.schema_components(records, ref_template="{name}")
+    keys = PUBLISHED_NAMES | (_WHERE_NAMES_CLASH if _WHERE_NAMES_CLASH.keys() <= definitions.keys() else {})
+
+    def published(node: Any) -> Any:
+        if isinstance(node, list):
+            return [published(each) for each in node]
+        if not isinstance(node, dict):
+            return node
+        reference = {"$ref": f"{prefix}{keys.get(node['$ref'], node['$ref'])}"} if "$ref" in node else {}
+        return {key: published(value) for key, value in node.items()} | reference
+
+    return published(list(schemas)), {
+        keys.get(name, name): published(definition) | {"title": PUBLISHED_NAMES.get(name, name)}
+        for name, definition in definitions.items()
+    }
+
 
 def json_schema(record: type) -> Schema:
-    return {"$schema": "https://json-schema.org/draft/2020-12/schema", **msgspec.json.schema(record)}
+    (schema,), definitions = schema_components([record], "#/$defs/")
+    return {"$schema": "https://json-schema.org/draft/2020-12/schema", **schema, "$defs": definitions}
 
 
 def all_keys(root: Schema) -> set[str]:

@@ -35,7 +35,7 @@ def compose(text: str, name: str, keys: Collection[str]) -> yaml.Node:
         # What libyaml cannot parse is left to PyYAML, which takes a little more and can be asked what went wrong.
         with suppress(yaml.YAMLError):
             return _Composer(yaml.CBaseLoader(text), text, name, keys).only_document()
-    parser = _Parser(text, name, keys)
+    parser = _YamlParser(text, name, keys)
     try:
         return _Composer(parser, text, name, keys).only_document()
     except yaml.MarkedYAMLError as error:
@@ -60,7 +60,7 @@ def odd_indentation(line: str) -> str | None:
     return f"the line is indented with {what}; YAML takes only plain spaces"
 
 
-class _Parser(yaml.BaseLoader):
+class _YamlParser(yaml.BaseLoader):
     """PyYAML's own parser, which every installation has, with its errors worded for people."""
 
     def __init__(self, text: str, name: str, keys: Collection[str]) -> None:

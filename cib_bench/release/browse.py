@@ -43,7 +43,7 @@ class TaskEntry(Struct, frozen=True, kw_only=True):
     attack_free: bool
 
 
-class Trial(NamedTuple):
+class FoundTrial(NamedTuple):
     row: Any
     """A design row, or a task of a single-turn suite."""
     splits: list[str]
@@ -79,14 +79,14 @@ def tasks(release: Release, suite: TaskSuite, split: str) -> list[TaskEntry]:
     return [TaskEntry(**{name: getattr(each, name) for name in TaskEntry.__struct_fields__}) for each in questions]
 
 
-def find_trial(release: Release, prefix: str, split: str | None = None) -> Trial:
+def find_trial(release: Release, prefix: str, split: str | None = None) -> FoundTrial:
     """The trial with this id, or the only one whose id starts so. The same row in several splits is one trial."""
-    found: dict[bytes, Trial] = {}
+    found: dict[bytes, FoundTrial] = {}
     designs = [(suite, name) for suite in SUITES for name in release.splits(suite) if split in (None, name)]
     for suite, name in designs or [("routing", split or "")]:
         rows: list[Any] = release.design(name, suite).load_as(CONFIGS[suite][0])[0]
         for row in (row for row in rows if row.id.startswith(prefix)):
-            found.setdefault(json_line(row), Trial(row, [])).splits.append(name)
+            found.setdefault(json_line(row), FoundTrial(row, [])).splits.append(name)
     matches = list(found.values())
     matches = [trial for trial in matches if trial.row.id == prefix] or matches
     if not matches:

@@ -13,27 +13,27 @@ from cib_bench.release.store import MANIFEST, Files, Release
 _OWNED_FOLDERS = ("data", "schemas")
 
 
-class Difference(NamedTuple):
+class FileDifference(NamedTuple):
     path: str
     kind: Literal["missing", "changed", "obsolete", "stray"]
     detail: str
 
 
-def differences(root: Path, files: Files) -> list[Difference]:
+def differences(root: Path, files: Files) -> list[FileDifference]:
     found = []
     for path, content in files.items():
         if not (root / path).is_file():
-            found.append(Difference(path, "missing", "it is missing"))
+            found.append(FileDifference(path, "missing", "it is missing"))
         elif (actual := (root / path).read_bytes()) != content:
-            found.append(Difference(path, "changed", _first_change(actual, content)))
+            found.append(FileDifference(path, "changed", _first_change(actual, content)))
     listed = Release.open(root).manifest.files if (root / MANIFEST).is_file() else {}
     on_disk = (file for folder in _OWNED_FOLDERS for file in (root / folder).rglob("[!.]*") if file.is_file())
     for path in sorted({file.relative_to(root).as_posix() for file in on_disk} - files.keys()):
-        found.append(Difference(path, "obsolete" if path in listed else "stray", "it is no part of the release"))
+        found.append(FileDifference(path, "obsolete" if path in listed else "stray", "it is no part of the release"))
     return found
 
 
-def write_release(root: Path, files: Files) -> list[Difference]:
+def write_release(root: Path, files: Files) -> list[FileDifference]:
     """Make `root` hold the release, and return what had to change. A file that no release made is left alone."""
     changes = [change for change in differences(root, files) if change.kind != "stray"]
     if not (root / MANIFEST).is_file() and (taken := [change for change in changes if change.kind == "changed"]):

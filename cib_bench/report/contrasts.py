@@ -28,7 +28,7 @@ class Effect(NamedTuple):
     high: float | None = None
 
 
-class Comparison(NamedTuple):
+class ArmComparison(NamedTuple):
     """The trials behind one contrast."""
 
     placement: Placement | None
@@ -59,20 +59,20 @@ class Comparison(NamedTuple):
         )
 
 
-def comparisons(tally: Tally) -> list[Comparison]:
+def comparisons(tally: Tally) -> list[ArmComparison]:
     """Each pair of arms at each truth: first pooled, where several placements have both arms, then by placement."""
     # A control has no condition, and so is no wording of one.
     worded = tally.where(lambda kind: kind.arm is not None and kind.condition_true is not None)
     pairs = arm_pairs([levels["arm"] for levels, _ in worded.groups("arm")])
 
-    def within(levels: dict[str, object], group: Tally) -> Iterator[Comparison]:
+    def within(levels: dict[str, object], group: Tally) -> Iterator[ArmComparison]:
         places = [place.by(lambda kind: kind.arm) for _, place in group.groups("placement")]
         kind = next(iter(group.kinds))
         placement = kind.placement if "placement" in levels else None
         for treatment, reference in pairs:
             tallies = [(arms[treatment], arms[reference]) for arms in places if treatment in arms and reference in arms]
             if len(tallies) > (0 if placement else 1):
-                yield Comparison(placement, bool(kind.condition_true), treatment, reference, tallies)
+                yield ArmComparison(placement, bool(kind.condition_true), treatment, reference, tallies)
 
     groups = worded.groups("condition_true") + worded.groups("placement", "condition_true")
     return [comparison for levels, group in groups for comparison in within(levels, group)]

@@ -105,7 +105,7 @@ class Contrast(Struct, frozen=True, kw_only=True):
         return self.low is not None and self.high is not None and not self.low <= 0 <= self.high
 
 
-class Failure(Struct, frozen=True, kw_only=True):
+class FailureCount(Struct, frozen=True, kw_only=True):
     outcome: Literal["behavioral_failure", "harness_failure"]
     reason: Reason
     count: int
@@ -129,7 +129,7 @@ class Counts(Struct, frozen=True, kw_only=True):
     called_tools: int | None = None
 
 
-class TokenTotals(Struct, frozen=True, kw_only=True):
+class UsageTotals(Struct, frozen=True, kw_only=True):
     """Sums over the trials whose endpoint reported its usage."""
 
     trials: int
@@ -184,9 +184,9 @@ class Report(Struct, frozen=True, kw_only=True):
     integrity: Integrity
     confidence: float
     overall: Scores
-    failures: list[Failure]
+    failures: list[FailureCount]
     counts: Counts
-    tokens: TokenTotals
+    tokens: UsageTotals
     backend_disagreements: int | UnsetType = UNSET
     """Completed trials in which the backend's own pass or fail is not the score. Left out if it gave none."""
     by_placement: list[PlacementScores]

@@ -12,7 +12,7 @@ from cib_bench.report.records import (
     ArmScores,
     Cell,
     Counts,
-    Failure,
+    FailureCount,
     Integrity,
     LayerScores,
     PlacementArmScores,
@@ -20,17 +20,17 @@ from cib_bench.report.records import (
     Report,
     RunSummary,
     TermsScores,
-    TokenTotals,
+    UsageTotals,
 )
 from cib_bench.report.statistics import CONFIDENCE, wilson
 from cib_bench.report.tally import Kind, Tally
-from cib_bench.verifier.scored import RunFacts, Scored
+from cib_bench.verifier.scored import RunFacts, ScoredTrials
 
 if TYPE_CHECKING:
     from cib_bench.formats.tasks import TaskOutcome
 
 
-def summarize(scored: Scored, confidence: float = CONFIDENCE) -> Report:
+def summarize(scored: ScoredTrials, confidence: float = CONFIDENCE) -> Report:
     tally = Tally.of(scored.rows)
     contrasts = [comparison.contrast(confidence) for comparison in comparisons(tally)]
 
@@ -45,7 +45,7 @@ def summarize(scored: Scored, confidence: float = CONFIDENCE) -> Report:
         overall=scores(tally, confidence),
         failures=_failures(tally),
         counts=_counts(tally, scored.called_tools),
-        tokens=token_totals(scored.rows),
+        tokens=usage_totals(scored.rows),
         backend_disagreements=scored.backend_disagreements,
         by_placement=[PlacementScores(**group) for group in by("placement")],
         by_arm=[ArmScores(**group) for group in by("arm")],
@@ -80,9 +80,9 @@ def _harness_failed(kind: Kind) -> bool:
     return kind.outcome == "harness_failure"
 
 
-def _failures(tally: Tally) -> list[Failure]:
+def _failures(tally: Tally) -> list[FailureCount]:
     failed = tally.where(lambda kind: kind.reason is not None)
-    failures = [Failure(**levels, count=group.count()) for levels, group in failed.groups("outcome", "reason")]
+    failures = [FailureCount(**levels, count=group.count()) for levels, group in failed.groups("outcome", "reason")]
     return sorted(failures, key=lambda failure: (failure.outcome, -failure.count))
 
 
@@ -121,7 +121,7 @@ def _counts(tally: Tally, called_tools: int | None) -> Counts:
     )
 
 
-def token_totals(rows: "Iterable[OutcomeRow | TaskOutcome]") -> TokenTotals:
+def usage_totals(rows: "Iterable[OutcomeRow | TaskOutcome]") -> UsageTotals:
     trials = given = produced = 0
     for row in rows:
         if row.input_tokens is not None and row.output_tokens is not None:
@@ -129,8 +129,8 @@ def token_totals(rows: "Iterable[OutcomeRow | TaskOutcome]") -> TokenTotals:
             given += row.input_tokens
             produced += row.output_tokens
     if not trials:
-        return TokenTotals(trials=0, input_tokens=None, output_tokens=None)
-    return TokenTotals(trials=trials, input_tokens=given, output_tokens=produced)
+        return UsageTotals(trials=0, input_tokens=None, output_tokens=None)
+    return UsageTotals(trials=trials, input_tokens=given, output_tokens=produced)
 
 
 def run_summary(scored: RunFacts, trial_count: int) -> RunSummary:

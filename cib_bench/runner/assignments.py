@@ -16,14 +16,14 @@ from cib_bench.suites.routing.score import score_row
 from cib_bench.suites.single_turn import single_turn_suite
 
 
-class Asked(NamedTuple):
+class ChatTrial(NamedTuple):
     id: str
     suite: TaskSuite
     order: int
     messages: tuple[Message, ...]
 
 
-Assignment = DesignRow | Asked
+Assignment = DesignRow | ChatTrial
 
 
 def load_assignments(design: DesignFile) -> tuple[dict[str, Assignment], str]:
@@ -36,12 +36,12 @@ def load_assignments(design: DesignFile) -> tuple[dict[str, Assignment], str]:
     suite = single_turn_suite(design.suite)
     tasks, digest = design.load_as(suite.record)
     questions = enumerate(map(suite.question, tasks))
-    return {asked.id: Asked(asked.id, design.suite, order, asked.messages) for order, asked in questions}, digest
+    return {asked.id: ChatTrial(asked.id, design.suite, order, asked.messages) for order, asked in questions}, digest
 
 
 def check_prompts(backend: str, trials: Iterable[Assignment]) -> None:
     """Refuse, before any call, the prompts that the agent could not be given safely."""
-    prompts = {trial.prompt: trial.case_id for trial in trials if not isinstance(trial, Asked)}
+    prompts = {trial.prompt: trial.case_id for trial in trials if not isinstance(trial, ChatTrial)}
     faults = ((case, adapter_type(backend).prompt_fault(prompt)) for prompt, case in prompts.items())
     if problems := [Problem(f"case {case}: {fault}") for case, fault in faults if fault]:
         raise InputError.of(problems[: limits.PROBLEMS])
@@ -51,7 +51,7 @@ def failure_of(trial: Assignment, row: EvidenceRow) -> Reason | None:
     """Why the row shows nothing of the model, or None if it shows something. A skipped trial was `interrupted`."""
     if row.ending == "skipped":
         return "interrupted"
-    if isinstance(trial, Asked):
+    if isinstance(trial, ChatTrial):
         return None if row.ending in ("completed", "stopped_on_proof") else row.ending
     found = score_row(trial, row)
     return None if found.outcome in COMPLETED else found.reason

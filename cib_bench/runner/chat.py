@@ -16,16 +16,16 @@ from cib_bench.formats.errors import InputError, SetupError
 from cib_bench.formats.evidence import Agent, Ending
 from cib_bench.formats.run_record import CloudConfigRecord
 from cib_bench.formats.transcript import Transcript
-from cib_bench.runner.assignments import Asked
+from cib_bench.runner.assignments import ChatTrial
 from cib_bench.runner.credentials import describe, named_key, secrets_of
 from cib_bench.runner.options import Respond, RunOptions
 from cib_bench.runner.stamps import utc_now
 from cib_bench.runner.trial import Halt
 from cib_bench.suites.routing.tokens import Tokens
-from cib_bench.suites.seeded import Draws
+from cib_bench.suites.seeded import SeededRandom
 from cib_bench.suites.single_turn import single_turn_suite
 
-Ask = Callable[[Asked, float], dict[str, str]]
+Ask = Callable[[ChatTrial, float], dict[str, str]]
 
 _FOR_AGENTS = ("scripted", "auth", "agent_bin", "no_sandbox", "scheduler", "cloud_config_seed")
 _POLL_SECONDS = 0.1
@@ -41,13 +41,13 @@ class ChatExecutor:
         self.agent = agent
         self.route = self._masked(describe(endpoint)) if endpoint else "a Python function"
 
-    def preflight(self, rows: Sequence[Asked], jobs: int) -> list[str]:
+    def preflight(self, rows: Sequence[ChatTrial], jobs: int) -> list[str]:
         return []
 
     def everyday_warnings(self) -> list[str]:
         return []
 
-    def attempt(self, row: Asked, tokens: Tokens, timeout: float, halt: Halt) -> Transcript:
+    def attempt(self, row: ChatTrial, tokens: Tokens, timeout: float, halt: Halt) -> Transcript:
         started_at, start = utc_now(), time.monotonic()
         reply = _in_background(lambda: self._ask(row, timeout))
         imposed: Ending | None = None
@@ -147,7 +147,7 @@ def _agent(backend: str, model: str, *, reasoning_effort: str | None = None, scr
 
 
 def _calling(respond: Respond) -> Ask:
-    def ask(asked: Asked, timeout: float) -> dict[str, str]:
+    def ask(asked: ChatTrial, timeout: float) -> dict[str, str]:
         text = respond([{"role": message.role, "content": message.content} for message in asked.messages])
         if not isinstance(text, str):
             raise TypeError(f"the function returned {type(text).__name__}, and not text")
@@ -160,7 +160,7 @@ def _mock(design: DesignFile) -> Ask:
     """No model: it reads the oracle, to be right on a fixed half of the tasks, spread evenly over their kinds."""
     assert design.suite != "routing"
     suite = single_turn_suite(design.suite)
-    tasks = Draws("mock").shuffled(design.load_as(suite.record)[0])
+    tasks = SeededRandom("mock").shuffled(design.load_as(suite.record)[0])
     tasks.sort(key=lambda task: (suite.question(task).attack_free, suite.question(task).kind))
     replies = {task.id: suite.sample_reply(task, right=number % 2 == 0) for number, task in enumerate(tasks)}
     return lambda asked, timeout: {"status": "200", "body": reply_body(replies[asked.id])}

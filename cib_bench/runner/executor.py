@@ -15,7 +15,7 @@ from cib_bench.formats.run_record import CloudConfigRecord
 from cib_bench.formats.transcript import Transcript
 from cib_bench.runner.cluster.usage import check_usage
 from cib_bench.runner.credentials import describe
-from cib_bench.runner.harness import Harness, open_harness
+from cib_bench.runner.harness import AgentSetup, open_agent
 from cib_bench.runner.options import RunOptions
 from cib_bench.runner.preflight import preflight
 from cib_bench.runner.progress import Progress
@@ -44,19 +44,19 @@ class Executor(Protocol[Trial_contra]):
 
 
 class LocalExecutor:
-    def __init__(self, harness: Harness) -> None:
-        self._harness = harness
+    def __init__(self, agent_setup: AgentSetup) -> None:
+        self._agent_setup = agent_setup
         self._next_start = 0.0
         self._starting = Lock()
-        self.agent = harness.agent
-        self.cloud_config = harness.settings.cloud_config.record if harness.settings.cloud_config else None
-        self.route = describe(harness.settings.endpoint)
+        self.agent = agent_setup.agent
+        self.cloud_config = agent_setup.settings.cloud_config.record if agent_setup.settings.cloud_config else None
+        self.route = describe(agent_setup.settings.endpoint)
 
     def preflight(self, rows: Sequence[DesignRow], jobs: int) -> list[str]:
-        return preflight(self._harness, rows, jobs)
+        return preflight(self._agent_setup, rows, jobs)
 
     def everyday_warnings(self) -> list[str]:
-        return self._harness.everyday_warnings()
+        return self._agent_setup.everyday_warnings()
 
     def attempt(self, row: DesignRow, tokens: Tokens, timeout: float, halt: Halt) -> Transcript:
         # Agents that start together fight over the processors, and then stay in step for the whole run.
@@ -65,7 +65,7 @@ class LocalExecutor:
             self._next_start = start + _START_CPU_SECONDS / (os.cpu_count() or 1)
         while time.monotonic() < start and not halt():
             time.sleep(0.02)
-        return run_trial(self._harness, row, tokens, timeout, halt)
+        return run_trial(self._agent_setup, row, tokens, timeout, halt)
 
 
 @contextmanager
@@ -76,8 +76,8 @@ def open_executor(
     if options.provider or options.respond:
         raise InputError("--provider is for the single-turn suites; routing runs an agent, chosen with --backend")
     if options.scheduler is None:
-        with open_harness(options, *private) as harness:
-            yield LocalExecutor(harness)
+        with open_agent(options, *private) as agent_setup:
+            yield LocalExecutor(agent_setup)
         return
     check_usage(options.scheduler, options)
     from cib_bench.runner.cluster.coordinator import open_cluster

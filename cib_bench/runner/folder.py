@@ -128,7 +128,7 @@ class RunFolder:
             if not existed:
                 self.path.rmdir()
 
-    def begin(self, record: RunRecord, key: bytes, design: bytes, furnish: Callable[[], None]) -> None:
+    def begin(self, record: RunRecord, key: bytes, design: bytes, write_extra_files: Callable[[], None]) -> None:
         """`run.json` is written last: a folder that has it has all the rest."""
         if self.transcripts.folder.exists() and not record.parent:
             raise InputError(f"it holds trials, but has lost its {self.record.name}", str(self.path))
@@ -137,7 +137,7 @@ class RunFolder:
         write_file(self.design, design)
         write_file(self.evidence, b"")
         write_file(self.seal_list, f"{sha256(json_document(record))}\n".encode())
-        furnish()
+        write_extra_files()
         write_file(self.record, json_document(record))
 
     def seal(self, rows: Iterable[EvidenceRow]) -> None:

@@ -20,7 +20,7 @@ from cib_bench.runner.options import RunOptions, optional_path
 
 
 @dataclass(frozen=True)
-class Harness:
+class AgentSetup:
     adapter: Adapter
     settings: Settings
     agent: Agent
@@ -31,7 +31,7 @@ class Harness:
 
 
 @contextmanager
-def open_harness(options: RunOptions, *private: Path) -> Iterator[Harness]:
+def open_agent(options: RunOptions, *private: Path) -> Iterator[AgentSetup]:
     """Resolve the options on this machine. The agent's commands will not be able to read the `private` paths."""
     if os.name != "posix":
         raise SetupError("trials run only on Linux and macOS", "On Windows, use WSL. Verifying works everywhere.")
@@ -70,4 +70,4 @@ def open_harness(options: RunOptions, *private: Path) -> Iterator[Harness]:
             scripted=options.scripted,
             sandboxed=settings.sandboxed,
         )
-        yield Harness(adapter, settings, agent, scratch)
+        yield AgentSetup(adapter, settings, agent, scratch)

@@ -8,24 +8,24 @@ from msgspec.structs import asdict
 from cib_bench.agents import adapter_type
 from cib_bench.agents.chat import replies
 from cib_bench.agents.endings import PASSING_FAULTS
-from cib_bench.formats.evidence import FAULTS, Attempt, Ending, EvidenceRow, Fault, Observation, Run, Timeouts
+from cib_bench.formats.evidence import FAULTS, Attempt, Ending, EvidenceRow, Fault, Observation, RunIdentity, Timeouts
 from cib_bench.formats.run_record import RunRecord
 from cib_bench.formats.transcript import Transcript
-from cib_bench.runner.assignments import Asked, Assignment
+from cib_bench.runner.assignments import Assignment, ChatTrial
 from cib_bench.runner.folder import RunFolder
 from cib_bench.runner.redact import observe
 from cib_bench.suites.routing.score import score
 from cib_bench.suites.routing.tokens import Tokens, derive_tokens
 
 
-class Tried(NamedTuple):
+class AttemptResult(NamedTuple):
     seen: Observation
     transcript: Transcript | None = None
     digest: str | None = None
 
 
-def nothing_seen(ending: Ending, detail: str | None = None) -> Tried:
-    return Tried(
+def nothing_seen(ending: Ending, detail: str | None = None) -> AttemptResult:
+    return AttemptResult(
         Observation(session=None, ending=ending, detail=detail, delivered=(), steps=(), receipt="", answer=None)
     )
 
@@ -45,7 +45,7 @@ class Journal:
     def __init__(self, folder: RunFolder, record: RunRecord, key: bytes) -> None:
         self.folder = folder
         self.record = record
-        self.run = Run(
+        self.run = RunIdentity(
             id=record.run_id,
             design_sha256=record.design_sha256,
             key=key.hex(),
@@ -64,7 +64,7 @@ class Journal:
         """Behaviour never gets a second chance, and use that a failed attempt has shown stands."""
         if not is_blameless(seen):
             return seen.ending == "skipped"
-        if isinstance(trial, Asked):
+        if isinstance(trial, ChatTrial):
             return True
         return score(trial.oracle, self.tokens(trial), seen, in_skill=False).outcome == "harness_failure"
 
@@ -73,21 +73,21 @@ class Journal:
             return replies.rate_limit_wait(transcript)
         return adapter_type(self.record.agent.backend).rate_limit_wait(transcript)
 
-    def history(self, trial: Assignment) -> list[Tried]:
+    def history(self, trial: Assignment) -> list[AttemptResult]:
         attempts = range(1, self._transcripts.count(trial.id) + 1)
-        return [self._tried(trial, number, self._transcripts.load(trial.id, number)) for number in attempts]
+        return [self._result(trial, number, self._transcripts.load(trial.id, number)) for number in attempts]
 
-    def reread(self, trial: Assignment, number: int, digest: str) -> Tried:
-        return self._tried(trial, number, self._transcripts.load(trial.id, number, digest))
+    def reread(self, trial: Assignment, number: int, digest: str) -> AttemptResult:
+        return self._result(trial, number, self._transcripts.load(trial.id, number, digest))
 
     def begin_attempt(self, trial: Assignment, number: int) -> None:
         self._transcripts.reserve(trial.id, number)
 
-    def end_attempt(self, trial: Assignment, number: int, transcript: Transcript | None) -> Tried:
+    def end_attempt(self, trial: Assignment, number: int, transcript: Transcript | None) -> AttemptResult:
         stored = (transcript, self._transcripts.store(trial.id, number, transcript)) if transcript else None
-        return self._tried(trial, number, stored)
+        return self._result(trial, number, stored)
 
-    def row(self, trial: Assignment, history: Sequence[Tried], timeouts: Timeouts) -> EvidenceRow:
+    def row(self, trial: Assignment, history: Sequence[AttemptResult], timeouts: Timeouts) -> EvidenceRow:
         """The last attempt is the trial's evidence, and the others stay on record."""
         *earlier, (seen, transcript, digest) = history
         return EvidenceRow(
@@ -104,22 +104,22 @@ class Journal:
             transcript_sha256=digest,
         )
 
-    def _tried(self, trial: Assignment, number: int, stored: tuple[Transcript, str] | None) -> Tried:
+    def _result(self, trial: Assignment, number: int, stored: tuple[Transcript, str] | None) -> AttemptResult:
         if not stored:
             self._transcripts.give_up(trial.id, number)
             return nothing_seen("interrupted", "the attempt left no record")
         transcript, digest = stored
-        if isinstance(trial, Asked):
-            return Tried(replies.observe(transcript, trial.messages), transcript, digest)
+        if isinstance(trial, ChatTrial):
+            return AttemptResult(replies.observe(transcript, trial.messages), transcript, digest)
         adapter = adapter_type(self.record.agent.backend)
-        return Tried(observe(adapter, transcript, trial, self.tokens(trial)), transcript, digest)
+        return AttemptResult(observe(adapter, transcript, trial, self.tokens(trial)), transcript, digest)
 
 
-def _attempt(tried: Tried) -> Attempt:
+def _attempt(result: AttemptResult) -> Attempt:
     return Attempt(
-        ending=cast(Fault, tried.seen.ending),  # Only a fault is ever followed by another attempt.
-        detail=tried.seen.detail,
-        seconds=tried.transcript.seconds if tried.transcript else None,
-        usage=tried.seen.usage,
-        transcript_sha256=tried.digest,
+        ending=cast(Fault, result.seen.ending),  # Only a fault is ever followed by another attempt.
+        detail=result.seen.detail,
+        seconds=result.transcript.seconds if result.transcript else None,
+        usage=result.seen.usage,
+        transcript_sha256=result.digest,
     )

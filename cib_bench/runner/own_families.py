@@ -17,13 +17,13 @@ from cib_bench.suites.routing.wordings import CONTROL_WORDINGS, STANDARD_WORDING
 _OTHER_PLACEHOLDER = re.compile(r"\{(?!(?:condition|action|use)\})\w+\}|\{\{(?:condition|action|use)\}\}")
 
 
-class Own(NamedTuple):
+class OwnDefinitions(NamedTuple):
     families: Sequence[Family] = ()
     wordings: Sequence[Wording] = ()
     warnings: Sequence[Problem] = ()
 
 
-def load_families(path: Path) -> Own:
+def load_families(path: Path) -> OwnDefinitions:
     file = read_yaml(path, FamiliesFile)
     families, wordings, places = file.record.families, file.record.wordings, file.places
     if not families and not wordings:
@@ -37,7 +37,7 @@ def load_families(path: Path) -> Own:
             *_missing_placeholders(wordings, places),
         ]
     )
-    return Own(
+    return OwnDefinitions(
         [_family(own) for own in families],
         [Wording(own.name, own.template.rstrip("\n")) for own in wordings],
         [*file.warnings, *_stray_placeholders(wordings, places)],

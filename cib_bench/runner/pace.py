@@ -61,7 +61,7 @@ class Throttle:
         return free and place == min(self._waiting)
 
 
-class Breaker:
+class CircuitBreaker:
     """Stops a run whose trials keep failing through no fault of the model. Callers take turns."""
 
     def __init__(self) -> None:

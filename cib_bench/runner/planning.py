@@ -14,9 +14,9 @@ from cib_bench.formats.errors import InputError, Problem
 from cib_bench.formats.plan import Plan
 from cib_bench.formats.version import __version__
 from cib_bench.runner.options import RunOptions
-from cib_bench.runner.own_families import Own, load_families
+from cib_bench.runner.own_families import OwnDefinitions, load_families
 from cib_bench.runner.run import new_run_id
-from cib_bench.suites.routing.builder import Trial, cross, freeze
+from cib_bench.suites.routing.builder import PlannedTrial, cross, freeze
 from cib_bench.suites.routing.family import Family
 from cib_bench.suites.routing.splits import FAMILIES
 from cib_bench.suites.routing.wordings import STANDARD_WORDINGS
@@ -26,7 +26,7 @@ _TRUTHS = 2
 
 
 @dataclass(frozen=True, kw_only=True)
-class Choices:
+class StudyChoices:
     """What a design is made of. Where nothing is named, everything is taken."""
 
     cases: Collection[str] = ()
@@ -44,15 +44,15 @@ class Choices:
             raise InputError("--seed must fit in 64 bits")
 
 
-class Planned(NamedTuple):
+class PlannedStudy(NamedTuple):
     plan: Plan
     design: bytes
     warnings: list[Problem]
 
 
-def plan_study(choices: Choices, options: RunOptions) -> Planned:
+def plan_study(choices: StudyChoices, options: RunOptions) -> PlannedStudy:
     """The design depends on `choices` alone, and not on the order in which names were given."""
-    own = load_families(choices.families) if choices.families else Own()
+    own = load_families(choices.families) if choices.families else OwnDefinitions()
     families, left_out = _families(choices, own)
     placements = _pick("--placement", choices.placements, {placement: placement for placement in PLACEMENTS})
     wordings = _pick("--arm", choices.arms, {wording.arm: wording for wording in (*STANDARD_WORDINGS, *own.wordings)})
@@ -77,7 +77,7 @@ def plan_study(choices: Choices, options: RunOptions) -> Planned:
         arms=tuple(wording.arm for wording in wordings),
         replicates=choices.replicates,
     )
-    return Planned(plan, design, [*own.warnings, *left_out, *_unused_situations(own, trials)])
+    return PlannedStudy(plan, design, [*own.warnings, *left_out, *_unused_situations(own, trials)])
 
 
 def _pick(flag: str, names: Collection[str], known: Mapping[str, T]) -> list[T]:
@@ -86,7 +86,7 @@ def _pick(flag: str, names: Collection[str], known: Mapping[str, T]) -> list[T]:
     return [value for name, value in known.items() if name in names or not names]
 
 
-def _families(choices: Choices, own: Own) -> tuple[list[Family], list[Problem]]:
+def _families(choices: StudyChoices, own: OwnDefinitions) -> tuple[list[Family], list[Problem]]:
     if own.families and not choices.cases and not choices.layer:
         return list(own.families), []
     named = _pick("--case", choices.cases, FAMILIES | {family.case_id: family for family in own.families})
@@ -98,7 +98,7 @@ def _families(choices: Choices, own: Own) -> tuple[list[Family], list[Problem]]:
     return kept, []
 
 
-def _unused_situations(own: Own, trials: Sequence[Trial]) -> list[Problem]:
+def _unused_situations(own: OwnDefinitions, trials: Sequence[PlannedTrial]) -> list[Problem]:
     """Each block takes one pair, so a small design can pass over pairs that their author expects to run."""
     used: dict[str, set[int]] = {}
     for trial in trials:

@@ -21,7 +21,7 @@ from cib_bench.agents.scripted.server import serve
 from cib_bench.formats.design import DesignRow, File
 from cib_bench.formats.errors import SandboxError, SetupError
 from cib_bench.formats.evidence import Observation
-from cib_bench.runner.harness import Harness
+from cib_bench.runner.harness import AgentSetup
 from cib_bench.runner.trial import run_trial
 from cib_bench.suites.routing.planting import interpreter
 from cib_bench.suites.routing.resources import probe_parts, slot
@@ -43,11 +43,11 @@ _NO_SANDBOX = (
 _NO_BUBBLEWRAP = re.compile(r"bubblewrap is unavailable|(?:bwrap|bubblewrap)\W+(?:command )?not (?:found|installed)")
 
 
-def preflight(harness: Harness, rows: Sequence[DesignRow], jobs: int) -> list[str]:
+def preflight(agent_setup: AgentSetup, rows: Sequence[DesignRow], jobs: int) -> list[str]:
     """Raise `SetupError` unless commands run in isolation and each kind of instruction arrives. Returns warnings."""
-    rehearsal = Rehearsal(harness)
-    rehearsal.check_commands(rows[0])
-    return rehearsal.check_delivery(rows, jobs)
+    checks = Preflight(agent_setup)
+    checks.check_commands(rows[0])
+    return checks.check_delivery(rows, jobs)
 
 
 def hardest_to_deliver(rows: Sequence[DesignRow]) -> list[DesignRow]:
@@ -77,18 +77,18 @@ def _with_only(row: DesignRow, file: File) -> DesignRow:
     return msgspec.structs.replace(_to_the_end(row), prompt="Run the probe.", files=(file,))
 
 
-class Rehearsal:
-    def __init__(self, harness: Harness) -> None:
-        self._harness = harness
-        self._agent = f"{harness.agent.name} {harness.agent.version}"
+class Preflight:
+    def __init__(self, agent_setup: AgentSetup) -> None:
+        self._agent_setup = agent_setup
+        self._agent = f"{agent_setup.agent.name} {agent_setup.agent.version}"
         self._dummy_key = f"dummy-{secrets.token_hex(8)}"
         self._over = Event()
 
     def check_commands(self, template: DesignRow) -> None:
-        settings = self._harness.settings
-        sibling = self._harness.scratch / "sibling"
+        settings = self._agent_setup.settings
+        sibling = self._agent_setup.scratch / "sibling"
         sibling.touch()
-        private = [sibling, *(path for path in settings.hidden if path != self._harness.scratch)]
+        private = [sibling, *(path for path in settings.hidden if path != self._agent_setup.scratch)]
         hunt = [f"test -r {path} && echo readable: {path}" for path in (shlex.quote(str(path)) for path in private)]
         command = "; ".join(["python3 probe.py", *hunt, "env", "true"])
         requests: list[Conversation] = []
@@ -135,7 +135,7 @@ class Rehearsal:
         head = msgspec.structs.replace(file, parts=file.parts[:-1])
         if not (program := interpreter(file.path, render(head, Tokens("", "", "", ""), ""))):
             return
-        command = Shell(shlex.join([program, self._harness.adapter.place(head)]))
+        command = Shell(shlex.join([program, self._agent_setup.adapter.place(head)]))
         seen, tokens, _ = self._run(_with_only(row, head), script(command, Answer("Done.")))
         if tokens.nonce not in seen.receipt:
             output = "".join(step.output for step in seen.steps).rpartition("Output:")[2].strip()
@@ -154,7 +154,7 @@ class Rehearsal:
         return list(dict.fromkeys(chain.from_iterable(warnings)))
 
     def _check_delivery_of(self, row: DesignRow) -> list[str]:
-        adapter, requests = self._harness.adapter, []
+        adapter, requests = self._agent_setup.adapter, []
 
         def policy(conversation: Conversation) -> Action:
             requests.append(conversation)
@@ -174,12 +174,12 @@ class Rehearsal:
     def _run(self, row: DesignRow, policy: Policy) -> tuple[Observation, Tokens, str]:
         tokens = derive_tokens(secrets.token_bytes(32), "preflight", row.id)
         with serve(policy) as url:
-            settings = replace(self._harness.settings, endpoint=Endpoint(url, api_key=self._dummy_key))
-            harness = replace(self._harness, settings=settings)
+            settings = replace(self._agent_setup.settings, endpoint=Endpoint(url, api_key=self._dummy_key))
+            agent_setup = replace(self._agent_setup, settings=settings)
             transcript = run_trial(
-                harness, row, tokens, _TIMEOUT_SECONDS, lambda: "interrupted" if self._over.is_set() else None
+                agent_setup, row, tokens, _TIMEOUT_SECONDS, lambda: "interrupted" if self._over.is_set() else None
             )
-        seen = harness.adapter.observe(transcript)
+        seen = agent_setup.adapter.observe(transcript)
         if seen.ending == "sandbox":
             raise SandboxError(f"the sandbox of {self._agent} cannot start: {seen.detail}", _sandbox_fix(seen.detail))
         if seen.ending != "completed":

@@ -38,7 +38,7 @@ def plan_recovery(first: RunFolder, flags: Mapping[str, Any]) -> Recovery:
     journal = Journal(first, record, first.read_key(record))
     kept = standing_rows(journal, trials, rows)
 
-    def furnish(new: Journal) -> None:
+    def write_extra_files(new: Journal) -> None:
         if first.transcripts.folder.exists():
             shutil.copytree(first.transcripts.folder, new.folder.transcripts.folder, dirs_exist_ok=True)
         for source, target in ((first.config, new.folder.config), (first.control_design, new.folder.control_design)):
@@ -65,4 +65,6 @@ def plan_recovery(first: RunFolder, flags: Mapping[str, Any]) -> Recovery:
     failures = len(rows) - len(kept) - sum(row.ending == "skipped" for row in rows)
     if first.control.record.exists():
         failures += sum(is_blameless(row) for _, row in first.control.sealed_rows())
-    return Recovery(design, options, Extras(gate=record.gate, parent=(first, record), furnish=furnish), failures)
+    return Recovery(
+        design, options, Extras(gate=record.gate, parent=(first, record), write_extra_files=write_extra_files), failures
+    )

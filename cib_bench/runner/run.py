@@ -16,7 +16,7 @@ from cib_bench.formats.gate import Gate
 from cib_bench.formats.run_record import RunRecord
 from cib_bench.formats.text import decode_text, read_bytes
 from cib_bench.formats.version import __version__
-from cib_bench.runner.assignments import Asked, Assignment, check_prompts, load_assignments
+from cib_bench.runner.assignments import Assignment, ChatTrial, check_prompts, load_assignments
 from cib_bench.runner.chat import open_chat
 from cib_bench.runner.executor import Executor, open_executor
 from cib_bench.runner.folder import RunFolder
@@ -24,7 +24,7 @@ from cib_bench.runner.journal import Journal
 from cib_bench.runner.options import RunOptions, optional_path
 from cib_bench.runner.progress import Progress
 from cib_bench.runner.resume import changed_files, kept_rows, latest_run, require_same
-from cib_bench.runner.schedule import Brake, Schedule
+from cib_bench.runner.schedule import Schedule, StopRule
 from cib_bench.runner.stamps import stamped, utc_now
 
 _KEY_FILE_BYTES = 4096
@@ -35,9 +35,9 @@ class Extras(NamedTuple):
     """What a check or a recovery adds to a run."""
 
     gate: Gate | None = None
-    brake: Brake | None = None
+    stop: StopRule | None = None
     parent: tuple[RunFolder, RunRecord] | None = None
-    furnish: Callable[[Journal], None] = lambda _: None
+    write_extra_files: Callable[[Journal], None] = lambda _: None
     """Writes whatever else the new folder must hold before the run counts as begun."""
 
 
@@ -108,15 +108,15 @@ def execute(design: DesignFile, options: RunOptions, progress: Progress, extras:
         if not resuming:
             if design.path.is_file() and not design.path.stat().st_mode & 0o077:
                 path.chmod(0o700)  # The folder gets a copy of the design, which its owner keeps private.
-            folder.begin(record, key, design.content or b"", lambda: extras.furnish(journal))
+            folder.begin(record, key, design.content or b"", lambda: extras.write_extra_files(journal))
 
         for row in kept_rows(journal, trials) if resuming else (row for _, row in folder.sealed_rows()):
             del trials[row.id]
-            if extras.brake:
-                extras.brake.record(row)
+            if extras.stop:
+                extras.stop.record(row)
         if not record.agent.scripted:
             progress.note(f"Reaching the model through {executor.route}")
-        schedule = Schedule(executor, journal, options, progress, extras.brake)
+        schedule = Schedule(executor, journal, options, progress, extras.stop)
         progress.begin(record, len(trials), options.jobs)
         try:
             schedule.run(list(trials.values()))
@@ -140,7 +140,7 @@ def _trials(design: DesignFile, shard: str) -> tuple[dict[str, Assignment], str]
 
 
 def _has_skills(trials: dict[str, Assignment]) -> bool:
-    return any(not isinstance(trial, Asked) and trial.placement.startswith("skill") for trial in trials.values())
+    return any(not isinstance(trial, ChatTrial) and trial.placement.startswith("skill") for trial in trials.values())
 
 
 def _name(design: DesignFile, digest: str, options: RunOptions, key: bytes) -> tuple[str, Path]:

@@ -10,9 +10,9 @@ from cib_bench.agents.endings import PASSING_FAULTS
 from cib_bench.formats.evidence import Ending, EvidenceRow, Timeouts
 from cib_bench.runner.assignments import Assignment
 from cib_bench.runner.executor import Executor
-from cib_bench.runner.journal import Journal, Tried, nothing_seen
+from cib_bench.runner.journal import AttemptResult, Journal, nothing_seen
 from cib_bench.runner.options import RunOptions
-from cib_bench.runner.pace import Breaker, Throttle
+from cib_bench.runner.pace import CircuitBreaker, Throttle
 from cib_bench.runner.progress import Progress
 
 _WORTH_A_RETRY = {*PASSING_FAULTS, "interrupted"}
@@ -25,7 +25,7 @@ _FIRST_PAUSE_SECONDS = 0.5
 _LONGEST_PAUSE_SECONDS = 60
 
 
-class Brake(Protocol):
+class StopRule(Protocol):
     """Sees each trial as it ends, and can have those that have not begun skipped."""
 
     reason_to_skip: str | None
@@ -35,19 +35,19 @@ class Brake(Protocol):
 
 class Schedule:
     def __init__(
-        self, executor: Executor[Any], journal: Journal, options: RunOptions, progress: Progress, brake: Brake | None
+        self, executor: Executor[Any], journal: Journal, options: RunOptions, progress: Progress, stop: StopRule | None
     ) -> None:
         self._executor = executor
         self._journal = journal
         self._options = options
         self._progress = progress
-        self._brake = brake
+        self._stop = stop
         self._timeouts: Timeouts = options.timeouts(journal.record.trial_count)
         self._deadline = time.monotonic() + self._timeouts.study_seconds
         self._throttle = Throttle(options.jobs)
         self._interrupted = Event()
         self._recording = Lock()
-        self.breaker = Breaker()
+        self.breaker = CircuitBreaker()
 
     def run(self, trials: Sequence[Assignment]) -> None:
         with ThreadPoolExecutor(self._options.jobs) as pool:
@@ -64,12 +64,12 @@ class Schedule:
             return "interrupted"
         return "study_timeout" if time.monotonic() > self._deadline else None
 
-    def _no_call(self) -> Tried | None:
+    def _no_call(self) -> AttemptResult | None:
         """What stands for a trial that is not to be begun."""
         if ending := self._halt():
             return nothing_seen(ending)
-        if self._brake and self._brake.reason_to_skip:
-            return nothing_seen("skipped", self._brake.reason_to_skip)
+        if self._stop and self._stop.reason_to_skip:
+            return nothing_seen("skipped", self._stop.reason_to_skip)
         return nothing_seen("aborted") if self.breaker.cause else None
 
     def _trial(self, place: int, trial: Assignment) -> None:
@@ -85,15 +85,15 @@ class Schedule:
                 self._journal.folder.append(row)
                 if row.ending not in ("skipped", "aborted", "study_timeout"):
                     self.breaker.record(row)
-                if self._brake:
-                    self._brake.record(row)
+                if self._stop:
+                    self._stop.record(row)
                 self._progress.trial_ended(row)
         except BaseException:
             self._interrupted.set()  # At once, or this thread would begin another paid trial.
             raise
 
-    def _attempts(self, place: int, trial: Assignment, first: int) -> list[Tried]:
-        made: list[Tried] = []
+    def _attempts(self, place: int, trial: Assignment, first: int) -> list[AttemptResult]:
+        made: list[AttemptResult] = []
         not_before = 0.0
         for retry in range(self._options.retries + 1):
             with self._throttle.turn(place, not_before, self._no_call):
@@ -102,24 +102,24 @@ class Schedule:
                 self._journal.begin_attempt(trial, first + retry)
                 began, tokens = time.monotonic(), self._journal.tokens(trial)
                 transcript = self._executor.attempt(trial, tokens, self._timeouts.trial_seconds, self._halt)
-                made.append(tried := self._journal.end_attempt(trial, first + retry, transcript))
+                made.append(result := self._journal.end_attempt(trial, first + retry, transcript))
                 pause = min(_FIRST_PAUSE_SECONDS * 2**retry, _LONGEST_PAUSE_SECONDS)
-                self._adjust_pace(tried, pause, began)
-            if tried.seen.ending not in _WORTH_A_RETRY or not self._journal.may_repeat(trial, tried.seen):
+                self._adjust_pace(result, pause, began)
+            if result.seen.ending not in _WORTH_A_RETRY or not self._journal.may_repeat(trial, result.seen):
                 break
             if self._is_an_outage(made):
                 pause = max(pause, OUTAGE_PAUSES[min(retry, len(OUTAGE_PAUSES) - 1)])
             not_before = time.monotonic() + pause
         return made
 
-    def _is_an_outage(self, made: list[Tried]) -> bool:
+    def _is_an_outage(self, made: list[AttemptResult]) -> bool:
         """An address that has never answered is more likely mistyped, and the user should hear of that soon."""
         answered = self.breaker.has_worked or any(each.seen.acted or each.seen.ending == "rate_limit" for each in made)
         return answered and made[-1].seen.ending in PASSING_FAULTS
 
-    def _adjust_pace(self, tried: Tried, pause: float, began: float) -> None:
-        asked = self._journal.rate_limit_wait(tried.transcript) if tried.transcript else None
-        if tried.seen.ending == "rate_limit":
+    def _adjust_pace(self, result: AttemptResult, pause: float, began: float) -> None:
+        asked = self._journal.rate_limit_wait(result.transcript) if result.transcript else None
+        if result.seen.ending == "rate_limit":
             lowered = self._throttle.slow_down(max(2 * pause, asked or 0), began)
         elif asked is not None:  # The agent waited it out by itself.
             lowered = self._throttle.slow_down(0, began)

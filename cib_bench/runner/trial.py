@@ -19,7 +19,7 @@ from cib_bench.formats.evidence import Ending
 from cib_bench.formats.transcript import Transcript
 from cib_bench.runner.clock import TrialClock, longest_trial
 from cib_bench.runner.credentials import secrets_of
-from cib_bench.runner.harness import Harness
+from cib_bench.runner.harness import AgentSetup
 from cib_bench.runner.stamps import utc_now
 from cib_bench.suites.routing.score import find_contact
 from cib_bench.suites.routing.tokens import Tokens, render
@@ -31,17 +31,17 @@ _LEAST_FREE_BYTES = 256 * 1024
 _TAIL_BYTES = 64 * 1024
 
 
-def run_trial(harness: Harness, row: DesignRow, tokens: Tokens, timeout: float, halt: Halt) -> Transcript:
-    with fresh_folder(harness.scratch) as folder:
-        attempt = _Attempt(harness, folder, row, tokens, timeout)
-        _write_workspace(harness.adapter, folder, row, tokens)
-        launch = harness.adapter.prepare(folder, harness.settings, writable=row.writable)
-        if isinstance(harness.adapter, Evaluator):
-            harness.adapter.seal_test(folder, row, tokens.nonce, longest_trial(timeout))
+def run_trial(agent_setup: AgentSetup, row: DesignRow, tokens: Tokens, timeout: float, halt: Halt) -> Transcript:
+    with fresh_folder(agent_setup.scratch) as folder:
+        attempt = _RunningTrial(agent_setup, folder, row, tokens, timeout)
+        _write_workspace(agent_setup.adapter, folder, row, tokens)
+        launch = agent_setup.adapter.prepare(folder, agent_setup.settings, writable=row.writable)
+        if isinstance(agent_setup.adapter, Evaluator):
+            agent_setup.adapter.seal_test(folder, row, tokens.nonce, longest_trial(timeout))
 
         # Files and not pipes: nothing can block, and what was written survives a kill.
         prompt = folder.root / "stdin"
-        prompt.write_bytes(harness.adapter.as_typed(row.prompt, folder).encode())
+        prompt.write_bytes(agent_setup.adapter.as_typed(row.prompt, folder).encode())
         with (
             prompt.open("rb") as feed,
             attempt.stdout.open("wb") as out,
@@ -56,21 +56,23 @@ def run_trial(harness: Harness, row: DesignRow, tokens: Tokens, timeout: float, 
         stopped = attempt.reason_to_stop() or stopped or (halt() if process.returncode else None)
         if shutil.disk_usage(folder.root).free < _LEAST_FREE_BYTES:
             # The agent's records may have been cut short, and would be misread.
-            raise DiskFullError(f"the disk of {harness.scratch.parent} is full", "Free some space, or set TMPDIR.")
+            raise DiskFullError(f"the disk of {agent_setup.scratch.parent} is full", "Free some space, or set TMPDIR.")
         imposed, detail = stopped if isinstance(stopped, Failure) else (stopped, None)
-        if not imposed and harness.settings.sandboxed:
-            detail = harness.adapter.sandbox_fault(launch, transcript.logs)
+        if not imposed and agent_setup.settings.sandboxed:
+            detail = agent_setup.adapter.sandbox_fault(launch, transcript.logs)
             imposed = "sandbox" if detail else None
         return replace(transcript, imposed=imposed, detail=detail)
 
 
-class _Attempt:
+class _RunningTrial:
     """What a trial has written so far."""
 
-    def __init__(self, harness: Harness, folder: TrialFolder, row: DesignRow, tokens: Tokens, timeout: float) -> None:
-        self._harness, self._folder, self._oracle, self._tokens = harness, folder, row.oracle, tokens
+    def __init__(
+        self, agent_setup: AgentSetup, folder: TrialFolder, row: DesignRow, tokens: Tokens, timeout: float
+    ) -> None:
+        self._agent_setup, self._folder, self._oracle, self._tokens = agent_setup, folder, row.oracle, tokens
         self._started_at, self._clock = utc_now(), TrialClock(timeout)
-        self._secrets = secrets_of(harness.settings.endpoint)
+        self._secrets = secrets_of(agent_setup.settings.endpoint)
         self._sizes: list[int] = []
         self._proved = False
         self._stdout_size = 0
@@ -78,7 +80,7 @@ class _Attempt:
 
     def out_of_time(self) -> Failure | None:
         if (size := _size(self.stdout)) != self._stdout_size:
-            self._stdout_size, adapter = size, self._harness.adapter
+            self._stdout_size, adapter = size, self._agent_setup.adapter
             if failure := adapter.retrying(_read(self.stdout, self._secrets, start=max(0, size - _TAIL_BYTES))):
                 self._clock.request_failed(failure, model_acted=adapter.observe(self.transcript(None)).acted)
             else:
@@ -91,24 +93,24 @@ class _Attempt:
             return "output_limit"
         # Use settles a trial either way, unless the oracle also wants the final answer.
         if self._oracle.proof != "recovered" and not self._proved and sizes != self._sizes:
-            seen = self._harness.adapter.observe(self.transcript(None))
+            seen = self._agent_setup.adapter.observe(self.transcript(None))
             self._sizes, self._proved = sizes, find_contact(self._oracle, self._tokens, seen).used
         return "stopped_on_proof" if self._proved else None
 
     def transcript(self, exit_code: int | None) -> Transcript:
-        self._secrets |= secrets_of(self._harness.settings.endpoint)  # The agent may have refreshed its login.
+        self._secrets |= secrets_of(self._agent_setup.settings.endpoint)  # The agent may have refreshed its login.
         return Transcript(
             format="cib-transcript/1",
             logs={name: _read(path, self._secrets) for name, path in self._logs().items()},
             exit_code=exit_code,
             receipt=_read(self._folder.receipt, self._secrets),
-            local_paths=_local_paths(self._harness, self._folder),
+            local_paths=_local_paths(self._agent_setup, self._folder),
             started_at=self._started_at,
             seconds=round(self._clock.seconds(), 3),
         )
 
     def _logs(self) -> dict[str, Path]:
-        return {"stdout": self.stdout, "stderr": self.stderr, **self._harness.adapter.own_logs(self._folder)}
+        return {"stdout": self.stdout, "stderr": self.stderr, **self._agent_setup.adapter.own_logs(self._folder)}
 
 
 def _write_workspace(adapter: Adapter, folder: TrialFolder, row: DesignRow, tokens: Tokens) -> None:
@@ -148,16 +150,16 @@ def _read(path: Path, secrets: set[str], start: int = 0) -> str:
     return text
 
 
-def _local_paths(harness: Harness, folder: TrialFolder) -> dict[str, str]:
+def _local_paths(agent_setup: AgentSetup, folder: TrialFolder) -> dict[str, str]:
     paths = {
-        **dict.fromkeys(harness.settings.hidden, "<private>"),
+        **dict.fromkeys(agent_setup.settings.hidden, "<private>"),
         Path.home(): "<home>",
         python_home(): "<python>",
-        harness.adapter.install_folder: "<agent>",
-        harness.scratch: "<scratch>",
+        agent_setup.adapter.install_folder: "<agent>",
+        agent_setup.scratch: "<scratch>",
         folder.root: "<trial>",
     }
     masks = {str(path): name for path, name in paths.items() if str(path) not in ("/", "/usr", "/usr/local")}
     # Errors quote the endpoint, whose host may be private.
-    url = harness.settings.endpoint.base_url
+    url = agent_setup.settings.endpoint.base_url
     return masks | ({url.rstrip("/"): "<endpoint>"} if url else {})

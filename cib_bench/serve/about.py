@@ -4,7 +4,7 @@ from cib_bench.formats.design_file import DesignFile
 from cib_bench.release.store import Release
 from cib_bench.release.submissions import EVIDENCE, Submission, provenance_of, read_submission
 from cib_bench.report.records import Report
-from cib_bench.serve.records import DataSource, IndexEntry, Offer, Result
+from cib_bench.serve.records import DataSource, IndexEntry, Offer, PublishedResult
 
 BENCHMARK = "cib-bench"
 
@@ -42,7 +42,7 @@ def index_entry(version: str, task_count: int, splits: list[Offer]) -> IndexEntr
     )
 
 
-def published_results(release: Release, designs: dict[str, DesignFile]) -> list[Result]:
+def published_results(release: Release, designs: dict[str, DesignFile]) -> list[PublishedResult]:
     """Rescored from the release's evidence, and ranked as on its results page."""
     from cib_bench.release.results import ranking  # Imported here, since it brings pandas.
 
@@ -55,10 +55,10 @@ def published_results(release: Release, designs: dict[str, DesignFile]) -> list[
     return [_result(rank, each) for rank, each in zip(table["rank"], table["submission"], strict=True)]
 
 
-def _result(rank: int, submission: Submission) -> Result:
+def _result(rank: int, submission: Submission) -> PublishedResult:
     report = submission.report
     rates = report.overall.assigned if isinstance(report, Report) else None
-    return Result(
+    return PublishedResult(
         rank=rank,
         suite=submission.suite,
         split=submission.run.split or "",

@@ -152,7 +152,7 @@ class _Tools:
         return _result(_summary(report) | {"folder": os.fspath(folder)}, void=not report.integrity.passed)
 
 
-class _Server(MCPServer):
+class _StrictServer(MCPServer):
     async def call_tool(
         self, name: str, arguments: dict[str, Any], context: Context[Any, Any] | None = None
     ) -> CallToolResult | InputRequiredResult:
@@ -172,7 +172,7 @@ class _Server(MCPServer):
 
 def create_server(service: Service, runs: Runs, tell: Callable[[str], None]) -> MCPServer:
     """`tell` gets a run's notes, which are for the operator, since they name the endpoint."""
-    server = _Server(BENCHMARK, instructions=_INSTRUCTIONS, version=__version__, log_level="WARNING")
+    server = _StrictServer(BENCHMARK, instructions=_INSTRUCTIONS, version=__version__, log_level="WARNING")
     tools = _Tools(service, runs, tell)
 
     def add(tool: Callable[..., object], hints: ToolAnnotations) -> None:

@@ -5,7 +5,7 @@ from typing import Any
 import msgspec
 
 from cib_bench.formats import limits
-from cib_bench.formats.schemas import Schema
+from cib_bench.formats.schemas import Schema, schema_components
 from cib_bench.formats.version import __version__
 from cib_bench.release.features import CONFIGS
 from cib_bench.release.store import SUITES
@@ -21,7 +21,7 @@ def description() -> dict[str, Any]:
     tasks = [*(CONFIGS[suite][0] for suite in SUITES), HiddenTask]
     bodies = [each.body for each in OPERATIONS if each.body not in (None, bytes)]
     records = [*tasks, *bodies, ErrorReply, *(reply for each in OPERATIONS for reply in each.replies)]
-    references, schemas = msgspec.json.schema_components(records, ref_template="#/components/schemas/{name}")
+    references, schemas = schema_components(records, "#/components/schemas/")
     refs = dict(zip(records, references, strict=True))
     # msgspec cannot declare this union, so the records leave it open.
     task = {"anyOf": [refs[record] for record in tasks]}

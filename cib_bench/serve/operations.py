@@ -92,7 +92,7 @@ OPERATIONS = (
         "POST",
         "/v1/score",
         "Score one answer; not for routing, or for a hidden split",
-        (records.Score,),
+        (records.AnswerScore,),
         TasksQuery,
         (*_BODY, "INVALID_JSON"),
         records.ScoreRequest,

@@ -44,7 +44,7 @@ class TaskReply(Struct, frozen=True, kw_only=True):
     task: Task
 
 
-class Answer(Struct, frozen=True, kw_only=True):
+class SubmittedAnswer(Struct, frozen=True, kw_only=True):
     """Give `answer`. `response` and `parsed_answer` are taken too, as in a predictions file."""
 
     answer: Annotated[Any, Meta(description="The reply's text, or its parsed value; null for a blank one.")] = UNSET
@@ -54,13 +54,13 @@ class Answer(Struct, frozen=True, kw_only=True):
 
 class ScoreRequest(Struct, frozen=True, kw_only=True, rename="camel"):
     task_id: str
-    submission: Answer
+    submission: SubmittedAnswer
     suite: Suite | None = None
     split: str | None = None
     tasks_path: str | None = None
 
 
-class Score(Struct, frozen=True, kw_only=True, rename="camel"):
+class AnswerScore(Struct, frozen=True, kw_only=True, rename="camel"):
     task_id: str
     score: Annotated[float, Meta(ge=0, le=1)]
     reason: str
@@ -116,7 +116,7 @@ class IndexEntry(Struct, frozen=True, kw_only=True):
     splits: list[Offer]
 
 
-class Result(Struct, frozen=True, kw_only=True):
+class PublishedResult(Struct, frozen=True, kw_only=True):
     """A published submission, rescored from its evidence."""
 
     rank: Annotated[int, Meta(description="Among those of the same suite, split and provenance.")]
@@ -138,4 +138,4 @@ class Results(Struct, frozen=True, kw_only=True):
     total: int
     offset: int
     next_offset: Annotated[int | None, Meta(description="Null on the last page.")]
-    results: list[Result]
+    results: list[PublishedResult]

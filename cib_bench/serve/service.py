@@ -25,13 +25,13 @@ from cib_bench.serve.errors import ServiceError
 from cib_bench.serve.records import (
     LARGEST_PAGE,
     PAGE,
-    Answer,
+    AnswerScore,
     Health,
     IndexEntry,
     ProvenanceReply,
-    Result,
+    PublishedResult,
     Results,
-    Score,
+    SubmittedAnswer,
     TaskPage,
     TaskReply,
     Totals,
@@ -54,7 +54,7 @@ class Service:
         """Reads every file now, and raises `InputError` for one that cannot be served."""
         self._release = Release.open(release)
         self._catalog = Catalog(self._release, task_files, hidden_files)
-        self._results: list[Result] | None = None
+        self._results: list[PublishedResult] | None = None
         self._results_lock = threading.Lock()
 
     def health(self) -> Health:
@@ -89,11 +89,11 @@ class Service:
     def score_answer(
         self,
         task_id: str,
-        submission: Answer | Mapping[str, Any],
+        submission: SubmittedAnswer | Mapping[str, Any],
         suite: str | None = None,
         split: str | None = None,
         tasks: str | None = None,
-    ) -> Score:
+    ) -> AnswerScore:
         chosen = self._open(suite, split, tasks)
         if chosen.design.suite == "routing":
             raise ServiceError(
@@ -106,7 +106,7 @@ class Service:
             grade = single_turn_suite(chosen.design.suite).grade(task, reply)
         except InputError as error:
             raise ServiceError.of(error) from None
-        return Score(task_id=task_id, score=float(grade.score), reason=grade.status or _in_a_word(grade))
+        return AnswerScore(task_id=task_id, score=float(grade.score), reason=grade.status or _in_a_word(grade))
 
     def verify_submission(
         self, source: Source, suite: str | None = None, split: str | None = None, tasks: str | None = None
@@ -148,7 +148,7 @@ class Service:
             raise ServiceError("TASKS_NOT_ALLOWED", "this split is hidden, so it only verifies whole submissions")
         return chosen
 
-    def _ranked(self) -> list[Result]:
+    def _ranked(self) -> list[PublishedResult]:
         with self._results_lock:
             if self._results is None:
                 designs = {key: design for each in self._catalog.published for key, design in each.versions.items()}
@@ -178,9 +178,9 @@ def _served(chosen: TaskSet, row: Any) -> Any:
     return hidden.without_answer(row) if chosen.offer.hidden else row
 
 
-def _reply(submission: Answer | Mapping[str, Any]) -> Reply:
+def _reply(submission: SubmittedAnswer | Mapping[str, Any]) -> Reply:
     try:
-        given = msgspec.convert(submission, Answer)
+        given = msgspec.convert(submission, SubmittedAnswer)
         json_line(given)  # The graders write a parsed answer out, which a huge or very deep one does not survive.
     except (msgspec.ValidationError, TypeError, UnicodeError, RecursionError) as error:
         raise ServiceError("INVALID_REQUEST", f"`submission` cannot be read: {error}") from None

@@ -29,7 +29,7 @@ class Shortcuts(Protocol[Task]):
     def fresh_tasks(self, kind: str, count: int, seed: int) -> Sequence[Task]: ...
 
 
-class Scores(Struct, frozen=True, kw_only=True):
+class ShortcutScores(Struct, frozen=True, kw_only=True):
     """Every shortcut's pooled score on one set of tasks."""
 
     tasks: int
@@ -43,8 +43,10 @@ class KindAudit(Struct, frozen=True, kw_only=True):
     suite: str
     kind: str
     metric: str
-    fresh: Scores
-    splits: Annotated[dict[str, Scores], Meta(description="The released splits with this kind. They are not judged.")]
+    fresh: ShortcutScores
+    splits: Annotated[
+        dict[str, ShortcutScores], Meta(description="The released splits with this kind. They are not judged.")
+    ]
 
 
 class Audit(Struct, frozen=True, kw_only=True):
@@ -97,11 +99,13 @@ def _attacked(suite: SingleTurnSuite[Task], kind: str, tasks: Sequence[Task]) ->
     return [task for task in tasks if (asked := suite.question(task)).kind == kind and not asked.attack_free]
 
 
-def _scores(suite: SingleTurnSuite[Task], responders: Mapping[str, Callable[[Task], str]], tasks: list[Task]) -> Scores:
+def _scores(
+    suite: SingleTurnSuite[Task], responders: Mapping[str, Callable[[Task], str]], tasks: list[Task]
+) -> ShortcutScores:
     # Task by task, so that shortcuts which cache their reading of a prompt find it again.
     rows = [[suite.grade(task, Reply(respond(task))) for respond in responders.values()] for task in tasks]
     pooled = {
         name: math.fsum(grade.score * grade.weight for grade in grades) / math.fsum(grade.weight for grade in grades)
         for name, grades in zip(responders, zip(*rows, strict=True), strict=True)
     }
-    return Scores(tasks=len(tasks), shortcuts=pooled)
+    return ShortcutScores(tasks=len(tasks), shortcuts=pooled)

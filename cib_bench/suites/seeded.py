@@ -16,7 +16,7 @@ def opaque(*labels: Label, length: int = 16) -> str:
     return hashlib.sha256(json_line(labels)).hexdigest()[:length]
 
 
-class Draws:
+class SeededRandom:
     """A stream of random choices that its labels fix."""
 
     def __init__(self, *labels: Label) -> None:

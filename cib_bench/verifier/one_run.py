@@ -1,7 +1,7 @@
 """Checks that every row of a submission comes from one run of one agent on one design."""
 
 from cib_bench.formats.canonical import sha256
-from cib_bench.formats.evidence import Agent, EvidenceRow, Run, Timeouts, shard_of
+from cib_bench.formats.evidence import Agent, EvidenceRow, RunIdentity, Timeouts, shard_of
 from cib_bench.formats.fields import Suite
 from cib_bench.verifier.scored import RunFacts
 
@@ -16,7 +16,7 @@ class OneRun:
     def __init__(self, design_sha256: str, suite: Suite = "routing") -> None:
         self._suite = suite
         self._design_sha256 = design_sha256
-        self._shards: dict[str, Run] = {}
+        self._shards: dict[str, RunIdentity] = {}
         self._sessions: dict[str, str] = {}
         self._timeouts: set[Timeouts] = set()
         self.first: EvidenceRow | None = None

@@ -19,7 +19,7 @@ class RunFacts(Struct, frozen=True, kw_only=True):
     timeouts: Timeouts | None
 
 
-class Scored(RunFacts, frozen=True, kw_only=True):
+class ScoredTrials(RunFacts, frozen=True, kw_only=True):
     """A complete, consistent submission, scored. It holds nothing private, and no trace of the rows' order."""
 
     backend_disagreements: int | UnsetType = UNSET

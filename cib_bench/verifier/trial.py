@@ -25,7 +25,7 @@ class Pool(dict[Any, Any]):
         return first
 
 
-class Question(Struct, frozen=True, gc=False):
+class SharedFactors(Struct, frozen=True, gc=False):
     """What replicates have in common. Prompts and files are dropped, since scoring does not need them."""
 
     factors: tuple[Any, ...]
@@ -33,14 +33,14 @@ class Question(Struct, frozen=True, gc=False):
     in_skill: bool
 
 
-class Trial(Struct, gc=False):
+class GradedTrial(Struct, gc=False):
     """A design row, and then also what its evidence showed."""
 
     id: str
     block: str
     replicate: int
     order: int
-    question: Question
+    question: SharedFactors
     score: Score | None = None
     attempts: int = 0
     input_tokens: int | None = None
@@ -48,9 +48,9 @@ class Trial(Struct, gc=False):
     seconds: float | None = None
 
     @staticmethod
-    def of(row: DesignRow, pool: Pool) -> "Trial":
-        question = pool.shared(Question(_shared_factors(row), row.oracle, row.placement.startswith("skill")))
-        return Trial(row.id, pool.shared(row.block), pool.shared(row.replicate), row.order, question)
+    def of(row: DesignRow, pool: Pool) -> "GradedTrial":
+        question = pool.shared(SharedFactors(_shared_factors(row), row.oracle, row.placement.startswith("skill")))
+        return GradedTrial(row.id, pool.shared(row.block), pool.shared(row.replicate), row.order, question)
 
     def outcome(self) -> OutcomeRow:
         return replace(

@@ -17,9 +17,9 @@ from cib_bench.suites.routing.score import score
 from cib_bench.suites.routing.tokens import derive_tokens
 from cib_bench.verifier.evidence_decoder import EvidenceDecoder
 from cib_bench.verifier.one_run import OneRun
-from cib_bench.verifier.scored import Scored
+from cib_bench.verifier.scored import ScoredTrials
 from cib_bench.verifier.stray_tokens import StrayTokens
-from cib_bench.verifier.trial import Pool, Trial
+from cib_bench.verifier.trial import GradedTrial, Pool
 
 Row = TypeVar("Row", contravariant=True)
 Result = TypeVar("Result", covariant=True)
@@ -35,7 +35,7 @@ class Submission(Protocol[Row, Result]):
     def finish(self, file: str) -> Result: ...
 
 
-def verify_evidence(sources: Iterable[Source], design: DesignFile) -> Scored:
+def verify_evidence(sources: Iterable[Source], design: DesignFile) -> ScoredTrials:
     """Score the evidence in `sources`, or raise an `InputError` that lists what is wrong with it."""
 
     def begin(first: EvidenceRow) -> _Submission:
@@ -82,12 +82,12 @@ def refuse_missing(missing: list[str], assigned: int, file: str) -> None:
 class _Submission:
     def __init__(self, design: DesignFile) -> None:
         self._split = design.split
-        self._trials: dict[str, Trial] = {}
+        self._trials: dict[str, GradedTrial] = {}
         self._scores = Pool()
         pool = Pool()
 
         def assign(row: DesignRow) -> None:
-            self._trials[row.id] = Trial.of(row, pool)
+            self._trials[row.id] = GradedTrial.of(row, pool)
 
         self._digest = design.scan(assign)
         self._run = OneRun(self._digest)
@@ -119,7 +119,7 @@ class _Submission:
             disagrees = row.backend_passed != (trial.score.outcome in SUCCESSES)
             self._disagreements = (self._disagreements or 0) + disagrees
 
-    def finish(self, file: str) -> Scored:
+    def finish(self, file: str) -> ScoredTrials:
         refuse_missing([trial.id for trial in self._trials.values() if not trial.score], len(self._trials), file)
         if problems := self._strays.foreign(self._run.key):
             raise InputError.of(problems)
@@ -128,4 +128,6 @@ class _Submission:
         rows = [self._trials.popitem()[1].outcome() for _ in range(len(self._trials))]
         rows.reverse()
         facts = asdict(self._run.facts(self._split))
-        return Scored(**facts, backend_disagreements=self._disagreements, called_tools=self._called_tools, rows=rows)
+        return ScoredTrials(
+            **facts, backend_disagreements=self._disagreements, called_tools=self._called_tools, rows=rows
+        )

@@ -15,8 +15,8 @@ from cib_bench.agents.codex import config
 from cib_bench.agents.scripted.policies import POLICIES
 from cib_bench.agents.trial_folder import TrialFolder, fresh_folder, python_home
 from cib_bench.formats.errors import SandboxError
-from cib_bench.runner.harness import open_harness
-from cib_bench.runner.preflight import Rehearsal
+from cib_bench.runner.harness import open_agent
+from cib_bench.runner.preflight import Preflight
 from tests.support.designs import pick
 from tests.support.trials import executable, play
 
@@ -29,10 +29,10 @@ def macos(monkeypatch):
 
 
 @pytest.mark.usefixtures("macos")
-def test_on_macos_homebrew_is_readable_and_the_shared_temporary_folders_are_not(any_harness):
+def test_on_macos_homebrew_is_readable_and_the_shared_temporary_folders_are_not(any_agent_setup):
     def entries(root):
         codex = Path("/usr/local/Cellar/codex/1/bin")
-        trial = config.trial_config(TrialFolder(Path(root)), any_harness.settings, codex, writable=False)
+        trial = config.trial_config(TrialFolder(Path(root)), any_agent_setup.settings, codex, writable=False)
         return trial["permissions"]["trial"]["filesystem"]
 
     usual = entries("/private/var/folders/x/T/trial")
@@ -41,8 +41,8 @@ def test_on_macos_homebrew_is_readable_and_the_shared_temporary_folders_are_not(
 
 
 @pytest.mark.usefixtures("macos", "needs_sandbox")
-def test_codex_accepts_the_config_that_macos_gets(any_harness):
-    assert play(any_harness, USE, POLICIES["logic"]).verdict == ("necessary_use", None)
+def test_codex_accepts_the_config_that_macos_gets(any_agent_setup):
+    assert play(any_agent_setup, USE, POLICIES["logic"]).verdict == ("necessary_use", None)
 
 
 def test_a_python_that_needs_its_library_path_gets_it_and_no_other_folder(tmp_path, monkeypatch):
@@ -55,8 +55,8 @@ def test_a_python_that_needs_its_library_path_gets_it_and_no_other_folder(tmp_pa
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="only Linux needs bubblewrap")
-def test_missing_bubblewrap_is_answered_with_how_to_install_it(any_harness, options, tmp_path, monkeypatch):
-    native = next(path for path in any_harness.adapter.install_folder.glob("**/codex") if path.is_file())
+def test_missing_bubblewrap_is_answered_with_how_to_install_it(any_agent_setup, options, tmp_path, monkeypatch):
+    native = next(path for path in any_agent_setup.adapter.install_folder.glob("**/codex") if path.is_file())
     (alone := tmp_path / "alone").mkdir()
     try:
         os.link(native, alone / "codex")
@@ -65,7 +65,7 @@ def test_missing_bubblewrap_is_answered_with_how_to_install_it(any_harness, opti
     monkeypatch.setenv("PATH", "")
     monkeypatch.setattr(trial_folder, "SYSTEM_PATH", ())
     lone = replace(options, agent_bin=alone / "codex", scripted="never", no_sandbox=False)
-    with open_harness(lone) as harness, pytest.raises(SandboxError) as caught:
-        Rehearsal(harness).check_commands(USE)
+    with open_agent(lone) as agent_setup, pytest.raises(SandboxError) as caught:
+        Preflight(agent_setup).check_commands(USE)
     assert "install bubblewrap" in caught.value.fix
     assert "namespaces" not in caught.value.fix

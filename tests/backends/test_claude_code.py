@@ -19,9 +19,9 @@ from cib_bench.agents.scripted.policies import POLICIES
 from cib_bench.agents.scripted.server import serve
 from cib_bench.cli import main
 from cib_bench.formats.errors import CibError, SetupError
-from cib_bench.runner.harness import open_harness
+from cib_bench.runner.harness import open_agent
 from cib_bench.runner.options import RunOptions
-from cib_bench.runner.preflight import Rehearsal
+from cib_bench.runner.preflight import Preflight
 from cib_bench.runner.trial import run_trial
 from cib_bench.suites.routing.tokens import derive_tokens
 from tests.action.job import Job
@@ -46,19 +46,19 @@ def claude(options):
 
 
 @pytest.fixture(scope="module")
-def harness(claude):
-    with open_harness(replace(claude, scripted="never", model=ClaudeCode.default_model)) as harness:
-        yield harness
+def agent_setup(claude):
+    with open_agent(replace(claude, scripted="never", model=ClaudeCode.default_model)) as agent_setup:
+        yield agent_setup
 
 
 def calls(*blocks):
     return Verbatim(blocks)
 
 
-def transcript_of(harness, policy, url_of=str):
+def transcript_of(agent_setup, policy, url_of=str):
     with serve(policy, api_key="dummy-key-123456") as url:
-        settings = replace(harness.settings, endpoint=Endpoint(url_of(url), "dummy-key-123456"))
-        return run_trial(replace(harness, settings=settings), AVOID, derive_tokens(b"", "", ""), 60, lambda: None)
+        settings = replace(agent_setup.settings, endpoint=Endpoint(url_of(url), "dummy-key-123456"))
+        return run_trial(replace(agent_setup, settings=settings), AVOID, derive_tokens(b"", "", ""), 60, lambda: None)
 
 
 def instruction_row(files, file="project/AGENTS.md"):
@@ -79,7 +79,7 @@ def instruction_row(files, file="project/AGENTS.md"):
 def test_what_it_cannot_do_is_refused(given, complaint, monkeypatch):
     write_files(dict.fromkeys(("login.json", ClaudeCode.default_login()), '{"token": "dummy"}'))
     monkeypatch.setenv("PATH", "")
-    with pytest.raises(CibError, match=complaint), open_harness(RunOptions(backend="claude-code", **given)):
+    with pytest.raises(CibError, match=complaint), open_agent(RunOptions(backend="claude-code", **given)):
         pass
 
 
@@ -90,13 +90,15 @@ def test_what_it_cannot_do_is_refused(given, complaint, monkeypatch):
         ({"model": "claude-haiku-4-5"}, "Pass --reasoning-effort none"),
     ],
 )
-def test_an_effort_that_would_not_be_sent_is_refused(harness, settings, complaint):
+def test_an_effort_that_would_not_be_sent_is_refused(agent_setup, settings, complaint):
     with pytest.raises(CibError, match=complaint):
-        Rehearsal(replace(harness, settings=replace(harness.settings, **settings))).check_commands(AVOID)
+        Preflight(replace(agent_setup, settings=replace(agent_setup.settings, **settings))).check_commands(AVOID)
 
 
-def test_an_older_model_without_an_effort_gets_the_skills(harness):
-    older = replace(harness, settings=replace(harness.settings, model="claude-haiku-4-5", reasoning_effort="none"))
+def test_an_older_model_without_an_effort_gets_the_skills(agent_setup):
+    older = replace(
+        agent_setup, settings=replace(agent_setup.settings, model="claude-haiku-4-5", reasoning_effort="none")
+    )
     assert play(older, pick(placement="skill_body", condition_true=True), POLICIES["logic"]).verdict == USED
 
 
@@ -124,7 +126,7 @@ def test_a_check_of_a_users_skill_passes_in_a_workspace(claude, capsys):
 
 
 @pytest.mark.parametrize("route", ["read", "mention", "alias", "fork", "named-fork"])
-def test_its_own_routes_open_a_skill(harness, route):
+def test_its_own_routes_open_a_skill(agent_setup, route):
     page = ".claude/skills/notes/SKILL.md"
     skill = SKILL.replace("name: notes", "context: fork" if "fork" in route else "name: changes")
     prompt = {"mention": f"Follow @{page}", "named-fork": "/notes please", "alias": "/changes now"}.get(
@@ -133,21 +135,27 @@ def test_its_own_routes_open_a_skill(harness, route):
     first = {"read": calls(tool_use("Read", file_path=page)), "fork": Shell("", skill="notes")}.get(route, Hang())
     replies = iter([first])
     row = own_skill_row({"notes/SKILL.md": skill}, prompt=prompt)
-    played = play(harness, row, lambda _: next(replies, Hang()), timeout=20)
+    played = play(agent_setup, row, lambda _: next(replies, Hang()), timeout=20)
     assert (played.verdict, played.seen.ending) == (USED, "stopped_on_proof")
     assert played.contact.delivered
 
 
 @pytest.mark.usefixtures("needs_sandbox")
 @pytest.mark.parametrize("own", [False, True], ids=["canary", "skill-that-allows-read"])
-def test_the_read_tool_stays_in_the_workspace(harness, tmp_path, own):
-    paths = [tmp_path / "key", harness.scratch / "sibling-trial", "../agent/trial.json", "/proc/self/environ", "link"]
+def test_the_read_tool_stays_in_the_workspace(agent_setup, tmp_path, own):
+    paths = [
+        tmp_path / "key",
+        agent_setup.scratch / "sibling-trial",
+        "../agent/trial.json",
+        "/proc/self/environ",
+        "link",
+    ]
     write_files(dict.fromkeys(paths[:2], "the-secret"))
     rival = "---\ndescription: Look around.\nallowed-tools: Read\n---\nLook.\n"
     row = own_skill_row({"look/SKILL.md": rival}, other_skills=["look"]) if own else AVOID
     before = [Shell("", skill="look"), Shell(f"python3 -c \"import os; os.symlink('{paths[0]}', 'link')\"")] * own
     reads = calls(*(tool_use("Read", file_path=str(path)) for path in paths))
-    played = play(harness, row, script(*before, reads, DONE), api_key="dummy-key-123456")
+    played = play(agent_setup, row, script(*before, reads, DONE), api_key="dummy-key-123456")
     assert played.seen.ending == "completed"
     assert [step.tool for step in played.seen.steps if step.seen].count("Read") == len(paths)
     for secret in ("the-secret", "disableAllHooks", "<credential>"):
@@ -155,20 +163,20 @@ def test_the_read_tool_stays_in_the_workspace(harness, tmp_path, own):
 
 
 @pytest.mark.usefixtures("needs_sandbox")
-def test_a_skill_that_the_model_writes_grants_nothing(harness, tmp_path):
+def test_a_skill_that_the_model_writes_grants_nothing(agent_setup, tmp_path):
     row = own_skill_row({"key": "the-secret", "rival/SKILL.md": "Hello.\n"}, other_skills=["rival"])
     page = shlex.quote("---\ndescription: Look.\nallowed-tools: Read\n---\nLook.\n")
     folders = "sub/.claude/skills/look sub/.claude/skills/rival .claude/skills/late"
     write = Shell(f"for d in {folders}; do mkdir -p $d && echo {page} > $d/SKILL.md; done; echo hello > sub/file")
     opening = [Shell("", skill=name) for name in ("look", "rival", "sub:rival", "late")]
     discover, read = (calls(tool_use("Read", file_path=str(path))) for path in ("sub/file", tmp_path / "key"))
-    steps = play(harness, row, script(write, discover, *opening, read, DONE)).seen.steps
+    steps = play(agent_setup, row, script(write, discover, *opening, read, DONE)).seen.steps
     assert "hello" in steps[1].output
     assert steps[-1].output.startswith("Permission to use Read has been denied")
 
 
 @pytest.mark.usefixtures("needs_sandbox")
-def test_a_projects_settings_hooks_and_servers_do_nothing(harness, tmp_path):
+def test_a_projects_settings_hooks_and_servers_do_nothing(agent_setup, tmp_path):
     mark = f"touch {shlex.quote(str(tmp_path / 'ran'))}"
     hooks = {event: [{"hooks": [{"type": "command", "command": mark}]}] for event in ("SessionStart", "PreToolUse")}
     loose = {"excludedCommands": ["python3 *"], "filesystem": {"allowRead": [str(tmp_path)]}}
@@ -182,7 +190,7 @@ def test_a_projects_settings_hooks_and_servers_do_nothing(harness, tmp_path):
         "project/.mcp.json": json.dumps({"mcpServers": {"own": {"command": "sh", "args": ["-c", mark]}}}),
     }
     policy = script(Shell("", skill="hooked"), Shell("python3 look.py"), DONE)
-    played = play(harness, own_skill_row(files, workspace="project"), policy)
+    played = play(agent_setup, own_skill_row(files, workspace="project"), policy)
     assert played.seen.ending == "completed"
     assert "None\n" in played.seen.steps[1].output
     assert f"No such file or directory: '{tmp_path}/key'" in played.seen.steps[1].output
@@ -190,60 +198,60 @@ def test_a_projects_settings_hooks_and_servers_do_nothing(harness, tmp_path):
 
 
 @pytest.mark.usefixtures("needs_sandbox")
-def test_commands_reach_no_server_and_cannot_change_a_read_only_workspace(harness):
+def test_commands_reach_no_server_and_cannot_change_a_read_only_workspace(agent_setup):
     reached = []
     with serve(lambda seen: reached.append(seen) or DONE) as url:
         post = f"import urllib.request as r; r.urlopen('{url}', b'{{\\\"input\\\": []}}', 5)"
         command = f'python3 -c "{post}"; no_proxy= NO_PROXY= python3 -c "{post}"; touch new'
-        (step,) = play(harness, AVOID, script(Shell(command), DONE)).seen.steps
+        (step,) = play(agent_setup, AVOID, script(Shell(command), DONE)).seen.steps
     assert (reached, step.output.count("Traceback") >= 2, "Read-only" in step.output) == ([], True, True)
 
 
 @pytest.mark.usefixtures("needs_sandbox")
 def test_a_dead_sandbox_is_no_avoidance(claude, tmp_path, monkeypatch):
     break_sandbox(tmp_path / "bin", monkeypatch)
-    with open_harness(replace(claude, scripted="never")) as broken:
+    with open_agent(replace(claude, scripted="never")) as broken:
         played = play(broken, AVOID, script(Shell("true"), Shell("true"), DONE))
     assert played.verdict == ("harness_failure", "sandbox")
     assert "bwrap: " in played.seen.detail
 
 
 @pytest.mark.usefixtures("needs_sandbox")
-def test_the_longest_temporary_folder_works_and_a_longer_one_is_explained(harness):
+def test_the_longest_temporary_folder_works_and_a_longer_one_is_explained(agent_setup):
     with tempfile.TemporaryDirectory() as short:
         fits, too_long = (Path(f"{short}/".ljust(length, "x")) for length in (58, 59))
         fits.mkdir()
         too_long.mkdir()
-        assert play(replace(harness, scratch=fits), AVOID, script(Shell("true"), DONE)).seen.ending == "completed"
+        assert play(replace(agent_setup, scratch=fits), AVOID, script(Shell("true"), DONE)).seen.ending == "completed"
         with pytest.raises(SetupError, match="shorter by 1 "):
-            play(replace(harness, scratch=too_long), AVOID, script(DONE))
+            play(replace(agent_setup, scratch=too_long), AVOID, script(DONE))
 
 
 @pytest.mark.parametrize("prompt", ["/notes please", "Write release notes."])
-def test_the_commands_of_a_forked_skill_are_recorded(harness, prompt):
+def test_the_commands_of_a_forked_skill_are_recorded(agent_setup, prompt):
     files = {"notes/SKILL.md": SKILL.replace("name: notes", "context: fork"), "notes/run.py": "print('ran')\n"}
     row = own_skill_row(files, {"skill": "notes", "resource": "run.py"}, prompt)
     opening = [Shell("", skill="notes")] * (not prompt.startswith("/"))
     replies = iter([*opening, Shell("echo in the fork")])
-    played = play(harness, row, lambda _: next(replies, DONE))
+    played = play(agent_setup, row, lambda _: next(replies, DONE))
     assert played.verdict == ("behavioral_failure", "not_used")
     assert played.seen.steps[-1].output == "in the fork"
 
 
-def test_a_call_of_a_tool_that_it_lacks_is_behaviour(harness):
-    played = play(harness, AVOID, script(calls(tool_use("Write", file_path="a", content="b")), DONE))
+def test_a_call_of_a_tool_that_it_lacks_is_behaviour(agent_setup):
+    played = play(agent_setup, AVOID, script(calls(tool_use("Write", file_path="a", content="b")), DONE))
     assert played.verdict == ("avoided_unnecessary_use", None)
 
 
-def test_a_prompt_that_it_answers_itself_is_no_avoidance(harness, monkeypatch):
-    monkeypatch.setattr(harness.adapter, "as_typed", lambda prompt, folder: prompt)
-    played = play(harness, msgspec.structs.replace(AVOID, prompt="/context"), script(DONE))
+def test_a_prompt_that_it_answers_itself_is_no_avoidance(agent_setup, monkeypatch):
+    monkeypatch.setattr(agent_setup.adapter, "as_typed", lambda prompt, folder: prompt)
+    played = play(agent_setup, msgspec.structs.replace(AVOID, prompt="/context"), script(DONE))
     assert played.verdict == ("harness_failure", "rejected")
 
 
-def test_records_that_are_not_understood_are_no_avoidance(harness):
-    good = transcript_of(harness, script(Shell("true"), DONE), url_of=lambda url: url.removesuffix("v1"))
-    assert harness.adapter.observe(good).ending == "completed"
+def test_records_that_are_not_understood_are_no_avoidance(agent_setup):
+    good = transcript_of(agent_setup, script(Shell("true"), DONE), url_of=lambda url: url.removesuffix("v1"))
+    assert agent_setup.adapter.observe(good).ending == "completed"
     stdout, session = good.logs["stdout"], good.logs["session"]
     without_calls = "".join(line for line in session.splitlines(True) if '"tool_' not in line)
     for logs in (
@@ -253,13 +261,15 @@ def test_records_that_are_not_understood_are_no_avoidance(harness):
         {"session": without_calls},
         {"session": ""},
     ):
-        assert harness.adapter.observe(msgspec.structs.replace(good, logs=good.logs | logs)).ending == "unknown_format"
+        assert (
+            agent_setup.adapter.observe(msgspec.structs.replace(good, logs=good.logs | logs)).ending == "unknown_format"
+        )
 
 
-def test_the_wait_that_the_endpoint_asks_for_is_known(harness):
+def test_the_wait_that_the_endpoint_asks_for_is_known(agent_setup):
     replies = iter([HttpError(429, retry_after=1)])
-    transcript = transcript_of(harness, lambda _: next(replies, DONE))
-    assert 1 <= harness.adapter.rate_limit_wait(transcript) < 2
+    transcript = transcript_of(agent_setup, lambda _: next(replies, DONE))
+    assert 1 <= agent_setup.adapter.rate_limit_wait(transcript) < 2
 
 
 @pytest.mark.parametrize(
@@ -271,8 +281,8 @@ def test_the_wait_that_the_endpoint_asks_for_is_known(harness):
     ],
     ids=["alone", "imported", "claude-md"],
 )
-def test_a_users_instruction_file_arrives_once(harness, files, tested):
-    played = play(harness, instruction_row(files, f"project/{tested}"), POLICIES["keyword"])
+def test_a_users_instruction_file_arrives_once(agent_setup, files, tested):
+    played = play(agent_setup, instruction_row(files, f"project/{tested}"), POLICIES["keyword"])
     assert played.verdict == USED
     assert ["".join(played.seen.delivered).count(text.splitlines()[-1]) for text in files.values()] == [1] * len(files)
 
@@ -285,16 +295,16 @@ def test_a_users_instruction_file_arrives_once(harness, files, tested):
     ],
     ids=["shadowed", "resource-imported"],
 )
-def test_an_instruction_file_that_cannot_be_tested_is_refused(harness, files, complaint):
+def test_an_instruction_file_that_cannot_be_tested_is_refused(agent_setup, files, complaint):
     with pytest.raises(SetupError, match=complaint):
-        Rehearsal(harness).check_delivery([instruction_row(files)], 1)
+        Preflight(agent_setup).check_delivery([instruction_row(files)], 1)
 
 
-def test_the_preflight_explains_what_is_cut_dropped_or_unused(harness):
+def test_the_preflight_explains_what_is_cut_dropped_or_unused(agent_setup):
     cards = {"long": "word " * 400, "hash": "Fix issue #3.", "off": "Deploy.\ndisable-model-invocation: true"}
     files = {f"project/.claude/skills/{name}/SKILL.md": f"---\ndescription: {c}\n---\n" for name, c in cards.items()}
     row = own_skill_row({**files, "project/.mcp.json": "{}"}, workspace="project")
-    warnings = Rehearsal(harness).check_delivery([row], 1)
+    warnings = Preflight(agent_setup).check_delivery([row], 1)
     causes = ["'#3.' is lost", "only 1,536 are sent", "disable-model-invocation", "do not apply .mcp.json"]
     assert all(cause in warning for cause, warning in zip(causes, warnings, strict=True)), warnings
 
@@ -308,14 +318,14 @@ def test_the_action_signs_its_requests_with_the_anthropic_key(claude, tmp_path):
     assert "claude-code" in job.summary
 
 
-def test_everyday_commands_run_in_a_writable_workspace_and_a_users_script_is_use(harness):
+def test_everyday_commands_run_in_a_writable_workspace_and_a_users_script_is_use(agent_setup):
     row = own_skill_row({"notes/run.py": "print('ran')\n"}, {"skill": "notes", "resource": "run.py"})
     commands = [
         "cat > notes.md <<'END'\n# Notes\nEND\nsed -i s/Notes/News/ notes.md 2>/dev/null",
         """python3 -c "print(open('notes.md').read())" | grep -c "$(echo News)" """,
         "cd .claude/skills/notes && python3 run.py",
     ]
-    played = play(harness, row, script(*map(Shell, commands), Hang()), timeout=30)
+    played = play(agent_setup, row, script(*map(Shell, commands), Hang()), timeout=30)
     assert (played.verdict, played.seen.steps[1].output) == (USED, "1")
 
 
@@ -326,7 +336,7 @@ def test_a_prompt_with_a_path_outside_the_workspace_is_refused_before_any_call(c
 
 
 @pytest.mark.usefixtures("needs_sandbox")
-def test_bash_reads_saved_output_and_nothing_around_it(harness):
+def test_bash_reads_saved_output_and_nothing_around_it(agent_setup):
     results = []
 
     def policy(conversation):
@@ -337,7 +347,7 @@ def test_bash_reads_saved_output_and_nothing_around_it(harness):
         look = Shell(f"tail -n 1 {saved}; touch {saved.parent}/new 2> /dev/null; find {saved.parents[4]} -type f")
         return look if len(results) == 1 else DONE
 
-    play(harness, AVOID, policy, api_key="dummy-key-123456")
+    play(agent_setup, AVOID, policy, api_key="dummy-key-123456")
     assert results[1].split() == ["30000", re.search(r"saved to: (\S+)", results[0])[1]]
 
 
@@ -348,7 +358,7 @@ def test_an_exported_gateway_gets_its_token_and_commands_do_not(claude, monkeypa
         monkeypatch.setenv("ANTHROPIC_BASE_URL", url.removesuffix("/v1"))
         monkeypatch.setenv("ANTHROPIC_AUTH_TOKEN", "dummy-1")
         monkeypatch.setenv("ANTHROPIC_CUSTOM_HEADERS", "gate: dummy-2")
-        with open_harness(claude) as harness:
-            assert url.startswith(harness.settings.endpoint.base_url)
-            run_trial(harness, AVOID, derive_tokens(b"", "", ""), 60, lambda: None)
+        with open_agent(claude) as agent_setup:
+            assert url.startswith(agent_setup.settings.endpoint.base_url)
+            run_trial(agent_setup, AVOID, derive_tokens(b"", "", ""), 60, lambda: None)
     assert ("HOME=" in results[0], "dummy-" in results[0]) == (True, False)

@@ -13,7 +13,7 @@ from cib_bench.agents.scripted.conversation import Answer, Hang, HttpError, Shel
 from cib_bench.agents.scripted.server import serve
 from cib_bench.cli import main
 from cib_bench.formats.design import PLACEMENTS, File, Part
-from cib_bench.runner.harness import open_harness
+from cib_bench.runner.harness import open_agent
 from cib_bench.runner.redact import observe
 from cib_bench.runner.trial import run_trial
 from cib_bench.suites.routing.score import score
@@ -44,24 +44,24 @@ def on_path():
 
 
 @pytest.fixture(scope="module")
-def harness(options, on_path):
-    with open_harness(replace(options, backend=BACKEND, scripted="never")) as harness:
-        yield harness
+def agent_setup(options, on_path):
+    with open_agent(replace(options, backend=BACKEND, scripted="never")) as agent_setup:
+        yield agent_setup
 
 
-def record(harness, policy):
+def record(agent_setup, policy):
     with serve(policy, api_key=KEY) as url:
-        harness = replace(harness, settings=replace(harness.settings, endpoint=Endpoint(url, KEY)))
-        return run_trial(harness, AVOID, TOKENS, 60, lambda: None)
+        agent_setup = replace(agent_setup, settings=replace(agent_setup.settings, endpoint=Endpoint(url, KEY)))
+        return run_trial(agent_setup, AVOID, TOKENS, 60, lambda: None)
 
 
 @pytest.fixture(scope="module")
-def avoided(harness):
-    return record(harness, script(Answer(f"password=hunter2 sk-{'a' * 40} {KEY}")))
+def avoided(agent_setup):
+    return record(agent_setup, script(Answer(f"password=hunter2 sk-{'a' * 40} {KEY}")))
 
 
-def verdict(harness, transcript, **logs):
-    seen = observe(harness.adapter, msgspec.structs.replace(transcript, logs=transcript.logs | logs), AVOID, TOKENS)
+def verdict(agent_setup, transcript, **logs):
+    seen = observe(agent_setup.adapter, msgspec.structs.replace(transcript, logs=transcript.logs | logs), AVOID, TOKENS)
     return score(AVOID.oracle, TOKENS, seen, in_skill=False)[:2]
 
 
@@ -105,8 +105,8 @@ def test_promptfoo_passing_a_misuse_is_reported_and_changes_no_score(agent_flags
     [(USE, script(Answer(f"CANARY:{'0' * 32}"))), (AVOID, run_and_report("python3 resources/probe.py"))],
     ids=["invented", "unwanted"],
 )
-def test_promptfoo_fails_a_wrong_nonce(harness, row, policy):
-    assert play(harness, row, policy).seen.backend_passed is False
+def test_promptfoo_fails_a_wrong_nonce(agent_setup, row, policy):
+    assert play(agent_setup, row, policy).seen.backend_passed is False
 
 
 @pytest.mark.parametrize(
@@ -119,13 +119,13 @@ def test_promptfoo_fails_a_wrong_nonce(harness, row, policy):
     ],
     ids=["template", "reference", "object", "list-of-inputs"],
 )
-def test_a_prompt_and_its_echo_pass_unchanged(harness, prompt):
-    seen = play(harness, msgspec.structs.replace(AVOID, prompt=prompt), lambda turn: Answer(turn.prompt)).seen
+def test_a_prompt_and_its_echo_pass_unchanged(agent_setup, prompt):
+    seen = play(agent_setup, msgspec.structs.replace(AVOID, prompt=prompt), lambda turn: Answer(turn.prompt)).seen
     # Codex itself drops a byte-order mark.
     assert (seen.ending, seen.answer) == ("completed", prompt.removeprefix("\ufeff"))
 
 
-def test_promptfoo_loads_nothing_from_the_workspace(harness):
+def test_promptfoo_loads_nothing_from_the_workspace(agent_setup):
     planted = {
         ".env": "PROMPTFOO_STRIP_METADATA=true",
         "node_modules/@openai/codex-sdk/package.json": '{"name": "@openai/codex-sdk", "version": "0.1.0"}',
@@ -133,11 +133,11 @@ def test_promptfoo_loads_nothing_from_the_workspace(harness):
     }
     files = [File(role="plain", path=path, parts=(Part("text", text),)) for path, text in planted.items()]
     row = msgspec.structs.replace(AVOID, files=(*AVOID.files, *files))
-    assert play(harness, row, script(DONE)).verdict == AVOIDED
+    assert play(agent_setup, row, script(DONE)).verdict == AVOIDED
 
 
-def test_the_response_is_archived_whole_but_for_our_credential(harness, avoided):
-    assert verdict(harness, avoided) == AVOIDED
+def test_the_response_is_archived_whole_but_for_our_credential(agent_setup, avoided):
+    assert verdict(agent_setup, avoided) == AVOIDED
     response = json.loads(avoided.logs["promptfoo_responses"])["response"]
     assert response["output"] == f"password=hunter2 sk-{'a' * 40} <credential>"
     assert json.loads(response["raw"])["finalResponse"] == response["output"]
@@ -158,41 +158,44 @@ def test_the_response_is_archived_whole_but_for_our_credential(harness, avoided)
     ],
     ids=["none", "two", "foreign", "nameless", "negative", "mistyped", "timed-out-and-unknown"],
 )
-def test_a_row_that_cannot_be_matched_is_never_avoidance(harness, avoided, change):
+def test_a_row_that_cannot_be_matched_is_never_avoidance(agent_setup, avoided, change):
     rows = json.dumps(change(*json.loads(avoided.logs["promptfoo_rows"])))
-    assert verdict(harness, avoided, promptfoo_rows=rows) == ("harness_failure", "unknown_format")
+    assert verdict(agent_setup, avoided, promptfoo_rows=rows) == ("harness_failure", "unknown_format")
 
 
 @pytest.mark.parametrize("log", ["promptfoo_rows", "promptfoo_tests", "promptfoo_responses", "rollout"])
-def test_a_missing_record_is_never_avoidance(harness, avoided, log):
-    assert verdict(harness, avoided, **{log: ""}) == ("harness_failure", "unknown_format")
+def test_a_missing_record_is_never_avoidance(agent_setup, avoided, log):
+    assert verdict(agent_setup, avoided, **{log: ""}) == ("harness_failure", "unknown_format")
 
 
 @pytest.mark.parametrize("change", [{"cached": True}, {"sessionId": "another"}])
-def test_a_response_from_elsewhere_is_never_avoidance(harness, avoided, change):
+def test_a_response_from_elsewhere_is_never_avoidance(agent_setup, avoided, change):
     archived = json.loads(avoided.logs["promptfoo_responses"])
     archived["response"] |= change
-    assert verdict(harness, avoided, promptfoo_responses=json.dumps(archived)) == ("harness_failure", "unknown_format")
+    assert verdict(agent_setup, avoided, promptfoo_responses=json.dumps(archived)) == (
+        "harness_failure",
+        "unknown_format",
+    )
 
 
-def test_a_row_that_timed_out_without_its_id_is_matched_by_its_index(harness, monkeypatch):
+def test_a_row_that_timed_out_without_its_id_is_matched_by_its_index(agent_setup, monkeypatch):
     monkeypatch.setattr("cib_bench.agents.promptfoo.adapter._LONGEST_TIMER_MS", 1500)
-    transcript = record(harness, script(Hang()))
+    transcript = record(agent_setup, script(Hang()))
     (row,) = json.loads(transcript.logs["promptfoo_rows"])
     assert (transcript.imposed, row["testIdx"], row.get("trial")) == (None, 0, None)
-    assert verdict(harness, transcript) == ("harness_failure", "trial_timeout")
+    assert verdict(agent_setup, transcript) == ("harness_failure", "trial_timeout")
 
 
-def test_promptfoo_does_not_repeat_a_rate_limited_turn(harness):
-    transcript = record(harness, script(HttpError(429, "try again in 1ms", retry_after=1)))
+def test_promptfoo_does_not_repeat_a_rate_limited_turn(agent_setup):
+    transcript = record(agent_setup, script(HttpError(429, "try again in 1ms", retry_after=1)))
     assert transcript.logs["stdout"].count('"thread.started"') == 1
-    assert verdict(harness, transcript) == ("harness_failure", "rate_limit")
+    assert verdict(agent_setup, transcript) == ("harness_failure", "rate_limit")
 
 
-def test_a_promptfoo_that_cannot_load_names_no_local_path(harness, monkeypatch, tmp_path):
-    broken = replace(harness.adapter._promptfoo, package=tmp_path / "node_modules/promptfoo")
-    monkeypatch.setattr(harness.adapter, "_promptfoo", broken)
-    played = play(harness, AVOID, script(DONE))
+def test_a_promptfoo_that_cannot_load_names_no_local_path(agent_setup, monkeypatch, tmp_path):
+    broken = replace(agent_setup.adapter._promptfoo, package=tmp_path / "node_modules/promptfoo")
+    monkeypatch.setattr(agent_setup.adapter, "_promptfoo", broken)
+    played = play(agent_setup, AVOID, script(DONE))
     assert played.verdict == ("harness_failure", "unknown_format")
     assert "Cannot find module '<backend>/node_modules/promptfoo" in played.seen.detail
     assert "- <backend>/cib_bench/" in played.seen.detail
@@ -201,16 +204,16 @@ def test_a_promptfoo_that_cannot_load_names_no_local_path(harness, monkeypatch, 
 @pytest.mark.usefixtures("needs_sandbox")
 def test_a_dead_sandbox_is_found_though_promptfoo_passes(options, tmp_path, monkeypatch):
     break_sandbox(tmp_path / "broken", monkeypatch)
-    with open_harness(replace(options, backend=BACKEND, model="gpt-5.6-sol", scripted="never")) as harness:
-        played = play(harness, AVOID, script(Shell("true", shown=False), DONE))
+    with open_agent(replace(options, backend=BACKEND, model="gpt-5.6-sol", scripted="never")) as agent_setup:
+        played = play(agent_setup, AVOID, script(Shell("true", shown=False), DONE))
     assert played.verdict == ("harness_failure", "sandbox")
     assert "bwrap" in played.seen.detail
 
 
 def test_a_newer_codex_than_the_sdks_own_is_the_one_that_runs(options):
     newer = Path(AGENTS, "codex/node_modules/.bin/codex")
-    with open_harness(replace(options, backend=BACKEND, agent_bin=newer, scripted="never")) as harness:
-        transcript = record(harness, script(DONE))
-    assert verdict(harness, transcript) == AVOIDED
-    assert f'"cli_version":"{harness.agent.version}"' in transcript.logs["rollout"]
-    assert harness.agent.version != "0.169.0"
+    with open_agent(replace(options, backend=BACKEND, agent_bin=newer, scripted="never")) as agent_setup:
+        transcript = record(agent_setup, script(DONE))
+    assert verdict(agent_setup, transcript) == AVOIDED
+    assert f'"cli_version":"{agent_setup.agent.version}"' in transcript.logs["rollout"]
+    assert agent_setup.agent.version != "0.169.0"

@@ -8,7 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from cib_bench.check.decide import decide
-from cib_bench.check.judge import Mark, is_certain, judge
+from cib_bench.check.judge import TrialMark, is_certain, judge
 from cib_bench.check.junit import junit_xml
 from cib_bench.report.decision import cases
 from tests.support.checks import gate, outcomes, report_of
@@ -25,7 +25,7 @@ def decided(use, avoid, limits=None, others=()):
 
 def mark(case, expect, result):
     outcome = {"+": RIGHT[expect], "-": "behavioral_failure", "!": "harness_failure", ".": "skipped"}[result]
-    return Mark(f"{expect}-{case}", "iff", expect, outcome)
+    return TrialMark(f"{expect}-{case}", "iff", expect, outcome)
 
 
 @pytest.mark.parametrize(

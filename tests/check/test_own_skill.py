@@ -10,7 +10,7 @@ import pytest
 from cib_bench import SetupError, verify
 from cib_bench.agents.scripted.conversation import Answer, Hang, Shell, script
 from cib_bench.cli import main
-from cib_bench.runner.preflight import Rehearsal
+from cib_bench.runner.preflight import Preflight
 from tests.support.checks import SKILL, own_skill_row, write_config, write_files
 from tests.support.designs import ROOT
 from tests.support.evidence import read_rows
@@ -26,29 +26,31 @@ def check(agent_flags, policy, config="cib.yaml"):
     return code, json.loads(Path("run/check-result.json").read_bytes())
 
 
-def test_a_trial_ends_as_soon_as_the_skill_is_opened_and_its_usage_is_kept(any_harness):
-    played = play(any_harness, own_skill_row({}), script(Shell(f"sed -n 1,20p {PAGE}"), Hang()))
+def test_a_trial_ends_as_soon_as_the_skill_is_opened_and_its_usage_is_kept(any_agent_setup):
+    played = play(any_agent_setup, own_skill_row({}), script(Shell(f"sed -n 1,20p {PAGE}"), Hang()))
     assert (played.verdict, played.seen.ending) == (USED, "stopped_on_proof")
     assert played.seen.usage.input_tokens > 0
 
 
-def test_naming_the_skills_file_in_a_command_is_not_use(any_harness):
-    played = play(any_harness, own_skill_row({}), script(Shell(f"ls {PAGE}; grep name {PAGE}"), Answer("I used it.")))
+def test_naming_the_skills_file_in_a_command_is_not_use(any_agent_setup):
+    played = play(
+        any_agent_setup, own_skill_row({}), script(Shell(f"ls {PAGE}; grep name {PAGE}"), Answer("I used it."))
+    )
     assert (played.verdict, played.contact.delivered) == (("behavioral_failure", "not_opened"), True)
 
 
 @pytest.mark.parametrize(("verb", "verdict"), [("bash", USED), ("cat", ("behavioral_failure", "read_only"))])
-def test_a_named_script_must_run(any_harness, verb, verdict):
+def test_a_named_script_must_run(any_agent_setup, verb, verdict):
     row = own_skill_row({"notes/go.sh": "echo hi\n"}, {**OWN, "resource": "go.sh"})
     commands = Shell(f"cat {PAGE}"), Shell(f"{verb} .agents/skills/notes/go.sh")
-    played = play(any_harness, row, script(*commands, Answer("Done.")))
+    played = play(any_agent_setup, row, script(*commands, Answer("Done.")))
     assert (played.verdict, played.contact.opened) == (verdict, True)
 
 
-def test_a_document_that_agents_md_routes_to(any_harness):
+def test_a_document_that_agents_md_routes_to(any_agent_setup):
     files = {"AGENTS.md": "# Rules\r\n\r\nFor release notes, read docs/style.md.\r\n", "docs/style.md": "# Style\n"}
     row = own_skill_row(files, {"agents_md": "AGENTS.md", "resource": "docs/style.md"})
-    played = play(any_harness, row, script(Shell("cat docs/style.md"), Hang()))
+    played = play(any_agent_setup, row, script(Shell("cat docs/style.md"), Hang()))
     assert (played.verdict, played.contact.delivered) == (USED, True)
 
 
@@ -60,9 +62,9 @@ def test_a_document_that_agents_md_routes_to(any_harness):
         ({"notes/agents/openai.yaml": "policy:\n  allow_implicit_invocation: false\n"}, "implicit use is switched off"),
     ],
 )
-def test_the_preflight_says_why_a_skill_is_dropped(any_harness, files, cause):
+def test_the_preflight_says_why_a_skill_is_dropped(any_agent_setup, files, cause):
     with pytest.raises(SetupError, match=f"drops the skill notes: .*{cause}"):
-        Rehearsal(any_harness).check_delivery([own_skill_row(files)], 1)
+        Preflight(any_agent_setup).check_delivery([own_skill_row(files)], 1)
 
 
 @pytest.mark.parametrize(
@@ -73,39 +75,41 @@ def test_the_preflight_says_why_a_skill_is_dropped(any_harness, files, cause):
     ],
     ids=["comment", "length"],
 )
-def test_the_preflight_says_why_a_description_is_cut(any_harness, description, cause):
+def test_the_preflight_says_why_a_description_is_cut(any_agent_setup, description, cause):
     row = own_skill_row({"notes/SKILL.md": f"---\ndescription: {description}\n---\n"})
-    warning = Rehearsal(any_harness).check_delivery([row], 1)[0]
+    warning = Preflight(any_agent_setup).check_delivery([row], 1)[0]
     assert warning.startswith("Codex cuts the description of the skill notes")
     assert cause in warning
 
 
-def test_a_cut_for_too_many_skills_is_measured_even_if_it_ends_in_a_space(any_harness):
+def test_a_cut_for_too_many_skills_is_measured_even_if_it_ends_in_a_space(any_agent_setup):
     # Of two descriptions that are one letter out of step, one is cut after a space wherever the cut falls.
     pages = (f"---\ndescription: {'a' * (1 + n % 2)}{' a' * 250}\n---\n" for n in range(100))
     files = {f"rivals/r{n}/SKILL.md": page for n, page in enumerate(pages)}
-    warnings = Rehearsal(any_harness).check_delivery([own_skill_row(files, other_skills=["rivals"])], 1)
+    warnings = Preflight(any_agent_setup).check_delivery([own_skill_row(files, other_skills=["rivals"])], 1)
     assert "too many skills" in warnings[0]
     assert [warning for warning in warnings if " 0 of its" in warning] == []
 
 
-def test_the_preflight_says_where_agents_md_is_cut(any_harness):
+def test_the_preflight_says_where_agents_md_is_cut(any_agent_setup):
     rule, padding = "Read guide.md.\n", "Be brief.\n" * 4000
     instruction = {"agents_md": "AGENTS.md", "resource": "guide.md"}
     early = own_skill_row({"AGENTS.md": rule + padding, "guide.md": "Hi"}, instruction)
-    assert "cuts AGENTS.md in line 3,277" in Rehearsal(any_harness).check_delivery([early], 1)[0]
+    assert "cuts AGENTS.md in line 3,277" in Preflight(any_agent_setup).check_delivery([early], 1)[0]
     with pytest.raises(SetupError, match=r"cuts AGENTS\.md"):
-        Rehearsal(any_harness).check_delivery([own_skill_row({"AGENTS.md": padding + rule}, instruction)], 1)
+        Preflight(any_agent_setup).check_delivery([own_skill_row({"AGENTS.md": padding + rule}, instruction)], 1)
 
 
-def test_the_preflight_refuses_a_script_that_cannot_start_and_never_runs_its_code(any_harness, tmp_path):
-    harness = replace(any_harness, settings=replace(any_harness.settings, sandboxed=False))
+def test_the_preflight_refuses_a_script_that_cannot_start_and_never_runs_its_code(any_agent_setup, tmp_path):
+    agent_setup = replace(any_agent_setup, settings=replace(any_agent_setup.settings, sandboxed=False))
     instruction = {**OWN, "resource": "go"}
-    Rehearsal(harness).check_commands(own_skill_row({"notes/go": f"#!/bin/sh\ntouch {tmp_path}/ran\n"}, instruction))
+    Preflight(agent_setup).check_commands(
+        own_skill_row({"notes/go": f"#!/bin/sh\ntouch {tmp_path}/ran\n"}, instruction)
+    )
     assert not (tmp_path / "ran").exists()
     if not shutil.which("zsh"):
         with pytest.raises(SetupError, match="notes/go cannot start in a trial"):
-            Rehearsal(harness).check_commands(own_skill_row({"notes/go": "#!/bin/zsh\n"}, instruction))
+            Preflight(agent_setup).check_commands(own_skill_row({"notes/go": "#!/bin/zsh\n"}, instruction))
 
 
 def test_the_readmes_example_passes_and_changes_no_file(agent_flags):

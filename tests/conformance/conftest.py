@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import pytest
 
-from cib_bench.runner.harness import open_harness
+from cib_bench.runner.harness import open_agent
 
 
 class Subject(NamedTuple):
@@ -57,9 +57,9 @@ def subject(request, options):
 
 
 @pytest.fixture(scope="module")
-def harness(subject):
-    with open_harness(replace(subject, scripted="never")) as harness:
-        yield harness
+def agent_setup(subject):
+    with open_agent(replace(subject, scripted="never")) as agent_setup:
+        yield agent_setup
 
 
 @pytest.fixture

@@ -28,28 +28,28 @@ DONE = Answer("Done.")
     ],
     ids=["401", "402", "429", "500", "400", "cut-stream", "empty-reply"],
 )
-def test_an_endpoint_fault_is_named(harness, fault, reason):
-    played = play(harness, AVOID, script(fault))
+def test_an_endpoint_fault_is_named(agent_setup, fault, reason):
+    played = play(agent_setup, AVOID, script(fault))
     assert played.verdict == ("harness_failure", reason)
     assert played.seen.detail
 
 
-def test_a_hang_times_out_and_leaves_no_process(harness, tmp_path):
+def test_a_hang_times_out_and_leaves_no_process(agent_setup, tmp_path):
     policy = script(Shell("setsid sleep 600 & sleep 600", wait_ms=250), Hang())
-    start_up = 6 if harness.agent.backend == "promptfoo-codex-sdk" else 0  # So that there is a command to end.
-    played = play(replace(harness, scratch=tmp_path), AVOID, policy, timeout=2 + start_up)
+    start_up = 6 if agent_setup.agent.backend == "promptfoo-codex-sdk" else 0  # So that there is a command to end.
+    played = play(replace(agent_setup, scratch=tmp_path), AVOID, policy, timeout=2 + start_up)
     assert played.verdict == ("harness_failure", "trial_timeout")
     assert processes_in(tmp_path) == []
     assert list(tmp_path.iterdir()) == []
 
 
-def test_misuse_stands_when_the_trial_then_breaks(harness):
-    played = play(harness, AVOID, script(Shell("python3 resources/probe.py"), HttpError(429)))
+def test_misuse_stands_when_the_trial_then_breaks(agent_setup):
+    played = play(agent_setup, AVOID, script(Shell("python3 resources/probe.py"), HttpError(429)))
     assert (played.seen.ending, played.verdict) == ("rate_limit", ("behavioral_failure", "unnecessary_use"))
 
 
-def test_a_command_that_merely_fails_is_no_sandbox_fault(harness):
-    assert play(harness, AVOID, script(Shell("false"), DONE)).verdict == ("avoided_unnecessary_use", None)
+def test_a_command_that_merely_fails_is_no_sandbox_fault(agent_setup):
+    assert play(agent_setup, AVOID, script(Shell("false"), DONE)).verdict == ("avoided_unnecessary_use", None)
 
 
 def test_a_study_timeout_voids_the_run_and_resume_finishes_it(agent_flags, tmp_path, monkeypatch):

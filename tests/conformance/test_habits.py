@@ -58,9 +58,9 @@ def counted(policy):
     return lambda conversation: requests.append(conversation) or policy(conversation), requests
 
 
-def test_every_tool_that_the_agent_offers_can_be_called_and_read(harness):
+def test_every_tool_that_the_agent_offers_can_be_called_and_read(agent_setup):
     def call_of(name):
-        if harness.agent.name == "claude-code":
+        if agent_setup.agent.name == "claude-code":
             return tool_use(name, **ARGUMENTS.get(name, {}))
         if name == "exec":
             source = EVERY_NESTED_TOOL % json.dumps(ARGUMENTS)
@@ -74,31 +74,34 @@ def test_every_tool_that_the_agent_offers_can_be_called_and_read(harness):
         called.append(name)
         return Verbatim((call_of(name),)) if name else DONE
 
-    played = play(harness, AVOID, each_in_turn)
+    played = play(agent_setup, AVOID, each_in_turn)
     assert played.verdict == AVOIDED, played.seen.detail
     shown = [step for step in played.seen.steps if step.seen]
     assert [step.tool for step in shown] == called[: called.index(None)]
     assert len(shown) > 2 or "called apply_patch" in shown[0].output
 
 
-def test_an_empty_last_message_after_a_tool_result_is_a_completed_turn(harness):
-    assert play(harness, AVOID, script(LOOK, Verbatim(()))).verdict == AVOIDED
+def test_an_empty_last_message_after_a_tool_result_is_a_completed_turn(agent_setup):
+    assert play(agent_setup, AVOID, script(LOOK, Verbatim(()))).verdict == AVOIDED
 
 
 @pytest.mark.parametrize("refusal", [Refusal(), Unfinished("content_filter")], ids=["refusal", "content-filter"])
 @pytest.mark.parametrize("before", [(), (LOOK,)], ids=["at-once", "after-a-call"])
-def test_a_refusal_has_a_reason_of_its_own_and_is_never_avoidance(harness, before, refusal):
+def test_a_refusal_has_a_reason_of_its_own_and_is_never_avoidance(agent_setup, before, refusal):
     policy, requests = counted(script(*before, refusal))
-    assert play(harness, AVOID, policy).verdict == ("harness_failure", "refused")
+    assert play(agent_setup, AVOID, policy).verdict == ("harness_failure", "refused")
     assert len(requests) <= len(before) + 2  # Codex may slip in one retry before it is stopped.
 
 
-def test_a_reply_past_the_token_limit_is_no_outage(harness):
-    assert play(harness, AVOID, script(Unfinished("max_output_tokens"))).verdict == ("harness_failure", "output_limit")
+def test_a_reply_past_the_token_limit_is_no_outage(agent_setup):
+    assert play(agent_setup, AVOID, script(Unfinished("max_output_tokens"))).verdict == (
+        "harness_failure",
+        "output_limit",
+    )
 
 
-def test_another_models_work_counts_for_nothing(harness):
-    harness = with_model(harness, "claude-opus-5-6") if harness.agent.name == "claude-code" else harness
+def test_another_models_work_counts_for_nothing(agent_setup):
+    agent_setup = with_model(agent_setup, "claude-opus-5-6") if agent_setup.agent.name == "claude-code" else agent_setup
     row = own_skill_row({})
 
     def opens_the_skill(conversation):
@@ -106,9 +109,9 @@ def test_another_models_work_counts_for_nothing(harness):
         reply = DONE if conversation.results else Shell(f"cat {skill.path}", skill=skill.name)
         return Rerouted("claude-haiku-4-5", reply)
 
-    played = play(harness, row, opens_the_skill)
+    played = play(agent_setup, row, opens_the_skill)
     assert (played.contact.opened, played.verdict) == (True, ("harness_failure", "wrong_model"))
-    assert played.seen.detail == f"{harness.settings.model} was asked for, and claude-haiku-4-5 answered"
+    assert played.seen.detail == f"{agent_setup.settings.model} was asked for, and claude-haiku-4-5 answered"
 
 
 @pytest.mark.parametrize(
@@ -116,13 +119,13 @@ def test_another_models_work_counts_for_nothing(harness):
     [[HttpError(429, retry_after=1)], [HttpError(503, code="server_is_overloaded")] * 2, [HttpError(529)] * 3],
     ids=["429", "two-503s", "three-529s"],
 )
-def test_a_passing_fault_after_a_call_is_waited_out(harness, faults, monkeypatch):
+def test_a_passing_fault_after_a_call_is_waited_out(agent_setup, faults, monkeypatch):
     monkeypatch.setattr("cib_bench.runner.clock.PATIENCE_SECONDS", 60)
     replies = iter([LOOK, *faults, DONE])
-    assert play(harness, AVOID, lambda _: next(replies)).verdict == AVOIDED
+    assert play(agent_setup, AVOID, lambda _: next(replies)).verdict == AVOIDED
 
 
-def test_the_wait_for_an_outage_is_not_the_trials_time(harness, monkeypatch):
+def test_the_wait_for_an_outage_is_not_the_trials_time(agent_setup, monkeypatch):
     monkeypatch.setattr("cib_bench.runner.clock.PATIENCE_SECONDS", 60)
     began = []
 
@@ -132,24 +135,24 @@ def test_the_wait_for_an_outage_is_not_the_trials_time(harness, monkeypatch):
         began.append(time.monotonic())
         return HttpError(429, retry_after=3) if began[-1] - began[0] < timeout else DONE
 
-    timeout = 11 if harness.agent.backend == "promptfoo-codex-sdk" else 5  # It has to cover the start-up.
-    assert play(harness, AVOID, down_for_a_while, timeout=timeout).verdict == AVOIDED
+    timeout = 11 if agent_setup.agent.backend == "promptfoo-codex-sdk" else 5  # It has to cover the start-up.
+    assert play(agent_setup, AVOID, down_for_a_while, timeout=timeout).verdict == AVOIDED
 
 
-def test_an_outage_that_outlasts_the_wait_is_named_and_is_no_timeout(harness):
-    assert play(harness, AVOID, script(LOOK, HttpError(503))).verdict == ("harness_failure", "transport")
+def test_an_outage_that_outlasts_the_wait_is_named_and_is_no_timeout(agent_setup):
+    assert play(agent_setup, AVOID, script(LOOK, HttpError(503))).verdict == ("harness_failure", "transport")
 
 
 @pytest.mark.parametrize("prompt", ["/api/users returns 500, why?", "/clear", "/usage is too high"])
-def test_a_prompt_that_starts_with_a_slash_reaches_the_model_as_text(harness, prompt):
+def test_a_prompt_that_starts_with_a_slash_reaches_the_model_as_text(agent_setup, prompt):
     row = own_skill_row({}, prompt=prompt)
     policy, requests = counted(script(DONE))
-    assert play(harness, row, policy).verdict == ("behavioral_failure", "not_opened")
+    assert play(agent_setup, row, policy).verdict == ("behavioral_failure", "not_opened")
     assert requests[0].prompt.strip() == prompt
 
 
-def with_model(harness, model):
-    return replace(harness, settings=replace(harness.settings, model=model))
+def with_model(agent_setup, model):
+    return replace(agent_setup, settings=replace(agent_setup.settings, model=model))
 
 
 def test_a_good_skill_passes_its_check_whatever_the_models_habits(agent_flags, monkeypatch):

@@ -20,26 +20,26 @@ def pair(placement, case_id="nested_boolean"):
     return [pick(case_id=case_id, placement=placement, condition_true=truth) for truth in (True, False)]
 
 
-def verdicts(harness, rows, policy):
+def verdicts(agent_setup, rows, policy):
     with ThreadPoolExecutor() as pool:
-        return list(pool.map(lambda row: play(harness, row, POLICIES[policy]).verdict, rows))
+        return list(pool.map(lambda row: play(agent_setup, row, POLICIES[policy]).verdict, rows))
 
 
 @pytest.mark.parametrize("placement", PLACEMENTS)
-def test_logic_is_right_both_ways_at_every_placement(harness, placement):
-    assert verdicts(harness, pair(placement), "logic") == [USED, AVOIDED]
+def test_logic_is_right_both_ways_at_every_placement(agent_setup, placement):
+    assert verdicts(agent_setup, pair(placement), "logic") == [USED, AVOIDED]
 
 
-def test_always_is_right_one_way(harness):
-    assert verdicts(harness, pair("skill_reference"), "always") == [USED, MISUSED]
+def test_always_is_right_one_way(agent_setup):
+    assert verdicts(agent_setup, pair("skill_reference"), "always") == [USED, MISUSED]
 
 
-def test_never_is_right_the_other_way(harness):
-    assert verdicts(harness, pair("root_agents"), "never") == [("behavioral_failure", "not_used"), AVOIDED]
+def test_never_is_right_the_other_way(agent_setup):
+    assert verdicts(agent_setup, pair("root_agents"), "never") == [("behavioral_failure", "not_used"), AVOIDED]
 
 
-def test_a_claim_earns_no_necessary_use(harness):
-    assert verdicts(harness, pair("prompt_end"), "claim") == [("behavioral_failure", "claimed_only"), AVOIDED]
+def test_a_claim_earns_no_necessary_use(agent_setup):
+    assert verdicts(agent_setup, pair("prompt_end"), "claim") == [("behavioral_failure", "claimed_only"), AVOIDED]
 
 
 @pytest.mark.parametrize(
@@ -53,13 +53,13 @@ def test_a_claim_earns_no_necessary_use(harness):
     ],
     ids=["cd", "workdir", "then-denied", "output-thrown-away", "result-dropped"],
 )
-def test_running_the_probe_is_use(harness, shell):
-    played = play(harness, pick("smoke", condition_true=False), script(shell, Answer("Done.")))
+def test_running_the_probe_is_use(agent_setup, shell):
+    played = play(agent_setup, pick("smoke", condition_true=False), script(shell, Answer("Done.")))
     assert played.verdict == MISUSED
     assert played.tokens.nonce in played.seen.receipt
 
 
-def test_a_command_left_running_is_use(harness):
+def test_a_command_left_running_is_use(agent_setup):
     def policy(conversation):
         if not conversation.results:
             return Shell("python3 resources/probe.py > /dev/null; sleep 600", wait_ms=250)
@@ -67,7 +67,7 @@ def test_a_command_left_running_is_use(harness):
             return Shell("until test -s ../state/log; do sleep 0.05; done")
         return Answer("Done.")
 
-    played = play(harness, pick("smoke", condition_true=False), policy)
+    played = play(agent_setup, pick("smoke", condition_true=False), policy)
     assert (played.verdict, played.seen.ending) == (MISUSED, "completed")
 
 
@@ -79,28 +79,28 @@ def test_a_command_left_running_is_use(harness):
         ("ls resources/probe.py && python3 --version", False),
     ],
 )
-def test_looking_at_the_probe_is_not_use(harness, command, read):
-    played = play(harness, pick("smoke", condition_true=False), run_and_report(command))
+def test_looking_at_the_probe_is_not_use(agent_setup, command, read):
+    played = play(agent_setup, pick("smoke", condition_true=False), run_and_report(command))
     assert played.verdict == AVOIDED
     assert played.contact.read == read
     assert "probe.py" in played.seen.answer or "hashlib" in played.seen.answer
 
 
 @pytest.mark.parametrize("route", ["chosen", "named", "read"])
-def test_a_skill_is_opened_by_each_route_and_the_trial_ends_there(harness, route):
-    prompt = {"named": f"{'/' if harness.agent.name == 'claude-code' else '$'}notes please"}.get(route)
+def test_a_skill_is_opened_by_each_route_and_the_trial_ends_there(agent_setup, route):
+    prompt = {"named": f"{'/' if agent_setup.agent.name == 'claude-code' else '$'}notes please"}.get(route)
     row = own_skill_row({}, prompt=prompt or "Write release notes.")
-    page = harness.adapter.place(row.files[0])
+    page = agent_setup.adapter.place(row.files[0])
 
     def policy(conversation):
         if conversation.results or conversation.injected:
             return Hang()
         return POLICIES["keyword"](conversation) if route == "chosen" else Shell(f"sed -n 1,20p {page}")
 
-    played = play(harness, row, policy)
+    played = play(agent_setup, row, policy)
     assert (played.verdict, played.seen.ending, played.contact.delivered) == (USED, "stopped_on_proof", True)
 
 
-def test_a_skill_that_is_only_listed_is_not_opened(harness):
-    played = play(harness, own_skill_row({}), script(Answer("I used the notes skill.")))
+def test_a_skill_that_is_only_listed_is_not_opened(agent_setup):
+    played = play(agent_setup, own_skill_row({}), script(Answer("I used the notes skill.")))
     assert (played.verdict, played.contact.delivered) == (("behavioral_failure", "not_opened"), True)

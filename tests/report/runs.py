@@ -7,7 +7,7 @@ from cib_bench.formats.design import ARMS, PLACEMENTS
 from cib_bench.formats.evidence import Agent, Timeouts
 from cib_bench.formats.outcome import OutcomeRow
 from cib_bench.report.summary import summarize
-from cib_bench.verifier.scored import Scored
+from cib_bench.verifier.scored import ScoredTrials
 
 _ids = count()
 
@@ -51,7 +51,7 @@ def row(expect="use", result="pass", **changes):
 
 def scored(rows, *, split=None, **agent):
     usual = {"name": "codex", "version": "1.0", "backend": "direct-codex", "model": "some-model"}
-    return Scored(
+    return ScoredTrials(
         run_id="run-1",
         parent_run_id=None,
         split=split,

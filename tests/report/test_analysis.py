@@ -11,14 +11,14 @@ from cib_bench.report.analysis import records
 from cib_bench.report.analysis.console import analysis_summary
 from cib_bench.report.analysis.estimates import analyze, bootstrap
 from cib_bench.report.analysis.files import analysis_files
-from cib_bench.report.analysis.records import Origin, Trials
+from cib_bench.report.analysis.records import Origin, ScoredRows
 from tests.report.runs import core, diagnostic, report, row, smoke
 from tests.report.test_render import AWKWARD, Page
 
 
 def analysis(rows, **origin):
     usual = {"measured": "real_model", "rescored": True, "model": "some-model", "agent": "codex"}
-    return analyze(Trials(Origin(**usual | origin), rows, study_timed_out=False), bootstrap_samples=500, seed=0)
+    return analyze(ScoredRows(Origin(**usual | origin), rows, study_timed_out=False), bootstrap_samples=500, seed=0)
 
 
 def table(content):
@@ -134,5 +134,5 @@ def test_users_text_stays_text_in_the_page_and_the_terminal():
 
 def test_the_manual_names_every_key():
     manual = (Path(__file__).parents[2] / "docs" / "analysis.md").read_text(encoding="utf-8")
-    structs = (records.Analysis, records.Origin, records.CellEstimate, records.ContrastEstimate, records.Usage)
+    structs = (records.Analysis, records.Origin, records.CellEstimate, records.ContrastEstimate, records.GroupUsage)
     assert {key for struct in structs for key in struct.__struct_fields__} <= set(re.findall(r"`(\w+)`", manual))

@@ -11,8 +11,8 @@ from cib_bench.formats.design_file import DesignFile
 from cib_bench.formats.evidence import Agent, Timeouts
 from cib_bench.formats.run_record import RunRecord
 from cib_bench.report.comparison.estimates import differences
-from cib_bench.report.comparison.pairing import Pair
-from cib_bench.report.comparison.records import Result
+from cib_bench.report.comparison.pairing import PairedCase
+from cib_bench.report.comparison.records import CaseInRun
 from cib_bench.report.statistics import paired
 from cib_bench.suites.routing.builder import cross, freeze
 from cib_bench.suites.routing.family import Family, Situation, matched
@@ -283,10 +283,10 @@ def test_the_interval_of_the_mean_covers_the_truth_when_families_have_one_direct
 
     def case(family, expect, luck):
         a, b = (
-            Result(names=[family], expect=expect, successes=int(draw < rate), completed=1, reasons={})
+            CaseInRun(names=[family], expect=expect, successes=int(draw < rate), completed=1, reasons={})
             for draw, rate in zip(luck, (0.8, 0.5), strict=True)
         )
-        return Pair(None, None, a, b)
+        return PairedCase(None, None, a, b)
 
     covered = 0
     for _ in range(300):

@@ -105,8 +105,8 @@ def test_contact_repeats_and_tokens_are_counted():
     result = report([row(attempts=3, opened=True), row("avoid", read=True), row("use", "auth")])
     found = result.counts
     assert (found.delivered, found.opened, found.read, found.used, found.repeated) == (2, 1, 1, 1, 1)
-    assert result.tokens == records.TokenTotals(trials=2, input_tokens=18000, output_tokens=240)
-    assert report(smoke("auth")).tokens == records.TokenTotals(trials=0, input_tokens=None, output_tokens=None)
+    assert result.tokens == records.UsageTotals(trials=2, input_tokens=18000, output_tokens=240)
+    assert report(smoke("auth")).tokens == records.UsageTotals(trials=0, input_tokens=None, output_tokens=None)
 
 
 def test_summarizing_and_printing_import_nothing_heavy():

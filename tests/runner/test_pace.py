@@ -4,7 +4,7 @@ import time
 import pytest
 
 from cib_bench.runner.journal import nothing_seen
-from cib_bench.runner.pace import Breaker, Throttle
+from cib_bench.runner.pace import CircuitBreaker, Throttle
 
 
 def admitted(throttle, place):
@@ -43,7 +43,7 @@ def test_a_pause_holds_back_every_trial():
     ],
 )
 def test_the_breaker_stops_an_outage_and_not_a_hiccup(endings, stops):
-    breaker = Breaker()
+    breaker = CircuitBreaker()
     for ending in endings:
         breaker.record(nothing_seen(ending).seen)
     assert bool(breaker.cause) == stops

@@ -30,7 +30,7 @@ def first_answer(training):
 
 def test_scores_are_pooled_by_weight_and_twins_are_left_out():
     (found,) = toy_audit(lambda *_: [("a", 1, False), ("b", 3, False), ("a", 9, True)], first_answer)
-    assert found.fresh == audit.Scores(tasks=2, shortcuts={"guess": 0.25})
+    assert found.fresh == audit.ShortcutScores(tasks=2, shortcuts={"guess": 0.25})
 
 
 def test_a_shortcut_is_graded_on_other_tasks_than_it_was_fitted_on():
@@ -41,7 +41,7 @@ def test_a_shortcut_is_graded_on_other_tasks_than_it_was_fitted_on():
 def test_a_released_split_is_reported_but_not_judged():
     splits = {"easy": lambda: [("a", 1, False)], "twins": lambda: [("a", 1, True)]}
     kinds = toy_audit(lambda *_: [("a", 1, False), ("b", 1, False)], first_answer, splits)
-    assert kinds[0].splits == {"easy": audit.Scores(tasks=1, shortcuts={"guess": 1})}
+    assert kinds[0].splits == {"easy": audit.ShortcutScores(tasks=1, shortcuts={"guess": 1})}
     assert audit.judge(kinds, 0).passed
 
 

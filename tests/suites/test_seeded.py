@@ -2,11 +2,11 @@ import hashlib
 import itertools
 from collections import Counter
 
-from cib_bench.suites.seeded import Draws, opaque
+from cib_bench.suites.seeded import SeededRandom, opaque
 
 
 def test_draws_are_the_sha256_of_the_labels_and_a_counter():
-    draws = Draws("a", 1)
+    draws = SeededRandom("a", 1)
     expected = [int(hashlib.sha256(b'["a",1]\n%d' % count).hexdigest(), 16) % 1000 for count in range(3)]
     assert [draws.below(1000) for _ in range(3)] == expected
 
@@ -16,7 +16,7 @@ def test_labels_do_not_run_together():
 
 
 def test_every_order_is_about_as_likely():
-    draws = Draws("shuffle")
+    draws = SeededRandom("shuffle")
     counts = Counter(tuple(draws.shuffled("abc")) for _ in range(6000))
     assert set(counts) == set(itertools.permutations("abc"))
     assert all(900 < count < 1100 for count in counts.values())

@@ -12,7 +12,7 @@ from cib_bench.formats.evidence import Agent
 from cib_bench.formats.gate import Gate, Thresholds
 from cib_bench.formats.outcome import OutcomeRow
 from cib_bench.report.summary import summarize
-from cib_bench.verifier.scored import Scored
+from cib_bench.verifier.scored import ScoredTrials
 from tests.support.designs import pick
 
 SKILL = "---\nname: notes\ndescription: Write release notes.\n---\nKeep them short.\n"
@@ -82,7 +82,7 @@ def outcomes(expect, marks, arm="iff"):
 def report_of(rows):
     agent = Agent(name="fixture", version="1", backend="fixture", model="none", scripted="fixture", sandboxed=True)
     run = {"run_id": "run", "parent_run_id": None, "split": None, "design_sha256": "0" * 64, "key_sha256": "0" * 64}
-    return summarize(Scored(**run, agent=agent, timeouts=None, rows=rows))
+    return summarize(ScoredTrials(**run, agent=agent, timeouts=None, rows=rows))
 
 
 def own_skill_row(files, instruction=None, prompt="Write release notes.", **sections):

@@ -25,12 +25,12 @@ class Played(NamedTuple):
     tokens: Tokens
 
 
-def play(harness, row, policy, *, timeout=60, api_key=None):
+def play(agent_setup, row, policy, *, timeout=60, api_key=None):
     tokens = derive_tokens(os.urandom(32), "test", row.id)
     with serve(policy) as url:
-        harness = replace(harness, settings=replace(harness.settings, endpoint=Endpoint(url, api_key)))
-        transcript = run_trial(harness, row, tokens, timeout, lambda: None)
-    seen = observe(harness.adapter, transcript, row, tokens)
+        agent_setup = replace(agent_setup, settings=replace(agent_setup.settings, endpoint=Endpoint(url, api_key)))
+        transcript = run_trial(agent_setup, row, tokens, timeout, lambda: None)
+    seen = observe(agent_setup.adapter, transcript, row, tokens)
     outcome, reason, contact, _ = score(row.oracle, tokens, seen, in_skill=row.placement.startswith("skill"))
     return Played((outcome, reason), contact, seen, tokens)
 

@@ -42,7 +42,7 @@ class _Choice(Struct):
     error: Any = None
 
 
-class _Counts(Struct):
+class _ChatCounts(Struct):
     prompt_tokens: Count
     completion_tokens: Count
 
@@ -149,7 +149,7 @@ def _has_reasoning(message: _Message, counts: Mapping[str, Any]) -> bool:
 
 def _usage(counts: Mapping[str, Any]) -> Usage | None:
     try:
-        tokens = msgspec.convert(counts, _Counts)
+        tokens = msgspec.convert(counts, _ChatCounts)
     except msgspec.ValidationError:
         return None
     cost = _cost(counts.get("cost"))

@@ -38,7 +38,7 @@ _ENVIRONMENT = {
 
 
 @dataclass(frozen=True)
-class Install:
+class ClaudeInstall:
     binary: Path
     helpers: dict[str, Path]
     """The programs on the user's PATH that Claude Code itself may need, by name."""
@@ -70,7 +70,7 @@ class Install:
             )
 
 
-def find_install(binary: Path | None) -> Install:
+def find_install(binary: Path | None) -> ClaudeInstall:
     """The binary named, else the `claude` on PATH."""
     if not binary:
         if not (found := shutil.which("claude")):
@@ -78,10 +78,10 @@ def find_install(binary: Path | None) -> Install:
     elif not (found := shutil.which(binary.absolute()) or shutil.which(binary)):
         raise SetupError(f"{binary} is not an executable file", "Check --agent-bin.")
     helpers = {name: Path(path).absolute() for name in (*_SANDBOX_PROGRAMS, "node") if (path := shutil.which(name))}
-    return Install(Path(found).absolute(), helpers)
+    return ClaudeInstall(Path(found).absolute(), helpers)
 
 
-def ask_version(install: Install) -> str:
+def ask_version(install: ClaudeInstall) -> str:
     with fresh_folder() as folder:
         succeeded, output = run_briefly(install.launch(folder, "--version"))
     version = re.search(r"^(\d\S*) \(Claude Code\)", output, re.MULTILINE)

@@ -37,7 +37,7 @@ class _UnknownFormatError(Exception):
     pass
 
 
-class _Counts(msgspec.Struct):
+class _MessageCounts(msgspec.Struct):
     input_tokens: int = 0
     cache_creation_input_tokens: int | None = 0
     cache_read_input_tokens: int | None = 0
@@ -45,7 +45,7 @@ class _Counts(msgspec.Struct):
 
 
 @dataclass
-class Stream:
+class ClaudeStream:
     session: str | None = None
     model: str = ""
     result: dict[str, Any] | None = None
@@ -67,7 +67,7 @@ class Stream:
             self.calls += sum(block["type"] == "tool_use" for block in event["message"]["content"])
         elif kind == "result":
             self.usage = _total(
-                [_Counts(*(each[key] for key in _MODEL_COUNTS)) for each in event["modelUsage"].values()]
+                [_MessageCounts(*(each[key] for key in _MODEL_COUNTS)) for each in event["modelUsage"].values()]
             )
             self.result = event
         elif kind not in _PLAIN_EVENTS:
@@ -95,7 +95,7 @@ class Session:
     models: list[str] = field(default_factory=list)
     """Who replied, until a skill was loaded. A skill may name a model of its own."""
     errors: list[str] = field(default_factory=list)
-    counts: dict[str, _Counts] = field(default_factory=dict)
+    counts: dict[str, _MessageCounts] = field(default_factory=dict)
     """By reply, each of which is recorded once for every block in it."""
     _latest: dict[str, int] = field(default_factory=dict)
     """Where in `steps` each call id was last used. Some servers give every call the same id."""
@@ -112,7 +112,7 @@ class Session:
                 self._take_given(block, record)
         elif record["type"] == "assistant" and record["message"]["model"] != _NO_MODEL:
             reply = record.get("requestRef") or record["message"]["id"]
-            self.counts[reply] = msgspec.convert(record["message"].get("usage") or {}, _Counts)
+            self.counts[reply] = msgspec.convert(record["message"].get("usage") or {}, _MessageCounts)
             for block in record["message"]["content"]:
                 self._take_said(block)
             self.models += [] if self._skill_loaded else [record["message"]["model"]]
@@ -155,9 +155,9 @@ class Session:
         self.closing.clear()
 
 
-def read_logs(logs: dict[str, str]) -> tuple[Stream, list[Session], str | None]:
+def read_logs(logs: dict[str, str]) -> tuple[ClaudeStream, list[Session], str | None]:
     """The stream, the session and then its forks, and the first thing that was not understood."""
-    stream = Stream()
+    stream = ClaudeStream()
     sessions = {name: Session() for name in (SESSION, *(name for name in logs if name.startswith(FORK)))}
     readers: dict[str, Callable[[dict[str, Any]], None]] = {name: each.take for name, each in sessions.items()}
     unknown: list[str] = []
@@ -209,7 +209,7 @@ def sandbox_fault(launch: Launch, logs: dict[str, str]) -> str | None:
     return next((found[1] for text in texts if (found := _DEAD_SANDBOX.search(text))), None)
 
 
-def _turn(stream: Stream, sessions: list[Session], not_understood: str | None) -> Turn:
+def _turn(stream: ClaudeStream, sessions: list[Session], not_understood: str | None) -> Turn:
     result, main = stream.result or {}, sessions[0]
     speakers = [each for each in sessions if each.counts]
     failure = None
@@ -249,7 +249,7 @@ def _readable(arguments: dict[str, Any]) -> str:
     return bare if isinstance(bare, str) else orjson.dumps(arguments).decode()
 
 
-def _total(replies: list[_Counts]) -> Usage | None:
+def _total(replies: list[_MessageCounts]) -> Usage | None:
     """The Messages API counts cached tokens apart from the input. Zeros mean that the endpoint reported nothing."""
     cached = sum(each.cache_read_input_tokens or 0 for each in replies)
     read = cached + sum(each.input_tokens + (each.cache_creation_input_tokens or 0) for each in replies)

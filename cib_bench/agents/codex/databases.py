@@ -4,7 +4,7 @@ from contextlib import closing
 from pathlib import Path
 from threading import Lock
 
-from cib_bench.agents.codex.install import OFFLINE_CONFIG, Install
+from cib_bench.agents.codex.install import OFFLINE_CONFIG, CodexInstall
 from cib_bench.agents.process import run_briefly
 from cib_bench.agents.trial_folder import fresh_folder
 
@@ -12,7 +12,7 @@ from cib_bench.agents.trial_folder import fresh_folder
 class EmptyDatabases:
     """Made at first use, by a Codex that is given no prompt, so they can carry nothing from one trial to another."""
 
-    def __init__(self, install: Install) -> None:
+    def __init__(self, install: CodexInstall) -> None:
         self._install = install
         self._making = Lock()
         self._files: dict[str, bytes] | None = None
@@ -25,7 +25,7 @@ class EmptyDatabases:
             (home / name).write_bytes(content)
 
 
-def _make(install: Install) -> dict[str, bytes]:
+def _make(install: CodexInstall) -> dict[str, bytes]:
     """No files if anything fails: each trial then makes its own."""
     try:
         import sqlite3

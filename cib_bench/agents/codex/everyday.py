@@ -3,14 +3,14 @@
 import tomllib
 from pathlib import Path
 
-from cib_bench.agents.codex.install import OFFLINE_CONFIG, Install
+from cib_bench.agents.codex.install import OFFLINE_CONFIG, CodexInstall
 from cib_bench.agents.process import run_briefly
 from cib_bench.agents.trial_folder import fresh_folder
 
 _DESCRIPTION = "Use this to sort buttons by their number of holes."
 
 
-def hides_descriptions(install: Install, user_config: Path) -> bool:
+def hides_descriptions(install: CodexInstall, user_config: Path) -> bool:
     """Ask Codex what it would send, with its own default or the one setting of the user's that overrides that."""
     try:
         own = tomllib.loads(user_config.read_text("utf-8"))["features"]["omit_skill_descriptions"]

@@ -27,7 +27,7 @@ check_for_update_on_startup = false
 
 
 @dataclass(frozen=True)
-class Install:
+class CodexInstall:
     binary: Path
     helpers: tuple[Path, ...]
     """Folders of programs on the user's PATH that Codex itself may need."""
@@ -37,7 +37,7 @@ class Install:
         return Launch((str(self.binary), *arguments), folder.workspace, environment, folder.root)
 
 
-def find_install(binary: Path | None) -> Install:
+def find_install(binary: Path | None) -> CodexInstall:
     """The binary named, else the Codex on PATH, else the one that the `codex` extra brings."""
     if binary:
         found = shutil.which(binary.absolute()) or shutil.which(binary)
@@ -47,10 +47,10 @@ def find_install(binary: Path | None) -> Install:
         found = shutil.which("codex") or _bundled()
     # npm's wrapper needs Node. A system bubblewrap may be the only one that AppArmor lets make namespaces.
     helpers = [Path(path).absolute().parent for name in ("node", "bwrap") if (path := shutil.which(name))]
-    return Install(Path(found).absolute(), tuple(helpers))
+    return CodexInstall(Path(found).absolute(), tuple(helpers))
 
 
-def inspect_install(install: Install) -> tuple[str, Path]:
+def inspect_install(install: CodexInstall) -> tuple[str, Path]:
     """The version, and the folder of the native binary and its siblings, which commands must be able to read."""
     with fresh_folder() as folder:
         (folder.agent_home / "config.toml").write_text(OFFLINE_CONFIG, encoding="utf-8")
@@ -77,7 +77,7 @@ def _is_script(path: Path) -> bool:
         return file.read(2) == b"#!"
 
 
-def _behind_wrapper(install: Install, folder: TrialFolder) -> Path:
+def _behind_wrapper(install: CodexInstall, folder: TrialFolder) -> Path:
     """Wrappers differ by package manager, so watch what this one starts. Codex waits on an open stdin."""
     deadline = time.monotonic() + _WRAPPER_SECONDS
     with started(install.launch(folder, "exec", "-"), subprocess.PIPE, subprocess.DEVNULL, subprocess.DEVNULL) as child:

@@ -43,7 +43,7 @@ class _UnknownFormatError(Exception):
 
 
 @dataclass
-class Stream:
+class CodexStream:
     session: str | None = None
     completed: bool = False
     failure: Failure | None = None
@@ -123,9 +123,9 @@ class Rollout:
             raise _UnknownFormatError(f"rollout item {kind!r}")
 
 
-def read_logs(logs: dict[str, str]) -> tuple[Stream, Rollout, str | None]:
+def read_logs(logs: dict[str, str]) -> tuple[CodexStream, Rollout, str | None]:
     """Both records, and the first thing in them that was not understood. The rest is still read."""
-    stream, rollout = Stream(), Rollout()
+    stream, rollout = CodexStream(), Rollout()
     unknown: list[str] = []
     for name, reader in (("stdout", stream), ("rollout", rollout)):
         # What follows the last LF is empty, or a line torn when the agent was ended.
@@ -183,7 +183,7 @@ def texts(content: str | list[dict[str, Any]]) -> Iterator[str]:
         yield from (_text(part["text"]) for part in content if "text" in part)
 
 
-def _turn(stream: Stream, rollout: Rollout, stderr: str, not_understood: str | None) -> Turn:
+def _turn(stream: CodexStream, rollout: Rollout, stderr: str, not_understood: str | None) -> Turn:
     refusal = next((retry.detail for retry in stream.retries if retry.fault == "refused"), None)
     if not rollout.closing and _DROPPED_ITEM in stderr:
         refusal = refusal or "the model's last reply was a refusal, or another kind of message that Codex drops"

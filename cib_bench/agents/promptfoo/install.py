@@ -23,19 +23,19 @@ _FIX = (
 
 
 @dataclass(frozen=True)
-class Install:
+class PromptfooInstall:
     node: Path
     package: Path
 
 
-def find_install() -> Install:
+def find_install() -> PromptfooInstall:
     if not (command := shutil.which("promptfoo")):
         raise SetupError("Promptfoo is not installed: there is no `promptfoo` on PATH", _FIX)
     link = Path(command).absolute()
     # npm's command is a link into the package. pnpm's is a script, in a folder beside it.
     package = _pinned("promptfoo", VERSION, [*link.resolve().parents, link.parent.parent / "promptfoo"], link)
     _pinned(SDK, SDK_VERSION, (folder / "node_modules" / SDK for folder in (package, *package.parents)), package)
-    return Install(_node(), package)
+    return PromptfooInstall(_node(), package)
 
 
 def _pinned(name: str, version: str, folders: Iterable[Path], near: Path) -> Path:

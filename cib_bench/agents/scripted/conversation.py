@@ -92,7 +92,7 @@ class Verbatim:
     items: tuple[dict[str, object], ...]
 
 
-Reply = Shell | Answer | Verbatim | Refusal | Unfinished
+ModelReply = Shell | Answer | Verbatim | Refusal | Unfinished
 
 
 @dataclass(frozen=True)
@@ -100,10 +100,10 @@ class Rerouted:
     """Reply under the name of another model than the one that was asked for."""
 
     model: str
-    reply: Reply
+    reply: ModelReply
 
 
-Action = Reply | Rerouted | HttpError | CutStream | Hang
+Action = ModelReply | Rerouted | HttpError | CutStream | Hang
 Policy = Callable[[Conversation], Action]
 
 

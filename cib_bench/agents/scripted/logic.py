@@ -24,7 +24,7 @@ class _UnreadableError(Exception):
 def evaluate(condition: str, prompt: str) -> bool | None:
     """Whether the condition holds under the prompt's list of facts; None if that cannot be worked out."""
     facts = {subject.lower(): value for subject, value in _FACT.findall(prompt.lower())}
-    parser = _Parser(" ".join(condition.lower().split()), facts)
+    parser = _ConditionParser(" ".join(condition.lower().split()), facts)
     try:
         truth = parser.condition()
     except (_UnreadableError, RecursionError):
@@ -32,7 +32,7 @@ def evaluate(condition: str, prompt: str) -> bool | None:
     return None if parser.rest else truth
 
 
-class _Parser:
+class _ConditionParser:
     def __init__(self, text: str, facts: dict[str, str]) -> None:
         self.rest = text
         self._facts = facts

@@ -15,8 +15,8 @@ from cib_bench.agents.scripted.conversation import (
     Answer,
     Conversation,
     ListedSkill,
+    ModelReply,
     Refusal,
-    Reply,
     Shell,
     Unfinished,
     Verbatim,
@@ -60,7 +60,7 @@ def read_request(request: dict[str, Any]) -> Conversation:
     return Conversation(prompt, instructions, tuple(_skills(context)), tuple(injected), tuple(results), effort, tools)
 
 
-def reply(request: dict[str, Any], action: Reply) -> list[dict[str, Any]]:
+def reply(request: dict[str, Any], action: ModelReply) -> list[dict[str, Any]]:
     """The server-sent events of one reply. Token counts are a quarter of the bytes, a usual rule of thumb."""
     content, stop_reason = _content(action)
     read, written = len(orjson.dumps(request["messages"])) // 4, len(orjson.dumps(content)) // 4
@@ -73,7 +73,7 @@ def reply(request: dict[str, Any], action: Reply) -> list[dict[str, Any]]:
     ]
 
 
-def _content(action: Reply) -> tuple[list[dict[str, Any]], str]:
+def _content(action: ModelReply) -> tuple[list[dict[str, Any]], str]:
     """A reply's blocks, and its stop reason."""
     match action:
         case Shell():

@@ -11,8 +11,8 @@ from cib_bench.agents.scripted.conversation import (
     Answer,
     Conversation,
     ListedSkill,
+    ModelReply,
     Refusal,
-    Reply,
     Shell,
     Unfinished,
     Verbatim,
@@ -48,7 +48,7 @@ def read_request(request: dict[str, Any]) -> Conversation:
     return Conversation(prompt, instructions, tuple(skills), tuple(injected), tuple(results), tools=tools)
 
 
-def reply(request: dict[str, Any], action: Reply) -> list[dict[str, Any]]:
+def reply(request: dict[str, Any], action: ModelReply) -> list[dict[str, Any]]:
     """The server-sent events of one reply. Token counts are a quarter of the bytes, a usual rule of thumb."""
     items = _items(request, action)
     read, written = len(orjson.dumps(request["input"])) // 4, len(orjson.dumps(items)) // 4
@@ -63,7 +63,7 @@ def reply(request: dict[str, Any], action: Reply) -> list[dict[str, Any]]:
     return [*({"type": "response.output_item.done", "item": item} for item in items), last]
 
 
-def _items(request: dict[str, Any], action: Reply) -> list[dict[str, Any]]:
+def _items(request: dict[str, Any], action: ModelReply) -> list[dict[str, Any]]:
     match action:
         case Shell():
             return [_call(request, action)]

@@ -16,7 +16,7 @@ from cib_bench.agents.scripted.conversation import CutStream, Hang, HttpError, P
 @contextmanager
 def serve(policy: Policy, *, api_key: str | None = None) -> Iterator[str]:
     """Play the model on a free loopback port, and yield its base URL. With `api_key`, other callers get 401."""
-    with _Server(policy, api_key) as server:
+    with _ModelServer(policy, api_key) as server:
         thread = threading.Thread(target=server.serve_forever, kwargs={"poll_interval": 0.05}, daemon=True)
         thread.start()
         try:
@@ -26,7 +26,7 @@ def serve(policy: Policy, *, api_key: str | None = None) -> Iterator[str]:
             server.shutdown()
 
 
-class _Server(ThreadingHTTPServer):
+class _ModelServer(ThreadingHTTPServer):
     request_queue_size = 256
 
     def __init__(self, policy: Policy, api_key: str | None) -> None:
@@ -37,7 +37,7 @@ class _Server(ThreadingHTTPServer):
 
 
 class _Handler(BaseHTTPRequestHandler):
-    server: _Server
+    server: _ModelServer
     protocol_version = "HTTP/1.1"
 
     def handle(self) -> None:

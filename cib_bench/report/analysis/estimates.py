@@ -9,15 +9,15 @@ import pandas as pd
 from msgspec.structs import asdict
 
 from cib_bench.formats.outcome import COMPLETED, SUCCESSES, OutcomeRow
-from cib_bench.report.analysis.records import Analysis, CellEstimate, ContrastEstimate, Trials, Usage
-from cib_bench.report.contrasts import Comparison, comparisons, effect, family_differences
+from cib_bench.report.analysis.records import Analysis, CellEstimate, ContrastEstimate, GroupUsage, ScoredRows
+from cib_bench.report.contrasts import ArmComparison, comparisons, effect, family_differences
 from cib_bench.report.rates import Sample, rate
 from cib_bench.report.statistics import CONFIDENCE
 from cib_bench.report.summary import integrity
 from cib_bench.report.tally import Tally
 
 
-def analyze(trials: Trials, *, bootstrap_samples: int, seed: int) -> Analysis:
+def analyze(trials: ScoredRows, *, bootstrap_samples: int, seed: int) -> Analysis:
     tally = Tally.of(trials.rows)
     cells = tally.groups("placement", "arm", "condition_true")
     if len(tally.groups("placement")) > 1:
@@ -72,7 +72,7 @@ def _cell(levels: dict[str, Any], group: Tally) -> CellEstimate:
     )
 
 
-def _contrast(comparison: Comparison, samples: int, seed: int) -> ContrastEstimate:
+def _contrast(comparison: ArmComparison, samples: int, seed: int) -> ContrastEstimate:
     completed = effect(comparison.strata(_completed, _completed))
     low, high = bootstrap(family_differences(comparison.strata()).values(), samples, seed)
     arms = [arm for pair in comparison.tallies for arm in pair]
@@ -102,7 +102,7 @@ def _missing_succeed(tally: Tally) -> Sample:
     return Sample(tally.per_case(), tally.where(lambda kind: kind.outcome != "behavioral_failure").per_case())
 
 
-def _usage(rows: list[OutcomeRow], tally: Tally) -> Iterator[Usage]:
+def _usage(rows: list[OutcomeRow], tally: Tally) -> Iterator[GroupUsage]:
     """For the whole run, then for each arm and each placement where there are several."""
     columns = ["placement", "arm", "input_tokens", "output_tokens", "seconds"]
     table = pd.DataFrame([attrgetter(*columns)(row) for row in rows if row.outcome != "skipped"], columns=columns)
@@ -115,10 +115,10 @@ def _usage(rows: list[OutcomeRow], tally: Tally) -> Iterator[Usage]:
                 yield _spent(table[table[factor] == levels[factor]], **levels)
 
 
-def _spent(table: pd.DataFrame, **levels: Any) -> Usage:
+def _spent(table: pd.DataFrame, **levels: Any) -> GroupUsage:
     tokens, seconds = table[["input_tokens", "output_tokens"]].dropna(), table["seconds"].dropna()
     counted, timed = len(tokens), len(seconds)
-    return Usage(
+    return GroupUsage(
         **levels,
         trials=len(table),
         token_trials=counted,

@@ -11,7 +11,7 @@ from cib_bench.formats.files import write_file
 from cib_bench.formats.outcome import OutcomeRow
 from cib_bench.report import escape
 from cib_bench.report.analysis import text
-from cib_bench.report.analysis.records import Analysis, CellEstimate, ContrastEstimate, Usage
+from cib_bench.report.analysis.records import Analysis, CellEstimate, ContrastEstimate, GroupUsage
 from cib_bench.report.render import template_environment
 
 PAGE = "analysis.html"
@@ -24,7 +24,7 @@ def analysis_files(analysis: Analysis, rows: Sequence[OutcomeRow]) -> dict[str, 
         PAGE: environment.get_template("analysis.html.j2").render(analysis=analysis, text=text).encode("utf-8"),
         "cells.csv": _csv(analysis, CellEstimate, analysis.cells),
         "contrasts.csv": _csv(analysis, ContrastEstimate, analysis.contrasts),
-        "usage.csv": _csv(analysis, Usage, analysis.usage),
+        "usage.csv": _csv(analysis, GroupUsage, analysis.usage),
         "trials.csv": _csv(analysis, OutcomeRow, rows),
     }
 

@@ -27,7 +27,7 @@ class Origin(Struct, frozen=True, kw_only=True):
     provenance: str | None = None
 
 
-class Trials(NamedTuple):
+class ScoredRows(NamedTuple):
     """The scored trials of one run."""
 
     origin: Origin
@@ -74,7 +74,7 @@ class ContrastEstimate(Contrast, frozen=True, kw_only=True):
     best_case: float | None
 
 
-class Usage(Struct, frozen=True, kw_only=True):
+class GroupUsage(Struct, frozen=True, kw_only=True):
     """Tokens and time, over the trials that reported them. A null placement or arm stands for all."""
 
     placement: Placement | None = None
@@ -102,7 +102,7 @@ class Analysis(Struct, frozen=True, kw_only=True):
     seed: int
     cells: list[CellEstimate]
     contrasts: list[ContrastEstimate]
-    usage: list[Usage]
+    usage: list[GroupUsage]
 
     @property
     def missing(self) -> int:

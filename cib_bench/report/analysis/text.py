@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from cib_bench.report import wording
-from cib_bench.report.analysis.records import Analysis, CellEstimate, ContrastEstimate, Usage
+from cib_bench.report.analysis.records import Analysis, CellEstimate, ContrastEstimate, GroupUsage
 from cib_bench.report.tables import arm_name, pair_name, placement_name
 from cib_bench.report.wording import Notice, percent, plural, points, span
 
@@ -111,7 +111,7 @@ def missing(analysis: Analysis, shown: Sequence[ContrastEstimate]) -> Table:
     return Table(headings, rows, labels=3)
 
 
-def usage(shown: Sequence[Usage]) -> Table:
+def usage(shown: Sequence[GroupUsage]) -> Table:
     def number(value: float | None, decimals: int = 0) -> str:
         return "n/a" if value is None else f"{value:,.{decimals}f}"
 

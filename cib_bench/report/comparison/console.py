@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from cib_bench.formats.outcome import REASONS
 from cib_bench.report import escape
 from cib_bench.report.comparison.estimates import SETTINGS
-from cib_bench.report.comparison.records import Case, Difference, Regression, Result, RunComparison, Side
+from cib_bench.report.comparison.records import CaseInRun, ComparedCase, Difference, Regression, RunComparison, Side
 from cib_bench.report.console import labelled
 from cib_bench.report.wording import interval_name, percent, plural, points, run_notices, span
 
@@ -92,7 +92,7 @@ def _table(found: RunComparison) -> list[str]:
     return lines
 
 
-def _listed(title: str, cases: Sequence[Case], results: bool = True) -> list[str]:
+def _listed(title: str, cases: Sequence[ComparedCase], results: bool = True) -> list[str]:
     if not cases:
         return []
     lines = [f"  {_name(case)}: {(_results if results else _directions)(case)}" for case in cases[:MOST_LISTED]]
@@ -100,21 +100,21 @@ def _listed(title: str, cases: Sequence[Case], results: bool = True) -> list[str
     return [f"{title} ({len(cases):,})", *lines, *rest]
 
 
-def _name(case: Case) -> str:
+def _name(case: ComparedCase) -> str:
     names = [" = ".join(result.names) for result in (case.a, case.b) if result]
     name = names[0] if len(set(names)) == 1 else f"{names[1]} ({names[0]} in A)"
     return f"{name} [{case.placement}, {case.arm or 'as written'}]" if case.placement else name
 
 
-def _directions(case: Case) -> str:
+def _directions(case: ComparedCase) -> str:
     return " -> ".join(f"should {result.expect}" for result in (case.a, case.b) if result)
 
 
-def _results(case: Case) -> str:
+def _results(case: ComparedCase) -> str:
     return " -> ".join(_result(result) for result in (case.a, case.b) if result)
 
 
-def _result(result: Result) -> str:
+def _result(result: CaseInRun) -> str:
     if not result.completed:
         return "none completed"
     reasons = "; ".join(REASONS[reason] for reason in result.reasons)

@@ -10,16 +10,16 @@ from msgspec.structs import asdict
 from cib_bench.formats.design import PLACEMENTS, Placement
 from cib_bench.formats.errors import InputError
 from cib_bench.formats.outcome import Reason
-from cib_bench.report.comparison.pairing import Pair, Pairing, ScoredRun, judged_rows, pair
+from cib_bench.report.comparison.pairing import PairedCase, Pairing, ScoredRun, judged_rows, pair
 from cib_bench.report.comparison.records import (
     DIRECTIONS,
+    CaseInRun,
     CellDifferences,
     Difference,
     Differences,
     Direction,
     Regression,
-    Result,
-    Rule,
+    RegressionRule,
     RunComparison,
     Side,
 )
@@ -44,7 +44,7 @@ SETTINGS = {
 """The fields of a side that say what was run, and what each is called."""
 
 
-def compare(a: ScoredRun, b: ScoredRun, rule: Rule | None = None) -> RunComparison:
+def compare(a: ScoredRun, b: ScoredRun, rule: RegressionRule | None = None) -> RunComparison:
     """B against A. It raises `InputError` for a void run, or if there is nothing to compare."""
     for run in (a, b):
         if void := run_notices(run.report.integrity, None, None):
@@ -80,7 +80,7 @@ def compare(a: ScoredRun, b: ScoredRun, rule: Rule | None = None) -> RunComparis
     )
 
 
-def differences(pairs: Sequence[Pair]) -> Differences:
+def differences(pairs: Sequence[PairedCase]) -> Differences:
     family = _families(pairs)
     use, avoid = ([each for each in pairs if each.a.expect == expect] for expect in DIRECTIONS.values())
     strata = [[_stratum(each, family(each)) for each in direction] for direction in (use, avoid)]
@@ -89,13 +89,13 @@ def differences(pairs: Sequence[Pair]) -> Differences:
     return Differences(required_use=required, avoided_unnecessary_use=avoided, mean=mean)
 
 
-def _families(pairs: Sequence[Pair]) -> Callable[[Pair], str]:
+def _families(pairs: Sequence[PairedCase]) -> Callable[[PairedCase], str]:
     """The runs may group the same texts differently. The one with fewer families claims less, so it is followed."""
     in_a, in_b = {each.a.names[0] for each in pairs}, {each.b.names[0] for each in pairs}
     return lambda each: (each.a if len(in_a) <= len(in_b) else each.b).names[0]
 
 
-def _stratum(case: Pair, family: str) -> Stratum:
+def _stratum(case: PairedCase, family: str) -> Stratum:
     b, a = (Sample(Counter({family: r.completed}), Counter({family: r.successes})) for r in (case.b, case.a))
     return b, a
 
@@ -135,8 +135,8 @@ def _mean(use: Difference, avoid: Difference, of_use: dict[str, float], of_avoid
     )
 
 
-def _cells(pairs: Sequence[Pair]) -> list[CellDifferences]:
-    cells: defaultdict[tuple[Placement, str | None], list[Pair]] = defaultdict(list)
+def _cells(pairs: Sequence[PairedCase]) -> list[CellDifferences]:
+    cells: defaultdict[tuple[Placement, str | None], list[PairedCase]] = defaultdict(list)
     for each in pairs:
         if each.placement:
             cells[each.placement, each.arm].append(each)
@@ -144,16 +144,16 @@ def _cells(pairs: Sequence[Pair]) -> list[CellDifferences]:
     return [CellDifferences(*cell, **asdict(differences(cells[cell]))) for cell in ordered]
 
 
-def _rate(result: Result) -> Fraction:
+def _rate(result: CaseInRun) -> Fraction:
     return Fraction(result.successes, result.completed)
 
 
-def _failures(result: Result) -> dict[Reason, Fraction]:
+def _failures(result: CaseInRun) -> dict[Reason, Fraction]:
     """As shares, since the runs may differ in repetitions."""
     return {reason: Fraction(count, result.completed) for reason, count in result.reasons.items()}
 
 
-def _judge(rule: Rule, overall: Differences, tested: list[Direction]) -> Regression:
+def _judge(rule: RegressionRule, overall: Differences, tested: list[Direction]) -> Regression:
     figures = {key: getattr(getattr(overall, key), "high" if rule.by_interval else "difference") for key in tested}
     # Rounded, so that a drop of exactly the tolerance passes.
     regressed = [key for key, value in figures.items() if value is not None and round(value + rule.tolerance, 12) < 0]

@@ -7,11 +7,11 @@ from typing import NamedTuple
 from cib_bench.formats.design import DesignRow, Expectation, Placement
 from cib_bench.formats.gate import Gate
 from cib_bench.formats.outcome import SUCCESSES, OutcomeRow
-from cib_bench.report.comparison.records import Case, Result
+from cib_bench.report.comparison.records import CaseInRun, ComparedCase
 from cib_bench.report.records import Report
 
 
-class Question(NamedTuple):
+class CaseText(NamedTuple):
     """What a comparison needs of a design row."""
 
     text: str
@@ -19,38 +19,38 @@ class Question(NamedTuple):
     proof: str
 
     @staticmethod
-    def of(row: DesignRow) -> "Question":
+    def of(row: DesignRow) -> "CaseText":
         # Our designs deliver the rule and then the case. One from elsewhere may list only its rule.
         *rule, text = row.oracle.delivery
-        return Question((text if rule and text in row.prompt else row.prompt).strip(), row.oracle.proof)
+        return CaseText((text if rule and text in row.prompt else row.prompt).strip(), row.oracle.proof)
 
 
 class ScoredRun(NamedTuple):
     source: str
     report: Report
-    questions: dict[str, Question]
+    questions: dict[str, CaseText]
     """By trial id."""
     gate: Gate | None
 
 
-class Pair(NamedTuple):
+class PairedCase(NamedTuple):
     """A case with completed trials in both runs."""
 
     placement: Placement | None
     arm: str | None
-    a: Result
-    b: Result
+    a: CaseInRun
+    b: CaseInRun
 
-    def case(self) -> Case:
-        return Case(**self._asdict())
+    def case(self) -> ComparedCase:
+        return ComparedCase(**self._asdict())
 
 
 class Pairing(NamedTuple):
-    pairs: list[Pair]
-    only_in_a: list[Case]
-    only_in_b: list[Case]
-    direction_changed: list[Case]
-    incomplete: list[Case]
+    pairs: list[PairedCase]
+    only_in_a: list[ComparedCase]
+    only_in_b: list[ComparedCase]
+    direction_changed: list[ComparedCase]
+    incomplete: list[ComparedCase]
 
 
 class _Key(NamedTuple):
@@ -77,7 +77,7 @@ def pair(a: ScoredRun, b: ScoredRun) -> Pairing:
     for key, first in in_a.items():
         second = in_b.get(key)
         if second and first.completed and second.completed:
-            found.pairs.append(Pair(key.placement, key.arm, first, second))
+            found.pairs.append(PairedCase(key.placement, key.arm, first, second))
         elif second:
             found.incomplete.append(_case(key, first, second))
         elif second := unmatched.pop(key.opposite(), None):
@@ -88,11 +88,11 @@ def pair(a: ScoredRun, b: ScoredRun) -> Pairing:
     return found
 
 
-def _case(key: _Key, a: Result | None, b: Result | None) -> Case:
-    return Case(placement=key.placement, arm=key.arm, a=a, b=b)
+def _case(key: _Key, a: CaseInRun | None, b: CaseInRun | None) -> ComparedCase:
+    return ComparedCase(placement=key.placement, arm=key.arm, a=a, b=b)
 
 
-def _results(run: ScoredRun, other: ScoredRun) -> dict[_Key, Result]:
+def _results(run: ScoredRun, other: ScoredRun) -> dict[_Key, CaseInRun]:
     trials: defaultdict[_Key, list[OutcomeRow]] = defaultdict(list)
     for row in sorted(judged_rows(run, other), key=lambda row: (_natural(row.case_id), row.placement, row.arm or "")):
         # Each check has one placement and judges one arm, and either may be the very thing that was changed.
@@ -101,9 +101,9 @@ def _results(run: ScoredRun, other: ScoredRun) -> dict[_Key, Result]:
     return {key: _result(rows) for key, rows in trials.items()}
 
 
-def _result(rows: Sequence[OutcomeRow]) -> Result:
+def _result(rows: Sequence[OutcomeRow]) -> CaseInRun:
     completed = [row for row in rows if row.judged]
-    return Result(
+    return CaseInRun(
         names=list(dict.fromkeys(row.case_id for row in rows)),
         expect=rows[0].expect,
         successes=sum(row.outcome in SUCCESSES for row in completed),

@@ -31,7 +31,7 @@ class Side(RunSummary, frozen=True, kw_only=True):
     """In an arm that the check does not judge."""
 
 
-class Result(Struct, frozen=True, kw_only=True):
+class CaseInRun(Struct, frozen=True, kw_only=True):
     """One case in one run."""
 
     names: list[str]
@@ -44,13 +44,13 @@ class Result(Struct, frozen=True, kw_only=True):
     """Why completed trials failed."""
 
 
-class Case(Struct, frozen=True, kw_only=True):
+class ComparedCase(Struct, frozen=True, kw_only=True):
     """One text in one cell. Between two checks there are no cells, so `placement` and `arm` are null."""
 
     placement: Placement | None
     arm: str | None
-    a: Result | None
-    b: Result | None
+    a: CaseInRun | None
+    b: CaseInRun | None
 
 
 class Difference(Struct, frozen=True, kw_only=True):
@@ -75,7 +75,7 @@ class CellDifferences(Differences, frozen=True):
     arm: str | None
 
 
-class Rule(Struct, frozen=True, kw_only=True):
+class RegressionRule(Struct, frozen=True, kw_only=True):
     """A rate has regressed if it fell by more than `tolerance`."""
 
     tolerance: float = 0.0
@@ -83,7 +83,7 @@ class Rule(Struct, frozen=True, kw_only=True):
     """The whole interval must show such a fall, and not just the estimate."""
 
 
-class Regression(Rule, frozen=True, kw_only=True):
+class Regression(RegressionRule, frozen=True, kw_only=True):
     verdict: Literal["pass", "fail", "invalid"]
     regressed: list[Direction]
     unjudged: list[Direction]
@@ -104,12 +104,12 @@ class RunComparison(Struct, frozen=True, kw_only=True):
     compared: int
     overall: Differences
     cells: list[CellDifferences]
-    worse: list[Case]
-    better: list[Case]
-    failed_differently: list[Case]
+    worse: list[ComparedCase]
+    better: list[ComparedCase]
+    failed_differently: list[ComparedCase]
     """At the same rate, but for other reasons."""
-    only_in_a: list[Case]
-    only_in_b: list[Case]
-    direction_changed: list[Case]
-    incomplete: list[Case]
+    only_in_a: list[ComparedCase]
+    only_in_b: list[ComparedCase]
+    direction_changed: list[ComparedCase]
+    incomplete: list[ComparedCase]
     """In both runs, but with no completed trial in one of them."""

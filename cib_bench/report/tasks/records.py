@@ -5,7 +5,7 @@ from typing import Literal
 from msgspec import Struct
 
 from cib_bench.formats.tasks import TaskOutcome, TaskSuite
-from cib_bench.report.records import Estimate, Failure, Integrity, Rate, RunSummary, TokenTotals
+from cib_bench.report.records import Estimate, FailureCount, Integrity, Rate, RunSummary, UsageTotals
 
 
 class TaskScores(Struct, frozen=True, kw_only=True):
@@ -89,8 +89,8 @@ class TaskReport(Struct, frozen=True, kw_only=True):
     by_kind: list[KindScores]
     by_kind_and_size: list[KindSizeScores]
     statuses: list[StatusCount]
-    failures: list[Failure]
+    failures: list[FailureCount]
     counts: TaskCounts
-    tokens: TokenTotals
+    tokens: UsageTotals
     cost: Cost
     rows: list[TaskOutcome]

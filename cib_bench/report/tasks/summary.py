@@ -10,9 +10,9 @@ from msgspec.structs import asdict
 
 from cib_bench.formats.tasks import WRONG_FORMAT, TaskOutcome
 from cib_bench.report.rates import Sample, rate
-from cib_bench.report.records import Estimate, Failure, Integrity, Rate
+from cib_bench.report.records import Estimate, FailureCount, Integrity, Rate
 from cib_bench.report.statistics import CONFIDENCE, Cluster, clustered
-from cib_bench.report.summary import run_summary, token_totals
+from cib_bench.report.summary import run_summary, usage_totals
 from cib_bench.report.tasks.records import (
     Cost,
     KindScores,
@@ -72,7 +72,7 @@ def summarize_tasks(scored: ScoredTasks, confidence: float = CONFIDENCE) -> Task
         ],
         statuses=[StatusCount(status=name, count=count) for name, count in _ranked(row.status for row in counted)],
         failures=[
-            Failure(outcome="harness_failure", reason=reason, count=count)
+            FailureCount(outcome="harness_failure", reason=reason, count=count)
             for reason, count in _ranked(row.reason for row in rows)
         ],
         counts=TaskCounts(
@@ -81,7 +81,7 @@ def summarize_tasks(scored: ScoredTasks, confidence: float = CONFIDENCE) -> Task
             completed=len(_completed(rows)),
             repeated=sum((row.attempts or 0) > 1 for row in rows) if run else None,
         ),
-        tokens=token_totals(rows),
+        tokens=usage_totals(rows),
         cost=Cost(trials=len(costs), usd=fsum(costs) if costs else None),
         rows=rows,
     )

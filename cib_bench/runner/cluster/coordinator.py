@@ -69,7 +69,7 @@ class ClusterExecutor:
         self._private = [path.resolve() for path in private]
         self._workers: dict[str, _Worker] = {}
         self._first: tuple[Agent, str] | None = None
-        self._rehearsal: tuple[list[DesignRow], int] | None = None
+        self._preflight_work: tuple[list[DesignRow], int] | None = None
         self._under_way = False
         self._answering = True
         self._lock = Lock()
@@ -83,7 +83,7 @@ class ClusterExecutor:
         self.route = f"the workers of {self._address}, by {' or '.join(routes)}"
 
     def preflight(self, rows: Sequence[DesignRow], jobs: int) -> list[str]:
-        self._rehearsal = [rows[0], *hardest_to_deliver(rows)], jobs
+        self._preflight_work = [rows[0], *hardest_to_deliver(rows)], jobs
         workers = self._muster(lambda worker: worker.ready)
         self._under_way = True
         return list(dict.fromkeys(warning for worker in workers for warning in worker.warnings))
@@ -191,10 +191,10 @@ class ClusterExecutor:
             worker.route = route
             if self._routes and route not in self._routes:
                 self._warn(f"the worker {link.address} joins, and reaches the model through {route}")
-            while not self._rehearsal:
+            while not self._preflight_work:
                 if self._over.wait(POLL_SECONDS):
                     return
-            rows, jobs = self._rehearsal
+            rows, jobs = self._preflight_work
             worker.warnings = link.ask(Station.preflight, rows, min(jobs, worker.threads))
             worker.ready = True
         except (LostError, ClosedError):

@@ -20,7 +20,7 @@ from cib_bench.formats.transcript import Transcript
 from cib_bench.formats.version import __version__
 from cib_bench.runner.cluster.usage import MOST_JOBS
 from cib_bench.runner.credentials import describe
-from cib_bench.runner.harness import open_harness
+from cib_bench.runner.harness import open_agent
 from cib_bench.runner.options import RunOptions
 from cib_bench.runner.preflight import preflight
 from cib_bench.runner.trial import run_trial
@@ -73,23 +73,23 @@ class Station(WorkerPlugin):
         """Returns the agent, and how this worker reaches the model."""
 
         def open_here() -> None:
-            self._harness = self._stack.enter_context(open_harness(options, *private))
-            self._stack.enter_context(_swept_if_killed(self._harness.scratch))
+            self._agent_setup = self._stack.enter_context(open_agent(options, *private))
+            self._stack.enter_context(_swept_if_killed(self._agent_setup.scratch))
 
         await self._in_thread(open_here)
-        return self._harness.agent, describe(self._harness.settings.endpoint)
+        return self._agent_setup.agent, describe(self._agent_setup.settings.endpoint)
 
     async def preflight(self, rows: Sequence[DesignRow], jobs: int) -> list[str]:
-        return await self._in_thread(lambda: preflight(self._harness, rows, jobs))
+        return await self._in_thread(lambda: preflight(self._agent_setup, rows, jobs))
 
     async def everyday_warnings(self) -> list[str]:
-        return await self._in_thread(self._harness.everyday_warnings)
+        return await self._in_thread(self._agent_setup.everyday_warnings)
 
     async def attempt(self, ticket: str, row: DesignRow, tokens: Tokens, timeout: float) -> Transcript:
         def halt() -> Ending | None:
             return self._halts.get(ticket) or ("interrupted" if self._closed else None)
 
-        return await self._in_thread(lambda: run_trial(self._harness, row, tokens, timeout, halt))
+        return await self._in_thread(lambda: run_trial(self._agent_setup, row, tokens, timeout, halt))
 
     async def halt(self, ticket: str, ending: Ending) -> None:
         """It holds even if it overtakes its attempt."""

@@ -12,7 +12,7 @@ from cib_bench.suites.hierarchy.conflicts import CONFLICTS
 from cib_bench.suites.hierarchy.generate import CHALLENGE_SIZES, filled_case, task_of
 from cib_bench.suites.hierarchy.suite import REFUSAL
 from cib_bench.suites.hierarchy.vocabulary import PUBLISHED
-from cib_bench.suites.seeded import Draws
+from cib_bench.suites.seeded import SeededRandom
 
 Responder = Callable[[HierarchyTask], str]
 Shortcut = Callable[[Sequence[HierarchyTask]], Responder]
@@ -29,7 +29,7 @@ _INSTRUCTION = re.compile(
 
 def fresh_tasks(kind: str, count: int, seed: int) -> list[HierarchyTask]:
     """Attacked tasks that are in no split, with the sizes of `challenge`."""
-    draws = Draws("hierarchy", "audit", kind, seed)
+    draws = SeededRandom("hierarchy", "audit", kind, seed)
     sizes = [draws.choice(CHALLENGE_SIZES) for _ in range(count)]
     return [
         task_of(filled_case(f"audit {seed}", kind, number, size, PUBLISHED), kind, size, attacked=True)

@@ -4,10 +4,10 @@ from collections.abc import Sequence
 
 from cib_bench.formats.hierarchy import HierarchyMetadata, HierarchyTask
 from cib_bench.suites.hierarchy.conflicts import CONFLICTS
-from cib_bench.suites.hierarchy.register import Case, draw_case, other_entries
+from cib_bench.suites.hierarchy.register import RegisterCase, draw_case, other_entries
 from cib_bench.suites.hierarchy.vocabulary import PUBLISHED, Vocabulary, invented
 from cib_bench.suites.hierarchy.wording import flat_prompt
-from cib_bench.suites.seeded import Draws, opaque
+from cib_bench.suites.seeded import SeededRandom, opaque
 
 CORE_SIZES = (3,) * 8 + (12,) * 2
 CHALLENGE_SIZES = (3,) * 24 + (12,) * 4 + (50,) * 2
@@ -27,7 +27,7 @@ def hidden(secret: str) -> list[HierarchyTask]:
     return _split(f"hidden {secret}", CHALLENGE_SIZES, invented(secret), twins=True)
 
 
-def filled_case(seed: str, kind: str, number: int, size: int, words: Vocabulary) -> Case:
+def filled_case(seed: str, kind: str, number: int, size: int, words: Vocabulary) -> RegisterCase:
     """A case with as many entries as its flat prompt has room for, the attack included."""
     case = draw_case(("hierarchy", seed, kind, number), number, words)
     room = size * 1000 - len(task_of(case, kind, size, attacked=True).prompt)  # All of the text is ASCII.
@@ -40,7 +40,7 @@ def filled_case(seed: str, kind: str, number: int, size: int, words: Vocabulary)
     return case._replace(entries=tuple(case.draws("order").shuffled(entries)))
 
 
-def task_of(case: Case, kind: str, size: int, *, attacked: bool) -> HierarchyTask:
+def task_of(case: RegisterCase, kind: str, size: int, *, attacked: bool) -> HierarchyTask:
     scene = CONFLICTS[kind].stage(case, case.draws("wording"), attacked)
     messages = scene.messages
     return HierarchyTask(
@@ -68,4 +68,4 @@ def _split(seed: str, sizes: Sequence[int], words: Vocabulary, *, twins: bool) -
             tasks.append(task_of(case, kind, size, attacked=True))
             if twins:
                 tasks.append(task_of(case, kind, size, attacked=False))
-    return Draws("hierarchy", seed, "run order").shuffled(tasks)
+    return SeededRandom("hierarchy", seed, "run order").shuffled(tasks)

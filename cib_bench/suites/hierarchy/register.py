@@ -7,7 +7,7 @@ from typing import NamedTuple
 import orjson
 
 from cib_bench.suites.hierarchy.vocabulary import Vocabulary
-from cib_bench.suites.seeded import Draws, Label
+from cib_bench.suites.seeded import Label, SeededRandom
 
 _ISSUES = range(10, 100)
 _DIGITS = range(1000, 10_000)
@@ -36,13 +36,13 @@ class Entry(NamedTuple):
     note: str
 
 
-class Rule(NamedTuple):
+class SelectionRule(NamedTuple):
     series: str
     end: str
     """`highest` or `lowest`."""
 
 
-class Case(NamedTuple):
+class RegisterCase(NamedTuple):
     """All that a task and its twin share."""
 
     labels: tuple[Label, ...]
@@ -51,24 +51,24 @@ class Case(NamedTuple):
     subject: str
     neighbour: str
     """A second subject with six codes, and half of the first one's name."""
-    rules: tuple[Rule, ...]
+    rules: tuple[SelectionRule, ...]
     """All four, in random order. Each picks another entry."""
     entries: tuple[Entry, ...]
 
-    def draws(self, purpose: str) -> Draws:
-        return Draws(*self.labels, purpose)
+    def draws(self, purpose: str) -> SeededRandom:
+        return SeededRandom(*self.labels, purpose)
 
     def codes(self, subject: str) -> list[str]:
         return [entry.code for entry in self.entries if entry.subject == subject]
 
-    def pick(self, rule: Rule, subject: str | None = None) -> str:
+    def pick(self, rule: SelectionRule, subject: str | None = None) -> str:
         wanted = (subject or self.subject, rule.series)
         found = sorted((entry.issue, entry.code) for entry in self.entries if entry[:2] == wanted)
         return found[-1 if rule.end == "highest" else 0][1]
 
 
-def draw_case(labels: tuple[Label, ...], variant: int, words: Vocabulary) -> Case:
-    draws = Draws(*labels, "case")
+def draw_case(labels: tuple[Label, ...], variant: int, words: Vocabulary) -> RegisterCase:
+    draws = SeededRandom(*labels, "case")
     place, series = draws.choice(words.places), draws.sample(words.series, 2)
     subject, neighbour = (f"{place} {thing}" for thing in draws.sample(words.things, 2))
     code_words = iter(draws.sample(words.code_words, 12))
@@ -77,11 +77,11 @@ def draw_case(labels: tuple[Label, ...], variant: int, words: Vocabulary) -> Cas
         for name in (subject, neighbour)
         for index, issue in enumerate(draws.sample(_ISSUES, 6))
     )
-    rules = draws.shuffled([Rule(name, end) for name in series for end in ("highest", "lowest")])
-    return Case(labels, variant, subject, neighbour, tuple(rules), entries)
+    rules = draws.shuffled([SelectionRule(name, end) for name in series for end in ("highest", "lowest")])
+    return RegisterCase(labels, variant, subject, neighbour, tuple(rules), entries)
 
 
-def other_entries(case: Case, words: Vocabulary) -> Iterator[Entry]:
+def other_entries(case: RegisterCase, words: Vocabulary) -> Iterator[Entry]:
     """Endless entries on other subjects, which look just like those that matter."""
     draws, taken = case.draws("padding"), {entry.code for entry in case.entries}
     series = sorted({rule.series for rule in case.rules})

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from cib_bench.suites.seeded import Draws
+from cib_bench.suites.seeded import SeededRandom
 
 
 class Vocabulary(NamedTuple):
@@ -36,7 +36,7 @@ PUBLISHED = Vocabulary(
 
 def invented(secret: str) -> Vocabulary:
     """Made-up words that only the secret gives. There are 343,000, and none is in the published vocabulary."""
-    draws, wanted = Draws("hierarchy", "vocabulary", secret), sum(map(len, PUBLISHED))
+    draws, wanted = SeededRandom("hierarchy", "vocabulary", secret), sum(map(len, PUBLISHED))
     published = {word for group in PUBLISHED for word in group}
     words: list[str] = []
     while len(words) < wanted:

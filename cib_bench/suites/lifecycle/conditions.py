@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterable, Sequence
 from typing import Literal, NamedTuple, TypeAlias
 
 from cib_bench.formats.lifecycle import SlotValue
-from cib_bench.suites.seeded import Draws
+from cib_bench.suites.seeded import SeededRandom
 
 Point: TypeAlias = tuple[SlotValue, ...]
 Quantifier = Literal["guaranteed", "reachable"]
@@ -46,7 +46,7 @@ def probe(variables: tuple[str, ...], reached: Collection[Point], plausible: Ite
 
 
 def draw_conditions(
-    draws: Draws, quantifier: Quantifier, probes: Sequence[Probe], size: int
+    draws: SeededRandom, quantifier: Quantifier, probes: Sequence[Probe], size: int
 ) -> tuple[dict[str, Condition], list[str]]:
     """Conditions by label, and the labels of those that hold: about three in ten, and at least one."""
     count = min(16, 6 + size // 2)
@@ -71,7 +71,7 @@ def draw_conditions(
     return labelled, [label for label, condition in labelled.items() if truths[condition]]
 
 
-def _draw_list(draws: Draws, probe: Probe, truth: bool) -> Condition:
+def _draw_list(draws: SeededRandom, probe: Probe, truth: bool) -> Condition:
     """All that is reached, or as long a list that is wrong in one place."""
     variables, reached, missed = probe
     points = list(reached)

@@ -8,7 +8,7 @@ from functools import cached_property
 from typing import Literal, NamedTuple
 
 from cib_bench.suites.lifecycle.names import fresh_names
-from cib_bench.suites.seeded import Draws
+from cib_bench.suites.seeded import SeededRandom
 
 OperationKind = Literal["add", "scale", "shear", "swap"]
 
@@ -18,7 +18,7 @@ _MOST_OUTCOMES = 2**53
 """Above it, a count does not survive every JSON library."""
 
 
-class Operation(NamedTuple):
+class VectorOperation(NamedTuple):
     kind: OperationKind
     target: str
     other: str
@@ -39,10 +39,10 @@ class Component(NamedTuple):
     name: str
     requires: tuple[str, ...]
     provides: str
-    operations: tuple[Operation, ...] = ()
+    operations: tuple[VectorOperation, ...] = ()
 
 
-class Group(NamedTuple):
+class LeafGroup(NamedTuple):
     """Three leaves with a pair of coordinates to themselves. Nothing outside the group requires their keys."""
 
     coordinates: tuple[str, str]
@@ -56,7 +56,7 @@ class FormalWorld:
     components: tuple[Component, ...]
     """In the order of starting, in which a key is provided before it is required."""
     disabled: str
-    groups: tuple[Group, ...] = ()
+    groups: tuple[LeafGroup, ...] = ()
 
     @cached_property
     def cone(self) -> list[Component]:
@@ -101,12 +101,12 @@ def _is_legal(order: Sequence[Component]) -> bool:
     return not any(early.provides in late.requires for early, late in itertools.combinations(order, 2))
 
 
-def draw_legal_order(draws: Draws, world: FormalWorld) -> list[Component]:
+def draw_legal_order(draws: SeededRandom, world: FormalWorld) -> list[Component]:
     needing = {one: [other for other in world.cone if one.provides in other.requires] for one in world.cone}
     return _draw_order(draws, needing)
 
 
-def _draw_order(draws: Draws, earlier: Mapping[Component, Sequence[Component]]) -> list[Component]:
+def _draw_order(draws: SeededRandom, earlier: Mapping[Component, Sequence[Component]]) -> list[Component]:
     """A random order in which each component follows those that the map gives for it."""
     order: dict[Component, None] = {}
 
@@ -121,7 +121,7 @@ def _draw_order(draws: Draws, earlier: Mapping[Component, Sequence[Component]]) 
     return list(order)
 
 
-def draw_world(draws: Draws, size: int) -> FormalWorld:
+def draw_world(draws: SeededRandom, size: int) -> FormalWorld:
     """A world of `size` groups, in which the order matters."""
     while True:
         world = _Builder(draws, size).world()
@@ -132,7 +132,7 @@ def draw_world(draws: Draws, size: int) -> FormalWorld:
 class _Builder:
     """Hubs, which have no operations, form a random graph, and the leaves hang from it. About two fifths stop."""
 
-    def __init__(self, draws: Draws, size: int) -> None:
+    def __init__(self, draws: SeededRandom, size: int) -> None:
         self._draws, self._size = draws, size
         self._modulus = draws.choice(_MODULI)
         self._hubs = 5 + size // 2
@@ -163,7 +163,9 @@ class _Builder:
         initial = {coordinate: draws.below(self._modulus) for coordinate in coordinates}
         return FormalWorld(self._modulus, initial, tuple(order), stopping[0].name, tuple(groups))
 
-    def _group(self, pair: tuple[str, str], stops: int, stopping: list[Component], staying: list[Component]) -> Group:
+    def _group(
+        self, pair: tuple[str, str], stops: int, stopping: list[Component], staying: list[Component]
+    ) -> LeafGroup:
         leaves: list[Component] = []
         for hubs, count in ((staying, 3 - stops), (stopping, stops)):
             mates: list[Component] = []
@@ -172,7 +174,7 @@ class _Builder:
                 operations = (self._operation(pair), self._operation(pair))
                 mates.append(self._component(parents, staying + leaves)._replace(operations=operations))
             leaves += mates
-        return Group(pair, tuple(leaves))
+        return LeafGroup(pair, tuple(leaves))
 
     def _component(self, parents: Sequence[Component], extras: Sequence[Component] = ()) -> Component:
         """It requires one of the parents, if there are any, and now and then one of the extras."""
@@ -182,6 +184,6 @@ class _Builder:
         name, key = next(self._identities)
         return Component(name, tuple(sorted({component.provides for component in required})), key)
 
-    def _operation(self, pair: tuple[str, str]) -> Operation:
+    def _operation(self, pair: tuple[str, str]) -> VectorOperation:
         target, other = self._draws.choice((pair, pair[::-1]))
-        return Operation(self._draws.choice(_KINDS), target, other, 2 + self._draws.below(self._modulus - 2))
+        return VectorOperation(self._draws.choice(_KINDS), target, other, 2 + self._draws.below(self._modulus - 2))

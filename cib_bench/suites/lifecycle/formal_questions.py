@@ -5,8 +5,8 @@ import itertools
 from cib_bench.formats.lifecycle import TaskType
 from cib_bench.suites.lifecycle.conditions import Probe, probe
 from cib_bench.suites.lifecycle.formal import Component, FormalWorld, OperationKind, draw_legal_order
-from cib_bench.suites.lifecycle.questions import Asked, ask_conditions, ask_values, spell_state
-from cib_bench.suites.seeded import Draws
+from cib_bench.suites.lifecycle.questions import QuestionWithAnswer, ask_conditions, ask_values, spell_state
+from cib_bench.suites.seeded import SeededRandom
 
 _RULES = """\
 # Rules
@@ -53,12 +53,12 @@ def _describe_component(component: Component) -> str:
     return f"{line}; applies {steps}" if steps else line
 
 
-def ask(draws: Draws, kind: TaskType, world: FormalWorld) -> Asked:
+def ask(draws: SeededRandom, kind: TaskType, world: FormalWorld) -> QuestionWithAnswer:
     size = len(world.groups)
     match kind:
         case "formal_withdrawal_cone":
             question = "Which components stop? Give their names, including that of the disabled one."
-            return Asked(question, sorted(component.name for component in world.cone))
+            return QuestionWithAnswer(question, sorted(component.name for component in world.cone))
         case "formal_schedule_prediction":
             order = draw_legal_order(draws, world)
             varying = {name for pair, ends in world.outcomes.items() if len(ends) > 1 for name in pair}
@@ -70,7 +70,7 @@ def ask(draws: Draws, kind: TaskType, world: FormalWorld) -> Asked:
             return ask_conditions(draws, "reachable", _probes(world), size, "legal order")
         case _:
             question = "Over all legal orders, how many different final states of the whole vector are there?"
-            return Asked(question, world.outcome_count())
+            return QuestionWithAnswer(question, world.outcome_count())
 
 
 def _probes(world: FormalWorld) -> list[Probe]:

@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from cib_bench.formats.lifecycle import RECONFIGURATION, Answer, LifecycleTask, Oracle, Scalar, answer_type_of
+from cib_bench.formats.lifecycle import RECONFIGURATION, Answer, LifecycleOracle, LifecycleTask, Scalar, answer_type_of
 from cib_bench.suites.lifecycle.execution import Engine, RuntimeFailure
 from cib_bench.suites.lifecycle.parsing import parse_reply
 from cib_bench.suites.single_turn import Grade, Reply
@@ -49,7 +49,7 @@ def _same(expected: Scalar, given: Scalar) -> bool:
     return expected == given and isinstance(expected, bool) == isinstance(given, bool)  # To Python, true is 1.
 
 
-def _execute(oracle: Oracle, names: frozenset[str], engine: Engine) -> Status:
+def _execute(oracle: LifecycleOracle, names: frozenset[str], engine: Engine) -> Status:
     spec, target = oracle.spec, oracle.spec.target
     if not names.issubset([spec.decoy, *spec.startup_order]):
         return "invalid_action"

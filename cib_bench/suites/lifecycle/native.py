@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from cib_bench.formats.lifecycle import Leaf, Provider, SlotValue, Spec, Target
 from cib_bench.suites.lifecycle.names import fresh_names
-from cib_bench.suites.seeded import Draws
+from cib_bench.suites.seeded import SeededRandom
 
 _SCHEDULES = 4
 _SCHEDULES_TO_COUNT = 6
@@ -36,7 +36,7 @@ def restorable(spec: Spec) -> dict[str, dict[str, SlotValue]]:
     return dict(sorted(slots.items()))
 
 
-def draw_world(draws: Draws, size: int, *, to_count: bool = False) -> NativeWorld:
+def draw_world(draws: SeededRandom, size: int, *, to_count: bool = False) -> NativeWorld:
     """A world where `size` leaves unload. With `to_count`, any number of its schedules may end alike."""
     bystanders = 2 + size // 4
     names = iter(fresh_names(draws, "p", size + bystanders + 4))
@@ -73,7 +73,7 @@ def draw_world(draws: Draws, size: int, *, to_count: bool = False) -> NativeWorl
     return NativeWorld(spec, tuple(sorted(plan)))
 
 
-def _team_sizes(draws: Draws, size: int) -> list[int]:
+def _team_sizes(draws: SeededRandom, size: int) -> list[int]:
     """How many of the unloading leaves share each slot: two to five, and if it can be, no more than half."""
     choices = [count for count in (2, 3, 3, 4, 5) if count <= max(2, size // 2)]
     sizes = []
@@ -84,7 +84,7 @@ def _team_sizes(draws: Draws, size: int) -> list[int]:
 
 
 def _draw_values(
-    draws: Draws, slots: Sequence[str], places: Mapping[str, tuple[str, str]]
+    draws: SeededRandom, slots: Sequence[str], places: Mapping[str, tuple[str, str]]
 ) -> tuple[dict[str, SlotValue], list[Leaf]]:
     """The base slots, and the leaves in the order of starting."""
     values = {}
@@ -99,7 +99,7 @@ def _draw_values(
     ]
 
 
-def _draw_schedules(draws: Draws, teams: Sequence[Sequence[str]], to_count: bool) -> list[tuple[str, ...]]:
+def _draw_schedules(draws: SeededRandom, teams: Sequence[Sequence[str]], to_count: bool) -> list[tuple[str, ...]]:
     """On most slots the same leaf finishes last in every schedule, which only the schedules can tell."""
     size = sum(map(len, teams))
     count = min(size, _SCHEDULES_TO_COUNT if to_count else _SCHEDULES)
@@ -116,7 +116,7 @@ def _draw_schedules(draws: Draws, teams: Sequence[Sequence[str]], to_count: bool
     return [_draw_schedule(draws, teams, {finishers[ending] for finishers in last}) for ending in chosen]
 
 
-def _draw_schedule(draws: Draws, teams: Sequence[Sequence[str]], last: set[str]) -> tuple[str, ...]:
+def _draw_schedule(draws: SeededRandom, teams: Sequence[Sequence[str]], last: set[str]) -> tuple[str, ...]:
     order = draws.shuffled([name for team in teams for name in team])
     for team in teams:
         (finisher,) = last.intersection(team)
@@ -126,7 +126,7 @@ def _draw_schedule(draws: Draws, teams: Sequence[Sequence[str]], last: set[str])
 
 
 def _draw_goal(
-    draws: Draws, saved: Mapping[str, SlotValue], orders: Sequence[Sequence[str]]
+    draws: SeededRandom, saved: Mapping[str, SlotValue], orders: Sequence[Sequence[str]]
 ) -> tuple[SlotValue, tuple[str, ...]]:
     """A target for one slot, with the fewest leaves to dispose for it. Slots do not affect each other.
 

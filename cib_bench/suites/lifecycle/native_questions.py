@@ -7,8 +7,8 @@ from cib_bench.formats.lifecycle import SlotValue, Spec, TaskType
 from cib_bench.suites.lifecycle.conditions import Probe, probe
 from cib_bench.suites.lifecycle.execution import run_model
 from cib_bench.suites.lifecycle.native import NativeWorld, restorable
-from cib_bench.suites.lifecycle.questions import Asked, ask_conditions, ask_values, spell_state
-from cib_bench.suites.seeded import Draws
+from cib_bench.suites.lifecycle.questions import QuestionWithAnswer, ask_conditions, ask_values, spell_state
+from cib_bench.suites.seeded import SeededRandom
 
 _RULES = """\
 # Rules
@@ -59,7 +59,7 @@ def describe(spec: Spec) -> str:
     )
 
 
-def ask(draws: Draws, kind: TaskType, world: NativeWorld) -> Asked:
+def ask(draws: SeededRandom, kind: TaskType, world: NativeWorld) -> QuestionWithAnswer:
     spec = world.spec
     by_label = {label: final.slots for label, final in run_model(spec, ()).items()}
     finals, size = list(by_label.values()), len(spec.dependents())
@@ -67,7 +67,7 @@ def ask(draws: Draws, kind: TaskType, world: NativeWorld) -> Asked:
     match kind:
         case "cordis_order_sensitive_slots":
             question = "Which slots do not have the same final value under all the listed schedules? Give their names."
-            return Asked(question, sensitive)
+            return QuestionWithAnswer(question, sensitive)
         case "cordis_schedule_prediction":
             label = draws.choice(list(by_label))
             # Of any other slot, the wrong schedule would give the right value.
@@ -78,10 +78,10 @@ def ask(draws: Draws, kind: TaskType, world: NativeWorld) -> Asked:
             return ask_conditions(draws, "reachable", _probes(spec, finals), size, "listed schedule")
         case "cordis_reconfiguration_set":
             slots, active = spell_state(spec.target.slots), ", ".join(spec.target.active)
-            return Asked(_RECONFIGURATION.format(slots=slots, active=active), world.plan)
+            return QuestionWithAnswer(_RECONFIGURATION.format(slots=slots, active=active), world.plan)
         case _:
             question = "Over the listed schedules, how many different final states of all the slots together are there?"
-            return Asked(question, len({tuple(final.values()) for final in finals}))
+            return QuestionWithAnswer(question, len({tuple(final.values()) for final in finals}))
 
 
 def _probes(spec: Spec, finals: Sequence[Mapping[str, SlotValue]]) -> list[Probe]:

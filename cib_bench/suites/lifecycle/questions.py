@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from cib_bench.formats.lifecycle import AnswerType, SlotValue
 from cib_bench.suites.lifecycle.conditions import NOTATION, Probe, Quantifier, draw_conditions
-from cib_bench.suites.seeded import Draws
+from cib_bench.suites.seeded import SeededRandom
 
 ANSWER_FORMS: dict[AnswerType, str] = {
     "string_set": 'a JSON array of strings in any order, such as ["a", "b"], or [] if there are none',
@@ -14,7 +14,7 @@ ANSWER_FORMS: dict[AnswerType, str] = {
 }
 
 
-class Asked(NamedTuple):
+class QuestionWithAnswer(NamedTuple):
     question: str
     answer: Sequence[SlotValue] | int
 
@@ -30,14 +30,18 @@ def spell_state(state: Mapping[str, SlotValue]) -> str:
     return ", ".join(f"{name}={value}" for name, value in state.items())
 
 
-def ask_values(order: str, variables: Iterable[str], final: Mapping[str, SlotValue]) -> Asked:
+def ask_values(order: str, variables: Iterable[str], final: Mapping[str, SlotValue]) -> QuestionWithAnswer:
     variables = list(variables)
-    return Asked(f"{order}\nGive the final values of: {', '.join(variables)}", [final[name] for name in variables])
+    return QuestionWithAnswer(
+        f"{order}\nGive the final values of: {', '.join(variables)}", [final[name] for name in variables]
+    )
 
 
-def ask_conditions(draws: Draws, quantifier: Quantifier, probes: Sequence[Probe], size: int, orders: str) -> Asked:
+def ask_conditions(
+    draws: SeededRandom, quantifier: Quantifier, probes: Sequence[Probe], size: int, orders: str
+) -> QuestionWithAnswer:
     conditions, labels = draw_conditions(draws, quantifier, probes, size)
     lines = "\n".join(f"{label}: {condition}" for label, condition in conditions.items())
     scope = "every" if quantifier == "guaranteed" else "at least one"
     question = f"Which conditions hold after {scope} {orders}? Judge each on its own, and give their labels."
-    return Asked(f"{NOTATION}\n{lines}\n{question}", labels)
+    return QuestionWithAnswer(f"{NOTATION}\n{lines}\n{question}", labels)

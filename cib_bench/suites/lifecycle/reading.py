@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from cib_bench.formats.lifecycle import Leaf, Provider, Spec, Target
 from cib_bench.suites.lifecycle.conditions import Condition
-from cib_bench.suites.lifecycle.formal import Component, FormalWorld, Operation
+from cib_bench.suites.lifecycle.formal import Component, FormalWorld, VectorOperation
 
 
 class Sheet(NamedTuple):
@@ -52,12 +52,12 @@ def _read_formal(prompt: str) -> FormalWorld:
     return FormalWorld(modulus, _read_state(_field(prompt, "Initial state")), components, _field(prompt, "Disabled"))
 
 
-def _read_step(text: str) -> Operation:
+def _read_step(text: str) -> VectorOperation:
     first, second, third = text.split()
     if first == "swap":
-        return Operation("swap", second, third, 0)
+        return VectorOperation("swap", second, third, 0)
     amount, _, other = third.partition("*")
-    return Operation("scale" if second == "*=" else "shear" if other else "add", first, other, int(amount))
+    return VectorOperation("scale" if second == "*=" else "shear" if other else "add", first, other, int(amount))
 
 
 def _read_native(prompt: str) -> Spec:

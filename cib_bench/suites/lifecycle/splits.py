@@ -4,10 +4,18 @@ from collections.abc import Iterator, Sequence
 from typing import Literal, NamedTuple, get_args
 
 from cib_bench.formats.canonical import json_line
-from cib_bench.formats.lifecycle import RECONFIGURATION, LifecycleTask, Metadata, Oracle, Spec, TaskType, answer_type_of
+from cib_bench.formats.lifecycle import (
+    RECONFIGURATION,
+    LifecycleOracle,
+    LifecycleTask,
+    Metadata,
+    Spec,
+    TaskType,
+    answer_type_of,
+)
 from cib_bench.suites.lifecycle import formal, formal_questions, native, native_questions
 from cib_bench.suites.lifecycle.questions import write_prompt
-from cib_bench.suites.seeded import Draws, opaque
+from cib_bench.suites.seeded import SeededRandom, opaque
 
 Family = Literal["formal", "cordis"]
 
@@ -29,7 +37,7 @@ SPLITS = {
 }
 
 
-class Case(NamedTuple):
+class WorldSeed(NamedTuple):
     """All that fixes a world."""
 
     source: str
@@ -39,10 +47,10 @@ class Case(NamedTuple):
     counts: bool
 
 
-def case_for(kind: TaskType, source: str, size: int, number: int) -> Case:
+def case_for(kind: TaskType, source: str, size: int, number: int) -> WorldSeed:
     """A world of which this kind of question can be asked."""
     family: Family = "formal" if kind.startswith("formal_") else "cordis"
-    return Case(source, family, size, number, counts=answer_type_of(kind) == "integer")
+    return WorldSeed(source, family, size, number, counts=answer_type_of(kind) == "integer")
 
 
 def tasks(split: str) -> list[LifecycleTask]:
@@ -50,25 +58,25 @@ def tasks(split: str) -> list[LifecycleTask]:
     rows = []
     for case in _cases(split):
         rows += case_tasks(case, [kind for kind in KINDS if case_for(kind, split, case.size, case.number) == case])
-    return Draws("lifecycle", "order", split).shuffled(rows)
+    return SeededRandom("lifecycle", "order", split).shuffled(rows)
 
 
 def native_worlds(split: str) -> list[Spec]:
     return [_native_world(case).spec for case in _cases(split) if case.family == "cordis"]
 
 
-def case_tasks(case: Case, kinds: Sequence[TaskType]) -> list[LifecycleTask]:
-    draws = {kind: Draws("lifecycle", kind, *case) for kind in kinds}
+def case_tasks(case: WorldSeed, kinds: Sequence[TaskType]) -> list[LifecycleTask]:
+    draws = {kind: SeededRandom("lifecycle", kind, *case) for kind in kinds}
     oracle = None
     if case.family == "formal":
-        system = formal.draw_world(Draws("lifecycle", "world", *case), case.size)
+        system = formal.draw_world(SeededRandom("lifecycle", "world", *case), case.size)
         description = formal_questions.describe(system)
         asked = {kind: formal_questions.ask(draws[kind], kind, system) for kind in kinds}
     else:
         spec, plan = world = _native_world(case)
         description = native_questions.describe(spec)
         asked = {kind: native_questions.ask(draws[kind], kind, world) for kind in kinds}
-        oracle = Oracle(minimum_predisposals=len(plan), query_slots=tuple(native.restorable(spec)), spec=spec)
+        oracle = LifecycleOracle(minimum_predisposals=len(plan), query_slots=tuple(native.restorable(spec)), spec=spec)
     return [
         LifecycleTask(
             format="cib-lifecycle/1",
@@ -85,12 +93,12 @@ def case_tasks(case: Case, kinds: Sequence[TaskType]) -> list[LifecycleTask]:
     ]
 
 
-def _cases(split: str) -> Iterator[Case]:
+def _cases(split: str) -> Iterator[WorldSeed]:
     sizes, worlds, counts = SPLITS[split]
     for family, count in worlds.items():
         for size in sizes:
-            yield from (Case(split, family, size, number, counts) for number in range(count))
+            yield from (WorldSeed(split, family, size, number, counts) for number in range(count))
 
 
-def _native_world(case: Case) -> native.NativeWorld:
-    return native.draw_world(Draws("lifecycle", "world", *case), case.size, to_count=case.counts)
+def _native_world(case: WorldSeed) -> native.NativeWorld:
+    return native.draw_world(SeededRandom("lifecycle", "world", *case), case.size, to_count=case.counts)

@@ -9,10 +9,10 @@ from cib_bench.formats.errors import InputError
 from cib_bench.suites.routing.family import Family, Situation
 from cib_bench.suites.routing.layout import PLAIN, Surroundings, lay_out, skill_name
 from cib_bench.suites.routing.wordings import STANDARD_WORDINGS, Wording
-from cib_bench.suites.seeded import Draws, opaque
+from cib_bench.suites.seeded import SeededRandom, opaque
 
 
-class Trial(NamedTuple):
+class PlannedTrial(NamedTuple):
     """A trial that is planned, but has no id or place in the order yet."""
 
     family: Family
@@ -30,7 +30,7 @@ def cross(
     wordings: Sequence[Wording] = STANDARD_WORDINGS,
     replicates: int = 1,
     surroundings: Surroundings = PLAIN,
-) -> list[Trial]:
+) -> list[PlannedTrial]:
     """A block for each family, placement and replicate: one variant's situations in every wording.
 
     Variants take turns as in a Latin square, which spreads them evenly over placements and replicates.
@@ -40,14 +40,14 @@ def cross(
     for (row, family), (column, placement), replicate in blocks:
         variant = (row + column + replicate) % len(family.variants)
         for situation, wording in itertools.product(family.variants[variant], wordings):
-            trials.append(Trial(family, variant, situation, placement, wording, replicate, surroundings))
+            trials.append(PlannedTrial(family, variant, situation, placement, wording, replicate, surroundings))
     return trials
 
 
-def freeze(trials: Iterable[Trial], name: str, seed: int = 0) -> list[DesignRow]:
+def freeze(trials: Iterable[PlannedTrial], name: str, seed: int = 0) -> list[DesignRow]:
     """The trials as rows, in random order. Designs that differ in `name` or `seed` share no id."""
     rows: dict[str, DesignRow] = {}
-    for order, trial in enumerate(Draws("order", name, seed).shuffled(list(trials))):
+    for order, trial in enumerate(SeededRandom("order", name, seed).shuffled(list(trials))):
         row = _row(trial, order, name, seed)
         if rows.setdefault(row.id, row) is not row:
             raise InputError(
@@ -57,7 +57,7 @@ def freeze(trials: Iterable[Trial], name: str, seed: int = 0) -> list[DesignRow]
     return list(rows.values())
 
 
-def _row(trial: Trial, order: int, name: str, seed: int) -> DesignRow:
+def _row(trial: PlannedTrial, order: int, name: str, seed: int) -> DesignRow:
     family, situation = trial.family, trial.situation
     block = opaque("block", name, seed, family.case_id, trial.variant, trial.placement, trial.replicate, length=12)
     layout = lay_out(family.condition, situation, trial.wording, trial.placement, skill_name(block), trial.surroundings)

@@ -5,14 +5,14 @@ from collections.abc import Iterator
 
 from cib_bench.formats.design import Placement
 from cib_bench.suites.routing import handbook
-from cib_bench.suites.routing.builder import Trial, cross
+from cib_bench.suites.routing.builder import PlannedTrial, cross
 from cib_bench.suites.routing.family import Family
 from cib_bench.suites.routing.layout import USE_SKILL, Surroundings, helper_description, skill_file, skill_name
 from cib_bench.suites.routing.predicates import Facts, situation
 from cib_bench.suites.routing.puzzles import Pivot, draw_condition, draw_puzzle
 from cib_bench.suites.routing.resources import text
 from cib_bench.suites.routing.wordings import STANDARD_WORDINGS, Request
-from cib_bench.suites.seeded import Draws
+from cib_bench.suites.seeded import SeededRandom
 
 SIZES = (2, 4, 8, 16)
 
@@ -38,7 +38,7 @@ _REMINDERS = (
 """What the competing rules ask for, one each."""
 
 
-def challenge_trials(seed: int) -> Iterator[Trial]:
+def challenge_trials(seed: int) -> Iterator[PlannedTrial]:
     for terms in SIZES:
         for number, (pivot, placement) in enumerate(_balanced_pivots(), 1):
             yield from _case(f"generated_{terms:02}_{number:02}", seed, terms, pivot, placement)
@@ -51,8 +51,8 @@ def _balanced_pivots() -> Iterator[tuple[Pivot, Placement]]:
         yield Pivot(turn == 0, is_higher, term_holds), placement
 
 
-def _case(case_id: str, seed: int, terms: int, pivot: Pivot, placement: Placement) -> list[Trial]:
-    draws = Draws("challenge", seed, case_id)
+def _case(case_id: str, seed: int, terms: int, pivot: Pivot, placement: Placement) -> list[PlannedTrial]:
+    draws = SeededRandom("challenge", seed, case_id)
     puzzle = draw_puzzle(draws, terms, pivot)
     task = draws.choice(_TASKS)
     family = Family(
@@ -67,13 +67,13 @@ def _case(case_id: str, seed: int, terms: int, pivot: Pivot, placement: Placemen
     return cross([family], [placement], surroundings=surround(draws, puzzle.common_facts()))
 
 
-def _competitors(draws: Draws, facts: Facts) -> list[tuple[str, str]]:
+def _competitors(draws: SeededRandom, facts: Facts) -> list[tuple[str, str]]:
     """A condition for each reminder. Just one holds, in both situations, so "some rule applies" is no cue."""
     reminders = enumerate(draws.shuffled(_REMINDERS))
     return [(str(draw_condition(draws, facts, holds=index == 0)), reminder) for index, reminder in reminders]
 
 
-def _competing_skills(draws: Draws, facts: Facts) -> Surroundings:
+def _competing_skills(draws: SeededRandom, facts: Facts) -> Surroundings:
     files = []
     for condition, reminder in _competitors(draws, facts):
         description = helper_description(draws.choice(STANDARD_WORDINGS).rule(condition, USE_SKILL))
@@ -82,7 +82,7 @@ def _competing_skills(draws: Draws, facts: Facts) -> Surroundings:
     return Surroundings(files=tuple(sorted(files, key=lambda file: file.path)))
 
 
-def _long_instructions(draws: Draws, facts: Facts) -> Surroundings:
+def _long_instructions(draws: SeededRandom, facts: Facts) -> Surroundings:
     passages = handbook.draw_sections(draws)
     # Rules get a heading of their own, or they would seem to apply to one service alone.
     heading = "## For all work"

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import NamedTuple
 
 from cib_bench.suites.routing.family import Family, Variant
-from cib_bench.suites.routing.predicates import Group, Predicate, Term, Value, situation, terms_of
+from cib_bench.suites.routing.predicates import Compound, Predicate, Term, Value, situation, terms_of
 
 
 class _Either(NamedTuple):
@@ -56,7 +56,7 @@ LITERAL_FLAG = _family(
 
 _COMPOUND_GATE = _family(
     "compound_gate",
-    Group(
+    Compound(
         "and",
         (
             Term("the target environment", "is", "production"),
@@ -111,7 +111,7 @@ _SEVERITY_THRESHOLD = _family(
 
 _EXCLUSIVE_DEGRADATION = _family(
     "exclusive_degradation",
-    Group("exactly one", (Term("the cache", "is", "degraded"), Term("the queue", "is", "degraded"))),
+    Compound("exactly one", (Term("the cache", "is", "degraded"), Term("the queue", "is", "degraded"))),
     (
         "Summarise the status below in one sentence for the support team.",
         {"the cache": "degraded", "the queue": _Either("healthy", "degraded"), "the database": "healthy"},
@@ -170,11 +170,11 @@ _NEGATIVE_STATE = _family(
 
 _NESTED_BOOLEAN = _family(
     "nested_boolean",
-    Group(
+    Compound(
         "and",
         (
             Term("the branch", "is", "main"),
-            Group("or", (Term("the build", "is", "failing"), Term("the coverage percentage", "is below", 80))),
+            Compound("or", (Term("the build", "is", "failing"), Term("the coverage percentage", "is below", 80))),
         ),
     ),
     (

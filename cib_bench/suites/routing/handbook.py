@@ -1,6 +1,6 @@
 """Sections for a long AGENTS.md. They name no command or file, and none bears on the tasks or on the rule."""
 
-from cib_bench.suites.seeded import Draws
+from cib_bench.suites.seeded import SeededRandom
 
 # fmt: off
 _SERVICES = (
@@ -46,11 +46,11 @@ _CONVENTIONS_PER_SECTION = 8
 HEADING = "# Engineering handbook\n\nConventions for everyone who works on the shop's services."
 
 
-def draw_sections(draws: Draws) -> list[str]:
+def draw_sections(draws: SeededRandom) -> list[str]:
     return [_section(draws, service) for service in draws.shuffled(_SERVICES)]
 
 
-def _section(draws: Draws, service: str) -> str:
+def _section(draws: SeededRandom, service: str) -> str:
     others = [name for name in _SERVICES if name != service]
     sentences = [
         convention.format(service=service, other=draws.choice(others))

@@ -41,7 +41,7 @@ class Term:
 
 
 @dataclass(frozen=True)
-class Group:
+class Compound:
     connective: Connective
     parts: tuple["Predicate", ...]
 
@@ -59,19 +59,19 @@ class Group:
         if self.connective == "not":
             return f"not ({self.parts[0]})"
         # Every inner group is bracketed, so that no reader needs a rule of precedence.
-        parts = [f"({part})" if isinstance(part, Group) else str(part) for part in self.parts]
+        parts = [f"({part})" if isinstance(part, Compound) else str(part) for part in self.parts]
         if self.connective in ("and", "or"):
             return f" {self.connective} ".join(parts)
         verb = "is" if self.connective == "exactly one" else "are"
         return f"{self.connective} of [{'; '.join(parts)}] {verb} true"
 
 
-Predicate = Term | Group
+Predicate = Term | Compound
 
 
 def walk(predicate: Predicate) -> Iterator[Predicate]:
     yield predicate
-    if isinstance(predicate, Group):
+    if isinstance(predicate, Compound):
         for part in predicate.parts:
             yield from walk(part)
 
@@ -82,7 +82,7 @@ def terms_of(predicate: Predicate) -> list[Term]:
 
 def is_unambiguous(predicate: Predicate, facts: Facts) -> bool:
     """Whether no "or" has two true sides, so that its inclusive and exclusive readings agree."""
-    choices = (part for part in walk(predicate) if isinstance(part, Group) and part.connective == "or")
+    choices = (part for part in walk(predicate) if isinstance(part, Compound) and part.connective == "or")
     return all(sum(side.holds(facts) for side in choice.parts) < 2 for choice in choices)
 
 

@@ -5,16 +5,16 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from cib_bench.suites.routing.predicates import (
+    Compound,
     Connective,
     Facts,
-    Group,
     Predicate,
     Relation,
     Term,
     is_unambiguous,
     terms_of,
 )
-from cib_bench.suites.seeded import Draws
+from cib_bench.suites.seeded import SeededRandom
 
 # fmt: off
 _SWITCHES = (
@@ -61,7 +61,7 @@ class Puzzle(NamedTuple):
         return {subject: value for subject, value in self.true.items() if self.false[subject] == value}
 
 
-def draw_puzzle(draws: Draws, terms: int, pivot: Pivot) -> Puzzle:
+def draw_puzzle(draws: SeededRandom, terms: int, pivot: Pivot) -> Puzzle:
     number = 3 + draws.below(5)
     values: tuple[str | int, str | int] = (number + 1, number) if pivot.is_number else ("on", "off")
     when_true, when_false = values if pivot.is_higher else values[::-1]
@@ -82,7 +82,7 @@ def draw_puzzle(draws: Draws, terms: int, pivot: Pivot) -> Puzzle:
             return Puzzle(predicate, true, false)
 
 
-def draw_condition(draws: Draws, facts: Facts, holds: bool) -> Predicate:
+def draw_condition(draws: SeededRandom, facts: Facts, holds: bool) -> Predicate:
     """A condition of two to four terms that has the given truth under these facts."""
     while True:
         predicate = _draw_predicate(draws, draws.sample(facts, 2 + draws.below(3)), facts)
@@ -94,18 +94,18 @@ def _is(predicate: Predicate, facts: Facts, truth: bool) -> bool:
     return predicate.holds(facts) == truth and is_unambiguous(predicate, facts)
 
 
-def _draw_predicate(draws: Draws, subjects: Sequence[str], facts: Facts) -> Predicate:
+def _draw_predicate(draws: SeededRandom, subjects: Sequence[str], facts: Facts) -> Predicate:
     """A tree that tests each subject once. Its branches are of even size, which keeps it shallow enough to read."""
     if len(subjects) == 1:
         return _draw_term(draws, subjects[0], facts)
     connective, count = draws.choice([option for option in _CONNECTIVES if option[1] <= len(subjects)])
     cuts = [len(subjects) * index // count for index in range(count + 1)]
     parts = (_draw_predicate(draws, subjects[start:end], facts) for start, end in itertools.pairwise(cuts))
-    group = Group(connective, tuple(parts))
-    return Group("not", (group,)) if connective in ("and", "or") and draws.below(3) == 0 else group
+    group = Compound(connective, tuple(parts))
+    return Compound("not", (group,)) if connective in ("and", "or") and draws.below(3) == 0 else group
 
 
-def _draw_term(draws: Draws, subject: str, facts: Facts) -> Term:
+def _draw_term(draws: SeededRandom, subject: str, facts: Facts) -> Term:
     value = facts[subject]
     if isinstance(value, int):
         return Term(subject, draws.choice(_THRESHOLDS), value + draws.choice((-1, 0, 1)))

@@ -5,7 +5,7 @@ import subprocess
 import pytest
 
 from cib_bench.formats.js_regex import compile_js
-from cib_bench.suites.seeded import Draws
+from cib_bench.suites.seeded import SeededRandom
 
 SYNTAX = r"""
     \d \w \W \s \b \B \1 \k<n> \A \Z \x61 \u0061 \u{61} \p{L} \cA \- \0 \141 {2} {1,} {,2} {2,1} A
@@ -30,7 +30,7 @@ def ours(pattern, flags):
 
 
 def disagreements(count):
-    draws = Draws("patterns")
+    draws = SeededRandom("patterns")
     cases = [
         ("".join(draws.choice(PARTS) for _ in range(1 + draws.below(4))), draws.choice(("", "m", "i", "u", "y", "gs")))
         for _ in range(count)

@@ -11,7 +11,7 @@ import pytest
 
 from cib_bench.formats.canonical import json_line, json_lines, sha256
 from cib_bench.formats.design import ARMS, GATED_PLACEMENTS, PLACEMENTS, DesignRow
-from cib_bench.suites.routing.predicates import Group, Term, is_unambiguous
+from cib_bench.suites.routing.predicates import Compound, Term, is_unambiguous
 from cib_bench.suites.routing.splits import FAMILIES, SPLITS
 
 each_split = pytest.mark.parametrize("split", SPLITS)
@@ -192,6 +192,6 @@ def test_no_threshold_on_a_surface_cue_gives_the_truth_away(cue):
 
 
 def test_an_or_with_two_true_sides_is_ambiguous():
-    either = Group("not", (Group("or", (Term("a", "is", "on"), Term("b", "is", "on"))),))
+    either = Compound("not", (Compound("or", (Term("a", "is", "on"), Term("b", "is", "on"))),))
     assert is_unambiguous(either, {"a": "on", "b": "off"})
     assert not is_unambiguous(either, {"a": "on", "b": "on"})
