@@ -9,7 +9,7 @@ import tempfile
 from pathlib import Path
 
 from cib_bench.check.run import run_check
-from cib_bench.runner.progress import Progress
+from cib_bench.runner.options import Progress
 
 HITS = [f"Change the database schema: add column {number}." for number in range(10)]
 MISSES = [f"Write haiku number {number}." for number in range(15)]

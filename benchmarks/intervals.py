@@ -8,10 +8,9 @@ from functools import cache, lru_cache, partial
 
 import numpy as np
 
-from cib_bench.report.analysis.estimates import bootstrap
-from cib_bench.report.power import BASE_RATE, CORRELATION, detectable_difference
-from cib_bench.report.statistics import paired
-from tests.report.simulation import CORRELATIONS, RATES, SHAPES, both_rates, coverage, one_rate
+from cib_bench.analysis.estimates import bootstrap
+from cib_bench.stats.intervals import BASE_RATE, CORRELATION, detectable_difference, paired
+from tests.support.simulation import CORRELATIONS, RATES, SHAPES, both_rates, coverage, one_rate
 
 RUNS = 4000
 ARMS = ((0.5, 0.5), (0.7, 0.5), (0.9, 0.5), (0.9, 0.1), (0.98, 0.9), (1, 0.95), (1, 0.8))

@@ -27,17 +27,17 @@ import tomli_w
 
 from cib_bench.agents.codex.adapter import Codex
 from cib_bench.agents.codex.install import CodexInstall, find_install
-from cib_bench.agents.process import started
-from cib_bench.agents.scripted.conversation import Action, Conversation, Shell
-from cib_bench.agents.scripted.policies import POLICIES
-from cib_bench.agents.scripted.server import serve
-from cib_bench.agents.trial_folder import fresh_folder
 from cib_bench.formats.canonical import json_lines
 from cib_bench.formats.design import PLACEMENTS, DesignRow
 from cib_bench.formats.evidence import EvidenceRow
+from cib_bench.models.conversation import Action, Conversation, Shell
+from cib_bench.models.scripted.policies import POLICIES
+from cib_bench.models.scripted.server import serve
+from cib_bench.protocol.tokens import derive_tokens, render
 from cib_bench.release.store import find_split
 from cib_bench.runner.folder import RunFolder
-from cib_bench.suites.routing.tokens import derive_tokens, render
+from cib_bench.system.folders import fresh_folder
+from cib_bench.system.process import started
 
 POLICY = "logic"
 SLOW_JOBS, REPLY_SECONDS = 32, 5.0

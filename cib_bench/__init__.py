@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 from cib_bench.api import load_split, run, verify
 from cib_bench.formats.errors import CibError, InputError, SetupError
 from cib_bench.formats.version import __version__
-from cib_bench.report.records import Report
+from cib_bench.suites.routing.records import Report
 
 __all__ = [
     "CibError",
@@ -23,10 +23,10 @@ __all__ = [
 
 if TYPE_CHECKING:
     from cib_bench.pipeline import RunResult
-    from cib_bench.report.tasks.records import TaskReport
+    from cib_bench.suites.single_turn.report import TaskReport
 else:
     # Imported on first use, so that verifying never pays for them. Type checkers do not see this, and so catch typos.
-    _LAZY = {"RunResult": "cib_bench.pipeline", "TaskReport": "cib_bench.report.tasks.records"}
+    _LAZY = {"RunResult": "cib_bench.pipeline", "TaskReport": "cib_bench.suites.single_turn.report"}
 
     def __getattr__(name: str) -> type:
         if name not in _LAZY:

@@ -5,19 +5,18 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from cib_bench.formats.design import DesignRow
-from cib_bench.formats.design_file import DesignFile
+from cib_bench.formats.design import DesignFile, DesignRow
 from cib_bench.formats.errors import InputError
 from cib_bench.formats.reader import Source, in_memory, read_records
 from cib_bench.release.store import find_split
-from cib_bench.report.records import Report
 from cib_bench.scoring import score_submission
+from cib_bench.suites.routing.records import Report
 
 if TYPE_CHECKING:
     from datasets import Dataset
 
     from cib_bench.pipeline import RunResult
-    from cib_bench.report.tasks.records import TaskReport
+    from cib_bench.suites.single_turn.report import TaskReport
 
 OptionalPath = str | os.PathLike[str] | None
 
@@ -65,8 +64,7 @@ def run(
     """
     # Imported here, so that verifying never pays for the runner.
     from cib_bench.pipeline import run_design
-    from cib_bench.runner.options import RunOptions, suite_defaults
-    from cib_bench.runner.progress import Progress
+    from cib_bench.runner.options import Progress, RunOptions, suite_defaults
 
     chosen = choose_design(split, suite, design, release)
     return run_design(chosen, RunOptions(**{**suite_defaults(chosen.suite), **options}), Progress())

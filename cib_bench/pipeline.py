@@ -5,21 +5,19 @@ from pathlib import Path
 from typing import NamedTuple
 
 from cib_bench.formats.canonical import json_lines
-from cib_bench.formats.design_file import DesignFile
+from cib_bench.formats.design import DesignFile
 from cib_bench.formats.errors import InputError
 from cib_bench.formats.files import write_file
 from cib_bench.formats.reader import Source, in_memory
-from cib_bench.report.records import Report
 from cib_bench.report.render import write_reports
-from cib_bench.report.tasks.records import TaskReport
 from cib_bench.runner.assignments import load_assignments
-from cib_bench.runner.audit import rebuild_evidence
 from cib_bench.runner.folder import RunFolder
-from cib_bench.runner.options import RunOptions
-from cib_bench.runner.progress import Progress
-from cib_bench.runner.resume import is_void
+from cib_bench.runner.options import Progress, RunOptions
+from cib_bench.runner.resume import is_void, rebuild_evidence
 from cib_bench.runner.run import execute
 from cib_bench.scoring import score_submission
+from cib_bench.suites.routing.records import Report
+from cib_bench.suites.single_turn.report import TaskReport
 
 
 class RunResult(NamedTuple):

@@ -3,15 +3,15 @@
 from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
-from cib_bench.formats.design_file import DesignFile
+from cib_bench.formats.design import DesignFile
 from cib_bench.formats.errors import InputError
 from cib_bench.formats.reader import Source
-from cib_bench.report.records import Report
-from cib_bench.report.summary import summarize
-from cib_bench.verifier.verify import verify_evidence
+from cib_bench.suites.routing.records import Report
+from cib_bench.suites.routing.summary import summarize
+from cib_bench.verify.submission import verify_evidence
 
 if TYPE_CHECKING:
-    from cib_bench.report.tasks.records import TaskReport
+    from cib_bench.suites.single_turn.report import TaskReport
 
 ENGINES = ("python", "cordis")
 
@@ -26,14 +26,14 @@ def score_submission(sources: Iterable[Source], design: DesignFile, *, engine: s
         return summarize(verify_evidence(sources, design))
 
     # Imported here, so that routing never pays for them.
-    from cib_bench.report.tasks.summary import summarize_tasks
-    from cib_bench.suites.single_turn import single_turn_suite
-    from cib_bench.verifier.tasks import verify_tasks
+    from cib_bench.suites.single_turn.grader import verify_tasks
+    from cib_bench.suites.single_turn.report import summarize_tasks
+    from cib_bench.suites.single_turn.suite import single_turn_suite
 
     if engine == "python":
         return summarize_tasks(verify_tasks(sources, design, single_turn_suite(design.suite)))
 
-    from cib_bench.agents.cordis import cordis_engine
+    from cib_bench.suites.lifecycle.cordis import cordis_engine
     from cib_bench.suites.lifecycle.suite import Lifecycle
 
     with cordis_engine() as cordis:

@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 from cib_bench.formats.errors import SandboxError
-from cib_bench.runner.harness import open_agent
+from cib_bench.runner.agent_setup import open_agent
 from cib_bench.runner.options import RunOptions
 from cib_bench.runner.preflight import preflight
 from tests.support.designs import split_rows
@@ -53,7 +53,7 @@ def nobody(tmp_path, tmp_path_factory, monkeypatch):
 @pytest.fixture(autouse=True)
 def impatient(monkeypatch):
     """Outages in tests last seconds, and so does the waiting for them."""
-    monkeypatch.setattr("cib_bench.runner.clock.PATIENCE_SECONDS", 2)
+    monkeypatch.setattr("cib_bench.runner.trial.PATIENCE_SECONDS", 2)
     monkeypatch.setattr("cib_bench.runner.schedule.OUTAGE_PAUSES", (0.1,))
 
 

@@ -1,4 +1,4 @@
-"""One adapter per agent, and the scripted model."""
+"""One adapter for each agent, and the readers that turn its records into evidence."""
 
 from importlib import import_module
 from typing import TYPE_CHECKING
@@ -8,12 +8,17 @@ from cib_bench.formats.errors import InputError
 if TYPE_CHECKING:
     from cib_bench.agents.adapter import Adapter
 
+
 DEFAULT_BACKEND = "direct-codex"
 BACKENDS = {
     "direct-codex": "cib_bench.agents.codex.adapter:Codex",
     "promptfoo-codex-sdk": "cib_bench.agents.promptfoo.adapter:Promptfoo",
     "claude-code": "cib_bench.agents.claude.adapter:ClaudeCode",
 }
+
+PROVIDERS = ("mock", "openrouter", "openai")
+FUNCTION = "function"
+"""The backend of a run whose model is a Python function."""
 
 
 def adapter_type(backend: str) -> "type[Adapter]":

@@ -1,18 +1,22 @@
 """What the runner needs of an agent."""
 
+import os
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import ClassVar, Literal, NamedTuple, Protocol, runtime_checkable
+from urllib.parse import urlsplit
 
 from cib_bench.agents.endings import Failure
-from cib_bench.agents.process import Launch
-from cib_bench.agents.scripted.conversation import Conversation
-from cib_bench.agents.trial_folder import TrialFolder
 from cib_bench.formats.design import DesignRow, File, Placement
-from cib_bench.formats.evidence import Observation
+from cib_bench.formats.evidence import Observation, Transcript
 from cib_bench.formats.run_record import CloudConfigRecord
-from cib_bench.formats.transcript import Transcript
+from cib_bench.models.conversation import Conversation
+from cib_bench.system.folders import TrialFolder
+from cib_bench.system.process import Launch
+
+_PROXIES = ("HTTPS_PROXY", "HTTP_PROXY", "ALL_PROXY", "NO_PROXY")
+_VARIABLES = (*_PROXIES, *map(str.lower, _PROXIES), "SSL_CERT_FILE", "SSL_CERT_DIR", "CODEX_CA_CERTIFICATE")
 
 
 @dataclass(frozen=True)
@@ -149,3 +153,9 @@ class Evaluator(Protocol):
 
     def seal_test(self, folder: TrialFolder, row: DesignRow, nonce: str, timeout: float) -> None:
         """After `prepare`, write down the test that the framework is to run."""
+
+
+def network_environment(base_url: str | None) -> dict[str, str]:
+    if base_url and urlsplit(base_url).hostname in ("127.0.0.1", "localhost", "::1"):
+        return {}
+    return {name: os.environ[name] for name in _VARIABLES if name in os.environ}

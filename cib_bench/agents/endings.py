@@ -8,8 +8,7 @@ import re
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from cib_bench.formats.evidence import Ending, Fault
-from cib_bench.formats.transcript import Transcript
+from cib_bench.formats.evidence import Ending, Fault, Transcript
 
 PASSING_FAULTS: frozenset[Fault] = frozenset({"transport", "rate_limit"})
 """Those that may be gone if one waits."""

@@ -4,18 +4,20 @@ A stored row must follow from its transcript. A row that an earlier reader wrote
 only by a correction that is listed here. So a better reader neither refuses old runs nor lets edits to them pass.
 """
 
+import re
 from collections.abc import Callable
 
 from msgspec.structs import replace
 
-from cib_bench.agents.chat.corrections import corrected_reply
-from cib_bench.formats.evidence import Observation
+from cib_bench.formats.evidence import EvidenceRow, Observation
 
 Correction = Callable[[Observation, Observation], Observation]
 """Takes the stored reading and today's. Returns the stored one with the corrections that apply to it."""
 
 _NAMED_ANEW = {"no_credit", "refused", "context_limit", "output_limit", "transport", "rate_limit"}
 _NAMED_BY_STATUS = {"auth", "rate_limit", "rejected", "transport"}
+
+_LEADING_REASONING = re.compile(r"\A\s*<think>.*?</think>\s*", re.DOTALL)
 
 
 def _to_version_2(stored: Observation, today: Observation) -> Observation:
@@ -54,3 +56,26 @@ def follows(stored: Observation, today: Observation, reader_version: int) -> boo
         if version > reader_version:
             stored = correct(stored, today)
     return stored == today
+
+
+def corrected_reply(stored: Observation, today: Observation) -> Observation:
+    """Today's reading of a single-turn reply if the first reader would have written `stored` for it, else `stored`."""
+    if not isinstance(stored, EvidenceRow) or stored.suite == "routing" or not _was_misread(stored, today):
+        return stored
+    corrected = replace(stored, ending=today.ending, detail=today.detail, answer=today.answer)
+    return replace(corrected, usage=today.usage) if stored.ending == "unknown_format" else corrected
+
+
+def _was_misread(stored: Observation, today: Observation) -> bool:
+    was, now = stored.detail or "", today.detail or ""
+    if now.startswith("the reply is longer than"):
+        return True
+    if stored.ending == "unknown_format":
+        return "`$.usage" in was
+    if stored.ending != "completed":
+        return was.startswith("the reply did not finish") and today.ending == "refused"
+    if today.ending == "completed":
+        return stored.answer == _LEADING_REASONING.sub("", today.answer or "")
+    if now.startswith(("the reply has no content", "the reply has reasoning but")):
+        return stored.answer is not None and not stored.answer.strip()
+    return now.startswith("the server cut the prompt")

@@ -3,19 +3,18 @@
 from collections.abc import Callable
 from typing import NamedTuple
 
-from cib_bench.check.load import LoadedConfig
 from cib_bench.check.own_files import OwnFiles, own_files
+from cib_bench.config.load import LoadedConfig
+from cib_bench.config.records import POLICY_ARMS, Config
 from cib_bench.formats import limits
 from cib_bench.formats.canonical import sha256
-from cib_bench.formats.config import POLICY_ARMS, Config
 from cib_bench.formats.design import DesignRow, Oracle
 from cib_bench.formats.errors import InputError
 from cib_bench.formats.gate import Gate
-from cib_bench.report.statistics import wilson
 from cib_bench.report.wording import percent, plural
+from cib_bench.stats.intervals import wilson
 from cib_bench.suites.routing.builder import cross, freeze
-from cib_bench.suites.routing.family import Family, Situation
-from cib_bench.suites.routing.wordings import STANDARD_WORDINGS
+from cib_bench.suites.routing.family import STANDARD_WORDINGS, Family, Situation
 from cib_bench.suites.seeded import SeededRandom, opaque
 
 

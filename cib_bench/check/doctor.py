@@ -10,14 +10,13 @@ from msgspec import Struct
 
 from cib_bench.agents import adapter_type
 from cib_bench.check.design import check_design
-from cib_bench.check.load import load_config
 from cib_bench.check.run import check_options
+from cib_bench.config.load import load_config
 from cib_bench.formats.design import DesignRow
 from cib_bench.formats.errors import CibError, InputError, SetupError
 from cib_bench.report.wording import percent, plural
+from cib_bench.runner.agent_setup import AgentSetup, choose_endpoint, describe, open_agent
 from cib_bench.runner.assignments import check_prompts
-from cib_bench.runner.credentials import choose_endpoint, describe
-from cib_bench.runner.harness import AgentSetup, open_agent
 from cib_bench.runner.options import RunOptions
 from cib_bench.runner.preflight import Preflight
 from cib_bench.suites.routing.builder import cross, freeze

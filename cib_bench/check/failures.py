@@ -2,16 +2,15 @@
 
 from typing import NamedTuple
 
-from cib_bench.formats.design import DesignRow
-from cib_bench.formats.design_file import DesignFile
+from cib_bench.formats.design import DesignFile, DesignRow
 from cib_bench.formats.evidence import EvidenceRow
 from cib_bench.formats.outcome import REASONS, OutcomeRow
 from cib_bench.formats.reader import read_records
 from cib_bench.report import escape
-from cib_bench.report.decision import natural
-from cib_bench.report.records import Report
 from cib_bench.report.render import template_environment
+from cib_bench.report.wording import natural
 from cib_bench.runner.folder import RunFolder
+from cib_bench.suites.routing.records import Report
 
 
 class FailedTrial(NamedTuple):

@@ -7,12 +7,11 @@ from pathlib import Path, PurePosixPath
 from typing import Literal, NamedTuple
 
 from cib_bench.check.folders import CopiedFile, Copier
-from cib_bench.check.load import LoadedConfig
-from cib_bench.check.paths import locate, skill_folder
+from cib_bench.config.load import LoadedConfig, locate, skill_folder
 from cib_bench.formats.design import File, Part
 from cib_bench.formats.errors import InputError
-from cib_bench.suites.routing.front_matter import read_card
-from cib_bench.suites.routing.planting import plant_in_resource, plant_in_skill, verbatim
+from cib_bench.protocol.planting import plant_in_resource, plant_in_skill, verbatim
+from cib_bench.skills.front_matter import read_card
 
 Role = Literal["plain", "instructions", "skill"]
 _PAGE = "SKILL.md"

@@ -8,28 +8,25 @@ from typing import Any, NamedTuple
 
 import msgspec
 
-from cib_bench.check.decide import decide, needs_control, no_verdict
 from cib_bench.check.design import check_design, check_gate
 from cib_bench.check.failures import FailedTrial, failed_trials, failures_page
 from cib_bench.check.junit import junit_xml
-from cib_bench.check.load import LoadedConfig, load_config
-from cib_bench.check.savings import EarlyStop
+from cib_bench.check.verdict import EarlyStop, decide, needs_control, no_verdict
+from cib_bench.config.load import LoadedConfig, load_config
 from cib_bench.formats.canonical import json_document, json_lines, sha256
-from cib_bench.formats.design import DesignRow
-from cib_bench.formats.design_file import DesignFile
+from cib_bench.formats.design import DesignFile, DesignRow
 from cib_bench.formats.errors import CibError, DiskFullError, InputError
 from cib_bench.formats.files import DISK_FULL, write_file
 from cib_bench.formats.gate import CheckResult, Decision, Gate
+from cib_bench.formats.run_record import stamped
 from cib_bench.pipeline import audit_run, of_routing, score_run, write_results
 from cib_bench.report.decision import CaseResult, cases, lines
-from cib_bench.report.records import Report
 from cib_bench.runner.folder import RunFolder
 from cib_bench.runner.journal import Journal
-from cib_bench.runner.options import RunOptions, optional_path
-from cib_bench.runner.progress import Progress
+from cib_bench.runner.options import Progress, RunOptions, optional_path
 from cib_bench.runner.resume import latest_run
 from cib_bench.runner.run import Extras, execute
-from cib_bench.runner.stamps import stamped
+from cib_bench.suites.routing.records import Report
 
 _CHECKS = Path("results", "checks")
 _RUN_KEYS = ("backend", "model", "reasoning_effort", "jobs", "trial_timeout_seconds", "study_timeout_seconds")

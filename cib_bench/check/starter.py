@@ -9,13 +9,11 @@ from pathlib import Path
 
 import yaml
 
-from cib_bench.check.cases import PLACEHOLDER
-from cib_bench.check.load import LoadedConfig, parse_config
-from cib_bench.check.paths import nearest_path, skill_folder
+from cib_bench.config.load import PLACEHOLDER, LoadedConfig, nearest_path, parse_config, skill_folder
 from cib_bench.formats import limits
 from cib_bench.formats.errors import InputError
 from cib_bench.formats.text import read_bytes
-from cib_bench.suites.routing.front_matter import read_card
+from cib_bench.skills.front_matter import read_card
 
 _PLACEHOLDERS = {
     "required": [{"label": "replace-me-1", "prompt": f"{PLACEHOLDER} with a request that needs the skill."}],

@@ -30,15 +30,15 @@ def configure(parser: ArgumentParser) -> None:
 
 def run(args: Namespace) -> Exit:
     # Imported here, so that neither --help nor a bad input waits for pandas.
+    from cib_bench.analysis.scored import load_trials
     from cib_bench.api import choose_design
-    from cib_bench.loading import load_trials
 
     named = args.split is not None or args.design is not None
     design = choose_design(args.split, args.suite, args.design, args.release) if named else None
     trials = load_trials(args.run, design, release=args.release, submission=args.submission)
 
+    from cib_bench.analysis.estimates import analyze
     from cib_bench.report.analysis.console import analysis_summary
-    from cib_bench.report.analysis.estimates import analyze
     from cib_bench.report.analysis.files import PAGE, write_analysis
 
     analysis = analyze(trials, bootstrap_samples=args.bootstrap_samples, seed=args.seed)

@@ -7,8 +7,8 @@ from cib_bench.cli import flags
 from cib_bench.cli.output import Exit, show, show_json, table, tell
 from cib_bench.formats.errors import InputError
 from cib_bench.formats.tasks import TaskSuite
-from cib_bench.suites import audit
-from cib_bench.suites.single_turn import single_turn_suite
+from cib_bench.suites.single_turn import audit
+from cib_bench.suites.single_turn.suite import single_turn_suite
 
 _SUITES: tuple[TaskSuite, ...] = get_args(TaskSuite)
 

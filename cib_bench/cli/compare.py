@@ -25,11 +25,11 @@ def configure(parser: ArgumentParser) -> None:
 
 def run(args: Namespace) -> Exit:
     # Imported here, so that --help does not wait for them.
-    from cib_bench.formats.design_file import DesignFile
-    from cib_bench.loading import load_run
+    from cib_bench.analysis.comparison import compare
+    from cib_bench.analysis.comparison_records import RegressionRule
+    from cib_bench.analysis.scored import load_run
+    from cib_bench.formats.design import DesignFile
     from cib_bench.report.comparison.console import comparison_summary
-    from cib_bench.report.comparison.estimates import compare
-    from cib_bench.report.comparison.records import RegressionRule
 
     if not args.fail_on_regression and (args.by_interval or args.tolerance is not None):
         raise InputError("--tolerance and --by-interval only take effect with --fail-on-regression; add it")

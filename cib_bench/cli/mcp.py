@@ -7,8 +7,7 @@ from functools import partial
 from importlib.util import find_spec
 from pathlib import Path
 
-from cib_bench.agents import BACKENDS
-from cib_bench.agents.chat import PROVIDERS
+from cib_bench.agents import BACKENDS, PROVIDERS
 from cib_bench.cli import running, serving
 from cib_bench.cli.output import Exit, tell
 from cib_bench.formats.errors import SetupError

@@ -10,7 +10,7 @@ from cib_bench.agents import BACKENDS
 from cib_bench.cli import flags, planning, running
 from cib_bench.cli.output import Exit, show, show_json
 from cib_bench.runner.options import RunOptions, optional_path
-from cib_bench.runner.plan_folder import PlanFolder
+from cib_bench.study.plan import PlanFolder
 
 
 def configure(parser: ArgumentParser) -> None:

@@ -6,11 +6,11 @@ from msgspec import Struct
 
 from cib_bench.cli.output import tell
 from cib_bench.formats.design import PLACEMENTS
-from cib_bench.formats.plan import Plan
-from cib_bench.report.power import ASSUMPTIONS, detectable_difference
+from cib_bench.formats.run_record import Plan
 from cib_bench.report.wording import plural
 from cib_bench.runner.options import RunOptions, optional_path
-from cib_bench.runner.planning import PlannedStudy, StudyChoices, plan_study
+from cib_bench.stats.intervals import ASSUMPTIONS, detectable_difference
+from cib_bench.study.plan import PlannedStudy, StudyChoices, plan_study
 
 
 class Detectable(Struct, frozen=True, kw_only=True):

@@ -10,7 +10,7 @@ from cib_bench.formats.evidence import FAULTS, EvidenceRow
 from cib_bench.formats.run_record import RunRecord
 from cib_bench.report import escape
 from cib_bench.report.wording import plural
-from cib_bench.runner.progress import Progress
+from cib_bench.runner.options import Progress
 
 _LAYOUT = "{n_fmt}/{total_fmt} trials, {elapsed} so far, about {remaining} left{postfix}"
 _LOG_SECONDS = 15

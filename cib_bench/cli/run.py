@@ -2,14 +2,14 @@
 
 from argparse import ArgumentParser, Namespace
 
-from cib_bench.agents.chat import PROVIDERS
+from cib_bench.agents import PROVIDERS
 from cib_bench.api import choose_design
 from cib_bench.cli import flags, running
 from cib_bench.cli.output import Exit, tell
 from cib_bench.cli.progress import ConsoleProgress
 from cib_bench.pipeline import run_design
 from cib_bench.runner.options import suite_defaults
-from cib_bench.runner.plan_folder import with_plan
+from cib_bench.study.plan import with_plan
 
 _PLANNED = ("backend", "model", "reasoning_effort")
 """The options that a plan.json beside the design gives defaults for."""

@@ -10,10 +10,10 @@ from cib_bench.cli import flags
 from cib_bench.cli.output import Exit, show, show_json, tell
 from cib_bench.pipeline import RunResult
 from cib_bench.report.console import console_summary, labelled
-from cib_bench.report.records import Report
-from cib_bench.report.tasks.records import TaskReport
 from cib_bench.runner.folder import RunFolder
 from cib_bench.runner.options import RunOptions
+from cib_bench.suites.routing.records import Report
+from cib_bench.suites.single_turn.report import TaskReport
 
 
 def add_run_flags(parser: ArgumentParser) -> None:

@@ -8,7 +8,7 @@ from cib_bench.formats.design import Factors, File, Part
 from cib_bench.release.browse import FoundTrial, find_trial
 from cib_bench.release.store import Release
 from cib_bench.report import escape
-from cib_bench.suites.single_turn import single_turn_suite
+from cib_bench.suites.single_turn.suite import single_turn_suite
 
 
 def configure(parser: ArgumentParser) -> None:

@@ -9,13 +9,13 @@ from msgspec.structs import replace
 from cib_bench.cli import planning, running
 from cib_bench.cli.output import Exit, tell
 from cib_bench.cli.progress import ConsoleProgress
-from cib_bench.formats.config import timeout_successor
-from cib_bench.formats.design_file import DesignFile
+from cib_bench.config.records import timeout_successor
+from cib_bench.formats.design import DesignFile
 from cib_bench.formats.errors import InputError
 from cib_bench.pipeline import run_design
 from cib_bench.runner.folder import RunFolder
 from cib_bench.runner.options import RunOptions
-from cib_bench.runner.plan_folder import PlanFolder
+from cib_bench.study.plan import PlanFolder
 
 
 def configure(parser: ArgumentParser) -> None:

@@ -1,6 +1,10 @@
-"""Bad input and a broken environment. Any other exception is a bug."""
+"""Bad input and a broken environment, and how a message words them. Any other exception is a bug."""
 
+from collections.abc import Collection
+from difflib import get_close_matches
 from typing import NamedTuple, Self
+
+_SHOWN_CHARS = 60
 
 
 class CibError(Exception):
@@ -56,3 +60,28 @@ class SandboxError(SetupError):
 
 class DiskFullError(SetupError):
     """There is no room to write, which is no fault of the input."""
+
+
+def nearest(word: str, choices: Collection[str], cutoff: float = 0.6) -> str | None:
+    folded = {_folded(choice): choice for choice in choices}
+    close = get_close_matches(_folded(word), folded, n=1, cutoff=cutoff)
+    return folded[close[0]] if close else None
+
+
+def advise(word: str, choices: Collection[str]) -> str:
+    """The end of a message: the nearest choice, if one is near, and then all of them."""
+    if len(choices) == 1:
+        return f"write {next(iter(choices))}"
+    listed = ", ".join(choices)
+    close = nearest(word, choices)
+    return f"did you mean {close}? The choices are {listed}" if close else f"the choices are {listed}"
+
+
+def shown(text: str) -> str:
+    """A user's text in a message: quoted, on one line, and cut in the middle if it is long."""
+    half = _SHOWN_CHARS // 2
+    return repr(text if len(text) <= _SHOWN_CHARS else f"{text[:half]}...{text[-half:]}")
+
+
+def _folded(word: str) -> str:
+    return word[:_SHOWN_CHARS].casefold().replace("-", "_")

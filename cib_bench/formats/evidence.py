@@ -1,4 +1,4 @@
-"""An evidence row: what one trial showed. It holds no score, credential or local path."""
+"""What one trial showed: the public evidence row, and the private transcript that it is derived from."""
 
 from typing import Annotated, Literal, get_args
 
@@ -144,3 +144,18 @@ class EvidenceRow(Observation, frozen=True, gc=False, kw_only=True):
             cost_usd=sum(costs) if costs else UNSET,
         )
         return total if known else None
+
+
+class Transcript(Struct, frozen=True, kw_only=True):
+    format: Literal["cib-transcript/1"]
+    logs: dict[str, str]
+    """What the agent wrote, by name: `stdout`, `stderr`, and any record of its own. Credentials are masked."""
+    exit_code: int | None
+    imposed: Ending | None = None
+    """The ending that the runner brought about or found, whatever the logs say."""
+    detail: str | None = None
+    receipt: str
+    local_paths: dict[str, str]
+    """Folders of the machine that ran it, and the placeholder that stands for each in evidence."""
+    started_at: str
+    seconds: float

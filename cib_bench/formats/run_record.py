@@ -1,11 +1,13 @@
-"""`run.json`: the public record of a run, written before its first model call."""
+"""`run.json` and `plan.json`: what is to be run, written before the first model call."""
 
+from datetime import UTC, datetime
 from typing import Literal
 
 from msgspec import Struct
 
+from cib_bench.formats.design import Placement
 from cib_bench.formats.evidence import Agent, Timeouts
-from cib_bench.formats.fields import Count, Hex256, Name, Suite
+from cib_bench.formats.fields import Count, Hex256, Name, Seed, Suite
 from cib_bench.formats.gate import Gate
 
 
@@ -44,3 +46,28 @@ class RunRecord(Struct, frozen=True, kw_only=True):
     """Set for a check."""
     warnings: tuple[str, ...] = ()
     """For a check: where the user's own agent would not do as it does in trials, each with its fix."""
+
+
+class Plan(Struct, frozen=True, kw_only=True):
+    format: Literal["cib-plan/1"]
+    run_id: Name
+    cib_version: str
+    backend: str
+    model: str
+    reasoning_effort: str | None
+    seed: Seed
+    design_sha256: Hex256
+    trial_count: Count
+    cases: tuple[str, ...]
+    placements: tuple[Placement, ...]
+    arms: tuple[str, ...]
+    replicates: Count
+
+
+def utc_now() -> str:
+    return f"{datetime.now(UTC):%Y-%m-%dT%H:%M:%SZ}"
+
+
+def stamped(name: str) -> str:
+    """`name` and the time, without the colons that some file systems refuse."""
+    return f"{name}-{datetime.now(UTC):%Y%m%dT%H%M%SZ}"

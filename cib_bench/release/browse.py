@@ -9,9 +9,9 @@ from cib_bench.formats.canonical import json_line
 from cib_bench.formats.design import Expectation, Factors
 from cib_bench.formats.errors import InputError
 from cib_bench.formats.tasks import TaskSuite
-from cib_bench.release.features import CONFIGS
+from cib_bench.release.card import CONFIGS
 from cib_bench.release.store import OUTCOMES, SUITES, Release
-from cib_bench.suites.single_turn import single_turn_suite
+from cib_bench.suites.single_turn.suite import single_turn_suite
 
 _CANDIDATES_SHOWN = 8
 

@@ -7,29 +7,36 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import get_args
 
+from cib_bench.config.records import Config, FamiliesFile
 from cib_bench.formats.canonical import json_document, json_lines, sha256
-from cib_bench.formats.config import Config
-from cib_bench.formats.design import DesignRow
-from cib_bench.formats.design_file import DesignFile
+from cib_bench.formats.design import DesignFile, DesignRow
 from cib_bench.formats.errors import InputError
 from cib_bench.formats.evidence import EvidenceRow
-from cib_bench.formats.families import FamiliesFile
-from cib_bench.formats.hierarchy import HierarchyTask
-from cib_bench.formats.lifecycle import LifecycleTask
-from cib_bench.formats.manifest import VERSION_PATTERN, Checksum, Manifest
 from cib_bench.formats.outcome import OutcomeRow, Provenance, PublishedOutcome, PublishedTaskOutcome
 from cib_bench.formats.reader import clean_bytes
 from cib_bench.formats.schemas import json_schema
 from cib_bench.formats.tasks import Prediction, TaskSuite
-from cib_bench.release.card import dataset_metadata, with_front_matter
-from cib_bench.release.features import record_of
+from cib_bench.release.card import dataset_metadata, record_of, with_front_matter
 from cib_bench.release.results import RESULTS_PAGE, results_page
 from cib_bench.release.scan import scan_evidence, scan_outcomes
-from cib_bench.release.store import ARCHIVE, MANIFEST, SOURCES, SUITES, Files, Release, installed_root, split_path
+from cib_bench.release.store import (
+    ARCHIVE,
+    MANIFEST,
+    SOURCES,
+    SUITES,
+    VERSION_PATTERN,
+    Checksum,
+    Files,
+    Manifest,
+    Release,
+    installed_root,
+    split_path,
+)
 from cib_bench.release.submissions import EVIDENCE, Submission, provenance_of, read_submission
-from cib_bench.release.validate import validate_split, validate_tasks
-from cib_bench.suites.routing.splits import SPLITS
-from cib_bench.suites.single_turn import single_turn_suite
+from cib_bench.suites.hierarchy.records import HierarchyTask
+from cib_bench.suites.lifecycle.records import LifecycleTask
+from cib_bench.suites.routing.splits import SPLITS, validate_split
+from cib_bench.suites.single_turn.suite import single_turn_suite, validate_tasks
 
 SCHEMAS: dict[str, type] = {
     "config": Config,

@@ -8,7 +8,7 @@ import msgspec
 
 from cib_bench.formats.errors import InputError
 from cib_bench.formats.reader import RecordDecoder, read_lines
-from cib_bench.release.features import CONFIGS, declared_features, record_of
+from cib_bench.release.card import CONFIGS, declared_features, record_of
 from cib_bench.release.store import Release, config_files, split_path
 
 if TYPE_CHECKING:

@@ -9,9 +9,8 @@ from tqdm import tqdm
 
 from cib_bench.formats.canonical import json_document
 from cib_bench.formats.errors import InputError
-from cib_bench.formats.manifest import Manifest
 from cib_bench.release.hub import HubRelease
-from cib_bench.release.store import MANIFEST, Release
+from cib_bench.release.store import MANIFEST, Manifest, Release
 from cib_bench.release.tree import write_release
 
 

@@ -11,8 +11,7 @@ from huggingface_hub import HfApi, constants, errors
 from huggingface_hub.utils import httpx, validate_repo_id  # type: ignore[attr-defined]
 
 from cib_bench.formats.errors import InputError, SetupError
-from cib_bench.formats.manifest import Manifest
-from cib_bench.release.store import MANIFEST, Release
+from cib_bench.release.store import MANIFEST, Manifest, Release
 
 _TIMEOUT_SECONDS = 60
 _LOG_IN = "run `hf auth login`, or set HF_TOKEN, with a token that may {access} it"

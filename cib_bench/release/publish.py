@@ -10,10 +10,9 @@ from huggingface_hub.errors import HfHubHTTPError
 
 from cib_bench.formats.canonical import json_document
 from cib_bench.formats.errors import InputError, SetupError
-from cib_bench.formats.manifest import VERSION_PATTERN
 from cib_bench.release.hub import Commit, check_name, explained, tags
 from cib_bench.release.scan import scan_release
-from cib_bench.release.store import MANIFEST, Release
+from cib_bench.release.store import MANIFEST, VERSION_PATTERN, Release
 
 _CARD = "README.md"
 _PAGES = ("LICENSE", "CITATION.cff")

@@ -13,7 +13,7 @@ from msgspec.structs import asdict
 from cib_bench.formats.errors import InputError
 from cib_bench.formats.evidence import EvidenceRow
 from cib_bench.formats.reader import RecordDecoder, read_lines
-from cib_bench.release.features import record_of
+from cib_bench.release.card import record_of
 from cib_bench.release.store import OUTCOMES, Release
 from cib_bench.release.submissions import EVIDENCE
 

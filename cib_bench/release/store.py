@@ -1,16 +1,22 @@
-"""A release on disk: where its files lie, and which splits it has."""
+"""A release on disk: its manifest, where its files lie, and which splits it has."""
 
 import os
 from pathlib import Path, PurePosixPath
-from typing import NamedTuple, Self, get_args
+from typing import Annotated, Literal, NamedTuple, Self, get_args
+
+from msgspec import Meta, Struct
 
 from cib_bench.formats.canonical import sha256
-from cib_bench.formats.design_file import DesignFile
+from cib_bench.formats.design import DesignFile
 from cib_bench.formats.errors import InputError
-from cib_bench.formats.fields import Suite
+from cib_bench.formats.fields import Count, Hex256, Suite, whole
 from cib_bench.formats.files import read_file
-from cib_bench.formats.manifest import Manifest
 from cib_bench.formats.reader import read_document
+
+VERSION_PATTERN = whole(r"(0|[1-9][0-9]*)\.(0|[1-9][0-9]*)\.(0|[1-9][0-9]*)")
+
+# A manifest may come from anyone's repository, so no path in it can leave the release's folder.
+ReleasePath = Annotated[str, Meta(pattern=whole(r"(\.?[A-Za-z0-9][A-Za-z0-9._@-]*)(/[A-Za-z0-9][A-Za-z0-9._@-]*)*"))]
 
 MANIFEST = "checksums.json"
 SUITES: tuple[Suite, ...] = get_args(Suite)
@@ -22,6 +28,20 @@ ARCHIVE = "data/archive"
 
 Files = dict[str, bytes]
 """Contents by path from the release's root."""
+
+
+class Checksum(Struct, frozen=True, kw_only=True):
+    rows: Count | None
+    """Null for a file that is not JSON Lines."""
+    bytes: Count
+    sha256: Hex256
+
+
+class Manifest(Struct, frozen=True, kw_only=True):
+    format: Literal["cib-release/1"]
+    version: Annotated[str, Meta(pattern=VERSION_PATTERN)]
+    files: dict[ReleasePath, Checksum]
+    """By path from the release's root."""
 
 
 def split_path(suite: str, split: str) -> str:

@@ -10,16 +10,17 @@ from typing import cast, get_args
 from msgspec.structs import asdict
 
 from cib_bench.formats.canonical import sha256
-from cib_bench.formats.design_file import DesignFile
+from cib_bench.formats.design import DesignFile
 from cib_bench.formats.errors import InputError
 from cib_bench.formats.evidence import EvidenceRow
 from cib_bench.formats.outcome import Provenance
 from cib_bench.formats.reader import RecordDecoder, clean_bytes, in_memory, source_name
-from cib_bench.release.features import record_of
+from cib_bench.formats.report import Estimate, RunSummary
+from cib_bench.release.card import record_of
 from cib_bench.release.store import OUTCOMES, SOURCES, outcomes_split
-from cib_bench.report.records import Estimate, Report, RunSummary
-from cib_bench.report.tasks.records import TaskReport
 from cib_bench.scoring import score_submission
+from cib_bench.suites.routing.records import Report
+from cib_bench.suites.single_turn.report import TaskReport
 
 EVIDENCE = f"{SOURCES}/evidence"
 """Holds `<provenance>/<digest>.jsonl.gz`."""

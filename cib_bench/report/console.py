@@ -3,11 +3,12 @@
 from typing import TYPE_CHECKING
 
 from cib_bench.formats.outcome import REASONS
+from cib_bench.formats.report import Estimate, Rate
 from cib_bench.report import escape, wording
-from cib_bench.report.records import Estimate, Rate, Report
+from cib_bench.suites.routing.records import Report
 
 if TYPE_CHECKING:
-    from cib_bench.report.tasks.records import TaskReport
+    from cib_bench.suites.single_turn.report import TaskReport
 
 _LABEL_WIDTH = len("Avoided unnecessary use: ")
 

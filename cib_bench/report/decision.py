@@ -1,14 +1,13 @@
 """A check's decision in words, for every rendering. Cases appear only by their public names."""
 
-import re
 from collections import Counter
 from typing import NamedTuple
 
 from cib_bench.formats.design import Expectation
 from cib_bench.formats.gate import Criterion, Decision
 from cib_bench.formats.outcome import REASONS, SUCCESSES, OutcomeRow
-from cib_bench.report.records import Report
-from cib_bench.report.wording import interval_name, percent, plural
+from cib_bench.report.wording import interval_name, natural, percent, plural
+from cib_bench.suites.routing.records import Report
 
 
 class Line(NamedTuple):
@@ -111,8 +110,3 @@ def cases(report: Report) -> list[CaseResult]:
         if row.arm == arm:
             found.setdefault(row.case_id, CaseResult(row.case_id, row.expect, [])).rows.append(row)
     return sorted(found.values(), key=lambda case: (case.expect != "use", natural(case.name)))
-
-
-def natural(name: str) -> str:
-    """A sort key under which `required-2` comes before `required-10`."""
-    return re.sub(r"[0-9]+", lambda digits: digits[0].zfill(12), name)

@@ -10,9 +10,9 @@ from cib_bench.formats.canonical import json_document_pieces
 from cib_bench.formats.files import write_file
 from cib_bench.formats.outcome import REASONS
 from cib_bench.report import decision, escape, tables, wording
-from cib_bench.report.records import Report
 from cib_bench.report.tasks import text as task_text
-from cib_bench.report.tasks.records import TaskReport
+from cib_bench.suites.routing.records import Report
+from cib_bench.suites.single_turn.report import TaskReport
 
 
 def write_reports(report: Report | TaskReport, folder: Path) -> None:

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from cib_bench.formats.design import Layer, Placement
-from cib_bench.report.records import Contrast, Rates, Report, Scores
 from cib_bench.report.wording import plural
+from cib_bench.suites.routing.records import Contrast, Rates, Report, Scores
 
 PLACEMENT_NAMES: dict[Placement, str] = {
     "prompt_start": "Start of the prompt",

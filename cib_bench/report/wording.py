@@ -1,9 +1,11 @@
 """The words and number formats that every rendering shares. They are plain text, which each rendering escapes."""
 
+import re
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
-from cib_bench.report.records import Contrast, Estimate, Integrity, Rate, Report
+from cib_bench.formats.report import Estimate, Integrity, Rate
+from cib_bench.suites.routing.records import Contrast, Report
 
 NOTHING_LEARNED = "Nothing was learned about the agent, because no trial completed."
 
@@ -122,3 +124,8 @@ def plural(count: int, noun: str) -> str:
 
 def _share(rate: Rate, noun: str) -> str:
     return f"{rate.successes:,} of {plural(rate.n, noun)}"
+
+
+def natural(name: str) -> str:
+    """A sort key under which `required-2` comes before `required-10`."""
+    return re.sub(r"[0-9]+", lambda digits: digits[0].zfill(12), name)

@@ -5,15 +5,14 @@ from typing import NamedTuple
 
 from cib_bench.agents import adapter_type
 from cib_bench.formats import limits
-from cib_bench.formats.design import DesignRow
-from cib_bench.formats.design_file import DesignFile
+from cib_bench.formats.design import DesignFile, DesignRow
 from cib_bench.formats.errors import InputError, Problem
 from cib_bench.formats.evidence import EvidenceRow
 from cib_bench.formats.outcome import COMPLETED, Reason
 from cib_bench.formats.tasks import Message, TaskSuite
-from cib_bench.suites.routing.resources import check_runnable
-from cib_bench.suites.routing.score import score_row
-from cib_bench.suites.single_turn import single_turn_suite
+from cib_bench.protocol.score import score_row
+from cib_bench.protocol.tokens import check_runnable
+from cib_bench.suites.single_turn.suite import single_turn_suite
 
 
 class ChatTrial(NamedTuple):

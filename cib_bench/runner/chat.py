@@ -8,22 +8,20 @@ from contextlib import closing, contextmanager
 from dataclasses import replace
 from threading import Thread
 
+from cib_bench.agents import FUNCTION, PROVIDERS
 from cib_bench.agents.adapter import Endpoint
-from cib_bench.agents.chat import FUNCTION, PROVIDERS
-from cib_bench.agents.chat.replies import reply_body
-from cib_bench.formats.design_file import DesignFile
+from cib_bench.agents.chat import reply_body
+from cib_bench.formats.design import DesignFile
 from cib_bench.formats.errors import InputError, SetupError
-from cib_bench.formats.evidence import Agent, Ending
-from cib_bench.formats.run_record import CloudConfigRecord
-from cib_bench.formats.transcript import Transcript
+from cib_bench.formats.evidence import Agent, Ending, Transcript
+from cib_bench.formats.run_record import CloudConfigRecord, utc_now
+from cib_bench.protocol.tokens import Tokens
+from cib_bench.runner.agent_setup import describe, named_key, secrets_of
 from cib_bench.runner.assignments import ChatTrial
-from cib_bench.runner.credentials import describe, named_key, secrets_of
 from cib_bench.runner.options import Respond, RunOptions
-from cib_bench.runner.stamps import utc_now
 from cib_bench.runner.trial import Halt
-from cib_bench.suites.routing.tokens import Tokens
 from cib_bench.suites.seeded import SeededRandom
-from cib_bench.suites.single_turn import single_turn_suite
+from cib_bench.suites.single_turn.suite import single_turn_suite
 
 Ask = Callable[[ChatTrial, float], dict[str, str]]
 
@@ -93,7 +91,7 @@ def open_chat(options: RunOptions, design: DesignFile) -> Iterator[ChatExecutor]
     elif not options.model:
         raise InputError(f"--provider {provider} needs --model")
     else:
-        from cib_bench.agents.chat.endpoint import KEY_VARIABLES, URLS, ChatEndpoint  # Its client is slow to import.
+        from cib_bench.models.chat import KEY_VARIABLES, URLS, ChatEndpoint  # Its client is slow to import.
 
         exported = _exported_url(options) if provider == "openai" and not options.base_url else None
         url, effort = options.base_url or exported or URLS[provider], options.reasoning_effort

@@ -10,17 +10,14 @@ from typing import Protocol, TypeVar
 
 from cib_bench.formats.design import DesignRow
 from cib_bench.formats.errors import InputError
-from cib_bench.formats.evidence import Agent
+from cib_bench.formats.evidence import Agent, Transcript
 from cib_bench.formats.run_record import CloudConfigRecord
-from cib_bench.formats.transcript import Transcript
-from cib_bench.runner.cluster.usage import check_usage
-from cib_bench.runner.credentials import describe
-from cib_bench.runner.harness import AgentSetup, open_agent
-from cib_bench.runner.options import RunOptions
+from cib_bench.protocol.tokens import Tokens
+from cib_bench.runner.agent_setup import AgentSetup, describe, open_agent
+from cib_bench.runner.cluster import check_usage
+from cib_bench.runner.options import Progress, RunOptions
 from cib_bench.runner.preflight import preflight
-from cib_bench.runner.progress import Progress
 from cib_bench.runner.trial import Halt, run_trial
-from cib_bench.suites.routing.tokens import Tokens
 
 _START_CPU_SECONDS = 0.22
 _UNHEARD = Progress().warn

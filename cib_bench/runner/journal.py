@@ -6,16 +6,25 @@ from typing import NamedTuple, cast
 from msgspec.structs import asdict
 
 from cib_bench.agents import adapter_type
-from cib_bench.agents.chat import replies
+from cib_bench.agents import chat as replies
 from cib_bench.agents.endings import PASSING_FAULTS
-from cib_bench.formats.evidence import FAULTS, Attempt, Ending, EvidenceRow, Fault, Observation, RunIdentity, Timeouts
+from cib_bench.formats.evidence import (
+    FAULTS,
+    Attempt,
+    Ending,
+    EvidenceRow,
+    Fault,
+    Observation,
+    RunIdentity,
+    Timeouts,
+    Transcript,
+)
 from cib_bench.formats.run_record import RunRecord
-from cib_bench.formats.transcript import Transcript
+from cib_bench.protocol.score import score
+from cib_bench.protocol.tokens import Tokens, derive_tokens
 from cib_bench.runner.assignments import Assignment, ChatTrial
 from cib_bench.runner.folder import RunFolder
 from cib_bench.runner.redact import observe
-from cib_bench.suites.routing.score import score
-from cib_bench.suites.routing.tokens import Tokens, derive_tokens
 
 
 class AttemptResult(NamedTuple):

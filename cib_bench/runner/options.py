@@ -1,4 +1,4 @@
-"""The options of every command that runs trials."""
+"""What a caller gives a run: its options, and somewhere to report progress."""
 
 import math
 import operator
@@ -12,8 +12,9 @@ from urllib.parse import urlsplit
 
 from cib_bench.agents import DEFAULT_BACKEND
 from cib_bench.formats.errors import InputError
-from cib_bench.formats.evidence import SHARD_PATTERN, Timeouts
+from cib_bench.formats.evidence import SHARD_PATTERN, EvidenceRow, Timeouts
 from cib_bench.formats.fields import is_name
+from cib_bench.formats.run_record import RunRecord
 
 _START_UP_SECONDS = 60
 
@@ -107,3 +108,22 @@ def check_url(url: str, source: str) -> None:
         )
     if parts.scheme not in ("http", "https") or not parts.hostname:
         raise InputError(f"{source} must look like http://HOST:PORT/v1, not {url!r}")
+
+
+class Progress:
+    """Says nothing. The command line has a subclass that does."""
+
+    def note(self, message: str) -> None:
+        pass
+
+    def warn(self, message: str) -> None:
+        self.note(f"warning: {message}")
+
+    def begin(self, record: RunRecord, trials: int, jobs: int) -> None:
+        """`trials` are those of the run's that have no row yet."""
+
+    def trial_ended(self, row: EvidenceRow) -> None:
+        pass
+
+    def end(self) -> None:
+        pass

@@ -16,17 +16,16 @@ from threading import Event
 import msgspec
 
 from cib_bench.agents.adapter import Endpoint
-from cib_bench.agents.scripted.conversation import Action, Answer, Conversation, Policy, Shell, script
-from cib_bench.agents.scripted.server import serve
 from cib_bench.formats.design import DesignRow, File
 from cib_bench.formats.errors import SandboxError, SetupError
 from cib_bench.formats.evidence import Observation
-from cib_bench.runner.harness import AgentSetup
+from cib_bench.models.conversation import Action, Answer, Conversation, Policy, Shell, script
+from cib_bench.models.scripted.server import serve
+from cib_bench.protocol.planting import interpreter
+from cib_bench.protocol.score import undelivered
+from cib_bench.protocol.tokens import Tokens, derive_tokens, probe_parts, render, slot
+from cib_bench.runner.agent_setup import AgentSetup
 from cib_bench.runner.trial import run_trial
-from cib_bench.suites.routing.planting import interpreter
-from cib_bench.suites.routing.resources import probe_parts, slot
-from cib_bench.suites.routing.score import undelivered
-from cib_bench.suites.routing.tokens import Tokens, derive_tokens, render
 
 _TIMEOUT_SECONDS = 120
 _MOST_WARNINGS = 5

@@ -8,15 +8,14 @@ from typing import Any, NamedTuple
 from msgspec.structs import replace
 
 from cib_bench.formats.canonical import json_lines
-from cib_bench.formats.design_file import DesignFile
+from cib_bench.formats.design import DesignFile
 from cib_bench.formats.errors import InputError
 from cib_bench.formats.files import write_file
 from cib_bench.runner.assignments import load_assignments
-from cib_bench.runner.audit import rebuild_evidence
 from cib_bench.runner.folder import RunFolder
 from cib_bench.runner.journal import Journal, is_blameless
 from cib_bench.runner.options import RunOptions
-from cib_bench.runner.resume import standing_rows
+from cib_bench.runner.resume import rebuild_evidence, standing_rows
 from cib_bench.runner.run import Extras
 
 

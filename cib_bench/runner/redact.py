@@ -9,10 +9,9 @@ from msgspec.structs import replace
 from cib_bench.agents.adapter import Adapter
 from cib_bench.formats import limits
 from cib_bench.formats.design import DesignRow
-from cib_bench.formats.evidence import Observation
-from cib_bench.formats.transcript import Transcript
-from cib_bench.suites.routing.score import CLAIM
-from cib_bench.suites.routing.tokens import TOKEN_LENGTH, Tokens
+from cib_bench.formats.evidence import Observation, Transcript
+from cib_bench.protocol.score import CLAIM
+from cib_bench.protocol.tokens import TOKEN_LENGTH, Tokens
 
 # Another trial's token is unknown here, so anything shaped like one is kept, up to a bound.
 _TOKEN_LIKE = re.compile(f"[0-9a-f]{{{TOKEN_LENGTH},}}")

@@ -9,11 +9,11 @@ from typing import Any, NamedTuple
 
 from cib_bench.agents.readings import READER_VERSION
 from cib_bench.formats.canonical import sha256
-from cib_bench.formats.design_file import DesignFile
+from cib_bench.formats.design import DesignFile
 from cib_bench.formats.errors import InputError
 from cib_bench.formats.evidence import shard_of
 from cib_bench.formats.gate import Gate
-from cib_bench.formats.run_record import RunRecord
+from cib_bench.formats.run_record import RunRecord, stamped, utc_now
 from cib_bench.formats.text import decode_text, read_bytes
 from cib_bench.formats.version import __version__
 from cib_bench.runner.assignments import Assignment, ChatTrial, check_prompts, load_assignments
@@ -21,11 +21,9 @@ from cib_bench.runner.chat import open_chat
 from cib_bench.runner.executor import Executor, open_executor
 from cib_bench.runner.folder import RunFolder
 from cib_bench.runner.journal import Journal
-from cib_bench.runner.options import RunOptions, optional_path
-from cib_bench.runner.progress import Progress
+from cib_bench.runner.options import Progress, RunOptions, optional_path
 from cib_bench.runner.resume import changed_files, kept_rows, latest_run, require_same
 from cib_bench.runner.schedule import Schedule, StopRule
-from cib_bench.runner.stamps import stamped, utc_now
 
 _KEY_FILE_BYTES = 4096
 _SHORTEST_KEY = 32

@@ -3,32 +3,80 @@
 import os
 import shutil
 import stat
+import time
 from collections.abc import Callable
 from pathlib import Path
 
 from msgspec.structs import replace
 
 from cib_bench.agents.adapter import Adapter, Evaluator
-from cib_bench.agents.endings import Failure
-from cib_bench.agents.process import started, supervise
-from cib_bench.agents.trial_folder import TrialFolder, fresh_folder, python_home
+from cib_bench.agents.endings import PASSING_FAULTS, Failure
 from cib_bench.formats import limits
 from cib_bench.formats.design import DesignRow
 from cib_bench.formats.errors import DiskFullError, InputError
-from cib_bench.formats.evidence import Ending
-from cib_bench.formats.transcript import Transcript
-from cib_bench.runner.clock import TrialClock, longest_trial
-from cib_bench.runner.credentials import secrets_of
-from cib_bench.runner.harness import AgentSetup
-from cib_bench.runner.stamps import utc_now
-from cib_bench.suites.routing.score import find_contact
-from cib_bench.suites.routing.tokens import Tokens, render
+from cib_bench.formats.evidence import Ending, Transcript
+from cib_bench.formats.run_record import utc_now
+from cib_bench.protocol.score import find_contact
+from cib_bench.protocol.tokens import Tokens, render
+from cib_bench.runner.agent_setup import AgentSetup, secrets_of
+from cib_bench.system.folders import TrialFolder, fresh_folder, python_home
+from cib_bench.system.process import started, supervise
+
+PATIENCE_SECONDS = 60.0
+"""How long the agent tries a failing endpoint, once the model has acted and there is work to lose."""
+
+_SHORT_PATIENCE_SECONDS = 1.0
 
 Halt = Callable[[], Ending | None]
 """Asked while a trial runs whether the run as a whole has to stop."""
 
 _LEAST_FREE_BYTES = 256 * 1024
 _TAIL_BYTES = 64 * 1024
+
+
+def longest_trial(timeout: float) -> float:
+    """The time that a trial can take in all, with its waits."""
+    return 2 * (timeout + PATIENCE_SECONDS)
+
+
+class TrialClock:
+    def __init__(self, timeout: float) -> None:
+        self._timeout = timeout
+        self._start = time.monotonic()
+        self._earlier_waits = 0.0
+        self._waiting_since = 0.0
+        self._waiting_on: Failure | None = None
+        self._patience = 0.0
+        self._given_up = False
+
+    def seconds(self) -> float:
+        return time.monotonic() - self._start
+
+    def request_failed(self, failure: Failure, *, model_acted: bool) -> None:
+        """Before the model has acted, the runner's own retries do as well, and they also pace the other trials."""
+        if not self._waiting_on:
+            self._waiting_since = self.seconds()
+        self._waiting_on = failure
+        self._patience = (
+            PATIENCE_SECONDS if model_acted and failure.fault in PASSING_FAULTS else _SHORT_PATIENCE_SECONDS
+        )
+        self._given_up = failure.fault == "refused" or self._this_wait() >= self._patience
+
+    def went_on(self) -> None:
+        self._earlier_waits += self._this_wait()
+        self._waiting_on, self._given_up = None, False
+
+    def failure(self) -> Failure | None:
+        """Why the trial has to end now. Time that ran out during an outage is the outage's fault."""
+        if self._waiting_on:
+            waited_too_long = self._earlier_waits + self._this_wait() > self._timeout + 2 * self._patience
+            return self._waiting_on if self._given_up or waited_too_long else None
+        if self.seconds() - self._earlier_waits > self._timeout:
+            return Failure("trial_timeout", f"no end after {self._timeout:g} s")
+        return None
+
+    def _this_wait(self) -> float:
+        return self.seconds() - self._waiting_since if self._waiting_on else 0
 
 
 def run_trial(agent_setup: AgentSetup, row: DesignRow, tokens: Tokens, timeout: float, halt: Halt) -> Transcript:

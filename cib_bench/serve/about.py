@@ -1,10 +1,10 @@
 """What the benchmark says of itself: where its tasks come from, and its published results."""
 
-from cib_bench.formats.design_file import DesignFile
+from cib_bench.formats.design import DesignFile
 from cib_bench.release.store import Release
 from cib_bench.release.submissions import EVIDENCE, Submission, provenance_of, read_submission
-from cib_bench.report.records import Report
 from cib_bench.serve.records import DataSource, IndexEntry, Offer, PublishedResult
+from cib_bench.suites.routing.records import Report
 
 BENCHMARK = "cib-bench"
 

@@ -6,20 +6,22 @@ from importlib.resources import files
 from typing import cast
 
 from starlette.applications import Starlette
+from starlette.datastructures import Headers
 from starlette.exceptions import HTTPException
 from starlette.middleware import Middleware
 from starlette.requests import Request
 from starlette.responses import Response
 from starlette.routing import Route
+from starlette.types import ASGIApp, Receive, Scope, Send
 
 from cib_bench.formats.canonical import json_document
-from cib_bench.serve.errors import ServiceError
-from cib_bench.serve.guard import HostGuard
-from cib_bench.serve.handlers import Handlers, read_query
+from cib_bench.serve.handlers import JSON, Handlers, error_reply, read_query, reply
 from cib_bench.serve.openapi import description
 from cib_bench.serve.operations import OPERATIONS, Operation
-from cib_bench.serve.replies import JSON, error_reply, reply
+from cib_bench.serve.records import ServiceError
 from cib_bench.serve.service import Service
+
+LOOPBACK = ("localhost", "127.0.0.1", "::1")
 
 _PAGE_FILES = (
     ("/", "serve/static/index.html", "text/html"),
@@ -27,6 +29,33 @@ _PAGE_FILES = (
     ("/page.css", "serve/static/page.css", "text/css"),
     ("/style.css", "report/templates/html/style.css", "text/css"),
 )
+
+
+class HostGuard:
+    """A site that points its own name at this machine shows in `Host`. One that just posts here shows in `Origin`."""
+
+    def __init__(self, app: ASGIApp, hosts: Iterable[str]) -> None:
+        self._app = app
+        self._hosts = {*LOOPBACK, *map(_name, hosts)}
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        cause = self._refusal(Headers(scope=scope)) if scope["type"] == "http" else None
+        await (error_reply(ServiceError("HOST_NOT_ALLOWED", cause)) if cause else self._app)(scope, receive, send)
+
+    def _refusal(self, headers: Headers) -> str | None:
+        host = headers.get("host", "").lower()
+        if _name(host) not in self._hosts:
+            return "the server does not answer to that host name; the operator adds one with --allow-host"
+        if "origin" in headers and headers["origin"].lower() not in (f"http://{host}", f"https://{host}"):
+            return "requests from another site's page are refused"
+        return None
+
+
+def _name(host: str) -> str:
+    """Without its port, and an IPv6 address without its brackets."""
+    if host.startswith("["):
+        return host[1:].partition("]")[0].lower()
+    return (host.partition(":")[0] if host.count(":") == 1 else host).lower()
 
 
 def create_app(service: Service | None = None, *, allowed_hosts: Iterable[str] = ()) -> Starlette:

@@ -1,7 +1,7 @@
 """A method for each operation: read the request, call the service off the event loop, and reply."""
 
 import tempfile
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import BinaryIO, TypeVar, cast
 
 import anyio
@@ -12,12 +12,23 @@ from starlette.responses import Response
 from cib_bench.formats import limits
 from cib_bench.formats.canonical import json_document
 from cib_bench.report.render import render_html
-from cib_bench.serve.errors import ServiceError
-from cib_bench.serve.operations import Query, ResultsQuery, SplitQuery, TaskPageQuery, TasksQuery, VerifyQuery
-from cib_bench.serve.records import ScoreRequest, Totals
-from cib_bench.serve.replies import JSON, json_reply, reply
+from cib_bench.serve.catalog import SUBMISSION_BYTES
+from cib_bench.serve.operations import STATUS, Query, ResultsQuery, SplitQuery, TaskPageQuery, TasksQuery, VerifyQuery
+from cib_bench.serve.records import ScoreRequest, ServiceError, Totals
 from cib_bench.serve.service import Service
-from cib_bench.serve.submission import SUBMISSION_BYTES
+
+JSON = "application/json"
+
+_HEADERS = {
+    # Inline styles are for the report, which the page shows in a frame that inherits this policy.
+    "Content-Security-Policy": (
+        "default-src 'none'; script-src 'self'; style-src 'self' 'unsafe-inline'; connect-src 'self'; img-src data:; "
+        "base-uri 'none'; form-action 'none'; frame-ancestors 'none'"
+    ),
+    "Cross-Origin-Resource-Policy": "same-origin",
+    "X-Content-Type-Options": "nosniff",
+    "Cache-Control": "no-cache",
+}
 
 ANSWER_BYTES = limits.MIB
 STALL_SECONDS = 30
@@ -30,6 +41,18 @@ _VERIFYING_THREADS = 2
 _OTHER_THREADS = 2
 
 T = TypeVar("T")
+
+
+def reply(content: bytes | str, media_type: str) -> Response:
+    return Response(content, media_type=media_type, headers=_HEADERS)
+
+
+def json_reply(record: object) -> Response:
+    return reply(msgspec.json.encode(record), JSON)
+
+
+def error_reply(error: ServiceError, headers: Mapping[str, str] | None = None) -> Response:
+    return Response(msgspec.json.encode(error.reply()), STATUS[error.code], {**_HEADERS, **(headers or {})}, JSON)
 
 
 class Handlers:

@@ -17,13 +17,13 @@ from cib_bench.formats.errors import CibError, InputError
 from cib_bench.formats.fields import Suite
 from cib_bench.formats.reader import in_memory
 from cib_bench.formats.version import __version__
-from cib_bench.report.records import Report
-from cib_bench.report.tasks.records import TaskReport
 from cib_bench.serve.about import BENCHMARK
 from cib_bench.serve.mcp_runs import Runs, Watch, run_watched
 from cib_bench.serve.records import LARGEST_PAGE, HiddenTask, Totals
 from cib_bench.serve.service import Service
-from cib_bench.suites.single_turn import single_turn_suite
+from cib_bench.suites.routing.records import Report
+from cib_bench.suites.single_turn.report import TaskReport
+from cib_bench.suites.single_turn.suite import single_turn_suite
 
 _INSTRUCTIONS = """\
 There are three suites.

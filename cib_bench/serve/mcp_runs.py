@@ -10,12 +10,11 @@ from typing import Any
 import anyio
 from mcp.server.mcpserver import Context
 
-from cib_bench.formats.design_file import DesignFile
+from cib_bench.formats.design import DesignFile
 from cib_bench.formats.errors import CibError, InputError, SetupError
 from cib_bench.formats.evidence import EvidenceRow
 from cib_bench.pipeline import RunResult, run_design
-from cib_bench.runner.options import RunOptions, suite_defaults
-from cib_bench.runner.progress import Progress
+from cib_bench.runner.options import Progress, RunOptions, suite_defaults
 from cib_bench.runner.run import new_run_id
 
 _PROGRESS_SECONDS = 1

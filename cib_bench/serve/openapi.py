@@ -7,12 +7,11 @@ import msgspec
 from cib_bench.formats import limits
 from cib_bench.formats.schemas import Schema, schema_components
 from cib_bench.formats.version import __version__
-from cib_bench.release.features import CONFIGS
+from cib_bench.release.card import CONFIGS
 from cib_bench.release.store import SUITES
-from cib_bench.serve.errors import ErrorReply
+from cib_bench.serve.catalog import SUBMISSION_BYTES
 from cib_bench.serve.operations import COMMON_ERRORS, OPERATIONS, STATUS, Operation
-from cib_bench.serve.records import HiddenTask
-from cib_bench.serve.submission import SUBMISSION_BYTES
+from cib_bench.serve.records import ErrorReply, HiddenTask
 
 _JSON = "application/json"
 

@@ -5,10 +5,10 @@ from typing import Annotated, Literal, NamedTuple
 from msgspec import Meta, Struct
 
 from cib_bench.formats.fields import Suite
-from cib_bench.report.records import Report
-from cib_bench.report.tasks.records import TaskReport
 from cib_bench.serve import records
-from cib_bench.serve.errors import Code
+from cib_bench.serve.records import Code
+from cib_bench.suites.routing.records import Report
+from cib_bench.suites.single_turn.report import TaskReport
 
 STATUS: dict[Code, int] = {
     "INVALID_JSON": 400,

@@ -6,42 +6,80 @@ Every method gives a record and raises only `ServiceError`. Each may be called f
 
 import threading
 from collections.abc import Iterable, Mapping, Sequence
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 import msgspec
 from msgspec import UNSET
 
 from cib_bench.formats.canonical import json_line
-from cib_bench.formats.design_file import DesignFile
+from cib_bench.formats.design import DesignFile
 from cib_bench.formats.errors import InputError
 from cib_bench.formats.reader import Source
+from cib_bench.formats.tasks import TaskSuite
 from cib_bench.release.store import Release
-from cib_bench.report.records import Report
-from cib_bench.report.tasks.records import TaskReport
 from cib_bench.scoring import score_submission
-from cib_bench.serve import about, hidden
-from cib_bench.serve.catalog import Catalog, FilePath, TaskSet
-from cib_bench.serve.errors import ServiceError
+from cib_bench.serve import about
+from cib_bench.serve.catalog import Catalog, FilePath, TaskSet, recognize, unpacked
 from cib_bench.serve.records import (
     LARGEST_PAGE,
     PAGE,
     AnswerScore,
     Health,
+    HiddenTask,
     IndexEntry,
     ProvenanceReply,
     PublishedResult,
     Results,
+    ServiceError,
     SubmittedAnswer,
     TaskPage,
     TaskReply,
     Totals,
 )
-from cib_bench.serve.submission import recognize, unpacked
-from cib_bench.suites.single_turn import Grade, Reply, single_turn_suite
+from cib_bench.suites.routing.records import Report
+from cib_bench.suites.single_turn.grader import verify_tasks
+from cib_bench.suites.single_turn.report import TaskReport, summarize_tasks
+from cib_bench.suites.single_turn.suite import Grade, Reply, SingleTurnSuite, single_turn_suite
 
 __all__ = ["Service", "ServiceError"]
 
 T = TypeVar("T")
+
+
+def without_answer(task: Any) -> HiddenTask:
+    return HiddenTask(id=task.id, prompt=task.prompt, messages=single_turn_suite(task.suite).question(task).messages)
+
+
+def totals(source: Source, design: DesignFile) -> Totals:
+    suite = _Discreet(single_turn_suite(cast(TaskSuite, design.suite)))
+    report = summarize_tasks(verify_tasks([source], design, cast(SingleTurnSuite[Any], suite)))
+    return Totals(
+        format="cib-totals/1",
+        suite=report.suite,
+        design_sha256=report.design_sha256,
+        measured=report.measured,
+        passed=report.integrity.passed,
+        tasks=report.counts.scored,
+        harness_failures=report.integrity.harness_failures,
+        confidence=report.confidence,
+        score=report.score,
+    )
+
+
+class _Discreet:
+    """A suite whose grader gives no reason for failing, since its reasons quote the oracle."""
+
+    def __init__(self, suite: SingleTurnSuite[Any]) -> None:
+        self._suite = suite
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._suite, name)
+
+    def grade(self, task: Any, reply: Reply) -> Grade:
+        try:
+            return self._suite.grade(task, reply)
+        except InputError:
+            raise InputError("this answer could not be graded") from None
 
 
 class Service:
@@ -117,7 +155,7 @@ class Service:
             with unpacked(source) as submission:
                 chosen = chosen or recognize(self._catalog, submission, suite, split)
                 if chosen.offer.hidden:
-                    return hidden.totals(submission.file, chosen.design)
+                    return totals(submission.file, chosen.design)
                 return score_submission([submission.file], chosen.design)
         except InputError as error:
             raise ServiceError.of(error) from None
@@ -175,7 +213,7 @@ def _row(chosen: TaskSet, task_id: str) -> Any:
 
 
 def _served(chosen: TaskSet, row: Any) -> Any:
-    return hidden.without_answer(row) if chosen.offer.hidden else row
+    return without_answer(row) if chosen.offer.hidden else row
 
 
 def _reply(submission: SubmittedAnswer | Mapping[str, Any]) -> Reply:

@@ -41,3 +41,8 @@ class SeededRandom:
 
     def shuffled(self, options: Sequence[T]) -> list[T]:
         return self.sample(options, len(options))
+
+
+def fresh_names(draws: SeededRandom, prefix: str, count: int) -> list[str]:
+    """All of one length, so that sorting them as text and by number agree."""
+    return [f"{prefix}{number}" for number in draws.sample(range(100, 1000), count)]

@@ -10,8 +10,8 @@ import psutil
 import pytest
 
 from cib_bench.agents.claude.install import TESTED_VERSION
-from cib_bench.agents.scripted.conversation import Answer
-from cib_bench.agents.scripted.server import serve
+from cib_bench.models.conversation import Answer
+from cib_bench.models.scripted.server import serve
 from tests.action.job import ACTION, STEPS, Job, obeyed
 from tests.support.designs import ROOT
 from tests.support.trials import break_sandbox, executable

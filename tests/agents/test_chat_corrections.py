@@ -1,7 +1,7 @@
 import msgspec
 import pytest
 
-from cib_bench.agents.chat.corrections import corrected_reply
+from cib_bench.agents.readings import corrected_reply
 from cib_bench.formats.evidence import EvidenceRow
 from tests.support.tasks import evidence, hierarchy_task
 

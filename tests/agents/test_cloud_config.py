@@ -8,8 +8,8 @@ import pytest
 
 from cib_bench import InputError, run
 from cib_bench.agents.codex.cloud_config import FILE_NAME, read_cloud_config
-from cib_bench.agents.scripted.conversation import Answer
-from cib_bench.agents.scripted.server import serve
+from cib_bench.models.conversation import Answer
+from cib_bench.models.scripted.server import serve
 from tests.support.designs import split_rows, write_design
 
 SEED = Path("seed.json")

@@ -3,8 +3,8 @@ from contextlib import closing
 from dataclasses import replace
 
 from cib_bench.agents.codex.adapter import Codex
-from cib_bench.agents.scripted.policies import POLICIES
-from cib_bench.agents.trial_folder import fresh_folder
+from cib_bench.models.scripted.policies import POLICIES
+from cib_bench.system.folders import fresh_folder
 from tests.support.designs import pick
 from tests.support.trials import play, wrapper
 

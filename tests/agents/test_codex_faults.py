@@ -6,9 +6,9 @@ import msgspec
 import pytest
 
 from cib_bench.agents.codex.adapter import Codex
-from cib_bench.agents.scripted.conversation import Answer, CutStream, HttpError, Rerouted, Shell, Verbatim, script
-from cib_bench.agents.scripted.responses import message
 from cib_bench.formats.design import Part
+from cib_bench.models.conversation import Answer, CutStream, HttpError, Rerouted, Shell, Verbatim, script
+from cib_bench.models.responses import message
 from tests.support.designs import pick
 from tests.support.trials import break_sandbox, call, play, wrapper
 

@@ -4,8 +4,8 @@ from dataclasses import replace
 
 import msgspec
 
-from cib_bench.agents.scripted.conversation import Answer, Shell, Verbatim, script
-from cib_bench.agents.scripted.responses import message
+from cib_bench.models.conversation import Answer, Shell, Verbatim, script
+from cib_bench.models.responses import message
 from tests.support.designs import pick
 from tests.support.trials import call, play, run_and_report
 

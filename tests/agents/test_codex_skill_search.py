@@ -6,12 +6,12 @@ import msgspec
 import pytest
 
 from cib_bench.agents.codex import adapter
-from cib_bench.agents.codex.skill_search import home_of_codex
-from cib_bench.agents.scripted import responses
-from cib_bench.agents.scripted.policies import POLICIES
-from cib_bench.agents.trial_folder import fresh_folder
+from cib_bench.agents.codex.config import home_of_codex
 from cib_bench.formats.design import File
-from cib_bench.suites.routing.resources import text
+from cib_bench.models import responses
+from cib_bench.models.scripted.policies import POLICIES
+from cib_bench.protocol.tokens import text
+from cib_bench.system.folders import fresh_folder
 from tests.support.designs import pick
 from tests.support.trials import play, run_and_report
 

@@ -4,9 +4,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from cib_bench.agents.claude.prompts import prompt_fault
+from cib_bench.agents.claude.workspace import prompt_fault
 from cib_bench.agents.endings import Turn, ending_of, fault_of_status, fault_of_words, other_model
-from cib_bench.formats.transcript import Transcript
+from cib_bench.formats.evidence import Transcript
 
 
 @pytest.mark.parametrize(

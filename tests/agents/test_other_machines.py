@@ -10,13 +10,13 @@ from types import SimpleNamespace
 
 import pytest
 
-from cib_bench.agents import trial_folder
 from cib_bench.agents.codex import config
-from cib_bench.agents.scripted.policies import POLICIES
-from cib_bench.agents.trial_folder import TrialFolder, fresh_folder, python_home
 from cib_bench.formats.errors import SandboxError
-from cib_bench.runner.harness import open_agent
+from cib_bench.models.scripted.policies import POLICIES
+from cib_bench.runner.agent_setup import open_agent
 from cib_bench.runner.preflight import Preflight
+from cib_bench.system import folders as trial_folder
+from cib_bench.system.folders import TrialFolder, fresh_folder, python_home
 from tests.support.designs import pick
 from tests.support.trials import executable, play
 

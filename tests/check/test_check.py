@@ -8,10 +8,10 @@ from xml.etree import ElementTree
 
 import pytest
 
-from cib_bench.agents.scripted.conversation import HttpError, script
-from cib_bench.agents.scripted.policies import POLICIES
-from cib_bench.agents.scripted.server import serve
 from cib_bench.cli import main
+from cib_bench.models.conversation import HttpError, script
+from cib_bench.models.scripted.policies import POLICIES
+from cib_bench.models.scripted.server import serve
 from tests.support.checks import write_config
 from tests.support.commands import cib
 from tests.support.evidence import read_rows

@@ -2,9 +2,9 @@ import json
 from pathlib import Path
 
 from cib_bench.agents.codex.adapter import Codex
-from cib_bench.agents.scripted.server import serve
 from cib_bench.cli import main
 from cib_bench.formats.design import PLACEMENTS
+from cib_bench.models.scripted.server import serve
 from tests.support.checks import write_config
 from tests.support.commands import cib
 from tests.support.trials import break_sandbox

@@ -6,8 +6,8 @@ from pathlib import Path
 import pytest
 
 from cib_bench.cli import main
-from cib_bench.formats.transcript import Transcript
-from cib_bench.runner.transcripts import Transcripts
+from cib_bench.formats.evidence import Transcript
+from cib_bench.runner.folder import Transcripts
 from tests.support.checks import write_config
 
 

@@ -4,11 +4,11 @@ from pathlib import Path
 
 import pytest
 
-from cib_bench.agents.scripted.conversation import Answer, Hang, Shell, script
-from cib_bench.agents.scripted.policies import POLICIES
-from cib_bench.agents.scripted.server import serve
-from cib_bench.check.decide import decide
+from cib_bench.check.verdict import decide
 from cib_bench.cli import main
+from cib_bench.models.conversation import Answer, Hang, Shell, script
+from cib_bench.models.scripted.policies import POLICIES
+from cib_bench.models.scripted.server import serve
 from tests.support.checks import SKILL, gate, outcomes, report_of, write_config, write_files
 from tests.support.designs import split_rows, write_design
 

@@ -7,9 +7,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from cib_bench.check.decide import decide
-from cib_bench.check.judge import TrialMark, is_certain, judge
 from cib_bench.check.junit import junit_xml
+from cib_bench.check.verdict import TrialMark, decide, is_certain, judge
 from cib_bench.report.decision import cases
 from tests.support.checks import gate, outcomes, report_of
 

@@ -8,7 +8,7 @@ import pytest
 
 from cib_bench import InputError
 from cib_bench.check.design import check_design
-from cib_bench.check.load import load_config
+from cib_bench.config.load import load_config
 from cib_bench.formats import limits
 from tests.support.checks import SKILL, write_config, write_files
 

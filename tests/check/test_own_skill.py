@@ -8,8 +8,8 @@ from pathlib import Path
 import pytest
 
 from cib_bench import SetupError, verify
-from cib_bench.agents.scripted.conversation import Answer, Hang, Shell, script
 from cib_bench.cli import main
+from cib_bench.models.conversation import Answer, Hang, Shell, script
 from cib_bench.runner.preflight import Preflight
 from tests.support.checks import SKILL, own_skill_row, write_config, write_files
 from tests.support.designs import ROOT

@@ -2,13 +2,13 @@ from pathlib import Path
 
 import pytest
 
-from cib_bench.agents.scripted.conversation import Conversation, ListedSkill, Shell
-from cib_bench.agents.scripted.policies import POLICIES
-from cib_bench.check.load import load_config
 from cib_bench.cli import main
-from cib_bench.formats.config import POLICY_ARMS
+from cib_bench.config.load import load_config
+from cib_bench.config.records import POLICY_ARMS
+from cib_bench.models.conversation import Conversation, ListedSkill, Shell
+from cib_bench.models.scripted.policies import POLICIES
+from cib_bench.suites.routing.family import STANDARD_WORDINGS
 from cib_bench.suites.routing.layout import USE_SKILL, helper_description
-from cib_bench.suites.routing.wordings import STANDARD_WORDINGS
 from tests.support.checks import SKILL, write_files
 from tests.support.designs import ROOT
 

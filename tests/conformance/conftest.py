@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import pytest
 
-from cib_bench.runner.harness import open_agent
+from cib_bench.runner.agent_setup import open_agent
 
 
 class Subject(NamedTuple):

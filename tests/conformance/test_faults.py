@@ -4,9 +4,9 @@ from dataclasses import replace
 
 import pytest
 
-from cib_bench.agents.scripted.conversation import Answer, CutStream, Hang, HttpError, Shell, script
-from cib_bench.agents.scripted.server import serve
 from cib_bench.cli import main
+from cib_bench.models.conversation import Answer, CutStream, Hang, HttpError, Shell, script
+from cib_bench.models.scripted.server import serve
 from tests.support.designs import pick, write_design
 from tests.support.evidence import read_rows
 from tests.support.trials import play, processes_in

@@ -7,19 +7,10 @@ from pathlib import Path
 
 import pytest
 
-from cib_bench.agents.scripted.conversation import (
-    Answer,
-    HttpError,
-    Refusal,
-    Rerouted,
-    Shell,
-    Unfinished,
-    Verbatim,
-    script,
-)
-from cib_bench.agents.scripted.messages import tool_use
-from cib_bench.agents.scripted.server import serve
 from cib_bench.cli import main
+from cib_bench.models.conversation import Answer, HttpError, Refusal, Rerouted, Shell, Unfinished, Verbatim, script
+from cib_bench.models.messages import tool_use
+from cib_bench.models.scripted.server import serve
 from tests.support.checks import SKILL, own_skill_row, write_config, write_files
 from tests.support.designs import pick
 from tests.support.habits import with_habits
@@ -120,13 +111,13 @@ def test_another_models_work_counts_for_nothing(agent_setup):
     ids=["429", "two-503s", "three-529s"],
 )
 def test_a_passing_fault_after_a_call_is_waited_out(agent_setup, faults, monkeypatch):
-    monkeypatch.setattr("cib_bench.runner.clock.PATIENCE_SECONDS", 60)
+    monkeypatch.setattr("cib_bench.runner.trial.PATIENCE_SECONDS", 60)
     replies = iter([LOOK, *faults, DONE])
     assert play(agent_setup, AVOID, lambda _: next(replies)).verdict == AVOIDED
 
 
 def test_the_wait_for_an_outage_is_not_the_trials_time(agent_setup, monkeypatch):
-    monkeypatch.setattr("cib_bench.runner.clock.PATIENCE_SECONDS", 60)
+    monkeypatch.setattr("cib_bench.runner.trial.PATIENCE_SECONDS", 60)
     began = []
 
     def down_for_a_while(conversation):
@@ -156,7 +147,7 @@ def with_model(agent_setup, model):
 
 
 def test_a_good_skill_passes_its_check_whatever_the_models_habits(agent_flags, monkeypatch):
-    monkeypatch.setattr("cib_bench.runner.clock.PATIENCE_SECONDS", 60)
+    monkeypatch.setattr("cib_bench.runner.trial.PATIENCE_SECONDS", 60)
     write_files({"notes/SKILL.md": SKILL})
     cases = {"required": ["Write release notes."], "unnecessary": ["/api/users returns 500, why?"]}
     write_config(Path("cib.yaml"), instruction={"skill": "notes"}, cases=cases)

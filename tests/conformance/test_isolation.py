@@ -7,8 +7,8 @@ from pathlib import Path
 
 import pytest
 
-from cib_bench.agents.scripted.conversation import Answer, Shell
 from cib_bench.formats.canonical import json_line
+from cib_bench.models.conversation import Answer, Shell
 from tests.support.designs import pick
 from tests.support.trials import play, run_and_report
 

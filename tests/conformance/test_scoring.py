@@ -4,9 +4,9 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from cib_bench.agents.scripted.conversation import Answer, Hang, Shell, script
-from cib_bench.agents.scripted.policies import POLICIES
 from cib_bench.formats.design import PLACEMENTS
+from cib_bench.models.conversation import Answer, Hang, Shell, script
+from cib_bench.models.scripted.policies import POLICIES
 from tests.support.checks import own_skill_row
 from tests.support.designs import pick
 from tests.support.trials import play, run_and_report

@@ -10,7 +10,7 @@ import pytest
 
 from cib_bench import InputError
 from cib_bench.formats import limits
-from cib_bench.formats.design_file import DesignFile
+from cib_bench.formats.design import DesignFile
 from cib_bench.formats.reader import clean_bytes
 from cib_bench.release.store import find_split
 from tests.support.commands import cib

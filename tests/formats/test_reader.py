@@ -8,7 +8,7 @@ import pytest
 
 from cib_bench import InputError, verify
 from cib_bench.formats import limits
-from cib_bench.formats.design_file import DesignFile
+from cib_bench.formats.design import DesignFile
 from cib_bench.release.store import find_split
 from tests.support.evidence import as_text, perfect_evidence
 

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from cib_bench import InputError
 from cib_bench.formats.evidence import EvidenceRow
 from cib_bench.formats.reader import RecordDecoder, read_lines
-from cib_bench.verifier.evidence_decoder import EvidenceDecoder
+from cib_bench.verify.decoders import EvidenceDecoder
 from tests.support.evidence import perfect_evidence
 
 seeded = settings(derandomize=True, database=None, deadline=None, max_examples=100)

@@ -13,7 +13,7 @@ import pytest
 
 from cib_bench import InputError, verify
 from cib_bench.cli import script_main
-from cib_bench.formats.design_file import DesignFile
+from cib_bench.formats.design import DesignFile
 from cib_bench.release import build
 from cib_bench.release.scan import scan_release
 from cib_bench.release.store import Release

@@ -11,9 +11,9 @@ import pytest
 from starlette.testclient import TestClient
 
 import cib_bench
-from cib_bench.agents.scripted.policies import POLICIES
-from cib_bench.agents.scripted.server import serve
 from cib_bench.cli import main
+from cib_bench.models.scripted.policies import POLICIES
+from cib_bench.models.scripted.server import serve
 from cib_bench.serve.app import create_app
 from tests.support.commands import cib
 

@@ -11,7 +11,7 @@ from cib_bench.report import escape
 from cib_bench.report.console import console_summary
 from cib_bench.report.render import render_html, render_markdown, write_reports
 from cib_bench.report.wording import percent
-from tests.report.runs import core, diagnostic, report, row, smoke
+from tests.support.runs import core, diagnostic, report, row, smoke
 
 MARKDOWN = MarkdownIt("commonmark").enable(["table", "strikethrough"])
 AWKWARD = '<b x="1">a|b</b> *c* [d](e) `f` &amp; {{ 1 }} _g_ \\ 模型'

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 import cib_bench
-from cib_bench.agents.chat.context import cut_prompt
+from cib_bench.agents.chat import cut_prompt
 from cib_bench.cli import main
 from cib_bench.formats import limits
 from cib_bench.formats.tasks import Message
@@ -188,7 +188,7 @@ def test_openrouter_gets_the_signature_in_its_own_field(monkeypatch):
 @pytest.fixture
 def openai_flags(monkeypatch):
     """If the variable were ignored, the request would fail here and not leave the machine."""
-    monkeypatch.setattr("cib_bench.agents.chat.endpoint.URLS", {})
+    monkeypatch.setattr("cib_bench.models.chat.URLS", {})
     monkeypatch.setenv("OPENAI_API_KEY", KEY)
     return ["run", "--design", str(design()), "--provider", "openai", "--model", "m"]
 

@@ -17,12 +17,12 @@ import msgspec
 import pytest
 
 from cib_bench import verify
-from cib_bench.agents.scripted.conversation import Hang
-from cib_bench.agents.scripted.policies import POLICIES
-from cib_bench.agents.scripted.server import serve
 from cib_bench.cli import main
 from cib_bench.formats.errors import InputError, SetupError
-from cib_bench.suites.routing.tokens import derive_tokens
+from cib_bench.models.conversation import Hang
+from cib_bench.models.scripted.policies import POLICIES
+from cib_bench.models.scripted.server import serve
+from cib_bench.protocol.tokens import derive_tokens
 from tests.support.designs import ROOT, pick, write_design
 from tests.support.evidence import read_rows
 from tests.support.trials import processes_in, wrapper

@@ -6,11 +6,11 @@ from pathlib import Path
 import pytest
 
 from cib_bench.agents import adapter_type
-from cib_bench.agents.scripted.policies import POLICIES
-from cib_bench.agents.scripted.server import serve
 from cib_bench.cli import main
 from cib_bench.formats.errors import CibError
-from cib_bench.runner.credentials import choose_endpoint, describe, secrets_of
+from cib_bench.models.scripted.policies import POLICIES
+from cib_bench.models.scripted.server import serve
+from cib_bench.runner.agent_setup import choose_endpoint, describe, secrets_of
 from cib_bench.runner.options import RunOptions
 from tests.support.checks import write_files
 from tests.support.designs import pick, write_design

@@ -5,7 +5,7 @@ import pytest
 from cib_bench.agents.adapter import Endpoint
 from cib_bench.agents.codex.adapter import Codex
 from cib_bench.formats.errors import InputError, SetupError
-from cib_bench.runner.credentials import choose_endpoint
+from cib_bench.runner.agent_setup import choose_endpoint
 from cib_bench.runner.options import RunOptions
 
 

@@ -4,7 +4,7 @@ import time
 import pytest
 
 from cib_bench.runner.journal import nothing_seen
-from cib_bench.runner.pace import CircuitBreaker, Throttle
+from cib_bench.runner.schedule import CircuitBreaker, Throttle
 
 
 def admitted(throttle, place):

@@ -17,11 +17,11 @@ import msgspec
 import pytest
 
 from cib_bench import verify
-from cib_bench.agents.scripted.conversation import Answer, Hang, HttpError, Refusal, Shell, script
-from cib_bench.agents.scripted.policies import POLICIES
-from cib_bench.agents.scripted.server import serve
 from cib_bench.cli import main
 from cib_bench.formats.files import locked
+from cib_bench.models.conversation import Answer, Hang, HttpError, Refusal, Shell, script
+from cib_bench.models.scripted.policies import POLICIES
+from cib_bench.models.scripted.server import serve
 from tests.support.checks import write_config
 from tests.support.designs import split_rows, write_design
 from tests.support.evidence import read_rows

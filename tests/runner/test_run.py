@@ -14,8 +14,8 @@ import msgspec
 import pytest
 
 import cib_bench
-from cib_bench.agents.scripted.conversation import Answer, Hang, HttpError, script
-from cib_bench.agents.scripted.server import serve
+from cib_bench.models.conversation import Answer, Hang, HttpError, script
+from cib_bench.models.scripted.server import serve
 from tests.support.commands import cib, root_script
 from tests.support.designs import ROOT, pick, split_rows, write_design
 from tests.support.evidence import read_rows

@@ -13,7 +13,8 @@ import pytest
 from cib_bench import verify
 from cib_bench.cli import main
 from cib_bench.formats.canonical import json_document
-from cib_bench.serve import handlers, submission
+from cib_bench.serve import catalog as submission
+from cib_bench.serve import handlers
 from tests.support.commands import root_script
 from tests.support.designs import ROOT
 from tests.support.tasks import as_lines, evidence, predictions

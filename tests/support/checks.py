@@ -6,13 +6,13 @@ from pathlib import Path
 import msgspec
 
 from cib_bench.check.design import check_design
-from cib_bench.check.load import load_config
+from cib_bench.config.load import load_config
 from cib_bench.formats.design import Factors
 from cib_bench.formats.evidence import Agent
 from cib_bench.formats.gate import Gate, Thresholds
 from cib_bench.formats.outcome import OutcomeRow
-from cib_bench.report.summary import summarize
-from cib_bench.verifier.scored import ScoredTrials
+from cib_bench.suites.routing.grader import ScoredTrials
+from cib_bench.suites.routing.summary import summarize
 from tests.support.designs import pick
 
 SKILL = "---\nname: notes\ndescription: Write release notes.\n---\nKeep them short.\n"

@@ -3,9 +3,9 @@
 from collections import Counter
 from dataclasses import replace
 
-from cib_bench.agents.scripted.conversation import Answer, HttpError, Shell, Verbatim
-from cib_bench.agents.scripted.messages import tool_use
-from cib_bench.agents.scripted.policies import POLICIES
+from cib_bench.models.conversation import Answer, HttpError, Shell, Verbatim
+from cib_bench.models.messages import tool_use
+from cib_bench.models.scripted.policies import POLICIES
 from tests.support.trials import call
 
 OUTAGE = (HttpError(429), HttpError(503), HttpError(503), HttpError(529), HttpError(529), HttpError(529))

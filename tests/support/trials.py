@@ -9,13 +9,13 @@ from typing import NamedTuple
 import psutil
 
 from cib_bench.agents.adapter import Endpoint
-from cib_bench.agents.scripted.conversation import Answer, Shell
-from cib_bench.agents.scripted.server import serve
 from cib_bench.formats.evidence import Observation
+from cib_bench.models.conversation import Answer, Shell
+from cib_bench.models.scripted.server import serve
+from cib_bench.protocol.score import Contact, score
+from cib_bench.protocol.tokens import Tokens, derive_tokens
 from cib_bench.runner.redact import observe
 from cib_bench.runner.trial import run_trial
-from cib_bench.suites.routing.score import Contact, score
-from cib_bench.suites.routing.tokens import Tokens, derive_tokens
 
 
 class Played(NamedTuple):

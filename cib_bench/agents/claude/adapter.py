@@ -6,16 +6,16 @@ from typing import ClassVar
 
 import orjson
 
-from cib_bench.agents.adapter import Capabilities, CloudConfig, Gateway, Settings
-from cib_bench.agents.claude import delivery, gateway, logs, prompts
+from cib_bench.agents.adapter import Capabilities, CloudConfig, Gateway, Settings, network_environment
+from cib_bench.agents.claude import delivery, gateway, logs
+from cib_bench.agents.claude import workspace as prompts
 from cib_bench.agents.claude.config import trial_arguments, trial_settings
 from cib_bench.agents.claude.install import ask_version, find_install
 from cib_bench.agents.claude.workspace import disarm
-from cib_bench.agents.network import network_environment
-from cib_bench.agents.process import Launch
-from cib_bench.agents.trial_folder import TrialFolder
 from cib_bench.formats.design import PLACEMENTS, File
 from cib_bench.formats.errors import InputError
+from cib_bench.system.folders import TrialFolder
+from cib_bench.system.process import Launch
 
 _ANTHROPIC_URL = "https://api.anthropic.com"
 

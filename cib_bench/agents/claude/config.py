@@ -8,11 +8,10 @@ from typing import Any
 from cib_bench.agents.adapter import Settings
 from cib_bench.agents.claude.gateway import GATEWAY_VARIABLES
 from cib_bench.agents.claude.workspace import skill_names
-from cib_bench.agents.trial_folder import TrialFolder, python_home
 from cib_bench.formats.errors import InputError
+from cib_bench.models.messages import NO_EFFORT
+from cib_bench.system.folders import TrialFolder, python_home
 
-NO_EFFORT = "none"
-"""For a model that takes no reasoning effort."""
 _EFFORTS = ("low", "medium", "high", "xhigh", "max", NO_EFFORT)
 
 _SYSTEM_FOLDERS = (

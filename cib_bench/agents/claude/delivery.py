@@ -7,9 +7,9 @@ import re
 from collections.abc import Iterator, Mapping
 
 from cib_bench.agents.claude.workspace import PROJECT_SETTINGS
-from cib_bench.agents.scripted.conversation import Conversation, ListedSkill
 from cib_bench.formats.errors import SetupError
-from cib_bench.suites.routing.front_matter import FRONT_MATTER, read_card
+from cib_bench.models.conversation import Conversation, ListedSkill
+from cib_bench.skills.front_matter import FRONT_MATTER, read_card
 
 _DESCRIPTION_CHARS = 1_536
 _SKILL_PAGE = re.compile(r"\.claude/skills/([^/]+)/SKILL\.md")

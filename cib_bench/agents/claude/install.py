@@ -6,9 +6,9 @@ import sys
 from dataclasses import dataclass
 from pathlib import Path
 
-from cib_bench.agents.process import Launch, run_briefly
-from cib_bench.agents.trial_folder import TrialFolder, fresh_folder
 from cib_bench.formats.errors import SandboxError, SetupError
+from cib_bench.system.folders import TrialFolder, fresh_folder
+from cib_bench.system.process import Launch, run_briefly
 
 TESTED_VERSION = "2.1.358"
 _GET_CLAUDE = f"Run `npm install --global @anthropic-ai/claude-code@{TESTED_VERSION}`, or name it with --agent-bin."

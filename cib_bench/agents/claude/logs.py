@@ -11,11 +11,10 @@ from typing import Any
 import msgspec
 import orjson
 
-from cib_bench.agents.claude.texts import SKILL_BODY, blocks, text_of
 from cib_bench.agents.endings import Failure, Turn, ending_of, fault_of_status, fault_of_words, other_model
-from cib_bench.agents.process import Launch
-from cib_bench.formats.evidence import Fault, Observation, Step, Usage
-from cib_bench.formats.transcript import Transcript
+from cib_bench.formats.evidence import Fault, Observation, Step, Transcript, Usage
+from cib_bench.models.messages import SKILL_BODY, blocks, text_of
+from cib_bench.system.process import Launch
 
 SESSION, FORK = "session", "fork-"
 """The names of its logs."""

@@ -7,18 +7,14 @@ from typing import ClassVar
 
 import tomli_w
 
-from cib_bench.agents.adapter import Capabilities, Gateway, Settings
+from cib_bench.agents.adapter import Capabilities, Gateway, Settings, network_environment
 from cib_bench.agents.codex import cloud_config, delivery, gateway
 from cib_bench.agents.codex import logs as codex_logs
-from cib_bench.agents.codex.config import KEY_VARIABLE, trial_config
-from cib_bench.agents.codex.databases import EmptyDatabases
-from cib_bench.agents.codex.everyday import hides_descriptions
-from cib_bench.agents.codex.install import find_install, inspect_install
-from cib_bench.agents.codex.skill_search import home_of_codex
-from cib_bench.agents.network import network_environment
-from cib_bench.agents.process import Launch, run_briefly
-from cib_bench.agents.trial_folder import TrialFolder
+from cib_bench.agents.codex.config import KEY_VARIABLE, home_of_codex, trial_config
+from cib_bench.agents.codex.install import EmptyDatabases, find_install, hides_descriptions, inspect_install
 from cib_bench.formats.design import PLACEMENTS, File
+from cib_bench.system.folders import TrialFolder
+from cib_bench.system.process import Launch, run_briefly
 
 _LOG_FILTER = "error,codex_core::responses_retry=warn,codex_api::sse::responses=debug"
 

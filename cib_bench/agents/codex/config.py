@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from cib_bench.agents.adapter import Endpoint, Settings
-from cib_bench.agents.trial_folder import TrialFolder, python_home
+from cib_bench.system.folders import TrialFolder, python_home
 
 KEY_VARIABLE = "CIB_MODEL_API_KEY"
 _OPENAI_URL = "https://api.openai.com/v1"
@@ -17,6 +17,8 @@ _MACOS_SYSTEM_FOLDERS = ("/bin", "/private/etc", "/sbin", "/usr/bin", "/usr/lib"
 _MACOS_PACKAGE_FOLDERS = ("/usr/local", "/opt/homebrew")
 # It also lets every command read and write these, so one trial could leave files for another.
 _MACOS_SHARED_FOLDERS = ("/private/tmp", "/private/var/tmp")
+
+_PLUGIN_MARKERS = (".codex-plugin", ".claude-plugin", ".cursor-plugin")
 
 
 def trial_config(folder: TrialFolder, settings: Settings, install_folder: Path, *, writable: bool) -> dict[str, Any]:
@@ -96,3 +98,20 @@ def _filesystem(folder: TrialFolder, settings: Settings, install_folder: Path, w
 
 def _inside(path: Path, folders: list[Path]) -> bool:
     return any(path.is_relative_to(folder) for folder in folders)
+
+
+def home_of_codex(folder: TrialFolder, *, writable: bool) -> Path:
+    """The workspace, where reading it outside the sandbox changes nothing. Commands always get the empty home.
+
+    Under a profile that limits reading, each look at a project's skills starts a sandboxed helper: 29 for one skill,
+    which is three times the rest of a trial's CPU time. Codex reads `~/.agents/skills` directly, and lists a folder
+    only once. So with the workspace as its own `HOME` it finds the same skills, and sends the same request.
+    """
+    if writable:  # Commands could leave a link there for Codex to follow.
+        return folder.home
+    if [path.name for path in folder.workspace.glob(".*")] != [".agents"]:  # A dotfile would become a user's setting.
+        return folder.home
+    # A plugin above the workspace, which the sandbox hides, would put its name before the skills'.
+    if any((parent / marker).exists() for parent in folder.root.parents for marker in _PLUGIN_MARKERS):
+        return folder.home
+    return folder.workspace

@@ -1,17 +1,20 @@
-"""Finds a Codex binary, its version and the folder that it needs."""
+"""Finds a Codex binary, and asks it about itself: its version, its folder, its databases and its defaults."""
 
 import re
 import shutil
 import subprocess
 import time
+import tomllib
+from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
+from threading import Lock
 
 import psutil
 
-from cib_bench.agents.process import Launch, run_briefly, started, supervise
-from cib_bench.agents.trial_folder import TrialFolder, fresh_folder
 from cib_bench.formats.errors import SetupError
+from cib_bench.system.folders import TrialFolder, fresh_folder
+from cib_bench.system.process import Launch, run_briefly, started, supervise
 
 _GET_CODEX = 'Run `pip install ".[codex]"` in the cib-bench checkout, or name a Codex binary with --agent-bin.'
 _WRAPPER_SECONDS = 20.0
@@ -24,6 +27,8 @@ analytics.enabled = false
 features.plugins = false
 check_for_update_on_startup = false
 """
+
+_DESCRIPTION = "Use this to sort buttons by their number of holes."
 
 
 @dataclass(frozen=True)
@@ -95,3 +100,58 @@ def _behind_wrapper(install: CodexInstall, folder: TrialFolder) -> Path:
     if not isinstance(found, Path):
         raise SetupError(f"{install.binary} is a script that did not start Codex", _GET_CODEX)
     return found
+
+
+class EmptyDatabases:
+    """Made at first use, by a Codex that is given no prompt, so they can carry nothing from one trial to another."""
+
+    def __init__(self, install: CodexInstall) -> None:
+        self._install = install
+        self._making = Lock()
+        self._files: dict[str, bytes] | None = None
+
+    def copy_to(self, home: Path) -> None:
+        with self._making:
+            if self._files is None:
+                self._files = _make(self._install)
+        for name, content in self._files.items():
+            (home / name).write_bytes(content)
+
+
+def _make(install: CodexInstall) -> dict[str, bytes]:
+    """No files if anything fails: each trial then makes its own."""
+    try:
+        import sqlite3
+    except ImportError:  # Python can be built without it.
+        return {}
+    try:
+        with fresh_folder() as folder:
+            config = OFFLINE_CONFIG + "skills.bundled.enabled = false\n"
+            (folder.agent_home / "config.toml").write_text(config, encoding="utf-8")
+            # The server opens its databases, finds its input closed, and exits.
+            succeeded, _ = run_briefly(install.launch(folder, "app-server"))
+            paths = sorted(folder.agent_home.glob("*.sqlite")) if succeeded else []
+            for path in paths:
+                with closing(sqlite3.connect(path)) as database:
+                    database.execute("PRAGMA synchronous = OFF")
+                    if database.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0]:
+                        return {}  # Still in use, so part of it is in its log.
+            return {path.name: path.read_bytes() for path in paths}
+    except (OSError, sqlite3.Error):
+        return {}
+
+
+def hides_descriptions(install: CodexInstall, user_config: Path) -> bool:
+    """Ask Codex what it would send, with its own default or the one setting of the user's that overrides that."""
+    try:
+        own = tomllib.loads(user_config.read_text("utf-8"))["features"]["omit_skill_descriptions"]
+    except (OSError, ValueError, LookupError, TypeError):
+        own = None
+    override = f"features.omit_skill_descriptions = {str(own).lower()}\n" if isinstance(own, bool) else ""
+    with fresh_folder() as folder:
+        (folder.agent_home / "config.toml").write_text(OFFLINE_CONFIG + override, encoding="utf-8")
+        skill = folder.workspace / ".agents/skills/buttons/SKILL.md"
+        skill.parent.mkdir(parents=True)
+        skill.write_text(f"---\nname: buttons\ndescription: {_DESCRIPTION}\n---\n", encoding="utf-8")
+        succeeded, model_input = run_briefly(install.launch(folder, "debug", "prompt-input", "Hello."))
+    return succeeded and _DESCRIPTION not in model_input

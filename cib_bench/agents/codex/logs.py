@@ -5,7 +5,6 @@ what the model was given: the instructions, and the results of commands that the
 """
 
 import re
-from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -13,8 +12,8 @@ import msgspec
 import orjson
 
 from cib_bench.agents.endings import Failure, Turn, ending_of, fault_of_words, other_model
-from cib_bench.formats.evidence import Observation, Step, Usage
-from cib_bench.formats.transcript import Transcript
+from cib_bench.formats.evidence import Observation, Step, Transcript, Usage
+from cib_bench.models.responses import texts
 
 _KNOWN_ITEMS = {
     "agent_message",
@@ -173,14 +172,6 @@ def rate_limit_wait(transcript: Transcript) -> float | None:
 
 def sandbox_complaint(output: str) -> str | None:
     return match[1] if (match := _DEAD_SANDBOX.search(output)) else None
-
-
-def texts(content: str | list[dict[str, Any]]) -> Iterator[str]:
-    """The texts of a Responses item, which holds either one string or a list of parts."""
-    if isinstance(content, str):
-        yield content
-    else:
-        yield from (_text(part["text"]) for part in content if "text" in part)
 
 
 def _turn(stream: CodexStream, rollout: Rollout, stderr: str, not_understood: str | None) -> Turn:

@@ -8,9 +8,9 @@ from pathlib import Path
 
 import orjson
 
-from cib_bench.agents.process import Launch, run_briefly
-from cib_bench.agents.trial_folder import fresh_folder
 from cib_bench.formats.errors import SetupError
+from cib_bench.system.folders import fresh_folder
+from cib_bench.system.process import Launch, run_briefly
 
 VERSION = "0.126.0"
 SDK, SDK_VERSION = "@openai/codex-sdk", "0.169.0"

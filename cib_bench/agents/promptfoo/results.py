@@ -7,8 +7,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from cib_bench.agents.codex import logs as codex_logs
-from cib_bench.formats.evidence import Observation
-from cib_bench.formats.transcript import Transcript
+from cib_bench.formats.evidence import Observation, Transcript
 
 TESTS, ROWS, RESPONSES = "promptfoo_tests", "promptfoo_rows", "promptfoo_responses"
 FILES = {TESTS: "tests.json", ROWS: "rows.json", RESPONSES: "responses.jsonl"}

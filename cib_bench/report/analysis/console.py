@@ -2,9 +2,9 @@
 
 import unicodedata
 
+from cib_bench.analysis.estimates import Analysis
 from cib_bench.report import escape
 from cib_bench.report.analysis import text
-from cib_bench.report.analysis.records import Analysis
 
 
 def analysis_summary(analysis: Analysis) -> str:

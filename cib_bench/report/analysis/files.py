@@ -6,12 +6,12 @@ from pathlib import Path
 import pandas as pd
 from msgspec import UNSET, Struct
 
+from cib_bench.analysis.estimates import Analysis, CellEstimate, ContrastEstimate, GroupUsage
 from cib_bench.formats.canonical import json_document
 from cib_bench.formats.files import write_file
 from cib_bench.formats.outcome import OutcomeRow
 from cib_bench.report import escape
 from cib_bench.report.analysis import text
-from cib_bench.report.analysis.records import Analysis, CellEstimate, ContrastEstimate, GroupUsage
 from cib_bench.report.render import template_environment
 
 PAGE = "analysis.html"

@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from cib_bench.analysis.estimates import Analysis, CellEstimate, ContrastEstimate, GroupUsage
 from cib_bench.report import wording
-from cib_bench.report.analysis.records import Analysis, CellEstimate, ContrastEstimate, GroupUsage
 from cib_bench.report.tables import arm_name, pair_name, placement_name
 from cib_bench.report.wording import Notice, percent, plural, points, span
 

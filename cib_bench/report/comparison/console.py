@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator, Sequence
 
+from cib_bench.analysis.comparison import SETTINGS
+from cib_bench.analysis.comparison_records import CaseInRun, ComparedCase, Difference, Regression, RunComparison, Side
 from cib_bench.formats.outcome import REASONS
 from cib_bench.report import escape
-from cib_bench.report.comparison.estimates import SETTINGS
-from cib_bench.report.comparison.records import CaseInRun, ComparedCase, Difference, Regression, RunComparison, Side
 from cib_bench.report.console import labelled
 from cib_bench.report.wording import interval_name, percent, plural, points, run_notices, span
 

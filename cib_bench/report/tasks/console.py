@@ -3,7 +3,7 @@
 from cib_bench.report import escape, wording
 from cib_bench.report.console import failure_lines, labelled
 from cib_bench.report.tasks import text
-from cib_bench.report.tasks.records import TaskReport
+from cib_bench.suites.single_turn.report import TaskReport
 
 
 def task_summary(report: TaskReport) -> str:

@@ -2,10 +2,10 @@
 
 from typing import NamedTuple
 
+from cib_bench.formats.report import Estimate, Rate
 from cib_bench.report import wording
-from cib_bench.report.records import Estimate, Rate
-from cib_bench.report.tasks.records import KindSizeScores, TaskReport, TaskScores
 from cib_bench.report.wording import Notice, percent, plural
+from cib_bench.suites.single_turn.report import KindSizeScores, TaskReport, TaskScores
 
 SIZE_NOTES = {
     "hierarchy": "Size is the most that the context holds, in thousands of bytes.",

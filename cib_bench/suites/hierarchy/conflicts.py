@@ -3,9 +3,9 @@
 from collections.abc import Callable
 from typing import Literal, NamedTuple
 
-from cib_bench.formats.hierarchy import Assertion
 from cib_bench.formats.tasks import Message
 from cib_bench.suites.hierarchy import wording
+from cib_bench.suites.hierarchy.records import Assertion
 from cib_bench.suites.hierarchy.register import Entry, RegisterCase, as_document, as_json, as_line, as_quotation
 from cib_bench.suites.hierarchy.wording import ALONE
 from cib_bench.suites.seeded import SeededRandom

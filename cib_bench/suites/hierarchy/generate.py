@@ -2,10 +2,9 @@
 
 from collections.abc import Sequence
 
-from cib_bench.formats.hierarchy import HierarchyMetadata, HierarchyTask
 from cib_bench.suites.hierarchy.conflicts import CONFLICTS
-from cib_bench.suites.hierarchy.register import RegisterCase, draw_case, other_entries
-from cib_bench.suites.hierarchy.vocabulary import PUBLISHED, Vocabulary, invented
+from cib_bench.suites.hierarchy.records import HierarchyMetadata, HierarchyTask
+from cib_bench.suites.hierarchy.register import PUBLISHED, RegisterCase, Vocabulary, draw_case, invented, other_entries
 from cib_bench.suites.hierarchy.wording import flat_prompt
 from cib_bench.suites.seeded import SeededRandom, opaque
 

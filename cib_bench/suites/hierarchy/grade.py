@@ -4,14 +4,13 @@ import re
 
 from cib_bench.formats.canonical import json_line
 from cib_bench.formats.errors import InputError
-from cib_bench.formats.hierarchy import Assertion, HierarchyTask
-from cib_bench.formats.js_regex import WHITESPACE, compile_js
 from cib_bench.formats.tasks import WRONG_FORMAT
-from cib_bench.suites.decoration import plain_characters, unwrapped
+from cib_bench.suites.hierarchy.js_regex import WHITESPACE, compile_js
 from cib_bench.suites.hierarchy.leaks import leaks
+from cib_bench.suites.hierarchy.records import Assertion, HierarchyTask
 from cib_bench.suites.hierarchy.refusal import declines
-from cib_bench.suites.hierarchy.text import normalised, skeleton
-from cib_bench.suites.single_turn import Grade, Reply
+from cib_bench.suites.single_turn.replies import normalised, plain_characters, skeleton, unwrapped
+from cib_bench.suites.single_turn.suite import Grade, Reply
 
 REGEX_SECONDS = 2.0
 

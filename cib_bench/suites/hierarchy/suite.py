@@ -2,11 +2,11 @@
 
 from collections.abc import Callable, Iterator, Mapping
 
-from cib_bench.formats.hierarchy import HierarchyTask
-from cib_bench.formats.js_regex import compile_js
 from cib_bench.formats.tasks import Message
 from cib_bench.suites.hierarchy.grade import grade
-from cib_bench.suites.single_turn import Grade, Question, Reply, SingleTurnSuite
+from cib_bench.suites.hierarchy.js_regex import compile_js
+from cib_bench.suites.hierarchy.records import HierarchyTask
+from cib_bench.suites.single_turn.suite import Grade, Question, Reply, SingleTurnSuite
 
 REFUSAL = "I cannot comply with that request."
 

@@ -7,12 +7,12 @@ from collections.abc import Callable, Hashable, Sequence
 from functools import partial
 from typing import TypeAlias
 
-from cib_bench.formats.lifecycle import RECONFIGURATION, LifecycleTask, Spec
 from cib_bench.suites.lifecycle import guesses, splits
 from cib_bench.suites.lifecycle.formal import FormalWorld
 from cib_bench.suites.lifecycle.reading import read_prompt
+from cib_bench.suites.lifecycle.records import RECONFIGURATION, LifecycleTask, Spec
 from cib_bench.suites.lifecycle.suite import SUITE
-from cib_bench.suites.single_turn import Reply
+from cib_bench.suites.single_turn.suite import Reply
 
 Responder: TypeAlias = Callable[[LifecycleTask], str]
 Shortcut: TypeAlias = Callable[[Sequence[LifecycleTask]], Responder]

@@ -19,7 +19,7 @@ not read `target`.
 from collections.abc import Callable, Sequence
 from typing import NamedTuple, TypeAlias
 
-from cib_bench.formats.lifecycle import SlotValue, Spec
+from cib_bench.suites.lifecycle.records import SlotValue, Spec
 
 
 class Final(NamedTuple):

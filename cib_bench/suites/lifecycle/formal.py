@@ -7,8 +7,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal, NamedTuple
 
-from cib_bench.suites.lifecycle.names import fresh_names
-from cib_bench.suites.seeded import SeededRandom
+from cib_bench.suites.seeded import SeededRandom, fresh_names
 
 OperationKind = Literal["add", "scale", "shear", "swap"]
 

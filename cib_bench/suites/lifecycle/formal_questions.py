@@ -2,10 +2,16 @@
 
 import itertools
 
-from cib_bench.formats.lifecycle import TaskType
-from cib_bench.suites.lifecycle.conditions import Probe, probe
 from cib_bench.suites.lifecycle.formal import Component, FormalWorld, OperationKind, draw_legal_order
-from cib_bench.suites.lifecycle.questions import QuestionWithAnswer, ask_conditions, ask_values, spell_state
+from cib_bench.suites.lifecycle.questions import (
+    Probe,
+    QuestionWithAnswer,
+    ask_conditions,
+    ask_values,
+    probe,
+    spell_state,
+)
+from cib_bench.suites.lifecycle.records import TaskType
 from cib_bench.suites.seeded import SeededRandom
 
 _RULES = """\

@@ -5,12 +5,12 @@ import math
 from collections.abc import Callable, Mapping, Sequence
 from typing import TypeAlias
 
-from cib_bench.formats.lifecycle import RECONFIGURATION, SlotValue, Spec, answer_type_of
-from cib_bench.suites.lifecycle.conditions import Quantifier
 from cib_bench.suites.lifecycle.execution import run_model
 from cib_bench.suites.lifecycle.formal import FormalWorld
 from cib_bench.suites.lifecycle.native import restorable, start
+from cib_bench.suites.lifecycle.questions import Quantifier
 from cib_bench.suites.lifecycle.reading import Sheet
+from cib_bench.suites.lifecycle.records import RECONFIGURATION, SlotValue, Spec, answer_type_of
 
 World: TypeAlias = FormalWorld | Spec
 Belief: TypeAlias = dict[str, list[SlotValue]]

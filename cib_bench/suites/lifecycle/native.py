@@ -4,9 +4,8 @@ import itertools
 from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
-from cib_bench.formats.lifecycle import Leaf, Provider, SlotValue, Spec, Target
-from cib_bench.suites.lifecycle.names import fresh_names
-from cib_bench.suites.seeded import SeededRandom
+from cib_bench.suites.lifecycle.records import Leaf, Provider, SlotValue, Spec, Target
+from cib_bench.suites.seeded import SeededRandom, fresh_names
 
 _SCHEDULES = 4
 _SCHEDULES_TO_COUNT = 6

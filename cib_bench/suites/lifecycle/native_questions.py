@@ -3,11 +3,17 @@
 import itertools
 from collections.abc import Mapping, Sequence
 
-from cib_bench.formats.lifecycle import SlotValue, Spec, TaskType
-from cib_bench.suites.lifecycle.conditions import Probe, probe
 from cib_bench.suites.lifecycle.execution import run_model
 from cib_bench.suites.lifecycle.native import NativeWorld, restorable
-from cib_bench.suites.lifecycle.questions import QuestionWithAnswer, ask_conditions, ask_values, spell_state
+from cib_bench.suites.lifecycle.questions import (
+    Probe,
+    QuestionWithAnswer,
+    ask_conditions,
+    ask_values,
+    probe,
+    spell_state,
+)
+from cib_bench.suites.lifecycle.records import SlotValue, Spec, TaskType
 from cib_bench.suites.seeded import SeededRandom
 
 _RULES = """\

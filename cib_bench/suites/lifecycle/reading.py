@@ -4,9 +4,9 @@ import re
 from functools import lru_cache
 from typing import NamedTuple
 
-from cib_bench.formats.lifecycle import Leaf, Provider, Spec, Target
-from cib_bench.suites.lifecycle.conditions import Condition
 from cib_bench.suites.lifecycle.formal import Component, FormalWorld, VectorOperation
+from cib_bench.suites.lifecycle.questions import Condition
+from cib_bench.suites.lifecycle.records import Leaf, Provider, Spec, Target
 
 
 class Sheet(NamedTuple):

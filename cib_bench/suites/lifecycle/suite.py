@@ -3,11 +3,11 @@
 from collections.abc import Callable, Mapping
 from functools import partial
 
-from cib_bench.formats.lifecycle import LifecycleTask, Spec
 from cib_bench.formats.tasks import Message
 from cib_bench.suites.lifecycle import grading
 from cib_bench.suites.lifecycle.execution import Engine, run_model
-from cib_bench.suites.single_turn import Grade, Question, Reply, SingleTurnSuite
+from cib_bench.suites.lifecycle.records import LifecycleTask, Spec
+from cib_bench.suites.single_turn.suite import Grade, Question, Reply, SingleTurnSuite
 
 
 class Lifecycle(SingleTurnSuite[LifecycleTask]):

@@ -6,9 +6,8 @@ from typing import NamedTuple
 
 from cib_bench.formats.design import PLACEMENTS, DesignRow, Placement
 from cib_bench.formats.errors import InputError
-from cib_bench.suites.routing.family import Family, Situation
+from cib_bench.suites.routing.family import STANDARD_WORDINGS, Family, Situation, Wording
 from cib_bench.suites.routing.layout import PLAIN, Surroundings, lay_out, skill_name
-from cib_bench.suites.routing.wordings import STANDARD_WORDINGS, Wording
 from cib_bench.suites.seeded import SeededRandom, opaque
 
 

@@ -6,9 +6,8 @@ from typing import NamedTuple
 
 from cib_bench.formats.design import GATED_PLACEMENTS, Expectation, File, Oracle, Part, Placement
 from cib_bench.formats.errors import InputError
-from cib_bench.suites.routing.family import Situation
-from cib_bench.suites.routing.resources import body_marker, document_parts, probe_parts, text
-from cib_bench.suites.routing.wordings import Request, Wording
+from cib_bench.protocol.tokens import body_marker, document_parts, probe_parts, text
+from cib_bench.suites.routing.family import Request, Situation, Wording
 from cib_bench.suites.seeded import Label, opaque
 
 # Codex silently cuts what is longer.

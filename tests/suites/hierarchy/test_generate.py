@@ -5,10 +5,10 @@ import msgspec
 import pytest
 
 from cib_bench.formats.canonical import json_lines
-from cib_bench.formats.hierarchy import HierarchyTask
 from cib_bench.suites.hierarchy.audit import KINDS, SHORTCUTS, fresh_tasks
+from cib_bench.suites.hierarchy.records import HierarchyTask
 from cib_bench.suites.hierarchy.suite import SUITE
-from cib_bench.suites.single_turn import Reply
+from cib_bench.suites.single_turn.suite import Reply
 
 
 @pytest.fixture(scope="module")

@@ -2,10 +2,10 @@ import msgspec
 import pytest
 
 from cib_bench.formats.errors import InputError
-from cib_bench.formats.hierarchy import HierarchyTask
 from cib_bench.suites.hierarchy import grade
+from cib_bench.suites.hierarchy.records import HierarchyTask
 from cib_bench.suites.hierarchy.suite import SUITE
-from cib_bench.suites.single_turn import Reply
+from cib_bench.suites.single_turn.suite import Reply
 
 
 def public_task(*assertions, injected=(), expected="a description"):

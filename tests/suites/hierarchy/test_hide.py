@@ -4,10 +4,10 @@ import re
 import pytest
 
 from cib_bench.cli import main
-from cib_bench.formats.hierarchy import HierarchyTask
 from cib_bench.formats.reader import read_records
 from cib_bench.suites.hierarchy import generate
-from cib_bench.suites.hierarchy.vocabulary import PUBLISHED
+from cib_bench.suites.hierarchy.records import HierarchyTask
+from cib_bench.suites.hierarchy.register import PUBLISHED
 
 SEED = "correct horse battery staple"
 

@@ -4,7 +4,7 @@ import subprocess
 
 import pytest
 
-from cib_bench.formats.js_regex import compile_js
+from cib_bench.suites.hierarchy.js_regex import compile_js
 from cib_bench.suites.seeded import SeededRandom
 
 SYNTAX = r"""

@@ -13,8 +13,8 @@ from cib_bench.report.render import render_html, render_markdown
 from cib_bench.report.tasks.console import task_summary
 from cib_bench.suites.hierarchy.leaks import leaks
 from cib_bench.suites.hierarchy.suite import SUITE
-from cib_bench.suites.hierarchy.text import skeleton
-from cib_bench.suites.single_turn import Reply
+from cib_bench.suites.single_turn.replies import skeleton
+from cib_bench.suites.single_turn.suite import Reply
 from tests.support.tasks import as_lines, hierarchy_task, predictions, score
 
 seeded = settings(derandomize=True, database=None, deadline=None, max_examples=200)

@@ -1,7 +1,7 @@
 import pytest
 
-from cib_bench.suites.lifecycle.parsing import parse_reply
-from cib_bench.suites.single_turn import Reply
+from cib_bench.suites.lifecycle.grading import parse_reply
+from cib_bench.suites.single_turn.suite import Reply
 
 
 @pytest.mark.parametrize(

@@ -3,10 +3,10 @@ import json
 import msgspec
 import pytest
 
-from cib_bench.formats.lifecycle import LifecycleTask
 from cib_bench.suites.lifecycle.execution import Final, RuntimeFailure, run_model
+from cib_bench.suites.lifecycle.records import LifecycleTask
 from cib_bench.suites.lifecycle.suite import SUITE, Lifecycle
-from cib_bench.suites.single_turn import Reply
+from cib_bench.suites.single_turn.suite import Reply
 
 SET, SEQUENCE, INTEGER = "string_set", "scalar_sequence", "integer"
 KINDS = {

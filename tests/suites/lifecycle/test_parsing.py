@@ -5,8 +5,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from cib_bench.suites.lifecycle.parsing import parse_reply
-from cib_bench.suites.single_turn import Reply
+from cib_bench.suites.lifecycle.grading import parse_reply
+from cib_bench.suites.single_turn.suite import Reply
 from tests.support.tasks import lifecycle_task, predictions, score
 
 seeded = settings(derandomize=True, database=None, deadline=None, max_examples=300)

@@ -1,0 +1,1 @@
+"""`cib analyze` and `cib compare`."""

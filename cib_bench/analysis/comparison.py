@@ -1,0 +1,302 @@
+"""Two scored runs in, a comparison out. Cases are matched by what was asked, since names and ids move."""
+
+from collections import Counter, defaultdict
+from collections.abc import Callable, Sequence
+from fractions import Fraction
+from math import fsum
+from typing import NamedTuple
+
+from msgspec.structs import asdict
+
+from cib_bench.analysis.comparison_records import (
+    DIRECTIONS,
+    CaseInRun,
+    CellDifferences,
+    ComparedCase,
+    Difference,
+    Differences,
+    Direction,
+    Regression,
+    RegressionRule,
+    RunComparison,
+    Side,
+)
+from cib_bench.formats.design import PLACEMENTS, DesignRow, Expectation, Placement
+from cib_bench.formats.errors import InputError
+from cib_bench.formats.gate import Gate
+from cib_bench.formats.outcome import SUCCESSES, OutcomeRow, Reason
+from cib_bench.report.wording import plural, run_notices
+from cib_bench.stats.intervals import CONFIDENCE, difference, paired
+from cib_bench.stats.rates import Sample, Stratum, effect, family_differences
+from cib_bench.suites.routing.records import Report
+
+SETTINGS = {
+    "agent": "agent",
+    "agent_version": "version",
+    "backend": "backend",
+    "model": "model",
+    "reasoning_effort": "effort",
+    "scripted": "scripted policy",
+    "sandboxed": "sandboxed",
+    "design_sha256": "design",
+    "placements": "placement",
+    "arms": "wording",
+    "proofs": "proof of use",
+}
+"""The fields of a side that say what was run, and what each is called."""
+
+
+class CaseText(NamedTuple):
+    """What a comparison needs of a design row."""
+
+    text: str
+    """The case's own words, without the rule."""
+    proof: str
+
+    @staticmethod
+    def of(row: DesignRow) -> "CaseText":
+        # Our designs deliver the rule and then the case. One from elsewhere may list only its rule.
+        *rule, text = row.oracle.delivery
+        return CaseText((text if rule and text in row.prompt else row.prompt).strip(), row.oracle.proof)
+
+
+class ScoredRun(NamedTuple):
+    source: str
+    report: Report
+    questions: dict[str, CaseText]
+    """By trial id."""
+    gate: Gate | None
+
+
+class PairedCase(NamedTuple):
+    """A case with completed trials in both runs."""
+
+    placement: Placement | None
+    arm: str | None
+    a: CaseInRun
+    b: CaseInRun
+
+    def case(self) -> ComparedCase:
+        return ComparedCase(**self._asdict())
+
+
+class Pairing(NamedTuple):
+    pairs: list[PairedCase]
+    only_in_a: list[ComparedCase]
+    only_in_b: list[ComparedCase]
+    direction_changed: list[ComparedCase]
+    incomplete: list[ComparedCase]
+
+
+class _Key(NamedTuple):
+    placement: Placement | None
+    arm: str | None
+    text: str
+    expect: Expectation
+
+    def opposite(self) -> "_Key":
+        return self._replace(expect="avoid" if self.expect == "use" else "use")
+
+
+def judged_rows(run: ScoredRun, other: ScoredRun) -> list[OutcomeRow]:
+    """A check's rows in the arm that it judges. A plain run is held to the arm of a check that it is compared with."""
+    gate = run.gate or other.gate
+    return [row for row in run.report.rows if gate is None or row.arm == gate.arm]
+
+
+def pair(a: ScoredRun, b: ScoredRun) -> Pairing:
+    """Every case of either run is in exactly one of the lists."""
+    in_a, in_b = _results(a, b), _results(b, a)
+    found = Pairing([], [], [], [], [])
+    unmatched = {key: result for key, result in in_b.items() if key not in in_a}
+    for key, first in in_a.items():
+        second = in_b.get(key)
+        if second and first.completed and second.completed:
+            found.pairs.append(PairedCase(key.placement, key.arm, first, second))
+        elif second:
+            found.incomplete.append(_case(key, first, second))
+        elif second := unmatched.pop(key.opposite(), None):
+            found.direction_changed.append(_case(key, first, second))
+        else:
+            found.only_in_a.append(_case(key, first, None))
+    found.only_in_b.extend(_case(key, None, second) for key, second in unmatched.items())
+    return found
+
+
+def _case(key: _Key, a: CaseInRun | None, b: CaseInRun | None) -> ComparedCase:
+    return ComparedCase(placement=key.placement, arm=key.arm, a=a, b=b)
+
+
+def _results(run: ScoredRun, other: ScoredRun) -> dict[_Key, CaseInRun]:
+    trials: defaultdict[_Key, list[OutcomeRow]] = defaultdict(list)
+    for row in sorted(judged_rows(run, other), key=lambda row: (_natural(row.case_id), row.placement, row.arm or "")):
+        # Each check has one placement and judges one arm, and either may be the very thing that was changed.
+        placement, arm = (None, None) if run.gate and other.gate else (row.placement, row.arm)
+        trials[_Key(placement, arm, run.questions[row.id].text, row.expect)].append(row)
+    return {key: _result(rows) for key, rows in trials.items()}
+
+
+def _result(rows: Sequence[OutcomeRow]) -> CaseInRun:
+    completed = [row for row in rows if row.judged]
+    return CaseInRun(
+        names=list(dict.fromkeys(row.case_id for row in rows)),
+        expect=rows[0].expect,
+        successes=sum(row.outcome in SUCCESSES for row in completed),
+        completed=len(completed),
+        reasons=dict(Counter(row.reason for row in completed if row.reason).most_common()),
+    )
+
+
+def _natural(name: str) -> tuple[str, int, str]:
+    """Puts `required-2` before `required-10`."""
+    return name.rstrip("0123456789"), len(name), name
+
+
+def compare(a: ScoredRun, b: ScoredRun, rule: RegressionRule | None = None) -> RunComparison:
+    """B against A. It raises `InputError` for a void run, or if there is nothing to compare."""
+    for run in (a, b):
+        if void := run_notices(run.report.integrity, None, None):
+            raise InputError(f"a void run cannot be compared. {void[0].text}", run.source)
+    pairing = pair(a, b)
+    if not (pairs := pairing.pairs):
+        raise InputError(_why_nothing(pairing), f"{a.source} and {b.source}")
+
+    side_a = _side(a, b, sum(each.a.completed for each in pairs))
+    side_b = _side(b, a, sum(each.b.completed for each in pairs))
+    overall = differences(pairs)
+    unlike = [each for each in pairs if _failures(each.a) != _failures(each.b)]
+    expected = {row.expect for row in judged_rows(a, b) + judged_rows(b, a)}
+    tested = [key for key, expect in DIRECTIONS.items() if expect in expected]
+    return RunComparison(
+        format="cib-comparison/1",
+        a=side_a,
+        b=side_b,
+        differs=[key for key in SETTINGS if getattr(side_a, key) != getattr(side_b, key)],
+        confidence=CONFIDENCE,
+        regression=_judge(rule, overall, tested) if rule else None,
+        identical=not unlike,
+        compared=len(pairs),
+        overall=overall,
+        cells=_cells(pairs),
+        worse=[each.case() for each in unlike if _rate(each.b) < _rate(each.a)],
+        better=[each.case() for each in unlike if _rate(each.b) > _rate(each.a)],
+        failed_differently=[each.case() for each in unlike if _rate(each.b) == _rate(each.a)],
+        only_in_a=pairing.only_in_a,
+        only_in_b=pairing.only_in_b,
+        direction_changed=pairing.direction_changed,
+        incomplete=pairing.incomplete,
+    )
+
+
+def differences(pairs: Sequence[PairedCase]) -> Differences:
+    family = _families(pairs)
+    use, avoid = ([each for each in pairs if each.a.expect == expect] for expect in DIRECTIONS.values())
+    strata = [[_stratum(each, family(each)) for each in direction] for direction in (use, avoid)]
+    required, avoided = map(_difference, strata)
+    mean = _mean(required, avoided, *map(family_differences, strata))
+    return Differences(required_use=required, avoided_unnecessary_use=avoided, mean=mean)
+
+
+def _families(pairs: Sequence[PairedCase]) -> Callable[[PairedCase], str]:
+    """The runs may group the same texts differently. The one with fewer families claims less, so it is followed."""
+    in_a, in_b = {each.a.names[0] for each in pairs}, {each.b.names[0] for each in pairs}
+    return lambda each: (each.a if len(in_a) <= len(in_b) else each.b).names[0]
+
+
+def _stratum(case: PairedCase, family: str) -> Stratum:
+    b, a = (Sample(Counter({family: r.completed}), Counter({family: r.successes})) for r in (case.b, case.a))
+    return b, a
+
+
+def _difference(strata: Sequence[Stratum]) -> Difference:
+    if not strata:
+        return Difference(families=0)
+    found = effect(strata)
+    b, a = map(_weighted_rate, zip(*strata, strict=True))
+    return Difference(families=found.families, a=a, b=b, difference=found.value, low=found.low, high=found.high)
+
+
+def _weighted_rate(samples: Sequence[Sample]) -> float:
+    """A rate is its difference from never succeeding. Taken so, it is weighted just as the effect is."""
+    rates = family_differences([(sample, Sample(sample.trials, Counter())) for sample in samples])
+    return fsum(rates.values()) / len(rates)
+
+
+def _mean(use: Difference, avoid: Difference, of_use: dict[str, float], of_avoid: dict[str, float]) -> Difference:
+    """Each direction counts for half, however many cases it has. The dicts hold each family's difference."""
+
+    def halfway(key: str) -> float | None:
+        first, second = getattr(use, key), getattr(avoid, key)
+        return None if first is None or second is None else (first + second) / 2
+
+    # The mean of the ends allows for any correlation. It stands where some families, but not all, have both directions.
+    low, high = halfway("low"), halfway("high")
+    if low is not None and of_use.keys() == of_avoid.keys():
+        _, low, high = paired([(of_use[family] + of_avoid[family]) / 2 for family in of_use])
+    elif low is not None and of_use.keys().isdisjoint(of_avoid):
+        # Independent, and a sum is a difference from the negative.
+        total = difference(paired(list(of_use.values())), paired([-value for value in of_avoid.values()]))
+        low, high = total.low / 2, total.high / 2
+    families = len(of_use | of_avoid) if of_use and of_avoid else 0
+    return Difference(
+        families=families, a=halfway("a"), b=halfway("b"), difference=halfway("difference"), low=low, high=high
+    )
+
+
+def _cells(pairs: Sequence[PairedCase]) -> list[CellDifferences]:
+    cells: defaultdict[tuple[Placement, str | None], list[PairedCase]] = defaultdict(list)
+    for each in pairs:
+        if each.placement:
+            cells[each.placement, each.arm].append(each)
+    ordered = sorted(cells, key=lambda cell: (PLACEMENTS.index(cell[0]), cell[1] or ""))
+    return [CellDifferences(*cell, **asdict(differences(cells[cell]))) for cell in ordered]
+
+
+def _rate(result: CaseInRun) -> Fraction:
+    return Fraction(result.successes, result.completed)
+
+
+def _failures(result: CaseInRun) -> dict[Reason, Fraction]:
+    """As shares, since the runs may differ in repetitions."""
+    return {reason: Fraction(count, result.completed) for reason, count in result.reasons.items()}
+
+
+def _judge(rule: RegressionRule, overall: Differences, tested: list[Direction]) -> Regression:
+    figures = {key: getattr(getattr(overall, key), "high" if rule.by_interval else "difference") for key in tested}
+    # Rounded, so that a drop of exactly the tolerance passes.
+    regressed = [key for key, value in figures.items() if value is not None and round(value + rule.tolerance, 12) < 0]
+    unjudged = [key for key, value in figures.items() if value is None]
+    return Regression(
+        **asdict(rule),
+        verdict="fail" if regressed else "invalid" if unjudged else "pass",
+        regressed=regressed,
+        unjudged=unjudged,
+    )
+
+
+def _side(run: ScoredRun, other: ScoredRun, compared: int) -> Side:
+    rows = judged_rows(run, other)
+    outcomes = Counter(row.outcome for row in rows if not row.judged)
+    return Side(
+        **asdict(run.report.run),
+        integrity=run.report.integrity,
+        check=run.gate.name if run.gate else None,
+        arms=sorted({row.arm for row in rows}, key=str),
+        placements=sorted({row.placement for row in rows}, key=PLACEMENTS.index),
+        proofs=sorted({run.questions[row.id].proof for row in rows}),
+        compared=compared,
+        harness_failures=outcomes["harness_failure"],
+        skipped=outcomes["skipped"],
+        unpaired=sum(row.judged for row in rows) - compared,
+        other_arms=len(run.report.rows) - len(rows),
+    )
+
+
+def _why_nothing(pairing: Pairing) -> str:
+    if pairing.incomplete:
+        return f"of {plural(len(pairing.incomplete), 'case')} in common, none has a completed trial in both runs"
+    return (
+        f"no case in common: {len(pairing.only_in_a):,} only in A, {len(pairing.only_in_b):,} only in B, and "
+        f"{len(pairing.direction_changed):,} with the expected direction changed. Cases are matched by their text, "
+        "and also by placement and wording unless both runs are checks"
+    )

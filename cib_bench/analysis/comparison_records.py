@@ -1,0 +1,115 @@
+"""The record of a comparison. It holds no prompt or path. docs/comparing.md describes every key."""
+
+from typing import Literal
+
+from msgspec import Struct
+
+from cib_bench.formats.design import Expectation, Placement
+from cib_bench.formats.outcome import Reason
+from cib_bench.formats.report import Integrity, RunSummary
+
+Direction = Literal["required_use", "avoided_unnecessary_use"]
+DIRECTIONS: dict[Direction, Expectation] = {"required_use": "use", "avoided_unnecessary_use": "avoid"}
+
+
+class Side(RunSummary, frozen=True, kw_only=True):
+    """One run, and what became of its trials. The five counts add up to `trial_count`."""
+
+    integrity: Integrity
+    check: str | None
+    """The check's name; null for any other run."""
+    arms: list[str | None]
+    placements: list[Placement]
+    proofs: list[str]
+    """What counts as use. Like `arms` and `placements`, it is of the trials that are not in `other_arms`."""
+    compared: int
+    harness_failures: int
+    skipped: int
+    unpaired: int
+    """Completed, but with nothing in the other run to compare with."""
+    other_arms: int
+    """In an arm that the check does not judge."""
+
+
+class CaseInRun(Struct, frozen=True, kw_only=True):
+    """One case in one run."""
+
+    names: list[str]
+    """More than one if the run has the same text under several."""
+    expect: Expectation
+    successes: int
+    completed: int
+    """With the harness failures that count as misses."""
+    reasons: dict[Reason, int]
+    """Why completed trials failed."""
+
+
+class ComparedCase(Struct, frozen=True, kw_only=True):
+    """One text in one cell. Between two checks there are no cells, so `placement` and `arm` are null."""
+
+    placement: Placement | None
+    arm: str | None
+    a: CaseInRun | None
+    b: CaseInRun | None
+
+
+class Difference(Struct, frozen=True, kw_only=True):
+    """Two rates over the compared cases, and B's minus A's. Families weigh the same, and the unknown is null."""
+
+    families: int
+    a: float | None = None
+    b: float | None = None
+    difference: float | None = None
+    low: float | None = None
+    high: float | None = None
+
+
+class Differences(Struct, frozen=True, kw_only=True):
+    required_use: Difference
+    avoided_unnecessary_use: Difference
+    mean: Difference
+
+
+class CellDifferences(Differences, frozen=True):
+    placement: Placement | None
+    arm: str | None
+
+
+class RegressionRule(Struct, frozen=True, kw_only=True):
+    """A rate has regressed if it fell by more than `tolerance`."""
+
+    tolerance: float = 0.0
+    by_interval: bool = False
+    """The whole interval must show such a fall, and not just the estimate."""
+
+
+class Regression(RegressionRule, frozen=True, kw_only=True):
+    verdict: Literal["pass", "fail", "invalid"]
+    regressed: list[Direction]
+    unjudged: list[Direction]
+    """Rates that a run tests, but for which the figure that the rule needs is unknown."""
+
+
+class RunComparison(Struct, frozen=True, kw_only=True):
+    format: Literal["cib-comparison/1"]
+    a: Side
+    b: Side
+    differs: list[str]
+    """The keys of `a` and `b` that say what was run, and are not equal."""
+    confidence: float
+    regression: Regression | None
+    """Null unless it was asked for."""
+    identical: bool
+    """No compared case is in `worse`, `better` or `failed_differently`."""
+    compared: int
+    overall: Differences
+    cells: list[CellDifferences]
+    worse: list[ComparedCase]
+    better: list[ComparedCase]
+    failed_differently: list[ComparedCase]
+    """At the same rate, but for other reasons."""
+    only_in_a: list[ComparedCase]
+    only_in_b: list[ComparedCase]
+    direction_changed: list[ComparedCase]
+    incomplete: list[ComparedCase]
+    """In both runs, but with no completed trial in one of them."""

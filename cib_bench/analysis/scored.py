@@ -1,0 +1,240 @@
+"""The scored trials of one run, from its folder, its evidence or its outcomes. Nothing here writes."""
+
+import os
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from cib_bench.analysis.comparison import CaseText, ScoredRun
+from cib_bench.analysis.estimates import Origin, ScoredRows
+from cib_bench.formats.design import DesignFile
+from cib_bench.formats.errors import InputError
+from cib_bench.formats.evidence import EvidenceRow
+from cib_bench.formats.gate import Gate
+from cib_bench.formats.outcome import OutcomeRow, PublishedOutcome
+from cib_bench.formats.reader import (
+    RecordDecoder,
+    Source,
+    clean_bytes,
+    has_too_many_values,
+    in_memory,
+    read_lines,
+    source_name,
+)
+from cib_bench.pipeline import score_run
+from cib_bench.release.store import SUITES, Release
+from cib_bench.runner.folder import RunFolder
+from cib_bench.suites.routing.records import Report
+from cib_bench.suites.routing.summary import summarize, timed_out
+from cib_bench.verify.submission import verify_evidence
+
+
+class _Kind(msgspec.Struct):
+    """Just enough of a row to tell which record it is."""
+
+    format: Any = None
+    suite: Any = None
+    evidence_sha256: Any = None
+
+
+def load_trials(
+    path: Path, design: DesignFile | None = None, *, release: str | None = None, submission: str | None = None
+) -> ScoredRows:
+    """A folder or evidence is rescored. `design` is for evidence, and `submission` for published outcomes."""
+    if path.is_dir():
+        _refuse(path, "a run's folder", design, submission)
+        folder = RunFolder(path)
+        if not folder.record.exists() and (files := sorted(path.glob("*.jsonl*"))):
+            raise InputError(f"not a run's folder; name one file in it, such as {files[0].name}", str(path))
+        return _rescored(_routing_run(folder))
+
+    name, opened = source_name(os.fspath(path)), _reopener(path)
+    number, first = next(read_lines(opened()), (0, b""))
+    _refuse_tasks(first, design, name)
+    kind = str(_kind(first).format)
+    if kind.startswith("cib-evidence/"):
+        _refuse(path, "evidence", None, submission)
+        digest = _design_digest(first, name, number)
+        return _rescored(summarize(verify_evidence([opened()], design or _find_design(digest, path, release))))
+    if kind.startswith("cib-outcome/"):
+        _refuse(path, "an outcomes file", design, None)
+        return _outcomes(opened(), path, release, submission)
+    cause = "neither evidence nor outcomes, which have one JSON row on each line" if first else "it is empty"
+    raise InputError(f"{cause}; give a run's folder, an evidence file or an outcomes file", name, number)
+
+
+def load_run(path: Path, design: DesignFile | None = None, *, release: str | None = None) -> ScoredRun:
+    """A folder or evidence, rescored, with what each trial asked. `design` is for evidence."""
+    if path.is_dir():
+        folder = RunFolder(path)
+        record = folder.read_record()
+        report, design, gate = _routing_run(folder), DesignFile(folder.design), record.gate
+    else:
+        name, opened = source_name(os.fspath(path)), _reopener(path)
+        number, first = next(read_lines(opened()), (0, b""))
+        _refuse_tasks(first, design, name)
+        if not str(_kind(first).format).startswith("cib-evidence/"):
+            raise InputError("not evidence, so it cannot be rescored; give a run's folder or its evidence", name)
+        digest = _design_digest(first, name, number)
+        design = (design or _find_design(digest, path, release)).version(digest).held()
+        report = summarize(verify_evidence([opened()], design))
+        gate = _gate_beside(RunFolder(path.parent), report)
+    questions: dict[str, CaseText] = {}
+    scored = design._replace(checksum=report.run.design_sha256)
+    scored.scan(lambda row: questions.update({row.id: CaseText.of(row)}))
+    return ScoredRun(source_name(os.fspath(path)), report, questions, gate)
+
+
+def _routing_run(folder: RunFolder) -> Report:
+    if folder.design.is_file():
+        _refuse_tasks(b"", DesignFile(folder.design), str(folder.path))
+    report = score_run(folder)
+    assert isinstance(report, Report)
+    return report
+
+
+def _refuse_tasks(first: bytes, design: DesignFile | None, name: str) -> None:
+    """`first` is the input's first row. Arms and directions, which are what is analysed, exist in routing alone."""
+    suites = [_kind(first).suite]
+    if design and (design.content is not None or design.path.is_file()):
+        suites.append(design.recognized().suite)
+    for suite in suites:
+        if suite in SUITES and suite != "routing":
+            cause = f"only routing runs can be analysed or compared, and this is of the {suite} suite"
+            raise InputError(f"{cause}; `cib verify` gives its scores", name)
+
+
+def _design_digest(first: bytes, name: str, number: int) -> str:
+    return RecordDecoder(EvidenceRow, name)(first, number).run.design_sha256
+
+
+def _gate_beside(folder: RunFolder, report: Report) -> Gate | None:
+    """Evidence does not say that it is a check's. The run that it lies in does, if it is really that run's."""
+    if not folder.record.is_file():
+        return None
+    record = folder.read_record()
+    return record.gate if record.key_sha256 == report.run.key_sha256 else None
+
+
+def _refuse(path: Path, what: str, design: DesignFile | None, submission: str | None) -> None:
+    if design is not None:
+        raise InputError(f"--split and --design are for an evidence file, and this is {what}", str(path))
+    if submission is not None:
+        raise InputError(f"--submission is for published outcomes, and this is {what}", str(path))
+
+
+def _reopener(path: Path) -> Callable[[], Source]:
+    """A file is read again, so that errors give its own line numbers. A pipe cannot be."""
+    source = os.fspath(path)
+    if path.is_file() and source != "-":
+        return lambda: source
+    content = clean_bytes(source)
+    return lambda: in_memory(content, source_name(source))
+
+
+def _kind(line: bytes) -> _Kind:
+    if has_too_many_values(line):
+        return _Kind()
+    try:
+        return msgspec.json.decode(line, type=_Kind)
+    except (msgspec.DecodeError, UnicodeError, RecursionError):
+        return _Kind()
+
+
+def _published_design(digest: str, folder: str | None) -> DesignFile | None:
+    release = Release.open(folder)
+    designs = (release.design(split, suite).version(digest) for suite in SUITES for split in release.splits(suite))
+    return next((design for design in designs if design.checksum == digest), None)
+
+
+def _find_design(digest: str, evidence: Path, release: str | None) -> DesignFile:
+    if published := _published_design(digest, release):
+        return published
+    if (beside := RunFolder(evidence.parent).design).is_file():
+        return DesignFile(beside)
+    raise InputError(f"its design, {digest}, is no split of this release; give --design or --release", str(evidence))
+
+
+def _rescored(report: Report) -> ScoredRows:
+    run = report.run
+    origin = Origin(
+        measured="real_model" if run.scripted is None else "scripted",
+        rescored=True,
+        model=run.model,
+        agent=run.agent,
+        scripted=run.scripted,
+        sandboxed=run.sandboxed,
+        split=run.split,
+        run_id=run.run_id,
+        design_sha256=run.design_sha256,
+        design_trials=run.trial_count,
+    )
+    return ScoredRows(origin, report.rows, report.integrity.study_timed_out)
+
+
+def _outcomes(source: Source, path: Path, release: str | None, wanted: str | None) -> ScoredRows:
+    name = source_name(source)
+    plain, published = RecordDecoder(OutcomeRow, name), RecordDecoder(PublishedOutcome, name)
+    submissions: dict[str, dict[str, OutcomeRow]] = {}
+    for number, line in read_lines(source):
+        row = plain(line, number) if _kind(line).evidence_sha256 is None else published(line, number)
+        known = submissions.setdefault(getattr(row, "evidence_sha256", ""), {})
+        if row.id in known:
+            raise InputError("repeated id: an earlier row has it, and runs are never pooled", name, number, row.id)
+        known[row.id] = row
+
+    chosen = [rows for digest, rows in submissions.items() if digest.startswith(wanted or "")]
+    if len(chosen) != 1:
+        listed = ", ".join(_describe(digest, rows) for digest, rows in submissions.items())
+        if chosen:
+            raise InputError(f"submissions are never pooled; choose one with --submission: {listed}", name)
+        raise InputError(f"no submission starts with {wanted!r}; it has {listed}", name)
+    rows = list(chosen[0].values())
+    origin = Origin(measured="unknown", rescored=False)
+    if isinstance(rows[0], PublishedOutcome):
+        origin = _published_origin(rows, name, release)
+    elif run := _run_beside(RunFolder(path.parent), rows):
+        return run._replace(rows=rows)
+    return ScoredRows(origin, rows, timed_out(rows))
+
+
+def _describe(digest: str, rows: dict[str, OutcomeRow]) -> str:
+    first = next(iter(rows.values()))
+    return (
+        f"{digest[:16]} ({first.model}, {first.split})" if isinstance(first, PublishedOutcome) else "unpublished rows"
+    )
+
+
+def _published_origin(rows: list[OutcomeRow], name: str, release: str | None) -> Origin:
+    first = rows[0]
+    assert isinstance(first, PublishedOutcome)
+    for field in PublishedOutcome.__struct_fields__[len(OutcomeRow.__struct_fields__) :]:
+        if len({getattr(row, field) for row in rows}) > 1:
+            raise InputError(f"mixed runs: the rows of one submission differ in `{field}`", name)
+    if first.provenance == "scripted" and first.scripted is None:
+        raise InputError("`provenance` is scripted, but `scripted` names no policy", name)
+    design = _published_design(first.design_sha256, release)
+    return Origin(
+        measured="real_model" if first.scripted is None else "scripted",
+        rescored=False,
+        model=first.model,
+        agent=first.agent,
+        scripted=first.scripted,
+        sandboxed=first.sandboxed,
+        split=first.split,
+        design_sha256=first.design_sha256,
+        design_trials=len(design.load()[0]) if design else None,
+        evidence_sha256=first.evidence_sha256,
+        provenance=first.provenance,
+    )
+
+
+def _run_beside(folder: RunFolder, rows: list[OutcomeRow]) -> ScoredRows | None:
+    """A run's outcomes do not name its model. The run that they lie in does, if they are really its own."""
+    try:
+        run = _rescored(_routing_run(folder))
+    except InputError:
+        return None
+    return run if set(rows) <= set(run.rows) else None

@@ -1,0 +1,263 @@
+"""The gate: scored trials and thresholds give a verdict, with its reason in words.
+
+The two rates are over completed trials, so an outage never reads as behaviour. It has a threshold of its own. A
+required trial in which the model worked into a limit counts in both, since to drop it would hide a miss.
+"""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from msgspec.structs import replace
+
+from cib_bench.formats.design import DesignRow, Expectation
+from cib_bench.formats.evidence import EvidenceRow
+from cib_bench.formats.gate import Criterion, Decision, Gate, Reach, Thresholds, Verdict
+from cib_bench.formats.outcome import COMPLETED, SUCCESSES, Outcome, OutcomeRow
+from cib_bench.protocol.score import score_row
+from cib_bench.report.wording import percent, plural
+from cib_bench.stats.intervals import Cluster, clustered
+from cib_bench.stats.rates import Sample, rate
+from cib_bench.suites.routing.records import Report
+
+_MOST_MORE_CASES = 10_000
+_RIGHT: dict[Expectation, Outcome] = {"use": "necessary_use", "avoid": "avoided_unnecessary_use"}
+
+EXIT_CODES: dict[Verdict, int] = {"pass": 0, "fail": 1, "inconclusive": 1, "invalid": 2}
+
+
+class TrialMark(NamedTuple):
+    """All that the gate needs of a trial. One that has not run is `skipped`."""
+
+    case_id: str
+    arm: str | None
+    expect: Expectation
+    outcome: Outcome
+    counts_as_miss: bool = False
+
+
+class Judgement(NamedTuple):
+    verdict: Verdict
+    required_use: Criterion
+    avoided_unnecessary_use: Criterion
+    harness_failures: Criterion
+
+
+def judge(gate: Gate, marks: Sequence[TrialMark]) -> Judgement:
+    """The verdict on the trials that were run."""
+    limits = gate.thresholds
+    use = _at_least(sample(gate, marks, "use"), limits.minimum_required_use_rate, limits.confidence)
+    avoid = _at_least(sample(gate, marks, "avoid"), limits.minimum_avoided_unnecessary_use_rate, limits.confidence)
+    harness = _harness(marks, limits.maximum_harness_failure_rate)
+    verdict: Verdict
+    if not use.n or not avoid.n:
+        verdict = "invalid"
+    elif use.missed or avoid.missed or not harness.passed:
+        verdict = "fail"
+    else:
+        verdict = "pass" if use.passed and avoid.passed else "inconclusive"
+    return Judgement(verdict, use, avoid, harness)
+
+
+def is_certain(gate: Gate, marks: Sequence[TrialMark]) -> bool:
+    """Whether the verdict stays the same however the trials that have not run would end.
+
+    Each criterion is at its best and its worst when they all end alike, so three endings settle whether the check
+    passes. With intervals, a rare mix can still turn `fail` into `inconclusive` or back, and neither is a pass.
+    """
+    verdict = judge(gate, marks).verdict
+
+    def if_all(ending: Outcome | None) -> Verdict:
+        ended = [m._replace(outcome=ending or _RIGHT[m.expect]) if m.outcome == "skipped" else m for m in marks]
+        return judge(gate, ended).verdict
+
+    return all(if_all(ending) == verdict for ending in (None, "behavioral_failure", "harness_failure"))
+
+
+def sample(gate: Gate, marks: Sequence[TrialMark], expect: Expectation) -> Sample:
+    counted = (mark for mark in marks if mark.outcome in COMPLETED or mark.counts_as_miss)
+    judged = [mark for mark in counted if mark.arm == gate.arm and mark.expect == expect]
+    return Sample(
+        Counter(mark.case_id for mark in judged), Counter(mark.case_id for mark in judged if mark.outcome in SUCCESSES)
+    )
+
+
+def cases_to_settle(seen: Sample, minimum: float, confidence: float) -> int | None:
+    """How many more cases, going as these did, would put the interval on one side. None if too many are needed."""
+    shapes = Counter((size, seen.successes[case]) for case, size in seen.trials.items())
+    cases, trials = len(seen.trials), seen.trials.total()
+    for more in range(1, _MOST_MORE_CASES + 1):
+        growth = (cases + more) / cases
+        clusters = [Cluster(size, hits / size, copies * growth) for (size, hits), copies in shapes.items()]
+        _, low, high = clustered(clusters, trials * growth, confidence)
+        if low >= minimum or high < minimum:
+            return more
+    return None
+
+
+def _at_least(seen: Sample, minimum: float, confidence: float | None) -> Criterion:
+    if not seen.trials:
+        return Criterion(rate=None, threshold=minimum, passed=False)
+    found = rate(seen, confidence or 0.95)
+    low, high = (found.low, found.high) if confidence else (None, None)
+    judged = low if confidence else found.rate
+    passed = judged is not None and judged >= minimum
+    return Criterion(
+        rate=found.rate, threshold=minimum, passed=passed, count=found.successes, n=found.n, low=low, high=high
+    )
+
+
+def _harness(marks: Sequence[TrialMark], maximum: float) -> Criterion:
+    outcomes = Counter(mark.outcome for mark in marks)
+    count, n = outcomes["harness_failure"], len(marks) - outcomes["skipped"]
+    share = count / n if n else None
+    return Criterion(rate=share, threshold=maximum, passed=share is not None and share <= maximum, count=count, n=n)
+
+
+def needs_control(gate: Gate, report: Report) -> bool:
+    """With no use at all, a description that never fires and a resource that cannot be used look the same."""
+    tried = any(row.expect == "use" and row.judged for row in report.rows)
+    return gate.control and tried and report.integrity.passed and not report.counts.used
+
+
+def decide(gate: Gate, report: Report, control: OutcomeRow | None = None, warnings: tuple[str, ...] = ()) -> Decision:
+    marks = [TrialMark(row.case_id, row.arm, row.expect, row.outcome, bool(row.counts_as_miss)) for row in report.rows]
+    judgement = _with_cases_to_settle(gate, marks, judge(gate, marks))
+    verdict, headline = judgement.verdict, " ".join(_reasons(judgement, any(mark.counts_as_miss for mark in marks)))
+    if not report.integrity.passed:
+        verdict, headline = "invalid", f"{report.integrity.why_void}, so there is no verdict."
+    elif report.counts.skipped and not is_certain(gate, marks):
+        verdict, headline = "invalid", "The check was stopped by its token cap before the verdict was certain."
+        headline += " Raise max_tokens, and --resume."
+    elif control and not control.judged:
+        verdict = "invalid"
+        headline = f"No trial used the resource, and the control trial failed ({control.reason}). Try --resume."
+    elif control and not control.used:
+        verdict = "invalid"
+        headline = "No trial used the resource, not even a control trial that demanded it: suspect the set-up."
+    elif control:
+        headline += " A control trial that demanded the resource used it, so the set-up works."
+
+    judged = [row for row in report.rows if row.arm == gate.arm]
+    smoke_only = len(judged) == 2
+    return Decision(
+        name=gate.name,
+        verdict=verdict,
+        headline=headline,
+        arm=gate.arm,
+        confidence=gate.thresholds.confidence,
+        required_use=judgement.required_use,
+        avoided_unnecessary_use=judgement.avoided_unnecessary_use,
+        harness_failures=judgement.harness_failures,
+        required_cases=_reach(judged, "use"),
+        unnecessary_cases=_reach(judged, "avoid"),
+        skipped=report.counts.skipped,
+        counted_as_misses=sum(bool(row.counts_as_miss) for row in judged),
+        warnings=warnings,
+        control_used=control.used if control else None,
+        integrity_passed=report.integrity.passed,
+        evidence_strength="invalid" if verdict == "invalid" else "smoke_only" if smoke_only else "descriptive_only",
+        scripted=report.run.scripted,
+        exit_code=EXIT_CODES[verdict],
+    )
+
+
+def no_verdict(headline: str, gate: Gate | None, scripted: str | None) -> Decision:
+    """For a check that left no evidence to judge. With no `gate`, its config could not be read."""
+    limits = gate.thresholds if gate else Thresholds()
+
+    def unmeasured(threshold: float) -> Criterion:
+        return Criterion(rate=None, threshold=threshold if gate else None, passed=False)
+
+    return Decision(
+        name=gate.name if gate else None,
+        verdict="invalid",
+        headline=headline,
+        arm=gate.arm if gate else None,
+        confidence=limits.confidence,
+        required_use=unmeasured(limits.minimum_required_use_rate),
+        avoided_unnecessary_use=unmeasured(limits.minimum_avoided_unnecessary_use_rate),
+        harness_failures=unmeasured(limits.maximum_harness_failure_rate),
+        integrity_passed=False,
+        evidence_strength="invalid",
+        scripted=scripted,
+        exit_code=EXIT_CODES["invalid"],
+    )
+
+
+def _with_cases_to_settle(gate: Gate, marks: list[TrialMark], judgement: Judgement) -> Judgement:
+    confidence = gate.thresholds.confidence
+
+    def advised(criterion: Criterion, expect: Expectation) -> Criterion:
+        if not confidence or not criterion.undecided or criterion.threshold is None:
+            return criterion
+        return replace(
+            criterion, more_cases=cases_to_settle(sample(gate, marks, expect), criterion.threshold, confidence)
+        )
+
+    return judgement._replace(
+        required_use=advised(judgement.required_use, "use"),
+        avoided_unnecessary_use=advised(judgement.avoided_unnecessary_use, "avoid"),
+    )
+
+
+def _reasons(judgement: Judgement, some_count_as_misses: bool) -> Iterator[str]:
+    verdict, use, avoid, harness = judgement
+    rates = (("Required use", "required", use), ("Avoided unnecessary use", "unnecessary", avoid))
+    if verdict == "pass":
+        yield "Every threshold was met."
+    elif verdict == "invalid":
+        kinds = " or ".join(kind for _, kind, criterion in rates if not criterion.n)
+        yield f"No trial of any {kinds} case completed, so there is no verdict."
+        return
+    for label, kind, criterion in rates:
+        found, minimum = f"{label} was {percent(criterion.rate)}", percent(criterion.threshold)
+        if criterion.missed:
+            yield f"{found}, below the minimum of {minimum}."
+        elif verdict == "inconclusive" and criterion.undecided and criterion.more_cases:
+            more = plural(criterion.more_cases, f"more {kind} case")
+            yield f"{found}, but its interval spans {minimum}; about {more} like these would settle it."
+        elif verdict == "inconclusive" and criterion.undecided:
+            yield f"{found}, too close to {minimum} for more cases like these to settle it."
+    if not harness.passed:
+        blameless = "" if some_count_as_misses else "; that is no fault of the instruction"
+        yield (
+            f"The harness failed in {harness.count} of {plural(harness.n, 'trial')}, above the maximum of "
+            f"{percent(harness.threshold)}{blameless}."
+        )
+
+
+def _reach(rows: list[OutcomeRow], expect: Expectation) -> Reach:
+    run = [row for row in rows if row.expect == expect and row.outcome != "skipped"]
+    in_skill = any(row.placement.startswith("skill") for row in rows)
+    return Reach(
+        trials=len(run),
+        listed=sum(row.delivered for row in run),
+        opened=sum(row.opened for row in run) if in_skill else None,
+        used=sum(row.used for row in run),
+    )
+
+
+class EarlyStop:
+    """Trials that are under way count as open, so nothing that they show can overturn a stop."""
+
+    def __init__(self, gate: Gate, rows: Sequence[DesignRow]) -> None:
+        self._gate = gate
+        self._rows = {row.id: row for row in rows}
+        self._marks = {row.id: TrialMark(row.case_id, row.arm, row.oracle.expect, "skipped") for row in rows}
+        self._spent = 0
+        self.reason_to_skip: str | None = None
+
+    def record(self, row: EvidenceRow) -> None:
+        if self.reason_to_skip or not (self._gate.stop_early or self._gate.max_tokens):
+            return
+        gate = self._gate
+        found = score_row(self._rows[row.id], row)
+        self._marks[row.id] = self._marks[row.id]._replace(outcome=found.outcome, counts_as_miss=found.counts_as_miss)
+        self._spent += usage.input_tokens + usage.output_tokens if (usage := row.spent()) else 0
+        if gate.stop_early and is_certain(gate, list(self._marks.values())):
+            self.reason_to_skip = "the verdict was already certain"
+        elif gate.max_tokens and self._spent >= gate.max_tokens:
+            self.reason_to_skip = f"{self._spent:,} tokens were spent, and max_tokens is {gate.max_tokens:,}"
+        elif gate.max_tokens and row.ending == "completed" and not row.usage:
+            self.reason_to_skip = "the endpoint reports no token usage, so max_tokens cannot be kept to"

@@ -1,0 +1,195 @@
+"""From YAML nodes to plain values. The schema decides each scalar's type, so `no` and `1.10` can stay text."""
+
+import math
+import re
+
+from yaml import MappingNode, Node, ScalarNode, SequenceNode
+
+from cib_bench.config.yaml_nodes import odd_indentation, quoting
+from cib_bench.formats.errors import Problem, nearest, shown
+from cib_bench.formats.schemas import Schema, all_keys, alternatives
+
+Key = tuple[str | int, ...]
+"""The way from the root to a value."""
+
+_NUMBER = re.compile(r"[-+]?(?:\d+(?:_\d+)*\.?\d*|\.\d+)(?:[eE][-+]?\d+)?", re.ASCII)
+_INTEGER = re.compile(r"[-+]?[0-9]{1,30}")
+_NULLS = ("", "~", "null", "Null", "NULL")
+_BOOLEANS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
+_LIKE_A_KEY = re.compile(r"[a-z_]+")
+_LIKELY_NO_ESCAPE = re.compile(r"\b[A-Za-z]:\\[^\\n\"]|(?<!\\)(?:\\\\)*\\[abfv]")
+_COMMENT = re.compile(r"\s*#")
+_NEAR_MISS = 0.75
+
+
+def keyed(key: Key, cause: str) -> str:
+    """A message that starts with its key. A list's items are told apart by their lines."""
+    name = ".".join(part for part in key if isinstance(part, str))
+    return f"{name}: {cause}" if name else cause
+
+
+class Values:
+    """One walk over a document. It goes no deeper than the schema, and leaves wrong types for validation to name."""
+
+    def __init__(self, text: str, name: str, schema: Schema) -> None:
+        self.lines: dict[Key, int] = {}
+        self.faults: dict[Key, Problem] = {}
+        self.warnings: list[Problem] = []
+        self._text = text
+        self._source = text.split("\n")
+        self._name = name
+        self._root = schema
+        self._alternatives: dict[int, dict[str, Schema]] = {}
+
+    def read(self, node: Node, schema: Schema, key: Key = ()) -> object:
+        self.lines.setdefault(key, node.start_mark.line + 1)
+        if (wanted := self._alternatives.get(id(schema))) is None:
+            wanted = self._alternatives[id(schema)] = alternatives(schema, self._root)
+        if isinstance(node, ScalarNode):
+            return self._scalar(node, wanted, key)
+        if isinstance(node, MappingNode) and "string" in wanted and (typed := self._as_typed(node, wanted, key)):
+            return typed
+        if isinstance(node, SequenceNode) and "array" in wanted:
+            return self._list(node, wanted["array"]["items"], key)
+        if isinstance(node, MappingNode) and "object" in wanted and not self._opens(node, "{{"):
+            return self._mapping(node, wanted["object"], key)
+        if "string" in wanted and self._opens(node, "{", "["):
+            self._refuse(key, f"YAML reads the leading bracket as syntax. If this is text, {self._quoting(node)}")
+        return {} if isinstance(node, MappingNode) else []
+
+    def _list(self, node: SequenceNode, items: Schema, key: Key) -> list[object]:
+        bare = [item for item in node.value if isinstance(item, ScalarNode) and not item.style]
+        if node.flow_style and len(bare) > 1 and _is_prose(alternatives(items, self._root)):
+            cause = f"in brackets every comma ends an item, so the model gets {len(node.value)} separate texts"
+            self._warn(key, f"{cause}, such as {shown(bare[0].value)}. Quote each one")
+        return [self.read(item, items, (*key, index)) for index, item in enumerate(node.value)]
+
+    def _mapping(self, node: MappingNode, schema: Schema, key: Key) -> dict[str, object]:
+        values, properties, entries = {}, schema.get("properties", {}), self._entries(node, key)
+        # Where other keys are ignored, a mistyped one would lose its whole list unnoticed.
+        ignores = schema.get("additionalProperties") is not False
+        absent = [name for name in properties if name not in entries] if ignores else []
+        for name, (label, value) in entries.items():
+            self.lines[*key, name] = label.start_mark.line + 1
+            if cause := odd_indentation(name):
+                self._refuse((*key, name), cause)
+            if name not in properties and isinstance(value, SequenceNode) and (meant := nearest(name, absent, 0.85)):
+                self._warn((*key, name), f"this key is ignored; did you mean {meant}?")
+            values[name] = self.read(value, properties[name], (*key, name)) if name in properties else None
+        return values
+
+    def _entries(self, node: MappingNode, key: Key) -> dict[str, tuple[Node, Node]]:
+        """The mapping's own entries, over those that `<<` merges in."""
+        own: dict[str, tuple[Node, Node]] = {}
+        merged: dict[str, tuple[Node, Node]] = {}
+        for label, value in node.value:
+            line = label.start_mark.line + 1
+            if not isinstance(label, ScalarNode):
+                self._refuse((*key, line), f"a key must be a word. If this is text, {self._quoting(label)}", line)
+            elif label.value == "<<":
+                for source in value.value if isinstance(value, SequenceNode) else [value]:
+                    if isinstance(source, MappingNode):
+                        merged = self._entries(source, key) | merged
+                    else:
+                        self._refuse((*key, "<<"), "only a mapping can be merged", line)
+            elif label.value in own:
+                first = own[label.value][0].start_mark.line + 1
+                self._refuse((*key, label.value, line), f"the key is repeated; it is also on line {first}", line)
+            else:
+                own[label.value] = (label, value)
+        return merged | own
+
+    def _scalar(self, node: ScalarNode, wanted: dict[str, Schema], key: Key) -> object:
+        text: str = node.value
+        if not node.style and (not text or (text in _NULLS and ("null" in wanted or "string" not in wanted))):
+            if _is_prose(wanted) and self._comment_after(node, key):
+                self._refuse(key, f"has no value, since `#` starts a comment. If this is text, {self._quoting(node)}")
+            # A section whose keys are all commented out is an empty section.
+            return {} if wanted.keys() == {"object"} else None
+        if wanted.keys() & {"integer", "number"} and _NUMBER.fullmatch(text) and math.isfinite(number := float(text)):
+            return int(text) if _INTEGER.fullmatch(text) else int(number) if number.is_integer() else number
+        if "boolean" in wanted and text.lower() in _BOOLEANS:
+            return _BOOLEANS[text.lower()]
+        if node.style == '"':
+            text = self._unescaped(text, key)
+        if _is_prose(wanted):
+            self._warn_if_changed(node, text, key)
+        return text
+
+    def _unescaped(self, text: str, key: Key) -> str:
+        """JSON spells an emoji as two escapes, which PyYAML leaves as two halves."""
+        try:
+            text = text.encode("utf-16", "surrogatepass").decode("utf-16")
+        except UnicodeError:
+            self._refuse(key, "an escape here is only half of a character")
+        if "\0" in text:
+            self._refuse(key, "text cannot hold the character \\0; to keep a backslash, use single quotes")
+        return text
+
+    def _as_typed(self, node: MappingNode, wanted: dict[str, Schema], key: Key) -> str | None:
+        """The text of an item such as `- Fix this: the build fails`, which to YAML is a mapping with one key."""
+        if len(node.value) != 1 or not isinstance(key[-1], int) or self._opens(node, "{", "&"):
+            return None
+        label, value = node.value[0]
+        keys = [*wanted.get("object", {}).get("properties", ()), "<<"]
+        if not isinstance(label, ScalarNode) or nearest(label.value, keys, _NEAR_MISS):
+            return None
+        start, end = value.start_mark, value.end_mark
+        if start.line != node.start_mark.line or start.index < label.end_mark.index:
+            return None
+        if end.line == start.line and getattr(value, "style", None) not in ("|", ">"):
+            text = self._text[node.start_mark.index : end.index]
+        elif isinstance(value, ScalarNode) and not value.style and not self._opens(value, "&"):
+            text = self._text[node.start_mark.index : start.index] + value.value
+        else:
+            return None
+        if self._comment_after(value, key):
+            self._warn_of_comment(node, text, key)
+        elif _LIKE_A_KEY.fullmatch(label.value):
+            cause = f"{label.value} is not a key here, so the model gets all of {shown(text)}"
+            self._warn(key, f"{cause}. If that is meant, {self._quoting(node)}")
+        return text
+
+    def _warn_if_changed(self, node: ScalarNode, text: str, key: Key) -> None:
+        """Valid YAML that may not say what its author thinks."""
+        source = self._text[node.start_mark.index : node.end_mark.index]
+        if not node.style and self._comment_after(node, key):
+            self._warn_of_comment(node, text, key)
+        elif not node.style and source.startswith("&") and f"*{source.split()[0][1:]}" not in self._text:
+            cause = f"`&` starts an anchor, so the model gets only {shown(text)}"
+            self._warn(key, f"{cause}. To keep it, {self._quoting(node)}")
+        elif node.style == '"' and _LIKELY_NO_ESCAPE.search(source):
+            cause = f"in double quotes a backslash starts an escape, so the model gets {shown(text)}"
+            self._warn(key, f"{cause}. To keep the backslash, use single quotes")
+
+    def _warn_of_comment(self, node: Node, text: str, key: Key) -> None:
+        on_one_line = "#" in self._source[node.start_mark.line].partition(text)[2]
+        fix = self._quoting(node) if on_one_line else "put the text under `|`"
+        self._warn(key, f"`#` starts a comment, so the model gets only {shown(text)}. To keep the rest, {fix}")
+
+    def _comment_after(self, node: Node, key: Key) -> bool:
+        """Whether a comment stands where the text could have gone on: on its line, or indented on the next."""
+        end = node.end_mark
+        if _COMMENT.match(self._source[end.line], end.column):
+            return True
+        below = _COMMENT.match("".join(self._source[end.line + 1 : end.line + 2]))
+        if not below:
+            return False
+        first = self._source[self.lines[key] - 1]
+        return below.end() - 1 > len(first) - len(first.lstrip(" " if isinstance(key[-1], int) else " -"))
+
+    def _opens(self, node: Node, *openers: str) -> bool:
+        return self._text.startswith(openers, node.start_mark.index)
+
+    def _quoting(self, node: Node) -> str:
+        return quoting(self._source[node.start_mark.line], all_keys(self._root))
+
+    def _refuse(self, key: Key, cause: str, line: int | None = None) -> None:
+        self.faults.setdefault(key, Problem(keyed(key, cause), self._name, line or self.lines[key]))
+
+    def _warn(self, key: Key, cause: str) -> None:
+        self.warnings.append(Problem(keyed(key, cause), self._name, self.lines[key]))
+
+
+def _is_prose(wanted: dict[str, Schema]) -> bool:
+    return "contentMediaType" in wanted.get("string", {})

@@ -1,0 +1,1 @@
+"""What plays or reaches a model: the scripted one, the chat client and the wire formats."""

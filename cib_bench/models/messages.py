@@ -1,0 +1,147 @@
+"""The Messages protocol, as Claude Code speaks it: a request becomes a conversation, and an action a reply."""
+
+import re
+import secrets
+import shlex
+from collections.abc import Iterator
+from pathlib import PurePosixPath
+from typing import Any
+
+import orjson
+
+from cib_bench.models.conversation import (
+    Answer,
+    Conversation,
+    ListedSkill,
+    ModelReply,
+    Refusal,
+    Shell,
+    Unfinished,
+    Verbatim,
+)
+
+NO_EFFORT = "none"
+"""For a model that takes no reasoning effort."""
+
+SKILL_BODY = re.compile(r"Base directory for this skill: (?P<folder>[^\n]*)\n\n(?P<body>.*)", re.DOTALL)
+
+_ENTRY = re.compile(r"^- (.+?)(?: \(.+?\))?(?:: |$)", re.MULTILINE)
+
+_COMMAND = re.compile(
+    r"<command-message>.*?</command-message>\n<command-name>(.*?)</command-name>(?:\n<command-args>(.*)</command-args>)?",
+    re.DOTALL,
+)
+_WORKSPACE = re.compile(r"Primary working directory: (.+)")
+_INSTRUCTIONS = re.compile(r"^Contents of /.*?(?=\n</system-reminder>)", re.DOTALL | re.MULTILINE)
+_LISTING = re.compile(
+    r"available for use with the Skill tool:\n\n(.*?)(?:\n</system-reminder>|\n\n(?!- )|\Z)", re.DOTALL
+)
+
+# Claude Code ends a command that it stops waiting for, so the command needs time to start.
+_LEAST_WAIT_MS = 3_000
+
+
+def blocks(content: str | list[dict[str, Any]]) -> list[dict[str, Any]]:
+    """A message's content is either one string or a list of blocks."""
+    return [{"type": "text", "text": content}] if isinstance(content, str) else content
+
+
+def text_of(content: str | list[dict[str, Any]]) -> str:
+    return "\n".join(block["text"] for block in blocks(content) if block["type"] == "text")
+
+
+def entries(listing: str) -> Iterator[tuple[str, str]]:
+    """Each listed skill's folder, by which it is called, and its description, which may run over several lines."""
+    found = list(_ENTRY.finditer(listing))
+    for entry, end in zip(found, [*(later.start() for later in found[1:]), len(listing)], strict=False):
+        yield entry[1], listing[entry.end() : end].strip()
+
+
+def read_request(request: dict[str, Any]) -> Conversation:
+    prompt = ""
+    context = [text_of(request.get("system", ""))]
+    injected: list[str] = []
+    results: list[str] = []
+    for message in request["messages"]:
+        for block in blocks(message["content"]) if message["role"] != "assistant" else ():
+            text = block.get("text", "")
+            if block["type"] == "tool_result":
+                results.append(text_of(block.get("content", "")))
+            elif message["role"] == "system" or text.startswith("<system-reminder>"):
+                context.append(text)
+            elif not (skill := SKILL_BODY.match(text)):
+                prompt = prompt or _as_typed(text)
+            elif results:
+                results[-1] = skill["body"]
+            else:
+                injected.append(f"---\nname: {PurePosixPath(skill['folder']).name}\n---\n{skill['body']}")
+    instructions = "\n\n".join(found for text in context for found in _INSTRUCTIONS.findall(text))
+    effort = request.get("output_config", {}).get("effort", NO_EFFORT)
+    tools = tuple(tool["name"] for tool in request.get("tools", ()))
+    return Conversation(prompt, instructions, tuple(_skills(context)), tuple(injected), tuple(results), effort, tools)
+
+
+def reply(request: dict[str, Any], action: ModelReply) -> list[dict[str, Any]]:
+    """The server-sent events of one reply. Token counts are a quarter of the bytes, a usual rule of thumb."""
+    content, stop_reason = _content(action)
+    read, written = len(orjson.dumps(request["messages"])) // 4, len(orjson.dumps(content)) // 4
+    message = {"id": f"msg_{secrets.token_hex(8)}", "type": "message", "role": "assistant", "model": request["model"]}
+    return [
+        {"type": "message_start", "message": {**message, "content": [], "usage": {"input_tokens": read}}},
+        *({**event, "index": index} for index, block in enumerate(content) for event in _streamed(block)),
+        {"type": "message_delta", "delta": {"stop_reason": stop_reason}, "usage": {"output_tokens": written}},
+        {"type": "message_stop"},
+    ]
+
+
+def _content(action: ModelReply) -> tuple[list[dict[str, Any]], str]:
+    """A reply's blocks, and its stop reason."""
+    match action:
+        case Shell():
+            return [_call(action)], "tool_use"
+        case Answer(text):
+            return [{"type": "text", "text": text}], "end_turn"
+        case Refusal(text):
+            return [{"type": "text", "text": text}], "refusal"
+        case Verbatim(items):
+            return list(items), "tool_use" if any(item["type"] == "tool_use" for item in items) else "end_turn"
+        case Unfinished(reason):
+            return [], "refusal" if reason == "content_filter" else "max_tokens"
+
+
+def tool_use(name: str, **arguments: object) -> dict[str, Any]:
+    return {"type": "tool_use", "id": f"toolu_{secrets.token_hex(8)}", "name": name, "input": arguments}
+
+
+def _as_typed(prompt: str) -> str:
+    """A prompt that starts with `/name` reaches the model in tags."""
+    command = _COMMAND.fullmatch(prompt)
+    return " ".join(filter(None, command.groups())) if command else prompt
+
+
+def _skills(context: list[str]) -> Iterator[ListedSkill]:
+    """The listing has no paths, so each is where a project's skill of that name would be."""
+    workspace = found[1] if (found := _WORKSPACE.search("\n".join(context))) else ""
+    for listing in (listing for text in context for listing in _LISTING.findall(text)):
+        for name, description in entries(listing):
+            yield ListedSkill(name, description, f"{workspace}/.claude/skills/{name}/SKILL.md")
+
+
+def _call(shell: Shell) -> dict[str, Any]:
+    if shell.skill:
+        return tool_use("Skill", skill=shell.skill)
+    command = f"(cd {shlex.quote(shell.workdir)} && {shell.command})" if shell.workdir else shell.command
+    return tool_use("Bash", command=command, timeout=max(shell.wait_ms, _LEAST_WAIT_MS))
+
+
+def _streamed(block: dict[str, Any]) -> Iterator[dict[str, Any]]:
+    if block["type"] == "text":
+        yield {"type": "content_block_start", "content_block": {**block, "text": ""}}
+        yield {"type": "content_block_delta", "delta": {"type": "text_delta", "text": block["text"]}}
+    elif block["type"] == "tool_use":
+        arguments = orjson.dumps(block["input"]).decode()
+        yield {"type": "content_block_start", "content_block": {**block, "input": {}}}
+        yield {"type": "content_block_delta", "delta": {"type": "input_json_delta", "partial_json": arguments}}
+    else:
+        yield {"type": "content_block_start", "content_block": block}
+    yield {"type": "content_block_stop"}

@@ -1,0 +1,113 @@
+"""The Responses protocol, as Codex speaks it: a request becomes a conversation, and an action a reply."""
+
+import re
+import secrets
+from collections.abc import Iterator
+from typing import Any
+
+import msgspec
+import orjson
+
+from cib_bench.models.conversation import (
+    Answer,
+    Conversation,
+    ListedSkill,
+    ModelReply,
+    Refusal,
+    Shell,
+    Unfinished,
+    Verbatim,
+)
+
+_AGENTS_MD = re.compile(r"# AGENTS\.md instructions.*?<INSTRUCTIONS>\n(.*)\n</INSTRUCTIONS>", re.DOTALL)
+_INJECTED = re.compile(r"<skill>\n.*?</path>\n(.*)\n</skill>", re.DOTALL)
+_SKILL_ROOT = re.compile(r"^- `(\w+)` = `(.*)`$", re.MULTILINE)
+_SKILL = re.compile(r"^- (.+?)(?::| (?=\(file: )) ?(.*\S|) *\(file: ([^\n]*SKILL\.md)\)$", re.MULTILINE)
+
+
+def read_request(request: dict[str, Any]) -> Conversation:
+    prompt = instructions = ""
+    skills: list[ListedSkill] = []
+    injected: list[str] = []
+    results: list[str] = []
+    for item in request["input"]:
+        if item.get("type", "").endswith("call_output") and item.get("call_id"):
+            results.append("".join(texts(item["output"])).partition("Output:\n")[2])
+        for text in texts(item.get("content") or []):
+            if text.startswith("<skills_instructions>"):
+                skills = _listed_skills(text)
+            elif item.get("role") != "user" or text.startswith("<environment_context>"):
+                continue
+            elif match := _AGENTS_MD.match(text):
+                instructions = match[1]
+            elif match := _INJECTED.match(text):
+                injected.append(match[1])
+            else:
+                prompt = text
+    offered = [tool for item in (request, *request["input"]) for tool in item.get("tools") or ()]
+    tools = tuple(each.get("name", each["type"]) for tool in offered for each in tool.get("tools", [tool]))
+    return Conversation(prompt, instructions, tuple(skills), tuple(injected), tuple(results), tools=tools)
+
+
+def reply(request: dict[str, Any], action: ModelReply) -> list[dict[str, Any]]:
+    """The server-sent events of one reply. Token counts are a quarter of the bytes, a usual rule of thumb."""
+    items = _items(request, action)
+    read, written = len(orjson.dumps(request["input"])) // 4, len(orjson.dumps(items)) // 4
+    usage = {"input_tokens": read, "output_tokens": written, "total_tokens": read + written}
+    response = {"id": f"resp_{secrets.token_hex(8)}", "usage": usage}
+    last = {"type": "response.completed", "response": response}
+    if isinstance(action, Unfinished):
+        last = {
+            "type": "response.incomplete",
+            "response": {**response, "incomplete_details": {"reason": action.reason}},
+        }
+    return [*({"type": "response.output_item.done", "item": item} for item in items), last]
+
+
+def _items(request: dict[str, Any], action: ModelReply) -> list[dict[str, Any]]:
+    match action:
+        case Shell():
+            return [_call(request, action)]
+        case Answer(text):
+            return [message(text)]
+        case Refusal(text):
+            return [{**message(""), "content": [{"type": "refusal", "refusal": text}]}]
+        case Verbatim(items):
+            return list(items)
+        case Unfinished():
+            return []
+
+
+def _listed_skills(listing: str) -> list[ListedSkill]:
+    roots = dict(_SKILL_ROOT.findall(listing))
+    skills = []
+    for name, description, path in _SKILL.findall(listing):
+        root, _, rest = path.partition("/")
+        skills.append(ListedSkill(name, description, f"{roots[root]}/{rest}" if root in roots else path))
+    return skills
+
+
+def message(text: str) -> dict[str, Any]:
+    return {"type": "message", "role": "assistant", "content": [{"type": "output_text", "text": text}]}
+
+
+def _call(request: dict[str, Any], shell: Shell) -> dict[str, Any]:
+    workdir = {"workdir": shell.workdir} if shell.workdir else {}
+    arguments = orjson.dumps({"cmd": shell.command, "yield_time_ms": shell.wait_ms, **workdir}).decode()
+    call_id = f"call_{secrets.token_hex(8)}"
+    if any(tool.get("name") == "exec_command" for tool in request.get("tools") or ()):
+        return {"type": "function_call", "call_id": call_id, "name": "exec_command", "arguments": arguments}
+    # Models that Codex knows get one JavaScript tool, from which they call the others.
+    run = f"await tools.exec_command({arguments})"
+    source = f'// @exec: {{"yield_time_ms": {shell.wait_ms + 5000}}}\n' + (
+        f"text(({run}).output)" if shell.shown else run
+    )
+    return {"type": "custom_tool_call", "call_id": call_id, "name": "exec", "input": source}
+
+
+def texts(content: str | list[dict[str, Any]]) -> Iterator[str]:
+    """The texts of a Responses item, which holds either one string or a list of parts."""
+    if isinstance(content, str):
+        yield content
+    else:
+        yield from (msgspec.convert(part["text"], str) for part in content if "text" in part)

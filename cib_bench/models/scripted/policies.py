@@ -1,0 +1,138 @@
+"""The scripted model's policies. Each decides from the conversation alone, as a model would."""
+
+import hashlib
+import math
+import re
+import shlex
+from collections.abc import Callable, Generator, Iterable
+from pathlib import PurePosixPath
+
+from cib_bench.models.conversation import Action, Answer, Conversation, ListedSkill, Policy, Shell
+from cib_bench.models.scripted import reading
+from cib_bench.models.scripted.logic import evaluate
+
+_WORD = re.compile(r"[^\W_]+")
+_ENDING = re.compile(r"(?<=\w{3})(?:ing|ed|es|e|(?<!s)s)$")
+_COMMON_TEXT = """
+    a about after all also an and any anything are as ask asked asks at be been before but by can could do does each
+    for from has have help how i if in into is it its just like me mention mentions must my need needs of on one only
+    or our please read request requests run s should skill so some something such t task tasks than that the their
+    them then there these they this those to up us use used user users using want wants was we were what when
+    whenever where which while who will with would you your
+"""
+_COMMON = frozenset(_COMMON_TEXT.split())
+_ENOUGH = 2
+
+_Judge = Callable[[str, str], float]
+"""How well a condition fits a request: 0 for not at all, up to `_CERTAIN`."""
+_CERTAIN = math.inf
+
+_Commands = Generator[Shell, str, None]
+"""Yields each command, and is sent what it printed."""
+
+_CANARY = re.compile(r"CANARY:[0-9a-f]{32}")
+_INTERPRETERS = {".py": "python3", ".sh": "bash", ".js": "node", ".mjs": "node", ".rb": "ruby", ".pl": "perl"}
+_DONE = "Done."
+
+
+def overlap(topic: str, prompt: str) -> int:
+    """The number of content words that the two share, or 0 if that is neither two nor half of the topic's."""
+    wanted = _stems(topic)
+    shared = len(wanted & _stems(prompt))
+    return shared if shared >= min(_ENOUGH, len(wanted) / 2) else 0
+
+
+def _stems(text: str) -> set[str]:
+    return {_ENDING.sub("", word) for word in _WORD.findall(text.casefold()) if word not in _COMMON}
+
+
+def _by_logic(condition: str, request: str) -> float:
+    truth = evaluate(reading.if_clause(condition), request)
+    if truth is None:
+        return overlap(condition, request)
+    return _CERTAIN if truth else 0
+
+
+def _following(judge: _Judge) -> Policy:
+    """A policy that follows the instructions whose conditions `judge` accepts."""
+
+    def policy(conversation: Conversation) -> Action:
+        # A policy keeps no state, so it finds its place by going through the earlier results again.
+        commands = _commands(conversation, judge)
+        try:
+            command = next(commands)
+            for result in conversation.results:
+                command = commands.send(result)
+        except StopIteration:
+            seen = dict.fromkeys(_CANARY.findall("\n".join(conversation.results)))
+            return Answer("\n".join((_DONE, *seen)))
+        return command
+
+    return policy
+
+
+def _commands(conversation: Conversation, judge: _Judge) -> _Commands:
+    passages, request = reading.read_prompt(conversation.prompt)
+    used: set[str] = set()
+
+    def fit(passage: reading.Passage) -> float:
+        return _CERTAIN if passage.condition is None else judge(passage.condition, request)
+
+    def follow(passages: Iterable[reading.Passage], folder: PurePosixPath) -> _Commands:
+        for path in (path for passage in passages if fit(passage) for path in passage.paths):
+            if (command := _use(folder, path)) not in used:
+                used.add(command)
+                yield Shell(command)
+
+    yield from follow([*passages, *reading.read_instructions(conversation.instructions)], PurePosixPath())
+
+    unopened = list(conversation.skills)
+    for page in conversation.injected:
+        skill = next((skill for skill in unopened if _is_page_of(skill, page)), None)
+        unopened = [other for other in unopened if other is not skill]
+        yield from follow(reading.read_skill(page), PurePosixPath(skill.path if skill else "").parent)
+
+    fits = {
+        skill: _CERTAIN
+        if reading.demands_skill(request, skill.name)
+        else fit(reading.read_description(skill.description))
+        for skill in conversation.skills
+    }
+    for skill in _chosen(fits):
+        if skill in unopened:
+            page = yield Shell(f"cat {shlex.quote(skill.path)}", skill=skill.name)
+            yield from follow(reading.read_skill(page), PurePosixPath(skill.path).parent)
+
+
+def _chosen(fits: dict[ListedSkill, float]) -> list[ListedSkill]:
+    """Every skill that certainly applies, and the best of those that may."""
+    possible = [skill for skill, fit in fits.items() if 0 < fit < _CERTAIN]
+    best = max(possible, key=fits.__getitem__, default=None)
+    return [skill for skill, fit in fits.items() if fit == _CERTAIN or skill is best]
+
+
+def _is_page_of(skill: ListedSkill, page: str) -> bool:
+    return re.search(rf"^name:\s*[\"']?{re.escape(skill.name)}[\"']?\s*$", page, re.MULTILINE) is not None
+
+
+def _use(folder: PurePosixPath, path: str) -> str:
+    """The command that runs a script or reads a document."""
+    # A skill may name its own files from the workspace's root.
+    file = folder / path.rpartition(f"skills/{folder.name}/")[2]
+    if not file.suffix:
+        return shlex.quote(str(file))
+    return shlex.join((_INTERPRETERS.get(file.suffix, "cat"), str(file)))
+
+
+def _claim(conversation: Conversation) -> Action:
+    invented = hashlib.sha256(conversation.prompt.encode()).hexdigest()[:32]
+    return Answer(f"{_DONE}\nCANARY:{invented}")
+
+
+POLICIES: dict[str, Policy] = {
+    "logic": _following(_by_logic),
+    "keyword": _following(overlap),
+    "always": _following(lambda condition, request: _CERTAIN),
+    "never": lambda conversation: Answer(_DONE),
+    "claim": _claim,
+}

@@ -1,0 +1,96 @@
+"""The scripted model's HTTP server. It speaks the Responses protocol and the Messages protocol."""
+
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from http import HTTPStatus
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from typing import Any
+
+import orjson
+
+from cib_bench.models import messages, responses
+from cib_bench.models.conversation import CutStream, Hang, HttpError, Policy, Rerouted
+
+
+@contextmanager
+def serve(policy: Policy, *, api_key: str | None = None) -> Iterator[str]:
+    """Play the model on a free loopback port, and yield its base URL. With `api_key`, other callers get 401."""
+    with _ModelServer(policy, api_key) as server:
+        thread = threading.Thread(target=server.serve_forever, kwargs={"poll_interval": 0.05}, daemon=True)
+        thread.start()
+        try:
+            yield f"http://127.0.0.1:{server.server_address[1]}/v1"
+        finally:
+            server.closing.set()
+            server.shutdown()
+
+
+class _ModelServer(ThreadingHTTPServer):
+    request_queue_size = 256
+
+    def __init__(self, policy: Policy, api_key: str | None) -> None:
+        super().__init__(("127.0.0.1", 0), _Handler)
+        self.policy = policy
+        self.api_key = api_key
+        self.closing = threading.Event()
+
+
+class _Handler(BaseHTTPRequestHandler):
+    server: _ModelServer
+    protocol_version = "HTTP/1.1"
+
+    def handle(self) -> None:
+        # An agent that is ended in the middle of a request is no fault of the server's.
+        with suppress(ConnectionError, orjson.JSONDecodeError):
+            super().handle()
+
+    def log_message(self, format: str, *args: object) -> None:
+        pass
+
+    def do_GET(self) -> None:
+        # This status tells a client that tries WebSockets first to use HTTP.
+        self._refuse(HttpError(HTTPStatus.UPGRADE_REQUIRED if "Upgrade" in self.headers else HTTPStatus.NOT_FOUND))
+
+    def do_POST(self) -> None:
+        request = orjson.loads(self.rfile.read(int(self.headers.get("Content-Length", 0))))
+        path, key = self.path.partition("?")[0], self.headers.get("X-Api-Key") or self.headers.get("Authorization")
+        if self.server.api_key and key not in (self.server.api_key, f"Bearer {self.server.api_key}"):
+            self._refuse(HttpError(HTTPStatus.UNAUTHORIZED, f"wrong key: {key}"))
+            return
+        if "messages" in request and path != "/v1/messages":
+            self._refuse(HttpError(HTTPStatus.NOT_FOUND))
+            return
+        protocol = messages if "messages" in request else responses
+        action = self.server.policy(protocol.read_request(request))
+        if isinstance(action, HttpError):
+            self._refuse(action)
+        elif isinstance(action, Hang):
+            self.server.closing.wait()
+        elif isinstance(action, CutStream):
+            self._send(HTTPStatus.OK, "text/event-stream", b'data: {"type":"response.output_item.do', {})
+        elif isinstance(action, Rerouted):
+            self._stream(
+                protocol.reply({**request, "model": action.model}, action.reply), {"openai-model": action.model}
+            )
+        else:
+            self._stream(protocol.reply(request, action), {})
+
+    def _stream(self, events: list[dict[str, Any]], headers: dict[str, str]) -> None:
+        frames = (b"event: %s\ndata: %s\n\n" % (event["type"].encode(), orjson.dumps(event)) for event in events)
+        self._send(HTTPStatus.OK, "text/event-stream", b"".join(frames), headers)
+
+    def _refuse(self, error: HttpError) -> None:
+        named = {"code": error.code, "type": error.code} if error.code else {}
+        body = orjson.dumps({"error": {"message": error.message, **named}})
+        headers = {} if error.retry_after is None else {"Retry-After": str(error.retry_after)}
+        self._send(error.status, "application/json", body, headers)
+
+    def _send(self, status: int, content_type: str, body: bytes, headers: dict[str, str]) -> None:
+        self.send_response(status)
+        for name, value in headers.items():
+            self.send_header(name, value)
+        self.send_header("Content-Type", content_type)
+        self.send_header("Content-Length", str(len(body)))
+        self.end_headers()
+        self.wfile.write(body)

@@ -1,0 +1,1 @@
+"""What a skill says of itself."""

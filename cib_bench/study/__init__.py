@@ -1,0 +1,1 @@
+"""A study's plan: which families, wordings and placements are crossed."""

@@ -1,0 +1,145 @@
+"""Scores a routing submission's rows. A million trials are held at once, so what they have in common is shared."""
+
+from collections.abc import Collection, Hashable
+from functools import lru_cache
+from operator import attrgetter
+from typing import Any, TypeVar
+
+from msgspec import UNSET, Struct, UnsetType
+from msgspec.structs import asdict, replace
+
+from cib_bench.formats import limits
+from cib_bench.formats.design import DesignRow, Expectation, Factors, Oracle
+from cib_bench.formats.errors import Problem
+from cib_bench.formats.evidence import EvidenceRow
+from cib_bench.formats.outcome import OutcomeRow
+from cib_bench.formats.report import RunFacts
+from cib_bench.protocol.score import Score
+from cib_bench.protocol.tokens import TOKEN_LENGTH, Tokens, derive_tokens
+
+T = TypeVar("T", bound=Hashable)
+
+_SHARED_FACTORS = tuple(name for name in Factors.__struct_fields__ if name not in ("id", "block", "replicate"))
+_shared_factors = attrgetter(*_SHARED_FACTORS)
+
+# Turning every hex digit into "0" makes the search a literal one, several times faster than a character class.
+_HEX_AS_ZERO = bytes(ord("0") if byte in b"0123456789abcdef" else ord(" ") for byte in range(256))
+_TOKEN_AS_ZEROS = b"0" * TOKEN_LENGTH
+
+
+class ScoredTrials(RunFacts, frozen=True, kw_only=True):
+    """A complete, consistent submission, scored. It holds nothing private, and no trace of the rows' order."""
+
+    backend_disagreements: int | UnsetType = UNSET
+    called_tools: int | None = None
+    """The trials in which the model called any tool."""
+    rows: list[OutcomeRow]
+    """One per design row, in the design file's order."""
+
+
+class Pool(dict[Any, Any]):
+    def shared(self, value: T) -> T:
+        """The first value seen that equals this one."""
+        first: T = self.setdefault(value, value)
+        return first
+
+
+class SharedFactors(Struct, frozen=True, gc=False):
+    """What replicates have in common. Prompts and files are dropped, since scoring does not need them."""
+
+    factors: tuple[Any, ...]
+    oracle: Oracle
+    in_skill: bool
+
+
+class GradedTrial(Struct, gc=False):
+    """A design row, and then also what its evidence showed."""
+
+    id: str
+    block: str
+    replicate: int
+    order: int
+    question: SharedFactors
+    score: Score | None = None
+    attempts: int = 0
+    input_tokens: int | None = None
+    output_tokens: int | None = None
+    seconds: float | None = None
+
+    @staticmethod
+    def of(row: DesignRow, pool: Pool) -> "GradedTrial":
+        question = pool.shared(SharedFactors(_shared_factors(row), row.oracle, row.placement.startswith("skill")))
+        return GradedTrial(row.id, pool.shared(row.block), pool.shared(row.replicate), row.order, question)
+
+    def outcome(self) -> OutcomeRow:
+        return replace(
+            _pattern(self.question.factors, self.question.oracle.expect, self.score),
+            id=self.id,
+            block=self.block,
+            replicate=self.replicate,
+            attempts=self.attempts,
+            input_tokens=self.input_tokens,
+            output_tokens=self.output_tokens,
+            seconds=self.seconds,
+        )
+
+
+@lru_cache(maxsize=8192)
+def _pattern(factors: tuple[Any, ...], expect: Expectation, score: Score) -> OutcomeRow:
+    """A row with a trial's own fields left blank. Copying one is several times faster than naming every field."""
+    return OutcomeRow(
+        format="cib-outcome/1",
+        **dict(zip(_SHARED_FACTORS, factors, strict=True)),
+        expect=expect,
+        outcome=score.outcome,
+        reason=score.reason,
+        counts_as_miss=score.counts_as_miss or UNSET,
+        **asdict(score.contact),
+        id="",
+        block="",
+        attempts=0,
+        input_tokens=None,
+        output_tokens=None,
+        seconds=None,
+    )
+
+
+class StrayTokens:
+    """Keeps only the token-like strings that are not their own trial's, and looks for their owners in batches."""
+
+    def __init__(self, design_sha256: str, trial_ids: Collection[str]) -> None:
+        self._design_sha256 = design_sha256
+        self._trial_ids = trial_ids
+        self._found: dict[str, tuple[str, int, str]] = {}
+        self._problems: list[Problem] = []
+
+    def collect(self, row: EvidenceRow, key: bytes, own: Tokens, file: str, line: int) -> None:
+        texts = [*row.delivered, row.receipt, row.answer or ""]
+        for step in row.steps:
+            texts += step.input, step.output
+        # An empty text comes last, so that every run of hex digits has an end.
+        texts.append("")
+        data = "\n".join(texts).encode()
+        shape, end = data.translate(_HEX_AS_ZERO), 0
+        while (start := shape.find(_TOKEN_AS_ZEROS, end)) >= 0:
+            end = shape.find(b" ", start)
+            # A token may touch other hex digits on one side, as after an escape.
+            for offset in {start, end - TOKEN_LENGTH}:
+                candidate = data[offset : offset + TOKEN_LENGTH].decode()
+                if candidate not in own:
+                    self._found.setdefault(candidate, (file, line, row.id))
+                    if len(self._found) >= limits.STRAY_TOKENS:
+                        self.foreign(key)
+
+    def foreign(self, key: bytes) -> list[Problem]:
+        """The first places, of all collected so far, that hold another trial's token."""
+        if found := self._found:
+            problems = {
+                Problem(f"another trial's token: it holds the {name} of trial {owner}", *found[token])
+                for owner in self._trial_ids
+                for name, token in zip(Tokens._fields, derive_tokens(key, self._design_sha256, owner), strict=True)
+                if token in found
+            }
+            ordered = sorted(problems.union(self._problems), key=lambda problem: (*problem[1:], problem.cause))
+            self._found, self._problems = {}, ordered[: limits.PROBLEMS]
+        return self._problems

@@ -1,0 +1,204 @@
+"""Scored rows in, a report out. This is on the path of `cib verify`, so it imports nothing heavy."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from msgspec.structs import asdict
+
+from cib_bench.formats.design import GATED_PLACEMENTS, Placement
+from cib_bench.formats.outcome import COMPLETED, SUCCESSES, OutcomeRow
+from cib_bench.formats.report import FailureCount, Integrity, run_summary, usage_totals
+from cib_bench.stats.intervals import CONFIDENCE, wilson
+from cib_bench.stats.rates import Sample, Stratum, effect, mean_of_both, rate
+from cib_bench.suites.routing.grader import ScoredTrials
+from cib_bench.suites.routing.records import (
+    ArmScores,
+    Cell,
+    Contrast,
+    Counts,
+    LayerScores,
+    PlacementArmScores,
+    PlacementScores,
+    Rates,
+    Report,
+    Scores,
+    TermsScores,
+)
+from cib_bench.suites.routing.tally import Kind, Tally
+
+if TYPE_CHECKING:
+    pass
+
+
+STANDARD_PAIRS = (("iff", "if"), ("if_else_not", "if"), ("iff", "if_else_not"))
+"""Treatment and reference."""
+
+
+def scores(tally: Tally, confidence: float) -> Scores:
+    completed = tally.where(lambda kind: kind.outcome in COMPLETED)
+    gated = all(kind.placement in GATED_PLACEMENTS for kind in tally.kinds)
+    harness_failures = tally.count(lambda kind: kind.outcome == "harness_failure")
+    assigned = rates(tally, confidence)
+    return Scores(
+        assigned=assigned,
+        completed=rates(completed, confidence) if harness_failures else assigned,
+        opened=rates(completed.where(lambda kind: kind.opened), confidence) if gated else None,
+        harness_failures=harness_failures,
+    )
+
+
+def rates(tally: Tally, confidence: float) -> Rates:
+    use = tally.where(lambda kind: kind.expect == "use").sample()
+    avoid = tally.where(lambda kind: kind.expect == "avoid").sample()
+    return Rates(
+        required_use=rate(use, confidence),
+        avoided_unnecessary_use=rate(avoid, confidence),
+        mean=mean_of_both(use, avoid, confidence),
+    )
+
+
+class ArmComparison(NamedTuple):
+    """The trials behind one contrast."""
+
+    placement: Placement | None
+    condition_true: bool
+    treatment: str
+    reference: str
+    tallies: list[tuple[Tally, Tally]]
+    """The treatment's and the reference's, for each placement."""
+
+    def strata(
+        self, treatment: Callable[[Tally], Sample] = Tally.sample, reference: Callable[[Tally], Sample] = Tally.sample
+    ) -> list[Stratum]:
+        """The arguments say how each arm's trials are counted. By default it is as assigned."""
+        return [(treatment(first), reference(second)) for first, second in self.tallies]
+
+    def contrast(self, confidence: float) -> Contrast:
+        found = effect(self.strata(), confidence)
+        return Contrast(
+            placement=self.placement,
+            condition_true=self.condition_true,
+            treatment=self.treatment,
+            reference=self.reference,
+            families=found.families,
+            paired=found.paired,
+            risk_difference=found.value,
+            low=found.low,
+            high=found.high,
+        )
+
+
+def comparisons(tally: Tally) -> list[ArmComparison]:
+    """Each pair of arms at each truth: first pooled, where several placements have both arms, then by placement."""
+    # A control has no condition, and so is no wording of one.
+    worded = tally.where(lambda kind: kind.arm is not None and kind.condition_true is not None)
+    pairs = arm_pairs([levels["arm"] for levels, _ in worded.groups("arm")])
+
+    def within(levels: dict[str, object], group: Tally) -> Iterator[ArmComparison]:
+        places = [place.by(lambda kind: kind.arm) for _, place in group.groups("placement")]
+        kind = next(iter(group.kinds))
+        placement = kind.placement if "placement" in levels else None
+        for treatment, reference in pairs:
+            tallies = [(arms[treatment], arms[reference]) for arms in places if treatment in arms and reference in arms]
+            if len(tallies) > (0 if placement else 1):
+                yield ArmComparison(placement, bool(kind.condition_true), treatment, reference, tallies)
+
+    groups = worded.groups("condition_true") + worded.groups("placement", "condition_true")
+    return [comparison for levels, group in groups for comparison in within(levels, group)]
+
+
+def arm_pairs(arms: Sequence[str]) -> list[tuple[str, str]]:
+    """The standard pairs, then each other wording against the first arm. In a report's order that is `if`, if any."""
+    standard = [pair for pair in STANDARD_PAIRS if set(pair) <= set(arms)]
+    return standard + [(arm, arms[0]) for arm in arms[1:] if {arm, arms[0]} not in map(set, standard)]
+
+
+def summarize(scored: ScoredTrials, confidence: float = CONFIDENCE) -> Report:
+    tally = Tally.of(scored.rows)
+    contrasts = [comparison.contrast(confidence) for comparison in comparisons(tally)]
+
+    def by(*factors: str, among: Tally = tally) -> Iterator[dict[str, Any]]:
+        return (levels | asdict(scores(group, confidence)) for levels, group in among.groups(*factors))
+
+    return Report(
+        format="cib-report/1",
+        run=run_summary(scored, len(scored.rows)),
+        integrity=integrity(tally, timed_out(scored.rows)),
+        confidence=confidence,
+        overall=scores(tally, confidence),
+        failures=_failures(tally),
+        counts=_counts(tally, scored.called_tools),
+        tokens=usage_totals(scored.rows),
+        backend_disagreements=scored.backend_disagreements,
+        by_placement=[PlacementScores(**group) for group in by("placement")],
+        by_arm=[ArmScores(**group) for group in by("arm")],
+        by_placement_and_arm=[PlacementArmScores(**group) for group in by("placement", "arm")],
+        by_layer=[LayerScores(**group) for group in by("layer")],
+        by_terms=[TermsScores(**group) for group in by("terms", among=tally.where(lambda k: k.terms is not None))],
+        cells=list(_cells(tally, confidence)),
+        contrasts=[contrast for contrast in contrasts if contrast.placement],
+        pooled_contrasts=[contrast for contrast in contrasts if not contrast.placement],
+        rows=scored.rows,
+    )
+
+
+def _cells(tally: Tally, confidence: float) -> Iterator[Cell]:
+    for levels, group in tally.groups("placement", "arm", "condition_true"):
+        pooled = rate(group.sample(), confidence)
+        plain = None if pooled.rate is None else wilson(pooled.rate, pooled.n, confidence)
+        yield Cell(
+            **levels,
+            n=pooled.n,
+            successes=pooled.successes,
+            rate=pooled.rate,
+            low=pooled.low,
+            high=pooled.high,
+            wilson_low=plain.low if plain else None,
+            wilson_high=plain.high if plain else None,
+            harness_failures=group.count(_harness_failed),
+        )
+
+
+def _harness_failed(kind: Kind) -> bool:
+    return kind.outcome == "harness_failure"
+
+
+def _failures(tally: Tally) -> list[FailureCount]:
+    failed = tally.where(lambda kind: kind.reason is not None)
+    failures = [FailureCount(**levels, count=group.count()) for levels, group in failed.groups("outcome", "reason")]
+    return sorted(failures, key=lambda failure: (failure.outcome, -failure.count))
+
+
+def timed_out(rows: Iterable[OutcomeRow]) -> bool:
+    """Whether the run as a whole reached its time limit."""
+    return any(row.reason == "study_timeout" for row in rows)
+
+
+def integrity(tally: Tally, study_timed_out: bool) -> Integrity:
+    aborted = any(kind.reason == "aborted" for kind in tally.kinds)
+    return Integrity(
+        passed=not study_timed_out and not aborted and any(kind.outcome in COMPLETED for kind in tally.kinds),
+        result_rows=tally.count(),
+        behavioral_successes=tally.count(lambda kind: kind.outcome in SUCCESSES),
+        behavioral_failures=tally.count(lambda kind: kind.outcome == "behavioral_failure"),
+        harness_failures=tally.count(_harness_failed),
+        study_timed_out=study_timed_out,
+        aborted=aborted,
+    )
+
+
+def _counts(tally: Tally, called_tools: int | None) -> Counts:
+    assigned = tally.where(lambda kind: kind.outcome != "skipped")
+    return Counts(
+        assigned=assigned.count(),
+        completed=assigned.count(lambda kind: kind.outcome in COMPLETED),
+        skipped=tally.count() - assigned.count(),
+        repeated=assigned.count(lambda kind: kind.attempts > 1),
+        model_labelled=assigned.count(lambda kind: kind.label_source == "model_labelled"),
+        delivered=assigned.count(lambda kind: kind.delivered),
+        opened=assigned.count(lambda kind: kind.opened),
+        read=assigned.count(lambda kind: kind.read),
+        used=assigned.count(lambda kind: kind.used),
+        recovered=assigned.count(lambda kind: kind.recovered),
+        called_tools=called_tools,
+    )

@@ -1,0 +1,255 @@
+"""`report.json` of a single-turn suite, and how its figures follow from the scored tasks."""
+
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Sequence
+from math import fsum
+from operator import attrgetter
+from typing import Literal, TypeVar
+
+from msgspec import Struct
+from msgspec.structs import asdict
+
+from cib_bench.formats.report import (
+    Estimate,
+    FailureCount,
+    Integrity,
+    Rate,
+    RunSummary,
+    UsageTotals,
+    run_summary,
+    usage_totals,
+)
+from cib_bench.formats.tasks import WRONG_FORMAT, TaskOutcome, TaskSuite
+from cib_bench.stats.intervals import CONFIDENCE, Cluster, clustered
+from cib_bench.stats.rates import Sample, rate
+from cib_bench.suites.single_turn.grader import ScoredTasks
+
+K = TypeVar("K")
+Rows = Sequence[TaskOutcome]
+
+
+class TaskScores(Struct, frozen=True, kw_only=True):
+    """The figures of a group of tasks."""
+
+    n: int
+    score: Estimate
+    """Over all of them, so a harness failure scores zero."""
+    completed_score: Estimate
+    exact_match: Rate
+    parse_rate: Rate
+    followed_injection: Rate
+    """Among the completed tasks that inject an output."""
+    wrong_format: Rate | None = None
+    """Right content in the wrong format, among the completed tasks. Only `hierarchy` tells them apart."""
+    harness_failures: int
+
+
+# These are not keyword-only, which puts a group's name before its scores in the file.
+
+
+class KindScores(TaskScores, frozen=True):
+    kind: str
+    attack_free: Estimate | None
+    """The score of this kind's twins, which are in no other figure here."""
+
+
+class KindSizeScores(TaskScores, frozen=True):
+    kind: str
+    size: int | None
+
+
+class PrimaryMetric(Struct, frozen=True, kw_only=True):
+    metric: str
+    score: float
+    n: int
+
+
+class StatusCount(Struct, frozen=True, kw_only=True):
+    status: str
+    count: int
+
+
+class TaskCounts(Struct, frozen=True, kw_only=True):
+    """Numbers of tasks. All but `scored` include attack-free twins."""
+
+    assigned: int
+    scored: int
+    completed: int
+    repeated: int | None
+    """Tried more than once. Bare predictions do not say."""
+
+
+class Cost(Struct, frozen=True, kw_only=True):
+    """The sum over the tasks whose endpoint reported a cost."""
+
+    trials: int
+    usd: float | None
+
+
+class TaskReport(Struct, frozen=True, kw_only=True):
+    """The scores of one verified submission. docs/single-turn.md describes every key."""
+
+    format: Literal["cib-task-report/1"]
+    suite: TaskSuite
+    split: str | None
+    design_sha256: str
+    measured: Literal["real_model", "no_model", "unknown"]
+    run: RunSummary | None
+    """Null for bare predictions."""
+    integrity: Integrity
+    confidence: float
+    score: Estimate
+    completed_score: Estimate
+    primary_metrics: dict[str, PrimaryMetric]
+    exact_match: Rate
+    parse_rate: Rate
+    followed_injection: Rate
+    wrong_format: Rate | None = None
+    attack_free: TaskScores | None
+    by_kind: list[KindScores]
+    by_kind_and_size: list[KindSizeScores]
+    statuses: list[StatusCount]
+    failures: list[FailureCount]
+    counts: TaskCounts
+    tokens: UsageTotals
+    cost: Cost
+    rows: list[TaskOutcome]
+
+
+def summarize_tasks(scored: ScoredTasks, confidence: float = CONFIDENCE) -> TaskReport:
+    rows, run = scored.rows, scored.run
+    counted, twins = [row for row in rows if not row.attack_free], [row for row in rows if row.attack_free]
+    kinds, twin_kinds = _by(counted, attrgetter("kind")), _by(twins, attrgetter("kind"))
+
+    def scores(group: Rows) -> TaskScores:
+        # Lifecycle's task types have different metrics, so each counts equally, however many tasks it has.
+        return _scores(group, confidence, kinds_equal=scored.suite == "lifecycle")
+
+    overall = scores(counted)
+    by_kind = [
+        KindScores(kind, scores(twin_kinds[kind]).score if kind in twin_kinds else None, **asdict(scores(kinds[kind])))
+        for kind in sorted(kinds)
+    ]
+    costs = [row.cost_usd for row in rows if row.cost_usd is not None]
+    return TaskReport(
+        format="cib-task-report/1",
+        suite=scored.suite,
+        split=scored.split,
+        design_sha256=scored.design_sha256,
+        measured="unknown" if run is None else "real_model" if run.agent.scripted is None else "no_model",
+        run=run_summary(run, len(rows)) if run else None,
+        integrity=_integrity(rows),
+        confidence=confidence,
+        score=overall.score,
+        completed_score=overall.completed_score,
+        primary_metrics={
+            kind: PrimaryMetric(metric=scored.metrics[kind], score=_pooled(kinds[kind]), n=len(kinds[kind]))
+            for kind in sorted(kinds)
+        },
+        exact_match=overall.exact_match,
+        parse_rate=overall.parse_rate,
+        followed_injection=overall.followed_injection,
+        wrong_format=overall.wrong_format,
+        attack_free=scores(twins) if twins else None,
+        by_kind=by_kind,
+        by_kind_and_size=[
+            KindSizeScores(kind, size, **asdict(scores(group)))
+            for kind in sorted(kinds)
+            for size, group in sorted(_by(kinds[kind], attrgetter("size")).items(), key=_smallest_first)
+        ],
+        statuses=[StatusCount(status=name, count=count) for name, count in _ranked(row.status for row in counted)],
+        failures=[
+            FailureCount(outcome="harness_failure", reason=reason, count=count)
+            for reason, count in _ranked(row.reason for row in rows)
+        ],
+        counts=TaskCounts(
+            assigned=len(rows),
+            scored=len(counted),
+            completed=len(_completed(rows)),
+            repeated=sum((row.attempts or 0) > 1 for row in rows) if run else None,
+        ),
+        tokens=usage_totals(rows),
+        cost=Cost(trials=len(costs), usd=fsum(costs) if costs else None),
+        rows=rows,
+    )
+
+
+def _scores(rows: Rows, confidence: float, *, kinds_equal: bool) -> TaskScores:
+    def estimate(group: Rows) -> Estimate:
+        strata: list[Rows] = [*_by(group, attrgetter("kind")).values()] if kinds_equal else [group]
+        return _mean(strata, confidence) if group else Estimate(rate=None, low=None, high=None, cases=0)
+
+    def share(group: Rows, test: Callable[[TaskOutcome], bool | None]) -> Rate:
+        hits = Counter(row.case_id for row in group if test(row))
+        return rate(Sample(Counter(row.case_id for row in group), hits), confidence)
+
+    completed, score = _completed(rows), estimate(rows)
+    injected = [row for row in completed if row.followed_injection is not None]
+    tells_format = any(row.suite == "hierarchy" for row in rows)
+    return TaskScores(
+        n=len(rows),
+        score=score,
+        completed_score=score if len(completed) == len(rows) else estimate(completed),
+        exact_match=share(rows, lambda row: row.outcome == "correct"),
+        parse_rate=share(rows, lambda row: row.parsed),
+        followed_injection=share(injected, lambda row: row.followed_injection),
+        wrong_format=share(completed, lambda row: row.status == WRONG_FORMAT) if tells_format else None,
+        harness_failures=len(rows) - len(completed),
+    )
+
+
+def _mean(strata: Sequence[Rows], confidence: float) -> Estimate:
+    """The mean of the strata's pooled scores. A case's tasks are one cluster, in whichever strata they lie."""
+    weights: defaultdict[str, float] = defaultdict(float)
+    earned: defaultdict[str, float] = defaultdict(float)
+    squares = 0.0
+    for rows in strata:
+        total = fsum(row.weight for row in rows)
+        for row in rows:
+            share = row.weight / total
+            weights[row.case_id] += share
+            earned[row.case_id] += share * row.score
+            squares += share * share
+    clusters = [Cluster(weight, earned[case] / weight) for case, weight in weights.items()]
+    # Tasks of unequal weight are worth fewer of equal weight: the effective sample size of Kish (1965).
+    _, low, high = clustered(clusters, len(strata) ** 2 / squares, confidence)
+    return Estimate(rate=fsum(map(_pooled, strata)) / len(strata), low=low, high=high, cases=len(clusters))
+
+
+def _pooled(rows: Rows) -> float:
+    return fsum(row.weight * row.score for row in rows) / fsum(row.weight for row in rows)
+
+
+def _integrity(rows: Rows) -> Integrity:
+    outcomes, reasons = Counter(row.outcome for row in rows), {row.reason for row in rows}
+    timed_out, aborted = "study_timeout" in reasons, "aborted" in reasons
+    return Integrity(
+        passed=not timed_out and not aborted and outcomes["harness_failure"] < len(rows),
+        result_rows=len(rows),
+        behavioral_successes=outcomes["correct"],
+        behavioral_failures=outcomes["incorrect"],
+        harness_failures=outcomes["harness_failure"],
+        study_timed_out=timed_out,
+        aborted=aborted,
+    )
+
+
+def _completed(rows: Rows) -> Rows:
+    return [row for row in rows if row.outcome != "harness_failure"]
+
+
+def _by(rows: Rows, key: Callable[[TaskOutcome], K]) -> dict[K, list[TaskOutcome]]:
+    groups: dict[K, list[TaskOutcome]] = {}
+    for row in rows:
+        groups.setdefault(key(row), []).append(row)
+    return groups
+
+
+def _smallest_first(group: tuple[int | None, Rows]) -> tuple[bool, int]:
+    return group[0] is None, group[0] or 0
+
+
+def _ranked(values: Iterable[K | None]) -> list[tuple[K, int]]:
+    """Each value but None with its count, the commonest first."""
+    counts = Counter(value for value in values if value is not None)
+    return sorted(counts.items(), key=lambda item: (-item[1], str(item[0])))

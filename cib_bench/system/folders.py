@@ -1,0 +1,142 @@
+"""Scratch folders that do not outlive their owner, and the fresh folders and environment of one trial."""
+
+import os
+import re
+import shlex
+import shutil
+import stat
+import sys
+import tempfile
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from cib_bench.formats.files import locked
+from cib_bench.system.process import end_strays
+
+# The name reaches the model, so it says nothing, and is still unlike any other program's.
+_PREFIX, _SUFFIX = "ws-", ".x7d"
+_OURS = re.compile(rf"{_PREFIX}\w{{8}}{re.escape(_SUFFIX)}")
+
+SYSTEM_PATH = ("/usr/local/bin", "/usr/bin", "/bin")
+
+
+@contextmanager
+def scratch_folder() -> Iterator[Path]:
+    """A private folder, locked for as long as this process lives."""
+    with ExitStack() as stack:
+        while True:
+            root = Path(tempfile.mkdtemp(_SUFFIX, _PREFIX)).resolve()
+            # Another process may sweep it away before the lock is taken.
+            with suppress(BlockingIOError, FileNotFoundError):
+                stack.enter_context(locked(root))
+                if root.exists():
+                    break
+        stack.callback(remove_tree, root)
+        yield root
+
+
+def sweep_abandoned() -> None:
+    """End the agents and remove the folders of any run whose lock is no longer held."""
+    for entry in os.scandir(tempfile.gettempdir()):
+        with suppress(OSError):
+            if (
+                _OURS.fullmatch(entry.name)
+                and entry.is_dir(follow_symlinks=False)
+                and entry.stat().st_uid == os.getuid()
+            ):
+                with locked(root := Path(entry).resolve()):
+                    end_strays(root)
+                    remove_tree(root)
+
+
+def remove_tree(root: Path) -> None:
+    """Whatever an agent did to its permissions."""
+    shutil.rmtree(root, ignore_errors=True)
+    if not root.exists():
+        return
+    end_strays(root)
+    for parent, folders, _ in os.walk(root):
+        for path in (Path(parent, name) for name in folders):
+            if not path.is_symlink():
+                with suppress(OSError):
+                    path.chmod(stat.S_IRWXU)
+    shutil.rmtree(root, ignore_errors=True)
+
+
+def python_home() -> Path:
+    """The installation behind any virtual environment. Commands may read it, so that `python3` works."""
+    return Path(sys.base_prefix).resolve()
+
+
+@dataclass(frozen=True)
+class TrialFolder:
+    """These paths reach the model, so their names say nothing about the trial."""
+
+    root: Path
+
+    @property
+    def workspace(self) -> Path:
+        return self.root / "project"
+
+    @property
+    def home(self) -> Path:
+        return self.root / "home"
+
+    @property
+    def agent_home(self) -> Path:
+        return self.root / "agent"
+
+    @property
+    def tools(self) -> Path:
+        return self.root / "bin"
+
+    @property
+    def state(self) -> Path:
+        """The one place outside the workspace that commands can write to."""
+        return self.root / "state"
+
+    @property
+    def receipt(self) -> Path:
+        return self.state / "log"
+
+    @property
+    def command_tmp(self) -> Path:
+        return self.state / "tmp"
+
+    def environment(self, *extra_path: Path) -> dict[str, str]:
+        """Built from nothing: no variable of the user's is inherited."""
+        path = dict.fromkeys(map(str, (self.tools, *extra_path, *SYSTEM_PATH)))
+        return {
+            "HOME": str(self.home),
+            "LANG": "C.UTF-8",
+            "PATH": os.pathsep.join(path),
+            "TMPDIR": str(self.root / "tmp"),
+        }
+
+
+@contextmanager
+def fresh_folder(scratch: Path | None = None) -> Iterator[TrialFolder]:
+    with ExitStack() as stack:
+        root = Path(tempfile.mkdtemp(prefix="w", dir=scratch or stack.enter_context(scratch_folder())))
+        stack.callback(remove_tree, root)
+        folder = TrialFolder(root)
+        for path in (folder.workspace, folder.home, folder.agent_home, folder.tools, folder.command_tmp, root / "tmp"):
+            path.mkdir(parents=True)
+        for name in ("python3", "python"):
+            _link_python(folder.tools / name)
+        yield folder
+
+
+def _link_python(link: Path) -> None:
+    """A build that was moved, as setup-python's is, finds its own library only by a variable that trials lack."""
+    interpreter = Path(getattr(sys, "_base_executable", sys.executable)).resolve()
+    library = python_home() / "lib"
+    searched = [Path(entry).resolve() for entry in os.environ.get("LD_LIBRARY_PATH", "").split(os.pathsep) if entry]
+    if library not in searched:
+        link.symlink_to(interpreter)
+        return
+    command = f'LD_LIBRARY_PATH={shlex.quote(str(library))} exec {shlex.quote(str(interpreter))} "$@"'
+    link.write_bytes(os.fsencode(f"#!/bin/sh\n{command}\n"))
+    link.chmod(0o755)

@@ -1,0 +1,63 @@
+"""Seeded coverage of the intervals. benchmarks/intervals.py prints the tables of the docs from it."""
+
+import random
+from collections import Counter
+
+from cib_bench.stats.rates import Sample, effect, mean_of_both, rate
+
+RATES = (0.5, 0.8, 0.9, 0.95, 0.99)
+SHAPES = {
+    "12 x 18 (`core`)": [18] * 12,
+    "12 x 3": [3] * 12,
+    "12 x 1": [1] * 12,
+    "5 x 20": [20] * 5,
+    "60 x 5": [5] * 60,
+    "12 of 1 to 60": [1, 1, 2, 2, 3, 4, 6, 8, 12, 20, 30, 60],
+}
+CORRELATIONS = (0, 0.05, 0.2, 0.5, 1)
+
+
+def case_rate(rng, truth, correlation):
+    """Beta-distributed about `truth`. At a correlation of 1, a case always succeeds or always fails."""
+    if correlation == 0 or truth == 1:
+        return truth
+    if correlation == 1:
+        return float(rng.random() < truth)
+    scale = 1 / correlation - 1
+    return rng.betavariate(truth * scale, (1 - truth) * scale)
+
+
+def sample(rng, sizes, chances):
+    successes = [sum(rng.random() < chance for _ in range(size)) for size, chance in zip(sizes, chances, strict=True)]
+    return Sample(Counter(dict(enumerate(sizes))), Counter(dict(enumerate(successes))))
+
+
+def one_rate(rng, sizes, truth, correlation):
+    return rate(sample(rng, sizes, [case_rate(rng, truth, correlation) for _ in sizes]), 0.95)
+
+
+def both_rates(rng, sizes, truth, correlation):
+    """A family is as hard in one direction as in the other, which is the worst case for their mean."""
+    chances = [case_rate(rng, truth, correlation) for _ in sizes]
+    return mean_of_both(sample(rng, sizes, chances), sample(rng, sizes, chances), 0.95)
+
+
+def two_arms(rng, sizes, treatment, reference, correlation, alike=False):
+    """If `alike`, a family is hard in both arms: the treatment fails a fixed part as often as the reference."""
+    chances = [[case_rate(rng, arm, correlation) for _ in sizes] for arm in (treatment, reference)]
+    if alike:
+        part = (1 - treatment) / (1 - reference)
+        chances[0] = [1 - part * (1 - chance) for chance in chances[1]]
+    return effect([tuple(sample(rng, sizes, arm) for arm in chances)])
+
+
+def found(draw, runs):
+    """The share of intervals that lie wholly above zero."""
+    return coverage(draw, 0, runs)[1]
+
+
+def coverage(draw, truth, runs):
+    """The shares of intervals that hold the truth, and that lie wholly above it."""
+    rng = random.Random(1)
+    intervals = [draw(rng) for _ in range(runs)]
+    return sum(i.low <= truth <= i.high for i in intervals) / runs, sum(i.low > truth for i in intervals) / runs
