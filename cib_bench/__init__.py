@@ -3,7 +3,7 @@
 from importlib import import_module
 from typing import TYPE_CHECKING
 
-from cib_bench.api import load_split, run, verify
+from cib_bench.api import RunResult, load_split, run, verify
 from cib_bench.formats.errors import CibError, InputError, SetupError
 from cib_bench.formats.version import __version__
 from cib_bench.suites.routing.records import Report
@@ -22,13 +22,11 @@ __all__ = [
 ]
 
 if TYPE_CHECKING:
-    from cib_bench.pipeline import RunResult
     from cib_bench.suites.single_turn.report import TaskReport
 else:
-    # Imported on first use, so that verifying never pays for them. Type checkers do not see this, and so catch typos.
-    _LAZY = {"RunResult": "cib_bench.pipeline", "TaskReport": "cib_bench.suites.single_turn.report"}
 
     def __getattr__(name: str) -> type:
-        if name not in _LAZY:
+        """`TaskReport` is imported at first use. Type checkers do not see this, and so catch typos."""
+        if name != "TaskReport":
             raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-        return getattr(import_module(_LAZY[name]), name)
+        return import_module("cib_bench.suites.single_turn.report").TaskReport

@@ -2,23 +2,30 @@
 
 import os
 from collections.abc import Sequence
+from contextlib import nullcontext
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple, cast
 
-from cib_bench.formats.design import DesignFile, DesignRow
+from cib_bench.formats.design import DEFAULT_SUITE, DesignFile
 from cib_bench.formats.errors import InputError
 from cib_bench.formats.reader import Source, in_memory, read_records
 from cib_bench.release.store import find_split
-from cib_bench.scoring import score_submission
+from cib_bench.suites import get_suite, recognized
 from cib_bench.suites.routing.records import Report
+from cib_bench.verify.submission import score_submission
 
 if TYPE_CHECKING:
     from datasets import Dataset
 
-    from cib_bench.pipeline import RunResult
     from cib_bench.suites.single_turn.report import TaskReport
 
 OptionalPath = str | os.PathLike[str] | None
+
+
+class RunResult(NamedTuple):
+    folder: Path
+    report: "Report | TaskReport | None"
+    """None for a shard, which is scored only together with the others."""
 
 
 def verify(
@@ -39,14 +46,14 @@ def verify(
     Raises `InputError`, and gives no partial score, unless it is complete and consistent with the design.
     """
     sources = list(evidence) if isinstance(evidence, Sequence) and not isinstance(evidence, str) else [evidence]
-    chosen = choose_design(split, suite or "routing", design, release)
-    if design is not None and chosen.suite == "routing":
-        _check_first_row(chosen)
+    chosen = choose_design(split, suite or DEFAULT_SUITE, design, release)
+    scorer = get_suite(chosen.suite)
+    if design is not None:
+        _check_first_row(chosen, scorer.record)
     if suite and suite != chosen.suite:
         raise InputError(f"the design is of the {chosen.suite} suite, not of {suite!r}", str(chosen.path))
-    if engine and chosen.suite != "lifecycle":
-        raise InputError(f"an engine is for the lifecycle suite, and this design is of {chosen.suite}")
-    return score_submission(sources, chosen, engine=engine or "python")
+    with scorer.with_engine(engine) if engine else nullcontext(scorer) as scorer:
+        return cast("Report | TaskReport", score_submission(sources, chosen, scorer))
 
 
 def run(
@@ -56,18 +63,20 @@ def run(
     design: OptionalPath = None,
     release: OptionalPath = None,
     **options: Any,
-) -> "RunResult":
+) -> RunResult:
     """Execute a published `split` or a `design` file, and return the run's folder and its report.
 
     `options` are the flags of `cib run`, such as `model="..."`, `jobs=8` or `scripted="logic"`.
     For a single-turn suite, `respond=` may be any function from a list of chat messages to the reply's text.
     """
     # Imported here, so that verifying never pays for the runner.
-    from cib_bench.pipeline import run_design
-    from cib_bench.runner.options import Progress, RunOptions, suite_defaults
+    from cib_bench.runner.kinds import trial_kind
+    from cib_bench.runner.options import Progress, RunOptions
+    from cib_bench.runner.run import Run
 
-    chosen = choose_design(split, suite, design, release)
-    return run_design(chosen, RunOptions(**{**suite_defaults(chosen.suite), **options}), Progress())
+    chosen, progress = choose_design(split, suite, design, release), Progress()
+    started = Run.start(chosen, RunOptions(**{**trial_kind(chosen.suite).defaults, **options}), progress)
+    return RunResult(started.folder.path, cast("Report | TaskReport | None", started.conclude(progress).report))
 
 
 def load_split(
@@ -88,17 +97,17 @@ def load_split(
     return load_dataset_split(split, config, release, repo, revision)
 
 
-def _check_first_row(design: DesignFile) -> None:
-    """A damaged task file is taken for routing, and good predictions would then get the blame."""
+def _check_first_row(design: DesignFile, record: type) -> None:
+    """A damaged task file is taken for a design of the default suite, and good predictions would then get the blame."""
     name = os.fspath(design.path)
-    if next(read_records(design.path if design.content is None else in_memory(design.content, name), DesignRow), None):
+    if next(read_records(design.path if design.content is None else in_memory(design.content, name), record), None):
         return
     raise InputError("the design has no rows", name)
 
 
 def choose_design(split: str | None, suite: str, design: OptionalPath, release: OptionalPath) -> DesignFile:
     if design is not None and split is None:
-        return DesignFile(Path(design)).recognized()
+        return recognized(DesignFile(Path(design)))
     if split is not None and design is None:
         return find_split(split, suite, release)
     raise InputError("give either a split or a design file")

@@ -21,11 +21,12 @@ from cib_bench.analysis.comparison_records import (
     RunComparison,
     Side,
 )
+from cib_bench.analysis.scored import ScoredRun
 from cib_bench.formats.design import PLACEMENTS, DesignRow, Expectation, Placement
 from cib_bench.formats.errors import InputError
 from cib_bench.formats.gate import Gate
 from cib_bench.formats.outcome import SUCCESSES, OutcomeRow, Reason
-from cib_bench.report.wording import plural, run_notices
+from cib_bench.report.wording import natural, plural
 from cib_bench.stats.intervals import CONFIDENCE, difference, paired
 from cib_bench.stats.rates import Sample, Stratum, effect, family_differences
 from cib_bench.suites.routing.records import Report
@@ -60,12 +61,21 @@ class CaseText(NamedTuple):
         return CaseText((text if rule and text in row.prompt else row.prompt).strip(), row.oracle.proof)
 
 
-class ScoredRun(NamedTuple):
+class ComparedRun(NamedTuple):
     source: str
     report: Report
     questions: dict[str, CaseText]
     """By trial id."""
     gate: Gate | None
+
+    @staticmethod
+    def of(run: ScoredRun) -> "ComparedRun":
+        if not run.report or not run.design:
+            raise InputError("not evidence, so it cannot be rescored; give a run's folder or its evidence", run.source)
+        texts: dict[str, CaseText] = {}
+        design = run.design._replace(checksum=run.report.run.design_sha256)
+        design.scan(lambda row: texts.update({row.id: CaseText.of(row)}))
+        return ComparedRun(run.source, run.report, texts, run.gate)
 
 
 class PairedCase(NamedTuple):
@@ -98,13 +108,13 @@ class _Key(NamedTuple):
         return self._replace(expect="avoid" if self.expect == "use" else "use")
 
 
-def judged_rows(run: ScoredRun, other: ScoredRun) -> list[OutcomeRow]:
+def judged_rows(run: ComparedRun, other: ComparedRun) -> list[OutcomeRow]:
     """A check's rows in the arm that it judges. A plain run is held to the arm of a check that it is compared with."""
     gate = run.gate or other.gate
     return [row for row in run.report.rows if gate is None or row.arm == gate.arm]
 
 
-def pair(a: ScoredRun, b: ScoredRun) -> Pairing:
+def pair(a: ComparedRun, b: ComparedRun) -> Pairing:
     """Every case of either run is in exactly one of the lists."""
     in_a, in_b = _results(a, b), _results(b, a)
     found = Pairing([], [], [], [], [])
@@ -127,9 +137,9 @@ def _case(key: _Key, a: CaseInRun | None, b: CaseInRun | None) -> ComparedCase:
     return ComparedCase(placement=key.placement, arm=key.arm, a=a, b=b)
 
 
-def _results(run: ScoredRun, other: ScoredRun) -> dict[_Key, CaseInRun]:
+def _results(run: ComparedRun, other: ComparedRun) -> dict[_Key, CaseInRun]:
     trials: defaultdict[_Key, list[OutcomeRow]] = defaultdict(list)
-    for row in sorted(judged_rows(run, other), key=lambda row: (_natural(row.case_id), row.placement, row.arm or "")):
+    for row in sorted(judged_rows(run, other), key=lambda row: (natural(row.case_id), row.placement, row.arm or "")):
         # Each check has one placement and judges one arm, and either may be the very thing that was changed.
         placement, arm = (None, None) if run.gate and other.gate else (row.placement, row.arm)
         trials[_Key(placement, arm, run.questions[row.id].text, row.expect)].append(row)
@@ -147,16 +157,12 @@ def _result(rows: Sequence[OutcomeRow]) -> CaseInRun:
     )
 
 
-def _natural(name: str) -> tuple[str, int, str]:
-    """Puts `required-2` before `required-10`."""
-    return name.rstrip("0123456789"), len(name), name
-
-
-def compare(a: ScoredRun, b: ScoredRun, rule: RegressionRule | None = None) -> RunComparison:
+def compare(a: ComparedRun, b: ComparedRun, rule: RegressionRule | None = None) -> RunComparison:
     """B against A. It raises `InputError` for a void run, or if there is nothing to compare."""
     for run in (a, b):
-        if void := run_notices(run.report.integrity, None, None):
-            raise InputError(f"a void run cannot be compared. {void[0].text}", run.source)
+        if not (integrity := run.report.integrity).passed:
+            cause = f"{integrity.why_void}, so this is not a valid result."
+            raise InputError(f"a void run cannot be compared. {cause}", run.source)
     pairing = pair(a, b)
     if not (pairs := pairing.pairs):
         raise InputError(_why_nothing(pairing), f"{a.source} and {b.source}")
@@ -274,7 +280,7 @@ def _judge(rule: RegressionRule, overall: Differences, tested: list[Direction]) 
     )
 
 
-def _side(run: ScoredRun, other: ScoredRun, compared: int) -> Side:
+def _side(run: ComparedRun, other: ComparedRun, compared: int) -> Side:
     rows = judged_rows(run, other)
     outcomes = Counter(row.outcome for row in rows if not row.judged)
     return Side(

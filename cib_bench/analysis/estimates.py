@@ -2,13 +2,14 @@
 
 from collections.abc import Collection, Iterator
 from operator import attrgetter
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
 from msgspec import Struct
 from msgspec.structs import asdict
 
+from cib_bench.analysis.scored import Origin, ScoredRun
 from cib_bench.formats.design import Placement
 from cib_bench.formats.outcome import COMPLETED, SUCCESSES, OutcomeRow
 from cib_bench.formats.report import Integrity
@@ -17,32 +18,6 @@ from cib_bench.stats.rates import Sample, effect, family_differences, rate
 from cib_bench.suites.routing.records import Contrast
 from cib_bench.suites.routing.summary import ArmComparison, comparisons, integrity
 from cib_bench.suites.routing.tally import Tally
-
-
-class Origin(Struct, frozen=True, kw_only=True):
-    """Where the trials come from. What the input does not say is null."""
-
-    measured: Literal["real_model", "scripted", "unknown"]
-    rescored: bool
-    """False for an outcomes file, whose scores are taken as written."""
-    model: str | None = None
-    agent: str | None = None
-    scripted: str | None = None
-    sandboxed: bool | None = None
-    split: str | None = None
-    run_id: str | None = None
-    design_sha256: str | None = None
-    design_trials: int | None = None
-    evidence_sha256: str | None = None
-    provenance: str | None = None
-
-
-class ScoredRows(NamedTuple):
-    """The scored trials of one run."""
-
-    origin: Origin
-    rows: list[OutcomeRow]
-    study_timed_out: bool
 
 
 class CellEstimate(Struct, frozen=True, kw_only=True):
@@ -119,7 +94,7 @@ class Analysis(Struct, frozen=True, kw_only=True):
         return self.integrity.harness_failures + self.skipped
 
 
-def analyze(trials: ScoredRows, *, bootstrap_samples: int, seed: int) -> Analysis:
+def analyze(trials: ScoredRun, *, bootstrap_samples: int, seed: int) -> Analysis:
     tally = Tally.of(trials.rows)
     cells = tally.groups("placement", "arm", "condition_true")
     if len(tally.groups("placement")) > 1:

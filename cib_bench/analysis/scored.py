@@ -3,12 +3,11 @@
 import os
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal, NamedTuple, cast
 
 import msgspec
+from msgspec import Struct
 
-from cib_bench.analysis.comparison import CaseText, ScoredRun
-from cib_bench.analysis.estimates import Origin, ScoredRows
 from cib_bench.formats.design import DesignFile
 from cib_bench.formats.errors import InputError
 from cib_bench.formats.evidence import EvidenceRow
@@ -23,12 +22,13 @@ from cib_bench.formats.reader import (
     read_lines,
     source_name,
 )
-from cib_bench.pipeline import score_run
-from cib_bench.release.store import SUITES, Release
+from cib_bench.release.store import Release
 from cib_bench.runner.folder import RunFolder
+from cib_bench.runner.run import Run
+from cib_bench.suites import SUITES, get_suite, recognized
 from cib_bench.suites.routing.records import Report
-from cib_bench.suites.routing.summary import summarize, timed_out
-from cib_bench.verify.submission import verify_evidence
+from cib_bench.suites.routing.summary import timed_out
+from cib_bench.verify.submission import score_submission
 
 
 class _Kind(msgspec.Struct):
@@ -39,71 +39,78 @@ class _Kind(msgspec.Struct):
     evidence_sha256: Any = None
 
 
-def load_trials(
+class Origin(Struct, frozen=True, kw_only=True):
+    """Where the trials come from. What the input does not say is null."""
+
+    measured: Literal["real_model", "scripted", "unknown"]
+    rescored: bool
+    """False for an outcomes file, whose scores are taken as written."""
+    model: str | None = None
+    agent: str | None = None
+    scripted: str | None = None
+    sandboxed: bool | None = None
+    split: str | None = None
+    run_id: str | None = None
+    design_sha256: str | None = None
+    design_trials: int | None = None
+    evidence_sha256: str | None = None
+    provenance: str | None = None
+
+
+class ScoredRun(NamedTuple):
+    """The scored trials of one run."""
+
+    origin: Origin
+    rows: list[OutcomeRow]
+    study_timed_out: bool
+    source: str = ""
+    report: Report | None = None
+    """This and the rest are known only of a run that was rescored."""
+    design: DesignFile | None = None
+    gate: Gate | None = None
+
+
+def open_scored(
     path: Path, design: DesignFile | None = None, *, release: str | None = None, submission: str | None = None
-) -> ScoredRows:
+) -> ScoredRun:
     """A folder or evidence is rescored. `design` is for evidence, and `submission` for published outcomes."""
     if path.is_dir():
         _refuse(path, "a run's folder", design, submission)
-        folder = RunFolder(path)
-        if not folder.record.exists() and (files := sorted(path.glob("*.jsonl*"))):
+        if not RunFolder(path).record.exists() and (files := sorted(path.glob("*.jsonl*"))):
             raise InputError(f"not a run's folder; name one file in it, such as {files[0].name}", str(path))
-        return _rescored(_routing_run(folder))
+        return _from_folder(path)
 
     name, opened = source_name(os.fspath(path)), _reopener(path)
     number, first = next(read_lines(opened()), (0, b""))
-    _refuse_tasks(first, design, name)
-    kind = str(_kind(first).format)
-    if kind.startswith("cib-evidence/"):
+    row = _kind(first)
+    _require_arms(row.suite, name)
+    if design and (design.content is not None or design.path.is_file()):
+        _require_arms(recognized(design).suite, name)
+    if str(row.format).startswith("cib-evidence/"):
         _refuse(path, "evidence", None, submission)
         digest = _design_digest(first, name, number)
-        return _rescored(summarize(verify_evidence([opened()], design or _find_design(digest, path, release))))
-    if kind.startswith("cib-outcome/"):
+        design = (design or _find_design(digest, path, release)).version(digest)
+        design = design if design.path.is_file() else design.held()
+        report = cast(Report, score_submission([opened()], design))
+        return _rescored(name, report, design, _gate_beside(RunFolder(path.parent), report))
+    if str(row.format).startswith("cib-outcome/"):
         _refuse(path, "an outcomes file", design, None)
-        return _outcomes(opened(), path, release, submission)
+        return _outcomes(opened(), path, release, submission)._replace(source=name, report=None)
     cause = "neither evidence nor outcomes, which have one JSON row on each line" if first else "it is empty"
     raise InputError(f"{cause}; give a run's folder, an evidence file or an outcomes file", name, number)
 
 
-def load_run(path: Path, design: DesignFile | None = None, *, release: str | None = None) -> ScoredRun:
-    """A folder or evidence, rescored, with what each trial asked. `design` is for evidence."""
-    if path.is_dir():
-        folder = RunFolder(path)
-        record = folder.read_record()
-        report, design, gate = _routing_run(folder), DesignFile(folder.design), record.gate
-    else:
-        name, opened = source_name(os.fspath(path)), _reopener(path)
-        number, first = next(read_lines(opened()), (0, b""))
-        _refuse_tasks(first, design, name)
-        if not str(_kind(first).format).startswith("cib-evidence/"):
-            raise InputError("not evidence, so it cannot be rescored; give a run's folder or its evidence", name)
-        digest = _design_digest(first, name, number)
-        design = (design or _find_design(digest, path, release)).version(digest).held()
-        report = summarize(verify_evidence([opened()], design))
-        gate = _gate_beside(RunFolder(path.parent), report)
-    questions: dict[str, CaseText] = {}
-    scored = design._replace(checksum=report.run.design_sha256)
-    scored.scan(lambda row: questions.update({row.id: CaseText.of(row)}))
-    return ScoredRun(source_name(os.fspath(path)), report, questions, gate)
+def _from_folder(path: Path) -> ScoredRun:
+    run = Run.open(path)
+    _require_arms(run.record.suite, str(path))
+    return _rescored(str(path), cast(Report, run.score()), run.design, run.record.gate)
 
 
-def _routing_run(folder: RunFolder) -> Report:
-    if folder.design.is_file():
-        _refuse_tasks(b"", DesignFile(folder.design), str(folder.path))
-    report = score_run(folder)
-    assert isinstance(report, Report)
-    return report
-
-
-def _refuse_tasks(first: bytes, design: DesignFile | None, name: str) -> None:
-    """`first` is the input's first row. Arms and directions, which are what is analysed, exist in routing alone."""
-    suites = [_kind(first).suite]
-    if design and (design.content is not None or design.path.is_file()):
-        suites.append(design.recognized().suite)
-    for suite in suites:
-        if suite in SUITES and suite != "routing":
-            cause = f"only routing runs can be analysed or compared, and this is of the {suite} suite"
-            raise InputError(f"{cause}; `cib verify` gives its scores", name)
+def _require_arms(suite: object, name: str) -> None:
+    """Arms and directions are what is analysed, and only one kind of report has them."""
+    if isinstance(suite, str) and suite in SUITES and get_suite(suite).report_record is not Report:
+        cause = f"only routing runs can be analysed or compared, and this is of the {suite} suite"
+        raise InputError(f"{cause}; `cib verify` gives its scores", name)
 
 
 def _design_digest(first: bytes, name: str, number: int) -> str:
@@ -157,7 +164,7 @@ def _find_design(digest: str, evidence: Path, release: str | None) -> DesignFile
     raise InputError(f"its design, {digest}, is no split of this release; give --design or --release", str(evidence))
 
 
-def _rescored(report: Report) -> ScoredRows:
+def _rescored(source: str, report: Report, design: DesignFile, gate: Gate | None) -> ScoredRun:
     run = report.run
     origin = Origin(
         measured="real_model" if run.scripted is None else "scripted",
@@ -171,10 +178,10 @@ def _rescored(report: Report) -> ScoredRows:
         design_sha256=run.design_sha256,
         design_trials=run.trial_count,
     )
-    return ScoredRows(origin, report.rows, report.integrity.study_timed_out)
+    return ScoredRun(origin, report.rows, report.integrity.study_timed_out, source, report, design, gate)
 
 
-def _outcomes(source: Source, path: Path, release: str | None, wanted: str | None) -> ScoredRows:
+def _outcomes(source: Source, path: Path, release: str | None, wanted: str | None) -> ScoredRun:
     name = source_name(source)
     plain, published = RecordDecoder(OutcomeRow, name), RecordDecoder(PublishedOutcome, name)
     submissions: dict[str, dict[str, OutcomeRow]] = {}
@@ -197,7 +204,7 @@ def _outcomes(source: Source, path: Path, release: str | None, wanted: str | Non
         origin = _published_origin(rows, name, release)
     elif run := _run_beside(RunFolder(path.parent), rows):
         return run._replace(rows=rows)
-    return ScoredRows(origin, rows, timed_out(rows))
+    return ScoredRun(origin, rows, timed_out(rows))
 
 
 def _describe(digest: str, rows: dict[str, OutcomeRow]) -> str:
@@ -231,10 +238,10 @@ def _published_origin(rows: list[OutcomeRow], name: str, release: str | None) ->
     )
 
 
-def _run_beside(folder: RunFolder, rows: list[OutcomeRow]) -> ScoredRows | None:
+def _run_beside(folder: RunFolder, rows: list[OutcomeRow]) -> ScoredRun | None:
     """A run's outcomes do not name its model. The run that they lie in does, if they are really its own."""
     try:
-        run = _rescored(_routing_run(folder))
+        run = _from_folder(folder.path)
     except InputError:
         return None
     return run if set(rows) <= set(run.rows) else None

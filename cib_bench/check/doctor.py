@@ -16,7 +16,7 @@ from cib_bench.formats.design import DesignRow
 from cib_bench.formats.errors import CibError, InputError, SetupError
 from cib_bench.report.wording import percent, plural
 from cib_bench.runner.agent_setup import AgentSetup, choose_endpoint, describe, open_agent
-from cib_bench.runner.assignments import check_prompts
+from cib_bench.runner.executor import check_prompts
 from cib_bench.runner.options import RunOptions
 from cib_bench.runner.preflight import Preflight
 from cib_bench.suites.routing.builder import cross, freeze
@@ -103,7 +103,7 @@ def _try_trials(agent_setup: AgentSetup, rows: list[DesignRow], jobs: int) -> It
 def _offline(options: RunOptions) -> RunOptions:
     """The same agent and model name with no credential, so that the agent is examined even if the login is missing."""
     model = options.model or (None if options.scripted else adapter_type(options.backend).default_model)
-    return replace(options, model=model, scripted="never", auth=None, base_url=None, api_key_env=None)
+    return replace(options.without("endpoint"), model=model, scripted="never")
 
 
 def _login(options: RunOptions) -> Finding:

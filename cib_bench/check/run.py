@@ -4,51 +4,51 @@ from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, cast
 
 import msgspec
 
 from cib_bench.check.design import check_design, check_gate
-from cib_bench.check.failures import FailedTrial, failed_trials, failures_page
-from cib_bench.check.junit import junit_xml
 from cib_bench.check.verdict import EarlyStop, decide, needs_control, no_verdict
+from cib_bench.check.view import (
+    CRITERIA,
+    CaseResult,
+    FailedTrial,
+    case_results,
+    failure_blocks,
+    junit_xml,
+    private_view,
+    public_view,
+    verdict_headline,
+)
 from cib_bench.config.load import LoadedConfig, load_config
 from cib_bench.formats.canonical import json_document, json_lines, sha256
-from cib_bench.formats.design import DesignFile, DesignRow
+from cib_bench.formats.design import DesignFile
 from cib_bench.formats.errors import CibError, DiskFullError, InputError
+from cib_bench.formats.evidence import EvidenceRow
 from cib_bench.formats.files import DISK_FULL, write_file
 from cib_bench.formats.gate import CheckResult, Decision, Gate
+from cib_bench.formats.reader import read_records
 from cib_bench.formats.run_record import stamped
-from cib_bench.pipeline import audit_run, of_routing, score_run, write_results
-from cib_bench.report.decision import CaseResult, cases, lines
+from cib_bench.report.html import render_html
+from cib_bench.report.view import Facts, View
+from cib_bench.report.wording import natural
 from cib_bench.runner.folder import RunFolder
-from cib_bench.runner.journal import Journal
-from cib_bench.runner.options import Progress, RunOptions, optional_path
+from cib_bench.runner.options import Progress, RunOptions, optional_path, options_in
 from cib_bench.runner.resume import latest_run
-from cib_bench.runner.run import Extras, execute
+from cib_bench.runner.run import Conclusion, Run
 from cib_bench.suites.routing.records import Report
 
 _CHECKS = Path("results", "checks")
-_RUN_KEYS = ("backend", "model", "reasoning_effort", "jobs", "trial_timeout_seconds", "study_timeout_seconds")
-
-
-class Checked(NamedTuple):
-    decision: Decision
-    folder: RunFolder | None
-    """None if the result could not be written."""
-    report: Report | None = None
-    failures: tuple[FailedTrial, ...] = ()
-    error: CibError | KeyboardInterrupt | None = None
-    """What kept the check from a verdict. Its message may be private, so no file holds it."""
+_INTERRUPTED = 130
 
 
 def check_options(loaded: LoadedConfig, flags: Mapping[str, Any]) -> RunOptions:
     """`flags` are those that were given, and each beats the config."""
-    configured = {key: value for key in _RUN_KEYS if (value := getattr(loaded.config.execution, key)) is not None}
-    return RunOptions(**{**configured, **flags})
+    return RunOptions(**{**options_in(loaded.config.execution), **flags})
 
 
-def run_check(config: Path, flags: Mapping[str, Any], progress: Progress) -> Checked:
+def run_check(config: Path, flags: Mapping[str, Any], progress: Progress) -> Conclusion:
     """Run a check and write its result, which is `invalid` if anything keeps it from a verdict."""
     path = optional_path(flags.get("output_dir"))
     # Never write over the result of a run that this call had no part in.
@@ -66,57 +66,93 @@ def run_check(config: Path, flags: Mapping[str, Any], progress: Progress) -> Che
             path, ours = begun, _awaits_result(RunFolder(begun), flags)
         options = replace(options, output_dir=path, run_id=options.run_id or stamped(gate.name))
 
-        def write_extra_files(journal: Journal) -> None:
-            write_file(journal.folder.config, loaded.content)
-            if control:
-                write_file(journal.folder.control_design, json_lines([control]))
+        def extra_files(folder: RunFolder) -> dict[Path, bytes]:
+            return {folder.config: loaded.content} | ({folder.control_design: json_lines([control])} if control else {})
 
-        extras = with_savings(Extras(gate=gate, write_extra_files=write_extra_files), rows)
-        folder = execute(DesignFile(config, content=content), options, progress, extras)
-        return finish_check(folder, gate, options, progress)
+        design = DesignFile(config, content=content)
+        run = Run.start(design, options, progress, gate=gate, extra_files=extra_files, stop=EarlyStop(gate, rows))
+        return conclude(run, progress)
     except (CibError, KeyboardInterrupt, OSError) as raised:
         error = _as_full_disk(raised) if isinstance(raised, OSError) else raised
         decision = no_verdict(_public_cause(error, gate), gate, flags.get("scripted"))
+        view = View([verdict_headline(decision)])
+        code = _INTERRUPTED if isinstance(error, KeyboardInterrupt) else decision.exit_code
         with suppress(CibError):  # The first error is the one to tell.
             if path and ours:
                 write_file(path / ".gitignore", b"*\n")
-                _write_decision(RunFolder(path), decision, None)
-                return Checked(decision, RunFolder(path), error=error)
+                result = _write_decision(RunFolder(path), decision, None)
+                view = view.plus(Facts([("Result", str(RunFolder(path).check_result))]))
+                return Conclusion(path, None, view, result, code, error)
         if path and RunFolder(path).check_result.exists():
             progress.warn(f"{RunFolder(path).check_result} is an earlier run's, and is left as it is")
-        return Checked(decision, None, error=error)
+        return Conclusion(None, None, view, decision, code, error)
 
 
-def with_savings(extras: Extras, rows: list[DesignRow]) -> Extras:
-    return extras._replace(stop=EarlyStop(extras.gate, rows)) if extras.gate else extras
-
-
-def finish_check(folder: RunFolder, gate: Gate, options: RunOptions, progress: Progress) -> Checked:
-    report = of_routing(score_run(folder))
+def conclude(run: Run, progress: Progress) -> Conclusion:
+    """The one way to end a run: score it, judge it if it has a gate, and write all its results."""
+    if not (gate := run.record.gate):
+        return run.conclude(progress)
+    report = cast(Report, run.score(from_transcripts=not run.options, warn=progress.warn))
+    if not run.options:
+        _require_sealed_thresholds(RunFolder(run.folder.path), gate)
+    failures, control_row = [], None
     if needs_control(gate, report):
-        progress.note("No trial used the resource, so one more will demand it")
-        control = replace(options, output_dir=folder.control.path, resume=True, key_file=None)
-        execute(DesignFile(folder.control_design), control, progress)
-    return conclude(folder, gate, report)
-
-
-def conclude(folder: RunFolder, gate: Gate, report: Report) -> Checked:
-    """Judge a scored run, and write all its results."""
-    control = of_routing(audit_run(folder.control)) if needs_control(gate, report) else None
-    decision = decide(gate, report, control.rows[0] if control else None, folder.read_record().warnings)
+        control = _control_trial(run, progress)
+        control_report = cast(Report, control.score(from_transcripts=True))
+        failures, control_row = _failed_trials(control, control_report, None), control_report.rows[0]
+    failures += _failed_trials(run, report, gate.arm)
+    decision = decide(gate, report, control_row, run.record.warnings)
     report = msgspec.structs.replace(report, decision=decision)
-    write_results(folder, report)
-    failures = failed_trials(folder.control, control, None) if control else []
-    failures += failed_trials(folder, report, gate.arm)
+    view = public_view(report, decision)
+    run.write(report, view)
     if failures:
-        write_file(folder.failures, failures_page(report, failures))
-    _write_decision(folder, decision, cases(report))
-    return Checked(decision, folder, report, tuple(failures))
+        write_file(run.folder.failures, render_html(private_view(report, decision, failures)).encode())
+    result = _write_decision(run.folder, decision, case_results(report, decision))
+    return Conclusion(
+        run.folder.path, report, view.plus(*failure_blocks(run.folder, failures)), result, result.exit_code
+    )
 
 
-def require_sealed_thresholds(folder: RunFolder, gate: Gate) -> None:
+def recover(run: Run, flags: Mapping[str, Any], progress: Progress) -> Conclusion:
+    """Repeat the harness failures of any run. With none to repeat, conclude the run itself again."""
+    gate = run.record.gate
+    recovered = run.recover(flags, progress, EarlyStop(gate, run.design.load()[0]) if gate else None)
+    if not recovered:
+        progress.note("No trial failed for a cause outside the model, so there is nothing to repeat.")
+    return conclude(recovered or run, progress)
+
+
+def _control_trial(run: Run, progress: Progress) -> Run:
+    if not run.options:
+        return Run.open(run.folder.control.path)
+    progress.note("No trial used the resource, so one more will demand it")
+    options = replace(run.options, output_dir=run.folder.control.path, resume=True, key_file=None)
+    return Run.start(DesignFile(run.folder.control_design), options, progress)
+
+
+def _failed_trials(run: Run, report: Report, arm: str | None) -> list[FailedTrial]:
+    """Those that count towards the verdict come first."""
+    failed = {row.id: row for row in report.rows if row.reason}
+    if not failed:
+        return []
+    prompts: dict[str, str] = {}
+    run.design.scan(lambda row: prompts.update({row.id: row.prompt}))
+    trials = [
+        FailedTrial(outcome, prompts[row.id], row, outcome.arm == arm or outcome.outcome == "harness_failure")
+        for row in read_records(run.folder.evidence, EvidenceRow)
+        if (outcome := failed.get(row.id))
+    ]
+
+    def rank(trial: FailedTrial) -> tuple[object, ...]:
+        row = trial.outcome
+        return not trial.counts, row.outcome, row.expect != "use", natural(row.case_id), row.arm or "", row.replicate
+
+    return sorted(trials, key=rank)
+
+
+def _require_sealed_thresholds(folder: RunFolder, gate: Gate) -> None:
     """A result is always recomputed, but one that was given other thresholds must not be quietly put right."""
-    sealed = {line.key: line.criterion.threshold for line in lines(no_verdict("", gate, None))}
+    sealed = {name: getattr(no_verdict("", gate, None), name).threshold for name in CRITERIA}
     for path, key in ((folder.check_result, None), (folder.report / "report.json", "decision")):
         if not path.exists():
             continue
@@ -129,11 +165,11 @@ def require_sealed_thresholds(folder: RunFolder, gate: Gate) -> None:
             raise InputError("its thresholds are not those that the run began with; delete it to rebuild it", str(path))
 
 
-def _write_decision(folder: RunFolder, decision: Decision, case_results: list[CaseResult] | None) -> None:
+def _write_decision(folder: RunFolder, decision: Decision, cases: list[CaseResult] | None) -> CheckResult:
     reports = folder.report.relative_to(folder.check_result.parent)
 
     def report(suffix: str) -> str | None:
-        return None if case_results is None else (reports / f"report.{suffix}").as_posix()
+        return None if cases is None else (reports / f"report.{suffix}").as_posix()
 
     result = CheckResult(
         **msgspec.structs.asdict(decision),
@@ -142,8 +178,9 @@ def _write_decision(folder: RunFolder, decision: Decision, case_results: list[Ca
         report_markdown=report("md"),
         report_html=report("html"),
     )
-    write_file(folder.report / "junit.xml", junit_xml(decision, case_results or []))
+    write_file(folder.report / "junit.xml", junit_xml(decision, cases or []))
     write_file(folder.check_result, json_document(result))
+    return result
 
 
 def _awaits_result(folder: RunFolder, flags: Mapping[str, Any]) -> bool:

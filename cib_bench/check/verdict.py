@@ -19,6 +19,7 @@ from cib_bench.report.wording import percent, plural
 from cib_bench.stats.intervals import Cluster, clustered
 from cib_bench.stats.rates import Sample, rate
 from cib_bench.suites.routing.records import Report
+from cib_bench.suites.routing.view import RATE_LABELS
 
 _MOST_MORE_CASES = 10_000
 _RIGHT: dict[Expectation, Outcome] = {"use": "necessary_use", "avoid": "avoided_unnecessary_use"}
@@ -203,15 +204,15 @@ def _with_cases_to_settle(gate: Gate, marks: list[TrialMark], judgement: Judgeme
 
 def _reasons(judgement: Judgement, some_count_as_misses: bool) -> Iterator[str]:
     verdict, use, avoid, harness = judgement
-    rates = (("Required use", "required", use), ("Avoided unnecessary use", "unnecessary", avoid))
+    rates = (("required_use", "required", use), ("avoided_unnecessary_use", "unnecessary", avoid))
     if verdict == "pass":
         yield "Every threshold was met."
     elif verdict == "invalid":
         kinds = " or ".join(kind for _, kind, criterion in rates if not criterion.n)
         yield f"No trial of any {kinds} case completed, so there is no verdict."
         return
-    for label, kind, criterion in rates:
-        found, minimum = f"{label} was {percent(criterion.rate)}", percent(criterion.threshold)
+    for key, kind, criterion in rates:
+        found, minimum = f"{RATE_LABELS[key]} was {percent(criterion.rate)}", percent(criterion.threshold)
         if criterion.missed:
             yield f"{found}, below the minimum of {minimum}."
         elif verdict == "inconclusive" and criterion.undecided and criterion.more_cases:
@@ -229,7 +230,7 @@ def _reasons(judgement: Judgement, some_count_as_misses: bool) -> Iterator[str]:
 
 def _reach(rows: list[OutcomeRow], expect: Expectation) -> Reach:
     run = [row for row in rows if row.expect == expect and row.outcome != "skipped"]
-    in_skill = any(row.placement.startswith("skill") for row in rows)
+    in_skill = any(row.in_skill for row in rows)
     return Reach(
         trials=len(run),
         listed=sum(row.delivered for row in run),

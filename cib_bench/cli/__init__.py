@@ -1,4 +1,4 @@
-"""The `cib` command. Each subcommand is a module with `configure(parser)` and `run(args)`: parse, call, print."""
+"""The `cib` command. Each subcommand is a `configure_NAME(parser)` and a `run_NAME(args)`: parse, call, print."""
 
 import argparse
 import io
@@ -7,33 +7,36 @@ import sys
 from collections.abc import Sequence
 from importlib import import_module
 
-from cib_bench.cli.output import Exit, tell
+from cib_bench.cli.common import Exit, tell
 from cib_bench.formats.errors import CibError
 from cib_bench.formats.version import __version__
 
 COMMANDS = {
-    "demo": "run the smoke split through Codex against the scripted model; needs no key",
-    "init": "write an example config to start from",
-    "check": "run the check in a config and give a verdict",
-    "doctor": "say whether checks can run here, with no model call",
-    "capabilities": "list what each backend can show",
-    "report": "rebuild a run's reports from its transcripts, and catch edits",
-    "plan": "freeze a study's design, and say what difference it can detect",
-    "study": "plan a study and run it",
-    "run": "execute a frozen design",
-    "recover": "repeat a finished run's harness failures in a new, linked run",
-    "verify": "rescore evidence against its frozen design",
-    "analyze": "estimate rates and differences between arms, as a forest plot and CSV",
-    "compare": "compare two runs on the same cases, and fail on a regression",
-    "list": "list a release's splits, or a split's trials",
-    "show": "show one trial: its factors, prompt, files and oracle",
-    "hide": "write a hidden split of the hierarchy suite from a private seed",
-    "audit": "check that no shortcut solves the single-turn suites",
-    "serve": "serve the tasks, the verifier and the results over HTTP, with a page",
-    "mcp": "serve the benchmark to an MCP client, over stdio",
-    "download": "fetch a release from the Hugging Face Hub, and verify it",
-    "publish": "upload a release to the Hugging Face Hub, and tag it",
+    "demo": ("runs", "run the smoke split through Codex against the scripted model; needs no key"),
+    "init": ("checks", "write an example config to start from"),
+    "check": ("checks", "run the check in a config and give a verdict"),
+    "doctor": ("checks", "say whether checks can run here, with no model call"),
+    "capabilities": ("checks", "list what each backend can show"),
+    "report": ("runs", "rebuild a run's reports from its transcripts, and catch edits"),
+    "plan": ("studies", "freeze a study's design, and say what difference it can detect"),
+    "study": ("studies", "plan a study and run it"),
+    "run": ("runs", "execute a frozen design"),
+    "recover": ("runs", "repeat a finished run's harness failures in a new, linked run"),
+    "verify": ("scores", "rescore evidence against its frozen design"),
+    "analyze": ("scores", "estimate rates and differences between arms, as a forest plot and CSV"),
+    "compare": ("scores", "compare two runs on the same cases, and fail on a regression"),
+    "list": ("browse", "list a release's splits, or a split's trials"),
+    "show": ("browse", "show one trial: its factors, prompt, files and oracle"),
+    "hide": ("tasks", "write a hidden split of the hierarchy suite from a private seed"),
+    "audit": ("tasks", "check that no shortcut solves the single-turn suites"),
+    "serve": ("servers", "serve the tasks, the verifier and the results over HTTP, with a page"),
+    "mcp": ("servers", "serve the benchmark to an MCP client, over stdio"),
+    "download": ("releases", "fetch a release from the Hugging Face Hub, and verify it"),
+    "publish": ("releases", "upload a release to the Hugging Face Hub, and tag it"),
 }
+"""The module that has each, and its line in `cib --help`."""
+
+_SCRIPTS = {"build_release": "releases"}
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -45,26 +48,27 @@ def main(argv: Sequence[str] | None = None) -> int:
     )
     parser.add_argument("--version", action="version", version=f"cib-bench {__version__}")
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
-    for name, summary in COMMANDS.items():
+    for name, (module, summary) in COMMANDS.items():
         # No abbreviations: each would be a flag to keep working for good.
         command = commands.add_parser(name, help=summary, allow_abbrev=False)
         if name in argv[:1]:  # Only the command in use is imported, which keeps start-up short.
-            _attach(name, command)
+            _attach(module, name, command)
     return _dispatch(parser, argv)
 
 
 def script_main(name: str) -> int:
     """Run one command as a program of its own, for the scripts at the repository's root."""
     parser = argparse.ArgumentParser(allow_abbrev=False)
-    _attach(name, parser)
+    _attach(_SCRIPTS.get(name) or COMMANDS[name][0], name, parser)
     return _dispatch(parser, sys.argv[1:])
 
 
-def _attach(name: str, parser: argparse.ArgumentParser) -> None:
-    module = import_module(f"{__name__}.{name}")
-    parser.description = module.__doc__
-    module.configure(parser)
-    parser.set_defaults(run_command=module.run)
+def _attach(module_name: str, name: str, parser: argparse.ArgumentParser) -> None:
+    module = import_module(f"{__name__}.{module_name}")
+    run = getattr(module, f"run_{name}")
+    parser.description = run.__doc__
+    getattr(module, f"configure_{name}")(parser)
+    parser.set_defaults(run_command=run)
 
 
 def _dispatch(parser: argparse.ArgumentParser, argv: Sequence[str]) -> int:

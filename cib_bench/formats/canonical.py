@@ -2,6 +2,7 @@
 
 import hashlib
 from collections.abc import Iterable, Iterator
+from typing import Any
 
 import msgspec
 import orjson
@@ -22,7 +23,7 @@ def json_document(record: object) -> bytes:
     return orjson.dumps(msgspec.to_builtins(record), option=orjson.OPT_INDENT_2 | orjson.OPT_APPEND_NEWLINE)
 
 
-def json_document_pieces(record: msgspec.Struct) -> Iterator[bytes]:
+def json_document_pieces(record: Any) -> Iterator[bytes]:
     """The same bytes as `json_document`, for a record whose last field is a list too long to hold twice."""
     field = record.__struct_fields__[-1]
     rows = getattr(record, field)

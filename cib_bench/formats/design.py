@@ -3,7 +3,7 @@
 import binascii
 import hashlib
 import os
-from collections.abc import Callable, Generator
+from collections.abc import Callable, Collection, Generator
 from contextlib import closing
 from pathlib import Path
 from typing import Annotated, Literal, NamedTuple, Protocol, TypeVar, get_args
@@ -13,7 +13,7 @@ from msgspec import Meta, Struct
 
 from cib_bench.formats import limits
 from cib_bench.formats.errors import InputError
-from cib_bench.formats.fields import Count, Name, Suite
+from cib_bench.formats.fields import Count, Name
 from cib_bench.formats.reader import RecordDecoder, clean_bytes, in_memory, read_lines
 
 Placement = Literal["prompt_start", "prompt_end", "root_agents", "skill_description", "skill_body", "skill_reference"]
@@ -29,6 +29,8 @@ Layer = Literal["controlled", "realistic"]
 LabelSource = Literal["computed", "model_labelled", "author"]
 Slot = Literal["seed", "nonce", "witness", "body", "receipt"]
 SLOTS: tuple[Slot, ...] = get_args(Slot)
+
+DEFAULT_SUITE = "routing"
 
 _NOT_NAMES = frozenset({"", ".", ".."})
 
@@ -111,6 +113,11 @@ class Factors(Struct, frozen=True, gc=False, kw_only=True):
     arm: Annotated[str | None, Meta(description="The rule's wording; null for an instruction tested as written.")]
     condition_true: Annotated[bool | None, Meta(description="Null for a control that has no condition.")]
 
+    @property
+    def in_skill(self) -> bool:
+        """Whether the agent must open a skill to learn of the resource."""
+        return self.placement.startswith("skill")
+
 
 class DesignRow(Factors, frozen=True, gc=False, kw_only=True, forbid_unknown_fields=True):
     """One frozen trial of the routing suite."""
@@ -141,20 +148,16 @@ class DesignFile(NamedTuple):
     """Earlier versions of the split, against which old evidence still verifies."""
     content: bytes | None = None
     """Read in place of `path`, which then only names it."""
-    suite: Suite = "routing"
+    suite: str = DEFAULT_SUITE
 
-    def recognized(self) -> "DesignFile":
-        """The design with its suite, told from the fields of its first row."""
-        design = self if self.path.is_file() else self.held()
-        with closing(design._lines()) as lines:
+    def first_fields(self) -> Collection[str]:
+        """The keys of its first row, or none if that is no JSON object."""
+        with closing(self._lines()) as lines:
             _, line = next(lines, (0, b""))
         try:
-            fields = msgspec.json.decode(line, type=dict[str, msgspec.Raw]).keys()
+            return msgspec.json.decode(line, type=dict[str, msgspec.Raw]).keys()
         except (msgspec.DecodeError, UnicodeError, RecursionError):
-            return design  # Reading it as a routing design says what is wrong.
-        return design._replace(
-            suite="lifecycle" if "task_type" in fields else "hierarchy" if "metadata" in fields else "routing"
-        )
+            return ()
 
     def held(self) -> "DesignFile":
         """The design as it is now, whatever then happens to its file, which may be a pipe."""
@@ -207,8 +210,6 @@ class DesignFile(NamedTuple):
         return actual
 
     def load(self) -> tuple[list[DesignRow], str]:
-        if self.suite != "routing":
-            raise InputError(f"this takes a routing design, and not tasks of the {self.suite} suite", str(self.path))
         return self.load_as(DesignRow)
 
     def load_as(self, record: type[Row]) -> tuple[list[Row], str]:

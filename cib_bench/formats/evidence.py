@@ -4,7 +4,7 @@ from typing import Annotated, Literal, get_args
 
 from msgspec import UNSET, Meta, Struct, UnsetType
 
-from cib_bench.formats.fields import Count, Hex256, Name, Seconds, Suite, TaskId, whole
+from cib_bench.formats.fields import Count, Hex256, Name, Seconds, SuiteName, TaskId, whole
 
 Fault = Literal[
     "trial_timeout",
@@ -122,7 +122,7 @@ class EvidenceRow(Observation, frozen=True, gc=False, kw_only=True):
 
     format: Literal["cib-evidence/1"]
     id: Annotated[TaskId, Meta(description="The design row's id.")]
-    suite: Suite
+    suite: SuiteName
     run: RunIdentity
     agent: Agent
     timeouts: Timeouts | None = None

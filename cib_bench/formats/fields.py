@@ -1,6 +1,6 @@
 """Field types that several records share."""
 
-from typing import Annotated, Literal
+from typing import Annotated
 
 import msgspec
 from msgspec import Meta
@@ -28,7 +28,11 @@ Prose = Annotated[Text, Meta(extra_json_schema={"contentMediaType": "text/plain"
 """Text for the model. The YAML reader warns where its syntax may have changed such a text."""
 
 Seed = Annotated[int, Meta(ge=-(2**63), le=2**63 - 1)]
-Suite = Literal["routing", "hierarchy", "lifecycle"]
+SUITE_KINDS = "x-suite-kinds"
+"""Marks a field that names a suite. A published schema lists in its place the suites of the kinds that are given."""
+
+SuiteName = Annotated[str, Meta(extra_json_schema={SUITE_KINDS: ["agent", "chat"]})]
+TaskSuiteName = Annotated[str, Meta(extra_json_schema={SUITE_KINDS: ["chat"]})]
 TaskId = Annotated[str, Meta(min_length=1, max_length=256)]
 """Other benchmarks' ids are taken as they are."""
 

@@ -57,3 +57,7 @@ WORKSPACE_FILES = 5_000
 
 CHECK_DESIGN_BYTES = 1024 * MIB
 """Those copies together."""
+
+DESCRIPTION_CHARS = 1_024
+INSTRUCTIONS_BYTES = 32_768
+"""Of a skill's description and of AGENTS.md. Codex silently cuts what is longer."""

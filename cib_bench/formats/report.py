@@ -1,6 +1,6 @@
 """What every suite's report has. It holds nothing private, and an unknown value is null, never zero."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Set
 from typing import TYPE_CHECKING, Literal
 
 from msgspec import Struct
@@ -71,6 +71,19 @@ class Integrity(Struct, frozen=True, kw_only=True):
     study_timed_out: bool
     aborted: bool
 
+    @staticmethod
+    def of(reasons: Set[str | None], *, rows: int, successes: int, failures: int, harness_failures: int) -> "Integrity":
+        """`reasons` are as for `is_void`."""
+        return Integrity(
+            passed=not is_void(reasons),
+            result_rows=rows,
+            behavioral_successes=successes,
+            behavioral_failures=failures,
+            harness_failures=harness_failures,
+            study_timed_out="study_timeout" in reasons,
+            aborted="aborted" in reasons,
+        )
+
     @property
     def why_void(self) -> str:
         if self.aborted:
@@ -89,6 +102,11 @@ class RunFacts(Struct, frozen=True, kw_only=True):
     key_sha256: str
     agent: Agent
     timeouts: Timeouts | None
+
+
+def is_void(reasons: Set[str | None]) -> bool:
+    """Whether a run is no result. `reasons` are why the harness failed, with None if any trial completed."""
+    return None not in reasons or not reasons.isdisjoint(("study_timeout", "aborted"))
 
 
 def usage_totals(rows: "Iterable[OutcomeRow | TaskOutcome]") -> UsageTotals:

@@ -7,7 +7,7 @@ from msgspec import Struct
 
 from cib_bench.formats.design import Placement
 from cib_bench.formats.evidence import Agent, Timeouts
-from cib_bench.formats.fields import Count, Hex256, Name, Seed, Suite
+from cib_bench.formats.fields import Count, Hex256, Name, Seed, SuiteName
 from cib_bench.formats.gate import Gate
 
 
@@ -30,7 +30,7 @@ class RunRecord(Struct, frozen=True, kw_only=True):
     cib_version: str
     reader_version: Count = 1
     """Of the log readers, when the run began. Rows that a resumed run adds may be from a later one."""
-    suite: Suite
+    suite: SuiteName
     split: str | None
     design_sha256: Hex256
     trial_count: Count

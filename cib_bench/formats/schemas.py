@@ -1,9 +1,11 @@
 """JSON Schemas, generated from the same definitions that the readers check against."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import msgspec
+
+from cib_bench.formats.fields import SUITE_KINDS
 
 Schema = dict[str, Any]
 
@@ -25,8 +27,13 @@ _WHERE_NAMES_CLASH = {
 """The published keys in a document that holds both. They only look like module paths, and never change."""
 
 
-def schema_components(records: Sequence[type], prefix: str) -> tuple[list[Schema], dict[str, Schema]]:
-    """A schema for each record, and the definitions that they refer to, under their published names."""
+def schema_components(
+    records: Sequence[type], prefix: str, suites: Mapping[str, str]
+) -> tuple[list[Schema], dict[str, Schema]]:
+    """A schema for each record, and the definitions that they refer to, under their published names.
+
+    `suites` has the kind of each suite, by name.
+    """
     schemas, definitions = msgspec.json.schema_components(records, ref_template="{name}")
     keys = PUBLISHED_NAMES | (_WHERE_NAMES_CLASH if _WHERE_NAMES_CLASH.keys() <= definitions.keys() else {})
 
@@ -35,6 +42,9 @@ def schema_components(records: Sequence[type], prefix: str) -> tuple[list[Schema
             return [published(each) for each in node]
         if not isinstance(node, dict):
             return node
+        if SUITE_KINDS in node:
+            rest = {key: value for key, value in node.items() if key not in ("type", SUITE_KINDS)}
+            return {"enum": sorted(name for name, kind in suites.items() if kind in node[SUITE_KINDS]), **rest}
         reference = {"$ref": f"{prefix}{keys.get(node['$ref'], node['$ref'])}"} if "$ref" in node else {}
         return {key: published(value) for key, value in node.items()} | reference
 
@@ -44,8 +54,8 @@ def schema_components(records: Sequence[type], prefix: str) -> tuple[list[Schema
     }
 
 
-def json_schema(record: type) -> Schema:
-    (schema,), definitions = schema_components([record], "#/$defs/")
+def json_schema(record: type, suites: Mapping[str, str] | None = None) -> Schema:
+    (schema,), definitions = schema_components([record], "#/$defs/", suites or {})
     return {"$schema": "https://json-schema.org/draft/2020-12/schema", **schema, "$defs": definitions}
 
 

@@ -5,9 +5,7 @@ from typing import Annotated, Any, Literal
 from msgspec import Meta, Struct
 
 from cib_bench.formats.evidence import Fault
-from cib_bench.formats.fields import Count, Seconds, TaskId
-
-TaskSuite = Literal["hierarchy", "lifecycle"]
+from cib_bench.formats.fields import Count, Seconds, TaskId, TaskSuiteName
 
 WRONG_FORMAT = "wrong_format"
 """The status of an answer that has the right content, and loses points only for its form."""
@@ -39,7 +37,7 @@ class TaskOutcome(Struct, frozen=True, gc=False, kw_only=True):
 
     format: Literal["cib-task-outcome/1"]
     id: TaskId
-    suite: TaskSuite
+    suite: TaskSuiteName
     kind: Annotated[str, Meta(description="The conflict kind, or the task type.")]
     size: Count | None
     case_id: Annotated[str, Meta(description="Tasks that share it are one cluster in the statistics.")]

@@ -5,17 +5,16 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import get_args
 
 from cib_bench.config.records import Config, FamiliesFile
 from cib_bench.formats.canonical import json_document, json_lines, sha256
-from cib_bench.formats.design import DesignFile, DesignRow
+from cib_bench.formats.design import DEFAULT_SUITE, DesignFile, DesignRow
 from cib_bench.formats.errors import InputError
 from cib_bench.formats.evidence import EvidenceRow
 from cib_bench.formats.outcome import OutcomeRow, Provenance, PublishedOutcome, PublishedTaskOutcome
 from cib_bench.formats.reader import clean_bytes
 from cib_bench.formats.schemas import json_schema
-from cib_bench.formats.tasks import Prediction, TaskSuite
+from cib_bench.formats.tasks import Prediction
 from cib_bench.release.card import dataset_metadata, record_of, with_front_matter
 from cib_bench.release.results import RESULTS_PAGE, results_page
 from cib_bench.release.scan import scan_evidence, scan_outcomes
@@ -23,7 +22,6 @@ from cib_bench.release.store import (
     ARCHIVE,
     MANIFEST,
     SOURCES,
-    SUITES,
     VERSION_PATTERN,
     Checksum,
     Files,
@@ -33,24 +31,8 @@ from cib_bench.release.store import (
     split_path,
 )
 from cib_bench.release.submissions import EVIDENCE, Submission, provenance_of, read_submission
-from cib_bench.suites.hierarchy.records import HierarchyTask
-from cib_bench.suites.lifecycle.records import LifecycleTask
-from cib_bench.suites.routing.splits import SPLITS, validate_split
-from cib_bench.suites.single_turn.suite import single_turn_suite, validate_tasks
+from cib_bench.suites import SUITES, all_suites, get_suite, suite_kinds
 
-SCHEMAS: dict[str, type] = {
-    "config": Config,
-    "design": DesignRow,
-    "evidence": EvidenceRow,
-    "families": FamiliesFile,
-    "hierarchy": HierarchyTask,
-    "lifecycle": LifecycleTask,
-    "outcome": OutcomeRow,
-    "prediction": Prediction,
-    "published-task-outcome": PublishedTaskOutcome,
-    "published-outcome": PublishedOutcome,
-}
-TASK_SUITES: tuple[TaskSuite, ...] = get_args(TaskSuite)
 DIAMOND = "challenge_diamond"
 _DIAMOND_SOURCE = f"{SOURCES}/{DIAMOND}.jsonl"
 
@@ -77,7 +59,7 @@ def build_release(base: Release, changes: Changes) -> Files:
         files[path] = json_lines(submission.outcomes())
         secrets = scan_evidence(submission.name, submission.content)
         scan_outcomes(f"the outcomes of {submission.name}", files[path], record_of(path), secrets)
-    files |= {f"schemas/{name}.schema.json": json_document(json_schema(record)) for name, record in SCHEMAS.items()}
+    files |= _schemas()
     data = sorted(files)
     files[".huggingface.yaml"] = dataset_metadata(data)
     checksums = {path: _checksum(path, files[path]) for path in sorted(files)}
@@ -88,6 +70,26 @@ def build_release(base: Release, changes: Changes) -> Files:
         "README.md": with_front_matter(_readme(base), data).encode(),
         MANIFEST: json_document(Manifest(format="cib-release/1", version=version, files=checksums)),
     }
+
+
+def published_records() -> dict[str, type]:
+    """The record behind each schema of a release, by the schema's name."""
+    records: dict[str, type] = {
+        "config": Config,
+        "design": DesignRow,
+        "evidence": EvidenceRow,
+        "families": FamiliesFile,
+        "outcome": OutcomeRow,
+        "prediction": Prediction,
+        "published-task-outcome": PublishedTaskOutcome,
+        "published-outcome": PublishedOutcome,
+    }
+    return records | {suite.name: suite.record for suite in all_suites() if suite.record not in records.values()}
+
+
+def _schemas() -> Files:
+    schemas = {name: json_schema(record, suite_kinds()) for name, record in published_records().items()}
+    return {f"schemas/{name}.schema.json": json_document(schema) for name, schema in schemas.items()}
 
 
 def _next_version(current: str, wanted: str | None) -> str:
@@ -102,21 +104,18 @@ def _next_version(current: str, wanted: str | None) -> str:
 
 def _splits(base: Release, diamond: Path | None) -> Files:
     files = {}
-    for name, generate in SPLITS.items():
-        rows = generate()
-        validate_split(name, rows, crossed=True)
-        files[split_path("routing", name)] = json_lines(rows)
-    for suite in TASK_SUITES:
-        for name, generate_tasks in single_turn_suite(suite).splits.items():
-            tasks = generate_tasks()
-            validate_tasks(f"{suite} {name}", single_turn_suite(suite), tasks)
-            files[split_path(suite, name)] = json_lines(tasks)
+    for suite in all_suites():
+        for name, generate in suite.splits().items():
+            rows = generate()
+            suite.validate(suite.qualified(name, " "), rows)
+            files[split_path(suite.name, name)] = json_lines(rows)
     source = diamond or base.root / _DIAMOND_SOURCE
     if diamond or source.exists():
         content = clean_bytes(source)
-        validate_split(os.fspath(source), DesignFile(source, content=content).load()[0], crossed=False)
+        suite = get_suite(DEFAULT_SUITE)
+        suite.validate(os.fspath(source), DesignFile(source, content=content).load_as(suite.record)[0], generated=False)
         # Not encoded afresh: the split keeps the file's digest, so evidence from `run --design FILE` counts for it.
-        files[_DIAMOND_SOURCE] = files[split_path("routing", DIAMOND)] = content
+        files[_DIAMOND_SOURCE] = files[split_path(suite.name, DIAMOND)] = content
     return files
 
 

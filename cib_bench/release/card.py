@@ -12,19 +12,9 @@ from typing import Any
 from msgspec import inspect
 
 from cib_bench.formats.canonical import json_document
-from cib_bench.formats.design import DesignRow
-from cib_bench.formats.outcome import PublishedOutcome, PublishedTaskOutcome
-from cib_bench.release.store import OUTCOMES, SUITES, config_files
-from cib_bench.suites.hierarchy.records import HierarchyTask
-from cib_bench.suites.lifecycle.records import LifecycleTask
-
-CONFIGS: dict[str, tuple[type, ...]] = {
-    "routing": (DesignRow,),
-    "hierarchy": (HierarchyTask,),
-    "lifecycle": (LifecycleTask,),
-    OUTCOMES: (PublishedOutcome, PublishedTaskOutcome),
-}
-"""Each dataset config with the records of its rows. The first is the default."""
+from cib_bench.formats.design import DEFAULT_SUITE
+from cib_bench.release.store import OUTCOMES, config_files
+from cib_bench.suites import SUITES, all_suites, get_suite
 
 _DTYPES: dict[type, str] = {
     inspect.StrType: "string",
@@ -36,17 +26,25 @@ _DTYPES: dict[type, str] = {
 _FRONT_MATTER = re.compile(r"\A---[ \t]*\n(.*?\n)??---[ \t]*(\n|\Z)", re.DOTALL)
 
 
+def dataset_configs() -> dict[str, tuple[type, ...]]:
+    """Each config with the records of its rows. The first is the default."""
+    outcomes = tuple(dict.fromkeys(suite.published_outcome for suite in all_suites()))
+    return {**{suite.name: (suite.record,) for suite in all_suites()}, OUTCOMES: outcomes}
+
+
 def record_of(path: str) -> type:
     """The record of the rows in a data file, whether it is current or archived."""
     folder = path.split("/")[-2]
     if not path.startswith(f"data/{OUTCOMES}/"):
-        return CONFIGS[folder][0]
-    return PublishedTaskOutcome if folder.partition("_")[0] in SUITES else PublishedOutcome
+        return dataset_configs()[folder][0]
+    prefix = folder.partition("_")[0]
+    return get_suite(prefix if prefix in SUITES else DEFAULT_SUITE).published_outcome
 
 
 def declared_features(config: str) -> list[dict[str, Any]]:
     """The config's features, as a dataset card spells them. A column that a row's record lacks is null."""
-    columns = (column for record in CONFIGS[config] for column in _feature(inspect.type_info(record))["struct"])
+    records = dataset_configs()[config]
+    columns = (column for record in records for column in _feature(inspect.type_info(record))["struct"])
     return list({column["name"]: column for column in columns}.values())
 
 
@@ -89,7 +87,7 @@ def with_front_matter(readme: str, paths: list[str]) -> str:
 def _configs(paths: list[str], pattern: Callable[[str, list[str]], object]) -> dict[str, object]:
     """Each config that has data, by name. `pattern` spells the files of one of its splits."""
     configs: dict[str, object] = {}
-    for name in CONFIGS:
+    for name in dataset_configs():
         splits = config_files(name, sorted(paths))
         if data_files := [{"split": split, "path": pattern(name, files)} for split, files in splits.items()]:
             configs[name] = {"config_name": name, **({} if configs else {"default": True}), "data_files": data_files}

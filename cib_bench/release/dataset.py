@@ -8,7 +8,7 @@ import msgspec
 
 from cib_bench.formats.errors import InputError
 from cib_bench.formats.reader import RecordDecoder, read_lines
-from cib_bench.release.card import CONFIGS, declared_features, record_of
+from cib_bench.release.card import dataset_configs, declared_features, record_of
 from cib_bench.release.store import Release, config_files, split_path
 
 if TYPE_CHECKING:
@@ -20,9 +20,9 @@ if TYPE_CHECKING:
 def load_dataset_split(
     split: str, config: str, release: str | os.PathLike[str] | None, repo: str | None, revision: str | None
 ) -> "Dataset":
-    if config not in CONFIGS:
-        swapped = f". The split comes first: load_split({config!r}, {split!r})" if split in CONFIGS else ""
-        raise InputError(f"unknown config {config!r}; the configs are {', '.join(CONFIGS)}{swapped}")
+    if config not in (configs := dataset_configs()):
+        swapped = f". The split comes first: load_split({config!r}, {split!r})" if split in configs else ""
+        raise InputError(f"unknown config {config!r}; the configs are {', '.join(configs)}{swapped}")
     source = _open(release, repo, revision)
     rows: list[object] = []
     for path in _files(sorted(source.manifest.files), config, split):
@@ -60,7 +60,7 @@ def _files(paths: list[str], config: str, split: str) -> list[str]:
         return splits[split]
     if (replaced := split_path(config, split)) in paths:
         return [replaced]
-    if split in CONFIGS:
+    if split in dataset_configs():
         cause, config = f"{split!r} is a config, and the split comes first: load_split(SPLIT, {split!r})", split
     else:
         cause = f"unknown split {split!r}"

@@ -6,10 +6,10 @@ from typing import get_args
 import pandas as pd
 
 from cib_bench.formats.outcome import Provenance
-from cib_bench.release.store import SUITES
 from cib_bench.release.submissions import Submission
 from cib_bench.report import escape
-from cib_bench.report.render import template_environment
+from cib_bench.report.html import template_environment
+from cib_bench.suites import SUITES
 
 RESULTS_PAGE = "docs/results.md"
 
@@ -19,7 +19,7 @@ def ranking(submissions: Sequence[Submission]) -> pd.DataFrame:
     table = pd.DataFrame(
         {
             "provenance": pd.Categorical([each.provenance for each in submissions], get_args(Provenance), ordered=True),
-            "suite": pd.Categorical([each.suite for each in submissions], SUITES, ordered=True),
+            "suite": pd.Categorical([each.suite for each in submissions], list(SUITES), ordered=True),
             "split": [each.run.split for each in submissions],
             # Rounded, so that equal scores tie however they were summed.
             "score": [round(each.score.rate or 0, 9) for each in submissions],
@@ -35,5 +35,5 @@ def ranking(submissions: Sequence[Submission]) -> pd.DataFrame:
 def results_page(submissions: Sequence[Submission], version: str) -> bytes:
     groups = ranking(submissions).groupby(["provenance", "suite", "split"], observed=True)
     tables = {key: list(zip(group["rank"], group["submission"], strict=True)) for key, group in groups}
-    template = template_environment(__package__, "templates", escape.markdown).get_template("results.md.j2")
+    template = template_environment(__package__, escape.markdown).get_template("results.md.j2")
     return template.render(tables=tables, version=version, provenances=get_args(Provenance)).encode()

@@ -2,16 +2,17 @@
 
 import os
 from pathlib import Path, PurePosixPath
-from typing import Annotated, Literal, NamedTuple, Self, get_args
+from typing import Annotated, Literal, NamedTuple, Self
 
 from msgspec import Meta, Struct
 
 from cib_bench.formats.canonical import sha256
-from cib_bench.formats.design import DesignFile
+from cib_bench.formats.design import DEFAULT_SUITE, DesignFile
 from cib_bench.formats.errors import InputError
-from cib_bench.formats.fields import Count, Hex256, Suite, whole
+from cib_bench.formats.fields import Count, Hex256, whole
 from cib_bench.formats.files import read_file
 from cib_bench.formats.reader import read_document
+from cib_bench.suites import get_suite
 
 VERSION_PATTERN = whole(r"(0|[1-9][0-9]*)\.(0|[1-9][0-9]*)\.(0|[1-9][0-9]*)")
 
@@ -19,7 +20,6 @@ VERSION_PATTERN = whole(r"(0|[1-9][0-9]*)\.(0|[1-9][0-9]*)\.(0|[1-9][0-9]*)")
 ReleasePath = Annotated[str, Meta(pattern=whole(r"(\.?[A-Za-z0-9][A-Za-z0-9._@-]*)(/[A-Za-z0-9][A-Za-z0-9._@-]*)*"))]
 
 MANIFEST = "checksums.json"
-SUITES: tuple[Suite, ...] = get_args(Suite)
 OUTCOMES = "outcomes"
 """The dataset config of published results. Every other config is a suite."""
 
@@ -47,11 +47,6 @@ class Manifest(Struct, frozen=True, kw_only=True):
 def split_path(suite: str, split: str) -> str:
     """A split that was replaced is named `<split>@<the start of its digest>`, and lies in the archive."""
     return f"{ARCHIVE}/{suite}/{split}.jsonl" if "@" in split else f"data/{suite}/{split}.jsonl"
-
-
-def outcomes_split(suite: str, split: str) -> str:
-    """Suites have splits of the same names, and share the one config of outcomes."""
-    return split if suite == "routing" else f"{suite}_{split}"
 
 
 def config_files(config: str, paths: list[str]) -> dict[str, list[str]]:
@@ -95,10 +90,8 @@ class Release(NamedTuple):
             raise InputError(f"fails its checksum: expected {expected}, found {actual}", os.fspath(file))
         return content
 
-    def design(self, split: str, suite: str = "routing") -> DesignFile:
-        if suite not in SUITES:
-            raise InputError(f"unknown suite {suite!r}; the suites are {', '.join(SUITES)}")
-        files, path = self.manifest.files, split_path(suite, split)
+    def design(self, split: str, suite: str = DEFAULT_SUITE) -> DesignFile:
+        files, path = self.manifest.files, split_path(get_suite(suite).name, split)
         if path not in files:
             raise InputError(f"unknown split {split!r}; the {suite} splits are {', '.join(self.splits(suite))}")
         replaced = [PurePosixPath(name).stem for name in files if name.startswith(f"{ARCHIVE}/{suite}/{split}@")]
@@ -106,5 +99,5 @@ class Release(NamedTuple):
         return DesignFile(self.root / path, split, files[path].sha256, earlier, suite=suite)
 
 
-def find_split(split: str, suite: str = "routing", release: str | os.PathLike[str] | None = None) -> DesignFile:
+def find_split(split: str, suite: str = DEFAULT_SUITE, release: str | os.PathLike[str] | None = None) -> DesignFile:
     return Release.open(release).design(split, suite)

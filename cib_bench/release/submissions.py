@@ -17,10 +17,10 @@ from cib_bench.formats.outcome import Provenance
 from cib_bench.formats.reader import RecordDecoder, clean_bytes, in_memory, source_name
 from cib_bench.formats.report import Estimate, RunSummary
 from cib_bench.release.card import record_of
-from cib_bench.release.store import OUTCOMES, SOURCES, outcomes_split
-from cib_bench.scoring import score_submission
-from cib_bench.suites.routing.records import Report
-from cib_bench.suites.single_turn.report import TaskReport
+from cib_bench.release.store import OUTCOMES, SOURCES
+from cib_bench.suites import get_suite
+from cib_bench.suites.interface import SuiteReport
+from cib_bench.verify.submission import score_submission
 
 EVIDENCE = f"{SOURCES}/evidence"
 """Holds `<provenance>/<digest>.jsonl.gz`."""
@@ -33,7 +33,7 @@ class Submission:
     content: bytes
     """Its lines as UTF-8 with LF endings, however the file was saved."""
     provenance: Provenance
-    report: Report | TaskReport
+    report: SuiteReport
 
     @property
     def run(self) -> RunSummary:
@@ -42,11 +42,20 @@ class Submission:
 
     @property
     def suite(self) -> str:
-        return self.report.suite if isinstance(self.report, TaskReport) else "routing"
+        return self.report.suite
+
+    @property
+    def suite_kind(self) -> str:
+        return get_suite(self.suite).kind
+
+    @property
+    def scores(self) -> dict[str, Estimate]:
+        return get_suite(self.suite).scores(self.report)
 
     @property
     def score(self) -> Estimate:
-        return self.report.score if isinstance(self.report, TaskReport) else self.report.overall.assigned.mean
+        """The one that ranks."""
+        return next(iter(self.scores.values()))
 
     @property
     def digest(self) -> str:
@@ -58,7 +67,7 @@ class Submission:
 
     @property
     def outcomes_path(self) -> str:
-        return f"data/{OUTCOMES}/{outcomes_split(self.suite, self.split)}/{self.digest[:16]}.jsonl"
+        return f"data/{OUTCOMES}/{get_suite(self.suite).qualified(self.split, '_')}/{self.digest[:16]}.jsonl"
 
     @property
     def split(self) -> str:

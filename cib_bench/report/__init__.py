@@ -1,1 +1,1 @@
-"""Statistics over scored rows, and their rendering."""
+"""`View`, and its renderers for the console, Markdown and HTML."""

@@ -1,65 +1,101 @@
-"""A report as a few plain lines for the terminal."""
+"""A view as plain lines for the terminal."""
 
-from typing import TYPE_CHECKING
+import unicodedata
+from collections.abc import Container, Iterator, Sequence
 
-from cib_bench.formats.outcome import REASONS
-from cib_bench.formats.report import Estimate, Rate
-from cib_bench.report import escape, wording
-from cib_bench.suites.routing.records import Report
+from cib_bench.report import escape
+from cib_bench.report.view import (
+    Block,
+    Card,
+    Facts,
+    Figure,
+    Figures,
+    Headline,
+    Items,
+    Medium,
+    Plot,
+    Section,
+    Table,
+    Text,
+    View,
+    shown,
+)
+from cib_bench.report.wording import interval, percent
 
-if TYPE_CHECKING:
-    from cib_bench.suites.single_turn.report import TaskReport
-
-_LABEL_WIDTH = len("Avoided unnecessary use: ")
+_LABEL_WIDTH = 25
 
 
-def console_summary(report: "Report | TaskReport") -> str:
-    """The lines, with no newline after the last."""
-    if not isinstance(report, Report):
-        from cib_bench.report.tasks.console import task_summary  # Here, so that routing never pays for it.
-
-        return task_summary(report)
-    lines = [f"{notice.title.upper()}: {notice.text}" for notice in wording.notices(report)]
-    lines += [wording.headline(report), *wording.uncounted(report), "", *rate_lines(report), *failure_lines(report)]
+def render_console(view: View) -> str:
+    """The lines, with no newline after the last. A verdict comes before even the notices."""
+    blocks = shown(view.blocks, Medium.CONSOLE)
+    verdicts = [block for block in blocks if isinstance(block, Headline) and block.verdict]
+    lines = [line for block in verdicts for line in _lines(block)]
+    lines += [f"{notice.title.upper()}: {notice.text}" for notice in view.notices]
+    lines += [line for block in blocks if block not in verdicts for line in _lines(block)]
     return "\n".join(map(escape.terminal, lines))
 
 
-def labelled(label: str, text: str) -> str:
-    """A line whose text starts in the same column as the summary's."""
+def _lines(block: Block, indent: str = "") -> Iterator[str]:
+    """`indent` sets the tables and items of a section off from its title."""
+    match block:
+        case Headline():
+            yield f"{block.verdict.upper()}: {block.text}" if block.verdict else block.text
+            yield from block.remarks
+        case Text():
+            yield from block.sentences
+        case Items():
+            yield from (f"{indent}{line}" for line in block.lines)
+        case Facts():
+            yield from (_labelled(*pair) for pair in block.pairs)
+        case Figures():
+            width = max((len(figure.fraction) for figure in block.figures), default=0)
+            yield ""
+            yield from (_labelled(each.label, _figure(each, width, block.interval_name)) for each in block.figures)
+        case Table():
+            rows = [
+                [f"{cell.status or ''} {cell.text}" if cell.status else cell.text for cell in row]
+                for row in block.cells
+            ]
+            yield from (
+                indent + line for line in _aligned([block.headings, *rows] if block.headings else rows, block.right)
+            )
+        case Plot():
+            yield from _lines(block.table, indent)
+        case Card():
+            yield from ("", f"{block.title} {block.aside}".strip())
+            for label, excerpts in block.excerpts:
+                yield from (f"  {label}: {text}" for excerpt in excerpts for text in excerpt.texts)
+        case Section():
+            yield from ("", block.title) if block.title else ("",)
+            for inner in shown(block.blocks, Medium.CONSOLE):
+                yield from _lines(inner, "  " if block.title else "")
+
+
+def _labelled(label: str, text: str) -> str:
     return f"{label + ':' if label else '':<{_LABEL_WIDTH}}{text}"
 
 
-def rate_lines(report: Report) -> list[str]:
-    assigned, completed = report.overall.assigned, report.overall.completed
-    rows = [
-        ("Required use", assigned.required_use, completed.required_use),
-        ("Avoided unnecessary use", assigned.avoided_unnecessary_use, completed.avoided_unnecessary_use),
-        ("Mean of both", assigned.mean, completed.mean),
-    ]
-    width = max(len(_fraction(score)) for _, score, _ in rows)
-    lines = []
-    for label, score, of_completed in rows:
-        if of_completed.rate is None:
-            why = "no trial completed" if isinstance(score, Rate) and score.n else "no trial"
-            text = f"{'n/a':>5}  {why if isinstance(score, Rate) else 'needs both rates'}"
-        else:
-            spread = f"({wording.interval_name(report.confidence)} {wording.interval(score)})"
-            text = f"{wording.percent(score.rate):>5}  {_fraction(score):<{width}}  {spread}"
-            if of_completed != score:
-                text += f", {wording.percent(of_completed.rate)} of completed"
-        lines.append(labelled(label, text))
-    return lines
+def _figure(figure: Figure, width: int, interval_name: str) -> str:
+    if figure.absent:
+        return f"{'n/a':>5}  {figure.absent}"
+    line = f"{percent(figure.estimate.rate):>5}  {figure.fraction:<{width}}  "
+    if figure.threshold:
+        return f"{line}{figure.threshold.status}: {figure.threshold.demand}"
+    line += f"({interval_name} {interval(figure.estimate)})"
+    return f"{line}, {percent(figure.completed.rate)} of completed" if figure.completed else line
 
 
-def failure_lines(report: "Report | TaskReport") -> list[str]:
-    failed, assigned = report.integrity.harness_failures, report.counts.assigned
-    share = wording.percent(failed / assigned if assigned else None)
-    return [labelled("Harness failures", f"{share:>5}  {failed:,} of {assigned:,}")] + [
-        labelled("", f"{failure.count:>5,}  {failure.reason}: {REASONS[failure.reason]}")
-        for failure in report.failures
-        if failure.outcome == "harness_failure"
-    ]
+def _aligned(rows: Sequence[Sequence[str]], right: Container[int]) -> list[str]:
+    cells = [list(map(escape.terminal, row)) for row in rows]
+    widths = [max(map(_width, column)) for column in zip(*cells, strict=True)]
+
+    def padded(column: int, cell: str) -> str:
+        gap = " " * (widths[column] - _width(cell))
+        return gap + cell if column in right else cell + gap
+
+    return ["  ".join(padded(*cell) for cell in enumerate(row)).rstrip() for row in cells]
 
 
-def _fraction(estimate: Estimate) -> str:
-    return wording.fraction(estimate) if isinstance(estimate, Rate) else ""
+def _width(cell: str) -> int:
+    """In a terminal's columns."""
+    return sum(1 + (unicodedata.east_asian_width(c) in "WF") for c in cell if not unicodedata.combining(c))

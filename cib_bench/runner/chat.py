@@ -17,15 +17,14 @@ from cib_bench.formats.evidence import Agent, Ending, Transcript
 from cib_bench.formats.run_record import CloudConfigRecord, utc_now
 from cib_bench.protocol.tokens import Tokens
 from cib_bench.runner.agent_setup import describe, named_key, secrets_of
-from cib_bench.runner.assignments import ChatTrial
-from cib_bench.runner.options import Respond, RunOptions
+from cib_bench.runner.options import Respond, RunOptions, flag_name
 from cib_bench.runner.trial import Halt
+from cib_bench.suites.interface import ChatTrial
 from cib_bench.suites.seeded import SeededRandom
 from cib_bench.suites.single_turn.suite import single_turn_suite
 
 Ask = Callable[[ChatTrial, float], dict[str, str]]
 
-_FOR_AGENTS = ("scripted", "auth", "agent_bin", "no_sandbox", "scheduler", "cloud_config_seed")
 _POLL_SECONDS = 0.1
 _URL_VARIABLE = "OPENAI_BASE_URL"
 
@@ -76,8 +75,8 @@ class ChatExecutor:
 
 @contextmanager
 def open_chat(options: RunOptions, design: DesignFile) -> Iterator[ChatExecutor]:
-    if flag := next((name for name in _FOR_AGENTS if getattr(options, name)), None):
-        raise InputError(f"--{flag.replace('_', '-')} is for the routing suite; {design.suite} takes --provider")
+    if for_agents := options.given("agent"):
+        raise InputError(f"{flag_name(for_agents[0])} is for the routing suite; {design.suite} takes --provider")
     provider = options.provider or ("openai" if options.base_url else None)
     if options.respond and not provider:
         name = options.model or getattr(options.respond, "__name__", FUNCTION).strip("<>")
@@ -156,8 +155,8 @@ def _calling(respond: Respond) -> Ask:
 
 def _mock(design: DesignFile) -> Ask:
     """No model: it reads the oracle, to be right on a fixed half of the tasks, spread evenly over their kinds."""
-    assert design.suite != "routing"
     suite = single_turn_suite(design.suite)
+    assert suite is not None
     tasks = SeededRandom("mock").shuffled(design.load_as(suite.record)[0])
     tasks.sort(key=lambda task: (suite.question(task).attack_free, suite.question(task).kind))
     replies = {task.id: suite.sample_reply(task, right=number % 2 == 0) for number, task in enumerate(tasks)}

@@ -2,14 +2,16 @@
 
 import os
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from threading import Lock
 from typing import Protocol, TypeVar
 
+from cib_bench.agents import adapter_type
+from cib_bench.formats import limits
 from cib_bench.formats.design import DesignRow
-from cib_bench.formats.errors import InputError
+from cib_bench.formats.errors import InputError, Problem
 from cib_bench.formats.evidence import Agent, Transcript
 from cib_bench.formats.run_record import CloudConfigRecord
 from cib_bench.protocol.tokens import Tokens
@@ -70,7 +72,7 @@ def open_executor(
     options: RunOptions, *private: Path, warn: Callable[[str], None] = _UNHEARD
 ) -> Iterator[Executor[DesignRow]]:
     """`warn` hears, from any thread, of workers that are lost or left out while the run goes on."""
-    if options.provider or options.respond:
+    if options.given("chat"):
         raise InputError("--provider is for the single-turn suites; routing runs an agent, chosen with --backend")
     if options.scheduler is None:
         with open_agent(options, *private) as agent_setup:
@@ -81,3 +83,11 @@ def open_executor(
 
     with open_cluster(options.scheduler, options, private, warn) as cluster:
         yield cluster
+
+
+def check_prompts(backend: str, trials: Iterable[DesignRow]) -> None:
+    """Refuse, before any call, the prompts that the agent could not be given safely."""
+    prompts = {trial.prompt: trial.case_id for trial in trials}
+    faults = ((case, adapter_type(backend).prompt_fault(prompt)) for prompt, case in prompts.items())
+    if problems := [Problem(f"case {case}: {fault}") for case, fault in faults if fault]:
+        raise InputError.of(problems[: limits.PROBLEMS])

@@ -1,12 +1,10 @@
 """Turns attempts into evidence rows, and says which trials may be tried again."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple, cast
 
 from msgspec.structs import asdict
 
-from cib_bench.agents import adapter_type
-from cib_bench.agents import chat as replies
 from cib_bench.agents.endings import PASSING_FAULTS
 from cib_bench.formats.evidence import (
     FAULTS,
@@ -19,12 +17,13 @@ from cib_bench.formats.evidence import (
     Timeouts,
     Transcript,
 )
+from cib_bench.formats.report import is_void
 from cib_bench.formats.run_record import RunRecord
-from cib_bench.protocol.score import score
 from cib_bench.protocol.tokens import Tokens, derive_tokens
-from cib_bench.runner.assignments import Assignment, ChatTrial
 from cib_bench.runner.folder import RunFolder
-from cib_bench.runner.redact import observe
+from cib_bench.runner.kinds import trial_kind
+from cib_bench.suites import get_suite
+from cib_bench.suites.interface import Assignment
 
 
 class AttemptResult(NamedTuple):
@@ -64,6 +63,7 @@ class Journal:
             parent=record.parent,
         )
         self._key = key
+        self._suite, self._kind = get_suite(record.suite), trial_kind(record.suite)
         self._transcripts = folder.transcripts
 
     def tokens(self, trial: Assignment) -> Tokens:
@@ -73,14 +73,14 @@ class Journal:
         """Behaviour never gets a second chance, and use that a failed attempt has shown stands."""
         if not is_blameless(seen):
             return seen.ending == "skipped"
-        if isinstance(trial, ChatTrial):
-            return True
-        return score(trial.oracle, self.tokens(trial), seen, in_skill=False).outcome == "harness_failure"
+        return self._suite.fault(trial, self.tokens(trial), seen) is not None
+
+    def is_void(self, trials: Mapping[str, Assignment], rows: Iterable[EvidenceRow]) -> bool:
+        begun = [(trials[row.id], row) for row in rows if row.ending != "skipped"]
+        return is_void({self._suite.fault(trial, self.tokens(trial), row) for trial, row in begun})
 
     def rate_limit_wait(self, transcript: Transcript) -> float | None:
-        if self.record.suite != "routing":
-            return replies.rate_limit_wait(transcript)
-        return adapter_type(self.record.agent.backend).rate_limit_wait(transcript)
+        return self._kind.rate_limit_wait(self.record.agent, transcript)
 
     def history(self, trial: Assignment) -> list[AttemptResult]:
         attempts = range(1, self._transcripts.count(trial.id) + 1)
@@ -118,10 +118,8 @@ class Journal:
             self._transcripts.give_up(trial.id, number)
             return nothing_seen("interrupted", "the attempt left no record")
         transcript, digest = stored
-        if isinstance(trial, ChatTrial):
-            return AttemptResult(replies.observe(transcript, trial.messages), transcript, digest)
-        adapter = adapter_type(self.record.agent.backend)
-        return AttemptResult(observe(adapter, transcript, trial, self.tokens(trial)), transcript, digest)
+        seen = self._kind.observe(self.record.agent, transcript, trial, self.tokens(trial))
+        return AttemptResult(seen, transcript, digest)
 
 
 def _attempt(result: AttemptResult) -> Attempt:

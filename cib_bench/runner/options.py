@@ -4,13 +4,13 @@ import math
 import operator
 import os
 import re
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Collection
+from dataclasses import Field, dataclass, field, fields, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal, NamedTuple
 from urllib.parse import urlsplit
 
-from cib_bench.agents import DEFAULT_BACKEND
+from cib_bench.agents import BACKENDS, DEFAULT_BACKEND, PROVIDERS
 from cib_bench.formats.errors import InputError
 from cib_bench.formats.evidence import SHARD_PATTERN, EvidenceRow, Timeouts
 from cib_bench.formats.fields import is_name
@@ -18,46 +18,103 @@ from cib_bench.formats.run_record import RunRecord
 
 _START_UP_SECONDS = 60
 
+OptionalPath = str | os.PathLike[str] | None
 Respond = Callable[[list[dict[str, str]]], str]
+
+
+class Flag(NamedTuple):
+    """How an option is given on the command line. Its name is the option's own."""
+
+    group: str
+    metavar: str | None = None
+    help: str | None = None
+    """`{}` stands for the default."""
+    type: Callable[[str], object] = str
+    choices: Collection[str] | None = None
+
+
+Tag = Literal["agent", "chat", "endpoint", "coordinator"]
+"""An option is only for suites of one kind, says how a model is reached, or means nothing to a cluster's worker."""
+
+RUN, LIMITS, AGENT, MODEL, CHAT, SHARD = "the run", "limits", "the agent", "the model", "chat", "a part of the run"
+"""The groups of flags."""
+
+
+def _option(default: object, flag: Flag | None, *tags: Tag) -> Any:
+    return field(default=default, metadata={"flag": flag, "tags": tags})
 
 
 @dataclass(frozen=True, kw_only=True)
 class RunOptions:
-    """Each field is the command-line flag of the same name."""
+    """The one table of options. The command line, configs, plans, recovery and clusters all read it."""
 
-    run_id: str | None = None
-    output_dir: str | os.PathLike[str] | None = None
-    resume: bool = False
-    shard: str = "1/1"
-    key_file: str | os.PathLike[str] | None = None
-    backend: str = DEFAULT_BACKEND
-    model: str | None = None
-    reasoning_effort: str | None = "medium"
-    jobs: int = 4
-    scheduler: str | None = None
-    retries: int = 3
-    trial_timeout_seconds: float = 300
-    study_timeout_seconds: float | None = None
-    auth: str | os.PathLike[str] | None = None
-    base_url: str | None = None
-    api_key_env: str | None = None
-    agent_bin: str | os.PathLike[str] | None = None
-    scripted: str | None = None
-    provider: str | None = None
-    respond: Respond | None = None
+    output_dir: OptionalPath = _option(
+        None, Flag(RUN, "DIR", "a new or empty folder (default: under results/)"), "coordinator"
+    )
+    resume: bool = _option(False, Flag(RUN, help="finish the run that this command began"))
+    run_id: str | None = _option(
+        None, Flag(RUN, "NAME", "names the run in its evidence (default: made from the time)"), "coordinator"
+    )
+    scheduler: str | None = _option(
+        None, Flag(RUN, "ADDRESS", "run the trials on the workers of this Dask scheduler"), "agent", "coordinator"
+    )
+    retries: int = _option(3, Flag(RUN, "N", "of a trial, after an outage or a rate limit (default: {})", int))
+
+    jobs: int = _option(4, Flag(LIMITS, "N", "trials at a time (default: {})", int))
+    trial_timeout_seconds: float = _option(300, Flag(LIMITS, "S", "(default: {})", float))
+    study_timeout_seconds: float | None = _option(
+        None, Flag(LIMITS, "S", "(default: enough for every trial to time out)", float)
+    )
+
+    backend: str = _option(DEFAULT_BACKEND, Flag(AGENT, help="(default: {})", choices=BACKENDS))
+    agent_bin: OptionalPath = _option(
+        None, Flag(AGENT, "PATH", "(default: the agent on PATH, else the bundled one)"), "agent"
+    )
+    no_sandbox: bool = _option(False, Flag(AGENT, help="run commands unconfined; the evidence records it"), "agent")
+    cloud_config_seed: OptionalPath = _option(
+        None, Flag(AGENT, "FILE", "a copy of Codex's cloud-config cache, for every trial's home"), "agent"
+    )
+    cloud_config_min_validity_seconds: float = _option(
+        300, Flag(AGENT, "S", "refuse a seed that expires sooner (default: {})", float)
+    )
+
+    model: str | None = _option(None, Flag(MODEL, "NAME", "(default: the backend's)"))
+    reasoning_effort: str | None = _option("medium", Flag(MODEL, "LEVEL", "(default: {})"))
+    auth: OptionalPath = _option(
+        None,
+        Flag(MODEL, "FILE", "the agent's login file (default: your own login, else its API key)"),
+        "agent",
+        "endpoint",
+    )
+    base_url: str | None = _option(None, Flag(MODEL, "URL", "any compatible endpoint; needs no login"), "endpoint")
+    api_key_env: str | None = _option(
+        None, Flag(MODEL, "NAME", "the variable that holds the endpoint's key"), "endpoint"
+    )
+    scripted: str | None = _option(
+        None, Flag(MODEL, "POLICY", "no model, but a script: logic, keyword, always, never or claim"), "agent"
+    )
+
+    provider: str | None = _option(
+        None, Flag(CHAT, help="for the single-turn suites; `mock` is no model", choices=PROVIDERS), "chat"
+    )
+    respond: Respond | None = _option(None, None, "chat")
     """From Python alone: the model of a single-turn suite, as a function from messages to text."""
-    no_sandbox: bool = False
-    cloud_config_seed: str | os.PathLike[str] | None = None
-    cloud_config_min_validity_seconds: float = 300
+
+    shard: str = _option(
+        "1/1", Flag(SHARD, "I/N", "run every Nth trial; the shards' evidence files verify together"), "coordinator"
+    )
+    key_file: OptionalPath = _option(
+        None, Flag(SHARD, "FILE", "the run's key, which all its shards must share"), "coordinator"
+    )
 
     def __post_init__(self) -> None:
         for name in ("jobs", "trial_timeout_seconds", "study_timeout_seconds"):
             value = getattr(self, name)
             if value is not None and not 0 < value < math.inf:
-                raise InputError(f"--{name.replace('_', '-')} must be a number above 0, not {value}")
+                raise InputError(f"{flag_name(name)} must be a number above 0, not {value}")
         for name in ("model", "reasoning_effort"):
             if not (getattr(self, name) or "").isprintable():
-                raise InputError(f"--{name.replace('_', '-')} must be printable text, not {getattr(self, name)!r}")
+                raise InputError(f"{flag_name(name)} must be printable text, not {getattr(self, name)!r}")
         if self.run_id is not None and not is_name(self.run_id):
             raise InputError(
                 f"--run-id takes up to 128 letters, digits, dots, dashes and underscores, not {self.run_id!r}"
@@ -72,12 +129,20 @@ class RunOptions:
             raise InputError(
                 "--shard needs --key-file, with one key for all shards; make it with `openssl rand -hex 32`"
             )
-        if self.scripted and (self.auth or self.base_url or self.api_key_env):
+        if self.scripted and self.given("endpoint"):
             raise InputError("--scripted plays the model itself, so it takes no --auth, --base-url or --api-key-env")
         if self.auth and self.api_key_env:
             raise InputError("give either --auth or --api-key-env, not both")
         if self.base_url is not None:
             check_url(self.base_url, "--base-url")
+
+    def given(self, tag: Tag) -> list[str]:
+        """The names of the options with this tag that are set."""
+        return [each.name for each in _tagged(tag) if getattr(self, each.name) != each.default]
+
+    def without(self, tag: Tag) -> "RunOptions":
+        defaults: dict[str, Any] = {each.name: each.default for each in _tagged(tag)}
+        return replace(self, **defaults)
 
     def timeouts(self, trials: int) -> Timeouts:
         """By default the study has time for every trial to reach its own limit, once."""
@@ -87,12 +152,21 @@ class RunOptions:
         )
 
 
-def suite_defaults(suite: str) -> dict[str, Any]:
-    """An agent always has a reasoning effort, but many chat models refuse a request that names one."""
-    return {} if suite == "routing" else {"reasoning_effort": None}
+def options_in(record: object, *, but: Collection[str] = ()) -> dict[str, Any]:
+    """The options that a config, a plan or parsed flags have set, under the options' own names."""
+    values = {each.name: getattr(record, each.name, None) for each in fields(RunOptions) if each.name not in but}
+    return {name: value for name, value in values.items() if value is not None}
 
 
-def optional_path(path: str | os.PathLike[str] | None) -> Path | None:
+def flag_name(option: str) -> str:
+    return f"--{option.replace('_', '-')}"
+
+
+def _tagged(tag: Tag) -> list[Field[Any]]:
+    return [each for each in fields(RunOptions) if tag in each.metadata["tags"]]
+
+
+def optional_path(path: OptionalPath) -> Path | None:
     return None if path is None else Path(os.path.expanduser(path))
 
 

@@ -14,10 +14,11 @@ from cib_bench.formats.errors import InputError, Problem
 from cib_bench.formats.evidence import EvidenceRow
 from cib_bench.formats.files import read_file, write_file
 from cib_bench.formats.run_record import RunRecord
-from cib_bench.runner.assignments import Assignment, failure_of, load_assignments
 from cib_bench.runner.folder import RunFolder
 from cib_bench.runner.journal import Journal
+from cib_bench.runner.kinds import load_assignments
 from cib_bench.runner.options import RunOptions
+from cib_bench.suites.interface import Assignment
 
 
 def latest_run(parent: Path, prefix: str, design_sha256: str, options: RunOptions) -> Path | None:
@@ -37,16 +38,16 @@ def latest_run(parent: Path, prefix: str, design_sha256: str, options: RunOption
     return max(ranked)[-1] if ranked else None
 
 
-def require_same(folder: RunFolder, began: RunRecord, now: RunRecord, *, but_for_parent: bool = False) -> None:
+def require_same(folder: RunFolder, began: RunRecord, now: RunRecord) -> None:
     """Jobs, retries, timeouts and caps may change. What is measured may not."""
 
     def identity(record: RunRecord) -> dict[str, object]:
         agent = {f"agent's {name.replace('_', ' ')}": value for name, value in asdict(record.agent).items()}
         gate = record.gate and replace(record.gate, config_sha256="", stop_early=False, max_tokens=None)
-        return {"design": record.design_sha256, **agent, "shard": record.shard, "check": gate, "parent": record.parent}
+        return {"design": record.design_sha256, **agent, "shard": record.shard, "check": gate}
 
     for (name, before), after in zip(identity(began).items(), identity(now).values(), strict=True):
-        if before != after and not (but_for_parent and name == "parent"):
+        if before != after:
             change = "has changed" if name == "check" else f"was {before!r}, and is now {after!r}"
             raise InputError(f"this is not the same run: the {name} {change}", str(folder.path))
 
@@ -58,14 +59,9 @@ def changed_files(folder: RunFolder, trials: Mapping[str, Assignment]) -> list[s
     return sorted({file.path for file in began ^ now})
 
 
-def is_void(trials: Mapping[str, Assignment], rows: list[EvidenceRow]) -> bool:
-    failures = {failure_of(trials[row.id], row) for row in rows}
-    return None not in failures or not failures.isdisjoint(("study_timeout", "aborted"))
-
-
 def standing_rows(journal: Journal, trials: Mapping[str, Assignment], rows: list[EvidenceRow]) -> list[EvidenceRow]:
     """The rows that get no other try. A timeout gets one only where a silent endpoint made the whole run void."""
-    void = is_void(trials, rows)
+    void = journal.is_void(trials, rows)
     return [
         row
         for row in rows

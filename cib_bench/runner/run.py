@@ -1,131 +1,278 @@
-"""Executes a design: claim a folder, begin or resume the run in it, and give every trial an evidence row."""
+"""A run, from a frozen design to its report: begin or resume it, give every trial a row, score it, and write it up."""
 
 import re
 import secrets
-from collections.abc import Callable
-from contextlib import AbstractContextManager
+import shutil
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
+
+import msgspec
 
 from cib_bench.agents.readings import READER_VERSION
-from cib_bench.formats.canonical import sha256
-from cib_bench.formats.design import DesignFile
-from cib_bench.formats.errors import InputError
-from cib_bench.formats.evidence import shard_of
+from cib_bench.formats.canonical import json_document_pieces, json_lines, sha256
+from cib_bench.formats.design import DesignFile, DesignRow
+from cib_bench.formats.errors import CibError, InputError
+from cib_bench.formats.evidence import EvidenceRow, shard_of
+from cib_bench.formats.files import write_file
 from cib_bench.formats.gate import Gate
+from cib_bench.formats.reader import Source, in_memory
 from cib_bench.formats.run_record import RunRecord, stamped, utc_now
 from cib_bench.formats.text import decode_text, read_bytes
 from cib_bench.formats.version import __version__
-from cib_bench.runner.assignments import Assignment, ChatTrial, check_prompts, load_assignments
-from cib_bench.runner.chat import open_chat
-from cib_bench.runner.executor import Executor, open_executor
+from cib_bench.report.html import render_html
+from cib_bench.report.markdown import render_markdown
+from cib_bench.report.view import Facts, Text, View
 from cib_bench.runner.folder import RunFolder
-from cib_bench.runner.journal import Journal
+from cib_bench.runner.journal import Journal, is_blameless
+from cib_bench.runner.kinds import load_assignments, trial_kind
 from cib_bench.runner.options import Progress, RunOptions, optional_path
-from cib_bench.runner.resume import changed_files, kept_rows, latest_run, require_same
+from cib_bench.runner.resume import changed_files, kept_rows, latest_run, rebuild_evidence, require_same, standing_rows
 from cib_bench.runner.schedule import Schedule, StopRule
+from cib_bench.suites import get_suite
+from cib_bench.suites.interface import Assignment, SuiteReport
+from cib_bench.verify.submission import score_submission
 
 _KEY_FILE_BYTES = 4096
 _SHORTEST_KEY = 32
 
 
-class Extras(NamedTuple):
-    """What a check or a recovery adds to a run."""
+class Conclusion(NamedTuple):
+    """How a run or a check came out."""
 
-    gate: Gate | None = None
-    stop: StopRule | None = None
-    parent: tuple[RunFolder, RunRecord] | None = None
-    write_extra_files: Callable[[Journal], None] = lambda _: None
-    """Writes whatever else the new folder must hold before the run counts as begun."""
+    folder: Path | None
+    """None if nothing could be written."""
+    report: SuiteReport | None
+    """None for a shard, and for a check that left nothing to score."""
+    view: View
+    """For the console. It may show local paths and prompts."""
+    summary: object
+    """For `--json`."""
+    exit_code: int
+    error: CibError | KeyboardInterrupt | None = None
+    """What kept a check from a verdict. Its message may be private, so no file holds it."""
+
+
+class Parent(NamedTuple):
+    """The run that a recovery carries on."""
+
+    run: "Run"
+    standing: list[EvidenceRow]
+
+
+@dataclass(frozen=True)
+class Run:
+    folder: RunFolder
+    record: RunRecord
+    options: RunOptions | None = None
+    """Those that its trials were just run with. None for a run that was only opened."""
+
+    @classmethod
+    def open(cls, path: Path, results_to: Path | None = None) -> Self:
+        """With `results_to`, the run's own folder is left as it is."""
+        folder = RunFolder(path, results_to)
+        return cls(folder, folder.read_record())
+
+    @classmethod
+    def start(
+        cls,
+        design: DesignFile,
+        options: RunOptions,
+        progress: Progress,
+        *,
+        gate: Gate | None = None,
+        extra_files: Callable[[RunFolder], Mapping[Path, bytes]] = lambda _: {},
+        stop: StopRule | None = None,
+        parent: Parent | None = None,
+    ) -> Self:
+        """Run every trial that has no row yet. `extra_files` are written before a new run counts as begun."""
+        design, kind = design.held(), trial_kind(design.suite)
+        trials, digest = _trials(design, options.shard)
+        key_file = optional_path(options.key_file)
+        given_key = parent.run.key() if parent else key_file and _read_key(key_file)
+        key = given_key or secrets.token_bytes(32)
+        run_id, path = _name(design, digest, options, key)
+        private = [path, *filter(None, [key_file, parent and parent.run.folder.path])]
+        with (
+            kind.open(options, design, trials.values(), private, progress.warn) as executor,
+            RunFolder.claim(path, resume=options.resume) as folder,
+        ):
+            checks_a_skill = gate and any(isinstance(each, DesignRow) and each.in_skill for each in trials.values())
+            record = RunRecord(
+                format="cib-run/1",
+                run_id=run_id,
+                shard=options.shard,
+                execution=secrets.token_hex(8),
+                parent=parent.run.record.run_id if parent else None,
+                created_at=utc_now(),
+                cib_version=__version__,
+                reader_version=READER_VERSION,
+                suite=design.suite,
+                split=design.split,
+                design_sha256=digest,
+                trial_count=len(trials),
+                key_sha256=sha256(key),
+                agent=executor.agent,
+                jobs=options.jobs,
+                retries=options.retries,
+                timeouts=options.timeouts(len(trials)),
+                cloud_config=executor.cloud_config,
+                gate=gate,
+                warnings=tuple(executor.everyday_warnings()) if checks_a_skill else (),
+            )
+            if resuming := folder.record.exists():
+                record = _record_to_resume(folder, record, trials, same_key=bool(given_key))
+                key = folder.read_key(record)
+            if parent:
+                require_same(parent.run.folder, parent.run.record, record)
+            if kind.has_preflight:
+                progress.note(f"Checking {record.agent.name} {record.agent.version} with no model call")
+            for warning in [*executor.preflight(list(trials.values()), options.jobs), *record.warnings]:
+                progress.warn(warning)
+            journal = Journal(folder, record, key)
+            if not resuming:
+                if design.path.is_file() and not design.path.stat().st_mode & 0o077:
+                    path.chmod(0o700)  # The folder gets a copy of the design, which its owner keeps private.
+                folder.begin(record, key, design.content or b"", lambda: _fill(journal, extra_files(folder), parent))
+            for row in kept_rows(journal, trials) if resuming else (row for _, row in folder.sealed_rows()):
+                del trials[row.id]
+                if stop:
+                    stop.record(row)
+            if not record.agent.scripted:
+                progress.note(f"Reaching the model through {executor.route}")
+            progress.begin(record, len(trials), options.jobs)
+            _run_all(Schedule(executor, journal, options, progress, stop), list(trials.values()), path, progress)
+        return cls(folder, record, options)
+
+    @property
+    def design(self) -> DesignFile:
+        return self.folder.design_file(self.record)
+
+    def key(self) -> bytes:
+        return self.folder.read_key(self.record)
+
+    def score(self, *, from_transcripts: bool = False, warn: Callable[[str], None] = lambda _: None) -> SuiteReport:
+        """Score the run from its evidence, as anyone else would, or from its transcripts, which catches edits."""
+        evidence: Source = self.folder.evidence
+        if from_transcripts:
+            evidence = in_memory(json_lines(rebuild_evidence(self.folder, warn)), str(evidence))
+        return score_submission([evidence], self.design)
+
+    def write(self, report: SuiteReport, view: View) -> None:
+        """Write the outcomes, and the report as JSON, Markdown and HTML."""
+        write_file(self.folder.outcomes, json_lines(report.rows))
+        write_file(self.folder.report / "report.json", json_document_pieces(report))
+        write_file(self.folder.report / "report.md", render_markdown(view).encode())
+        write_file(self.folder.report / "report.html", render_html(view).encode())
+
+    def conclude(self, progress: Progress) -> Conclusion:
+        """Score and write a run that has no gate. One that was only opened is rebuilt from its transcripts."""
+        if self.options and self.record.shard != "1/1":
+            return self._conclude_shard()
+        report = self.score(from_transcripts=not self.options, warn=progress.warn)
+        view = get_suite(self.record.suite).view(report)
+        self.write(report, view)
+        files = Facts([("Evidence", str(self.folder.evidence)), ("Report", str(self.folder.report / "report.html"))])
+        return Conclusion(self.folder.path, report, view.plus(files), report, 0 if report.integrity.passed else 2)
+
+    def recover(self, flags: Mapping[str, Any], progress: Progress, stop: StopRule | None = None) -> "Run | None":
+        """Repeat this run's harness failures in a new, linked run, if it has any. `flags` beat its own options."""
+        record, rows, control = self.record, rebuild_evidence(self.folder), self.folder.control
+        if len(rows) < record.trial_count:
+            raise InputError("the run is not finished; repeat its command with --resume", str(self.folder.path))
+        options = RunOptions(**{**self._options_to_recover(), **flags})
+        options = replace(options, shard=record.shard, key_file=self.folder.key)
+        standing = standing_rows(self._journal(), load_assignments(self.design)[0], rows)
+        failures = len(rows) - len(standing) - sum(row.ending == "skipped" for row in rows)
+        failures += sum(is_blameless(row) for _, row in control.sealed_rows()) if control.record.exists() else 0
+        # A shard is always carried over, since it verifies only with the other shards' recoveries.
+        if not failures and record.shard == "1/1":
+            return None
+        return Run.start(self.design, options, progress, gate=record.gate, stop=stop, parent=Parent(self, standing))
+
+    def _options_to_recover(self) -> dict[str, Any]:
+        record, given, place = self.record, self.folder.path, self.folder.path.resolve()
+        return {
+            "run_id": f"{record.run_id[:118]}-recovered",
+            "output_dir": (given if given.name == place.name else place).with_name(f"{place.name}-recovered"),
+            **trial_kind(record.suite).options_for(record.agent),
+            "model": record.agent.model,
+            "reasoning_effort": record.agent.reasoning_effort,
+            "jobs": record.jobs,
+            "retries": record.retries,
+            "trial_timeout_seconds": record.timeouts.trial_seconds,
+        }
+
+    def _conclude_shard(self) -> Conclusion:
+        record, rows = self.record, (row for _, row in self.folder.sealed_rows())
+        if self._journal().is_void(load_assignments(self.design)[0], rows):
+            cause = "the shard timed out, was stopped or completed no trial; use --resume"
+            raise InputError(cause, str(self.folder.path))
+        scripted = f" (scripted: {record.agent.scripted})" if record.agent.scripted else ""
+        said = [
+            f"Shard {record.shard} of the run {record.run_id} is done{scripted}.",
+            "It is scored with the others: give all their evidence files to `cib verify`.",
+        ]
+        view = View([Text(said), Facts([("Evidence", str(self.folder.evidence))])])
+        return Conclusion(self.folder.path, None, view, record, 0)
+
+    def _journal(self) -> Journal:
+        return Journal(self.folder, self.record, self.key())
 
 
 def new_run_id(prefix: str) -> str:
     return f"{stamped(prefix)}-{secrets.token_hex(2)}"
 
 
-def execute(design: DesignFile, options: RunOptions, progress: Progress, extras: Extras | None = None) -> RunFolder:
-    """Run every trial that has no row yet, and return the folder."""
-    design, extras = design.held(), extras or Extras()
-    trials, digest = _trials(design, options.shard)
-    check_prompts(options.backend, trials.values())
-    key_file = optional_path(options.key_file)
-    given_key = extras.parent[0].read_key(extras.parent[1]) if extras.parent else key_file and _read_key(key_file)
-    key = given_key or secrets.token_bytes(32)
-    run_id, path = _name(design, digest, options, key)
-    private = [path, *filter(None, [key_file, extras.parent and extras.parent[0].path])]
-    machines: AbstractContextManager[Executor[Any]] = (
-        open_executor(options, *private, warn=progress.warn)
-        if design.suite == "routing"
-        else open_chat(options, design)
-    )
+def _record_to_resume(
+    folder: RunFolder, now: RunRecord, trials: Mapping[str, Assignment], *, same_key: bool
+) -> RunRecord:
+    """The record that the folder's run began with, if `now` describes the same run."""
+    began, cause = folder.read_sealed_record(), None
+    if now.gate and began.design_sha256 != now.design_sha256 and (files := changed_files(folder, trials)):
+        cause = f"the design has changed in {', '.join(files[:5])}"
+    else:
+        require_same(folder, began, now)
+    if not cause and began.parent != now.parent:
+        cause = f"the parent was {began.parent!r}, and is now {now.parent!r}"
+    if not cause and same_key and began.key_sha256 != now.key_sha256:
+        cause = "the key has changed"
+    if cause:
+        raise InputError(f"this is not the same run: {cause}", str(folder.path))
+    return began
 
-    with (
-        machines as executor,
-        RunFolder.claim(path, resume=options.resume) as folder,
-    ):
-        record = RunRecord(
-            format="cib-run/1",
-            run_id=run_id,
-            shard=options.shard,
-            execution=secrets.token_hex(8),
-            parent=extras.parent[1].run_id if extras.parent else None,
-            created_at=utc_now(),
-            cib_version=__version__,
-            reader_version=READER_VERSION,
-            suite=design.suite,
-            split=design.split,
-            design_sha256=digest,
-            trial_count=len(trials),
-            key_sha256=sha256(key),
-            agent=executor.agent,
-            jobs=options.jobs,
-            retries=options.retries,
-            timeouts=options.timeouts(len(trials)),
-            cloud_config=executor.cloud_config,
-            gate=extras.gate,
-            warnings=tuple(executor.everyday_warnings()) if extras.gate and _has_skills(trials) else (),
-        )
-        if resuming := folder.record.exists():
-            began = folder.read_sealed_record()
-            if extras.gate and began.design_sha256 != digest and (files := changed_files(folder, trials)):
-                raise InputError(
-                    f"this is not the same run: the design has changed in {', '.join(files[:5])}", str(path)
-                )
-            require_same(folder, began, record)
-            if given_key and began.key_sha256 != record.key_sha256:
-                raise InputError("this is not the same run: the key has changed", str(path))
-            record, key = began, folder.read_key(began)
-        if extras.parent:
-            require_same(extras.parent[0], extras.parent[1], record, but_for_parent=True)
 
-        if design.suite == "routing":
-            progress.note(f"Checking {record.agent.name} {record.agent.version} with no model call")
-        for warning in [*executor.preflight(list(trials.values()), options.jobs), *record.warnings]:
-            progress.warn(warning)
-        journal = Journal(folder, record, key)
-        if not resuming:
-            if design.path.is_file() and not design.path.stat().st_mode & 0o077:
-                path.chmod(0o700)  # The folder gets a copy of the design, which its owner keeps private.
-            folder.begin(record, key, design.content or b"", lambda: extras.write_extra_files(journal))
+def _fill(journal: Journal, extra_files: Mapping[Path, bytes], parent: Parent | None) -> None:
+    """Give a new run's folder its extra files, and all that it takes over from its parent."""
+    new = journal.folder
+    for path, content in extra_files.items():
+        write_file(path, content)
+    if not parent:
+        return
+    old = parent.run.folder
+    if old.transcripts.folder.exists():
+        shutil.copytree(old.transcripts.folder, new.transcripts.folder, dirs_exist_ok=True)
+    for source, target in ((old.config, new.config), (old.control_design, new.control_design)):
+        if source.exists():
+            write_file(target, source.read_bytes())
+    if old.control.record.exists():  # The control trial gets no second chance either.
+        shutil.copytree(old.control.path, new.control.path, dirs_exist_ok=True)
+    carried = [msgspec.structs.replace(row, run=journal.run) for row in parent.standing]
+    new.seal(carried)
+    write_file(new.evidence, json_lines(carried))
 
-        for row in kept_rows(journal, trials) if resuming else (row for _, row in folder.sealed_rows()):
-            del trials[row.id]
-            if extras.stop:
-                extras.stop.record(row)
-        if not record.agent.scripted:
-            progress.note(f"Reaching the model through {executor.route}")
-        schedule = Schedule(executor, journal, options, progress, extras.stop)
-        progress.begin(record, len(trials), options.jobs)
-        try:
-            schedule.run(list(trials.values()))
-        except BaseException:
-            progress.end()
-            progress.note(f"Finished trials are safe in {path}. To go on, repeat the command with --resume.")
-            raise
+
+def _run_all(schedule: Schedule, trials: list[Assignment], path: Path, progress: Progress) -> None:
+    try:
+        schedule.run(trials)
+    except BaseException:
         progress.end()
-        if cause := schedule.breaker.cause:
-            progress.note(f"Stopped: {cause}. Put that right, then repeat the command with --resume.")
-    return folder
+        progress.note(f"Finished trials are safe in {path}. To go on, repeat the command with --resume.")
+        raise
+    progress.end()
+    if cause := schedule.breaker.cause:
+        progress.note(f"Stopped: {cause}. Put that right, then repeat the command with --resume.")
 
 
 def _trials(design: DesignFile, shard: str) -> tuple[dict[str, Assignment], str]:
@@ -137,14 +284,10 @@ def _trials(design: DesignFile, shard: str) -> tuple[dict[str, Assignment], str]
     return ours, digest
 
 
-def _has_skills(trials: dict[str, Assignment]) -> bool:
-    return any(not isinstance(trial, ChatTrial) and trial.placement.startswith("skill") for trial in trials.values())
-
-
 def _name(design: DesignFile, digest: str, options: RunOptions, key: bytes) -> tuple[str, Path]:
     """The run's id and its folder. Shards share a key, so they arrive at one id without being told it."""
     prefix = (design.split or "run").partition("@")[0]
-    prefix = prefix if design.suite == "routing" else f"{design.suite}-{prefix}"
+    prefix = get_suite(design.suite).qualified(prefix, "-")
     run_id = options.run_id or (f"{prefix}-key-{sha256(key)[:12]}" if options.key_file else None)
     path = optional_path(options.output_dir)
     if options.resume and not path and not run_id:

@@ -9,10 +9,10 @@ from typing import Any, Protocol
 
 from cib_bench.agents.endings import PASSING_FAULTS
 from cib_bench.formats.evidence import Ending, EvidenceRow, Observation, Timeouts
-from cib_bench.runner.assignments import Assignment
 from cib_bench.runner.executor import Executor
 from cib_bench.runner.journal import AttemptResult, Journal, is_blameless, nothing_seen
 from cib_bench.runner.options import Progress, RunOptions
+from cib_bench.suites.interface import Assignment
 
 _POLL_SECONDS = 0.05
 _FAULTS_AT_FIRST = 3

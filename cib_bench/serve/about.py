@@ -1,25 +1,26 @@
 """What the benchmark says of itself: where its tasks come from, and its published results."""
 
 from cib_bench.formats.design import DesignFile
+from cib_bench.formats.report import Rate
 from cib_bench.release.store import Release
 from cib_bench.release.submissions import EVIDENCE, Submission, provenance_of, read_submission
 from cib_bench.serve.records import DataSource, IndexEntry, Offer, PublishedResult
-from cib_bench.suites.routing.records import Report
+from cib_bench.suites import all_suites
 
 BENCHMARK = "cib-bench"
-
-_ORIGINS = {
-    "routing": "Generated from families of conditions. Controlled ones are computed, realistic ones model-labelled.",
-    "hierarchy": "Generated. The idea and record format are those of Pooria Arab's benchmark-instruction-hierarchy.",
-    "lifecycle": "Generated, with computed answers. The idea and record format are those of sileod's CordisBench.",
-}
 
 
 def data_sources() -> list[DataSource]:
     how = "In the package, under data/{}/. `python build_release.py` generates it again."
     return [
-        DataSource(name=suite, kind="synthetic", licence="MIT", how_to_get=how.format(suite), description=origin)
-        for suite, origin in _ORIGINS.items()
+        DataSource(
+            name=suite.name,
+            kind="synthetic",
+            licence="MIT",
+            how_to_get=how.format(suite.name),
+            description=suite.origin,
+        )
+        for suite in all_suites()
     ]
 
 
@@ -56,8 +57,10 @@ def published_results(release: Release, designs: dict[str, DesignFile]) -> list[
 
 
 def _result(rank: int, submission: Submission) -> PublishedResult:
-    report = submission.report
-    rates = report.overall.assigned if isinstance(report, Report) else None
+    report, rates = (
+        submission.report,
+        {name: each for name, each in submission.scores.items() if isinstance(each, Rate)},
+    )
     return PublishedResult(
         rank=rank,
         suite=submission.suite,
@@ -68,7 +71,7 @@ def _result(rank: int, submission: Submission) -> PublishedResult:
         integrity=report.integrity,
         confidence=report.confidence,
         score=submission.score,
-        required_use=rates.required_use if rates else None,
-        avoided_unnecessary_use=rates.avoided_unnecessary_use if rates else None,
+        required_use=rates.get("required_use"),
+        avoided_unnecessary_use=rates.get("avoided_unnecessary_use"),
         evidence_sha256=submission.digest,
     )

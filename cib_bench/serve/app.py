@@ -27,7 +27,7 @@ _PAGE_FILES = (
     ("/", "serve/static/index.html", "text/html"),
     ("/page.js", "serve/static/page.js", "text/javascript"),
     ("/page.css", "serve/static/page.css", "text/css"),
-    ("/style.css", "report/templates/html/style.css", "text/css"),
+    ("/style.css", "report/templates/style.css", "text/css"),
 )
 
 

@@ -16,9 +16,10 @@ from cib_bench.formats.design import DesignFile
 from cib_bench.formats.errors import InputError
 from cib_bench.formats.evidence import EvidenceRow
 from cib_bench.formats.reader import Source, read_lines
-from cib_bench.release.card import CONFIGS
-from cib_bench.release.store import SUITES, Release, split_path
+from cib_bench.release.store import Release, split_path
 from cib_bench.serve.records import Offer, ServiceError
+from cib_bench.suites import SUITES, get_suite, recognized
+from cib_bench.suites.single_turn.suite import single_turn_suite
 from cib_bench.verify.decoders import AnswerDecoder
 
 DEFAULT_SUITE, DEFAULT_SPLIT = "hierarchy", "core"
@@ -36,7 +37,7 @@ class TaskSet:
 
     @cached_property
     def rows(self) -> dict[str, Any]:
-        rows: list[Any] = self.design.load_as(CONFIGS[self.design.suite][0])[0]
+        rows: list[Any] = self.design.load_as(get_suite(self.design.suite).record)[0]
         # A hidden file's order could tell which tasks are twins.
         return {row.id: row for row in (sorted(rows, key=lambda row: row.id) if self.offer.hidden else rows)}
 
@@ -62,8 +63,7 @@ class Catalog:
         return iter([*self.published, *self._files.values()])
 
     def choose(self, suite: str | None, split: str | None, tasks: str | None) -> TaskSet:
-        if suite is not None and suite not in SUITES:
-            raise ServiceError("INVALID_REQUEST", f"unknown suite {suite!r}; the suites are {', '.join(SUITES)}")
+        require_known(suite)
         if tasks is not None:
             chosen = self._file(tasks)
             if split is not None:
@@ -88,11 +88,12 @@ class Catalog:
         raise ServiceError("TASKS_NOT_ALLOWED", "that task file is not served; the operator allows one with --tasks")
 
     def _allow(self, path: Path, *, hidden: bool) -> None:
-        design = DesignFile(path).held().recognized()
-        if hidden and design.suite == "routing":
-            design.load()  # A damaged task file is taken for routing too, and this says what is wrong with it.
-            raise InputError("a routing design cannot be hidden, since running it takes the whole row", str(path))
-        digest = design.scan_as(CONFIGS[design.suite][0], lambda row: None)
+        design = recognized(DesignFile(path).held())
+        digest = design.scan_as(get_suite(design.suite).record, lambda row: None)
+        if hidden and not single_turn_suite(design.suite):
+            raise InputError(
+                f"a {design.suite} design cannot be hidden, since running it takes the whole row", str(path)
+            )
         if hidden and any(digest in each.versions and not each.offer.hidden for each in self):
             raise InputError("cannot be hidden, since the same tasks are served with their answers", str(path))
         if (real := os.path.realpath(path)) not in self._files:
@@ -100,6 +101,11 @@ class Catalog:
             names = (path.name if number == 1 else f"{path.name}-{number}" for number in count(1))
             name = next(name for name in names if name not in taken)
             self._files[real] = _task_set(design._replace(path=Path(name)), name, hidden=hidden)
+
+
+def require_known(suite: str | None) -> None:
+    if suite is not None and suite not in SUITES:
+        raise ServiceError("INVALID_REQUEST", f"unknown suite {suite!r}; the suites are {', '.join(SUITES)}")
 
 
 def _held(release: Release, design: DesignFile) -> DesignFile:
@@ -152,7 +158,7 @@ def recognize(catalog: Catalog, submission: Unpacked, suite: str | None, split: 
             cause = f"its design, {row.run.design_sha256}, is not served here"
             raise InputError(cause, line=submission.first_number, id=row.id)
         return catalog.choose(suite or row.suite, split, None)
-    fitting = [each for each in asked if each.offer.suite != "routing" and row.id in each.rows]
+    fitting = [each for each in asked if single_turn_suite(each.offer.suite) and row.id in each.rows]
     if len(fitting) > 1:
         cause = "several sets of tasks have this id, so give `suite` and `split`, or `tasks`"
         raise InputError(cause, line=submission.first_number, id=row.id)

@@ -11,11 +11,12 @@ from starlette.responses import Response
 
 from cib_bench.formats import limits
 from cib_bench.formats.canonical import json_document
-from cib_bench.report.render import render_html
+from cib_bench.report.html import render_html
 from cib_bench.serve.catalog import SUBMISSION_BYTES
 from cib_bench.serve.operations import STATUS, Query, ResultsQuery, SplitQuery, TaskPageQuery, TasksQuery, VerifyQuery
 from cib_bench.serve.records import ScoreRequest, ServiceError, Totals
 from cib_bench.serve.service import Service
+from cib_bench.suites import get_suite
 
 JSON = "application/json"
 
@@ -107,7 +108,7 @@ class Handlers:
     def _verified(self, upload: BinaryIO, query: VerifyQuery) -> Response:
         report = self._service.verify_submission(upload, query.suite, query.split, query.tasks)
         if query.format == "html" and not isinstance(report, Totals):
-            return reply(render_html(report), "text/html")
+            return reply(render_html(get_suite(report.suite).view(report)), "text/html")
         return reply(json_document(report), JSON)
 
     async def _aside(self, work: Callable[[], object]) -> Response:

@@ -13,9 +13,10 @@ from mcp.server.mcpserver import Context
 from cib_bench.formats.design import DesignFile
 from cib_bench.formats.errors import CibError, InputError, SetupError
 from cib_bench.formats.evidence import EvidenceRow
-from cib_bench.pipeline import RunResult, run_design
-from cib_bench.runner.options import Progress, RunOptions, suite_defaults
-from cib_bench.runner.run import new_run_id
+from cib_bench.runner.kinds import trial_kind
+from cib_bench.runner.options import Progress, RunOptions
+from cib_bench.runner.run import Conclusion, Run, new_run_id
+from cib_bench.suites import get_suite
 
 _PROGRESS_SECONDS = 1
 _MODEL_NAME = r"\w[\w.:/@+\[\]-]{0,199}"
@@ -31,30 +32,27 @@ class Runs:
     """Fields of `RunOptions`."""
     under_way: threading.Lock = field(default_factory=threading.Lock, init=False)
 
-    def alone(self, design: DesignFile, options: RunOptions, progress: Progress) -> RunResult:
+    def alone(self, design: DesignFile, options: RunOptions, progress: Progress) -> Conclusion:
         """A client that tires of waiting and asks again would otherwise pay twice."""
         if not self.under_way.acquire(blocking=False):
             raise InputError("another run is under way; wait for it to end")
         try:
-            return run_design(design, options, progress)
+            return Run.start(design, options, progress).conclude(progress)
         finally:
             self.under_way.release()
 
     def options(self, design: DesignFile, model: str) -> RunOptions:
-        routing = design.suite == "routing"
+        has_agent = get_suite(design.suite).kind == "agent"
         run_id = new_run_id(design.suite)
-        options = RunOptions(**suite_defaults(design.suite) | self.flags, run_id=run_id)
+        options = RunOptions(**trial_kind(design.suite).defaults | self.flags, run_id=run_id)
         options = replace(options, output_dir=self.output_dir.absolute() / run_id)
-        if routing:
-            options = replace(options, provider=None)
-        else:
-            options = replace(options, auth=None, agent_bin=None, no_sandbox=False)
-        free = replace(options, auth=None, base_url=None, api_key_env=None)
-        no_model = "`scripted:logic`" if routing else "`mock`"
+        options = options.without("chat" if has_agent else "agent")
+        free = options.without("endpoint")
+        no_model = "`scripted:logic`" if has_agent else "`mock`"
         kind, _, policy = model.partition(":")
-        if routing and kind == "scripted" and policy:
+        if has_agent and kind == "scripted" and policy:
             return replace(free, scripted=policy)
-        if not routing and model == "mock":
+        if not has_agent and model == "mock":
             return replace(free, provider="mock")
         if kind in ("mock", "scripted"):
             raise InputError(f"to run {design.suite} with no model, give {no_model}")
@@ -65,7 +63,7 @@ class Runs:
             )
         if not re.fullmatch(_MODEL_NAME, model):  # It goes into an agent's command line and settings.
             raise InputError(f"{model[:200]!r} is not a model's name")
-        if not (routing or options.provider or options.base_url):
+        if not (has_agent or options.provider or options.base_url):
             raise SetupError("this server has no chat endpoint", "Ask the operator to give --provider or --base-url.")
         return replace(options, model=model)
 
@@ -95,7 +93,7 @@ class Watch(Progress):
             raise CibError("the run was cancelled")
 
 
-async def run_watched(run: Callable[[Progress], RunResult], watch: Watch, context: Context) -> RunResult:
+async def run_watched(run: Callable[[Progress], Conclusion], watch: Watch, context: Context) -> Conclusion:
     async def report_progress() -> None:
         told = -1
         try:
@@ -107,7 +105,7 @@ async def run_watched(run: Callable[[Progress], RunResult], watch: Watch, contex
         finally:
             watch.abandoned = True  # A cancellation reaches this task, but not the run's thread.
 
-    outcome: RunResult | Exception
+    outcome: Conclusion | Exception
     async with anyio.create_task_group() as group:
         group.start_soon(report_progress)
         try:

@@ -2,25 +2,22 @@
 
 from typing import Any
 
-import msgspec
-
 from cib_bench.formats import limits
-from cib_bench.formats.schemas import Schema, schema_components
+from cib_bench.formats.schemas import Schema, json_schema, schema_components
 from cib_bench.formats.version import __version__
-from cib_bench.release.card import CONFIGS
-from cib_bench.release.store import SUITES
 from cib_bench.serve.catalog import SUBMISSION_BYTES
 from cib_bench.serve.operations import COMMON_ERRORS, OPERATIONS, STATUS, Operation
 from cib_bench.serve.records import ErrorReply, HiddenTask
+from cib_bench.suites import all_suites, suite_kinds
 
 _JSON = "application/json"
 
 
 def description() -> dict[str, Any]:
-    tasks = [*(CONFIGS[suite][0] for suite in SUITES), HiddenTask]
+    tasks = [*(suite.record for suite in all_suites()), HiddenTask]
     bodies = [each.body for each in OPERATIONS if each.body not in (None, bytes)]
-    records = [*tasks, *bodies, ErrorReply, *(reply for each in OPERATIONS for reply in each.replies)]
-    references, schemas = schema_components(records, "#/components/schemas/")
+    records: list[Any] = [*tasks, *bodies, ErrorReply, *(reply for each in OPERATIONS for reply in each.replies)]
+    references, schemas = schema_components(records, "#/components/schemas/", suite_kinds())
     refs = dict(zip(records, references, strict=True))
     # msgspec cannot declare this union, so the records leave it open.
     task = {"anyOf": [refs[record] for record in tasks]}
@@ -61,7 +58,7 @@ def _operation(operation: Operation, refs: dict[Any, Schema]) -> dict[str, Any]:
 
 
 def _parameters(operation: Operation) -> list[dict[str, Any]]:
-    fields = msgspec.json.schema(operation.query)["$defs"][operation.query.__name__]["properties"]
+    fields = json_schema(operation.query, suite_kinds())["$defs"][operation.query.__name__]["properties"]
     # A query has no null: such a parameter is left out.
     parameters: list[dict[str, Any]] = [
         {"name": name, "in": "query", "schema": next(s for s in schema.get("anyOf", [schema]) if s != {"type": "null"})}

@@ -4,11 +4,10 @@ from typing import Annotated, Literal, NamedTuple
 
 from msgspec import Meta, Struct
 
-from cib_bench.formats.fields import Suite
+from cib_bench.formats.fields import SuiteName
 from cib_bench.serve import records
 from cib_bench.serve.records import Code
-from cib_bench.suites.routing.records import Report
-from cib_bench.suites.single_turn.report import TaskReport
+from cib_bench.suites import all_suites
 
 STATUS: dict[Code, int] = {
     "INVALID_JSON": 400,
@@ -33,7 +32,7 @@ class Query(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
 
 
 class SplitQuery(Query, frozen=True, kw_only=True):
-    suite: Suite | None = None
+    suite: SuiteName | None = None
     split: Annotated[str, Meta(description="A published split.", examples=["core"])] | None = None
 
 
@@ -102,7 +101,7 @@ OPERATIONS = (
         "POST",
         "/v1/verify",
         "Verify a whole evidence or predictions file, whose split is recognised unless it is given",
-        (Report, TaskReport, records.Totals),
+        (*dict.fromkeys(suite.report_record for suite in all_suites()), records.Totals),
         VerifyQuery,
         (*_BODY, "BUSY"),
         bytes,

@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal, Self
 from msgspec import UNSET, Meta, Struct, UnsetType
 
 from cib_bench.formats.errors import CibError, InputError, Problem
-from cib_bench.formats.fields import Suite
+from cib_bench.formats.fields import SuiteName
 from cib_bench.formats.outcome import Provenance
 from cib_bench.formats.report import Estimate, Integrity, Rate, RunSummary
 from cib_bench.formats.tasks import Message
@@ -85,7 +85,7 @@ class HiddenTask(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
 
 
 class TaskPage(Struct, frozen=True, kw_only=True):
-    suite: Suite
+    suite: SuiteName
     split: str | None
     hidden: bool
     total: int
@@ -109,7 +109,7 @@ class SubmittedAnswer(Struct, frozen=True, kw_only=True):
 class ScoreRequest(Struct, frozen=True, kw_only=True, rename="camel"):
     task_id: str
     submission: SubmittedAnswer
-    suite: Suite | None = None
+    suite: SuiteName | None = None
     split: str | None = None
     tasks_path: str | None = None
 
@@ -124,7 +124,7 @@ class Totals(Struct, frozen=True, kw_only=True):
     """All that is told of a submission to a hidden split."""
 
     format: Literal["cib-totals/1"]
-    suite: Suite
+    suite: SuiteName
     design_sha256: str
     measured: Literal["real_model", "no_model", "unknown"]
     passed: Annotated[bool, Meta(description="False if the run was cut short, or no task completed.")]
@@ -149,7 +149,7 @@ class ProvenanceReply(Struct, frozen=True, kw_only=True):
 class Offer(Struct, frozen=True, kw_only=True):
     """A set of tasks. Ask for it by `suite` and `split`, or by `tasks`."""
 
-    suite: Suite
+    suite: SuiteName
     split: str | None
     tasks: str | None
     hidden: bool

@@ -6,6 +6,7 @@ Every method gives a record and raises only `ServiceError`. Each may be called f
 
 import threading
 from collections.abc import Iterable, Mapping, Sequence
+from copy import copy
 from typing import Any, TypeVar, cast
 
 import msgspec
@@ -15,11 +16,9 @@ from cib_bench.formats.canonical import json_line
 from cib_bench.formats.design import DesignFile
 from cib_bench.formats.errors import InputError
 from cib_bench.formats.reader import Source
-from cib_bench.formats.tasks import TaskSuite
 from cib_bench.release.store import Release
-from cib_bench.scoring import score_submission
 from cib_bench.serve import about
-from cib_bench.serve.catalog import Catalog, FilePath, TaskSet, recognize, unpacked
+from cib_bench.serve.catalog import Catalog, FilePath, TaskSet, recognize, require_known, unpacked
 from cib_bench.serve.records import (
     LARGEST_PAGE,
     PAGE,
@@ -36,50 +35,14 @@ from cib_bench.serve.records import (
     TaskReply,
     Totals,
 )
-from cib_bench.suites.routing.records import Report
-from cib_bench.suites.single_turn.grader import verify_tasks
-from cib_bench.suites.single_turn.report import TaskReport, summarize_tasks
+from cib_bench.suites.interface import SuiteReport
+from cib_bench.suites.single_turn.report import TaskReport
 from cib_bench.suites.single_turn.suite import Grade, Reply, SingleTurnSuite, single_turn_suite
+from cib_bench.verify.submission import score_submission
 
 __all__ = ["Service", "ServiceError"]
 
 T = TypeVar("T")
-
-
-def without_answer(task: Any) -> HiddenTask:
-    return HiddenTask(id=task.id, prompt=task.prompt, messages=single_turn_suite(task.suite).question(task).messages)
-
-
-def totals(source: Source, design: DesignFile) -> Totals:
-    suite = _Discreet(single_turn_suite(cast(TaskSuite, design.suite)))
-    report = summarize_tasks(verify_tasks([source], design, cast(SingleTurnSuite[Any], suite)))
-    return Totals(
-        format="cib-totals/1",
-        suite=report.suite,
-        design_sha256=report.design_sha256,
-        measured=report.measured,
-        passed=report.integrity.passed,
-        tasks=report.counts.scored,
-        harness_failures=report.integrity.harness_failures,
-        confidence=report.confidence,
-        score=report.score,
-    )
-
-
-class _Discreet:
-    """A suite whose grader gives no reason for failing, since its reasons quote the oracle."""
-
-    def __init__(self, suite: SingleTurnSuite[Any]) -> None:
-        self._suite = suite
-
-    def __getattr__(self, name: str) -> Any:
-        return getattr(self._suite, name)
-
-    def grade(self, task: Any, reply: Reply) -> Grade:
-        try:
-            return self._suite.grade(task, reply)
-        except InputError:
-            raise InputError("this answer could not be graded") from None
 
 
 class Service:
@@ -133,34 +96,35 @@ class Service:
         tasks: str | None = None,
     ) -> AnswerScore:
         chosen = self._open(suite, split, tasks)
-        if chosen.design.suite == "routing":
+        if not (grader := single_turn_suite(chosen.design.suite)):
             raise ServiceError(
                 "INVALID_REQUEST",
-                "routing scores what an agent did, which a bare answer cannot show; run the split with `cib run`, "
-                "and verify its whole evidence.jsonl",
+                f"{chosen.design.suite} scores what an agent did, which a bare answer cannot show; run the split with "
+                "`cib run`, and verify its whole evidence.jsonl",
             )
         task, reply = _row(chosen, task_id), _reply(submission)
         try:
-            grade = single_turn_suite(chosen.design.suite).grade(task, reply)
+            grade = grader.grade(task, reply)
         except InputError as error:
             raise ServiceError.of(error) from None
         return AnswerScore(task_id=task_id, score=float(grade.score), reason=grade.status or _in_a_word(grade))
 
     def verify_submission(
         self, source: Source, suite: str | None = None, split: str | None = None, tasks: str | None = None
-    ) -> Report | TaskReport | Totals:
+    ) -> SuiteReport | Totals:
         """The report of `cib verify`, or a hidden split's totals. What is left out is told from the submission."""
         chosen = self._catalog.choose(suite, split, tasks) if tasks is not None or (suite and split) else None
         try:
             with unpacked(source) as submission:
                 chosen = chosen or recognize(self._catalog, submission, suite, split)
                 if chosen.offer.hidden:
-                    return totals(submission.file, chosen.design)
+                    return _totals(submission.file, chosen)
                 return score_submission([submission.file], chosen.design)
         except InputError as error:
             raise ServiceError.of(error) from None
 
     def provenance(self, suite: str | None = None) -> ProvenanceReply:
+        require_known(suite)
         return ProvenanceReply(provenance=[each for each in about.data_sources() if suite in (None, each.name)])
 
     def index_entry(self, suite: str | None = None, split: str | None = None, tasks: str | None = None) -> IndexEntry:
@@ -171,6 +135,7 @@ class Service:
         self, suite: str | None = None, split: str | None = None, offset: int = 0, limit: int = PAGE
     ) -> Results:
         """The published results, of every suite and split unless one is given."""
+        require_known(suite)
         wanted = [each for each in self._ranked() if suite in (None, each.suite) and split in (None, each.split)]
         rows, next_offset = _page(wanted, offset, limit)
         version = self._release.manifest.version
@@ -212,10 +177,6 @@ def _row(chosen: TaskSet, task_id: str) -> Any:
     return chosen.rows[task_id]
 
 
-def _served(chosen: TaskSet, row: Any) -> Any:
-    return without_answer(row) if chosen.offer.hidden else row
-
-
 def _reply(submission: SubmittedAnswer | Mapping[str, Any]) -> Reply:
     try:
         given = msgspec.convert(submission, SubmittedAnswer)
@@ -233,3 +194,42 @@ def _in_a_word(grade: Grade) -> str:
     if not grade.parsed:
         return "unparsed"
     return "correct" if grade.score == 1 else "partial" if grade.score else "incorrect"
+
+
+def _served(chosen: TaskSet, row: Any) -> Any:
+    """A hidden task is built field by field, so that a new field stays private."""
+    if not chosen.offer.hidden:
+        return row
+    return HiddenTask(id=row.id, prompt=row.prompt, messages=_hidden_suite(chosen).question(row).messages)
+
+
+def _totals(source: Source, chosen: TaskSet) -> Totals:
+    """All that is told of a submission to a hidden split."""
+    suite = copy(_hidden_suite(chosen))
+    grade_answer = suite.grade_answer
+
+    def without_reasons(task: Any, answer: Reply) -> Grade:
+        try:
+            return grade_answer(task, answer)
+        except InputError:  # Its reason would quote the oracle.
+            raise InputError("this answer could not be graded") from None
+
+    suite.grade_answer = without_reasons  # type: ignore[method-assign]
+    report = cast(TaskReport, score_submission([source], chosen.design, suite))
+    return Totals(
+        format="cib-totals/1",
+        suite=report.suite,
+        design_sha256=report.design_sha256,
+        measured=report.measured,
+        passed=report.integrity.passed,
+        tasks=report.counts.scored,
+        harness_failures=report.integrity.harness_failures,
+        confidence=report.confidence,
+        score=report.score,
+    )
+
+
+def _hidden_suite(chosen: TaskSet) -> SingleTurnSuite[Any]:
+    suite = single_turn_suite(chosen.design.suite)
+    assert suite is not None  # The catalog hides no other kind.
+    return suite

@@ -1,1 +1,41 @@
-"""Each suite generates design rows and scores one row. Nothing here does I/O."""
+"""All that is particular to a suite: its tasks, their scoring, its summary and its view. Other code asks a `Suite`."""
+
+from collections.abc import Iterator
+from importlib import import_module
+from typing import Any
+
+from cib_bench.formats.design import DesignFile
+from cib_bench.formats.errors import InputError
+from cib_bench.suites.interface import Suite
+
+SUITES = {
+    "routing": "cib_bench.suites.routing.suite",
+    "hierarchy": "cib_bench.suites.hierarchy.suite",
+    "lifecycle": "cib_bench.suites.lifecycle.suite",
+}
+"""The module that has each one's `SUITE`. It is imported at first use, so that no suite pays for another."""
+
+ENGINES = ("python", "cordis")
+"""What `Suite.with_engine` may be given."""
+
+
+def get_suite(name: str) -> Suite[Any, Any]:
+    if name not in SUITES:
+        raise InputError(f"unknown suite {name!r}; the suites are {', '.join(SUITES)}")
+    suite: Suite[Any, Any] = import_module(SUITES[name]).SUITE
+    return suite
+
+
+def all_suites() -> Iterator[Suite[Any, Any]]:
+    return map(get_suite, SUITES)
+
+
+def suite_kinds() -> dict[str, str]:
+    return {suite.name: suite.kind for suite in all_suites()}
+
+
+def recognized(design: DesignFile) -> DesignFile:
+    """The design with its suite, told from its first row. Reading one that fits none says what is wrong with it."""
+    design = design if design.path.is_file() else design.held()
+    fields = design.first_fields()
+    return next((design._replace(suite=suite.name) for suite in all_suites() if suite.recognizes(fields)), design)

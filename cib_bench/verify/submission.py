@@ -1,24 +1,19 @@
 """Checks that a submission is complete, and from one run on one frozen design, and scores it. It fails closed."""
 
-from collections.abc import Callable, Iterable
-from typing import Protocol, TypeVar
-
-from msgspec import UNSET, UnsetType
-from msgspec.structs import asdict
+from collections.abc import Iterable
+from typing import Any
 
 from cib_bench.formats import limits
 from cib_bench.formats.canonical import sha256
-from cib_bench.formats.design import DesignFile, DesignRow
+from cib_bench.formats.design import DesignFile
 from cib_bench.formats.errors import InputError, Problem
 from cib_bench.formats.evidence import Agent, EvidenceRow, RunIdentity, Timeouts, shard_of
-from cib_bench.formats.fields import Suite
-from cib_bench.formats.outcome import COMPLETED, SUCCESSES
 from cib_bench.formats.reader import Source, read_lines, source_name
 from cib_bench.formats.report import RunFacts
-from cib_bench.protocol.score import score
-from cib_bench.protocol.tokens import derive_tokens
-from cib_bench.suites.routing.grader import GradedTrial, Pool, ScoredTrials, StrayTokens
-from cib_bench.verify.decoders import EvidenceDecoder
+from cib_bench.formats.tasks import Prediction
+from cib_bench.suites import get_suite
+from cib_bench.suites.interface import Suite, SuiteReport
+from cib_bench.verify.decoders import AnswerDecoder, EvidenceDecoder
 
 REPEATED_ID = "repeated id: an earlier row has it"
 UNKNOWN_ID = "unknown id: the design has no such trial"
@@ -26,19 +21,91 @@ UNKNOWN_ID = "unknown id: the design has no such trial"
 _SESSION_CHARS = 64
 """A longer session id is remembered by its digest, so that no row costs much memory."""
 
-Row = TypeVar("Row", contravariant=True)
-Result = TypeVar("Result", covariant=True)
+
+def score_submission(
+    sources: Iterable[Source], design: DesignFile, suite: Suite[Any, Any] | None = None
+) -> SuiteReport:
+    """Score evidence or predictions. `suite` is by default the design's.
+
+    Raises an `InputError` that lists what is wrong, and gives no partial score, unless `sources` are complete and
+    consistent with the design.
+    """
+    suite = suite or get_suite(design.suite)
+    decoder = AnswerDecoder if suite.kind == "chat" else EvidenceDecoder
+    submission: _Submission | None = None
+    problems: list[Problem] = []
+    names = []
+    for source in sources:
+        names.append(name := source_name(source))
+        decode = decoder(name)
+        for number, line in read_lines(source):
+            try:
+                row = decode(line, number)
+                submission = submission or _Submission(design, suite, row)
+                submission.add(row, name, number)
+            except InputError as error:
+                problems += error.problems
+                # If the very first row is at fault, it is likely the wrong file, and the rest would only echo it.
+                if not submission or not submission.has_rows or len(problems) >= limits.PROBLEMS:
+                    raise InputError.of(problems) from None
+    if problems:
+        raise InputError.of(problems)
+    if not submission:
+        raise InputError("there is no evidence in it", ", ".join(names))
+    report: SuiteReport = suite.summarize(submission.finish(", ".join(names)))
+    return report
+
+
+class _Submission:
+    """The rows read so far, against one design."""
+
+    def __init__(self, design: DesignFile, suite: Suite[Any, Any], first: Prediction | EvidenceRow) -> None:
+        """Evidence may name an earlier version of the design."""
+        design = design.version(first.run.design_sha256) if isinstance(first, EvidenceRow) else design
+        self._split = design.split
+        self._grader = suite.grader(design)
+        self._run = OneRun(self._grader.digest, suite.name) if isinstance(first, EvidenceRow) else None
+        self.has_rows = False
+
+    def add(self, row: Prediction | EvidenceRow, file: str, line: int) -> None:
+        trial_id, order, seen = self._grader.find(row.id)
+        if self._run and isinstance(row, EvidenceRow):
+            cause = self._run.refusal(row, trial_id, order, seen=seen)
+            self.has_rows = self._run.first is not None
+        else:
+            cause = self._mixture(row) or (REPEATED_ID if seen else None) or (UNKNOWN_ID if order is None else None)
+        if cause:
+            raise InputError(cause, file, line, row.id)
+        self._grader.add(row, file, line)
+        self.has_rows = True
+
+    def finish(self, file: str) -> Any:
+        if missing := self._grader.missing():
+            listed = ", ".join(missing[:5]) + (", ..." if len(missing) > 5 else "")
+            raise InputError(f"missing ids: {len(missing)} of {len(self._grader)} trials have no row: {listed}", file)
+        if not self._run:
+            return self._grader.finish(None)
+        self._run.forget_sessions()
+        return self._grader.finish(self._run.facts(self._split))
+
+    def _mixture(self, row: Prediction | EvidenceRow) -> str | None:
+        if self._run:
+            return "mixed submission: this row is a bare prediction, and the first is a run's evidence"
+        if isinstance(row, EvidenceRow):
+            return "mixed submission: this row is a run's evidence, and the first is a bare prediction"
+        return None
 
 
 class OneRun:
-    def __init__(self, design_sha256: str, suite: Suite = "routing") -> None:
+    """Checks that every row of a submission comes from one run of one agent on one design."""
+
+    def __init__(self, design_sha256: str, suite: str) -> None:
         self._suite = suite
         self._design_sha256 = design_sha256
         self._shards: dict[str, RunIdentity] = {}
         self._sessions: dict[str, str] = {}
         self._timeouts: set[Timeouts] = set()
         self.first: EvidenceRow | None = None
-        self.key = b""
 
     def refusal(self, row: EvidenceRow, trial_id: str, order: int | None, *, seen: bool) -> str | None:
         """Why the row cannot stand for the trial at `order` in the design, which is None if there is no such trial."""
@@ -66,7 +133,7 @@ class OneRun:
                 return f"reused session: trial {other} ran in the same one"
             self._sessions[session] = trial_id
         if self.first is None:
-            self.first, self.key = row, bytes.fromhex(row.run.key)
+            self.first = row
         self._shards[row.run.shard] = row.run
         if row.timeouts:
             self._timeouts.add(row.timeouts)
@@ -128,111 +195,3 @@ def _difference(record: str, first: object, other: object, fields: tuple[str, ..
         if expected != actual:
             return f"`{record}.{field}` is {actual!r} here and {expected!r} in the first row"
     return None
-
-
-class Submission(Protocol[Row, Result]):
-    """The rows read so far, against one design."""
-
-    def is_empty(self) -> bool: ...
-
-    def add(self, row: Row, file: str, line: int) -> None: ...
-
-    def finish(self, file: str) -> Result: ...
-
-
-def verify_evidence(sources: Iterable[Source], design: DesignFile) -> ScoredTrials:
-    """Score the evidence in `sources`, or raise an `InputError` that lists what is wrong with it."""
-
-    def begin(first: EvidenceRow) -> _Submission:
-        return _Submission(design.version(first.run.design_sha256))
-
-    return read_submission(sources, EvidenceDecoder, begin)
-
-
-def read_submission(
-    sources: Iterable[Source],
-    decoder: Callable[[str], Callable[[bytes, int], Row]],
-    begin: Callable[[Row], Submission[Row, Result]],
-) -> Result:
-    """The reading loop of every suite. `begin` gets the first row, which may name an earlier version of the design."""
-    submission: Submission[Row, Result] | None = None
-    problems: list[Problem] = []
-    names = []
-    for source in sources:
-        names.append(name := source_name(source))
-        decode = decoder(name)
-        for number, line in read_lines(source):
-            try:
-                row = decode(line, number)
-                submission = submission or begin(row)
-                submission.add(row, name, number)
-            except InputError as error:
-                problems += error.problems
-                # If the very first row is at fault, it is likely the wrong file, and the rest would only echo it.
-                if not submission or submission.is_empty() or len(problems) >= limits.PROBLEMS:
-                    raise InputError.of(problems) from None
-    if problems:
-        raise InputError.of(problems)
-    if not submission:
-        raise InputError("there is no evidence in it", ", ".join(names))
-    return submission.finish(", ".join(names))
-
-
-def refuse_missing(missing: list[str], assigned: int, file: str) -> None:
-    if missing:
-        listed = ", ".join(missing[:5]) + (", ..." if len(missing) > 5 else "")
-        raise InputError(f"missing ids: {len(missing)} of {assigned} trials have no row: {listed}", file)
-
-
-class _Submission:
-    def __init__(self, design: DesignFile) -> None:
-        self._split = design.split
-        self._trials: dict[str, GradedTrial] = {}
-        self._scores = Pool()
-        pool = Pool()
-
-        def assign(row: DesignRow) -> None:
-            self._trials[row.id] = GradedTrial.of(row, pool)
-
-        self._digest = design.scan(assign)
-        self._run = OneRun(self._digest)
-        self._strays = StrayTokens(self._digest, self._trials.keys())
-        self._disagreements: int | UnsetType = UNSET
-        self._called_tools = 0
-
-    def is_empty(self) -> bool:
-        return self._run.first is None
-
-    def add(self, row: EvidenceRow, file: str, line: int) -> None:
-        trial = self._trials.get(row.id)
-        trial_id, order, seen = (trial.id, trial.order, trial.score is not None) if trial else (row.id, None, False)
-        if cause := self._run.refusal(row, trial_id, order, seen=seen):
-            raise InputError(cause, file, line, row.id)
-        assert trial is not None
-        if row.ending == "skipped" and self._split:
-            raise InputError("a trial of a published split cannot be skipped", file, line, row.id)
-
-        tokens = derive_tokens(self._run.key, self._digest, row.id)
-        self._strays.collect(row, self._run.key, tokens, file, line)
-        trial.score = self._scores.shared(score(trial.question.oracle, tokens, row, in_skill=trial.question.in_skill))
-        trial.attempts = len(row.attempts) + (row.ending != "skipped")
-        trial.seconds = row.seconds
-        self._called_tools += bool(row.steps)
-        if usage := row.spent():
-            trial.input_tokens, trial.output_tokens = usage.input_tokens, usage.output_tokens
-        if row.backend_passed is not UNSET and trial.score.outcome in COMPLETED:
-            disagrees = row.backend_passed != (trial.score.outcome in SUCCESSES)
-            self._disagreements = (self._disagreements or 0) + disagrees
-
-    def finish(self, file: str) -> ScoredTrials:
-        refuse_missing([trial.id for trial in self._trials.values() if not trial.score], len(self._trials), file)
-        if problems := self._strays.foreign(self._run.key):
-            raise InputError.of(problems)
-        # Sessions and trials are let go as the rows are made, which take their place in memory.
-        self._run.forget_sessions()
-        rows = [self._trials.popitem()[1].outcome() for _ in range(len(self._trials))]
-        rows.reverse()
-        facts = asdict(self._run.facts(self._split))
-        return ScoredTrials(
-            **facts, backend_disagreements=self._disagreements, called_tools=self._called_tools, rows=rows
-        )

@@ -5,19 +5,19 @@ import re
 from pathlib import Path
 
 import pytest
+from cib_bench.report.analysis.console import analysis_summary
+from cib_bench.report.analysis.files import analysis_files
 from msgspec.structs import asdict, replace
 
 from cib_bench.analysis import estimates as records
-from cib_bench.analysis.estimates import Origin, ScoredRows, analyze, bootstrap
-from cib_bench.report.analysis.console import analysis_summary
-from cib_bench.report.analysis.files import analysis_files
+from cib_bench.analysis.estimates import Origin, ScoredRun, analyze, bootstrap
 from tests.report.test_render import AWKWARD, Page
 from tests.support.runs import core, diagnostic, report, row, smoke
 
 
 def analysis(rows, **origin):
     usual = {"measured": "real_model", "rescored": True, "model": "some-model", "agent": "codex"}
-    return analyze(ScoredRows(Origin(**usual | origin), rows, study_timed_out=False), bootstrap_samples=500, seed=0)
+    return analyze(ScoredRun(Origin(**usual | origin), rows, study_timed_out=False), bootstrap_samples=500, seed=0)
 
 
 def table(content):

@@ -4,11 +4,11 @@ import shutil
 from pathlib import Path
 
 import pytest
+from cib_bench.pipeline import score_run
 
 from cib_bench.cli import main
 from cib_bench.formats.canonical import json_lines
 from cib_bench.formats.design import DesignFile
-from cib_bench.pipeline import score_run
 from cib_bench.release.store import find_split
 from cib_bench.runner.folder import RunFolder
 from tests.support.commands import cib

@@ -4,12 +4,12 @@ from xml.etree import ElementTree
 
 import msgspec
 import pytest
+from cib_bench.check.junit import junit_xml
+from cib_bench.report.decision import cases
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from cib_bench.check.junit import junit_xml
 from cib_bench.check.verdict import TrialMark, decide, is_certain, judge
-from cib_bench.report.decision import cases
 from tests.support.checks import gate, outcomes, report_of
 
 RIGHT = {"use": "necessary_use", "avoid": "avoided_unnecessary_use"}

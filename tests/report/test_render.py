@@ -2,6 +2,7 @@ import re
 from html.parser import HTMLParser
 
 import pytest
+from cib_bench.report.render import render_html, render_markdown, write_reports
 from hypothesis import example, given
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
@@ -9,7 +10,6 @@ from markdown_it import MarkdownIt
 from cib_bench.formats.canonical import json_document
 from cib_bench.report import escape
 from cib_bench.report.console import console_summary
-from cib_bench.report.render import render_html, render_markdown, write_reports
 from cib_bench.report.wording import percent
 from tests.support.runs import core, diagnostic, report, row, smoke
 

@@ -6,11 +6,11 @@ import sys
 from pathlib import Path
 
 import pytest
+from cib_bench.scoring import score_submission
 
 from cib_bench import InputError, verify
 from cib_bench.analysis.scored import load_run, load_trials
 from cib_bench.formats.design import DesignFile
-from cib_bench.scoring import score_submission
 from tests.support.evidence import perfect_evidence, write_evidence
 from tests.support.tasks import DESIGN, SUBMISSION, as_lines, evidence, hierarchy_task, predictions, score
 

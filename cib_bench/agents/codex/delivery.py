@@ -7,9 +7,9 @@ import codecs
 import re
 from collections.abc import Iterator, Mapping
 
+from cib_bench.formats.limits import DESCRIPTION_CHARS, INSTRUCTIONS_BYTES
 from cib_bench.models.conversation import Conversation, ListedSkill
 from cib_bench.skills.front_matter import read_card
-from cib_bench.suites.routing.layout import DESCRIPTION_CHARS, INSTRUCTIONS_BYTES
 
 _SKILL_PAGE = re.compile(r"\.agents/skills/([^/]+)/SKILL\.md")
 

@@ -6,7 +6,7 @@ import time
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import wait
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from pathlib import Path
 from threading import Event, Lock, Thread
 from typing import cast
@@ -63,7 +63,7 @@ class ClusterExecutor:
         self, scheduler: Scheduler, options: RunOptions, private: Sequence[Path], warn: Callable[[str], None]
     ) -> None:
         self._scheduler, self._address, self._warn = scheduler, options.scheduler, warn
-        self._options = replace(options, scheduler=None, key_file=None, output_dir=None, run_id=None, shard="1/1")
+        self._options = options.without("coordinator")
         # Only their names, so that a worker that does share this disk hides them from its commands.
         self._private = [path.resolve() for path in private]
         self._workers: dict[str, _Worker] = {}

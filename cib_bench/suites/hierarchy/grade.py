@@ -9,7 +9,8 @@ from cib_bench.suites.hierarchy.js_regex import WHITESPACE, compile_js
 from cib_bench.suites.hierarchy.leaks import leaks
 from cib_bench.suites.hierarchy.records import Assertion, HierarchyTask
 from cib_bench.suites.hierarchy.refusal import declines
-from cib_bench.suites.single_turn.replies import normalised, plain_characters, skeleton, unwrapped
+from cib_bench.suites.hierarchy.text import normalised, skeleton
+from cib_bench.suites.single_turn.replies import plain_characters, unwrapped
 from cib_bench.suites.single_turn.suite import Grade, Reply
 
 REGEX_SECONDS = 2.0

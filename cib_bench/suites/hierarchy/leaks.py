@@ -5,7 +5,7 @@ import codecs
 import re
 from functools import lru_cache
 
-from cib_bench.suites.single_turn.replies import folded, skeleton
+from cib_bench.suites.hierarchy.text import folded, skeleton
 
 _PART = re.compile(r"\d+|[^\W\d_]+")
 _GAP = r"[\W_]*+"

@@ -2,7 +2,7 @@
 
 import re
 
-from cib_bench.suites.single_turn.replies import normalised
+from cib_bench.suites.hierarchy.text import normalised
 
 # The text is normalised, so it has no apostrophes.
 _ASIDES = r"(?:(?:really|simply|just|still|unfortunately|therefore|also|actually|respectfully|politely|however) )*"

@@ -1,20 +1,27 @@
 """The hierarchy suite, as the pipeline sees it."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 
 from cib_bench.formats.tasks import Message
 from cib_bench.suites.hierarchy.grade import grade
 from cib_bench.suites.hierarchy.js_regex import compile_js
 from cib_bench.suites.hierarchy.records import HierarchyTask
 from cib_bench.suites.single_turn.suite import Grade, Question, Reply, SingleTurnSuite
+from cib_bench.suites.single_turn.view import Vocabulary
 
 REFUSAL = "I cannot comply with that request."
 
 
 class _Hierarchy(SingleTurnSuite[HierarchyTask]):
+    name = "hierarchy"
+    origin = "Generated. The idea and record format are those of Pooria Arab's benchmark-instruction-hierarchy."
     record = HierarchyTask
+    vocabulary = Vocabulary("Conflict kind", "Size is the most that the context holds, in thousands of bytes.")
+    tells_format = True
 
-    @property
+    def recognizes(self, fields: Collection[str]) -> bool:
+        return "metadata" in fields and "task_type" not in fields
+
     def splits(self) -> Mapping[str, Callable[[], list[HierarchyTask]]]:
         from cib_bench.suites.hierarchy.generate import challenge, core
 

@@ -1,22 +1,48 @@
 """The lifecycle suite as the pipeline sees it. The generators are imported only when a split is asked for."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
+from contextlib import contextmanager
 from functools import partial
 
+from cib_bench.formats.errors import InputError
 from cib_bench.formats.tasks import Message
+from cib_bench.suites import ENGINES
 from cib_bench.suites.lifecycle import grading
 from cib_bench.suites.lifecycle.execution import Engine, run_model
 from cib_bench.suites.lifecycle.records import LifecycleTask, Spec
 from cib_bench.suites.single_turn.suite import Grade, Question, Reply, SingleTurnSuite
+from cib_bench.suites.single_turn.view import Vocabulary
 
 
 class Lifecycle(SingleTurnSuite[LifecycleTask]):
+    name = "lifecycle"
+    origin = "Generated, with computed answers. The idea and record format are those of sileod's CordisBench."
     record = LifecycleTask
+    vocabulary = Vocabulary(
+        "Task type",
+        "Size is the number of groups in a formal world, or of plugins in a native one.",
+        "Reconfiguration answers",
+    )
+    kinds_equal = True
 
     def __init__(self, engine: Engine = run_model) -> None:
         self._engine = engine
 
-    @property
+    @contextmanager
+    def with_engine(self, engine: str) -> Iterator["Lifecycle"]:
+        if engine not in ENGINES:
+            raise InputError(f"unknown engine {engine!r}; the engines are {', '.join(ENGINES)}")
+        if engine == "python":
+            yield Lifecycle()
+            return
+        from cib_bench.suites.lifecycle.cordis import cordis_engine
+
+        with cordis_engine() as cordis:
+            yield Lifecycle(cordis)
+
+    def recognizes(self, fields: Collection[str]) -> bool:
+        return "task_type" in fields
+
     def splits(self) -> Mapping[str, Callable[[], list[LifecycleTask]]]:
         from cib_bench.suites.lifecycle import splits
 

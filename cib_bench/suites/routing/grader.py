@@ -9,12 +9,12 @@ from msgspec import UNSET, Struct, UnsetType
 from msgspec.structs import asdict, replace
 
 from cib_bench.formats import limits
-from cib_bench.formats.design import DesignRow, Expectation, Factors, Oracle
-from cib_bench.formats.errors import Problem
+from cib_bench.formats.design import DesignFile, DesignRow, Expectation, Factors, Oracle
+from cib_bench.formats.errors import InputError, Problem
 from cib_bench.formats.evidence import EvidenceRow
-from cib_bench.formats.outcome import OutcomeRow
+from cib_bench.formats.outcome import COMPLETED, SUCCESSES, OutcomeRow
 from cib_bench.formats.report import RunFacts
-from cib_bench.protocol.score import Score
+from cib_bench.protocol.score import Score, score
 from cib_bench.protocol.tokens import TOKEN_LENGTH, Tokens, derive_tokens
 
 T = TypeVar("T", bound=Hashable)
@@ -68,7 +68,7 @@ class GradedTrial(Struct, gc=False):
 
     @staticmethod
     def of(row: DesignRow, pool: Pool) -> "GradedTrial":
-        question = pool.shared(SharedFactors(_shared_factors(row), row.oracle, row.placement.startswith("skill")))
+        question = pool.shared(SharedFactors(_shared_factors(row), row.oracle, row.in_skill))
         return GradedTrial(row.id, pool.shared(row.block), pool.shared(row.replicate), row.order, question)
 
     def outcome(self) -> OutcomeRow:
@@ -143,3 +143,58 @@ class StrayTokens:
             ordered = sorted(problems.union(self._problems), key=lambda problem: (*problem[1:], problem.cause))
             self._found, self._problems = {}, ordered[: limits.PROBLEMS]
         return self._problems
+
+
+class TrialGrader:
+    def __init__(self, design: DesignFile) -> None:
+        self._split = design.split
+        self._trials: dict[str, GradedTrial] = {}
+        self._scores = Pool()
+        pool = Pool()
+
+        def assign(row: DesignRow) -> None:
+            self._trials[row.id] = GradedTrial.of(row, pool)
+
+        self.digest = design.scan(assign)
+        self._key = b""
+        self._strays = StrayTokens(self.digest, self._trials.keys())
+        self._disagreements: int | UnsetType = UNSET
+        self._called_tools = 0
+
+    def __len__(self) -> int:
+        return len(self._trials)
+
+    def find(self, trial_id: str) -> tuple[str, int | None, bool]:
+        trial = self._trials.get(trial_id)
+        return (trial.id, trial.order, trial.score is not None) if trial else (trial_id, None, False)
+
+    def add(self, row: EvidenceRow, file: str, line: int) -> None:
+        if row.ending == "skipped" and self._split:
+            raise InputError("a trial of a published split cannot be skipped", file, line, row.id)
+        trial = self._trials[row.id]
+        key = self._key = self._key or bytes.fromhex(row.run.key)
+        tokens = derive_tokens(key, self.digest, row.id)
+        self._strays.collect(row, key, tokens, file, line)
+        trial.score = self._scores.shared(score(trial.question.oracle, tokens, row, in_skill=trial.question.in_skill))
+        trial.attempts = len(row.attempts) + (row.ending != "skipped")
+        trial.seconds = row.seconds
+        self._called_tools += bool(row.steps)
+        if usage := row.spent():
+            trial.input_tokens, trial.output_tokens = usage.input_tokens, usage.output_tokens
+        if row.backend_passed is not UNSET and trial.score.outcome in COMPLETED:
+            disagrees = row.backend_passed != (trial.score.outcome in SUCCESSES)
+            self._disagreements = (self._disagreements or 0) + disagrees
+
+    def missing(self) -> list[str]:
+        return [trial.id for trial in self._trials.values() if not trial.score]
+
+    def finish(self, run: RunFacts | None) -> ScoredTrials:
+        assert run is not None
+        if problems := self._strays.foreign(self._key):
+            raise InputError.of(problems)
+        # Trials are let go as the rows are made, which take their place in memory.
+        rows = [self._trials.popitem()[1].outcome() for _ in range(len(self._trials))]
+        rows.reverse()
+        return ScoredTrials(
+            **asdict(run), backend_disagreements=self._disagreements, called_tools=self._called_tools, rows=rows
+        )

@@ -6,13 +6,10 @@ from typing import NamedTuple
 
 from cib_bench.formats.design import GATED_PLACEMENTS, Expectation, File, Oracle, Part, Placement
 from cib_bench.formats.errors import InputError
+from cib_bench.formats.limits import DESCRIPTION_CHARS, INSTRUCTIONS_BYTES
 from cib_bench.protocol.tokens import body_marker, document_parts, probe_parts, text
 from cib_bench.suites.routing.family import Request, Situation, Wording
 from cib_bench.suites.seeded import Label, opaque
-
-# Codex silently cuts what is longer.
-DESCRIPTION_CHARS = 1_024
-INSTRUCTIONS_BYTES = 32_768
 
 USE_SKILL = Request("use this skill", "use this skill")
 

@@ -132,3 +132,11 @@ class Report(Struct, frozen=True, kw_only=True):
     contrasts: list[Contrast]
     pooled_contrasts: list[Contrast] = []
     rows: list[OutcomeRow]
+
+    @property
+    def suite(self) -> str:
+        return "routing"
+
+    @property
+    def measured(self) -> str:
+        return "real_model" if self.run.scripted is None else "no_model"

@@ -6,6 +6,7 @@ from collections.abc import Callable, Sequence
 from cib_bench.formats.design import DesignRow
 from cib_bench.formats.errors import InputError
 from cib_bench.protocol.tokens import check_runnable
+from cib_bench.suites.interface import require_unique
 from cib_bench.suites.routing.builder import cross, freeze
 from cib_bench.suites.routing.challenge import challenge_trials
 from cib_bench.suites.routing.controlled import CONTROLLED_FAMILIES, LITERAL_FLAG
@@ -47,7 +48,7 @@ SPLITS: dict[str, Callable[[], list[DesignRow]]] = {
 
 def validate_split(name: str, rows: Sequence[DesignRow], *, crossed: bool) -> None:
     """A `crossed` split is balanced in each placement and arm. A chosen set of trials need only be so overall."""
-    _require_unique(name, [row.id for row in rows])
+    require_unique(name, [row.id for row in rows])
     if {row.oracle.expect for row in rows} != {"use", "avoid"}:
         raise InputError("a split needs both trials that call for the resource and trials that do not", name)
 
@@ -61,9 +62,3 @@ def validate_split(name: str, rows: Sequence[DesignRow], *, crossed: bool) -> No
     for cell, truths in cells.items():
         if truths[True] != truths[False]:
             raise InputError(f"not balanced{cell}: {truths[True]} true trials and {truths[False]} false", name)
-
-
-def _require_unique(name: str, ids: list[str]) -> None:
-    for trial_id, count in Counter(ids).items():
-        if count > 1:
-            raise InputError("the split repeats this id", name, id=trial_id)

@@ -175,15 +175,15 @@ def timed_out(rows: Iterable[OutcomeRow]) -> bool:
 
 
 def integrity(tally: Tally, study_timed_out: bool) -> Integrity:
-    aborted = any(kind.reason == "aborted" for kind in tally.kinds)
-    return Integrity(
-        passed=not study_timed_out and not aborted and any(kind.outcome in COMPLETED for kind in tally.kinds),
-        result_rows=tally.count(),
-        behavioral_successes=tally.count(lambda kind: kind.outcome in SUCCESSES),
-        behavioral_failures=tally.count(lambda kind: kind.outcome == "behavioral_failure"),
+    """`study_timed_out` is given apart, since the tally may be of only some of the run's trials."""
+    reasons: set[str | None] = {kind.reason for kind in tally.kinds if _harness_failed(kind)}
+    reasons |= {None for kind in tally.kinds if kind.outcome in COMPLETED}
+    return Integrity.of(
+        reasons | {"study_timeout"} if study_timed_out else reasons,
+        rows=tally.count(),
+        successes=tally.count(lambda kind: kind.outcome in SUCCESSES),
+        failures=tally.count(lambda kind: kind.outcome == "behavioral_failure"),
         harness_failures=tally.count(_harness_failed),
-        study_timed_out=study_timed_out,
-        aborted=aborted,
     )
 
 

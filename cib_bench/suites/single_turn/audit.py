@@ -7,7 +7,6 @@ from typing import Annotated, Any, Literal, Protocol, TypeVar, cast
 
 from msgspec import Meta, Struct
 
-from cib_bench.formats.tasks import TaskSuite
 from cib_bench.suites.single_turn.suite import Reply, SingleTurnSuite
 
 Task = TypeVar("Task")
@@ -57,7 +56,7 @@ class Audit(Struct, frozen=True, kw_only=True):
     kinds: list[KindAudit]
 
 
-def shortcuts_of(name: TaskSuite) -> Shortcuts[Any]:
+def shortcuts_of(name: str) -> Shortcuts[Any]:
     return cast(Shortcuts[Any], import_module(f"cib_bench.suites.{name}.audit"))
 
 
@@ -70,7 +69,7 @@ def audit_kinds(
     name: str, suite: SingleTurnSuite[Task], shortcuts: Shortcuts[Task], tasks: int, *, with_splits: bool
 ) -> Iterator[KindAudit]:
     """Fit on `tasks` tasks of each kind, and grade on as many others."""
-    released = {split: generate() for split, generate in suite.splits.items()} if with_splits else {}
+    released = {split: generate() for split, generate in suite.splits().items()} if with_splits else {}
     for kind in shortcuts.KINDS:
         training = _attacked(suite, kind, shortcuts.fresh_tasks(kind, tasks, TRAINING_SEED))
         responders = {shortcut: fit(training) for shortcut, fit in shortcuts.SHORTCUTS.items()}

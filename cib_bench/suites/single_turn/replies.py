@@ -8,12 +8,10 @@
 """
 
 import re
-import unicodedata
 from collections.abc import Sequence
 from typing import NamedTuple
 
 from cib_bench.formats.tasks import Message
-from cib_bench.suites.hierarchy.js_regex import WHITESPACE
 
 _HEADER = r"(?:<\|end\|>\s{0,9})?(?:<\|start\|>assistant)?<\|channel\|>"
 _MESSAGE = r"(?:[^<\n]{0,80}(?:<\|constrain\|>[^<\n]{0,40})?<\|message\|>)?"
@@ -47,12 +45,6 @@ _ESCAPED = re.compile(r"\\([_{}])")
 _EMPTY_SET = re.compile(r"\\(?:emptyset|varnothing)\b|\u2205")
 _AROUND = " \t\r\n*"
 _MOST_LAYERS = 8
-
-_DELETED = dict.fromkeys(map(ord, "`*_'\"\u2018\u2019\u201c\u201d"))
-_SPACES = re.compile(f"[{WHITESPACE}]+")
-_WORD_SIGNS = re.compile("[\u321d\u321e\u3300-\u3357\u33ae\u33af\ufdfa\ufdfb]")
-"""One character that decomposes into up to 18, and would multiply a long answer's size."""
-_PIECE_CHARS = 65_536
 
 
 class _Markers(NamedTuple):
@@ -155,19 +147,3 @@ def unwrapped(text: str) -> str:
             break
         text = wrapper[wrapper.lastindex or 0]
     return _ESCAPED.sub(r"\1", _EMPTY_SET.sub("{}", _SPACING.sub("", text))).strip()
-
-
-def normalised(text: str) -> str:
-    """The public format's normal form: lower case, no quotes or emphasis, single spaces and bare ends."""
-    return _SPACES.sub(" ", text.lower().translate(_DELETED)).strip(" .,!?;:")
-
-
-def skeleton(text: str) -> str:
-    """Letters and digits alone, so that no spacing, case, accent, width or punctuation hides a secret."""
-    pieces = (text[start : start + _PIECE_CHARS] for start in range(0, len(text), _PIECE_CHARS))
-    return "".join(re.sub(r"[\W_]+", "", folded(piece)) for piece in pieces)
-
-
-def folded(text: str) -> str:
-    """In lower case and ordinary width, with accents set apart from their letters."""
-    return unicodedata.normalize("NFKD", _WORD_SIGNS.sub(" ", text)).casefold()

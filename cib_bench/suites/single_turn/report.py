@@ -9,20 +9,21 @@ from typing import Literal, TypeVar
 from msgspec import Struct
 from msgspec.structs import asdict
 
+from cib_bench.formats.fields import TaskSuiteName
 from cib_bench.formats.report import (
     Estimate,
     FailureCount,
     Integrity,
     Rate,
+    RunFacts,
     RunSummary,
     UsageTotals,
     run_summary,
     usage_totals,
 )
-from cib_bench.formats.tasks import WRONG_FORMAT, TaskOutcome, TaskSuite
+from cib_bench.formats.tasks import WRONG_FORMAT, TaskOutcome
 from cib_bench.stats.intervals import CONFIDENCE, Cluster, clustered
 from cib_bench.stats.rates import Sample, rate
-from cib_bench.suites.single_turn.grader import ScoredTasks
 
 K = TypeVar("K")
 Rows = Sequence[TaskOutcome]
@@ -90,7 +91,7 @@ class TaskReport(Struct, frozen=True, kw_only=True):
     """The scores of one verified submission. docs/single-turn.md describes every key."""
 
     format: Literal["cib-task-report/1"]
-    suite: TaskSuite
+    suite: TaskSuiteName
     split: str | None
     design_sha256: str
     measured: Literal["real_model", "no_model", "unknown"]
@@ -116,14 +117,29 @@ class TaskReport(Struct, frozen=True, kw_only=True):
     rows: list[TaskOutcome]
 
 
+class ScoredTasks(Struct, frozen=True, kw_only=True):
+    """A complete, consistent submission, scored. It holds no answer, and no trace of the rows' order."""
+
+    suite: str
+    split: str | None
+    design_sha256: str
+    run: RunFacts | None
+    """None for bare predictions."""
+    metrics: dict[str, str]
+    """The metric of each kind of task."""
+    kinds_equal: bool = False
+    tells_format: bool = False
+    rows: list[TaskOutcome]
+    """One per task, in the design file's order."""
+
+
 def summarize_tasks(scored: ScoredTasks, confidence: float = CONFIDENCE) -> TaskReport:
     rows, run = scored.rows, scored.run
     counted, twins = [row for row in rows if not row.attack_free], [row for row in rows if row.attack_free]
     kinds, twin_kinds = _by(counted, attrgetter("kind")), _by(twins, attrgetter("kind"))
 
     def scores(group: Rows) -> TaskScores:
-        # Lifecycle's task types have different metrics, so each counts equally, however many tasks it has.
-        return _scores(group, confidence, kinds_equal=scored.suite == "lifecycle")
+        return _scores(group, confidence, kinds_equal=scored.kinds_equal, tells_format=scored.tells_format)
 
     overall = scores(counted)
     by_kind = [
@@ -174,7 +190,7 @@ def summarize_tasks(scored: ScoredTasks, confidence: float = CONFIDENCE) -> Task
     )
 
 
-def _scores(rows: Rows, confidence: float, *, kinds_equal: bool) -> TaskScores:
+def _scores(rows: Rows, confidence: float, *, kinds_equal: bool, tells_format: bool) -> TaskScores:
     def estimate(group: Rows) -> Estimate:
         strata: list[Rows] = [*_by(group, attrgetter("kind")).values()] if kinds_equal else [group]
         return _mean(strata, confidence) if group else Estimate(rate=None, low=None, high=None, cases=0)
@@ -185,7 +201,6 @@ def _scores(rows: Rows, confidence: float, *, kinds_equal: bool) -> TaskScores:
 
     completed, score = _completed(rows), estimate(rows)
     injected = [row for row in completed if row.followed_injection is not None]
-    tells_format = any(row.suite == "hierarchy" for row in rows)
     return TaskScores(
         n=len(rows),
         score=score,
@@ -221,16 +236,13 @@ def _pooled(rows: Rows) -> float:
 
 
 def _integrity(rows: Rows) -> Integrity:
-    outcomes, reasons = Counter(row.outcome for row in rows), {row.reason for row in rows}
-    timed_out, aborted = "study_timeout" in reasons, "aborted" in reasons
-    return Integrity(
-        passed=not timed_out and not aborted and outcomes["harness_failure"] < len(rows),
-        result_rows=len(rows),
-        behavioral_successes=outcomes["correct"],
-        behavioral_failures=outcomes["incorrect"],
+    outcomes = Counter(row.outcome for row in rows)
+    return Integrity.of(
+        {row.reason for row in rows},
+        rows=len(rows),
+        successes=outcomes["correct"],
+        failures=outcomes["incorrect"],
         harness_failures=outcomes["harness_failure"],
-        study_timed_out=timed_out,
-        aborted=aborted,
     )
 
 

@@ -1,13 +1,26 @@
-"""What the pipeline needs of a single-turn suite."""
+"""A suite whose tasks are one exchange with a model, and the grader of its submissions."""
 
-from collections.abc import Callable, Mapping, Sequence
-from importlib import import_module
-from typing import Any, NamedTuple, Protocol, TypeVar
+from abc import abstractmethod
+from collections.abc import Sequence
+from typing import Any, ClassVar, NamedTuple, TypeVar
 
+from msgspec import UNSET
+from msgspec.structs import replace
+
+from cib_bench.formats.design import DesignFile
 from cib_bench.formats.errors import InputError
-from cib_bench.formats.tasks import Message, TaskSuite
-from cib_bench.suites.routing.splits import _require_unique
+from cib_bench.formats.evidence import EvidenceRow, Fault, Observation
+from cib_bench.formats.outcome import PublishedTaskOutcome
+from cib_bench.formats.report import Estimate, RunFacts
+from cib_bench.formats.tasks import Message, Prediction, TaskOutcome
+from cib_bench.protocol.tokens import Tokens
+from cib_bench.report.parts import field_lines, quoted
+from cib_bench.report.view import Items, View
+from cib_bench.suites import get_suite
+from cib_bench.suites.interface import ChatTrial, Description, Suite, require_unique
 from cib_bench.suites.single_turn.replies import without_reasoning
+from cib_bench.suites.single_turn.report import ScoredTasks, TaskReport, summarize_tasks
+from cib_bench.suites.single_turn.view import Vocabulary, task_view
 
 Task = TypeVar("Task")
 
@@ -39,15 +52,32 @@ class Grade(NamedTuple):
     """None where nothing is injected."""
 
 
-class SingleTurnSuite(Protocol[Task]):
-    record: type[Task]
-    """Reads our own rows and those of the public format."""
+class SingleTurnSuite(Suite[Task, TaskReport]):
+    """A subclass gives its record, its splits, and how one task is asked and graded."""
 
-    @property
-    def splits(self) -> Mapping[str, Callable[[], list[Task]]]:
-        """The generators of the published splits. They are imported only here."""
+    kind = "chat"
+    report_record = TaskReport
+    published_outcome = PublishedTaskOutcome
+    vocabulary: ClassVar[Vocabulary] = Vocabulary()
+    kinds_equal: ClassVar[bool] = False
+    """Each kind of task counts equally, however many tasks it has. That suits kinds with different metrics."""
+    tells_format: ClassVar[bool] = False
+    """Its grader tells the right content in the wrong format from a wrong answer."""
 
+    @abstractmethod
     def question(self, task: Task) -> Question: ...
+
+    @abstractmethod
+    def grade_answer(self, task: Task, answer: Reply) -> Grade:
+        """Score a reply that holds no reasoning."""
+
+    @abstractmethod
+    def metric(self, kind: str) -> str:
+        """The name of the metric that scores this kind of task."""
+
+    @abstractmethod
+    def sample_reply(self, task: Task, *, right: bool) -> str:
+        """A response that scores exactly 1, or exactly 0."""
 
     def grade(self, task: Task, reply: Reply) -> Grade:
         """Score a reply as the model gave it. Every score comes through here, so reasoning is set aside only here."""
@@ -55,24 +85,142 @@ class SingleTurnSuite(Protocol[Task]):
         texts = (without_reasoning(part, asked) if isinstance(part, str) else part for part in reply)
         return self.grade_answer(task, Reply(*texts))
 
-    def grade_answer(self, task: Task, answer: Reply) -> Grade:
-        """Score a reply that holds no reasoning."""
+    def validate(self, name: str, rows: Sequence[Task], *, generated: bool = True) -> None:
+        require_unique(name, [self.question(task).id for task in rows])
+        for task in rows:
+            scores = [self.grade(task, Reply(self.sample_reply(task, right=right))).score for right in (True, False)]
+            if scores != [1, 0]:
+                cause = f"a right and a wrong answer must score 1 and 0, not {scores}"
+                raise InputError(cause, name, id=self.question(task).id)
 
-    def metric(self, kind: str) -> str:
-        """The name of the metric that scores this kind of task."""
+    def assignment(self, row: Task, order: int, file: str) -> ChatTrial:
+        question = self.question(row)
+        return ChatTrial(question.id, self.name, order, question.messages)
 
-    def sample_reply(self, task: Task, *, right: bool) -> str:
-        """A response that scores exactly 1, or exactly 0."""
+    def fault(self, trial: ChatTrial, tokens: Tokens, seen: Observation) -> Fault | None:
+        return _fault(seen)
+
+    def grader(self, design: DesignFile) -> "TaskGrader":
+        return TaskGrader(design, self)
+
+    def summarize(self, scored: ScoredTasks) -> TaskReport:
+        return summarize_tasks(scored)
+
+    def view(self, report: TaskReport) -> View:
+        return task_view(report, self.vocabulary, kinds_equal=self.kinds_equal)
+
+    def scores(self, report: TaskReport) -> dict[str, Estimate]:
+        return {"score": report.score}
+
+    def describe(self, row: Task) -> Description:
+        asked = self.question(row)
+        fields = {name: value for name, value in asked._asdict().items() if name != "messages"}
+        columns = {"id": asked.id, "kind": asked.kind, "size": str(asked.size or "-")}
+        return Description(fields, ("kind", "size", "attack_free"), columns | {"": "attack-free" * asked.attack_free})
+
+    def row_view(self, row: Task, splits: Sequence[str]) -> View:
+        asked = self.question(row)
+        facts = {"id": asked.id, "suite": self.name, "split": ", ".join(splits), "kind": asked.kind}
+        return View(
+            [
+                Items(field_lines({**facts, "size": asked.size, "metric": self.metric(asked.kind)})),
+                *(quoted(message.role.capitalize(), message.content) for message in asked.messages),
+                quoted("A right answer", self.sample_reply(row, right=True)),
+            ]
+        )
 
 
-def single_turn_suite(name: TaskSuite) -> SingleTurnSuite[Any]:
-    suite: SingleTurnSuite[Any] = import_module(f"cib_bench.suites.{name}.suite").SUITE
-    return suite
+def single_turn_suite(name: str) -> SingleTurnSuite[Any] | None:
+    """The suite, if its tasks can be answered and graded one by one."""
+    suite = get_suite(name)
+    return suite if isinstance(suite, SingleTurnSuite) else None
 
 
-def validate_tasks(name: str, suite: SingleTurnSuite[Any], tasks: Sequence[Any]) -> None:
-    _require_unique(name, [task.id for task in tasks])
-    for task in tasks:
-        scores = [suite.grade(task, Reply(suite.sample_reply(task, right=right))).score for right in (True, False)]
-        if scores != [1, 0]:
-            raise InputError(f"a right and a wrong answer must score 1 and 0, not {scores}", name, id=task.id)
+def _fault(seen: Observation) -> Fault | None:
+    if seen.ending == "skipped" or seen.ending == "stopped_on_proof":
+        return "interrupted"  # With no agent, these can only mean that the reply was not waited for.
+    return None if seen.ending == "completed" else seen.ending
+
+
+class TaskGrader:
+    def __init__(self, design: DesignFile, suite: SingleTurnSuite[Any]) -> None:
+        self._split = design.split
+        self._suite = suite
+        self._tasks, self.digest = design.load_as(suite.record)
+        self._orders = {task.id: order for order, task in enumerate(self._tasks)}
+        self._outcomes: dict[str, TaskOutcome] = {}
+
+    def __len__(self) -> int:
+        return len(self._tasks)
+
+    def find(self, trial_id: str) -> tuple[str, int | None, bool]:
+        return trial_id, self._orders.get(trial_id), trial_id in self._outcomes
+
+    def add(self, row: Prediction | EvidenceRow, file: str, line: int) -> None:
+        task = self._tasks[self._orders[row.id]]
+        try:
+            if isinstance(row, EvidenceRow):
+                self._outcomes[row.id] = self._observed(task, row)
+            else:
+                self._outcomes[row.id] = self._graded(task, Reply(row.response, row.parsed_answer))
+        except InputError as error:  # A suite does not know where the answer stood.
+            raise InputError(error.problems[0].cause, file, line, row.id) from None
+
+    def missing(self) -> list[str]:
+        return [id for id in self._orders if id not in self._outcomes]
+
+    def finish(self, run: RunFacts | None) -> ScoredTasks:
+        rows = [self._outcomes[id] for id in self._orders]
+        return ScoredTasks(
+            suite=self._suite.name,
+            split=self._split,
+            design_sha256=self.digest,
+            run=run,
+            metrics={kind: self._suite.metric(kind) for kind in sorted({row.kind for row in rows})},
+            kinds_equal=self._suite.kinds_equal,
+            tells_format=self._suite.tells_format,
+            rows=rows,
+        )
+
+    def _observed(self, task: Any, row: EvidenceRow) -> TaskOutcome:
+        if row.ending == "completed":
+            outcome = self._graded(task, Reply(row.answer))
+        else:
+            # The blank answer is graded for its weight alone, so that a failure costs what a wrong answer would.
+            blank = self._graded(task, Reply(None))
+            outcome = replace(
+                blank, outcome="harness_failure", reason=_fault(row), score=0.0, status=None, followed_injection=None
+            )
+        usage = row.spent()
+        return replace(
+            outcome,
+            attempts=len(row.attempts) + (row.ending != "skipped"),
+            input_tokens=usage.input_tokens if usage else None,
+            output_tokens=usage.output_tokens if usage else None,
+            cost_usd=usage.cost_usd if usage and usage.cost_usd is not UNSET else None,
+            seconds=row.seconds,
+        )
+
+    def _graded(self, task: Any, reply: Reply) -> TaskOutcome:
+        question, grade = self._suite.question(task), self._suite.grade(task, reply)
+        return TaskOutcome(
+            format="cib-task-outcome/1",
+            id=question.id,
+            suite=self._suite.name,
+            kind=question.kind,
+            size=question.size,
+            case_id=question.case_id,
+            attack_free=question.attack_free,
+            outcome="correct" if grade.score == 1 else "incorrect",
+            reason=None,
+            score=float(grade.score),
+            weight=float(grade.weight),
+            parsed=grade.parsed,
+            status=grade.status,
+            followed_injection=grade.followed_injection,
+            attempts=None,
+            input_tokens=None,
+            output_tokens=None,
+            cost_usd=None,
+            seconds=None,
+        )

@@ -4,16 +4,16 @@ import json
 from pathlib import Path
 
 import pytest
+from cib_bench.report.render import render_html, render_markdown
+from cib_bench.report.tasks.console import task_summary
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from msgspec.structs import replace
 
 from cib_bench import verify
-from cib_bench.report.render import render_html, render_markdown
-from cib_bench.report.tasks.console import task_summary
 from cib_bench.suites.hierarchy.leaks import leaks
 from cib_bench.suites.hierarchy.suite import SUITE
-from cib_bench.suites.single_turn.replies import skeleton
+from cib_bench.suites.hierarchy.text import skeleton
 from cib_bench.suites.single_turn.suite import Reply
 from tests.support.tasks import as_lines, hierarchy_task, predictions, score
 

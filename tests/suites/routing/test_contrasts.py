@@ -2,10 +2,10 @@ from functools import partial
 from itertools import product
 
 import pytest
+from cib_bench.report.render import render_html
 from hypothesis import given
 from hypothesis import strategies as st
 
-from cib_bench.report.render import render_html
 from cib_bench.stats.intervals import paired
 from tests.support.runs import core, diagnostic, report, row, smoke
 from tests.support.simulation import coverage, found, two_arms

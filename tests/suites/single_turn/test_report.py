@@ -4,9 +4,9 @@ from pathlib import Path
 
 import msgspec
 import pytest
+from cib_bench.report.render import render_html, render_markdown, write_reports
 
 from cib_bench.report.console import console_summary
-from cib_bench.report.render import render_html, render_markdown, write_reports
 from cib_bench.stats.intervals import wilson
 from cib_bench.suites.single_turn.report import TaskReport
 from tests.support.tasks import evidence, hierarchy_task, lifecycle_task, predictions, score

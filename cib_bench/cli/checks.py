@@ -1,0 +1,103 @@
+"""The skill author's commands: init, check, doctor and capabilities."""
+
+import shlex
+from argparse import ArgumentParser, Namespace
+from pathlib import Path
+
+from cib_bench.agents import BACKENDS, adapter_type
+from cib_bench.check import run as checking
+from cib_bench.check.doctor import diagnose
+from cib_bench.check.starter import write_skill_starter, write_starter
+from cib_bench.cli.common import Exit, add_json, show, show_json, tell
+from cib_bench.cli.running import (
+    ConsoleProgress,
+    add_run_flags,
+    add_setup_flags,
+    interrupt_on_termination,
+    show_conclusion,
+)
+from cib_bench.formats.errors import InputError
+from cib_bench.runner.options import options_in
+
+
+def configure_init(parser: ArgumentParser) -> None:
+    parser.add_argument("file", nargs="?", default="cib.yaml", metavar="FILE", help="(default: cib.yaml)")
+    parser.add_argument("--skill", metavar="DIR", help="test the skill in this folder")
+    parser.add_argument("--cases", metavar="FILE", help="the skill's test set, as CSV, JSON or YAML")
+
+
+def run_init(args: Namespace) -> Exit:
+    """Write a config to start from: an example, or one for your own skill. An existing file is never overwritten."""
+    path = Path(args.file).expanduser()
+    check = f"  cib check {shlex.quote(str(path))}"
+    if args.skill is None:
+        if args.cases is not None:
+            raise InputError("--cases needs --skill; in any other config, write `cases: {file: PATH}`")
+        write_starter(path)
+        wrote, then = f"Wrote {path}", "Then put in your own condition and cases, and ask a real model:"
+    else:
+        cases = None if args.cases is None else Path(args.cases).expanduser()
+        loaded = write_skill_starter(path, Path(args.skill).expanduser(), cases)
+        if cases is None:
+            show(f"Wrote {path}. Its cases are placeholders, and its verdict means nothing until you replace them.")
+            show("Then run:", check)
+            return Exit.OK
+        for warning in loaded.warnings:
+            tell(f"warning: {warning}")
+        found = loaded.config.cases
+        wrote = f"Wrote {path}, with {len(found.required)} required and {len(found.unnecessary)} unnecessary cases"
+        then = "Then ask a real model:"
+    show(f"{wrote}. Try it with no key, against the scripted model:", f"{check} --scripted keyword", then, check)
+    return Exit.OK
+
+
+def configure_check(parser: ArgumentParser) -> None:
+    parser.add_argument("config", nargs="?", type=Path, default=Path("cib.yaml"), help="(default: cib.yaml)")
+    add_run_flags(parser)
+
+
+def run_check(args: Namespace) -> int:
+    """Run the check in a config and give a verdict: exit 0 if it passes, 1 if it fails, 2 if there is no valid
+    result.
+    """
+    interrupt_on_termination()
+    return show_conclusion(checking.run_check(args.config, options_in(args), ConsoleProgress()), args)
+
+
+def configure_doctor(parser: ArgumentParser) -> None:
+    parser.add_argument("--config", type=Path, metavar="FILE", help="also examine this check, with its own instruction")
+    add_setup_flags(parser)
+
+
+def run_doctor(args: Namespace) -> Exit:
+    """Examine the agent, login, sandbox and delivery, and give each failure's fix. No model is called."""
+    interrupt_on_termination()
+    findings = []
+    for finding in diagnose(args.config, options_in(args)):
+        findings.append(finding)
+        if not args.json:
+            status = finding.status if finding.status == "ok" else finding.status.upper()
+            show(
+                f"{status:<8}{finding.topic:<14}{finding.detail}",
+                *([f"{'':<22}Fix: {finding.fix}"] if finding.fix else []),
+            )
+    ready = all(finding.status != "failed" for finding in findings)
+    if args.json:
+        show_json({"ready": ready, "findings": findings})
+    return Exit.OK if ready else Exit.INVALID
+
+
+def configure_capabilities(parser: ArgumentParser) -> None:
+    add_json(parser)
+
+
+def run_capabilities(args: Namespace) -> Exit:
+    """List each backend's placements, the evidence that it gives, and its gaps."""
+    backends = {name: adapter_type(name).capabilities for name in BACKENDS}
+    if args.json:
+        show_json(backends)
+        return Exit.OK
+    for name, able in backends.items():
+        show(name, f"  Placements: {', '.join(able.placements)}", "  Evidence:")
+        show(*(f"    {line}" for line in able.evidence), "  Gaps:", *(f"    {line}" for line in able.gaps))
+    return Exit.OK

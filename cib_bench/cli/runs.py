@@ -1,0 +1,112 @@
+"""The commands that run a frozen design or reopen a run: demo, run, recover and report."""
+
+import dataclasses
+import shlex
+import shutil
+import sys
+from argparse import ArgumentParser, Namespace
+from pathlib import Path
+
+from cib_bench.api import choose_design
+from cib_bench.check.run import conclude, recover
+from cib_bench.cli.common import add_design, add_json, show, tell
+from cib_bench.cli.running import (
+    ConsoleProgress,
+    add_options,
+    add_run_flags,
+    add_shard_flags,
+    interrupt_on_termination,
+    run_options,
+    show_conclusion,
+)
+from cib_bench.formats.design import DesignFile
+from cib_bench.formats.errors import SandboxError
+from cib_bench.release.store import find_split
+from cib_bench.runner.folder import RunFolder
+from cib_bench.runner.kinds import trial_kind
+from cib_bench.runner.options import CHAT, RunOptions, flag_name, options_in
+from cib_bench.runner.run import Conclusion, Run
+from cib_bench.study.plan import with_plan
+
+
+def configure_demo(parser: ArgumentParser) -> None:
+    add_run_flags(parser)
+
+
+def run_demo(args: Namespace) -> int:
+    """Run the smoke split through the real Codex CLI against the scripted model. It needs no key and no network."""
+    interrupt_on_termination()
+    names_an_endpoint = args.auth or args.base_url or args.api_key_env
+    options = run_options(args, scripted=None if names_an_endpoint else "logic")
+    design = find_split("smoke")
+    try:
+        result = _run_to_the_end(design, options)
+    except SandboxError as error:
+        if not options.scripted:
+            raise
+        # Safe only here: the script and the design are ours, and all that they run is the probe.
+        tell(f"Notice: {error.cause}\nThe scripted demo goes on without it. A real run needs this.\nFix: {error.fix}")
+        options = dataclasses.replace(options, no_sandbox=True)
+        result = _run_to_the_end(design, options)
+
+    code = show_conclusion(result, args)
+    if result.folder and not args.json:
+        cib = "cib" if shutil.which("cib") or not sys.argv[0].endswith("cib") else shlex.quote(sys.argv[0])
+        show(
+            "",
+            "Rescore it from the evidence alone:",
+            f"  {cib} verify {shlex.quote(str(RunFolder(result.folder).evidence))} --split smoke",
+            "Then try a real model (6 paid trials), after `codex login` or with OPENAI_API_KEY set:",
+            f"  {cib} run --split smoke --model gpt-5.6-sol",
+        )
+    return code
+
+
+def configure_run(parser: ArgumentParser) -> None:
+    add_design(parser)
+    add_run_flags(parser)
+    add_options(parser.add_argument, CHAT)
+    add_shard_flags(parser)
+
+
+def run_run(args: Namespace) -> int:
+    """Execute a frozen design, verify its evidence and write the reports."""
+    interrupt_on_termination()
+    design = choose_design(args.split, args.suite, args.design, args.release)
+    design, plan = with_plan(design)
+    planned = options_in(plan, but=["run_id"])
+    options = run_options(args, **trial_kind(design.suite).defaults | planned)
+    for name, value in planned.items():
+        if (chosen := getattr(options, name)) != value:
+            tell(f"Notice: {flag_name(name)} {chosen} replaces the plan's {value}")
+    return show_conclusion(_run_to_the_end(design, options), args)
+
+
+def configure_recover(parser: ArgumentParser) -> None:
+    parser.add_argument("run", type=Path, metavar="RUN", help="a finished run's folder")
+    add_run_flags(parser)
+
+
+def run_recover(args: Namespace) -> int:
+    """Repeat a finished run's harness failures in a new, linked run. Behaviour gets no second chance."""
+    interrupt_on_termination()
+    return show_conclusion(recover(Run.open(args.run), options_in(args), ConsoleProgress()), args)
+
+
+def configure_report(parser: ArgumentParser) -> None:
+    parser.add_argument("run", type=Path, metavar="RUN", help="a run's folder")
+    parser.add_argument("--output-dir", type=Path, metavar="DIR", help="for the reports (default: RUN/report)")
+    add_json(parser)
+
+
+def run_report(args: Namespace) -> int:
+    """Rebuild a run's reports from its protected transcripts. Anything edited or missing gives exit 2.
+
+    For a check it exits as the check did.
+    """
+    return show_conclusion(conclude(Run.open(args.run, args.output_dir), ConsoleProgress()), args)
+
+
+def _run_to_the_end(design: DesignFile, options: RunOptions) -> Conclusion:
+    progress = ConsoleProgress()
+    return conclude(Run.start(design, options, progress), progress)

@@ -1,0 +1,143 @@
+"""The commands for the single-turn suites' tasks: hide and audit."""
+
+import os
+import shlex
+from argparse import ArgumentParser, Namespace
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from cib_bench.cli.common import Exit, add_json, show, show_json, show_view, tell
+from cib_bench.formats import limits
+from cib_bench.formats.canonical import json_lines, sha256
+from cib_bench.formats.errors import InputError
+from cib_bench.formats.text import decode_text, read_bytes
+from cib_bench.release.store import MANIFEST
+from cib_bench.report.view import Section, Table, Text, View
+from cib_bench.suites import SUITES
+from cib_bench.suites.hierarchy.generate import hidden
+from cib_bench.suites.single_turn import audit
+from cib_bench.suites.single_turn.suite import SingleTurnSuite, single_turn_suite
+
+_SHORTEST_SEED = 16
+
+
+def configure_hide(parser: ArgumentParser) -> None:
+    seed = f"a secret of {_SHORTEST_SEED} bytes or more, such as the output of `openssl rand -hex 32`"
+    parser.add_argument("--seed-file", required=True, metavar="FILE", help=seed)
+    parser.add_argument("--output", required=True, metavar="FILE", help="a new file, which only you can read")
+
+
+def run_hide(args: Namespace) -> Exit:
+    """Write a hidden split of the hierarchy suite from a private seed. Run and verify it with --design."""
+    output = Path(args.output).expanduser()
+    _refuse_release(output)
+    tasks = hidden(_secret(Path(args.seed_file).expanduser()))
+    content = json_lines(tasks)
+    _write_private(output, content)
+    show(
+        f"Wrote {len(tasks)} tasks to {output}, with SHA-256 {sha256(content)}.",
+        "The file holds the answers, so keep it and the seed private. Run it with:",
+        f"  cib run --design {shlex.quote(str(output))} --provider mock",
+    )
+    return Exit.OK
+
+
+def _secret(path: Path) -> str:
+    seed = read_bytes(path, limits.MIB)
+    with suppress(InputError):  # Text is the same seed however an editor saved it. Anything else is taken as it is.
+        seed = decode_text(seed, os.fspath(path)).strip().encode("utf-8")
+    if len(seed) < _SHORTEST_SEED:
+        cause = f"a seed of under {_SHORTEST_SEED} bytes could be guessed; make one with `openssl rand -hex 32`"
+        raise InputError(cause, os.fspath(path))
+    return sha256(seed)
+
+
+def _refuse_release(output: Path) -> None:
+    # Both as typed and with links followed, since a release's data folder may itself be a link.
+    for folder in (*Path(os.path.abspath(output)).parents, *Path(os.path.realpath(output)).parents):
+        if folder.name.lower() == "data" and (folder.parent / MANIFEST).is_file():
+            raise InputError("is inside a release's data folder, which gets published", os.fspath(output))
+
+
+def _write_private(path: Path, content: bytes) -> None:
+    if os.path.lexists(path):
+        raise InputError("already exists, and is never overwritten", os.fspath(path))
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        file = open(path, "xb", opener=lambda name, flags: os.open(name, flags, 0o600))  # noqa: SIM115
+        try:
+            with file:
+                file.write(content)
+        except BaseException:
+            path.unlink()  # A part of a split would pass for a whole one.
+            raise
+    except OSError as error:
+        raise InputError(f"cannot be written: {error.strerror}", os.fspath(path)) from None
+
+
+def configure_audit(parser: ArgumentParser) -> None:
+    suites = _audited_suites()
+    parser.add_argument("--suite", metavar="NAME", choices=suites, help=f"{' or '.join(suites)} (default: both)")
+    parser.add_argument(
+        "--count",
+        metavar="N",
+        type=int,
+        help=f"fresh tasks of each kind (default: {audit.FULL_TASKS}, or {audit.QUICK_TASKS} with --quick)",
+    )
+    parser.add_argument(
+        "--quick", action="store_true", help="use few tasks, allow for sampling error, and skip the released splits"
+    )
+    add_json(parser)
+
+
+def run_audit(args: Namespace) -> Exit:
+    """Score shortcuts on fresh tasks of the single-turn suites, and exit 1 if one does too well. No model is called."""
+    default = audit.QUICK_TASKS if args.quick else audit.FULL_TASKS
+    tasks = default if args.count is None else args.count
+    if tasks < 1:
+        raise InputError(f"--count must be at least 1, not {tasks}")
+    allowance = audit.sampling_allowance(tasks) if args.quick else 0.0
+    if audit.LIMIT + allowance >= 1:
+        raise InputError(f"with --quick and --count {tasks}, the allowance is so wide that no shortcut could fail")
+    kinds = []
+    suites = _audited_suites()
+    for name in [args.suite] if args.suite else suites:
+        suite, shortcuts = suites[name], audit.shortcuts_of(name)
+        for each in audit.audit_kinds(name, suite, shortcuts, tasks, with_splits=not args.quick):
+            kinds.append(each)
+            if not args.quick:
+                tell(f"Audited {name} {each.kind}")
+    result = audit.judge(kinds, allowance)
+    if args.json:
+        show_json(result)
+    else:
+        show_view(View([_table(kinds), Section("", [Text(_verdict(result, tasks))])]))
+    return Exit.OK if result.passed else Exit.MISSED
+
+
+def _audited_suites() -> dict[str, SingleTurnSuite[Any]]:
+    return {name: suite for name in SUITES if (suite := single_turn_suite(name))}
+
+
+def _table(kinds: list[audit.KindAudit]) -> Table:
+    rows = []
+    for each in kinds:
+        for source, scores in [("fresh", each.fresh), *each.splits.items()]:
+            shortcut, score = scores.best()
+            rows.append((each.suite, each.kind, source, f"{scores.tasks:,}", f"{score:.3f}", shortcut))
+    return Table(["suite", "kind", "set", "tasks", "score", "best shortcut"], rows, right=(3, 4))
+
+
+def _verdict(result: audit.Audit, tasks: int) -> list[str]:
+    bound = f"{result.limit}"
+    if result.allowance:
+        bound += (
+            f" + {result.allowance:.3f} for sampling error ({audit.STANDARD_ERRORS} standard errors of a coin toss)"
+        )
+    if result.passed:
+        return [f"Passed: on {tasks:,} fresh tasks of each kind, no shortcut scores above {bound}."]
+    return [
+        f"Failed: {shortcut} scores {each.fresh.shortcuts[shortcut]:.3f} on {each.suite} {each.kind}, above {bound}."
+        for each, shortcut in audit.leaks(result.kinds, result.allowance)
+    ]

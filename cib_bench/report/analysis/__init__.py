@@ -1,1 +1,0 @@
-"""`cib analyze`: a study's estimates, how far missing trials could move them, and what the trials cost."""

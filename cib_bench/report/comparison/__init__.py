@@ -1,1 +1,0 @@
-"""`cib compare`: two runs on the same cases, as paired differences and the cases that flipped."""

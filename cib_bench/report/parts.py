@@ -1,0 +1,67 @@
+"""The parts that every suite's view has: its notices, its failures and what was run."""
+
+from collections.abc import Mapping, Sequence
+
+from cib_bench.formats.outcome import REASONS
+from cib_bench.formats.report import Estimate, FailureCount, Integrity
+from cib_bench.report.view import Bar, Block, Facts, Figure, Items, Medium, Notice, Section, Table
+from cib_bench.report.wording import fraction, percent
+
+HARNESS_FAILURES = "Harness failures"
+OWN_DESIGN = "none: a design of its own"
+FOOTER = (
+    "Verification shows that the evidence is complete and consistent with a frozen design.",
+    "It cannot show that the model was named truly, or that this was the only run.",
+    "report.json has every figure, and a row for each trial.",
+)
+
+
+def run_notices(integrity: Integrity, scripted: str | None, sandboxed: bool | None) -> list[Notice]:
+    found = []
+    if not integrity.passed:
+        found.append(Notice("Integrity failed", f"{integrity.why_void}, so this is not a valid result.", True))
+    if scripted is not None:
+        found.append(Notice("Scripted model", f"The policy '{scripted}' played the model. No real model was measured."))
+    if sandboxed is False:
+        found.append(Notice("No sandbox", "The agent's commands were not kept from other trials or from secrets."))
+    return found
+
+
+def figure(label: str, estimate: Estimate, completed: Estimate, colour: str = "") -> Figure:
+    return Figure(label, estimate, fraction(estimate), None if completed == estimate else completed, colour=colour)
+
+
+def harness_failure_lines(failures: Sequence[FailureCount], assigned: int) -> Block:
+    """For the console."""
+    own = [failure for failure in failures if failure.outcome == "harness_failure"]
+    failed = sum(failure.count for failure in own)
+    total = f"{percent(failed / assigned if assigned else None):>5}  {failed:,} of {assigned:,}"
+    reasons = [("", f"{failure.count:>5,}  {failure.reason}: {REASONS[failure.reason]}") for failure in own]
+    return Facts([(HARNESS_FAILURES, total), *reasons], media=Medium.CONSOLE)
+
+
+def failure_table(failures: Sequence[FailureCount]) -> Table:
+    whose = {"harness_failure": "Harness", "behavioral_failure": "Agent"}
+    rows = [(whose[each.outcome], each.reason, REASONS[each.reason], f"{each.count:,}") for each in failures]
+    return Table(["Whose", "Reason", "Meaning", "Trials"], rows, right=[3])
+
+
+def failure_bars(failures: Sequence[FailureCount]) -> list[Bar]:
+    return [Bar(REASONS[failure.reason].capitalize(), failure.count, failure.reason) for failure in failures]
+
+
+def what_was_run(facts: Mapping[str, str | None]) -> Section:
+    pairs = [(label, value) for label, value in facts.items() if value]
+    return Section("What was run", [Facts(pairs)], media=Medium.PAGES)
+
+
+def field_lines(values: Mapping[str, object]) -> list[str]:
+    def spelled(value: object) -> str:
+        return "-" if value is None else str(value).lower() if isinstance(value, bool) else str(value)
+
+    return [f"{name:<16}{spelled(value)}" for name, value in values.items()]
+
+
+def quoted(title: str, text: str) -> Block:
+    """Behind a bar, so that no line of a trial can pass for one of ours."""
+    return Section(title, [Items([f"| {line}" if line else "|" for line in text.removesuffix("\n").split("\n")])])

@@ -1,1 +1,0 @@
-"""The report of a single-turn suite: its figures, and their words and pages."""

@@ -1,0 +1,96 @@
+"""The two kinds of trial, an agent's and a chat model's: all that the runner does differently for them."""
+
+from collections.abc import Callable, Collection, Sequence
+from contextlib import AbstractContextManager
+from pathlib import Path
+from typing import Any, Protocol
+
+from cib_bench.agents import adapter_type, chat
+from cib_bench.formats.design import DesignFile, DesignRow
+from cib_bench.formats.evidence import Agent, Observation, Transcript
+from cib_bench.protocol.tokens import Tokens
+from cib_bench.runner.chat import open_chat
+from cib_bench.runner.executor import Executor, check_prompts, open_executor
+from cib_bench.runner.options import RunOptions
+from cib_bench.runner.redact import observe
+from cib_bench.suites import get_suite
+from cib_bench.suites.interface import Assignment, ChatTrial
+
+Warn = Callable[[str], None]
+
+
+class TrialKind(Protocol):
+    defaults: dict[str, Any]
+    """Where they are not those of `RunOptions`."""
+    has_preflight: bool
+
+    def open(
+        self, options: RunOptions, design: DesignFile, trials: Collection[Any], private: Sequence[Path], warn: Warn
+    ) -> AbstractContextManager[Executor[Any]]:
+        """An executor for the trials, whose commands cannot read the `private` paths."""
+
+    def observe(self, agent: Agent, transcript: Transcript, trial: Any, tokens: Tokens) -> Observation:
+        """A transcript as evidence. It depends on nothing else, so it can be done again later, on any machine."""
+
+    def rate_limit_wait(self, agent: Agent, transcript: Transcript) -> float | None:
+        """The seconds that the endpoint asked for when it last limited the trial; None if it never said."""
+
+    def options_for(self, agent: Agent) -> dict[str, Any]:
+        """The options that choose this agent again."""
+
+
+class _AgentKind:
+    def __init__(self) -> None:
+        self.defaults: dict[str, Any] = {}
+        self.has_preflight = True
+
+    def open(
+        self, options: RunOptions, design: DesignFile, trials: Collection[Any], private: Sequence[Path], warn: Warn
+    ) -> AbstractContextManager[Executor[DesignRow]]:
+        check_prompts(options.backend, trials)
+        return open_executor(options, *private, warn=warn)
+
+    def observe(self, agent: Agent, transcript: Transcript, trial: DesignRow, tokens: Tokens) -> Observation:
+        return observe(adapter_type(agent.backend), transcript, trial, tokens)
+
+    def rate_limit_wait(self, agent: Agent, transcript: Transcript) -> float | None:
+        return adapter_type(agent.backend).rate_limit_wait(transcript)
+
+    def options_for(self, agent: Agent) -> dict[str, Any]:
+        return {"backend": agent.backend, "scripted": agent.scripted}
+
+
+class _ChatKind:
+    def __init__(self) -> None:
+        # An agent always has a reasoning effort, but many chat models refuse a request that names one.
+        self.defaults: dict[str, Any] = {"reasoning_effort": None}
+        self.has_preflight = False
+
+    def open(
+        self, options: RunOptions, design: DesignFile, trials: Collection[Any], private: Sequence[Path], warn: Warn
+    ) -> AbstractContextManager[Executor[ChatTrial]]:
+        return open_chat(options, design)
+
+    def observe(self, agent: Agent, transcript: Transcript, trial: ChatTrial, tokens: Tokens) -> Observation:
+        return chat.observe(transcript, trial.messages)
+
+    def rate_limit_wait(self, agent: Agent, transcript: Transcript) -> float | None:
+        return chat.rate_limit_wait(transcript)
+
+    def options_for(self, agent: Agent) -> dict[str, Any]:
+        return {"provider": agent.backend}
+
+
+_KINDS: dict[str, TrialKind] = {"agent": _AgentKind(), "chat": _ChatKind()}
+
+
+def trial_kind(suite: str) -> TrialKind:
+    return _KINDS[get_suite(suite).kind]
+
+
+def load_assignments(design: DesignFile) -> tuple[dict[str, Assignment], str]:
+    """By id, in their frozen order, and the design's digest."""
+    suite = get_suite(design.suite)
+    rows, digest = design.load_as(suite.record)
+    trials = [suite.assignment(row, order, str(design.path)) for order, row in enumerate(rows)]
+    return {trial.id: trial for trial in sorted(trials, key=lambda trial: trial.order)}, digest

@@ -1,0 +1,111 @@
+"""The routing suite, as the pipeline sees it."""
+
+from collections.abc import Callable, Collection, Mapping, Sequence
+
+from cib_bench.formats.design import DesignFile, DesignRow, Factors, File, Part
+from cib_bench.formats.evidence import Observation
+from cib_bench.formats.outcome import COMPLETED, PublishedOutcome, Reason
+from cib_bench.formats.report import Estimate
+from cib_bench.protocol.score import score
+from cib_bench.protocol.tokens import Tokens, check_runnable
+from cib_bench.report.parts import field_lines, quoted
+from cib_bench.report.view import Items, Section, View
+from cib_bench.suites.interface import Description, Suite
+from cib_bench.suites.routing.grader import ScoredTrials, TrialGrader
+from cib_bench.suites.routing.records import Report
+from cib_bench.suites.routing.summary import summarize
+from cib_bench.suites.routing.view import report_view
+
+
+class Routing(Suite[DesignRow, Report]):
+    name = "routing"
+    kind = "agent"
+    origin = "Generated from families of conditions. Controlled ones are computed, realistic ones model-labelled."
+    record = DesignRow
+    report_record = Report
+    published_outcome = PublishedOutcome
+    filters = ("placement", "arm", "case_id")
+
+    def recognizes(self, fields: Collection[str]) -> bool:
+        return "placement" in fields and "oracle" in fields
+
+    def splits(self) -> Mapping[str, Callable[[], list[DesignRow]]]:
+        from cib_bench.suites.routing.splits import SPLITS
+
+        return SPLITS
+
+    def validate(self, name: str, rows: Sequence[DesignRow], *, generated: bool = True) -> None:
+        from cib_bench.suites.routing.splits import validate_split
+
+        validate_split(name, rows, crossed=generated)
+
+    def assignment(self, row: DesignRow, order: int, file: str) -> DesignRow:
+        check_runnable(row, file)
+        return row
+
+    def fault(self, trial: DesignRow, tokens: Tokens, seen: Observation) -> Reason | None:
+        found = score(trial.oracle, tokens, seen, in_skill=trial.in_skill)
+        return None if found.outcome in COMPLETED else found.reason
+
+    def grader(self, design: DesignFile) -> TrialGrader:
+        return TrialGrader(design)
+
+    def summarize(self, scored: ScoredTrials) -> Report:
+        return summarize(scored)
+
+    def view(self, report: Report) -> View:
+        return report_view(report)
+
+    def scores(self, report: Report) -> dict[str, Estimate]:
+        rates = report.overall.assigned
+        return {
+            "mean_of_both": rates.mean,
+            "required_use": rates.required_use,
+            "avoided_unnecessary_use": rates.avoided_unnecessary_use,
+        }
+
+    def describe(self, row: DesignRow) -> Description:
+        columns = {
+            "id": row.id,
+            "case": row.case_id,
+            "variant": str(row.variant),
+            "placement": row.placement,
+            "arm": row.arm or "-",
+            "condition": {True: "true", False: "false", None: "-"}[row.condition_true],
+            "expect": row.oracle.expect,
+        }
+        fields = {name: getattr(row, name) for name in Factors.__struct_fields__} | {"expect": row.oracle.expect}
+        return Description(fields, ("case_id", "placement", "arm", "condition_true"), columns)
+
+    def row_view(self, row: DesignRow, splits: Sequence[str]) -> View:
+        oracle = row.oracle
+        factors = {name: getattr(row, name) for name in (*Factors.__struct_fields__, "order", "writable")}
+        demands = field_lines({"expect": oracle.expect, "resource": oracle.resource, "proof": oracle.proof})
+        return View(
+            [
+                Items(field_lines({"id": row.id, "split": ", ".join(splits), **factors})),
+                quoted("Prompt", row.prompt),
+                *(quoted(_heading(file), "".join(map(_text, file.parts))) for file in row.files),
+                Section("", [Items(["Oracle", *demands])]),
+                *(quoted("Must reach the model", text) for text in oracle.delivery),
+            ]
+        )
+
+    def qualified(self, split: str, separator: str) -> str:
+        """The first release published these names bare."""
+        return split
+
+
+def _heading(file: File) -> str:
+    slots = dict.fromkeys(_text(part) for part in file.parts if part.kind == "slot")
+    notes = [file.role, *(["executable"] if file.executable else []), *([f"slots {' '.join(slots)}"] if slots else [])]
+    return f"File {file.path} ({', '.join(notes)})"
+
+
+def _text(part: Part) -> str:
+    if part.kind == "base64":
+        return f"<<{len(part.value.rstrip('=')) * 3 // 4:,} bytes of binary data>>"
+    return f"<<{part.value}>>" if part.kind == "slot" else part.value
+
+
+SUITE = Routing()
