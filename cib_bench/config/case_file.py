@@ -16,7 +16,7 @@ from cib_bench.config.yaml_values import Key
 from cib_bench.formats import limits
 from cib_bench.formats.errors import InputError, Problem, shown
 from cib_bench.formats.fields import Prose, Text
-from cib_bench.formats.text import as_read, decode_text, guess_encoding, read_bytes
+from cib_bench.formats.text import as_read, decode_text, legacy_encoding, read_bytes
 
 # A spreadsheet saves TRUE and FALSE in its own language. `x` is not here: it means yes to some and no to others.
 _YES = """
@@ -249,9 +249,10 @@ def read_case_file(path: Path, skill: Path | None, encoding: str | None = None) 
     """The cases for the skill in that folder. `encoding` serves for a file that is not Unicode."""
     name = os.fspath(path)
     content = read_bytes(path, limits.YAML_BYTES)
-    guess = None if encoding else guess_encoding(content)
+    legacy = legacy_encoding(content, encoding)
+    guess = None if encoding else legacy
     advice = "save the file as UTF-8, or name its encoding in cases.encoding"
-    text = decode_text(content, name, encoding or guess, advice)
+    text = decode_text(content, name, legacy, advice)
     if "\0" in text:
         line = text.count("\n", 0, text.index("\0")) + 1
         raise InputError("text cannot hold a zero byte; delete it, or save the file as CSV, JSON or YAML", name, line)

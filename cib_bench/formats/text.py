@@ -1,6 +1,7 @@
 """The text of a file as people save it."""
 
 import codecs
+import math
 import os
 import re
 import unicodedata
@@ -33,14 +34,14 @@ def read_bytes(path: Path, limit: int) -> bytes:
 
 
 def decode_text(content: bytes, name: str, legacy: str | None = None, advice: str = "save the file as UTF-8") -> str:
-    """UTF-8, UTF-16 or UTF-32, or failing those `legacy`, as text with LF endings and no byte-order mark.
+    """The text with LF endings and no byte-order mark: in `legacy` if that is given, else in UTF-8, UTF-16 or UTF-32.
 
-    Older encodings cannot be told apart, and a wrong guess would change a prompt unseen, so none is assumed.
+    Nothing is guessed here. Keys and hidden splits derive from this text, so it must not vary with a library's version.
     """
     for signature, kind in _NOT_TEXT.items():
         if content.startswith(signature):
             raise InputError(f"this is {kind}; save it as plain text (a spreadsheet as CSV UTF-8)", name)
-    encoding = _unicode_encoding(content) or legacy or "utf-8"
+    encoding = legacy or wide_encoding(content[:4]) or "utf-8"
     try:
         return _with_lf(content.decode(encoding)).lstrip("\ufeff")
     except UnicodeDecodeError as error:
@@ -49,22 +50,23 @@ def decode_text(content: bytes, name: str, legacy: str | None = None, advice: st
         raise InputError(f"the text is not {encoding.upper()} ({found}); {advice}", name, line) from None
 
 
-def guess_encoding(content: bytes) -> str | None:
-    """Windows-1252, if the text is not Unicode and could be Western. Whoever takes the guess must say so."""
-    partly_utf8 = not content.decode("utf-8", "ignore").isascii()
-    if _unicode_encoding(content) or partly_utf8 or _ANOTHER_SCRIPT.search(content):
+def legacy_encoding(content: bytes, named: str | None) -> str | None:
+    """For text that is not Unicode, the `named` encoding, else Windows-1252 if it fits. The caller warns of a guess."""
+    from charset_normalizer import from_bytes
+
+    # The library's ranking goes unused: on a short file it rejects good Finnish, and may put cp1252 above valid UTF-8.
+    matches = from_bytes(content, cp_isolation=["utf_8", "cp1252"], threshold=math.inf, preemptive_behaviour=False)
+    fitting = {encoding for match in matches for encoding in match.could_be_from_charset}
+    if "utf_8" in fitting or content.startswith(codecs.BOM_UTF8) or wide_encoding(content[:4]):
         return None
-    return "windows-1252"
+    if named:
+        return named
+    return "windows-1252" if "cp1252" in fitting and not _would_be_garbled(content) else None
 
 
-def _unicode_encoding(content: bytes) -> str | None:
-    if wide := wide_encoding(content[:4]):
-        return wide
-    try:
-        content.decode("utf-8")
-    except UnicodeDecodeError:
-        return "utf-8" if content.startswith(codecs.BOM_UTF8) else None
-    return "utf-8"
+def _would_be_garbled(content: bytes) -> bool:
+    """Whether the text is partly UTF-8 or in another script. Nearly any bytes are valid Windows-1252."""
+    return not content.decode("utf-8", "ignore").isascii() or bool(_ANOTHER_SCRIPT.search(content))
 
 
 def as_read(text: str) -> str:

@@ -99,6 +99,14 @@ def test_a_doubtful_reading_gets_a_warning(content, words):
     assert words in warning.cause
 
 
+@pytest.mark.parametrize("saved", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252"])
+@pytest.mark.parametrize("prompt", ["Hyvää päivää", "½ ± ²", "à"])
+def test_text_that_looks_like_noise_is_read_as_it_was_saved(prompt, saved):
+    cases = read((HEAD + f",true,{prompt}\n" * 30).encode(saved))
+    assert {row.prompt for row in cases.rows} == {prompt}
+    assert len(cases.warnings) == (saved == "cp1252")
+
+
 @pytest.mark.parametrize("saved", ["cp1251", "utf-8"])
 def test_a_named_encoding_serves_unless_the_file_is_unicode(saved):
     cases = read((HEAD + "a,true,Напиши").encode(saved), encoding="windows-1251")
