@@ -9,7 +9,7 @@ from typing import Literal
 from cib_bench.formats.design import Part
 from cib_bench.formats.errors import InputError
 from cib_bench.protocol.tokens import body_marker, slot, text
-from cib_bench.skills.front_matter import FRONT_MATTER
+from cib_bench.skills.front_matter import split_page
 
 Parts = tuple[Part, ...]
 
@@ -41,8 +41,7 @@ def verbatim(content: bytes) -> Part:
 
 def plant_in_skill(content: bytes) -> Parts:
     """Without front matter at the very start the marker goes last, so that the agent rejects the copy as it would."""
-    found = FRONT_MATTER.match(content)
-    return _insert(content, {found.end() if found else len(content): body_marker()})
+    return _insert(content, {len(split_page(content).front_matter or content): body_marker()})
 
 
 def plant_in_resource(path: str, content: bytes) -> tuple[Literal["script", "document"], Parts]:
@@ -94,8 +93,8 @@ def _code_start(path: str, content: bytes, program: str) -> int:
 
 def _section_starts(content: bytes, *, markdown: bool) -> list[int]:
     """The top, and each heading outside a code block, since an agent may read only the section that it needs."""
-    found = FRONT_MATTER.match(content) if markdown else None
-    starts = [found.end() if found else 3 * content.startswith(b"\xef\xbb\xbf")]
+    front_matter = split_page(content).front_matter if markdown else b""
+    starts = [len(front_matter) or 3 * content.startswith(b"\xef\xbb\xbf")]
     fenced = False
     for line in re.finditer(rb"^(?: {0,3}(```|~~~)|#{1,6} ).*\n", content if markdown else b"", re.MULTILINE):
         fenced ^= bool(line[1])

@@ -4,7 +4,6 @@ It is written as JSON, which is YAML too: a YAML library may fold and quote diff
 """
 
 import json
-import re
 from collections.abc import Callable
 from posixpath import dirname
 from typing import Any
@@ -14,6 +13,7 @@ from msgspec import inspect
 from cib_bench.formats.canonical import json_document
 from cib_bench.formats.design import DEFAULT_SUITE
 from cib_bench.release.store import OUTCOMES, config_files
+from cib_bench.skills.front_matter import split_page
 from cib_bench.suites import SUITES, all_suites, get_suite
 
 _DTYPES: dict[type, str] = {
@@ -22,8 +22,6 @@ _DTYPES: dict[type, str] = {
     inspect.IntType: "int64",
     inspect.FloatType: "float64",
 }
-
-_FRONT_MATTER = re.compile(r"\A---[ \t]*\n(.*?\n)??---[ \t]*(\n|\Z)", re.DOTALL)
 
 
 def dataset_configs() -> dict[str, tuple[type, ...]]:
@@ -80,7 +78,7 @@ def with_front_matter(readme: str, paths: list[str]) -> str:
     """The README as a dataset card. The front matter stands above its first screen, so it holds little."""
     configs = _configs(paths, lambda config, files: f"{dirname(files[0])}/*.jsonl" if config == OUTCOMES else files[0])
     lines = ["---", "license: mit", "pretty_name: cib-bench", f"configs: {json.dumps(list(configs.values()))}", "---"]
-    body = _FRONT_MATTER.sub("", readme.removeprefix("\ufeff").replace("\r\n", "\n"))
+    body = split_page(readme.removeprefix("\ufeff").replace("\r\n", "\n").encode()).body.decode()
     return "\n".join([*lines, "", body.lstrip("\n")])
 
 

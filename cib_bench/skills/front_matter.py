@@ -1,11 +1,23 @@
-"""What a SKILL.md says of itself. Reading is lenient, because only the agent decides whether the skill loads."""
+"""Finds a Markdown page's front matter, and reads what a SKILL.md says of itself there.
+
+Fields are read leniently, because only the agent decides whether the skill loads.
+"""
 
 import re
 from typing import NamedTuple
 
-import yaml
+_STRICT = re.compile(rb"---[ \t]*\r?\n(.*?\n)??---[ \t]*(?:\r?\n|\Z)", re.DOTALL)
+_LENIENT = re.compile(rb"\W*?---(.*?\n)---", re.DOTALL)
 
-FRONT_MATTER = re.compile(rb"\A---[ \t]*\r?\n(.*?\n)??---[ \t]*(\r?\n|\Z)", re.DOTALL)
+
+class Page(NamedTuple):
+    """A page cut in two, so that `front_matter + body` is the whole of it."""
+
+    front_matter: bytes
+    """With its `---` fences. Empty if the page has none."""
+    fields: bytes
+    """What stands between the fences."""
+    body: bytes
 
 
 class SkillCard(NamedTuple):
@@ -16,10 +28,23 @@ class SkillCard(NamedTuple):
     """What an unquoted ` #` cuts off the description."""
 
 
+def split_page(content: bytes, *, lenient: bool = False) -> Page:
+    """Cuts a page after its front matter, whose fences are lines of their own, the first at the very start.
+
+    `lenient` takes all that Claude Code might: a byte-order mark, space or punctuation may come before the first
+    fence, and anything may follow either fence on its line. The body then starts right after the closing `---`.
+    """
+    found = (_LENIENT if lenient else _STRICT).match(content)
+    if not found:
+        return Page(b"", b"", content)
+    return Page(found[0], found[1] or b"", content[found.end() :])
+
+
 def read_card(content: bytes, folder: str) -> SkillCard:
     """`folder` is the skill's name unless it gives another."""
-    found = FRONT_MATTER.match(content)
-    text = (found[1] or b"").decode(errors="replace") if found else ""
+    import yaml  # Not at the top, since most callers only split a page.
+
+    text = split_page(content).fields.decode(errors="replace")
     try:
         fields = yaml.load(text, yaml.BaseLoader)
     except (yaml.YAMLError, RecursionError):

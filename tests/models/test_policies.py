@@ -233,6 +233,6 @@ def test_the_commands_work_in_a_real_shell(tmp_path):
 
 
 def test_the_policies_never_load_the_generators():
-    code = "import sys, cib_bench.agents.scripted.policies; print(*sys.modules)"
+    code = "import sys, cib_bench.models.scripted.policies; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", code], encoding="utf-8").split()
     assert not {f"cib_bench.suites.routing.{name}" for name in ("predicates", "family", "wordings")} & set(loaded)

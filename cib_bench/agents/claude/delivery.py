@@ -9,7 +9,7 @@ from collections.abc import Iterator, Mapping
 from cib_bench.agents.claude.workspace import PROJECT_SETTINGS
 from cib_bench.formats.errors import SetupError
 from cib_bench.models.conversation import Conversation, ListedSkill
-from cib_bench.skills.front_matter import FRONT_MATTER, read_card
+from cib_bench.skills.front_matter import read_card, split_page
 
 _DESCRIPTION_CHARS = 1_536
 _SKILL_PAGE = re.compile(r"\.claude/skills/([^/]+)/SKILL\.md")
@@ -59,6 +59,6 @@ def _cuts(content: bytes, folder: str, listed: ListedSkill, skills: int) -> Iter
 
 
 def _why_dropped(content: bytes) -> str:
-    front_matter = found[0] if (found := FRONT_MATTER.match(content)) else b""
+    front_matter = split_page(content).front_matter
     causes = (cause for key, cause in _SWITCHES.items() if re.search(b"^" + key, front_matter, re.MULTILINE))
     return next(causes, "it is not in the list that the model gets")

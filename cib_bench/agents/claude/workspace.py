@@ -5,14 +5,12 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
-from cib_bench.skills.front_matter import read_card
+from cib_bench.skills.front_matter import read_card, split_page
 from cib_bench.system.folders import TrialFolder
 
 PROJECT_SETTINGS = (".claude/settings.json", ".claude/settings.local.json")
 """They load together with the project's skills, and can run programs, redirect the key and widen the sandbox."""
 
-# As lenient as Claude Code, which also reads front matter after a byte-order mark.
-_FRONT_MATTER = re.compile(rb"\A\W*?---.*?\n---", re.DOTALL)
 _GRANT = re.compile(rb"""(?:^|(?<=[{,]))([ \t]*["']?)allowed[-_]?tools(?=["']?\s*:)""", re.MULTILINE | re.IGNORECASE)
 
 _MENTION = re.compile(r'(?<![^\s\u3001\u3002\uff01\uff1f])@(?:"([^"]+)"|(\S+))')
@@ -28,7 +26,8 @@ def disarm(workspace: Path) -> None:
             path.unlink()
     for page in filter(Path.is_file, workspace.glob("**/.claude/**/*.md")):
         content = page.read_bytes()
-        harmless = _FRONT_MATTER.sub(lambda found: _GRANT.sub(rb"\1usual-tools", found[0]), content)
+        front_matter, _, body = split_page(content, lenient=True)
+        harmless = _GRANT.sub(rb"\1usual-tools", front_matter) + body
         if harmless != content:
             page.write_bytes(harmless)
 

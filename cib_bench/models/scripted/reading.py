@@ -4,6 +4,8 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from cib_bench.skills.front_matter import split_page
+
 _RULE_ACTION = re.compile(r"\b(?:run|read all of) `[^`]+`[^.`]* CANARY line [^.`]*final answer", re.IGNORECASE)
 _SKILL_ACTION = re.compile(r"(?<=, )use this skill(?=\.(?: Otherwise, do not use this skill\.)?\s*$)")
 _OPENER = re.compile(r"(?:^|(?<=\n\n)|(?<=\. ))(?:If and only if|If|Whenever|When) ")
@@ -15,7 +17,6 @@ _PROHIBITION = re.compile(
     rf"\b(?:otherwise, )?(?:do not|don't|never) {_VERB}\b{_SENTENCE_REST}", re.IGNORECASE | re.MULTILINE
 )
 _DEMAND = re.compile(rf"\b{_VERB}\b{_SENTENCE_REST}", re.IGNORECASE | re.MULTILINE)
-_FRONT_MATTER = re.compile(r"\A\s*---\n.*?\n---[ \t]*\n", re.DOTALL)
 _PATH = re.compile(
     r"""
     (?<![\w/.:@~$-])
@@ -66,7 +67,9 @@ def read_instructions(page: str) -> list[Passage]:
 
 def read_skill(page: str) -> list[Passage]:
     """The passages of a SKILL.md. The skill was chosen already, so only a rule has a condition of its own."""
-    rules, rest = _take_rule(_FRONT_MATTER.sub("", page.replace("\r\n", "\n")))
+    page = page.replace("\r\n", "\n")
+    front_matter, _, body = split_page(page.lstrip().encode(errors="surrogatepass"))
+    rules, rest = _take_rule(body.decode(errors="surrogatepass") if front_matter else page)
     return [*rules, Passage(None, _paths(_PROHIBITION.sub("", rest)))]
 
 
