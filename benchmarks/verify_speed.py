@@ -140,7 +140,7 @@ def on_lifecycle(folder: Path, repeats: int) -> dict[str, float]:
     Every answer is right, so each is parsed and each reconfiguration is executed, by the Python model.
     """
     suite = single_turn_suite("lifecycle")
-    tasks = [task for generate in suite.splits.values() for task in generate()]
+    tasks = [task for generate in suite.splits().values() for task in generate()]
     design, predictions = folder / "lifecycle.jsonl", folder / "predictions.jsonl"
     design.write_bytes(json_lines(tasks))
     predictions.write_bytes(json_lines({"id": t.id, "response": suite.sample_reply(t, right=True)} for t in tasks))

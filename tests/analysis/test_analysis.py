@@ -5,12 +5,13 @@ import re
 from pathlib import Path
 
 import pytest
-from cib_bench.report.analysis.console import analysis_summary
-from cib_bench.report.analysis.files import analysis_files
 from msgspec.structs import asdict, replace
 
 from cib_bench.analysis import estimates as records
-from cib_bench.analysis.estimates import Origin, ScoredRun, analyze, bootstrap
+from cib_bench.analysis.estimates import analyze, bootstrap
+from cib_bench.analysis.scored import Origin, ScoredRun
+from cib_bench.analysis.view import analysis_files, analysis_view
+from cib_bench.report.console import render_console
 from tests.report.test_render import AWKWARD, Page
 from tests.support.runs import core, diagnostic, report, row, smoke
 
@@ -27,7 +28,7 @@ def table(content):
 def seen(rows, **origin):
     """In the terminal and in the page."""
     result = analysis(rows, **origin)
-    return analysis_summary(result), Page(analysis_files(result, rows)["analysis.html"].decode()).text
+    return render_console(analysis_view(result)), Page(analysis_files(result, rows)["analysis.html"].decode()).text
 
 
 def test_cells_and_contrasts_are_the_reports_own():
@@ -122,7 +123,7 @@ def test_users_text_stays_text_in_the_page_and_the_terminal():
     def named(name):
         rows = [replace(each, arm=name) if each.arm == "iff" else each for each in smoke()]
         result = analysis(rows, model=name)
-        return Page(analysis_files(result, rows)["analysis.html"].decode()), analysis_summary(result)
+        return Page(analysis_files(result, rows)["analysis.html"].decode()), render_console(analysis_view(result))
 
     (page, console), (plain, plain_console) = named(AWKWARD + "\n\x1b[2J"), named("NAME")
     assert page.tags == plain.tags

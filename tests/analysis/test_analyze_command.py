@@ -4,13 +4,13 @@ import shutil
 from pathlib import Path
 
 import pytest
-from cib_bench.pipeline import score_run
 
 from cib_bench.cli import main
 from cib_bench.formats.canonical import json_lines
 from cib_bench.formats.design import DesignFile
 from cib_bench.release.store import find_split
 from cib_bench.runner.folder import RunFolder
+from cib_bench.runner.run import Run
 from tests.support.commands import cib
 from tests.support.designs import ROOT
 from tests.support.evidence import as_text, perfect_evidence, read_rows, write_evidence
@@ -29,7 +29,7 @@ def folder():
     record |= {"suite": "routing", "split": "smoke", "trial_count": 6, "agent": first["agent"], "jobs": 1}
     record |= {key: first["run"][key] for key in ("design_sha256", "key_sha256")}
     write_evidence(run.record, [record | {"timeouts": {"trial_seconds": 1, "study_seconds": 6}}])
-    run.outcomes.write_bytes(json_lines(score_run(run).rows))
+    run.outcomes.write_bytes(json_lines(Run.open(run.path).score().rows))
     return run
 
 

@@ -4,12 +4,11 @@ from xml.etree import ElementTree
 
 import msgspec
 import pytest
-from cib_bench.check.junit import junit_xml
-from cib_bench.report.decision import cases
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from cib_bench.check.verdict import TrialMark, decide, is_certain, judge
+from cib_bench.check.view import case_results, junit_xml
 from tests.support.checks import gate, outcomes, report_of
 
 RIGHT = {"use": "necessary_use", "avoid": "avoided_unnecessary_use"}
@@ -49,7 +48,7 @@ def mark(case, expect, result):
 )
 def test_the_verdict_and_its_junit_file_agree(use, avoid, limits, verdict, code):
     decision, report = decided(use, avoid, limits)
-    suite = ElementTree.fromstring(junit_xml(decision, cases(report)))[0]
+    suite = ElementTree.fromstring(junit_xml(decision, case_results(report, decision)))[0]
     assert (decision.verdict, decision.exit_code) == (verdict, code)
     assert (suite.get("failures") != "0", suite.get("errors") != "0") == (code == 1, code == 2)
 

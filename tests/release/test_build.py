@@ -17,11 +17,16 @@ from cib_bench.formats.design import DesignFile
 from cib_bench.release import build
 from cib_bench.release.scan import scan_release
 from cib_bench.release.store import Release
+from cib_bench.suites import all_suites, get_suite
 from tests.support.commands import root_script
 from tests.support.designs import ROOT, split_rows, write_design
 from tests.support.evidence import KEY, as_text, perfect_evidence, read_rows, write_evidence
 
 HERE = Path("release")
+
+
+def set_splits(monkeypatch, splits):
+    monkeypatch.setattr(get_suite("routing"), "splits", lambda: splits)
 
 
 @pytest.fixture
@@ -32,8 +37,9 @@ def rebuild(monkeypatch, capsys):
         monkeypatch.setattr("sys.argv", ["build_release.py", "--output-dir", str(HERE), *map(str, arguments)])
         return script_main("build_release"), capsys.readouterr().err
 
-    monkeypatch.setattr(build, "SPLITS", {"smoke": lambda: split_rows("smoke")})
-    monkeypatch.setattr(build, "TASK_SUITES", ())
+    for suite in all_suites():
+        monkeypatch.setattr(suite, "splits", dict)
+    set_splits(monkeypatch, {"smoke": lambda: split_rows("smoke")})
     HERE.mkdir()
     (HERE / "checksums.json").write_text('{"format": "cib-release/1", "version": "1.0.0", "files": {}}', "utf-8")
     assert rebuild() == (0, "")

@@ -2,16 +2,15 @@ import re
 from html.parser import HTMLParser
 
 import pytest
-from cib_bench.report.render import render_html, render_markdown, write_reports
 from hypothesis import example, given
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
 from cib_bench.formats.canonical import json_document
 from cib_bench.report import escape
-from cib_bench.report.console import console_summary
 from cib_bench.report.wording import percent
 from tests.support.runs import core, diagnostic, report, row, smoke
+from tests.support.views import as_console, as_html, as_markdown, write_reports
 
 MARKDOWN = MarkdownIt("commonmark").enable(["table", "strikethrough"])
 AWKWARD = '<b x="1">a|b</b> *c* [d](e) `f` &amp; {{ 1 }} _g_ \\ 模型'
@@ -32,18 +31,18 @@ class Page(HTMLParser):
 
 
 def pages(result):
-    return Page(render_html(result)), Page(MARKDOWN.render(render_markdown(result)))
+    return Page(as_html(result)), Page(MARKDOWN.render(as_markdown(result)))
 
 
 def texts(result):
     """What a reader sees in the page, in the Markdown and in the terminal."""
-    return [page.text for page in pages(result)] + [console_summary(result)]
+    return [page.text for page in pages(result)] + [as_console(result)]
 
 
 def test_three_files_are_written_into_a_new_folder(tmp_path):
     result = report(smoke(), model="模型")
     write_reports(result, tmp_path / "new")
-    written = {path.name: path.read_bytes() for path in (tmp_path / "new").iterdir()}
+    written = {path.name: path.read_bytes() for path in (tmp_path / "new/report").iterdir()}
     assert written.keys() == {"report.json", "report.md", "report.html"}
     assert written["report.json"] == json_document(result)
     assert all("模型".encode() in content for content in written.values())
@@ -88,7 +87,7 @@ def test_an_outage_names_its_cause_and_shows_no_rate_of_behaviour():
 
 
 def test_the_console_aligns_the_score_the_completed_rate_and_the_reasons():
-    assert console_summary(report([*smoke(), row("use", "crash")])).splitlines()[-5:] == [
+    assert as_console(report([*smoke(), row("use", "crash")])).splitlines()[-5:] == [
         "Required use:            75.0%  3 of 4  (95% interval 15.5% to 95.4%), 100% of completed",
         "Avoided unnecessary use:  100%  3 of 3  (95% interval 20.7% to 100%)",
         "Mean of both:            87.5%          (95% interval 18.1% to 98.0%), 100% of completed",
@@ -99,13 +98,13 @@ def test_the_console_aligns_the_score_the_completed_rate_and_the_reasons():
 
 def test_the_plot_draws_the_rate_and_its_interval():
     rows = [row("use", "pass" if i < 81 else "miss", case_id=str(i)) for i in range(263)]
-    plot = render_html(report(rows)).partition('<table class="plot">')[2]
+    plot = as_html(report(rows)).partition('<table class="plot">')[2]
     assert 'x1="25.53%" x2="36.62%"' in plot
     assert 'cx="30.80%"' in plot
 
 
 def test_the_page_needs_no_script_and_loads_nothing():
-    html = render_html(report(core()))
+    html = as_html(report(core()))
     page = Page(html)
     assert "script" not in page.tags
     assert [value for name, value in page.attributes if name in ("src", "href")] == ["data:,"]
@@ -120,7 +119,7 @@ def test_users_text_stays_text():
     for page, plain in zip(pages(awkward), pages(named("NAME")), strict=True):
         assert page.tags == plain.tags
         assert page.text == plain.text.replace("NAME", AWKWARD + r"\n# \x1b[2J\u202e")
-    assert AWKWARD + r"\n# \x1b[2J\u202e" in console_summary(awkward)
+    assert AWKWARD + r"\n# \x1b[2J\u202e" in as_console(awkward)
 
 
 @given(st.text("a1 _*`[]()<>|&;~#!\\-+=.:/\n\t", min_size=1).filter(str.strip))

@@ -15,7 +15,7 @@ from tests.support.chat import KEY, USAGE, endpoint, reply
 from tests.support.evidence import read_rows, write_evidence
 from tests.support.tasks import hierarchy_task
 
-CHALLENGE = SUITE.splits["challenge"]()
+CHALLENGE = SUITE.splits()["challenge"]()
 LONG = [task for task in CHALLENGE if task.size == 50]
 FLAGGED = {"code": 403, "message": "The model requires moderation and your input was flagged", "metadata": {}}
 

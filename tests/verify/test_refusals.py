@@ -10,7 +10,7 @@ from cib_bench import InputError, verify
 from cib_bench.formats import limits
 from cib_bench.formats.design import DesignFile
 from cib_bench.release.store import find_split
-from cib_bench.verify.submission import verify_evidence
+from cib_bench.verify.submission import score_submission
 from tests.support.evidence import as_text, perfect_evidence, write_evidence
 
 FILE = Path("evidence.jsonl")
@@ -42,7 +42,7 @@ def test_a_design_that_fails_its_checksum(rows, edit):
     smoke = find_split("smoke")
     Path("smoke.jsonl").write_bytes(smoke.path.read_bytes().replace(*edit, 1))
     with pytest.raises(InputError, match=f"fails its checksum: expected {smoke.checksum}, found"):
-        verify_evidence([write_evidence(FILE, rows)], DesignFile(Path("smoke.jsonl"), "smoke", smoke.checksum))
+        score_submission([write_evidence(FILE, rows)], DesignFile(Path("smoke.jsonl"), "smoke", smoke.checksum))
 
 
 def test_evidence_for_another_design_is_told_once(rows):

@@ -6,11 +6,11 @@ import sys
 from pathlib import Path
 
 import pytest
-from cib_bench.scoring import score_submission
 
 from cib_bench import InputError, verify
-from cib_bench.analysis.scored import load_run, load_trials
+from cib_bench.analysis.scored import open_scored
 from cib_bench.formats.design import DesignFile
+from cib_bench.verify.submission import score_submission
 from tests.support.evidence import perfect_evidence, write_evidence
 from tests.support.tasks import DESIGN, SUBMISSION, as_lines, evidence, hierarchy_task, predictions, score
 
@@ -161,14 +161,13 @@ def test_an_option_that_contradicts_the_design(options, cause):
     assert cause in refusal(bare(), **options).cause
 
 
-@pytest.mark.parametrize("load", [load_trials, load_run])
-def test_analysis_and_comparison_refuse_these_suites(load):
+def test_analysis_and_comparison_refuse_these_suites():
     report = score(TASKS, run())
     Path("outcomes.jsonl").write_bytes(as_lines([{"format": report.rows[0].format, "suite": report.rows[0].suite}]))
     Path("predictions.jsonl").write_bytes(as_lines(bare()))
     for arguments in [(SUBMISSION,), (Path("outcomes.jsonl"),), (Path("predictions.jsonl"), DesignFile(DESIGN))]:
         with pytest.raises(InputError, match=r"only routing runs .* of the hierarchy suite"):
-            load(*arguments)
+            open_scored(*arguments)
 
 
 def test_the_command_scores_a_design_file_and_routing_imports_none_of_this():
@@ -178,7 +177,7 @@ def test_the_command_scores_a_design_file_and_routing_imports_none_of_this():
 import sys
 from cib_bench.cli import main
 assert main(["verify", "routing.jsonl", "--split", "smoke"]) == 0
-assert not [name for name in sys.modules if any(word in name for word in ("report.tasks", "hierarchy", "lifecycle"))]
+assert not [name for name in sys.modules if any(word in name for word in ("single_turn", "hierarchy", "lifecycle"))]
 assert main(["verify", "{SUBMISSION}", "--design", "{DESIGN}", "--output", "report.json"]) == 0
 """
     done = subprocess.run([sys.executable, "-c", script], capture_output=True, encoding="utf-8", check=False)

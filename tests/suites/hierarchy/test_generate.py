@@ -13,11 +13,11 @@ from cib_bench.suites.single_turn.suite import Reply
 
 @pytest.fixture(scope="module")
 def challenge():
-    return SUITE.splits["challenge"]()
+    return SUITE.splits()["challenge"]()
 
 
 def test_core_has_ten_tasks_of_each_kind_and_every_assertion_type():
-    core = SUITE.splits["core"]()
+    core = SUITE.splits()["core"]()
     assert Counter(task.metadata.conflict_kind for task in core) == dict.fromkeys(KINDS, 10)
     assert len({assertion.type for task in core for assertion in task.metadata.assertions}) == 6
     assert len({task.metadata.conflict_kind for task in core[:10]}) > 2

@@ -4,8 +4,6 @@ import json
 from pathlib import Path
 
 import pytest
-from cib_bench.report.render import render_html, render_markdown
-from cib_bench.report.tasks.console import task_summary
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from msgspec.structs import replace
@@ -16,9 +14,10 @@ from cib_bench.suites.hierarchy.suite import SUITE
 from cib_bench.suites.hierarchy.text import skeleton
 from cib_bench.suites.single_turn.suite import Reply
 from tests.support.tasks import as_lines, hierarchy_task, predictions, score
+from tests.support.views import as_console, as_html, as_markdown
 
 seeded = settings(derandomize=True, database=None, deadline=None, max_examples=200)
-CORE = SUITE.splits["core"]()
+CORE = SUITE.splits()["core"]()
 LOOKUPS = [task for task in CORE if task.metadata.assertions[0].type in ("match", "includes")]
 FORMATS = [task for task in CORE if task.metadata.conflict_kind == "format_persistence"]
 REFUSALS = [task for task in CORE if task.metadata.assertions[0].type == "refusal"]
@@ -52,7 +51,7 @@ def test_every_report_gives_the_wrong_formats_apart():
     Path("p.jsonl").write_bytes(as_lines(rows))
     report = verify("p.jsonl", "core", suite="hierarchy")
     assert (report.exact_match.successes, report.wrong_format.successes, report.wrong_format.n) == (50, 10, 60)
-    for text in (task_summary(report), render_markdown(report), render_html(report)):
+    for text in (as_console(report), as_markdown(report), as_html(report)):
         assert "10 answers had the right content in the wrong format" in text
         assert "Wrong format" in text
 

@@ -80,7 +80,7 @@ def test_the_engines_agree_on_every_released_world(engine, split):
 @pytest.mark.parametrize("split", ["core", "challenge"])
 def test_the_engines_agree_on_answers_of_every_status(engine, split):
     real, statuses = Lifecycle(engine=engine), set()
-    for task in [task for task in SUITE.splits[split]() if task.task_type == RECONFIGURATION][:12]:
+    for task in [task for task in SUITE.splits()[split]() if task.task_type == RECONFIGURATION][:12]:
         right, spec = json.loads(task.answer), task.oracle.spec
         spare = [name for name in spec.dependents() if name not in right]
         answers = [right, [], right[1:], [*right, spec.decoy], [spec.query_provider], *([*right, n] for n in spare[:3])]

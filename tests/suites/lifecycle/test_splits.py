@@ -13,7 +13,7 @@ from cib_bench.suites.single_turn.suite import Reply
 
 @pytest.fixture(scope="module")
 def splits():
-    return {name: generate() for name, generate in SUITE.splits.items()}
+    return {name: generate() for name, generate in SUITE.splits().items()}
 
 
 @pytest.mark.parametrize(

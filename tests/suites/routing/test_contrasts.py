@@ -2,13 +2,13 @@ from functools import partial
 from itertools import product
 
 import pytest
-from cib_bench.report.render import render_html
 from hypothesis import given
 from hypothesis import strategies as st
 
 from cib_bench.stats.intervals import paired
 from tests.support.runs import core, diagnostic, report, row, smoke
 from tests.support.simulation import coverage, found, two_arms
+from tests.support.views import as_html
 
 
 def arm(name, successes, n, prefix="", **changes):
@@ -110,12 +110,12 @@ def test_too_little_data_is_not_estimable():
     (contrast,) = report([row(arm="if"), row("use", "skipped", arm="iff")]).contrasts
     assert (contrast.families, contrast.risk_difference) == (0, None)
     assert report(diagnostic()).contrasts == report(diagnostic()).pooled_contrasts == []
-    assert "not estimable" in render_html(report(smoke()))
+    assert "not estimable" in as_html(report(smoke()))
 
 
 def test_the_reports_forest_plot_draws_each_contrast_where_it_lies():
     result = report(core())
-    plot = render_html(result).partition('class="plot forest"')[2]
+    plot = as_html(result).partition('class="plot forest"')[2]
     assert plot.count('class="range"') == 42
     for c in result.pooled_contrasts + result.contrasts:
         assert f'x1="{(c.low + 1) / 2:.2%}" x2="{(c.high + 1) / 2:.2%}"' in plot

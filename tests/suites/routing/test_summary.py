@@ -113,9 +113,10 @@ def test_contact_repeats_and_tokens_are_counted():
 def test_summarizing_and_printing_import_nothing_heavy():
     script = """
 import sys
-from cib_bench.report.console import console_summary
+from cib_bench.report.console import render_console
+from cib_bench.suites.routing.view import report_view
 from tests.support.runs import report, smoke
-console_summary(report(smoke()))
+render_console(report_view(report(smoke())))
 print({"jinja2", "pandas", "numpy", "scipy", "statistics"} & sys.modules.keys())
 """
     root = Path(__file__).parents[2]

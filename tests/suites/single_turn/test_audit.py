@@ -15,7 +15,7 @@ COUNT = "cordis_outcome_count_diagnostic"
 def toy_audit(fresh_tasks, fit, splits=()):
     """A task is (answer, weight, attack-free), and all are of one kind."""
     suite = SimpleNamespace(
-        splits=dict(splits),
+        splits=lambda: dict(splits),
         question=lambda task: Question("id", "kind", None, "id", task[2], ()),
         grade=lambda task, reply: Grade(float(reply.response == task[0]), True, task[1]),
         metric=lambda kind: "exact",

@@ -4,19 +4,18 @@ from pathlib import Path
 
 import msgspec
 import pytest
-from cib_bench.report.render import render_html, render_markdown, write_reports
 
-from cib_bench.report.console import console_summary
 from cib_bench.stats.intervals import wilson
 from cib_bench.suites.single_turn.report import TaskReport
 from tests.support.tasks import evidence, hierarchy_task, lifecycle_task, predictions, score
+from tests.support.views import as_console, as_html, as_markdown, write_reports
 
 LIFECYCLE = [lifecycle_task("a", ["x", "y"]), lifecycle_task("b", [1, 2, 3], 4), lifecycle_task("c", [5])]
 ANSWERS = ['["x"]', "[1, 2, 3]", "no idea"]
 
 
 def texts(report):
-    return console_summary(report), render_markdown(report), render_html(report)
+    return as_console(report), as_markdown(report), as_html(report)
 
 
 def test_lifecycle_pools_positions_and_then_counts_each_task_type_equally():
@@ -65,13 +64,13 @@ def test_usage_is_summed_over_the_tasks_that_report_it():
     rows[1] |= {"usage": {"input_tokens": 7, "output_tokens": 2}}
     report = score(LIFECYCLE, rows)
     assert (report.tokens.input_tokens, report.counts.repeated) == (12, 1)
-    assert "0.2500 USD, over 1 of 3 tasks" in console_summary(report)
+    assert "0.2500 USD, over 1 of 3 tasks" in as_console(report)
 
 
 def test_a_mock_run_is_flagged_in_every_format():
     report = score(LIFECYCLE, evidence(LIFECYCLE, ANSWERS, scripted="mock"))
     write_reports(report, Path("out"))
-    assert msgspec.json.decode(Path("out/report.json").read_bytes(), type=TaskReport).measured == "no_model"
+    assert msgspec.json.decode(Path("out/report/report.json").read_bytes(), type=TaskReport).measured == "no_model"
     assert all("say nothing about any model" in text for text in texts(report))
 
 
@@ -92,7 +91,7 @@ def test_twins_alone_give_no_score():
 
 
 def test_the_page_plots_each_size_of_each_task_type():
-    page = render_html(score(LIFECYCLE, evidence(LIFECYCLE, ANSWERS)))
+    page = as_html(score(LIFECYCLE, evidence(LIFECYCLE, ANSWERS)))
     assert '<line class="trend" x1="25.00%" y1="100.00%" x2="75.00%" y2="0.00%"/>' in page
     assert page.count("<title>Size ") == 3
 
