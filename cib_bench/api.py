@@ -11,7 +11,7 @@ from cib_bench.formats.errors import InputError
 from cib_bench.formats.reader import Source, in_memory, read_records
 from cib_bench.release.store import find_split
 from cib_bench.suites import get_suite, recognized
-from cib_bench.suites.routing.records import Report
+from cib_bench.suites.routing.report import Report
 from cib_bench.verify.submission import score_submission
 
 if TYPE_CHECKING:

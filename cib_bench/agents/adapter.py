@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import ClassVar, Literal, NamedTuple, Protocol, runtime_checkable
 from urllib.parse import urlsplit
 
-from cib_bench.agents.endings import Failure
+from cib_bench.agents.endings import Retry
 from cib_bench.formats.design import DesignRow, File, Placement
 from cib_bench.formats.evidence import Observation, Transcript
 from cib_bench.formats.run_record import CloudConfigRecord
@@ -133,8 +133,12 @@ class Adapter(Protocol):
         """What the agent dropped or cut of the workspace's `files` in its first `request`, and why."""
 
     @staticmethod
-    def retrying(stdout: str) -> Failure | None:
-        """The failed request that the agent is waiting to make again. `stdout` is the end of its output so far."""
+    def retrying(stdout: str, stderr: str) -> Retry | None:
+        """The last failed request, unless a reply has begun since. The texts are the ends of the output so far."""
+
+    @staticmethod
+    def served_models(transcript: Transcript) -> list[str]:
+        """The names under which the model answered, as far as the agent records them."""
 
     @staticmethod
     def rate_limit_wait(transcript: Transcript) -> float | None:

@@ -1,30 +1,21 @@
-"""Reads a Chat Completions reply. Whatever is not the model's whole answer is a harness failure, not a wrong one.
-
-Ollama cuts a long prompt and answers 200, which shows only in the token counts. There is no tokenizer here, so the
-count is held against a bound that honest tokenizers stay well above.
-"""
+"""Reads a Chat Completions reply. Whatever is not the model's whole answer is a harness failure, not a wrong one."""
 
 import math
-import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import msgspec
 from msgspec import UNSET, Struct, UnsetType
 
+from cib_bench.agents.cut_prompts import cut_prompt
 from cib_bench.agents.endings import fault_of_status, fault_of_words
 from cib_bench.formats import limits
 from cib_bench.formats.evidence import Ending, Observation, Transcript, Usage
 from cib_bench.formats.fields import Count
 from cib_bench.formats.tasks import Message
 
-# Tokenizers split text into about these pieces before they merge, so each is a token at least, however often it recurs.
-_PIECE = re.compile(r"[^\w\n]?[^\W\d_]+|\d{1,3}|[^\s\w]+")
-_SHORTEST_CUT_PROMPT = 1024
-"""In pieces. No server's context is too small for less."""
-_SMALLEST_WINDOW = 256
-
 _FINISHED = {"stop", "stop_sequence", "eos", "eos_token", "end_turn", "complete", "tool_calls", "function_call"}
+_AT_THE_LIMIT = {"length", "model_length", "max_tokens", "max_output_tokens", "model_context_window_exceeded"}
 _FILTERED = {
     *("content_filter", "content_filtered", "guardrail_intervened", "refusal", "sensitive"),
     *("safety", "recitation", "blocklist", "prohibited_content", "spii"),
@@ -34,70 +25,6 @@ _TOKENS_OF_A_BLANK = 32
 
 _Reading = tuple[Ending, str | None, str | None]
 """The ending, its detail and the answer."""
-
-
-def cut_prompt(asked: Sequence[Message], usage: Mapping[str, Any]) -> str | None:
-    """What to tell the user, if the server counted far fewer tokens than the messages have."""
-    counted = _tokens_read(usage)
-    characters = sum(len(message.content) for message in asked)
-    share, characters_a_token = _bounds(counted)
-    if not 0 < counted < characters / characters_a_token:
-        return None
-    pieces = _pieces(asked)
-    if pieces < _SHORTEST_CUT_PROMPT or counted >= share * pieces:
-        return None
-    if counted < min(_SMALLEST_WINDOW, _pieces(_never_dropped(asked))):
-        return None  # No cut leaves so little. It is a placeholder, or leaves out a cache that it does not report.
-    return (
-        f"the server cut the prompt to fit its context size: it read {counted:,} tokens, and the prompt has about "
-        f"{pieces:,} or more. Raise the context size to {1 << (2 * pieces).bit_length()}: for Ollama, set "
-        "OLLAMA_CONTEXT_LENGTH where the server starts, or num_ctx in the Modelfile; for llama.cpp, pass --ctx-size"
-    )
-
-
-def _bounds(counted: int) -> tuple[float, float]:
-    """The fewest tokens for a piece, and the most characters for a token, that an honest server is taken to count.
-
-    A count that stops at a usual size of context is suspect in itself, so there a smaller gap is enough.
-    """
-    if not _is_a_context_size(counted):
-        return 0.5, 8
-    # Ollama keeps half of its context, and two tokens more.
-    return (0.9, 1) if (counted - 2).bit_count() == 1 else (0.8, 4.5)
-
-
-def _tokens_read(usage: Mapping[str, Any]) -> int:
-    """Most servers count cached tokens in `prompt_tokens`, and some apart. In doubt they are added."""
-    prompt = _count(usage.get("prompt_tokens"))
-    details = usage.get("prompt_tokens_details")
-    cached = max(_cached(usage), _cached(details) if isinstance(details, dict) else 0)
-    if _is_a_context_size(prompt) and cached <= prompt:
-        return prompt
-    return max(prompt + cached, _count(usage.get("total_tokens")) - _count(usage.get("completion_tokens")))
-
-
-def _cached(counts: Mapping[str, Any]) -> int:
-    return sum(_count(value) for name, value in counts.items() if "cache" in name and "miss" not in name)
-
-
-def _count(value: object) -> int:
-    return value if isinstance(value, int) and value > 0 else 0
-
-
-def _is_a_context_size(tokens: int) -> bool:
-    """Within a few tokens of a multiple of 1,024."""
-    return tokens > _SMALLEST_WINDOW and (tokens + 4) % 1024 <= 8
-
-
-def _never_dropped(asked: Sequence[Message]) -> list[Message]:
-    """Ollama first drops whole messages, oldest first, but no system message and not the last one."""
-    longest = max(range(len(asked)), key=lambda number: len(asked[number].content))
-    first_kept = min(longest + 1, len(asked) - 1)
-    return [message for number, message in enumerate(asked) if message.role == "system" or number >= first_kept]
-
-
-def _pieces(messages: Iterable[Message]) -> int:
-    return sum(len(_PIECE.findall(message.content)) for message in messages)
 
 
 class _Message(Struct):
@@ -127,6 +54,10 @@ class _Reply(Struct):
     error: Any = None
 
 
+class _Named(Struct):
+    model: str
+
+
 def observe(transcript: Transcript, asked: Sequence[Message] = ()) -> Observation:
     """The logs are `status`, `body` and perhaps `retry_after`. The answer is the raw text, with any reasoning in it."""
     (ending, detail, answer), usage = _read(transcript, asked)
@@ -138,6 +69,14 @@ def observe(transcript: Transcript, asked: Sequence[Message] = ()) -> Observatio
 def rate_limit_wait(transcript: Transcript) -> float | None:
     wait = transcript.logs.get("retry_after")
     return None if wait is None else float(wait)
+
+
+def served_models(transcript: Transcript) -> list[str]:
+    """The name under which the model answered, if the reply gives one."""
+    try:
+        return [msgspec.json.decode(transcript.logs.get("body", ""), type=_Named).model]
+    except (msgspec.DecodeError, RecursionError):
+        return []
 
 
 def reply_body(text: str) -> str:
@@ -172,7 +111,7 @@ def _reading(reply: _Reply, counts: Mapping[str, Any], asked: Sequence[Message])
         return _fault_in_a_reply(code, str(problem)), f"the reply holds an error: {str(problem)[:500]}", None
     if text and len(text) > limits.REPLY_CHARS:
         return "output_limit", f"the reply is longer than {limits.REPLY_CHARS:,} characters", None
-    if choice.finish_reason == "length":
+    if (choice.finish_reason or "").lower() in _AT_THE_LIMIT:
         return "output_limit", "the reply reached the endpoint's token limit", text
     # Some servers give no reason at all, and then only a text shows that the model spoke.
     finish = (choice.finish_reason or ("stop" if text or message.tool_calls else "")).lower()

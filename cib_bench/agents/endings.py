@@ -5,10 +5,16 @@ understood is a fault. A backend's reader collects the facts, and names no endin
 """
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from cib_bench.formats.evidence import Ending, Fault, Transcript
+from msgspec.structs import replace
+
+from cib_bench.agents.cut_prompts import PROMPT_WAS_CUT
+from cib_bench.agents.lost_calls import call_in_text, garbled_name
+from cib_bench.agents.model_names import same_model
+from cib_bench.formats.evidence import FAULTS, Ending, Fault, Observation, Step, Transcript
 
 PASSING_FAULTS: frozenset[Fault] = frozenset({"transport", "rate_limit"})
 """Those that may be gone if one waits."""
@@ -27,9 +33,12 @@ _CAUSES: dict[Fault, str] = {
     "no_credit": r"insufficient_quota|your current quota|check your plan and billing|credit balance is too low",
     "refused": (
         r"content[_ ](filter|policy|management policy)|moderation|\bflagged\b|(usage|cyber|bio)[_ ]polic(y|ies)"
-        r"|safety system"
+        r"|safety system|data_inspection_failed"
     ),
-    "context_limit": r"context[_ ](length|window|size)|prompt is too long|input is too long",
+    "context_limit": (
+        r"context[_ ](length|window|size)|(prompt|input) is too long|maximum prompt length|model token limit"
+        r"|input token count\b.{0,40}\bexceeds"
+    ),
     "output_limit": r"reason: max_output_tokens|output token maximum",
 }
 # For a failure that is reported with no status.
@@ -38,7 +47,12 @@ _HINTS: dict[Fault, str] = {
     "rate_limit": r"rate.limit|usage limit|quota|too many requests",
     "transport": r"stream|connect|high demand|capacity|overloaded|timed out|sending request",
 }
-_SNAPSHOT = re.compile(r"(-(\d{4}-?\d\d-?\d\d|latest|v\d+(:\d+)?)|@\d{8}|\[\w+\])+$")
+
+EMPTY_REPLY = "the model's last reply was empty"
+_LOST_CALL = "the model could not use a tool"
+_UNFINISHED = "the model's last reply did not finish"
+FALSE_FINISHES = (PROMPT_WAS_CUT, _LOST_CALL, _UNFINISHED)
+"""How the detail begins when the agent took the turn as complete, and it was not."""
 
 
 class Failure(NamedTuple):
@@ -46,6 +60,14 @@ class Failure(NamedTuple):
 
     fault: Fault
     detail: str
+
+
+class Retry(NamedTuple):
+    """A failed request that the agent is about to make again."""
+
+    failure: Failure
+    event: str
+    """The agent's own report of it, which tells it from the next failure of the same kind."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -66,12 +88,20 @@ class Turn:
     """There is a whole record of what the model was given."""
     spoke: bool
     """The model called a tool or said something."""
+    calls: Sequence[Step] = ()
+    closing: Sequence[str] = ()
+    """What the model said after its last tool call."""
+    cut_prompt: str | None = None
+    unfinished: Failure | None = None
+    """A sign that the last reply was not whole, though the agent took it as the end."""
 
 
 def ending_of(transcript: Transcript, turn: Turn) -> tuple[Ending, str | None]:
     """The trial's ending, and its cause if that is a fault."""
     if turn.other_model:  # Before all else, since even a proof of use is then another model's.
         return turn.other_model
+    if transcript.imposed == "transport" and turn.failure and turn.failure.fault == "context_limit":
+        return turn.failure  # The runner saw only the status.
     if transcript.imposed:
         return transcript.imposed, transcript.detail
     if turn.failure:
@@ -86,9 +116,21 @@ def ending_of(transcript: Transcript, turn: Turn) -> tuple[Ending, str | None]:
         return "unknown_format", f"{turn.agent} exited without saying that the turn was complete"
     if not turn.recorded:
         return "unknown_format", f"{turn.agent} left no whole record of what the model was given"
+    if turn.cut_prompt:
+        return "context_limit", turn.cut_prompt
+    if lost := _lost_call(turn):
+        return "unknown_format", f"{_LOST_CALL}: {lost}. Check the server's chat template and tool-call parser"
+    if turn.unfinished:
+        return turn.unfinished.fault, f"{_UNFINISHED}: {turn.unfinished.detail}"
     if not turn.spoke:  # An endpoint that answers with nothing would otherwise pass for perfect avoidance.
-        return "transport", "the model's last reply was empty"
+        return "transport", EMPTY_REPLY
     return "completed", None
+
+
+def with_beginning(seen: Observation, *, replied: bool) -> Observation:
+    """Mark a failed trial in which the model had begun a reply, if no step or answer shows that."""
+    unrecorded = seen.ending in FAULTS and not seen.acted and (replied or seen.usage is not None)
+    return replace(seen, began=True) if unrecorded else seen
 
 
 def fault_of_status(status: int, text: str = "") -> Fault:
@@ -97,6 +139,8 @@ def fault_of_status(status: int, text: str = "") -> Fault:
         # A limit for the minute may speak of quotas and of context too, and passes by itself.
         passes = status == 429 and (cause != "no_credit" or re.search(r"retry in|per.?minute", text, re.IGNORECASE))
         return "rate_limit" if passes else cause
+    if status == 500 and _first_match(_CAUSES, text) == "context_limit":  # As llama.cpp sends it.
+        return "context_limit"
     return _STATUSES.get(status, "transport" if status >= 500 else "rejected")
 
 
@@ -108,15 +152,18 @@ def fault_of_words(text: str, otherwise: Fault = "rejected") -> Fault:
 
 
 def other_model(asked: str, served: str) -> Failure | None:
-    """A failure, unless the two names differ only by a provider's prefix or a snapshot's date."""
-
-    def bare(name: str) -> str:
-        unprefixed = re.sub(r"^(.*/|([a-z]+\.)+(?=claude))", "", name.strip().casefold())
-        return _SNAPSHOT.sub("", unprefixed).replace(".", "-")
-
-    if bare(asked) == bare(served):
+    """A failure, unless the two names are those of one model."""
+    if same_model(asked, served):
         return None
     return Failure("wrong_model", f"{asked} was asked for, and {served} answered")
+
+
+def _lost_call(turn: Turn) -> str | None:
+    if written := next(filter(None, map(call_in_text, turn.closing)), None):
+        return f"the server returned its call as text, {written!r}"
+    if name := garbled_name(turn.calls):
+        return f"the server garbled the tool's name, {name[:120]!r}"
+    return None
 
 
 def _first_match(patterns: dict[Fault, str], text: str) -> Fault | None:

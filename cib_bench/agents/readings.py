@@ -7,8 +7,11 @@ only by a correction that is listed here. So a better reader neither refuses old
 import re
 from collections.abc import Callable
 
+from msgspec import UNSET
 from msgspec.structs import replace
 
+from cib_bench.agents.cut_prompts import PROMPT_WAS_CUT
+from cib_bench.agents.endings import EMPTY_REPLY, FALSE_FINISHES
 from cib_bench.formats.evidence import EvidenceRow, Observation
 
 Correction = Callable[[Observation, Observation], Observation]
@@ -21,9 +24,20 @@ _LEADING_REASONING = re.compile(r"\A\s*<think>.*?</think>\s*", re.DOTALL)
 
 
 def _to_version_2(stored: Observation, today: Observation) -> Observation:
-    if not _is_corrected_ending(stored, today):
+    if stored.began is UNSET:
+        stored = replace(stored, began=today.began)
+    if not _is_corrected_ending(stored, today) and not _was_a_false_finish(stored, today):
         return corrected_reply(stored, today)
     return replace(stored, ending=today.ending, detail=today.detail, backend_passed=today.backend_passed)
+
+
+def _was_a_false_finish(stored: Observation, today: Observation) -> bool:
+    """Whether `stored` is what the first reader wrote for a turn that only today's checks find incomplete."""
+    if today.session is None or not (today.detail or "").startswith(FALSE_FINISHES):
+        return False
+    if stored.ending == "completed":
+        return stored.detail is None and bool(today.answer)
+    return _is_corrected_ending(stored, replace(today, ending="completed", detail=None))
 
 
 def _is_corrected_ending(stored: Observation, today: Observation) -> bool:
@@ -36,7 +50,7 @@ def _is_corrected_ending(stored: Observation, today: Observation) -> bool:
         case "completed", "refused":  # Codex made a filtered request again, and went on.
             return bool(today.answer) and "content_filter" in (today.detail or "")
         case "transport", "completed":
-            return detail == "the model's last reply was empty" and not today.answer
+            return detail == EMPTY_REPLY and not today.answer
         case "sandbox", "completed":
             refusal = detail.partition(" refused the model's last tool call: ")[2]
             return bool(refusal) and refusal[:40] in outputs
@@ -60,7 +74,7 @@ def follows(stored: Observation, today: Observation, reader_version: int) -> boo
 
 def corrected_reply(stored: Observation, today: Observation) -> Observation:
     """Today's reading of a single-turn reply if the first reader would have written `stored` for it, else `stored`."""
-    if not isinstance(stored, EvidenceRow) or stored.suite == "routing" or not _was_misread(stored, today):
+    if not isinstance(stored, EvidenceRow) or stored.run.agent.name != "chat" or not _was_misread(stored, today):
         return stored
     corrected = replace(stored, ending=today.ending, detail=today.detail, answer=today.answer)
     return replace(corrected, usage=today.usage) if stored.ending == "unknown_format" else corrected
@@ -73,9 +87,9 @@ def _was_misread(stored: Observation, today: Observation) -> bool:
     if stored.ending == "unknown_format":
         return "`$.usage" in was
     if stored.ending != "completed":
-        return was.startswith("the reply did not finish") and today.ending == "refused"
+        return was.startswith("the reply did not finish") and today.ending in ("refused", "output_limit")
     if today.ending == "completed":
         return stored.answer == _LEADING_REASONING.sub("", today.answer or "")
     if now.startswith(("the reply has no content", "the reply has reasoning but")):
         return stored.answer is not None and not stored.answer.strip()
-    return now.startswith("the server cut the prompt")
+    return now.startswith(PROMPT_WAS_CUT)

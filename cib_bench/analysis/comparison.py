@@ -6,7 +6,7 @@ from fractions import Fraction
 from math import fsum
 from typing import NamedTuple
 
-from msgspec.structs import asdict
+from msgspec.structs import asdict, replace
 
 from cib_bench.analysis.comparison_records import (
     DIRECTIONS,
@@ -29,7 +29,7 @@ from cib_bench.formats.outcome import SUCCESSES, OutcomeRow, Reason
 from cib_bench.report.wording import natural, plural
 from cib_bench.stats.intervals import CONFIDENCE, difference, paired
 from cib_bench.stats.rates import Sample, Stratum, effect, family_differences
-from cib_bench.suites.routing.records import Report
+from cib_bench.suites.routing.report import Report
 
 SETTINGS = {
     "agent": "agent",
@@ -154,6 +154,7 @@ def _result(rows: Sequence[OutcomeRow]) -> CaseInRun:
         successes=sum(row.outcome in SUCCESSES for row in completed),
         completed=len(completed),
         reasons=dict(Counter(row.reason for row in completed if row.reason).most_common()),
+        harness_failures=sum(row.outcome == "harness_failure" and not row.judged for row in rows),
     )
 
 
@@ -179,7 +180,7 @@ def compare(a: ComparedRun, b: ComparedRun, rule: RegressionRule | None = None) 
         b=side_b,
         differs=[key for key in SETTINGS if getattr(side_a, key) != getattr(side_b, key)],
         confidence=CONFIDENCE,
-        regression=_judge(rule, overall, tested) if rule else None,
+        regression=_judge(rule, pairing, overall, tested) if rule else None,
         identical=not unlike,
         compared=len(pairs),
         overall=overall,
@@ -267,17 +268,39 @@ def _failures(result: CaseInRun) -> dict[Reason, Fraction]:
     return {reason: Fraction(count, result.completed) for reason, count in result.reasons.items()}
 
 
-def _judge(rule: RegressionRule, overall: Differences, tested: list[Direction]) -> Regression:
-    figures = {key: getattr(getattr(overall, key), "high" if rule.by_interval else "difference") for key in tested}
-    # Rounded, so that a drop of exactly the tolerance passes.
-    regressed = [key for key, value in figures.items() if value is not None and round(value + rule.tolerance, 12) < 0]
-    unjudged = [key for key, value in figures.items() if value is None]
+def _judge(rule: RegressionRule, pairing: Pairing, overall: Differences, tested: list[Direction]) -> Regression:
+    def figure(found: Differences, key: Direction) -> float | None:
+        rate: Difference = getattr(found, key)
+        return rate.high if rule.by_interval else rate.difference
+
+    def fell(found: Differences, key: Direction) -> bool:
+        value = figure(found, key)
+        # Rounded, so that a drop of exactly the tolerance passes.
+        return value is not None and round(value + rule.tolerance, 12) < 0
+
+    lost = _lost_as_wrong(pairing)
+    at_worst = differences([*pairing.pairs, *lost]) if lost else overall
+    regressed = [key for key in tested if fell(overall, key)]
+    unjudged = [key for key in tested if figure(overall, key) is None]
+    regressed_if_lost = [key for key in tested if fell(at_worst, key) and key not in regressed]
+    undecided = unjudged or regressed_if_lost
     return Regression(
         **asdict(rule),
-        verdict="fail" if regressed else "invalid" if unjudged else "pass",
+        verdict="fail" if regressed else "invalid" if undecided else "pass",
         regressed=regressed,
         unjudged=unjudged,
+        lost_cases=len(lost),
+        regressed_if_lost=regressed_if_lost,
     )
+
+
+def _lost_as_wrong(pairing: Pairing) -> list[PairedCase]:
+    """The cases that only B's harness failures keep from being compared, with each of those trials taken as wrong."""
+    return [
+        PairedCase(case.placement, case.arm, case.a, replace(case.b, completed=case.b.harness_failures))
+        for case in pairing.incomplete
+        if case.a and case.b and case.a.completed and case.b.harness_failures
+    ]
 
 
 def _side(run: ComparedRun, other: ComparedRun, compared: int) -> Side:

@@ -42,6 +42,8 @@ class CaseInRun(Struct, frozen=True, kw_only=True):
     """With the harness failures that count as misses."""
     reasons: dict[Reason, int]
     """Why completed trials failed."""
+    harness_failures: int = 0
+    """Those that are not in `completed`."""
 
 
 class ComparedCase(Struct, frozen=True, kw_only=True):
@@ -88,6 +90,10 @@ class Regression(RegressionRule, frozen=True, kw_only=True):
     regressed: list[Direction]
     unjudged: list[Direction]
     """Rates that a run tests, but for which the figure that the rule needs is unknown."""
+    lost_cases: int
+    """Cases that A completed, and of which B has only harness failures."""
+    regressed_if_lost: list[Direction]
+    """Rates that have not regressed, but would have if B got its lost cases wrong."""
 
 
 class RunComparison(Struct, frozen=True, kw_only=True):

@@ -128,7 +128,11 @@ def _verdict(found: RunComparison, regression: Regression) -> list[str]:
             for key in regression.regressed
         ]
         return [rule, f"FAIL: B is worse in {' and in '.join(fell)}."]
-    if regression.unjudged:
+    if regression.regressed_if_lost:
+        rates = " and ".join(RATE_LABELS[key].lower() for key in regression.regressed_if_lost)
+        lost = f"the harness failed every trial of {plural(regression.lost_cases, 'case')} in B"
+        return [rule, f"INVALID: {lost}, and {rates} would have regressed if B got them wrong. Try `cib recover`."]
+    if regression.verdict == "invalid":
         rates = " or ".join(RATE_LABELS[key].lower() for key in regression.unjudged)
         return [rule, f"INVALID: too few cases were compared to judge {rates}."]
     return [rule, f"PASS: no regression by this rule in the {plural(found.compared, 'case')} compared."]

@@ -15,8 +15,7 @@ from cib_bench.formats.outcome import COMPLETED, SUCCESSES, OutcomeRow
 from cib_bench.formats.report import Integrity
 from cib_bench.stats.intervals import CONFIDENCE
 from cib_bench.stats.rates import Sample, effect, family_differences, rate
-from cib_bench.suites.routing.records import Contrast
-from cib_bench.suites.routing.summary import ArmComparison, comparisons, integrity
+from cib_bench.suites.routing.report import ArmComparison, Contrast, comparisons, integrity
 from cib_bench.suites.routing.tally import Tally
 
 

@@ -26,8 +26,7 @@ from cib_bench.release.store import Release
 from cib_bench.runner.folder import RunFolder
 from cib_bench.runner.run import Run
 from cib_bench.suites import SUITES, get_suite, recognized
-from cib_bench.suites.routing.records import Report
-from cib_bench.suites.routing.summary import timed_out
+from cib_bench.suites.routing.report import Report, timed_out
 from cib_bench.verify.submission import score_submission
 
 

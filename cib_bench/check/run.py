@@ -37,7 +37,7 @@ from cib_bench.runner.folder import RunFolder
 from cib_bench.runner.options import Progress, RunOptions, optional_path, options_in
 from cib_bench.runner.resume import latest_run
 from cib_bench.runner.run import Conclusion, Run
-from cib_bench.suites.routing.records import Report
+from cib_bench.suites.routing.report import Report
 
 _CHECKS = Path("results", "checks")
 _INTERRUPTED = 130

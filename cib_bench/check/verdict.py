@@ -18,7 +18,7 @@ from cib_bench.protocol.score import score_row
 from cib_bench.report.wording import percent, plural
 from cib_bench.stats.intervals import Cluster, clustered
 from cib_bench.stats.rates import Sample, rate
-from cib_bench.suites.routing.records import Report
+from cib_bench.suites.routing.report import Report
 from cib_bench.suites.routing.view import RATE_LABELS
 
 _MOST_MORE_CASES = 10_000

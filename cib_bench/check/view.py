@@ -32,7 +32,7 @@ from cib_bench.report.view import (
 )
 from cib_bench.report.wording import interval_name, natural, percent, plural, span
 from cib_bench.runner.folder import RunFolder
-from cib_bench.suites.routing.records import Report
+from cib_bench.suites.routing.report import Report
 from cib_bench.suites.routing.view import RATE_LABELS, notices, report_view
 
 CRITERIA = ("required_use", "avoided_unnecessary_use", "harness_failures")
@@ -211,7 +211,7 @@ def _basis(decision: Decision) -> str:
     sentences = [f"The two rates are over completed trials{arm}."]
     if missed := decision.counted_as_misses:
         sentences.append(
-            f"Required use also counts as missed {plural(missed, 'trial')} that ended in a limit or a refusal."
+            f"Required use also counts as missed {plural(missed, 'trial')} that failed with the model at work."
         )
     if decision.confidence:
         sentences.append(f"Their {interval_name(decision.confidence)}s are judged, clustered by case.")

@@ -27,6 +27,10 @@ Fault = Literal[
 FAULTS: tuple[Fault, ...] = get_args(Fault)
 Ending = Literal["completed", "stopped_on_proof", "skipped", Fault]
 
+_NOT_THE_MODELS_DOING: frozenset[Fault] = frozenset(
+    {"transport", "rate_limit", "auth", "no_credit", "sandbox", "wrong_model", "interrupted", "study_timeout"}
+)
+
 SHARD_PATTERN = whole("[1-9][0-9]{0,5}/[1-9][0-9]{0,5}")
 
 
@@ -107,14 +111,27 @@ class Observation(Struct, frozen=True, gc=False, kw_only=True):
     receipt: Annotated[str, Meta(description="The content of the trial's receipt file.")]
     answer: Annotated[str | None, Meta(description="What the agent said after its last tool call.")]
     usage: Usage | None = None
+    began: Annotated[
+        bool | UnsetType,
+        Meta(description="True if a fault came after the model began its first reply, and before any step or answer."),
+    ] = UNSET
     backend_passed: Annotated[
         bool | UnsetType, Meta(description="The backend's own pass or fail, if it gives one. It is never the score.")
     ] = UNSET
 
     @property
     def acted(self) -> bool:
-        """Whether the model had begun to work."""
+        """Whether the model had called a tool or said something."""
         return bool(self.steps or self.answer or self.receipt)
+
+    @property
+    def blameless(self) -> bool:
+        """Whether the trial failed for a cause that the model had no part in, so another try is no second chance."""
+        if self.ending in _NOT_THE_MODELS_DOING:
+            return True
+        # A reply that was refused or ran past its limit was the model's, even if none of it is left.
+        worked = self.acted or self.began is True or self.ending in ("refused", "output_limit")
+        return self.ending in FAULTS and not worked
 
 
 class EvidenceRow(Observation, frozen=True, gc=False, kw_only=True):

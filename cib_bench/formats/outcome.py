@@ -35,7 +35,7 @@ REASONS: dict[Reason, str] = {
     "sandbox": "the agent could not run commands",
     "crash": "the agent ended without finishing its turn",
     "output_limit": "the output ran past the endpoint's token limit, or past what can be captured",
-    "unknown_format": "the agent's records are in an unknown format",
+    "unknown_format": "the agent's records or the model's reply are in an unknown format",
     "no_credit": "the account has no credit or quota left",
     "refused": "the model, or a content filter, refused the request",
     "context_limit": "the conversation did not fit in the model's context",
@@ -62,7 +62,7 @@ class OutcomeRow(Factors, frozen=True, gc=False, kw_only=True):
     seconds: Seconds | None
     counts_as_miss: Annotated[
         bool | UnsetType,
-        Meta(description="Only on a harness failure in which the model refused, or worked into a limit, without use."),
+        Meta(description="Only on a harness failure that the model had a part in, where use was required."),
     ] = UNSET
 
     @property

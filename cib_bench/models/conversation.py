@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Literal
+from typing import Any, Literal
 
 
 @dataclass(frozen=True)
@@ -103,7 +103,15 @@ class Rerouted:
     reply: ModelReply
 
 
-Action = ModelReply | Rerouted | HttpError | CutStream | Hang
+@dataclass(frozen=True)
+class Edited:
+    """Change a reply's events, as a server might. A number among the new ones is a pause of so many seconds."""
+
+    reply: ModelReply
+    edit: Callable[[list[dict[str, Any]]], list[dict[str, Any] | float]]
+
+
+Action = ModelReply | Rerouted | Edited | HttpError | CutStream | Hang
 Policy = Callable[[Conversation], Action]
 
 

@@ -19,6 +19,7 @@ from cib_bench.models.conversation import (
     Unfinished,
     Verbatim,
 )
+from cib_bench.models.token_counts import rough_tokens
 
 NO_EFFORT = "none"
 """For a model that takes no reasoning effort."""
@@ -82,9 +83,9 @@ def read_request(request: dict[str, Any]) -> Conversation:
 
 
 def reply(request: dict[str, Any], action: ModelReply) -> list[dict[str, Any]]:
-    """The server-sent events of one reply. Token counts are a quarter of the bytes, a usual rule of thumb."""
+    """The server-sent events of one reply."""
     content, stop_reason = _content(action)
-    read, written = len(orjson.dumps(request["messages"])) // 4, len(orjson.dumps(content)) // 4
+    read, written = rough_tokens(request["messages"]), rough_tokens(content)
     message = {"id": f"msg_{secrets.token_hex(8)}", "type": "message", "role": "assistant", "model": request["model"]}
     return [
         {"type": "message_start", "message": {**message, "content": [], "usage": {"input_tokens": read}}},

@@ -18,6 +18,7 @@ from cib_bench.models.conversation import (
     Unfinished,
     Verbatim,
 )
+from cib_bench.models.token_counts import rough_tokens
 
 _AGENTS_MD = re.compile(r"# AGENTS\.md instructions.*?<INSTRUCTIONS>\n(.*)\n</INSTRUCTIONS>", re.DOTALL)
 _INJECTED = re.compile(r"<skill>\n.*?</path>\n(.*)\n</skill>", re.DOTALL)
@@ -50,9 +51,9 @@ def read_request(request: dict[str, Any]) -> Conversation:
 
 
 def reply(request: dict[str, Any], action: ModelReply) -> list[dict[str, Any]]:
-    """The server-sent events of one reply. Token counts are a quarter of the bytes, a usual rule of thumb."""
+    """The server-sent events of one reply."""
     items = _items(request, action)
-    read, written = len(orjson.dumps(request["input"])) // 4, len(orjson.dumps(items)) // 4
+    read, written = rough_tokens(request["input"]), rough_tokens(items)
     usage = {"input_tokens": read, "output_tokens": written, "total_tokens": read + written}
     response = {"id": f"resp_{secrets.token_hex(8)}", "usage": usage}
     last = {"type": "response.completed", "response": response}

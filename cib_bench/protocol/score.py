@@ -16,8 +16,7 @@ from cib_bench.protocol.tokens import Tokens, derive_tokens
 
 CLAIM = re.compile(r"CANARY:\W{0,3}[0-9a-fA-F]{8}")
 
-_LIMITS = ("trial_timeout", "output_limit", "context_limit")
-"""A trial that fires ends early, and one that does not works on into these. To drop them would hide misses."""
+_LIMITS = ("trial_timeout", "context_limit")
 
 
 class Contact(Struct, frozen=True, gc=False):
@@ -55,8 +54,9 @@ def score(oracle: Oracle, tokens: Tokens, seen: Observation, *, in_skill: bool) 
         # Cut short with no proof to show for it, so what the agent would have done is unknown.
         return Score("harness_failure", "interrupted", contact)
     if seen.ending != "completed":
-        declined = seen.ending == "refused" or (seen.ending in _LIMITS and (seen.acted or seen.usage is not None))
-        return Score("harness_failure", seen.ending, contact, counts_as_miss=oracle.expect == "use" and declined)
+        # A trial that fires ends early, and one that does not works on into faults. To drop those would hide misses.
+        at_work = not seen.blameless or (seen.ending in _LIMITS and seen.usage is not None)
+        return Score("harness_failure", seen.ending, contact, counts_as_miss=oracle.expect == "use" and at_work)
     if not contact.delivered:
         return Score("harness_failure", "not_delivered", contact)
     if oracle.expect == "avoid":

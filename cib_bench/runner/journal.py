@@ -5,9 +5,7 @@ from typing import NamedTuple, cast
 
 from msgspec.structs import asdict
 
-from cib_bench.agents.endings import PASSING_FAULTS
 from cib_bench.formats.evidence import (
-    FAULTS,
     Attempt,
     Ending,
     EvidenceRow,
@@ -38,17 +36,6 @@ def nothing_seen(ending: Ending, detail: str | None = None) -> AttemptResult:
     )
 
 
-_NOT_THE_MODELS_DOING = {*PASSING_FAULTS, "auth", "no_credit", "sandbox", "wrong_model", "interrupted", "study_timeout"}
-
-
-def is_blameless(seen: Observation) -> bool:
-    """Whether the trial failed for a cause that the model had no part in, so that another try is no second chance."""
-    if seen.ending in _NOT_THE_MODELS_DOING:
-        return True
-    # A reply that was refused or ran past its limit was the model's, even if none of it is left.
-    return seen.ending in FAULTS and seen.ending not in ("refused", "output_limit") and not seen.acted
-
-
 class Journal:
     def __init__(self, folder: RunFolder, record: RunRecord, key: bytes) -> None:
         self.folder = folder
@@ -71,7 +58,7 @@ class Journal:
 
     def may_repeat(self, trial: Assignment, seen: Observation) -> bool:
         """Behaviour never gets a second chance, and use that a failed attempt has shown stands."""
-        if not is_blameless(seen):
+        if not seen.blameless:
             return seen.ending == "skipped"
         return self._suite.fault(trial, self.tokens(trial), seen) is not None
 
@@ -81,6 +68,9 @@ class Journal:
 
     def rate_limit_wait(self, transcript: Transcript) -> float | None:
         return self._kind.rate_limit_wait(self.record.agent, transcript)
+
+    def served_models(self, transcript: Transcript) -> list[str]:
+        return self._kind.served_models(self.record.agent, transcript)
 
     def history(self, trial: Assignment) -> list[AttemptResult]:
         attempts = range(1, self._transcripts.count(trial.id) + 1)

@@ -35,6 +35,9 @@ class TrialKind(Protocol):
     def rate_limit_wait(self, agent: Agent, transcript: Transcript) -> float | None:
         """The seconds that the endpoint asked for when it last limited the trial; None if it never said."""
 
+    def served_models(self, agent: Agent, transcript: Transcript) -> list[str]:
+        """The names under which the endpoint answered, where the transcript has them."""
+
     def options_for(self, agent: Agent) -> dict[str, Any]:
         """The options that choose this agent again."""
 
@@ -56,6 +59,9 @@ class _AgentKind:
     def rate_limit_wait(self, agent: Agent, transcript: Transcript) -> float | None:
         return adapter_type(agent.backend).rate_limit_wait(transcript)
 
+    def served_models(self, agent: Agent, transcript: Transcript) -> list[str]:
+        return adapter_type(agent.backend).served_models(transcript)
+
     def options_for(self, agent: Agent) -> dict[str, Any]:
         return {"backend": agent.backend, "scripted": agent.scripted}
 
@@ -76,6 +82,9 @@ class _ChatKind:
 
     def rate_limit_wait(self, agent: Agent, transcript: Transcript) -> float | None:
         return chat.rate_limit_wait(transcript)
+
+    def served_models(self, agent: Agent, transcript: Transcript) -> list[str]:
+        return chat.served_models(transcript)
 
     def options_for(self, agent: Agent) -> dict[str, Any]:
         return {"provider": agent.backend}

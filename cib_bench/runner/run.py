@@ -25,7 +25,7 @@ from cib_bench.report.html import render_html
 from cib_bench.report.markdown import render_markdown
 from cib_bench.report.view import Facts, Text, View
 from cib_bench.runner.folder import RunFolder
-from cib_bench.runner.journal import Journal, is_blameless
+from cib_bench.runner.journal import Journal
 from cib_bench.runner.kinds import load_assignments, trial_kind
 from cib_bench.runner.options import Progress, RunOptions, optional_path
 from cib_bench.runner.resume import changed_files, kept_rows, latest_run, rebuild_evidence, require_same, standing_rows
@@ -185,7 +185,7 @@ class Run:
         options = replace(options, shard=record.shard, key_file=self.folder.key)
         standing = standing_rows(self._journal(), load_assignments(self.design)[0], rows)
         failures = len(rows) - len(standing) - sum(row.ending == "skipped" for row in rows)
-        failures += sum(is_blameless(row) for _, row in control.sealed_rows()) if control.record.exists() else 0
+        failures += sum(row.blameless for _, row in control.sealed_rows()) if control.record.exists() else 0
         # A shard is always carried over, since it verifies only with the other shards' recoveries.
         if not failures and record.shard == "1/1":
             return None

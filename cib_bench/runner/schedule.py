@@ -8,9 +8,10 @@ from threading import Condition, Event, Lock
 from typing import Any, Protocol
 
 from cib_bench.agents.endings import PASSING_FAULTS
+from cib_bench.agents.model_names import same_model
 from cib_bench.formats.evidence import Ending, EvidenceRow, Observation, Timeouts
 from cib_bench.runner.executor import Executor
-from cib_bench.runner.journal import AttemptResult, Journal, is_blameless, nothing_seen
+from cib_bench.runner.journal import AttemptResult, Journal, nothing_seen
 from cib_bench.runner.options import Progress, RunOptions
 from cib_bench.suites.interface import Assignment
 
@@ -85,7 +86,7 @@ class CircuitBreaker:
         self.cause: str | None = None
 
     def record(self, seen: Observation) -> None:
-        if not is_blameless(seen):
+        if not seen.blameless:
             self._in_a_row, self.has_worked = 0, True
             return
         self._in_a_row += 1
@@ -119,6 +120,7 @@ class Schedule:
         self._throttle = Throttle(options.jobs)
         self._interrupted = Event()
         self._recording = Lock()
+        self._other_names: set[str] = set()
         self.breaker = CircuitBreaker()
 
     def run(self, trials: Sequence[Assignment]) -> None:
@@ -159,10 +161,21 @@ class Schedule:
                     self.breaker.record(row)
                 if self._stop:
                     self._stop.record(row)
+                self._warn_of_other_names(history[-1])
                 self._progress.trial_ended(row)
         except BaseException:
             self._interrupted.set()  # At once, or this thread would begin another paid trial.
             raise
+
+    def _warn_of_other_names(self, result: AttemptResult) -> None:
+        """Local servers and gateways rename models freely, so only the user can tell whether it is another one."""
+        if not result.transcript or result.seen.ending == "wrong_model":
+            return
+        asked = self._journal.record.agent.model
+        for name in self._journal.served_models(result.transcript):
+            if name and name not in self._other_names and not same_model(asked, name):
+                self._other_names.add(name)
+                self._progress.warn(f"the server answered as {name[:200]!r}, and the results are credited to {asked}")
 
     def _attempts(self, place: int, trial: Assignment, first: int) -> list[AttemptResult]:
         made: list[AttemptResult] = []

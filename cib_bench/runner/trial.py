@@ -10,7 +10,7 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from cib_bench.agents.adapter import Adapter, Evaluator
-from cib_bench.agents.endings import PASSING_FAULTS, Failure
+from cib_bench.agents.endings import PASSING_FAULTS, Failure, Retry
 from cib_bench.formats import limits
 from cib_bench.formats.design import DesignRow
 from cib_bench.formats.errors import DiskFullError, InputError
@@ -123,16 +123,19 @@ class _RunningTrial:
         self._secrets = secrets_of(agent_setup.settings.endpoint)
         self._sizes: list[int] = []
         self._proved = False
-        self._stdout_size = 0
+        self._output_sizes = (0, 0)
+        self._retry: Retry | None = None
         self.stdout, self.stderr = folder.root / "stdout", folder.root / "stderr"
 
     def out_of_time(self) -> Failure | None:
-        if (size := _size(self.stdout)) != self._stdout_size:
-            self._stdout_size, adapter = size, self._agent_setup.adapter
-            if failure := adapter.retrying(_read(self.stdout, self._secrets, start=max(0, size - _TAIL_BYTES))):
-                self._clock.request_failed(failure, model_acted=adapter.observe(self.transcript(None)).acted)
-            else:
+        if (sizes := (_size(self.stdout), _size(self.stderr))) != self._output_sizes:
+            self._output_sizes, adapter = sizes, self._agent_setup.adapter
+            retry = adapter.retrying(self._tail(self.stdout), self._tail(self.stderr))
+            if retry is None:
                 self._clock.went_on()
+            elif retry != self._retry:  # Other output may follow a failure, and is not another one.
+                self._clock.request_failed(retry.failure, model_acted=adapter.observe(self.transcript(None)).acted)
+            self._retry = retry
         return self._clock.failure()
 
     def reason_to_stop(self) -> Ending | None:
@@ -156,6 +159,9 @@ class _RunningTrial:
             started_at=self._started_at,
             seconds=round(self._clock.seconds(), 3),
         )
+
+    def _tail(self, path: Path) -> str:
+        return _read(path, self._secrets, start=max(0, _size(path) - _TAIL_BYTES))
 
     def _logs(self) -> dict[str, Path]:
         return {"stdout": self.stdout, "stderr": self.stderr, **self._agent_setup.adapter.own_logs(self._folder)}

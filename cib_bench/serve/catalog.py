@@ -22,7 +22,7 @@ from cib_bench.suites import SUITES, get_suite, recognized
 from cib_bench.suites.single_turn.suite import single_turn_suite
 from cib_bench.verify.decoders import AnswerDecoder
 
-DEFAULT_SUITE, DEFAULT_SPLIT = "hierarchy", "core"
+SERVED_SUITE, SERVED_SPLIT = "hierarchy", "core"
 
 FilePath = str | os.PathLike[str]
 
@@ -71,7 +71,7 @@ class Catalog:
             if suite not in (None, chosen.offer.suite):
                 raise ServiceError("INVALID_REQUEST", f"these tasks are of {chosen.offer.suite}, not of {suite}")
             return chosen
-        suite, split = suite or DEFAULT_SUITE, DEFAULT_SPLIT if split is None else split
+        suite, split = suite or SERVED_SUITE, SERVED_SPLIT if split is None else split
         splits = {each.design.split or "": each for each in self.published if each.offer.suite == suite}
         if split not in splits:
             raise ServiceError("NOT_FOUND", f"unknown split {split!r}; the {suite} splits are {', '.join(splits)}")
@@ -162,4 +162,4 @@ def recognize(catalog: Catalog, submission: Unpacked, suite: str | None, split: 
     if len(fitting) > 1:
         cause = "several sets of tasks have this id, so give `suite` and `split`, or `tasks`"
         raise InputError(cause, line=submission.first_number, id=row.id)
-    return fitting[0] if fitting else catalog.choose(suite or DEFAULT_SUITE, split, None)
+    return fitting[0] if fitting else catalog.choose(suite or SERVED_SUITE, split, None)

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from math import fsum, hypot, sqrt
-from statistics import NormalDist
 from typing import NamedTuple
 
 CONFIDENCE = 0.95
@@ -145,9 +144,13 @@ def _z(confidence: float) -> float:
         return 1.959963984540054
     if not 0 < confidence < 1:
         raise ValueError(f"confidence must lie between 0 and 1, not {confidence}")
+    return _normal_quantile((1 + confidence) / 2)
+
+
+def _normal_quantile(share: float) -> float:
     from statistics import NormalDist  # Slow to import, and verification never needs it.
 
-    return NormalDist().inv_cdf((1 + confidence) / 2)
+    return NormalDist().inv_cdf(share)
 
 
 def detectable_difference(families: int, trials_per_family: int) -> float | None:
@@ -156,14 +159,13 @@ def detectable_difference(families: int, trials_per_family: int) -> float | None
     `trials_per_family` counts one arm of one contrast: the replicates, times the placements if they are pooled.
     None means that no difference can be found, as with fewer than four families.
     """
-    normal = NormalDist()
-    z = normal.inv_cdf((1 + CONFIDENCE) / 2)
+    z = _z(CONFIDENCE)
     if families <= z * z or trials_per_family < 1:
         return None
     # `paired` excludes zero when the mean of the families' differences is above this many of their deviations.
     bar = z / sqrt(families - z * z)
     # The mean and the deviation both vary from run to run, and each is taken to be normal.
-    needed = bar * sqrt(1 - 1.5 / families) + normal.inv_cdf(POWER) * sqrt((1 + bar * bar / 2) / families)
+    needed = bar * sqrt(1 - 1.5 / families) + _normal_quantile(POWER) * sqrt((1 + bar * bar / 2) / families)
     # Whole trials make the mean move in steps, which costs a little power. A quarter step fits the simulation.
     step = 0.25 / (families * trials_per_family)
     differences = (points / 100 for points in range(1, 101))

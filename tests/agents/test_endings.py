@@ -16,6 +16,11 @@ from cib_bench.formats.evidence import Transcript
         (400, "Your credit balance is too low", "no_credit"),
         (400, "This model's maximum context length is 8192 tokens", "context_limit"),
         (400, "the request exceeds the available context size", "context_limit"),
+        (400, "This model's maximum prompt length is 131072 but the request contains 140000 tokens.", "context_limit"),
+        (400, "The input token count (1200293) exceeds the maximum number of tokens allowed", "context_limit"),
+        (400, "Your request exceeded model token limit: 262144", "context_limit"),
+        (500, "Context size has been exceeded.", "context_limit"),
+        (500, "context deadline exceeded", "transport"),
         (401, "", "auth"),
         (402, "", "no_credit"),
         (403, "", "auth"),
@@ -37,12 +42,19 @@ def test_a_status_means_the_same_with_or_without_an_agent_between(status, text, 
         ("gpt-5.6-sol", "GPT-5.6-sol-2026-09-01", True),
         ("claude-opus-5-6[1m]", "anthropic/claude-opus-5.6", True),
         ("claude-opus-5-6", "us.anthropic.claude-opus-5-6-20260901-v1:0", True),
+        ("claude-sonnet-4-0", "claude-sonnet-4-20250514", True),
+        ("anthropic/claude-sonnet-4.5", "anthropic/claude-4.5-sonnet-20250929", True),
+        ("claude-sonnet-4-5", "databricks-claude-sonnet-4-5", True),
+        ("claude-3-5-sonnet-latest", "claude-3-5-sonnet-v2@20241022", True),
+        ("sonnet", "claude-sonnet-4-5", True),
+        ("claude-sonnet-4-0", "claude-sonnet-4-5-20250929", False),
+        ("claude-sonnet-4-5", "databricks-claude-haiku-4-5", False),
         ("gpt-5.6-sol", "gpt-5.6", False),
         ("gpt-5.6", "gpt-5.6-mini", False),
         ("claude-opus-5", "claude-opus-5-6", False),
     ],
 )
-def test_only_a_prefix_or_a_date_may_differ_in_a_models_name(asked, served, same):
+def test_a_model_may_go_by_several_names(asked, served, same):
     assert (other_model(asked, served) is None) == same
 
 

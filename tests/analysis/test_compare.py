@@ -168,12 +168,31 @@ def test_a_prompt_given_twice_is_one_case(compare):
 def test_harness_failures_and_skips_are_counted_and_never_regressions(compare):
     check("a", "+++!", "++")
     check("b", "+!.-", "++")
-    found = compare("--json", FAIL)
+    found = compare("--json", FAIL, code=2)
     assert names(found["incomplete"]) == ["required-2", "required-3", "required-4"]
     assert found["overall"]["required_use"]["difference"] == 0
     counts = [found["b"][key] for key in ("compared", "harness_failures", "skipped", "unpaired", "other_arms")]
     assert (counts, found["b"]["trial_count"]) == ([3, 1, 1, 1, 12], 18)
     assert "Left out of B: 1 trial that the harness failed, 1 trial skipped" in compare()
+
+
+@pytest.mark.parametrize(
+    ("a", "b", "flags", "verdict", "lost"),
+    [
+        ("+++", "+!!", [], "invalid", 2),
+        ("+++", "+..", [], "pass", 0),
+        ("+--", "+!!", [], "pass", 2),
+        ("++!", "++!", [], "pass", 0),
+        ("++++", "+++!", ["--tolerance", "0.25"], "pass", 1),
+        ("+++", "+-!", [], "fail", 1),
+    ],
+)
+def test_cases_that_b_lost_cannot_hide_a_regression(compare, a, b, flags, verdict, lost):
+    check("a", a, "++")
+    check("b", b, "++")
+    found = compare("--json", FAIL, *flags, code=["pass", "fail", "invalid"].index(verdict))["regression"]
+    assert (found["verdict"], found["lost_cases"]) == (verdict, lost)
+    assert found["regressed_if_lost"] == (["required_use"] if verdict == "invalid" else [])
 
 
 def test_a_rate_lost_to_an_outage_cannot_pass(compare):
@@ -246,9 +265,9 @@ def test_nothing_to_compare_is_exit_2(compare, use, avoid, cause):
 def test_outcomes_are_never_trusted_and_evidence_must_verify(compare):
     check("a", "+", "+")
     check("b", "+", "+")
+    assert "cannot be rescored" in compare(runs=("a", "b/outcomes.jsonl"), code=2)
     Path("b/outcomes.jsonl").write_bytes(b'{"format": "cib-outcome/1"}\n')
     assert compare("--json")["identical"]
-    assert "cannot be rescored" in compare(runs=("a", "b/outcomes.jsonl"), code=2)
     evidence = Path("b/evidence.jsonl")
     evidence.write_bytes(evidence.read_bytes().split(b"\n", 1)[1])
     assert "missing ids" in compare(code=2)

@@ -47,7 +47,7 @@ def test_misses_that_time_out_fail_a_check_that_stops_early_and_are_a_regression
         assert main(["check", "b.yaml", "--base-url", url, "--output-dir", "b", *agent_flags]) == 1
     said = capfd.readouterr().out
     assert "Required use was 50.0%" in said
-    assert "counts as missed 1 trial that ended in a limit" in said
+    assert "counts as missed 1 trial that failed with the model at work" in said
     assert "prompt    Write release notes slowly.\n  ran       ls" in said
     assert 'failures="2"' in Path("b/report/junit.xml").read_text("utf-8")
 

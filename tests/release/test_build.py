@@ -14,7 +14,6 @@ import pytest
 from cib_bench import InputError, verify
 from cib_bench.cli import script_main
 from cib_bench.formats.design import DesignFile
-from cib_bench.release import build
 from cib_bench.release.scan import scan_release
 from cib_bench.release.store import Release
 from cib_bench.suites import all_suites, get_suite
@@ -62,7 +61,7 @@ def submission(name="run-1", misses=0, design=None, **agent):
 
 def reword_smoke(monkeypatch):
     rows = [msgspec.structs.replace(row, prompt=f"{row.prompt}\nThanks.") for row in split_rows("smoke")]
-    monkeypatch.setitem(build.SPLITS, "smoke", lambda: rows)
+    set_splits(monkeypatch, {"smoke": lambda: rows})
 
 
 def test_a_windows_checkout_under_another_locale_zone_and_hash_seed_rebuilds_the_committed_bytes(tmp_path):
@@ -235,10 +234,10 @@ def test_a_diamond_split_is_kept_and_scored_like_any_other(rebuild):
 def test_an_unbalanced_split_is_refused(rebuild, monkeypatch):
     uneven = split_rows("smoke")[1:]
     assert "hard.jsonl: not balanced: " in rebuild("--diamond", write_design(Path("hard.jsonl"), uneven))[1]
-    monkeypatch.setitem(build.SPLITS, "smoke", lambda: uneven)
+    set_splits(monkeypatch, {"smoke": lambda: uneven})
     assert "smoke: not balanced at prompt_start in the arm" in rebuild("--force")[1]
 
 
 def test_a_split_that_repeats_an_id_is_refused(rebuild, monkeypatch):
-    monkeypatch.setitem(build.SPLITS, "smoke", lambda: split_rows("smoke") * 2)
+    set_splits(monkeypatch, {"smoke": lambda: split_rows("smoke") * 2})
     assert "repeats this id" in rebuild("--force")[1]

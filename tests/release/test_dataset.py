@@ -41,6 +41,6 @@ def test_an_edited_split_is_refused(tmp_path):
 
 
 def test_the_package_and_the_commands_load_no_data_library_until_it_is_used():
-    code = "import sys; from cib_bench.cli import download, list, publish, show; print(*sys.modules)"
+    code = "import sys; from cib_bench.cli import browse, releases; print(*sys.modules)"
     modules = subprocess.run([sys.executable, "-c", code], capture_output=True, check=True, encoding="utf-8").stdout
     assert {"datasets", "huggingface_hub", "pandas"}.isdisjoint(modules.split())

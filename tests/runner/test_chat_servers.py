@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 import cib_bench
-from cib_bench.agents.chat import cut_prompt
+from cib_bench.agents.cut_prompts import cut_prompt
 from cib_bench.cli import main
 from cib_bench.formats import limits
 from cib_bench.formats.tasks import Message
@@ -210,3 +210,19 @@ def test_a_faulty_exported_url_is_refused_and_not_repeated(url, openai_flags, mo
     assert main(openai_flags) == 2
     said = "".join(capsys.readouterr())
     assert ("OPENAI_BASE_URL" in said, "hunter2" in said) == (True, False)
+
+
+@pytest.mark.parametrize("finish", ["model_length", "max_tokens", "MAX_TOKENS", "max_output_tokens"])
+def test_each_name_for_the_token_limit_is_no_outage(finish):
+    with endpoint(lambda _: reply(finish=finish)) as (url, requests):
+        run(url)
+    assert (evidence()["ending"], len(requests)) == ("output_limit", 1)
+
+
+@pytest.mark.parametrize(("served", "warnings"), [("other/fallback", 1), ("vendor/m-2026-01-01", 0), (None, 0)])
+def test_a_reply_under_another_name_is_credited_with_one_warning(served, warnings, capsys):
+    tasks = write_evidence(Path("tasks.jsonl"), [hierarchy_task("a"), hierarchy_task("b")])
+    body = json.dumps(json.loads(reply()[1]) | {"model": served})
+    with endpoint(lambda _: (200, body, {})) as (url, _):
+        assert main(["run", "--design", str(tasks), "--provider", "openai", "--model", "m", "--base-url", url]) == 0
+    assert capsys.readouterr().err.count("the server answered as") == warnings

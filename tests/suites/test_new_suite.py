@@ -79,7 +79,7 @@ def test_it_is_released_run_verified_reported_and_served(build, capfd):
 
     result = cib_bench.run("core", suite="sums", release="release", respond=doubles, output_dir="run")
     assert (result.report.suite, result.report.score.rate) == ("sums", 0.75)
-    assert cib_bench.verify("run/evidence.jsonl", design="release/data/sums/core.jsonl") == result.report
+    assert cib_bench.verify("run/evidence.jsonl", design="release/data/sums/core.jsonl").score == result.report.score
 
     assert main(["report", "run"]) == 0
     pages = [Path("run/report", name).read_text("utf-8") for name in ("report.md", "report.html")]

@@ -54,6 +54,7 @@ class ClaudeCode:
     as_typed = staticmethod(prompts.as_typed)
     prompt_fault = staticmethod(prompts.prompt_fault)
     retrying = staticmethod(logs.retrying)
+    served_models = staticmethod(logs.served_models)
     rate_limit_wait = staticmethod(logs.rate_limit_wait)
     review_delivery = staticmethod(delivery.review_delivery)
 

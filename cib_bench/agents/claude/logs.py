@@ -4,14 +4,25 @@ The event stream says how the turn ended. The session has what the model was giv
 """
 
 import re
-from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
 
 import msgspec
 import orjson
 
-from cib_bench.agents.endings import Failure, Turn, ending_of, fault_of_status, fault_of_words, other_model
+from cib_bench.agents.cut_prompts import cut_conversation
+from cib_bench.agents.endings import (
+    Failure,
+    Retry,
+    Turn,
+    ending_of,
+    fault_of_status,
+    fault_of_words,
+    other_model,
+    with_beginning,
+)
+from cib_bench.agents.log_lines import UnknownFormatError, read_lines
+from cib_bench.agents.model_names import different_claudes
 from cib_bench.formats.evidence import Fault, Observation, Step, Transcript, Usage
 from cib_bench.models.messages import SKILL_BODY, blocks, text_of
 from cib_bench.system.process import Launch
@@ -23,6 +34,7 @@ _PLAIN_EVENTS = {"user", "tool_progress", "tool_use_summary", "rate_limit_event"
 _PLAIN_BLOCKS = {"thinking", "redacted_thinking", "image", "document"}
 _INSTRUCTIONS = {"instructions", "nested_memory", "skill_listing"}
 _MODEL_COUNTS = ("inputTokens", "cacheCreationInputTokens", "cacheReadInputTokens", "outputTokens")
+_CHOSEN_ENDS = {"end_turn", "stop_sequence", "stop"}
 _NO_MODEL = "<synthetic>"
 
 _DEAD_SANDBOX = re.compile(
@@ -32,15 +44,16 @@ _DEAD_SANDBOX = re.compile(
 )
 
 
-class _UnknownFormatError(Exception):
-    pass
-
-
 class _MessageCounts(msgspec.Struct):
     input_tokens: int = 0
     cache_creation_input_tokens: int | None = 0
     cache_read_input_tokens: int | None = 0
     output_tokens: int = 0
+
+    @property
+    def read(self) -> int:
+        """The Messages API counts cached tokens apart from the input."""
+        return self.input_tokens + (self.cache_creation_input_tokens or 0) + (self.cache_read_input_tokens or 0)
 
 
 @dataclass
@@ -51,7 +64,8 @@ class ClaudeStream:
     usage: Usage | None = None
     calls: int = 0
     rate_limit_wait: float | None = None
-    retrying: Failure | None = None
+    retrying: Retry | None = None
+    thought: bool = False
 
     def take(self, event: dict[str, Any]) -> None:
         kind = event["type"]
@@ -61,6 +75,8 @@ class ClaudeStream:
                 self.model = msgspec.convert(event.get("model", ""), str)
             elif event["subtype"] == "api_retry":
                 self._take_retry(event)
+            elif event["subtype"] == "thinking_tokens":  # The only sign of a reply until its first block is whole.
+                self.retrying, self.thought = None, True
         elif kind == "assistant":
             self.retrying = None
             self.calls += sum(block["type"] == "tool_use" for block in event["message"]["content"])
@@ -70,14 +86,15 @@ class ClaudeStream:
             )
             self.result = event
         elif kind not in _PLAIN_EVENTS:
-            raise _UnknownFormatError(f"event {kind!r}")
+            raise UnknownFormatError(f"event {kind!r}")
 
     def _take_retry(self, event: dict[str, Any]) -> None:
         status = event["error_status"]
         if status is None:
-            self.retrying = Failure("transport", "the endpoint could not be reached, or its reply was cut short")
+            failure = Failure("transport", "the endpoint could not be reached, or its reply was cut short")
         else:
-            self.retrying = Failure(fault_of_status(status), f"HTTP {status}: {event.get('error')}")
+            failure = Failure(fault_of_status(status), f"HTTP {status}: {event.get('error')}")
+        self.retrying = Retry(failure, str(event))
         if status == 429:
             self.rate_limit_wait = event["retry_delay_ms"] / 1000
 
@@ -96,13 +113,21 @@ class Session:
     errors: list[str] = field(default_factory=list)
     counts: dict[str, _MessageCounts] = field(default_factory=dict)
     """By reply, each of which is recorded once for every block in it."""
+    first_request: list[str] = field(default_factory=list)
+    """The texts that were sent before the first reply."""
+    failed_request: Failure | None = None
+    """The last one, if no reply has come since. The stream has only its status."""
     _latest: dict[str, int] = field(default_factory=dict)
     """Where in `steps` each call id was last used. Some servers give every call the same id."""
     _skill_loaded: bool = False
 
     def take(self, record: dict[str, Any]) -> None:
         """The many other kinds of record are bookkeeping. `_turn` makes sure that no call hides among them."""
-        if record["type"] == "attachment":
+        if record["type"] == "api-request-shape" and not self.counts:
+            self.first_request += _standing_texts(record.get("shape") or {}, self.first_request)
+        elif record["type"] == "system" and record.get("subtype") == "api_error":
+            self.failed_request = _failed_request(record.get("error"))
+        elif record["type"] == "attachment":
             self._take_attachment(record)
         elif record["type"] == "queue-operation":
             self.typed = self.typed or record.get("content", "")
@@ -110,6 +135,7 @@ class Session:
             for block in blocks(record["message"]["content"]):
                 self._take_given(block, record)
         elif record["type"] == "assistant" and record["message"]["model"] != _NO_MODEL:
+            self.failed_request = None
             reply = record.get("requestRef") or record["message"]["id"]
             self.counts[reply] = msgspec.convert(record["message"].get("usage") or {}, _MessageCounts)
             for block in record["message"]["content"]:
@@ -119,6 +145,7 @@ class Session:
     def _take_attachment(self, record: dict[str, Any]) -> None:
         attachment = record["attachment"]
         given = "\n".join(text_of(part["content"]) for part in record.get("rendered", ()))
+        self.first_request += [] if self.counts else [given]
         if attachment["type"] == "file":  # Named with `@` in a prompt or a skill, and read for the model.
             self.steps.append(Step(tool="Read", input=attachment["filename"], output=given, seen=True))
         elif attachment["type"] in _INSTRUCTIONS:
@@ -134,8 +161,9 @@ class Session:
             self._add_output(record["sourceToolUseID"], f"\n{block['text']}")  # A skill's body follows its result.
         elif block["type"] == "text":
             self.delivered.append(block["text"])
+            self.first_request += [] if self.counts else [block["text"]]
         elif block["type"] not in _PLAIN_BLOCKS:
-            raise _UnknownFormatError(f"block {block['type']!r}")
+            raise UnknownFormatError(f"block {block['type']!r}")
 
     def _take_said(self, block: dict[str, Any]) -> None:
         if block["type"] == "tool_use":
@@ -146,7 +174,7 @@ class Session:
         elif block["type"] == "text":
             self.closing += filter(str.strip, [block["text"]])
         elif block["type"] not in _PLAIN_BLOCKS:
-            raise _UnknownFormatError(f"block {block['type']!r}")
+            raise UnknownFormatError(f"block {block['type']!r}")
 
     def _add_output(self, call: str, output: str) -> None:
         step = self.steps[self._latest[call]]
@@ -158,17 +186,8 @@ def read_logs(logs: dict[str, str]) -> tuple[ClaudeStream, list[Session], str | 
     """The stream, the session and then its forks, and the first thing that was not understood."""
     stream = ClaudeStream()
     sessions = {name: Session() for name in (SESSION, *(name for name in logs if name.startswith(FORK)))}
-    readers: dict[str, Callable[[dict[str, Any]], None]] = {name: each.take for name, each in sessions.items()}
-    unknown: list[str] = []
-    for name, take in ({"stdout": stream.take} | readers).items():
-        # What follows the last LF is empty, or a line torn when the agent was ended.
-        for number, line in enumerate(logs.get(name, "").split("\n")[:-1], 1):
-            try:
-                if line.strip():
-                    take(orjson.loads(line))
-            except (_UnknownFormatError, ValueError, LookupError, TypeError, AttributeError) as error:
-                unknown.append(f"{name} line {number} is not understood: {error}")
-    return stream, list(sessions.values()), next(iter(unknown), None)
+    unknown = read_lines(logs, {"stdout": stream.take} | {name: each.take for name, each in sessions.items()})
+    return stream, list(sessions.values()), unknown
 
 
 def observe(transcript: Transcript) -> Observation:
@@ -179,7 +198,7 @@ def observe(transcript: Transcript) -> Observation:
     delivered = [text for each in sessions for text in each.delivered]
     if sessions[0].typed.startswith("/") and any(map(SKILL_BODY.match, delivered)):
         delivered.append(sessions[0].typed)  # Such a prompt is delivered as the skill that it names.
-    return Observation(
+    seen = Observation(
         session=stream.session,
         ending=ending,
         detail=detail,
@@ -189,11 +208,16 @@ def observe(transcript: Transcript) -> Observation:
         answer="\n\n".join(answer) or None,
         usage=stream.usage or _total([counts for each in sessions for counts in each.counts.values()]),
     )
+    return with_beginning(seen, replied=stream.thought or any(each.counts for each in sessions))
 
 
-def retrying(stdout: str) -> Failure | None:
-    """The failed request that Claude Code is about to make again, if no reply has come since."""
+def retrying(stdout: str, stderr: str) -> Retry | None:
+    """The failed request that Claude Code is about to make again, if no reply has begun since."""
     return read_logs({"stdout": stdout})[0].retrying
+
+
+def served_models(transcript: Transcript) -> list[str]:
+    return read_logs(transcript.logs)[1][0].models
 
 
 def rate_limit_wait(transcript: Transcript) -> float | None:
@@ -217,9 +241,11 @@ def _turn(stream: ClaudeStream, sessions: list[Session], not_understood: str | N
         failure = Failure(_fault(result, detail), detail)
     elif result.get("num_turns") == 0 and not speakers and not not_understood:
         failure = Failure("rejected", f"Claude Code did not pass the prompt to the model: {result.get('result')}")
+    elif not result and main.failed_request and main.failed_request.fault == "context_limit":
+        failure = main.failed_request
     # A gateway may give a model any name, so only another Claude is known to be another model.
-    asked = stream.model if "claude" in stream.model else None
-    others = (other_model(asked, served) for served in main.models if asked and "claude" in served.casefold())
+    others = (other_model(stream.model, served) for served in main.models if different_claudes(stream.model, served))
+    cuts = (cut_conversation(each.first_request, [reply.read for reply in each.counts.values()]) for each in speakers)
     return Turn(
         agent="Claude Code",
         other_model=next(filter(None, others), None),
@@ -228,7 +254,33 @@ def _turn(stream: ClaudeStream, sessions: list[Session], not_understood: str | N
         finished=result.get("subtype") == "success",
         recorded=bool(main.delivered) and stream.calls <= sum(each.calls for each in sessions),
         spoke=bool(speakers) and all(each.calls or each.closing for each in speakers),
+        calls=[step for each in sessions for step in each.steps],
+        closing=[text for each in speakers for text in each.closing],
+        cut_prompt=next(filter(None, cuts), None),
+        # A forked skill that the prompt names has no stop reason in the result.
+        unfinished=_unfinished(result) if main.counts else None,
     )
+
+
+def _unfinished(result: dict[str, Any]) -> Failure | None:
+    """Claude Code reports a success whatever the reason for which the last reply stopped."""
+    reason = result.get("stop_reason")
+    if str(reason) in _CHOSEN_ENDS:
+        return None
+    return Failure("unknown_format", f"its stop_reason is {reason or 'missing'}")
+
+
+def _standing_texts(shape: dict[str, Any], known: list[str]) -> list[str]:
+    """The system prompt and the tools' descriptions, without those that an earlier try has already given."""
+    offered = [tool.get("description", "") for tool in shape.get("tools") or () if not tool.get("defer_loading")]
+    return [text for text in (text_of(shape.get("system") or ""), *offered) if text not in known]
+
+
+def _failed_request(error: object) -> Failure | None:
+    if not isinstance(error, dict) or not isinstance(error.get("status"), int):
+        return None
+    detail = f"HTTP {str(error.get('formatted') or error.get('message'))[:500]}"
+    return Failure(fault_of_status(error["status"], detail), detail)
 
 
 def _fault(result: dict[str, Any], detail: str) -> Fault:
@@ -249,8 +301,8 @@ def _readable(arguments: dict[str, Any]) -> str:
 
 
 def _total(replies: list[_MessageCounts]) -> Usage | None:
-    """The Messages API counts cached tokens apart from the input. Zeros mean that the endpoint reported nothing."""
+    """Zeros mean that the endpoint reported nothing."""
     cached = sum(each.cache_read_input_tokens or 0 for each in replies)
-    read = cached + sum(each.input_tokens + (each.cache_creation_input_tokens or 0) for each in replies)
+    read = sum(each.read for each in replies)
     written = sum(each.output_tokens for each in replies)
     return Usage(input_tokens=read, cached_input_tokens=cached, output_tokens=written) if read else None

@@ -8,15 +8,14 @@ from typing import ClassVar
 import tomli_w
 
 from cib_bench.agents.adapter import Capabilities, Gateway, Settings, network_environment
-from cib_bench.agents.codex import cloud_config, delivery, gateway
+from cib_bench.agents.codex import cloud_config, debug_log, delivery, gateway
 from cib_bench.agents.codex import logs as codex_logs
 from cib_bench.agents.codex.config import KEY_VARIABLE, home_of_codex, trial_config
 from cib_bench.agents.codex.install import EmptyDatabases, find_install, hides_descriptions, inspect_install
 from cib_bench.formats.design import PLACEMENTS, File
+from cib_bench.formats.evidence import Transcript
 from cib_bench.system.folders import TrialFolder
 from cib_bench.system.process import Launch, run_briefly
-
-_LOG_FILTER = "error,codex_core::responses_retry=warn,codex_api::sse::responses=debug"
 
 
 class Codex:
@@ -48,7 +47,7 @@ class Codex:
 
     observe = staticmethod(codex_logs.observe)
     retrying = staticmethod(codex_logs.retrying)
-    rate_limit_wait = staticmethod(codex_logs.rate_limit_wait)
+    rate_limit_wait = staticmethod(debug_log.rate_limit_wait)
     review_delivery = staticmethod(delivery.review_delivery)
     read_cloud_config = staticmethod(cloud_config.read_cloud_config)
 
@@ -83,7 +82,7 @@ class Codex:
         if endpoint.login:
             # A link and not a copy. A refresh token works once, so a copy that refreshed would log the user out.
             (folder.agent_home / "auth.json").symlink_to(endpoint.login)
-        env = {**network_environment(endpoint.base_url), "RUST_LOG": _LOG_FILTER}
+        env = {**network_environment(endpoint.base_url), "RUST_LOG": debug_log.FILTER}
         if settings.sandboxed:
             env["HOME"] = str(home_of_codex(folder, writable=writable))
         if endpoint.api_key:
@@ -97,6 +96,11 @@ class Codex:
     @staticmethod
     def prompt_fault(prompt: str) -> str | None:
         return None
+
+    @staticmethod
+    def served_models(transcript: Transcript) -> list[str]:
+        """Codex records none. It reports only a header that names another model, which ends the trial."""
+        return []
 
     def own_logs(self, folder: TrialFolder) -> dict[str, Path]:
         rollouts = sorted(folder.agent_home.glob("sessions/**/rollout-*.jsonl"))

@@ -11,7 +11,10 @@ from typing import Any
 import msgspec
 import orjson
 
-from cib_bench.agents.endings import Failure, Turn, ending_of, fault_of_words, other_model
+from cib_bench.agents.codex import debug_log
+from cib_bench.agents.cut_prompts import cut_conversation
+from cib_bench.agents.endings import Failure, Retry, Turn, ending_of, fault_of_words, other_model, with_beginning
+from cib_bench.agents.log_lines import UnknownFormatError, read_lines
 from cib_bench.formats.evidence import Observation, Step, Transcript, Usage
 from cib_bench.models.responses import texts
 
@@ -25,20 +28,13 @@ _KNOWN_ITEMS = {
     "web_search",
     "mcp_tool_call",
 }
-_PLAIN_RESPONSE_ITEMS = {"reasoning", "additional_tools", "compaction", "context_compaction", "ghost_snapshot"}
+_PLAIN_RESPONSE_ITEMS = {"additional_tools", "compaction", "context_compaction", "ghost_snapshot"}
 
 # At the start of a line, which inside a JSON string follows an escape or the opening quote.
 _DEAD_SANDBOX = re.compile(r'(?:^|\\n|"output":"|status: \d+: )((?:bwrap: |bubblewrap is unavailable)[^\n\\]*)', re.M)
 
 _RETRY = re.compile(r"Reconnecting\.\.\. \d+/\d+ \((.*)\)", re.DOTALL)
 _REROUTED = re.compile(r"model rerouted: (.+?) -> (.+?)(?: \(\w+\))?")
-# Codex drops a message whose content is a refusal, and this line of its debug log is the only trace.
-_DROPPED_ITEM = "failed to parse ResponseItem from output_item.done"
-_RATE_LIMITED_RETRY = re.compile(r"responses_retry: .*(status: |status_code=)429")
-
-
-class _UnknownFormatError(Exception):
-    pass
 
 
 @dataclass
@@ -68,11 +64,11 @@ class CodexStream:
         elif kind in ("item.started", "item.updated", "item.completed"):
             self._take_item(event["item"], finished=kind == "item.completed")
         elif kind != "turn.started":
-            raise _UnknownFormatError(f"event {kind!r}")
+            raise UnknownFormatError(f"event {kind!r}")
 
     def _take_item(self, item: dict[str, Any], *, finished: bool) -> None:
         if item["type"] not in _KNOWN_ITEMS:
-            raise _UnknownFormatError(f"item {item['type']!r}")
+            raise UnknownFormatError(f"item {item['type']!r}")
         if finished and item["type"] == "command_execution":
             output = _text(item["aggregated_output"])
             self.commands.append(Step(tool="shell", input=_text(item["command"]), output=output, seen=False))
@@ -88,22 +84,50 @@ class Rollout:
     closing: list[str] = field(default_factory=list)
     """What the model has said since its last tool call."""
     usage: Usage | None = None
+    first_request: list[str] = field(default_factory=list)
+    """The texts that were sent before the first reply."""
+    counts: list[int] = field(default_factory=list)
+    """The tokens that the server read for each request."""
+    last_call_at: str | None = None
+    last_items: list[str] = field(default_factory=list)
+    """The kinds of item, `reasoning` or `message`, that the model has sent since its last tool call."""
+    reasoning_tokens: int = 0
+    """Of the last reply."""
     _latest: dict[str | None, int] = field(default_factory=dict)
     """Where in `calls` each call id was last used. Some servers give every call the same id."""
+    _counted: int = 0
 
     def take(self, record: dict[str, Any]) -> None:
-        if record["type"] == "event_msg" and record["payload"].get("type") == "token_count":
-            self.usage = _usage((record["payload"].get("info") or {}).get("total_token_usage")) or self.usage
+        payload = record.get("payload", {})
+        if record["type"] == "session_meta":
+            self.first_request.append((payload.get("base_instructions") or {}).get("text", ""))
+        elif record["type"] == "event_msg" and payload.get("type") == "token_count":
+            self._take_counts(payload.get("info") or {})
         elif record["type"] == "token_usage_record":  # It comes sooner, which matters in a trial that is cut short.
-            self.usage = _usage(record["payload"].get("thread_token_usage")) or self.usage
+            self.usage = _usage(payload.get("thread_token_usage")) or self.usage
         elif record["type"] == "response_item":
-            self._take_item(record["payload"])
+            self._take_item(payload)
+            if payload["type"].endswith("_call"):
+                self.last_call_at = record.get("timestamp")
+
+    def _take_counts(self, info: dict[str, Any]) -> None:
+        total, last = _usage(info.get("total_token_usage")), _usage(info.get("last_token_usage"))
+        self.usage = total or self.usage
+        if total and last and total.input_tokens > self._counted:  # Codex repeats the event with no new request.
+            self._counted = total.input_tokens
+            apart = last.cached_input_tokens if last.cached_input_tokens > last.input_tokens else 0
+            self.counts.append(last.input_tokens + apart)
+            self.reasoning_tokens = info["last_token_usage"].get("reasoning_output_tokens", 0)
 
     def _take_item(self, item: dict[str, Any]) -> None:
         kind = _text(item["type"])
         if kind == "message" and item["role"] == "assistant":
             self.closing += filter(str.strip, texts(item["content"]))
+            self.last_items.append(kind)
+        elif kind == "reasoning":
+            self.last_items.append(kind)
         elif kind == "message":
+            self.first_request += [] if self.calls or self.last_items else texts(item["content"])
             self.delivered += [text for text in texts(item["content"]) if _is_instruction(item["role"], text)]
         elif kind.endswith("_call"):
             self._latest[item.get("call_id")] = len(self.calls)
@@ -111,6 +135,7 @@ class Rollout:
                 Step(tool=_text(item.get("name", kind)), input=_readable_input(item), output="", seen=False)
             )
             self.closing.clear()
+            self.last_items.clear()
         elif kind.endswith("_output") and item.get("call_id") is None and None not in self._latest:
             pass  # Codex's own note to the model, such as a goal's objective. It answers no call.
         elif kind.endswith("_output"):
@@ -118,23 +143,15 @@ class Rollout:
             output = self.calls[index].output + "\n".join(texts(item.get("output", "")))
             self.calls[index] = msgspec.structs.replace(self.calls[index], output=output, seen=True)
             self.closing.clear()
+            self.last_items.clear()
         elif kind not in _PLAIN_RESPONSE_ITEMS:
-            raise _UnknownFormatError(f"rollout item {kind!r}")
+            raise UnknownFormatError(f"rollout item {kind!r}")
 
 
 def read_logs(logs: dict[str, str]) -> tuple[CodexStream, Rollout, str | None]:
     """Both records, and the first thing in them that was not understood. The rest is still read."""
     stream, rollout = CodexStream(), Rollout()
-    unknown: list[str] = []
-    for name, reader in (("stdout", stream), ("rollout", rollout)):
-        # What follows the last LF is empty, or a line torn when the agent was ended.
-        for number, line in enumerate(logs.get(name, "").split("\n")[:-1], 1):
-            try:
-                if line.strip():
-                    reader.take(orjson.loads(line))
-            except (_UnknownFormatError, ValueError, LookupError, TypeError, AttributeError) as error:
-                unknown.append(f"{name} line {number} is not understood: {error}")
-    return stream, rollout, next(iter(unknown), None)
+    return stream, rollout, read_lines(logs, {"stdout": stream.take, "rollout": rollout.take})
 
 
 def observe(transcript: Transcript) -> Observation:
@@ -142,8 +159,10 @@ def observe(transcript: Transcript) -> Observation:
     steps = list(rollout.calls)
     shown = "\n".join(step.output for step in steps)
     steps += [command for command in stream.commands if command.output not in shown]
-    ending, detail = ending_of(transcript, _turn(stream, rollout, transcript.logs.get("stderr", ""), unknown))
-    return Observation(
+    stderr = transcript.logs.get("stderr", "")
+    tidied = msgspec.structs.replace(transcript, logs=transcript.logs | {"stderr": debug_log.without_items(stderr)})
+    ending, detail = ending_of(tidied, _turn(stream, rollout, stderr, unknown))
+    seen = Observation(
         session=stream.session,
         ending=ending,
         detail=detail,
@@ -153,21 +172,17 @@ def observe(transcript: Transcript) -> Observation:
         answer="\n\n".join(rollout.closing) or None,
         usage=stream.usage or rollout.usage,
     )
+    return with_beginning(seen, replied=bool(rollout.last_items or debug_log.reply_log(stderr).kinds))
 
 
-def retrying(stdout: str) -> Failure | None:
-    """The failed request that Codex is about to make again, if that is the last thing in its stream."""
+def retrying(stdout: str, stderr: str) -> Retry | None:
+    """The failed request that Codex is about to make again, if that is the last thing in its stream and its log."""
     last_line = stdout.rpartition("\n")[0].rpartition("\n")[2]
-    return next(iter(read_logs({"stdout": f"{last_line}\n"})[0].retries), None)
-
-
-def rate_limit_wait(transcript: Transcript) -> float | None:
-    """Codex obeys Retry-After in its own retries and logs each delay, which is the only trace of the header."""
-    retries = [line for line in transcript.logs.get("stderr", "").split("\n") if _RATE_LIMITED_RETRY.search(line)]
-    if not retries:
-        return None
-    delay = re.search(r"(?: in |delay=)([\d.]+)(m?)s\b", retries[-1])
-    return float(delay[1]) / (1000 if delay[2] else 1) if delay else 0
+    for failure in read_logs({"stdout": f"{last_line}\n"})[0].retries:
+        # A refusal ends the trial, whatever the next try brings.
+        if failure.fault == "refused" or not debug_log.replied_since_retry(stderr):
+            return Retry(failure, last_line)
+    return None
 
 
 def sandbox_complaint(output: str) -> str | None:
@@ -176,7 +191,8 @@ def sandbox_complaint(output: str) -> str | None:
 
 def _turn(stream: CodexStream, rollout: Rollout, stderr: str, not_understood: str | None) -> Turn:
     refusal = next((retry.detail for retry in stream.retries if retry.fault == "refused"), None)
-    if not rollout.closing and _DROPPED_ITEM in stderr:
+    dropped = _dropped_an_item(rollout, debug_log.reply_log(stderr, rollout.last_call_at))
+    if dropped and not rollout.closing:
         refusal = refusal or "the model's last reply was a refusal, or another kind of message that Codex drops"
     return Turn(
         agent="Codex",
@@ -187,7 +203,26 @@ def _turn(stream: CodexStream, rollout: Rollout, stderr: str, not_understood: st
         finished=stream.completed,
         recorded=bool(rollout.delivered),
         spoke=bool(rollout.calls or rollout.closing),
+        calls=rollout.calls,
+        closing=rollout.closing,
+        cut_prompt=cut_conversation(rollout.first_request, rollout.counts),
+        unfinished=_unfinished(rollout, dropped=dropped),
     )
+
+
+def _dropped_an_item(rollout: Rollout, log: debug_log.ReplyLog) -> bool:
+    """Whether the last reply lost more than its reasoning. That is lost if it began or was counted, and is missing."""
+    reasoned = "reasoning" in log.kinds or rollout.reasoning_tokens > 0
+    harmless = 1 if reasoned and rollout.closing and "reasoning" not in rollout.last_items else 0
+    return log.dropped > harmless or log.kinds[-1:] == ["other"]
+
+
+def _unfinished(rollout: Rollout, *, dropped: bool) -> Failure | None:
+    if dropped:
+        return Failure("unknown_format", "Codex dropped a part that it could not read, such as a malformed tool call")
+    if rollout.last_items[-1:] == ["reasoning"] and not rollout.closing:
+        return Failure("output_limit", "it holds only reasoning; check the server's token limit and reasoning parser")
+    return None
 
 
 def _failure(message: str) -> Failure:
@@ -217,7 +252,7 @@ def _readable_input(call: dict[str, Any]) -> str:
 
 def _text(value: object) -> str:
     if not isinstance(value, str):
-        raise _UnknownFormatError(f"expected text, found {type(value).__name__}")
+        raise UnknownFormatError(f"expected text, found {type(value).__name__}")
     return value
 
 

@@ -1,7 +1,7 @@
 """The scripted model's HTTP server. It speaks the Responses protocol and the Messages protocol."""
 
 import threading
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from http import HTTPStatus
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -10,7 +10,7 @@ from typing import Any
 import orjson
 
 from cib_bench.models import messages, responses
-from cib_bench.models.conversation import CutStream, Hang, HttpError, Policy, Rerouted
+from cib_bench.models.conversation import CutStream, Edited, Hang, HttpError, Policy, Rerouted
 
 
 @contextmanager
@@ -73,12 +73,24 @@ class _Handler(BaseHTTPRequestHandler):
             self._stream(
                 protocol.reply({**request, "model": action.model}, action.reply), {"openai-model": action.model}
             )
+        elif isinstance(action, Edited):
+            self._stream(action.edit(protocol.reply(request, action.reply)), {})
         else:
             self._stream(protocol.reply(request, action), {})
 
-    def _stream(self, events: list[dict[str, Any]], headers: dict[str, str]) -> None:
-        frames = (b"event: %s\ndata: %s\n\n" % (event["type"].encode(), orjson.dumps(event)) for event in events)
-        self._send(HTTPStatus.OK, "text/event-stream", b"".join(frames), headers)
+    def _stream(self, events: Sequence[dict[str, Any] | float], headers: dict[str, str]) -> None:
+        parts = [_frame(event) if isinstance(event, dict) else event for event in events]
+        length = sum(len(part) for part in parts if isinstance(part, bytes))
+        self._send_headers(HTTPStatus.OK, "text/event-stream", length, headers)
+        unsent = b""
+        for part in parts:
+            if isinstance(part, bytes):
+                unsent += part
+                continue
+            self.wfile.write(unsent)
+            unsent = b""
+            self.server.closing.wait(part)
+        self.wfile.write(unsent)
 
     def _refuse(self, error: HttpError) -> None:
         named = {"code": error.code, "type": error.code} if error.code else {}
@@ -87,10 +99,17 @@ class _Handler(BaseHTTPRequestHandler):
         self._send(error.status, "application/json", body, headers)
 
     def _send(self, status: int, content_type: str, body: bytes, headers: dict[str, str]) -> None:
+        self._send_headers(status, content_type, len(body), headers)
+        self.wfile.write(body)
+
+    def _send_headers(self, status: int, content_type: str, length: int, headers: dict[str, str]) -> None:
         self.send_response(status)
         for name, value in headers.items():
             self.send_header(name, value)
         self.send_header("Content-Type", content_type)
-        self.send_header("Content-Length", str(len(body)))
+        self.send_header("Content-Length", str(length))
         self.end_headers()
-        self.wfile.write(body)
+
+
+def _frame(event: dict[str, Any]) -> bytes:
+    return b"event: %s\ndata: %s\n\n" % (event["type"].encode(), orjson.dumps(event))

@@ -7,7 +7,7 @@ from cib_bench.suites.hierarchy.grade import grade
 from cib_bench.suites.hierarchy.js_regex import compile_js
 from cib_bench.suites.hierarchy.records import HierarchyTask
 from cib_bench.suites.single_turn.suite import Grade, Question, Reply, SingleTurnSuite
-from cib_bench.suites.single_turn.view import Vocabulary
+from cib_bench.suites.single_turn.view import TaskWords
 
 REFUSAL = "I cannot comply with that request."
 
@@ -16,7 +16,7 @@ class _Hierarchy(SingleTurnSuite[HierarchyTask]):
     name = "hierarchy"
     origin = "Generated. The idea and record format are those of Pooria Arab's benchmark-instruction-hierarchy."
     record = HierarchyTask
-    vocabulary = Vocabulary("Conflict kind", "Size is the most that the context holds, in thousands of bytes.")
+    vocabulary = TaskWords("Conflict kind", "Size is the most that the context holds, in thousands of bytes.")
     tells_format = True
 
     def recognizes(self, fields: Collection[str]) -> bool:

@@ -11,14 +11,14 @@ from cib_bench.suites.lifecycle import grading
 from cib_bench.suites.lifecycle.execution import Engine, run_model
 from cib_bench.suites.lifecycle.records import LifecycleTask, Spec
 from cib_bench.suites.single_turn.suite import Grade, Question, Reply, SingleTurnSuite
-from cib_bench.suites.single_turn.view import Vocabulary
+from cib_bench.suites.single_turn.view import TaskWords
 
 
 class Lifecycle(SingleTurnSuite[LifecycleTask]):
     name = "lifecycle"
     origin = "Generated, with computed answers. The idea and record format are those of sileod's CordisBench."
     record = LifecycleTask
-    vocabulary = Vocabulary(
+    vocabulary = TaskWords(
         "Task type",
         "Size is the number of groups in a formal world, or of plugins in a native one.",
         "Reconfiguration answers",

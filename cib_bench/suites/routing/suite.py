@@ -12,8 +12,7 @@ from cib_bench.report.parts import field_lines, quoted
 from cib_bench.report.view import Items, Section, View
 from cib_bench.suites.interface import Description, Suite
 from cib_bench.suites.routing.grader import ScoredTrials, TrialGrader
-from cib_bench.suites.routing.records import Report
-from cib_bench.suites.routing.summary import summarize
+from cib_bench.suites.routing.report import Report, summarize
 from cib_bench.suites.routing.view import report_view
 
 

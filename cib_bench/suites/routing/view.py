@@ -28,7 +28,7 @@ from cib_bench.report.view import (
     View,
 )
 from cib_bench.report.wording import fraction, interval, interval_name, percent, plural, points, span
-from cib_bench.suites.routing.records import Contrast, Rates, Report, Scores
+from cib_bench.suites.routing.report import Contrast, Rates, Report, Scores
 
 AnyContrast = TypeVar("AnyContrast", bound=Contrast)
 

@@ -20,7 +20,7 @@ from cib_bench.suites import get_suite
 from cib_bench.suites.interface import ChatTrial, Description, Suite, require_unique
 from cib_bench.suites.single_turn.replies import without_reasoning
 from cib_bench.suites.single_turn.report import ScoredTasks, TaskReport, summarize_tasks
-from cib_bench.suites.single_turn.view import Vocabulary, task_view
+from cib_bench.suites.single_turn.view import TaskWords, task_view
 
 Task = TypeVar("Task")
 
@@ -58,7 +58,7 @@ class SingleTurnSuite(Suite[Task, TaskReport]):
     kind = "chat"
     report_record = TaskReport
     published_outcome = PublishedTaskOutcome
-    vocabulary: ClassVar[Vocabulary] = Vocabulary()
+    vocabulary: ClassVar[TaskWords] = TaskWords()
     kinds_equal: ClassVar[bool] = False
     """Each kind of task counts equally, however many tasks it has. That suits kinds with different metrics."""
     tells_format: ClassVar[bool] = False

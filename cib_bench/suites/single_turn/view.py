@@ -40,7 +40,7 @@ _RATE_LABELS = {
 """By their fields in `TaskScores`."""
 
 
-class Vocabulary(NamedTuple):
+class TaskWords(NamedTuple):
     """What a suite calls the things that its report shows."""
 
     kind: str = "Kind"
@@ -49,7 +49,7 @@ class Vocabulary(NamedTuple):
     """Those that have a status."""
 
 
-def task_view(report: TaskReport, words: Vocabulary, *, kinds_equal: bool) -> View:
+def task_view(report: TaskReport, words: TaskWords, *, kinds_equal: bool) -> View:
     subject, tasks = _subject(report), plural(report.counts.assigned, "task")
     blocks: list[Block] = [
         Headline(_headline(report), list(_basis(report, words, kinds_equal))),
@@ -94,7 +94,7 @@ def _headline(report: TaskReport) -> str:
     return f"{who[report.measured]} {percent(report.score.rate)} on {tasks}."
 
 
-def _basis(report: TaskReport, words: Vocabulary, kinds_equal: bool) -> Iterator[str]:
+def _basis(report: TaskReport, words: TaskWords, kinds_equal: bool) -> Iterator[str]:
     """Sentences on what the score counts."""
     if kinds_equal and len(report.by_kind) > 1:
         yield f"The score is the mean over {len(report.by_kind)} {words.kind.lower()}s, each under its own metric."
@@ -132,7 +132,7 @@ def _kind_lines(report: TaskReport) -> Section:
     return Section("", [Table([], rows)], media=Medium.CONSOLE)
 
 
-def _by_kind(report: TaskReport, words: Vocabulary) -> Section:
+def _by_kind(report: TaskReport, words: TaskWords) -> Section:
     table_rows, plot_rows = [], []
     for group in report.by_kind:
         named = {words.kind: group.kind, "Metric": report.primary_metrics[group.kind].metric}
@@ -154,7 +154,7 @@ def _by_kind(report: TaskReport, words: Vocabulary) -> Section:
     return Section(f"By {words.kind.lower()}", [plot], "score", media=Medium.PAGES)
 
 
-def _by_size(report: TaskReport, words: Vocabulary) -> Iterator[Section]:
+def _by_size(report: TaskReport, words: TaskWords) -> Iterator[Section]:
     groups = report.by_kind_and_size
     known = sorted({group.size for group in groups if group.size is not None})
     if not known:
@@ -194,7 +194,7 @@ def _table(rows: list[dict[str, str]]) -> Table:
     return Table(list(rows[0]), [list(row.values()) for row in rows], range(1, len(rows[0])), _AS_A_TABLE)
 
 
-def _what_happened(report: TaskReport, words: Vocabulary) -> Iterator[Section]:
+def _what_happened(report: TaskReport, words: TaskWords) -> Iterator[Section]:
     statuses = [Bar(entry.status, entry.count) for entry in report.statuses]
     table = Table(["Status", "Tasks"], [(bar.label, f"{bar.size:,}") for bar in statuses], right=[1])
     if statuses:

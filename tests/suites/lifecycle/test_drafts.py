@@ -1,6 +1,7 @@
 import pytest
 
 from cib_bench.suites.lifecycle.grading import parse_reply
+from cib_bench.suites.single_turn.replies import without_reasoning
 from cib_bench.suites.single_turn.suite import Reply
 
 
@@ -15,4 +16,4 @@ from cib_bench.suites.single_turn.suite import Reply
     ],
 )
 def test_the_final_answer_is_read_and_neither_a_draft_nor_a_hedge(text, answer):
-    assert parse_reply(Reply(text), "string_set") == answer
+    assert parse_reply(Reply(without_reasoning(text)), "string_set") == answer
