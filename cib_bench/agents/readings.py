@@ -74,7 +74,7 @@ def follows(stored: Observation, today: Observation, reader_version: int) -> boo
 
 def corrected_reply(stored: Observation, today: Observation) -> Observation:
     """Today's reading of a single-turn reply if the first reader would have written `stored` for it, else `stored`."""
-    if not isinstance(stored, EvidenceRow) or stored.run.agent.name != "chat" or not _was_misread(stored, today):
+    if not isinstance(stored, EvidenceRow) or stored.agent.name != "chat" or not _was_misread(stored, today):
         return stored
     corrected = replace(stored, ending=today.ending, detail=today.detail, answer=today.answer)
     return replace(corrected, usage=today.usage) if stored.ending == "unknown_format" else corrected
