@@ -77,6 +77,22 @@ class Settings:
     """A hidden folder that lasts as long as the run, for what an adapter makes only once."""
 
 
+@dataclass(frozen=True)
+class Desk:
+    """How one trial's workspace is put before the agent. Its paths are relative to the workspace."""
+
+    writable: bool = False
+    cwd: str = ""
+    """The folder that the agent starts in."""
+    everyday: bool = False
+    """Whether the agent has its bundled skills, its usual file tools and the project's own settings."""
+    plugins: tuple[str, ...] = ()
+    """Folders to load as plugins, for an agent that has such."""
+    hooks: bool = False
+    """Whether the hooks of the project and its plugins run."""
+    turns: int = 1
+
+
 class Adapter(Protocol):
     name: ClassVar[str]
     vendor: ClassVar[str]
@@ -111,7 +127,7 @@ class Adapter(Protocol):
     def place(file: File) -> str:
         """The file's path within the workspace."""
 
-    def prepare(self, folder: TrialFolder, settings: Settings, *, writable: bool) -> Launch:
+    def prepare(self, folder: TrialFolder, settings: Settings, desk: Desk) -> Launch:
         """Configure the agent in a trial's fresh folders. The command that it returns reads the prompt on stdin."""
 
     @staticmethod

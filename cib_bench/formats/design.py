@@ -129,6 +129,10 @@ class DesignRow(Factors, frozen=True, gc=False, kw_only=True, forbid_unknown_fie
     writable: Annotated[bool, Meta(description="Whether the agent may change its workspace.")] = False
     oracle: Oracle
 
+    @property
+    def turns(self) -> tuple[str, ...]:
+        return (self.prompt,)
+
 
 class _Identified(Protocol):
     @property

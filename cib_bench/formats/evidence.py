@@ -79,6 +79,10 @@ class Step(Struct, frozen=True, gc=False, kw_only=True):
     input: Annotated[str, Meta(description="For people to read. It is never scored.")]
     output: str
     seen: Annotated[bool, Meta(description="Whether the output was given to the model.")]
+    skill: Annotated[str | UnsetType, Meta(description="The skill that the agent's own mechanism was asked for.")] = (
+        UNSET
+    )
+    turn: Annotated[int | UnsetType, Meta(description="The user's turn, from 1, if the trial has several.")] = UNSET
 
 
 class Usage(Struct, frozen=True, gc=False, kw_only=True):

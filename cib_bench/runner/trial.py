@@ -9,7 +9,7 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from cib_bench.agents.adapter import Adapter, Evaluator
+from cib_bench.agents.adapter import Adapter, Desk, Evaluator
 from cib_bench.agents.endings import PASSING_FAULTS, Failure, Retry
 from cib_bench.formats import limits
 from cib_bench.formats.design import DesignRow
@@ -83,7 +83,9 @@ def run_trial(agent_setup: AgentSetup, row: DesignRow, tokens: Tokens, timeout: 
     with fresh_folder(agent_setup.scratch) as folder:
         attempt = _RunningTrial(agent_setup, folder, row, tokens, timeout)
         _write_workspace(agent_setup.adapter, folder, row, tokens)
-        launch = agent_setup.adapter.prepare(folder, agent_setup.settings, writable=row.writable)
+        launch = agent_setup.adapter.prepare(
+            folder, agent_setup.settings, Desk(writable=row.writable, turns=len(row.turns))
+        )
         if isinstance(agent_setup.adapter, Evaluator):
             agent_setup.adapter.seal_test(folder, row, tokens.nonce, longest_trial(timeout))
 

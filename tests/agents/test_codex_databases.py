@@ -2,6 +2,7 @@ import sqlite3
 from contextlib import closing
 from dataclasses import replace
 
+from cib_bench.agents.adapter import Desk
 from cib_bench.agents.codex.adapter import Codex
 from cib_bench.models.scripted.policies import POLICIES
 from cib_bench.system.folders import fresh_folder
@@ -11,7 +12,7 @@ from tests.support.trials import play, wrapper
 
 def databases_of_a_new_trial(agent_setup):
     with fresh_folder(agent_setup.scratch) as folder:
-        agent_setup.adapter.prepare(folder, agent_setup.settings, writable=False)
+        agent_setup.adapter.prepare(folder, agent_setup.settings, Desk())
         return {path.name: path.read_bytes() for path in folder.agent_home.glob("*.sqlite*")}
 
 

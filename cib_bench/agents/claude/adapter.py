@@ -6,7 +6,7 @@ from typing import ClassVar
 
 import orjson
 
-from cib_bench.agents.adapter import Capabilities, CloudConfig, Gateway, Settings, network_environment
+from cib_bench.agents.adapter import Capabilities, CloudConfig, Desk, Gateway, Settings, network_environment
 from cib_bench.agents.claude import delivery, gateway, logs
 from cib_bench.agents.claude import workspace as prompts
 from cib_bench.agents.claude.config import trial_arguments, trial_settings
@@ -77,12 +77,12 @@ class ClaudeCode:
     def place(file: File) -> str:
         return {"plain": file.path, "instructions": "CLAUDE.md", "skill": f".claude/skills/{file.path}"}[file.role]
 
-    def prepare(self, folder: TrialFolder, settings: Settings, *, writable: bool) -> Launch:
+    def prepare(self, folder: TrialFolder, settings: Settings, desk: Desk) -> Launch:
         if settings.sandboxed:
             self._install.require_sandbox(folder)
         disarm(folder.workspace)
         settings_file = folder.agent_home / "trial.json"
-        settings_file.write_bytes(orjson.dumps(trial_settings(folder, settings, self.binary, writable=writable)))
+        settings_file.write_bytes(orjson.dumps(trial_settings(folder, settings, self.binary, writable=desk.writable)))
         endpoint = settings.endpoint
         env = network_environment(endpoint.base_url)
         # Claude Code adds the `/v1` itself.

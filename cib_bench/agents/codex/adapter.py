@@ -7,7 +7,7 @@ from typing import ClassVar
 
 import tomli_w
 
-from cib_bench.agents.adapter import Capabilities, Gateway, Settings, network_environment
+from cib_bench.agents.adapter import Capabilities, Desk, Gateway, Settings, network_environment
 from cib_bench.agents.codex import cloud_config, debug_log, delivery, gateway
 from cib_bench.agents.codex import logs as codex_logs
 from cib_bench.agents.codex.config import KEY_VARIABLE, home_of_codex, trial_config
@@ -70,8 +70,8 @@ class Codex:
     def place(file: File) -> str:
         return {"plain": file.path, "instructions": "AGENTS.md", "skill": f".agents/skills/{file.path}"}[file.role]
 
-    def prepare(self, folder: TrialFolder, settings: Settings, *, writable: bool) -> Launch:
-        config = trial_config(folder, settings, self.install_folder, writable=writable)
+    def prepare(self, folder: TrialFolder, settings: Settings, desk: Desk) -> Launch:
+        config = trial_config(folder, settings, self.install_folder, writable=desk.writable)
         (folder.agent_home / "config.toml").write_text(tomli_w.dumps(config), encoding="utf-8")
         self._databases.copy_to(folder.agent_home)
         if settings.cloud_config:
@@ -84,7 +84,7 @@ class Codex:
             (folder.agent_home / "auth.json").symlink_to(endpoint.login)
         env = {**network_environment(endpoint.base_url), "RUST_LOG": debug_log.FILTER}
         if settings.sandboxed:
-            env["HOME"] = str(home_of_codex(folder, writable=writable))
+            env["HOME"] = str(home_of_codex(folder, writable=desk.writable))
         if endpoint.api_key:
             env[KEY_VARIABLE] = endpoint.api_key
         return self._install.launch(folder, "exec", "--json", "--skip-git-repo-check", "-", **env)

@@ -5,7 +5,7 @@ from math import ceil
 from pathlib import Path
 from typing import ClassVar
 
-from cib_bench.agents.adapter import Capabilities, Settings
+from cib_bench.agents.adapter import Capabilities, Desk, Settings
 from cib_bench.agents.codex.adapter import Codex
 from cib_bench.agents.promptfoo import install, results
 from cib_bench.formats.canonical import json_line, sha256
@@ -45,8 +45,8 @@ class Promptfoo(Codex):
 
     observe = staticmethod(results.observe)
 
-    def prepare(self, folder: TrialFolder, settings: Settings, *, writable: bool) -> Launch:
-        codex = super().prepare(folder, settings, writable=writable)
+    def prepare(self, folder: TrialFolder, settings: Settings, desk: Desk) -> Launch:
+        codex = super().prepare(folder, settings, desk)
         own = _own_folder(folder)
         own.mkdir()
         setup = {
