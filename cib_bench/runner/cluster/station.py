@@ -26,7 +26,7 @@ from cib_bench.runner.trial import run_trial
 
 T = TypeVar("T")
 
-_SWEEP = "from cib_bench.agents.scratch import sweep_abandoned; sweep_abandoned()"
+_SWEEP = "from cib_bench.system.folders import sweep_abandoned; sweep_abandoned()"
 
 
 class ClosedError(Exception):
