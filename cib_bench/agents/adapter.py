@@ -29,7 +29,7 @@ class Endpoint:
     """The agent's own credentials file."""
     variables: tuple[tuple[str, str], ...] = field(default=(), repr=False)
     """Further credentials, as variables of the agent's."""
-    label: str | None = None
+    label: str | None = field(default=None, compare=False)
     """The server in words, with why it was chosen."""
 
 

@@ -128,7 +128,7 @@ def _verdict(found: RunComparison, regression: Regression) -> list[str]:
             for key in regression.regressed
         ]
         return [rule, f"FAIL: B is worse in {' and in '.join(fell)}."]
-    if regression.regressed_if_lost:
+    if regression.regressed_if_lost and not regression.unjudged:
         rates = " and ".join(RATE_LABELS[key].lower() for key in regression.regressed_if_lost)
         lost = f"the harness failed every trial of {plural(regression.lost_cases, 'case')} in B"
         return [rule, f"INVALID: {lost}, and {rates} would have regressed if B got them wrong. Try `cib recover`."]

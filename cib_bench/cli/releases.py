@@ -5,7 +5,6 @@ from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
 from cib_bench.cli.common import Exit, show, tell
-from cib_bench.release.build import Changes, build_release
 from cib_bench.release.store import MANIFEST, Release, installed_root
 from cib_bench.release.tree import differences, write_release
 from cib_bench.report.wording import plural
@@ -31,6 +30,8 @@ def configure_build_release(parser: ArgumentParser) -> None:
 
 def run_build_release(args: Namespace) -> Exit:
     """Rebuild the release, byte for byte: splits, outcomes, schemas, the card's metadata and checksums.json."""
+    from cib_bench.release.build import Changes, build_release  # It loads the Hub's client, for the card.
+
     root = args.output_dir or installed_root()
     base = Release.open(root if (root / MANIFEST).is_file() else None)
     changes = Changes(

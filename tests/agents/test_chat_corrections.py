@@ -8,6 +8,8 @@ from tests.support.tasks import evidence, hierarchy_task
 RAW = {"answer": "<think>8</think>\n7"}
 LOST = {"ending": "transport", "detail": "the reply has no content", "answer": None}
 UNREAD = {"ending": "unknown_format", "detail": "got `object` - at `$.usage.cost`", "answer": None}
+CODEX = {"name": "codex", "version": "1", "backend": "direct-codex", "model": "m", "scripted": None, "sandboxed": True}
+AGENTS = {"suite": "routing", "agent": CODEX}
 
 
 @pytest.mark.parametrize(
@@ -20,7 +22,7 @@ UNREAD = {"ending": "unknown_format", "detail": "got `object` - at `$.usage.cost
         ({"answer": "8"}, RAW, False),
         ({}, LOST, False),
         (LOST, {}, False),
-        ({"suite": "routing"}, RAW | {"suite": "routing"}, False),
+        (AGENTS, RAW | AGENTS, False),
     ],
 )
 def test_only_what_the_first_reader_wrote_is_corrected(stored, today, follows):

@@ -8,14 +8,14 @@ import pytest
 from cib_bench.analysis.comparison import PairedCase, differences
 from cib_bench.analysis.comparison_records import CaseInRun
 from cib_bench.cli import main
-from cib_bench.formats.canonical import json_document, sha256
+from cib_bench.formats.canonical import json_document, json_lines, sha256
 from cib_bench.formats.design import DesignFile
 from cib_bench.formats.evidence import Agent, Timeouts
 from cib_bench.formats.run_record import RunRecord
 from cib_bench.stats.intervals import paired
 from cib_bench.suites.routing.builder import cross, freeze
 from cib_bench.suites.routing.family import Family, Situation, matched
-from tests.support.checks import gate
+from tests.support.checks import gate, outcomes
 from tests.support.designs import write_design
 from tests.support.evidence import KEY, nonce, perfect_evidence, write_evidence
 
@@ -265,9 +265,9 @@ def test_nothing_to_compare_is_exit_2(compare, use, avoid, cause):
 def test_outcomes_are_never_trusted_and_evidence_must_verify(compare):
     check("a", "+", "+")
     check("b", "+", "+")
-    assert "cannot be rescored" in compare(runs=("a", "b/outcomes.jsonl"), code=2)
-    Path("b/outcomes.jsonl").write_bytes(b'{"format": "cib-outcome/1"}\n')
+    Path("b/outcomes.jsonl").write_bytes(json_lines(outcomes("use", "--")))
     assert compare("--json")["identical"]
+    assert "cannot be rescored" in compare(runs=("a", "b/outcomes.jsonl"), code=2)
     evidence = Path("b/evidence.jsonl")
     evidence.write_bytes(evidence.read_bytes().split(b"\n", 1)[1])
     assert "missing ids" in compare(code=2)
