@@ -1,14 +1,15 @@
 """Reads `cib.yaml` with its cases and paths: the checks that a schema cannot make, and the migration from version 1."""
 
 import os
+import re
 from collections.abc import Iterator
 from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from cib_bench.config.case_file import read_case_file
 from cib_bench.config.records import Case, Cases, Config, timeout_successor
+from cib_bench.config.skill_cases import read_skill_cases
 from cib_bench.config.yaml_file import Places, parse_yaml, refuse
 from cib_bench.config.yaml_values import Key
 from cib_bench.formats import limits
@@ -20,6 +21,9 @@ PLACEHOLDER = "REPLACE ME"
 """How a prompt starts that `cib init` wrote for want of real ones."""
 
 _KINDS = {True: "required", False: "unnecessary"}
+
+_COMMAND = re.compile(r"""\w[\w.+-]*(?: +[^\s"'\\|&;<>$`()*]+)* *""")
+_SHELLS_OWN = {"cd", "echo", "printf", "pwd", "test", "source", "export", "set", "kill", "time", "sh", "bash", "zsh"}
 
 _OLD_TIMEOUT = ("execution", "timeout_seconds")
 
@@ -45,7 +49,7 @@ def path_faults(config: Config, places: Places, base: Path) -> Iterator[Problem]
                 yield places.problem(key, _missing(written, bases))
         elif key[-1] == "workspace" and not found.is_dir():
             yield places.problem(key, f"{shown(written)} is a file; name a folder")
-        elif key[-1] in ("agents_md", "resource", "file") and found.is_dir():
+        elif key[0] == "instruction" and key[-1] in ("agents_md", "resource", "file") and found.is_dir():
             yield places.problem(key, f"{shown(written)} is a folder; name a file")
 
 
@@ -55,6 +59,8 @@ def _paths(config: Config) -> Iterator[tuple[Key, str]]:
         ("instruction", "skill"): instruction.skill,
         ("instruction", "agents_md"): instruction.agents_md,
         ("instruction", "resource"): instruction.resource,
+        ("instruction", "library"): instruction.library,
+        **{("instruction", "watch", name, "file"): rule.file for name, rule in instruction.watch.items()},
         ("instruction", "workspace"): instruction.workspace,
         ("instruction", "other_skills"): instruction.other_skills,
         ("workspace",): config.workspace,
@@ -113,7 +119,7 @@ class _Origin(NamedTuple):
 
     def seen_from(self, other: "_Origin") -> str:
         line = f"line {self.places.line(self.key)}"
-        return line if self.places is other.places else f"{line} of {self.places.file}"
+        return line if self.places.file == other.places.file else f"{line} of {self.places.file}"
 
 
 def gather_cases(config: Config, places: Places, base: Path) -> GatheredCases:
@@ -126,21 +132,21 @@ def gather_cases(config: Config, places: Places, base: Path) -> GatheredCases:
     path = locate(cases.file, base) if cases.file else None
     faults: list[Problem] = []
     warnings: list[Problem] = []
-    if path:
+    if path and not config.instruction.library:  # Its skills are needed to read a library's file.
         skill = config.instruction.skill
-        file = read_case_file(path, skill_folder(locate(skill, base)) if skill else None, cases.encoding)
-        lines = Places(file.name, {(index,): row.line for index, row in enumerate(file.rows)})
-        for index, row in enumerate(file.rows):
-            lists[row.required].append(Case(prompt=row.prompt, label=row.label))
-            origins[row.required].append(_Origin(lines, (index,)))
+        folder = skill_folder(locate(skill, base)) if skill else None
+        file = read_skill_cases(path, folder, cases.encoding, cases.fields)
+        for row in file.rows:
+            lists[row.required].append(Case(prompt=row.prompt, label=row.label, history=row.history))
+            origins[row.required].append(_Origin(Places(row.file, {(): row.line}), ()))
         cases = replace(cases, required=tuple(lists[True]), unnecessary=tuple(lists[False]))
         warnings += file.warnings
         for required in (required for required in _KINDS if not lists[required]):
             cause = f"there is no case that should {'' if required else 'not '}trigger, and a check needs both kinds"
-            faults.append(Problem(f"{cause}; add one here, or under cases.{_KINDS[required]} in the config", file.name))
+            faults.append(Problem(f"{cause}; add one here, or under cases.{_KINDS[required]} in the config", str(path)))
 
     placed = list(zip(origins[True] + origins[False], cases.named(), strict=True))
-    contradictions, repeats = _repeated_prompts(placed)
+    contradictions, repeats = _repeated_prompts(placed, [case.history for _, case, _ in cases.listed()])
     faults += [*_repeated_names(placed), *contradictions]
     warnings += repeats
     if left := next((origin for origin, (_, prompt, _) in placed if prompt.startswith(PLACEHOLDER)), None):
@@ -161,12 +167,12 @@ def _repeated_names(placed: _Placed) -> Iterator[Problem]:
             yield origin.label().problem(f"{cause}; give each its own name")
 
 
-def _repeated_prompts(placed: _Placed) -> tuple[list[Problem], list[Problem]]:
+def _repeated_prompts(placed: _Placed, histories: list[tuple[str, ...]]) -> tuple[list[Problem], list[Problem]]:
     """Prompts that are in both lists, and prompts that are twice in one."""
     contradictions, repeats = [], []
-    seen: dict[str, tuple[_Origin, bool]] = {}
-    for origin, (_, prompt, required) in placed:
-        first, was_required = seen.setdefault(as_read(prompt), (origin, required))
+    seen: dict[tuple[str, ...], tuple[_Origin, bool]] = {}
+    for (origin, (_, prompt, required)), history in zip(placed, histories, strict=True):
+        first, was_required = seen.setdefault(tuple(map(as_read, (*history, prompt))), (origin, required))
         if first is origin:
             continue
         cause = f"{shown(prompt)} is also on {first.seen_from(origin)}"
@@ -190,14 +196,36 @@ class LoadedConfig(NamedTuple):
 
 def load_config(path: Path) -> LoadedConfig:
     """Raises `InputError`, with every fault that was found."""
-    return parse_config(read_bytes(path, limits.YAML_BYTES), path)
+    return folder_config(path) if path.is_dir() else parse_config(read_bytes(path, limits.YAML_BYTES), path)
+
+
+def is_config(path: Path) -> bool:
+    """As against a case file."""
+    return b"cib-check/" in read_bytes(path, limits.YAML_BYTES).replace(b"\0", b"")
+
+
+def folder_config(folder: Path) -> LoadedConfig:
+    """The config that checking a folder stands for: it is the library, and the workspace unless it is one skill."""
+    name = re.sub(r"[^a-z0-9._-]+", "-", folder.resolve().name.lower()).lstrip("._-")[:64] or "library"
+    workspace = "" if (folder / "SKILL.md").exists() else "workspace: .\n"
+    content = f'schema_version: cib-check/2\nname: "{name}"\ninstruction: {{library: .}}\n{workspace}'
+    loaded = parse_config(content.encode(), folder / "cib.yaml")
+    if loaded.path.exists():
+        loaded.warnings.append(
+            Problem("a folder is checked with no config; name this file to use it", str(loaded.path))
+        )
+    return loaded
 
 
 def parse_config(content: bytes, path: Path) -> LoadedConfig:
     """The config that `content` would be if it stood at `path`."""
     config: Config
     config, places, warnings = parse_yaml(decode_text(content, str(path)), str(path), Config)
-    faults = [*path_faults(config, places, path.parent), *_encoding_faults(config, places)]
+    faults = [
+        *path_faults(config, places, path.parent),
+        *_encoding_faults(config, places),
+        *_watch_faults(config, places),
+    ]
     if config.cases.file:
         refuse(faults)
     gathered = gather_cases(config, places, path.parent)
@@ -215,13 +243,32 @@ def _tidied(config: Config) -> Config:
     instruction = config.instruction
     # A block scalar ends in a line break, which has no place in the middle of the rule's sentence.
     condition = instruction.condition and instruction.condition.rstrip("\n")
+    library = instruction.library
     others = config.other_skills or instruction.other_skills
     return replace(
         config,
-        instruction=replace(instruction, condition=condition, workspace=None, other_skills=()),
+        instruction=replace(
+            instruction,
+            condition=condition,
+            library=(library,) if isinstance(library, str) else library,
+            workspace=None,
+            other_skills=(),
+        ),
         workspace=config.workspace or instruction.workspace,
         other_skills=(others,) if isinstance(others, str) else others,
     )
+
+
+def _watch_faults(config: Config, places: Places) -> Iterator[Problem]:
+    for name, rule in config.instruction.watch.items():
+        key: Key = ("instruction", "watch", name)
+        if (rule.file is None) == (rule.command is None):
+            yield places.problem(key, "give either `file` or `command`")
+        elif rule.command and not _COMMAND.fullmatch(rule.command):
+            cause = "write one program's name and plain arguments; for a script of the project's, use `file`"
+            yield places.problem((*key, "command"), cause)
+        elif rule.command and (program := rule.command.split()[0]) in _SHELLS_OWN:
+            yield places.problem((*key, "command"), f"the shell runs `{program}` itself, so it cannot be watched")
 
 
 def _encoding_faults(config: Config, places: Places) -> Iterator[Problem]:

@@ -11,10 +11,12 @@ from cib_bench.formats.fields import Prose, Seed, Slug, Text
 from cib_bench.formats.gate import Thresholds
 from cib_bench.formats.schemas import Schema
 
-_SUBJECTS = ("condition", "skill", "agents_md")
+_SUBJECTS = ("condition", "skill", "agents_md", "library")
 _MINIMUMS = ("minimum_required_use_rate", "minimum_avoided_unnecessary_use_rate")
 _TEXT: Schema = {"type": "string"}
 _SET: Schema = {"not": {"enum": [None, []]}}
+
+LIBRARY_WINDOW = 8
 
 Strictness = Literal["flexible", "strict", "explicit_boundary"]
 POLICY_ARMS: dict[Strictness, str] = {"flexible": "if", "strict": "iff", "explicit_boundary": "if_else_not"}
@@ -28,38 +30,51 @@ def config_rules() -> Schema:
 
 
 def _subject_rules() -> Iterator[Schema]:
-    condition, skill, agents_md = subjects = [_has(f"instruction.{key}", _TEXT) for key in _SUBJECTS]
-    yield _refuse("instruction", "needs one of `condition`, `skill` and `agents_md`", {"not": {"anyOf": subjects}})
+    condition, skill, agents_md, library = subjects = [_has(f"instruction.{key}", _SET) for key in _SUBJECTS]
+    one = "one of `condition`, `skill`, `agents_md` and `library`"
+    yield _refuse("instruction", f"needs {one}", {"not": {"anyOf": subjects}})
     for first, second in combinations(_SUBJECTS, 2):
-        cause = f"cannot stand beside `{first}`; a check tests exactly one of `condition`, `skill` and `agents_md`"
-        yield _refuse(f"instruction.{second}", cause, _has(f"instruction.{first}", _TEXT), value=_TEXT)
+        cause = f"cannot stand beside `{first}`; a check tests exactly {one}"
+        yield _refuse(f"instruction.{second}", cause, _has(f"instruction.{first}", _SET))
 
-    cause = "needs `resource` beside it: the script or document that the file routes to"
-    yield _refuse("instruction.agents_md", cause, {"not": _has("instruction.resource", _TEXT)}, value=_TEXT)
+    cause = "needs `resource` beside it: the script or document that the file routes to; or `watch`, for several"
+    watched = {"anyOf": [_has("instruction.resource", _TEXT), _has("instruction.watch", {"minProperties": 1})]}
+    yield _refuse("instruction.agents_md", cause, {"not": watched}, value=_TEXT)
+    yield _refuse("instruction.watch", "goes only with `agents_md`", {"not": agents_md})
+    yield _refuse("instruction.resource", "goes only with `skill` or `agents_md`", library)
 
-    own: Schema = {"anyOf": [skill, agents_md]}
-    cause = "goes only with `skill` or `agents_md`; a `condition` is tried on files that cib makes"
+    own: Schema = {"anyOf": [skill, agents_md, library]}
+    cause = "goes only with `skill`, `agents_md` or `library`; a `condition` is tried on files that cib makes"
     for key in (
         "instruction.resource",
         "instruction.workspace",
         "instruction.other_skills",
         "workspace",
         "other_skills",
+        "instruction.always_allowed",
+        "execution.window",
+        "execution.hooks",
+        "execution.everyday",
     ):
         yield _refuse(key, cause, condition, {"not": own})
     cause = "goes only with `condition`; your own file is tested as it is written, so delete this key"
     for key in ("instruction.placement", "instruction.policy"):
         yield _refuse(key, cause, own, {"not": condition})
+    no_workspace = {"not": {"anyOf": [_has(key, _SET) for key in ("workspace", "instruction.workspace")]}}
+    for key in ("include", "exclude"):
+        yield _refuse(key, "goes only with `workspace`", no_workspace)
     for key in ("workspace", "other_skills"):
         yield _refuse(f"instruction.{key}", "is also at the top level; give it once", _has(key, _SET))
 
 
 def _case_rules() -> Iterator[Schema]:
     no_file = {"not": _has("cases.file", _TEXT)}
+    no_library = {"not": _has("instruction.library", _SET)}
+    yield {"if": no_library, "then": {"required": ["cases"]}}
     one_short = {"not": _has("cases", {"required": ["required", "unnecessary"]})}
-    yield _refuse("cases", "needs both `required` and `unnecessary`, or a `file`", no_file, one_short)
+    yield _refuse("cases", "needs both `required` and `unnecessary`, or a `file`", no_file, no_library, one_short)
     for kind in ("required", "unnecessary"):
-        yield _refuse(f"cases.{kind}", "the list is empty", no_file, value={"const": []})
+        yield _refuse(f"cases.{kind}", "the list is empty", no_file, no_library, value={"const": []})
     yield _refuse("cases.encoding", "goes only with `file`", no_file)
 
 
@@ -88,8 +103,15 @@ def _has(key: str, value: Schema) -> Schema:
     return value
 
 
+class WatchedRule(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
+    """What one rule of an instruction file calls for. It has one of the two keys."""
+
+    file: Annotated[Text | None, Meta(description="A script that must run, or a document to be read.")] = None
+    command: Annotated[Text | None, Meta(description="A program and its arguments, such as `make migrate`.")] = None
+
+
 class Instruction(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
-    """What is under test: one of `condition`, `skill` and `agents_md`. Paths are relative to the config."""
+    """What is under test: `condition`, `skill`, `agents_md` or `library`. Paths are relative to the config."""
 
     condition: Annotated[
         Prose | None, Meta(description='When the resource should be used: a clause that can follow "If".')
@@ -97,7 +119,10 @@ class Instruction(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True)
     placement: Annotated[Placement, Meta(description="Where a condition's rule stands.")] = "skill_description"
     policy: Annotated[Strictness, Meta(description="The wording of a condition that is judged.")] = "strict"
     skill: Annotated[Text | None, Meta(description="Your own skill's folder.")] = None
-    agents_md: Annotated[Text | None, Meta(description="Your own AGENTS.md. It needs a `resource`.")] = None
+    agents_md: Annotated[Text | None, Meta(description="Your own AGENTS.md. It needs `resource` or `watch`.")] = None
+    library: Annotated[Text | tuple[Text, ...], Meta(description="Folders with skills in them, at any depth.")] = ()
+    watch: Annotated[dict[Slug, WatchedRule], Meta(description="What the rules of `agents_md` call for, by name.")] = {}
+    always_allowed: Annotated[tuple[Text, ...], Meta(description="Skills or watches that may fire in any case.")] = ()
     resource: Annotated[Text | None, Meta(description="A script that must run, or a document to be read.")] = None
     workspace: Workspace = None
     other_skills: OtherSkills = ()
@@ -108,6 +133,21 @@ class Case(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
 
     prompt: Prose
     label: Annotated[Text, Meta(max_length=80)] | None = None
+    use: Annotated[tuple[Text, ...], Meta(description="The skills or watches that it requires, among several.")] = ()
+    history: Annotated[tuple[Prose, ...], Meta(description="The user's earlier turns, in order.")] = ()
+
+
+class CaseFields(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
+    """What a case file calls its keys or columns, where cib does not know them or cannot tell."""
+
+    prompt: Text | None = None
+    should_trigger: Annotated[Text | None, Meta(description="True or false, or the list of such prompts.")] = None
+    should_not_trigger: Annotated[Text | None, Meta(description="The opposite, or the skills to avoid.")] = None
+    skill: Annotated[Text | None, Meta(description="The skill that `should_trigger` speaks of.")] = None
+    expected: Annotated[Text | None, Meta(description="The skills that should trigger, and no others.")] = None
+    history: Annotated[Text | None, Meta(description="The user's earlier turns.")] = None
+    id: Annotated[Text | None, Meta(description="The case's public label.")] = None
+    cases: Annotated[Text | None, Meta(description="The key that the cases stand under.")] = None
 
 
 class Cases(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
@@ -115,16 +155,20 @@ class Cases(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
 
     required: Annotated[tuple[Prose | Case, ...], Meta(description="Prompts that call for the resource.")] = ()
     unnecessary: Annotated[tuple[Prose | Case, ...], Meta(description="Prompts that do not.")] = ()
-    file: Annotated[Text | None, Meta(description="A CSV, or a test set of skill-creator, doesitfire or waza.")] = None
+    file: Annotated[Text | None, Meta(description="Trigger cases: CSV, JSON, YAML, or plugin evals.")] = None
     encoding: Annotated[Text | None, Meta(description="The file's encoding, if it is not Unicode.")] = None
+    fields: CaseFields | None = None
 
     def named(self) -> list[tuple[str, str, bool]]:
-        """Each case's public name, its prompt, and whether it calls for the resource."""
+        return [(name, case.prompt, required) for name, case, required in self.listed()]
+
+    def listed(self) -> list[tuple[str, Case, bool]]:
+        """Each case with its public name, and whether it calls for the resource."""
         named = []
         for kind, cases in (("required", self.required), ("unnecessary", self.unnecessary)):
             for number, given in enumerate(cases, 1):
                 case = Case(prompt=given) if isinstance(given, str) else given
-                named.append((case.label or f"{kind}-{number}", case.prompt, kind == "required"))
+                named.append((case.label or f"{kind}-{number}", case, kind == "required"))
         return named
 
 
@@ -139,6 +183,15 @@ class Execution(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     stop_early: Annotated[bool, Meta(description="Skip the other trials once the verdict cannot change.")] = False
     max_tokens: Annotated[
         Annotated[int, Meta(ge=1)] | None, Meta(description="Start no trial once this many tokens are spent.")
+    ] = None
+    window: Annotated[
+        Annotated[int, Meta(ge=1)] | None,
+        Meta(description=f"Tool calls within which the agent must decide. A library has {LIBRARY_WINDOW} by default."),
+    ] = None
+    hooks: Annotated[bool, Meta(description="Run the hooks of the project and its plugins, which are code.")] = False
+    everyday: Annotated[
+        bool | None,
+        Meta(description="Bundled skills, file tools and project settings. On by default with `library` or `watch`."),
     ] = None
     jobs: Annotated[int, Meta(ge=1)] | None = None
     seed: Annotated[Seed, Meta(description="Decides the order of the trials.")] = 0
@@ -160,9 +213,15 @@ class Check(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     instruction: Instruction
     workspace: Workspace = None
     other_skills: OtherSkills = ()
-    cases: Cases
+    include: Annotated[tuple[Text, ...], Meta(description="Copy only this of the workspace, as in .gitignore.")] = ()
+    exclude: Annotated[tuple[Text, ...], Meta(description="Leave this out of the workspace, as in .gitignore.")] = ()
+    cases: Cases = Cases()
     execution: Execution = Execution()
     thresholds: Thresholds = Thresholds()
+
+    @property
+    def has_several_watches(self) -> bool:
+        return bool(self.instruction.library or self.instruction.watch)
 
 
 Config = Annotated[Check, Meta(extra_json_schema=config_rules())]

@@ -58,14 +58,18 @@ class Values:
         return {} if isinstance(node, MappingNode) else []
 
     def _list(self, node: SequenceNode, items: Schema, key: Key) -> list[object]:
-        bare = [item for item in node.value if isinstance(item, ScalarNode) and not item.style]
-        if node.flow_style and len(bare) > 1 and _is_prose(alternatives(items, self._root)):
-            cause = f"in brackets every comma ends an item, so the model gets {len(node.value)} separate texts"
-            self._warn(key, f"{cause}, such as {shown(bare[0].value)}. Quote each one")
+        if _is_prose(alternatives(items, self._root)):
+            self.warn_of_commas(node, key)
         return [self.read(item, items, (*key, index)) for index, item in enumerate(node.value)]
 
+    def warn_of_commas(self, node: SequenceNode, key: Key) -> None:
+        bare = [item for item in node.value if isinstance(item, ScalarNode) and not item.style]
+        if node.flow_style and len(bare) > 1:
+            cause = f"in brackets every comma ends an item, so the model gets {len(node.value)} separate texts"
+            self._warn(key, f"{cause}, such as {shown(bare[0].value)}. Quote each one")
+
     def _mapping(self, node: MappingNode, schema: Schema, key: Key) -> dict[str, object]:
-        values, properties, entries = {}, schema.get("properties", {}), self._entries(node, key)
+        values, properties, entries = {}, schema.get("properties", {}), self.entries(node, key)
         # Where other keys are ignored, a mistyped one would lose its whole list unnoticed.
         ignores = schema.get("additionalProperties") is not False
         absent = [name for name in properties if name not in entries] if ignores else []
@@ -78,7 +82,7 @@ class Values:
             values[name] = self.read(value, properties[name], (*key, name)) if name in properties else None
         return values
 
-    def _entries(self, node: MappingNode, key: Key) -> dict[str, tuple[Node, Node]]:
+    def entries(self, node: MappingNode, key: Key) -> dict[str, tuple[Node, Node]]:
         """The mapping's own entries, over those that `<<` merges in."""
         own: dict[str, tuple[Node, Node]] = {}
         merged: dict[str, tuple[Node, Node]] = {}
@@ -89,7 +93,7 @@ class Values:
             elif label.value == "<<":
                 for source in value.value if isinstance(value, SequenceNode) else [value]:
                     if isinstance(source, MappingNode):
-                        merged = self._entries(source, key) | merged
+                        merged = self.entries(source, key) | merged
                     else:
                         self._refuse((*key, "<<"), "only a mapping can be merged", line)
             elif label.value in own:
@@ -131,7 +135,9 @@ class Values:
         if len(node.value) != 1 or not isinstance(key[-1], int) or self._opens(node, "{", "&"):
             return None
         label, value = node.value[0]
-        keys = [*wanted.get("object", {}).get("properties", ()), "<<"]
+        properties = wanted.get("object", {}).get("properties", {})
+        # A key that takes a list is not meant here, so `- History: what changed?` is text.
+        keys = [*(name for name, each in properties.items() if each.get("type") != "array"), "<<"]
         if not isinstance(label, ScalarNode) or nearest(label.value, keys, _NEAR_MISS):
             return None
         start, end = value.start_mark, value.end_mark

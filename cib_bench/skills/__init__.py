@@ -1,1 +1,1 @@
-"""What a skill says of itself."""
+"""Where skills are, and what each says of itself."""

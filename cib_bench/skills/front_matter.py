@@ -61,6 +61,23 @@ def read_card(content: bytes, folder: str) -> SkillCard:
     return SkillCard(field("name") or folder, field("description"), comment.strip())
 
 
+def card_fault(content: bytes) -> str | None:
+    """Why an agent may not list the skill as its author expects."""
+    import yaml
+
+    page = split_page(content)
+    if not page.front_matter:
+        return "there is no front matter between two `---` lines at the very start, so an agent may not list the skill"
+    try:
+        yaml.load(page.fields.decode(), yaml.BaseLoader)
+    except (yaml.YAMLError, RecursionError, ValueError) as error:
+        problem = getattr(error, "problem", None) or "it cannot be read as text"
+        return f"the front matter is not valid YAML ({problem}), so an agent may not list the skill; quote its values"
+    if not read_card(content, "").description:
+        return "the front matter has no description, so an agent may not list the skill"
+    return None
+
+
 def _typed(text: str, key: str) -> str:
     """A value as it was typed, with the indented lines that go on from it."""
     found = re.search(rf"^{key}:(.*(?:\n[ \t]+.*)*)", text, re.MULTILINE)

@@ -3,7 +3,7 @@ from pathlib import Path
 
 import pytest
 
-from cib_bench.config.case_file import read_case_file
+from cib_bench.config.skill_cases import read_skill_cases
 from cib_bench.formats.errors import InputError
 
 YES, NO = 'Write "café" notes, then:\nskills: two', " no; 1.10 "
@@ -16,7 +16,7 @@ SEVERAL += "- {path: other, should_fire: [C]}\n"
 
 def read(content, skill="notes", encoding=None):
     Path("cases.txt").write_bytes(content if isinstance(content, bytes) else content.encode())
-    return read_case_file(Path("cases.txt"), skill and Path(skill), encoding)
+    return read_skill_cases(Path("cases.txt"), skill and Path(skill), encoding)
 
 
 @pytest.mark.parametrize(
@@ -43,7 +43,8 @@ def read(content, skill="notes", encoding=None):
 )
 def test_every_format_gives_the_same_cases(content):
     cases = read(content)
-    assert ([row[:3] for row in cases.rows], cases.warnings) == ([(YES, "a", True), (NO, "b", False)], [])
+    assert [row[:3] for row in cases.rows] == [(YES, "a", True), (NO, "b", False)]
+    assert [warning for warning in cases.warnings if "keys are not used" not in warning.cause] == []
 
 
 def test_a_table_typed_with_spaces_after_its_commas():
@@ -65,7 +66,7 @@ def test_a_table_typed_with_spaces_after_its_commas():
         (HEAD + 'c,true,"Hello" world\n', 2, "goes on after its closing quote"),
         (f"```csv\n{CSV}```\n", 6, "code fence"),
         ("c,false,Hello\n" + CSV, 1, "above the header"),
-        ("id,expected,prompt\n1,true,a\n", 1, "no should_trigger column"),
+        ("id,verdict,prompt\n1,true,a\n", 1, "no should_trigger column"),
         ("prompt,should_trigger,Prompt\na,true,b\n", 1, "two columns"),
         (HEAD, None, "no cases were found"),
         (b"PK\x03\x04", None, ".xlsx"),
@@ -95,8 +96,7 @@ def test_a_fault_has_its_line_and_cause(content, line, words):
     ],
 )
 def test_a_doubtful_reading_gets_a_warning(content, words):
-    (warning,) = read(content).warnings
-    assert words in warning.cause
+    assert words in read(content).warnings[0].cause
 
 
 @pytest.mark.parametrize("saved", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252"])
@@ -122,3 +122,39 @@ def test_of_several_skills_the_one_under_test_is_taken(skill, prompt):
 def test_no_entry_is_guessed(skill, words):
     with pytest.raises(InputError, match=words):
         read(SEVERAL, skill)
+
+
+@pytest.mark.parametrize(
+    ("content", "rows", "words"),
+    [
+        ("skill,prompt,should_trigger\nnotes,A,1\nplot,B,1\nplot,C,0\n", {"A": True}, "left out: 2, about 'plot'"),
+        ("notes: {should: [A]}\nplot: {should: [B]}", {"A": True}, "left out: 1"),
+        (
+            "- {q: A, ok: [notes]}\n- {q: B, ok: [notes, plot]}\n- {q: C, ok: [x, y]}",
+            {"A": True, "C": False},
+            "left out",
+        ),
+        ("- {prompt: A, expected: notes}\n- {prompt: B, expected: plot}", {"A": True, "B": False}, ""),
+        ("prompt,should_trigger,expected_skill\nA,1,notes\nB,1,plot\n", {"A": True, "B": False}, ""),
+        ("prompt,should_trigger,expected\nA,1,A list\nB,0,Nothing much\n", {"A": True, "B": False}, "'expected'"),
+        ("prompt,expected_skill\nA,notes\nB,notes.\n", {"A": True, "B": False}, "did you mean notes?"),
+        ("prompt,expected\nA,yes\nB,no\n", {"A": True, "B": False}, "'expected' is taken to say"),
+        ("Skill: notes\nprompt,should_trigger\nA,1\n", {"A": True}, ""),
+        ("- {query: A, prompt: B, should_trigger: true}", {"A": True}, "'prompt'"),
+        (
+            "should_trigger_prompts:\n- Question: why?\n- Fix this: it",
+            {"Question: why?": True, "Fix this: it": True},
+            "",
+        ),
+    ],
+)
+def test_only_what_the_file_says_of_this_skill_is_taken(content, rows, words):
+    cases = read(content)
+    assert {row.prompt: row.required for row in cases.rows} == rows
+    assert [words in warning.cause for warning in cases.warnings] == [True] * bool(words)
+
+
+@pytest.mark.parametrize("content", ["skill,prompt,should_trigger\nplot,A,1\n", "a: {should: [A]}\nb: {should: [B]}"])
+def test_another_skills_rows_are_never_taken_for_want_of_our_own(content):
+    with pytest.raises(InputError, match="no entry is for the skill under test"):
+        read(content)

@@ -40,3 +40,10 @@ def test_a_refusal_names_the_file_and_line(rows, cases, message):
 def test_a_repeat_in_the_file_is_a_warning():
     (warning,) = load("a,yes,A\nb,no,B\nc,no,B\n").warnings
     assert (Path(warning.file).name, warning.line, "counts twice" in warning.cause) == ("set.csv", 4, True)
+
+
+def test_named_fields_and_history_reach_the_config():
+    write_files({"checks/set.yaml": "- {ask: Go on, good: yes, history: [A]}\n- {ask: Go on, good: no}"})
+    cases = {"file": "set.yaml", "fields": {"prompt": "ask", "should_trigger": "good"}}
+    loaded = load_config(write_config(Path("checks/cib.yaml"), cases=cases))
+    assert (loaded.config.cases.histories(), loaded.warnings) == ([("A",), ()], [])

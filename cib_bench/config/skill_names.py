@@ -1,0 +1,61 @@
+"""Looks up a skill as a case file names it: by its name, its folder's name, a path, or `plugin:name`."""
+
+import os
+from collections.abc import Sequence
+from pathlib import Path, PurePosixPath
+
+from cib_bench.skills.discovery import Skill
+from cib_bench.skills.folders import PAGE
+
+
+class SkillNames:
+    def __init__(self, skills: Sequence[Skill]) -> None:
+        self.skills = skills
+        self._by_path = {os.path.realpath(skill.folder): skill for skill in skills}
+        self._by_word: dict[str, list[Skill]] = {}
+        for skill in skills:
+            self._by_word.setdefault(_folded(folder_name(skill.folder)), []).append(skill)
+        self._by_word |= {_folded(skill.name): [skill] for skill in skills}
+        self._by_name = {skill.name: skill for skill in skills}
+
+    def find(self, written: str, file: str) -> Skill | None:
+        """A path is tried from the file's folder. None also for a folder's name that two skills have."""
+        if written in self._by_name:
+            return self._by_name[written]
+        if skill := self.at(written, file):
+            return skill
+        skill = self.named(bare_name(written))
+        plugin = "" if is_a_path(written) else written.rpartition(":")[0].lstrip("/$")
+        return None if skill and skill.plugin and plugin not in ("", skill.plugin.name) else skill
+
+    def named(self, word: str) -> Skill | None:
+        found = self._by_word.get(_folded(word), [])
+        return found[0] if len(found) == 1 else None
+
+    def at(self, written: str, file: str) -> Skill | None:
+        return self.in_folder(Path(file).parent / os.path.expanduser(_folder(written)))
+
+    def in_folder(self, folder: Path) -> Skill | None:
+        return self._by_path.get(os.path.realpath(folder))
+
+
+def bare_name(written: str) -> str:
+    """Without its path or its plugin, and without the `/` or `$` that invokes it."""
+    return _folder(written).name.rpartition(":")[2].lstrip("$") or written
+
+
+def is_a_path(written: str) -> bool:
+    return "/" in written.replace("\\", "/").lstrip("/")
+
+
+def folder_name(folder: Path) -> str:
+    return os.path.basename(os.path.abspath(folder))
+
+
+def _folder(written: str) -> PurePosixPath:
+    path = PurePosixPath(written.replace("\\", "/"))
+    return path.parent if path.name == PAGE else path
+
+
+def _folded(name: str) -> str:
+    return name.casefold().replace("_", "-").replace(" ", "-")

@@ -1,0 +1,167 @@
+"""Finds the skills in a user's folders, at any depth. Whatever looks like a skill and is not taken is reported."""
+
+import filecmp
+import os
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from cib_bench.formats import limits
+from cib_bench.formats.errors import InputError, Problem
+from cib_bench.formats.text import read_bytes
+from cib_bench.skills.folders import PAGE, Listing, walk
+from cib_bench.skills.front_matter import card_fault, read_card
+from cib_bench.skills.plugins import MANIFESTS, Plugin, declared_skills
+
+__all__ = ["TEST_DATA", "Library", "Plugin", "Skill", "find_skills", "same_page", "skill_in"]
+
+TEST_DATA = {"testdata", "test-data", "test_data", "fixtures", "__fixtures__", "test-fixtures"}
+_TESTS = {"test", "tests", "__tests__", "evals"}
+
+
+class Skill(NamedTuple):
+    name: str
+    """From its front matter, or else its folder's. No two skills of a library have the same."""
+    folder: Path
+    description: str | None
+    plugin: Plugin | None
+
+
+class Library(NamedTuple):
+    skills: tuple[Skill, ...]
+    """In the order of their names."""
+    warnings: list[Problem]
+
+
+def find_skills(folders: Sequence[Path]) -> Library:
+    """Each folder is a skill or holds some. Of two skills with one name, that of the earlier folder is taken."""
+    search = _SkillSearch()
+    for folder in folders:
+        search.add(folder.parent if folder.name == PAGE else folder)
+    skills = sorted(search.skills.values(), key=lambda skill: skill.name)
+    return Library(tuple(skills), list(dict.fromkeys(search.warnings)))
+
+
+def skill_in(folder: Path) -> Skill | None:
+    """The skill that this very folder is, if it is one."""
+    if not os.path.isfile(folder / PAGE):
+        return None
+    real = os.path.realpath(folder)
+    declared = (each for above in (folder, *_above(folder)) for each in declared_skills(above, lambda _: None))
+    plugin = next((plugin for path, plugin in declared if path == real), None)
+    return _skill(folder, read_bytes(folder / PAGE, limits.WORKSPACE_BYTES), plugin)
+
+
+def _skill(folder: Path, page: bytes, plugin: Plugin | None) -> Skill:
+    card = read_card(page, os.path.basename(os.path.abspath(folder)))
+    return Skill(card.name, folder, card.description or None, plugin)
+
+
+def same_page(folder: Path, other: Path) -> bool:
+    return _same_file(folder / PAGE, other / PAGE)
+
+
+class _SkillSearch:
+    def __init__(self) -> None:
+        self.skills: dict[str, Skill] = {}
+        self.warnings: list[Problem] = []
+        self._plugins: dict[str, Plugin] = {}
+        self._taken: set[str] = set()
+
+    def add(self, root: Path) -> None:
+        if not os.path.isdir(root):
+            cause = "this is a file; name a folder" if os.path.exists(root) else "there is no such folder"
+            raise InputError(cause, os.fspath(root))
+        listings = list(walk(root, self.warnings.append))
+        for folder in (*(each.folder for each in reversed(listings) if MANIFESTS in each.folders), *_above(root)):
+            for path, plugin in declared_skills(folder, self.warnings.append):
+                self._plugins.setdefault(path, plugin)
+        for listing in listings:
+            self._warn_of_near_misses(listing)
+
+        found = [listing for listing in listings if PAGE in listing.files]
+        folders = {listing.folder for listing in found}
+        for listing in sorted(found, key=lambda listing: self._rank(listing, root)):
+            folder = listing.folder
+            outer = next((parent for parent in folder.parents if parent in folders), None)
+            declared = os.path.realpath(folder) in self._plugins
+            if os.path.realpath(folder) in self._taken:
+                continue
+            if outer and not declared:
+                if not same_page(folder, outer):
+                    cause = f"this lies inside the skill in {outer}, so it counts as one of that skill's files"
+                    self._warn(folder / PAGE, f"{cause}. To check it as a skill, name its folder too")
+            elif tests := _test_folder(folder.relative_to(root)):
+                cause = f"this skill is left out, since it lies in {tests}/ and so seems to be test data"
+                self._warn(folder / PAGE, f"{cause}. To check it, name its folder too")
+            else:
+                self._take(folder)
+
+    def _rank(self, listing: Listing, root: Path) -> tuple[bool, ...]:
+        """A source comes before the copies and links that install it, and one in `skills/` before an example."""
+        parts = listing.folder.relative_to(root).parts
+        hidden = any(part.startswith(".") for part in parts)
+        in_plugin = os.path.realpath(listing.folder) in self._plugins
+        return os.path.islink(listing.folder / PAGE), not in_plugin, listing.linked, hidden, "skills" not in parts
+
+    def _take(self, folder: Path) -> None:
+        page, real = folder / PAGE, os.path.realpath(folder)
+        if not os.path.isfile(page):
+            self._warn(page, "this skill is left out, since its page is not a file or is a link to nothing")
+            return
+        content = read_bytes(page, limits.WORKSPACE_BYTES)
+        skill = _skill(folder, content, self._plugins.get(real))
+        self._taken.add(real)
+        # Advice to name this folder is stale once it has been named.
+        self.warnings[:] = [each for each in self.warnings if each.file != os.fspath(page)]
+        if first := self.skills.get(skill.name):
+            if not _is_a_copy(folder, first.folder):
+                cause = f"this skill is left out, since it differs from {first.folder} and both are named {skill.name}"
+                self._warn(page, f"{cause}; rename one, or make them the same")
+            return
+        if fault := card_fault(content):
+            self._warn(page, fault)
+        self.skills[skill.name] = skill
+
+    def _warn_of_near_misses(self, listing: Listing) -> None:
+        for name in listing.files:
+            path = listing.folder / name
+            if name.casefold() == PAGE.casefold() and PAGE not in listing.files:
+                self._warn(path, f"this is not taken for a skill, since agents look for {PAGE}; rename it if it is one")
+            elif listing.folder.name == "skills" and not os.path.exists(path):
+                self._warn(path, "this link leads to nothing, so it gives no skill")
+
+    def _warn(self, path: Path, cause: str) -> None:
+        self.warnings.append(Problem(cause, os.fspath(path)))
+
+
+def _above(root: Path) -> Iterator[Path]:
+    """The folders above, as far as the repository reaches. A plugin's manifest may stand in one."""
+    folder = Path(os.path.abspath(root))
+    while not os.path.exists(folder / ".git") and folder != folder.parent:
+        folder = folder.parent
+        yield folder
+
+
+def _test_folder(path: Path) -> str | None:
+    """Below `skills/`, a folder called `tests` is a topic."""
+    for index, part in enumerate(path.parts[:-1]):
+        if part in TEST_DATA or (part in _TESTS and "skills" not in path.parts[:index]):
+            return part
+    return None
+
+
+def _is_a_copy(folder: Path, source: Path) -> bool:
+    """Whether it holds nothing that the source lacks. An installed copy often leaves out files such as the cases."""
+    return all(
+        _same_file(listing.folder / name, source / listing.folder.relative_to(folder) / name)
+        for listing in walk(folder, lambda _: None)
+        for name in listing.files
+    )
+
+
+def _same_file(path: Path, other: Path) -> bool:
+    try:
+        return filecmp.cmp(path, other, shallow=False)
+    except OSError:
+        return False

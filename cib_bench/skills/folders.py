@@ -1,0 +1,60 @@
+"""Walks a user's repository in search of skills or of their cases."""
+
+import os
+from collections import deque
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+from cib_bench.formats.errors import Problem
+
+PAGE = "SKILL.md"
+
+_NOT_THE_USERS = {".git", ".hg", ".svn", "node_modules", "site-packages", "__pycache__", ".venv", ".tox", ".nox"}
+_SIGNS_OF_AN_ENVIRONMENT = ("pyvenv.cfg", "conda-meta")
+
+
+class Listing(NamedTuple):
+    folder: Path
+    files: list[str]
+    folders: list[str]
+    """The caller may delete names here, and the walk then does not enter them."""
+    linked: bool
+    """Whether a link was followed on the way."""
+
+
+def walk(root: Path, warn: Callable[[Problem], None]) -> Iterator[Listing]:
+    """Each folder once, the shallowest first, and under its own name rather than a link's."""
+    real_root = Path(os.path.realpath(root))
+    seen: set[str] = set()
+    plain, linked = deque([root]), deque[Path]()
+    while plain or linked:
+        is_linked = not plain
+        folder = (linked if is_linked else plain).popleft()
+        real = os.path.realpath(folder)
+        if real in seen or (is_linked and real_root.is_relative_to(real)):
+            continue
+        seen.add(real)
+        try:
+            names = sorted(os.listdir(folder))
+        except OSError as error:
+            warn(Problem(f"this folder is not searched: {error.strerror}", os.fspath(folder)))
+            continue
+        inner = [name for name in names if os.path.isdir(folder / name)]
+        files = sorted(set(names).difference(inner))
+        listing = Listing(folder, files, [name for name in inner if _is_the_users(folder / name)], is_linked)
+        yield listing
+        for name in listing.folders:
+            (linked if is_linked or os.path.islink(folder / name) else plain).append(folder / name)
+
+
+def is_a_run(path: Path) -> bool:
+    """An earlier run's folder holds the cases with their answers."""
+    signs = (["check-result.json"], [".gitignore", "protected"])
+    return any(all(os.path.exists(path / name) for name in names) for names in signs)
+
+
+def _is_the_users(folder: Path) -> bool:
+    if folder.name in _NOT_THE_USERS or is_a_run(folder):
+        return False
+    return not any(os.path.exists(folder / name) for name in _SIGNS_OF_AN_ENVIRONMENT)

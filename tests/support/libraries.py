@@ -1,0 +1,34 @@
+"""Small libraries of skills on disk."""
+
+import json
+from pathlib import Path
+
+from cib_bench.config.library_cases import find_case_files, read_library_cases
+from cib_bench.skills.discovery import find_skills
+from tests.support.checks import write_files
+
+
+def page(name, description="Does one job."):
+    return f"---\nname: {name}\ndescription: {description}\n---\nSteps.\n"
+
+
+TWO_SKILLS = {"skills/notes/SKILL.md": page("notes"), "skills/charts/SKILL.md": page("plot")}
+
+
+def write(files):
+    """Whatever is not text is written as JSON."""
+    write_files({path: each if isinstance(each, str) else json.dumps(each, indent=1) for path, each in files.items()})
+
+
+def library_cases(files, **options):
+    write(TWO_SKILLS | files)
+    skills = find_skills([Path()]).skills
+    return read_library_cases(find_case_files(Path(), skills), skills, **options)
+
+
+def meaning(read):
+    """Each prompt with `+skill` for use, `-skill` for avoid, and `none`."""
+    return {
+        case.prompt: " ".join([*(f"+{n}" for n in case.use), *(f"-{n}" for n in case.avoid), *["none"] * case.none])
+        for case in read.cases
+    }
