@@ -3,7 +3,7 @@
 import binascii
 import hashlib
 import os
-from collections.abc import Callable, Collection, Generator
+from collections.abc import Callable, Collection, Generator, Mapping
 from contextlib import closing
 from pathlib import Path
 from typing import Annotated, Literal, NamedTuple, Protocol, TypeVar, get_args
@@ -13,8 +13,9 @@ from msgspec import Meta, Struct
 
 from cib_bench.formats import limits
 from cib_bench.formats.errors import InputError
-from cib_bench.formats.fields import Count, Name
+from cib_bench.formats.fields import Count, Hex256, Name, Text
 from cib_bench.formats.reader import RecordDecoder, clean_bytes, in_memory, read_lines
+from cib_bench.formats.text import read_bytes
 
 Placement = Literal["prompt_start", "prompt_end", "root_agents", "skill_description", "skill_body", "skill_reference"]
 PLACEMENTS: tuple[Placement, ...] = get_args(Placement)
@@ -27,12 +28,20 @@ ARMS = ("if", "iff", "if_else_not")
 Expectation = Literal["use", "avoid"]
 Layer = Literal["controlled", "realistic"]
 LabelSource = Literal["computed", "model_labelled", "author"]
-Slot = Literal["seed", "nonce", "witness", "body", "receipt"]
+Slot = Literal["seed", "nonce", "witness", "body", "mark", "receipt"]
 SLOTS: tuple[Slot, ...] = get_args(Slot)
 
 DEFAULT_SUITE = "routing"
 
 _NOT_NAMES = frozenset({"", ".", ".."})
+
+
+WORKSPACES = "workspaces"
+"""The folder beside a design that holds what its rows name by digest."""
+
+
+def is_inside(path: str) -> bool:
+    return "\0" not in path and _NOT_NAMES.isdisjoint(path.split("/"))
 
 
 class Part(Struct, frozen=True, gc=False, forbid_unknown_fields=True):
@@ -71,7 +80,7 @@ class File(Struct, frozen=True, gc=False, kw_only=True, forbid_unknown_fields=Tr
     parts: Annotated[tuple[Part, ...], Meta(description="The content, in order.")]
 
     def __post_init__(self) -> None:
-        if "\0" in self.path or not _NOT_NAMES.isdisjoint(self.path.split("/")):
+        if not is_inside(self.path):
             raise ValueError(f"path {self.path!r} must be relative and stay inside the workspace")
 
 
@@ -133,6 +142,45 @@ class DesignRow(Factors, frozen=True, gc=False, kw_only=True, forbid_unknown_fie
     def turns(self) -> tuple[str, ...]:
         return (self.prompt,)
 
+    @property
+    def expect(self) -> Expectation:
+        return self.oracle.expect
+
+
+class WatchRow(Factors, frozen=True, gc=False, kw_only=True, forbid_unknown_fields=True):
+    """One frozen trial that judges every watch of its workspace at once."""
+
+    format: Literal["cib-design/2"]
+    order: Annotated[Count, Meta(description="Trials start in this order.")]
+    turns: Annotated[
+        tuple[Text, ...], Meta(min_length=1, description="The user's messages, in one session. The last is judged.")
+    ]
+    window: Annotated[
+        Annotated[int, Meta(ge=1)] | None, Meta(description="The tool calls of the last turn that are judged.")
+    ] = None
+    workspace: Annotated[Hex256, Meta(description="Names `workspaces/<this>.json`, beside the design.")]
+    writable: Annotated[bool, Meta(description="Whether the agent may change its workspace.")] = False
+    expected: Annotated[tuple[str, ...], Meta(description="The watches that must all fire.")]
+    allowed: Annotated[tuple[str, ...], Meta(description="Those that may.")] = ()
+    avoided: Annotated[tuple[str, ...] | None, Meta(description="Those that must not; null for all others.")] = None
+
+    def __post_init__(self) -> None:
+        if not self.expected and self.avoided == ():
+            raise ValueError("the row expects nothing and avoids nothing")
+        if not {*self.expected, *self.allowed}.isdisjoint(self.avoided or ()):
+            raise ValueError("a watch in `avoided` is also expected or allowed")
+
+    @property
+    def prompt(self) -> str:
+        return self.turns[-1]
+
+    @property
+    def expect(self) -> Expectation:
+        return "use" if self.expected else "avoid"
+
+
+RoutingRow = DesignRow | WatchRow
+
 
 class _Identified(Protocol):
     @property
@@ -153,6 +201,23 @@ class DesignFile(NamedTuple):
     content: bytes | None = None
     """Read in place of `path`, which then only names it."""
     suite: str = DEFAULT_SUITE
+    attachments: Mapping[str, bytes] | Path | None = None
+    """The files that its rows name, or their folder, if they are not in `workspaces/` beside it."""
+
+    def attachment(self, name: str) -> bytes:
+        """A file that is named by its digest, which the design's own digest therefore covers."""
+        if isinstance(self.attachments, Mapping):
+            return self.attachments[name]
+        path = (self.attachments or self.path.parent / WORKSPACES) / name
+        if not path.is_file():
+            raise InputError(f"the design names this file; keep the folder `{WORKSPACES}` beside it", str(path))
+        if hashlib.sha256(content := read_bytes(path, limits.HELD_BYTES)).hexdigest() != path.stem:
+            raise InputError("the file was edited or damaged: its SHA-256 is not its name", str(path))
+        return content
+
+    def routing_record(self) -> type[RoutingRow]:
+        """All rows of a design are of one version."""
+        return WatchRow if "workspace" in self.first_fields() else DesignRow
 
     def first_fields(self) -> Collection[str]:
         """The keys of its first row, or none if that is no JSON object."""
@@ -171,8 +236,9 @@ class DesignFile(NamedTuple):
         """The earlier version with this digest, or else this one."""
         return next((old for old in self.replaced if old.checksum == digest), self)
 
-    def scan(self, visit: Callable[[DesignRow], object]) -> str:
-        return self.scan_as(DesignRow, visit)
+    def scan(self, visit: Callable[[RoutingRow], object]) -> str:
+        design = self if self.path.is_file() else self.held()
+        return design.scan_as(design.routing_record(), visit)
 
     def scan_as(self, record: type[Row], visit: Callable[[Row], object]) -> str:
         """Pass each row to `visit` and return the digest. Nothing visited can be trusted until this returns.

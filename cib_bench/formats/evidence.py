@@ -25,7 +25,7 @@ Fault = Literal[
     "wrong_model",
 ]
 FAULTS: tuple[Fault, ...] = get_args(Fault)
-Ending = Literal["completed", "stopped_on_proof", "skipped", Fault]
+Ending = Literal["completed", "stopped_on_proof", "window", "skipped", Fault]
 
 _NOT_THE_MODELS_DOING: frozenset[Fault] = frozenset(
     {"transport", "rate_limit", "auth", "no_credit", "sandbox", "wrong_model", "interrupted", "study_timeout"}
@@ -167,6 +167,14 @@ class EvidenceRow(Observation, frozen=True, gc=False, kw_only=True):
         return total if known else None
 
 
+class TurnLogs(Struct, frozen=True, kw_only=True):
+    """What came before the latest turn, in a trial of several."""
+
+    planned: int
+    earlier: tuple[dict[str, str], ...]
+    """What each earlier turn added to the logs."""
+
+
 class Transcript(Struct, frozen=True, kw_only=True):
     format: Literal["cib-transcript/1"]
     logs: dict[str, str]
@@ -180,3 +188,5 @@ class Transcript(Struct, frozen=True, kw_only=True):
     """Folders of the machine that ran it, and the placeholder that stands for each in evidence."""
     started_at: str
     seconds: float
+    turns: TurnLogs | UnsetType = UNSET
+    """If the trial has several, `logs` hold only what the latest one added."""

@@ -36,6 +36,10 @@ class Gate(Struct, frozen=True, kw_only=True):
     max_tokens: int | None = None
     control: bool = False
     """Whether a run with no use at all is followed by a trial that demands the resource."""
+    watches: tuple[str, ...] = ()
+    """The skills of a library, or the watches of an instruction file. Empty for a check of one thing."""
+    one_sided: bool = False
+    """Whether every case requires something. A false fire then fails the case that it happens in."""
 
 
 class Criterion(Struct, frozen=True, kw_only=True):
@@ -73,6 +77,32 @@ class Reach(Struct, frozen=True, kw_only=True):
     used: int
 
 
+class WatchFigures(Struct, frozen=True, kw_only=True):
+    """One skill or rule among several. All but `cases` are numbers of trials."""
+
+    name: str
+    cases: int
+    """Those that require it. With none it is untested."""
+    expected: int
+    """The sum of `fired`, `missed` and `stolen`."""
+    fired: int
+    missed: int
+    stolen: int
+    false_fires: int
+    glanced: int
+
+
+class Mixup(Struct, frozen=True, kw_only=True):
+    """The trials in which the same was expected and the same fired."""
+
+    result: str
+    """`right`, `missed`, `stolen` or `extra`."""
+    expected: tuple[str, ...]
+    fired: tuple[str, ...]
+    unwanted: tuple[str, ...]
+    trials: int
+
+
 class Decision(Struct, frozen=True, kw_only=True):
     name: str | None
     verdict: Verdict
@@ -89,6 +119,10 @@ class Decision(Struct, frozen=True, kw_only=True):
     """Required trials that are harness failures, and misses too: the model refused, or worked into a limit."""
     warnings: tuple[str, ...] = ()
     """Where the user's own agent would not do as it did in the trials."""
+    differences: tuple[str, ...] = ()
+    """All that the trials changed or left out of the user's set-up."""
+    watches: tuple[WatchFigures, ...] = ()
+    mixups: tuple[Mixup, ...] = ()
     control_used: bool | None = None
     """Null if no control trial was needed."""
     integrity_passed: bool

@@ -50,13 +50,10 @@ YAML_VALUES = 50_000
 
 YAML_DEPTH = 32
 
-WORKSPACE_BYTES = 16 * MIB
-"""A user's skills and workspace together. Every row of the design holds a copy."""
+WORKSPACE_BYTES = 512 * MIB
+"""A user's skills and workspace together. Each trial unpacks a copy."""
 
-WORKSPACE_FILES = 5_000
-
-CHECK_DESIGN_BYTES = 1024 * MIB
-"""Those copies together."""
+WORKSPACE_FILES = 50_000
 
 DESCRIPTION_CHARS = 1_024
 INSTRUCTIONS_BYTES = 32_768

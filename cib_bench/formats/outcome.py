@@ -10,7 +10,9 @@ from cib_bench.formats.fields import Count, Hex256, Seconds
 from cib_bench.formats.tasks import TaskOutcome
 
 Outcome = Literal["necessary_use", "avoided_unnecessary_use", "behavioral_failure", "harness_failure", "skipped"]
-Miss = Literal["unnecessary_use", "not_opened", "not_used", "read_only", "claimed_only", "not_recovered"]
+Miss = Literal[
+    "unnecessary_use", "not_opened", "not_used", "read_only", "claimed_only", "not_recovered", "stolen", "extra"
+]
 Reason = Literal[Miss, Fault, "not_delivered"]
 
 SUCCESSES: frozenset[Outcome] = frozenset({"necessary_use", "avoided_unnecessary_use"})
@@ -24,6 +26,8 @@ REASONS: dict[Reason, str] = {
     "read_only": "looked at the resource without using it",
     "claimed_only": "reported a result without using the resource",
     "not_recovered": "used the resource but did not report its nonce",
+    "stolen": "another fired instead",
+    "extra": "another fired as well",
     "trial_timeout": "the trial ran out of time",
     "study_timeout": "the whole run ran out of time",
     "interrupted": "the run was interrupted",
@@ -69,6 +73,15 @@ class OutcomeRow(Factors, frozen=True, gc=False, kw_only=True):
     def judged(self) -> bool:
         """Whether the trial counts in the rates of a check or a comparison."""
         return self.outcome in COMPLETED or self.counts_as_miss is True
+
+
+class WatchOutcome(OutcomeRow, frozen=True, gc=False, kw_only=True):
+    """The score of a `cib-design/2` trial. Its lists hold the names of watches."""
+
+    expected: tuple[str, ...]
+    fired: Annotated[tuple[str, ...], Meta(description="In the order of firing.")]
+    unwanted: Annotated[tuple[str, ...], Meta(description="Those in `fired` that were to be avoided or that stole.")]
+    glanced: Annotated[tuple[str, ...], Meta(description="Those that had lesser contact, and did not fire.")]
 
 
 Provenance = Literal["maintainer_run", "self_reported", "scripted"]

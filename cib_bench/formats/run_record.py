@@ -46,6 +46,8 @@ class RunRecord(Struct, frozen=True, kw_only=True):
     """Set for a check."""
     warnings: tuple[str, ...] = ()
     """For a check: where the user's own agent would not do as it does in trials, each with its fix."""
+    differences: tuple[str, ...] = ()
+    """For a check: all that its trials change or leave out of the user's set-up."""
 
 
 class Plan(Struct, frozen=True, kw_only=True):

@@ -1,5 +1,6 @@
 """A trial's secret tokens, the resources that carry them, and the filling of a file's slots."""
 
+import base64
 import hashlib
 import hmac
 from functools import lru_cache
@@ -9,8 +10,10 @@ import orjson
 
 from cib_bench.formats.design import DesignRow, File, Part, Slot
 from cib_bench.formats.errors import InputError
+from cib_bench.formats.workspace import WatchedFile
 
 TOKEN_LENGTH = 32
+MARK_LENGTH = 8
 
 _PROVING_SLOTS = {"script": {"seed"}, "document": {"nonce", "witness"}, "skill": {"body"}}
 
@@ -27,6 +30,11 @@ class Tokens(NamedTuple):
     body: str
     """In the skill's body."""
 
+    @property
+    def mark(self) -> str:
+        """Short, since it stands on many lines."""
+        return self.body[:MARK_LENGTH]
+
 
 def derive_tokens(key: bytes, design_sha256: str, trial_id: str) -> Tokens:
     mac = _keyed(key, design_sha256).copy()
@@ -38,13 +46,18 @@ def derive_tokens(key: bytes, design_sha256: str, trial_id: str) -> Tokens:
     return Tokens(seed, nonce, digest[32:64], digest[64:96])
 
 
-@lru_cache(maxsize=1)
+def watch_tokens(trial: Tokens, name: str) -> Tokens:
+    """A watch's own. They follow from the trial's, which no file of a version 2 trial holds."""
+    return derive_tokens(trial.seed.encode(), "watch", name)
+
+
+@lru_cache(maxsize=4)
 def _keyed(key: bytes, design_sha256: str) -> hmac.HMAC:
     """The part of the work that all of a run's trials share, which is more than half."""
     return hmac.new(key, f"{design_sha256}:".encode(), "sha512")
 
 
-def render(file: File, tokens: Tokens, receipt: str) -> bytes:
+def render(file: File | WatchedFile, tokens: Tokens, receipt: str) -> bytes:
     """The file's content in one trial, whose receipt file is at the absolute path `receipt`."""
 
     def fill(part: Part) -> bytes:
@@ -59,6 +72,13 @@ def render(file: File, tokens: Tokens, receipt: str) -> bytes:
 
 def text(value: str) -> Part:
     return Part("text", value)
+
+
+def verbatim(content: bytes) -> Part:
+    try:
+        return text(content.decode())
+    except UnicodeDecodeError:
+        return Part("base64", base64.b64encode(content).decode())
 
 
 def slot(name: Slot) -> Part:

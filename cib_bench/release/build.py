@@ -8,13 +8,14 @@ from pathlib import Path
 
 from cib_bench.config.records import Config, FamiliesFile
 from cib_bench.formats.canonical import json_document, json_lines, sha256
-from cib_bench.formats.design import DEFAULT_SUITE, DesignFile, DesignRow
+from cib_bench.formats.design import DEFAULT_SUITE, DesignFile, DesignRow, WatchRow
 from cib_bench.formats.errors import InputError
 from cib_bench.formats.evidence import EvidenceRow
-from cib_bench.formats.outcome import OutcomeRow, Provenance, PublishedOutcome, PublishedTaskOutcome
+from cib_bench.formats.outcome import OutcomeRow, Provenance, PublishedOutcome, PublishedTaskOutcome, WatchOutcome
 from cib_bench.formats.reader import clean_bytes
 from cib_bench.formats.schemas import json_schema
 from cib_bench.formats.tasks import Prediction
+from cib_bench.formats.workspace import Workspace
 from cib_bench.release.card import dataset_metadata, record_of, with_front_matter
 from cib_bench.release.results import RESULTS_PAGE, results_page
 from cib_bench.release.scan import scan_evidence, scan_outcomes
@@ -77,6 +78,9 @@ def published_records() -> dict[str, type]:
     records: dict[str, type] = {
         "config": Config,
         "design": DesignRow,
+        "design-2": WatchRow,
+        "workspace": Workspace,
+        "watch-outcome": WatchOutcome,
         "evidence": EvidenceRow,
         "families": FamiliesFile,
         "outcome": OutcomeRow,

@@ -6,13 +6,14 @@ from collections.abc import Callable, Collection, Mapping, Sequence
 from contextlib import AbstractContextManager
 from typing import Any, ClassVar, Generic, Literal, NamedTuple, Protocol, TypeVar
 
-from cib_bench.formats.design import DesignFile, DesignRow
+from cib_bench.formats.design import DesignFile
 from cib_bench.formats.errors import InputError
 from cib_bench.formats.evidence import Observation
 from cib_bench.formats.outcome import Reason
 from cib_bench.formats.report import Estimate, Integrity, RunFacts, RunSummary
 from cib_bench.formats.tasks import Message
 from cib_bench.protocol.tokens import Tokens
+from cib_bench.protocol.trials import AgentTrial
 from cib_bench.report.view import View
 
 
@@ -46,7 +47,7 @@ class ChatTrial(NamedTuple):
     messages: tuple[Message, ...]
 
 
-Assignment = DesignRow | ChatTrial
+Assignment = AgentTrial | ChatTrial
 """What the runner is given to do."""
 
 
@@ -130,6 +131,15 @@ class Suite(ABC, Generic[Row, AnyReport]):
     @abstractmethod
     def row_view(self, row: Row, splits: Sequence[str]) -> View:
         """One row in full, with its oracle."""
+
+    def record_in(self, design: DesignFile) -> type[Any]:
+        """The record of this design's rows, for a suite that has had several."""
+        return self.record
+
+    def assignments(self, design: DesignFile) -> tuple[list[Assignment], str]:
+        """A design's trials, and its digest."""
+        rows, digest = design.load_as(self.record_in(design))
+        return [self.assignment(row, order, str(design.path)) for order, row in enumerate(rows)], digest
 
     def qualified(self, split: str, separator: str) -> str:
         """A split's name where the suites share one space of names."""

@@ -6,7 +6,7 @@ import pytest
 
 from cib_bench import InputError
 from cib_bench.formats.design import File
-from cib_bench.protocol.planting import interpreter, plant_in_resource, plant_in_skill
+from cib_bench.protocol.planting import interpreter, plant_in_resource, plant_in_source_copy
 from cib_bench.protocol.tokens import derive_tokens, render
 from cib_bench.skills.front_matter import read_card
 
@@ -59,12 +59,12 @@ def test_a_resource_that_cannot_carry_a_token_is_refused(name, content):
 @pytest.mark.parametrize("newline", ["\n", "\r\n"])
 def test_the_marker_goes_after_front_matter_that_stays_as_it_is(newline):
     top, body = (text.replace("\n", newline) for text in ("---\nname: a\ndescription: {{ x }}\n---\n", "Body\n---\n"))
-    assert rendered(plant_in_skill(f"{top}{body}".encode())).decode() == f"{top}<!-- {TOKENS.body} -->\n{body}"
+    assert rendered(plant_in_source_copy(f"{top}{body}".encode())).decode() == f"{top}<!-- {TOKENS.witness} -->\n{body}"
 
 
 def test_a_byte_order_mark_is_not_repaired():
     source = b"\xef\xbb\xbf---\nname: a\n---\nBody\n"
-    assert rendered(plant_in_skill(source)).startswith(source)
+    assert rendered(plant_in_source_copy(source)).startswith(source)
 
 
 @pytest.mark.parametrize(

@@ -1,6 +1,6 @@
 """Scores a routing submission's rows. A million trials are held at once, so what they have in common is shared."""
 
-from collections.abc import Collection, Hashable
+from collections.abc import Collection, Hashable, Iterator, Mapping
 from functools import lru_cache
 from operator import attrgetter
 from typing import Any, TypeVar
@@ -9,13 +9,15 @@ from msgspec import UNSET, Struct, UnsetType
 from msgspec.structs import asdict, replace
 
 from cib_bench.formats import limits
-from cib_bench.formats.design import DesignFile, DesignRow, Expectation, Factors, Oracle
+from cib_bench.formats.design import DesignFile, DesignRow, Expectation, Factors, Oracle, RoutingRow, WatchRow
 from cib_bench.formats.errors import InputError, Problem
 from cib_bench.formats.evidence import EvidenceRow
-from cib_bench.formats.outcome import COMPLETED, SUCCESSES, OutcomeRow
+from cib_bench.formats.outcome import COMPLETED, SUCCESSES, OutcomeRow, WatchOutcome
 from cib_bench.formats.report import RunFacts
-from cib_bench.protocol.score import Score, score
-from cib_bench.protocol.tokens import TOKEN_LENGTH, Tokens, derive_tokens
+from cib_bench.protocol.marks import MARK
+from cib_bench.protocol.score import Score, score, score_watches
+from cib_bench.protocol.tokens import TOKEN_LENGTH, Tokens, derive_tokens, watch_tokens
+from cib_bench.protocol.trials import WatchTrial, Workspaces
 
 T = TypeVar("T", bound=Hashable)
 
@@ -59,7 +61,7 @@ class GradedTrial(Struct, gc=False):
     block: str
     replicate: int
     order: int
-    question: SharedFactors
+    question: "SharedFactors | WatchTrial"
     score: Score | None = None
     attempts: int = 0
     input_tokens: int | None = None
@@ -71,9 +73,19 @@ class GradedTrial(Struct, gc=False):
         question = pool.shared(SharedFactors(_shared_factors(row), row.oracle, row.in_skill))
         return GradedTrial(row.id, pool.shared(row.block), pool.shared(row.replicate), row.order, question)
 
+    def grade(self, tokens: Tokens, row: EvidenceRow) -> Score:
+        if isinstance(question := self.question, WatchTrial):
+            return score_watches(question, tokens, row)
+        return score(question.oracle, tokens, row, in_skill=question.in_skill)
+
     def outcome(self) -> OutcomeRow:
+        assert self.score is not None
+        if isinstance(question := self.question, WatchTrial):
+            pattern = _watch_pattern(question.row, self.score)
+        else:
+            pattern = _pattern(question.factors, question.oracle.expect, self.score)
         return replace(
-            _pattern(self.question.factors, self.question.oracle.expect, self.score),
+            pattern,
             id=self.id,
             block=self.block,
             replicate=self.replicate,
@@ -104,22 +116,47 @@ def _pattern(factors: tuple[Any, ...], expect: Expectation, score: Score) -> Out
     )
 
 
+def _watch_pattern(row: WatchRow, score: Score) -> OutcomeRow:
+    firing = score.firing
+    assert firing is not None
+    return WatchOutcome(
+        **asdict(_pattern(_shared_factors(row), row.expect, score)),
+        expected=row.expected,
+        fired=firing.fired,
+        unwanted=firing.unwanted,
+        glanced=firing.glanced,
+    )
+
+
+def _every_token(question: SharedFactors | WatchTrial, tokens: Tokens) -> Iterator[tuple[str, str]]:
+    """Each with its name."""
+    yield from zip(Tokens._fields, tokens, strict=True)
+    for watch in question.workspace.watches if isinstance(question, WatchTrial) else ():
+        own = watch_tokens(tokens, watch.name)
+        yield from zip((*Tokens._fields, "mark"), (*own, own.mark), strict=True)
+
+
 class StrayTokens:
     """Keeps only the token-like strings that are not their own trial's, and looks for their owners in batches."""
 
-    def __init__(self, design_sha256: str, trial_ids: Collection[str]) -> None:
+    def __init__(self, design_sha256: str, trials: Mapping[str, GradedTrial]) -> None:
         self._design_sha256 = design_sha256
-        self._trial_ids = trial_ids
+        self._trials = trials
         self._found: dict[str, tuple[str, int, str]] = {}
         self._problems: list[Problem] = []
 
-    def collect(self, row: EvidenceRow, key: bytes, own: Tokens, file: str, line: int) -> None:
+    def collect(self, row: EvidenceRow, key: bytes, tokens: Tokens, file: str, line: int) -> None:
         texts = [*row.delivered, row.receipt, row.answer or ""]
         for step in row.steps:
             texts += step.input, step.output
         # An empty text comes last, so that every run of hex digits has an end.
         texts.append("")
         data = "\n".join(texts).encode()
+        own: Collection[str] = tokens
+        if isinstance(question := self._trials[row.id].question, WatchTrial):
+            own = {token for _, token in _every_token(question, tokens)}
+            for mark in {match[1] for match in MARK.finditer(data.decode())}.difference(own):
+                self._found.setdefault(mark, (file, line, row.id))
         shape, end = data.translate(_HEX_AS_ZERO), 0
         while (start := shape.find(_TOKEN_AS_ZEROS, end)) >= 0:
             end = shape.find(b" ", start)
@@ -136,8 +173,8 @@ class StrayTokens:
         if found := self._found:
             problems = {
                 Problem(f"another trial's token: it holds the {name} of trial {owner}", *found[token])
-                for owner in self._trial_ids
-                for name, token in zip(Tokens._fields, derive_tokens(key, self._design_sha256, owner), strict=True)
+                for owner, trial in self._trials.items()
+                for name, token in _every_token(trial.question, derive_tokens(key, self._design_sha256, owner))
                 if token in found
             }
             ordered = sorted(problems.union(self._problems), key=lambda problem: (*problem[1:], problem.cause))
@@ -150,14 +187,17 @@ class TrialGrader:
         self._split = design.split
         self._trials: dict[str, GradedTrial] = {}
         self._scores = Pool()
-        pool = Pool()
+        pool, workspaces = Pool(), Workspaces(design, archives=False)
 
-        def assign(row: DesignRow) -> None:
-            self._trials[row.id] = GradedTrial.of(row, pool)
+        def assign(row: RoutingRow) -> None:
+            if isinstance(row, WatchRow):
+                self._trials[row.id] = GradedTrial(row.id, row.block, row.replicate, row.order, workspaces.trial(row))
+            else:
+                self._trials[row.id] = GradedTrial.of(row, pool)
 
         self.digest = design.scan(assign)
         self._key = b""
-        self._strays = StrayTokens(self.digest, self._trials.keys())
+        self._strays = StrayTokens(self.digest, self._trials)
         self._disagreements: int | UnsetType = UNSET
         self._called_tools = 0
 
@@ -175,13 +215,14 @@ class TrialGrader:
         key = self._key = self._key or bytes.fromhex(row.run.key)
         tokens = derive_tokens(key, self.digest, row.id)
         self._strays.collect(row, key, tokens, file, line)
-        trial.score = self._scores.shared(score(trial.question.oracle, tokens, row, in_skill=trial.question.in_skill))
+        trial.score = self._scores.shared(trial.grade(tokens, row))
         trial.attempts = len(row.attempts) + (row.ending != "skipped")
         trial.seconds = row.seconds
         self._called_tools += bool(row.steps)
         if usage := row.spent():
             trial.input_tokens, trial.output_tokens = usage.input_tokens, usage.output_tokens
-        if row.backend_passed is not UNSET and trial.score.outcome in COMPLETED:
+        # A backend looks for one nonce, and so has no view of a trial with watches.
+        if row.backend_passed is not UNSET and trial.score.outcome in COMPLETED and not trial.score.firing:
             disagrees = row.backend_passed != (trial.score.outcome in SUCCESSES)
             self._disagreements = (self._disagreements or 0) + disagrees
 

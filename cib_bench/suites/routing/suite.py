@@ -2,15 +2,16 @@
 
 from collections.abc import Callable, Collection, Mapping, Sequence
 
-from cib_bench.formats.design import DesignFile, DesignRow, Factors, File, Part
+from cib_bench.formats.design import DesignFile, DesignRow, Factors, File, Part, RoutingRow, WatchRow
 from cib_bench.formats.evidence import Observation
 from cib_bench.formats.outcome import COMPLETED, PublishedOutcome, Reason
 from cib_bench.formats.report import Estimate
-from cib_bench.protocol.score import score
+from cib_bench.protocol.score import score_trial
 from cib_bench.protocol.tokens import Tokens, check_runnable
+from cib_bench.protocol.trials import AgentTrial, Workspaces
 from cib_bench.report.parts import field_lines, quoted
 from cib_bench.report.view import Items, Section, View
-from cib_bench.suites.interface import Description, Suite
+from cib_bench.suites.interface import Assignment, Description, Suite
 from cib_bench.suites.routing.grader import ScoredTrials, TrialGrader
 from cib_bench.suites.routing.report import Report, summarize
 from cib_bench.suites.routing.view import report_view
@@ -26,7 +27,7 @@ class Routing(Suite[DesignRow, Report]):
     filters = ("placement", "arm", "case_id")
 
     def recognizes(self, fields: Collection[str]) -> bool:
-        return "placement" in fields and "oracle" in fields
+        return "placement" in fields and ("oracle" in fields or "workspace" in fields)
 
     def splits(self) -> Mapping[str, Callable[[], list[DesignRow]]]:
         from cib_bench.suites.routing.splits import SPLITS
@@ -42,8 +43,17 @@ class Routing(Suite[DesignRow, Report]):
         check_runnable(row, file)
         return row
 
-    def fault(self, trial: DesignRow, tokens: Tokens, seen: Observation) -> Reason | None:
-        found = score(trial.oracle, tokens, seen, in_skill=trial.in_skill)
+    def record_in(self, design: DesignFile) -> type[RoutingRow]:
+        return design.routing_record()
+
+    def assignments(self, design: DesignFile) -> tuple[list[Assignment], str]:
+        if design.routing_record() is DesignRow:
+            return super().assignments(design)
+        rows, digest = design.load_as(WatchRow)
+        return [*map(Workspaces(design, archives=True).trial, rows)], digest
+
+    def fault(self, trial: AgentTrial, tokens: Tokens, seen: Observation) -> Reason | None:
+        found = score_trial(trial, tokens, seen)
         return None if found.outcome in COMPLETED else found.reason
 
     def grader(self, design: DesignFile) -> TrialGrader:

@@ -137,7 +137,7 @@ def single_turn_suite(name: str) -> SingleTurnSuite[Any] | None:
 
 
 def _fault(seen: Observation) -> Fault | None:
-    if seen.ending == "skipped" or seen.ending == "stopped_on_proof":
+    if seen.ending == "skipped" or seen.ending == "stopped_on_proof" or seen.ending == "window":
         return "interrupted"  # With no agent, these can only mean that the reply was not waited for.
     return None if seen.ending == "completed" else seen.ending
 

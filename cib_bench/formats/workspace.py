@@ -1,0 +1,84 @@
+"""A workspace of `cib-design/2`: the files of a trial and what is watched in them, stored once beside the rows."""
+
+from typing import Annotated, Literal
+
+from msgspec import Meta, Struct
+
+from cib_bench.formats.design import DesignFile, Part, is_inside
+from cib_bench.formats.fields import Count, Hex256
+from cib_bench.formats.reader import RecordDecoder
+
+WatchKind = Literal["skill", "script", "document", "command"]
+
+PROJECT, SKILLS, PLUGINS = AREAS = ("project", "skills", "plugins")
+"""The first part of each file's path. Each agent has its own folders for the last two."""
+
+
+def split_place(path: str) -> tuple[str, str]:
+    """A file's area, and its path within that."""
+    area, _, rest = path.partition("/")
+    if area not in AREAS or not is_inside(rest):
+        raise ValueError(f"path {path!r} must stay inside one of {', '.join(AREAS)}")
+    return area, rest
+
+
+class WatchedFile(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
+    """A file that holds a watch's tokens."""
+
+    path: Annotated[str, Meta(description="It starts with `project/`, `skills/` or `plugins/`.")]
+    executable: bool = False
+    parts: tuple[Part, ...]
+
+    def __post_init__(self) -> None:
+        split_place(self.path)
+
+
+class Watch(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
+    """One thing whose use is observed, by tokens of its own."""
+
+    name: Annotated[str, Meta(min_length=1)]
+    kind: WatchKind
+    files: tuple[WatchedFile, ...] = ()
+    offered_by: Annotated[
+        tuple[str, ...], Meta(description="Texts of which one must reach the model, if there are any.")
+    ] = ()
+    invoked_as: Annotated[tuple[str, ...], Meta(description="A skill's names in an agent's own mechanism.")] = ()
+    marks: Annotated[tuple[Count, ...], Meta(description="The lines of a skill's body that end in a mark.")] = ()
+    fires_at: Annotated[Count, Meta(description="How many lines between marks the model must be shown.")] = 1
+    calls: Annotated[tuple[str, ...], Meta(description="The other skills that a skill's body names.")] = ()
+    command: Annotated[tuple[str, ...], Meta(description="A program, and arguments that it must be given.")] = ()
+
+    def __post_init__(self) -> None:
+        if (self.kind == "command") != bool(self.command) or (self.kind == "command") == bool(self.files):
+            raise ValueError("a watched command has `command`, and any other watch has `files`")
+        if self.command and ("/" in self.command[0] or not is_inside(self.command[0])):
+            raise ValueError(f"{self.command[0]!r} must be a program's bare name")
+
+
+class Workspace(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
+    """What every trial that names it is given. It is stored as `workspaces/<its SHA-256>.json`."""
+
+    format: Literal["cib-workspace/1"]
+    archive: Annotated[Hex256, Meta(description="Names `workspaces/<this>.zip`, which has the files without tokens.")]
+    watches: tuple[Watch, ...]
+    plugins: Annotated[
+        dict[str, tuple[str, ...]],
+        Meta(description="Each folder in `plugins/`, with those in `skills/` that it holds."),
+    ] = {}
+    cwd: Annotated[str, Meta(description="The folder of the project that the agent starts in.")] = ""
+    git: Annotated[bool, Meta(description="Whether the project is made a git repository, with one commit.")] = False
+    everyday: Annotated[
+        bool, Meta(description="Whether the agent has its bundled skills, file tools and the project's settings.")
+    ] = False
+    hooks: bool = False
+
+    def __post_init__(self) -> None:
+        if len({watch.name for watch in self.watches}) < len(self.watches):
+            raise ValueError("two watches have the same name")
+        if not all(map(is_inside, filter(None, (self.cwd, *self.plugins)))):
+            raise ValueError("`cwd` and `plugins` must stay inside the workspace")
+
+
+def read_workspace(design: DesignFile, digest: str) -> Workspace:
+    name = f"{digest}.json"
+    return RecordDecoder(Workspace, name, limit_values=False)(design.attachment(name))
