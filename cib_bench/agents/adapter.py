@@ -8,10 +8,11 @@ from typing import ClassVar, Literal, NamedTuple, Protocol, runtime_checkable
 from urllib.parse import urlsplit
 
 from cib_bench.agents.endings import Retry
-from cib_bench.formats.design import DesignRow, File, Placement
+from cib_bench.formats.design import File, Placement
 from cib_bench.formats.evidence import Observation, Transcript
 from cib_bench.formats.run_record import CloudConfigRecord
 from cib_bench.models.conversation import Conversation
+from cib_bench.protocol.trials import AgentTrial
 from cib_bench.system.folders import TrialFolder
 from cib_bench.system.process import Launch
 
@@ -100,6 +101,9 @@ class Adapter(Protocol):
     api_key_variable: ClassVar[str]
     login_command: ClassVar[str | None]
     """None for an agent whose login trials cannot use."""
+    skills_folder: ClassVar[str]
+    """Where in a workspace the agent looks for skills."""
+    loads_plugins: ClassVar[bool]
     capabilities: ClassVar[Capabilities]
     binary: Path
     version: str
@@ -130,6 +134,9 @@ class Adapter(Protocol):
     def prepare(self, folder: TrialFolder, settings: Settings, desk: Desk) -> Launch:
         """Configure the agent in a trial's fresh folders. The command that it returns reads the prompt on stdin."""
 
+    def next_turn(self, launch: Launch, session: str) -> Launch:
+        """The command that sends a further prompt to the session. `launch` is the one that `prepare` returned."""
+
     @staticmethod
     def as_typed(prompt: str, folder: TrialFolder) -> str:
         """What to put on stdin so that the model gets the prompt."""
@@ -139,7 +146,7 @@ class Adapter(Protocol):
         """Why no trial may be given this prompt, and what to write in its place."""
 
     def own_logs(self, folder: TrialFolder) -> dict[str, Path]:
-        """The files, besides its output, in which the agent recorded the trial."""
+        """The files, besides its output, in which the agent recorded the trial. A later turn only appends to each."""
 
     def sandbox_fault(self, launch: Launch, logs: dict[str, str]) -> str | None:
         """Why commands could not run in the trial that just ended, or None if they could."""
@@ -147,6 +154,13 @@ class Adapter(Protocol):
     @staticmethod
     def review_delivery(files: Mapping[str, bytes], request: Conversation, stderr: str) -> Iterator[str]:
         """What the agent dropped or cut of the workspace's `files` in its first `request`, and why."""
+
+    @staticmethod
+    def differences(files: Mapping[str, bytes], desk: Desk) -> Iterator[str]:
+        """One sentence for each thing that a trial ignores or changes, compared with the user's own agent.
+
+        `files` are by path in the workspace: at least the instruction files, settings, hooks, manifests and skills.
+        """
 
     @staticmethod
     def retrying(stdout: str, stderr: str) -> Retry | None:
@@ -171,7 +185,7 @@ class Evaluator(Protocol):
 
     backend_version: str
 
-    def seal_test(self, folder: TrialFolder, row: DesignRow, nonce: str, timeout: float) -> None:
+    def seal_test(self, folder: TrialFolder, row: AgentTrial, nonce: str, timeout: float) -> None:
         """After `prepare`, write down the test that the framework is to run."""
 
 

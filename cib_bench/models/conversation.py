@@ -18,6 +18,7 @@ class Conversation:
     """One request to the model. It is all that a policy ever knows: never the design row or the oracle."""
 
     prompt: str
+    """The user's latest message. `injected` and `results` are those that came after it."""
     instructions: str = ""
     """The instruction file, such as AGENTS.md."""
     skills: tuple[ListedSkill, ...] = ()
@@ -29,6 +30,8 @@ class Conversation:
     """What the agent asked for, if it is one that may differ from what it was told."""
     tools: tuple[str, ...] = ()
     """The names of the tools that the model may call."""
+    earlier: tuple[str, ...] = ()
+    """The user's earlier messages, oldest first."""
 
 
 @dataclass(frozen=True)

@@ -59,27 +59,36 @@ def entries(listing: str) -> Iterator[tuple[str, str]]:
 
 
 def read_request(request: dict[str, Any]) -> Conversation:
-    prompt = ""
+    prompts: list[str] = []
     context = [text_of(request.get("system", ""))]
     injected: list[str] = []
     results: list[str] = []
+    opened, folders = "", {}
     for message in request["messages"]:
-        for block in blocks(message["content"]) if message["role"] != "assistant" else ():
+        # Any other text beside a prompt or a tool's result is Claude Code's own, such as a command's body.
+        may_prompt = all(block["type"] != "tool_result" for block in blocks(message["content"]))
+        for block in blocks(message["content"]):
             text = block.get("text", "")
-            if block["type"] == "tool_result":
+            if message["role"] == "assistant":
+                opened = str(block.get("input", {}).get("skill", opened))
+            elif block["type"] == "tool_result":
                 results.append(text_of(block.get("content", "")))
             elif message["role"] == "system" or text.startswith("<system-reminder>"):
                 context.append(text)
             elif not (skill := SKILL_BODY.match(text)):
-                prompt = prompt or _as_typed(text)
+                if may_prompt:
+                    prompts.append(_as_typed(text))
+                    injected, results, may_prompt = [], [], False
             elif results:
-                results[-1] = skill["body"]
+                results[-1], folders[opened] = skill["body"], skill["folder"]
             else:
                 injected.append(f"---\nname: {PurePosixPath(skill['folder']).name}\n---\n{skill['body']}")
     instructions = "\n\n".join(found for text in context for found in _INSTRUCTIONS.findall(text))
     effort = request.get("output_config", {}).get("effort", NO_EFFORT)
     tools = tuple(tool["name"] for tool in request.get("tools", ()))
-    return Conversation(prompt, instructions, tuple(_skills(context)), tuple(injected), tuple(results), effort, tools)
+    skills = tuple(_skills(context, folders))
+    *earlier, prompt = prompts or [""]
+    return Conversation(prompt, instructions, skills, tuple(injected), tuple(results), effort, tools, tuple(earlier))
 
 
 def reply(request: dict[str, Any], action: ModelReply) -> list[dict[str, Any]]:
@@ -120,12 +129,13 @@ def _as_typed(prompt: str) -> str:
     return " ".join(filter(None, command.groups())) if command else prompt
 
 
-def _skills(context: list[str]) -> Iterator[ListedSkill]:
-    """The listing has no paths, so each is where a project's skill of that name would be."""
+def _skills(context: list[str], folders: dict[str, str]) -> Iterator[ListedSkill]:
+    """The listing has no paths, so until a skill is opened it is where a project's skill of that name would be."""
     workspace = found[1] if (found := _WORKSPACE.search("\n".join(context))) else ""
     for listing in (listing for text in context for listing in _LISTING.findall(text)):
         for name, description in entries(listing):
-            yield ListedSkill(name, description, f"{workspace}/.claude/skills/{name}/SKILL.md")
+            folder = folders.get(name, f"{workspace}/.claude/skills/{name}")
+            yield ListedSkill(name, description, f"{folder}/SKILL.md")
 
 
 def _call(shell: Shell) -> dict[str, Any]:

@@ -27,7 +27,8 @@ _SKILL = re.compile(r"^- (.+?)(?::| (?=\(file: )) ?(.*\S|) *\(file: ([^\n]*SKILL
 
 
 def read_request(request: dict[str, Any]) -> Conversation:
-    prompt = instructions = ""
+    instructions = ""
+    prompts: list[str] = []
     skills: list[ListedSkill] = []
     injected: list[str] = []
     results: list[str] = []
@@ -44,10 +45,14 @@ def read_request(request: dict[str, Any]) -> Conversation:
             elif match := _INJECTED.match(text):
                 injected.append(match[1])
             else:
-                prompt = text
+                prompts.append(text)
+                injected, results = [], []
     offered = [tool for item in (request, *request["input"]) for tool in item.get("tools") or ()]
     tools = tuple(each.get("name", each["type"]) for tool in offered for each in tool.get("tools", [tool]))
-    return Conversation(prompt, instructions, tuple(skills), tuple(injected), tuple(results), tools=tools)
+    *earlier, prompt = prompts or [""]
+    return Conversation(
+        prompt, instructions, tuple(skills), tuple(injected), tuple(results), tools=tools, earlier=tuple(earlier)
+    )
 
 
 def reply(request: dict[str, Any], action: ModelReply) -> list[dict[str, Any]]:

@@ -10,11 +10,11 @@ from typing import Protocol, TypeVar
 
 from cib_bench.agents import adapter_type
 from cib_bench.formats import limits
-from cib_bench.formats.design import DesignRow
 from cib_bench.formats.errors import InputError, Problem
 from cib_bench.formats.evidence import Agent, Transcript
 from cib_bench.formats.run_record import CloudConfigRecord
 from cib_bench.protocol.tokens import Tokens
+from cib_bench.protocol.trials import AgentTrial, row_of
 from cib_bench.runner.agent_setup import AgentSetup, describe, open_agent
 from cib_bench.runner.cluster import check_usage
 from cib_bench.runner.options import Progress, RunOptions
@@ -51,13 +51,13 @@ class LocalExecutor:
         self.cloud_config = agent_setup.settings.cloud_config.record if agent_setup.settings.cloud_config else None
         self.route = describe(agent_setup.settings.endpoint)
 
-    def preflight(self, rows: Sequence[DesignRow], jobs: int) -> list[str]:
+    def preflight(self, rows: Sequence[AgentTrial], jobs: int) -> list[str]:
         return preflight(self._agent_setup, rows, jobs)
 
     def everyday_warnings(self) -> list[str]:
         return self._agent_setup.everyday_warnings()
 
-    def attempt(self, row: DesignRow, tokens: Tokens, timeout: float, halt: Halt) -> Transcript:
+    def attempt(self, row: AgentTrial, tokens: Tokens, timeout: float, halt: Halt) -> Transcript:
         # Agents that start together fight over the processors, and then stay in step for the whole run.
         with self._starting:
             start = max(time.monotonic(), self._next_start)
@@ -70,7 +70,7 @@ class LocalExecutor:
 @contextmanager
 def open_executor(
     options: RunOptions, *private: Path, warn: Callable[[str], None] = _UNHEARD
-) -> Iterator[Executor[DesignRow]]:
+) -> Iterator[Executor[AgentTrial]]:
     """`warn` hears, from any thread, of workers that are lost or left out while the run goes on."""
     if options.given("chat"):
         raise InputError("--provider is for the single-turn suites; routing runs an agent, chosen with --backend")
@@ -85,9 +85,9 @@ def open_executor(
         yield cluster
 
 
-def check_prompts(backend: str, trials: Iterable[DesignRow]) -> None:
+def check_prompts(backend: str, trials: Iterable[AgentTrial]) -> None:
     """Refuse, before any call, the prompts that the agent could not be given safely."""
-    prompts = {trial.prompt: trial.case_id for trial in trials}
+    prompts = {turn: row.case_id for row in map(row_of, trials) for turn in row.turns}
     faults = ((case, adapter_type(backend).prompt_fault(prompt)) for prompt, case in prompts.items())
     if problems := [Problem(f"case {case}: {fault}") for case, fault in faults if fault]:
         raise InputError.of(problems[: limits.PROBLEMS])

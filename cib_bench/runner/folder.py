@@ -13,7 +13,7 @@ from pathlib import Path
 from threading import Lock
 
 from cib_bench.formats.canonical import json_document, json_line, sha256
-from cib_bench.formats.design import DesignFile
+from cib_bench.formats.design import WORKSPACES, DesignFile
 from cib_bench.formats.errors import DiskFullError, InputError
 from cib_bench.formats.evidence import EvidenceRow, Transcript
 from cib_bench.formats.fields import is_name
@@ -25,7 +25,7 @@ from cib_bench.formats.run_record import RunRecord
 _RESERVED = bytes(128 * 1024)
 
 # What a run may leave if it is killed, or fails its preflight, before it has begun.
-_BEFORE_A_RUN = {".gitignore", "protected", "design.jsonl", "evidence.jsonl", "check-result.json", "report"}
+_BEFORE_A_RUN = {".gitignore", "protected", "design.jsonl", "evidence.jsonl", "check-result.json", "report", WORKSPACES}
 
 
 class Transcripts:
@@ -116,6 +116,10 @@ class RunFolder:
     @property
     def design(self) -> Path:
         return self.path / "design.jsonl"
+
+    @property
+    def workspaces(self) -> Path:
+        return self.path / WORKSPACES
 
     @property
     def evidence(self) -> Path:

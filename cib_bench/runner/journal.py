@@ -93,7 +93,7 @@ class Journal:
             **asdict(seen),
             format="cib-evidence/1",
             id=trial.id,
-            suite=trial.suite,
+            suite=self.record.suite,
             run=self.run,
             agent=self.record.agent,
             timeouts=timeouts,

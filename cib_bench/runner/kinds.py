@@ -6,9 +6,10 @@ from pathlib import Path
 from typing import Any, Protocol
 
 from cib_bench.agents import adapter_type, chat
-from cib_bench.formats.design import DesignFile, DesignRow
+from cib_bench.formats.design import DesignFile
 from cib_bench.formats.evidence import Agent, Observation, Transcript
 from cib_bench.protocol.tokens import Tokens
+from cib_bench.protocol.trials import AgentTrial
 from cib_bench.runner.chat import open_chat
 from cib_bench.runner.executor import Executor, check_prompts, open_executor
 from cib_bench.runner.options import RunOptions
@@ -49,11 +50,11 @@ class _AgentKind:
 
     def open(
         self, options: RunOptions, design: DesignFile, trials: Collection[Any], private: Sequence[Path], warn: Warn
-    ) -> AbstractContextManager[Executor[DesignRow]]:
+    ) -> AbstractContextManager[Executor[AgentTrial]]:
         check_prompts(options.backend, trials)
         return open_executor(options, *private, warn=warn)
 
-    def observe(self, agent: Agent, transcript: Transcript, trial: DesignRow, tokens: Tokens) -> Observation:
+    def observe(self, agent: Agent, transcript: Transcript, trial: AgentTrial, tokens: Tokens) -> Observation:
         return observe(adapter_type(agent.backend), transcript, trial, tokens)
 
     def rate_limit_wait(self, agent: Agent, transcript: Transcript) -> float | None:
@@ -99,7 +100,5 @@ def trial_kind(suite: str) -> TrialKind:
 
 def load_assignments(design: DesignFile) -> tuple[dict[str, Assignment], str]:
     """By id, in their frozen order, and the design's digest."""
-    suite = get_suite(design.suite)
-    rows, digest = design.load_as(suite.record)
-    trials = [suite.assignment(row, order, str(design.path)) for order, row in enumerate(rows)]
+    trials, digest = get_suite(design.suite).assignments(design)
     return {trial.id: trial for trial in sorted(trials, key=lambda trial: trial.order)}, digest

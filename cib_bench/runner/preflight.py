@@ -12,23 +12,29 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from itertools import chain
 from threading import Event
+from typing import NamedTuple
 
 import msgspec
 
 from cib_bench.agents.adapter import Endpoint
-from cib_bench.formats.design import DesignRow, File
+from cib_bench.formats.design import DesignRow, Factors, File, Oracle
 from cib_bench.formats.errors import SandboxError, SetupError
 from cib_bench.formats.evidence import Observation
-from cib_bench.models.conversation import Action, Answer, Conversation, Policy, Shell, script
+from cib_bench.formats.workspace import Watch, split_place
+from cib_bench.models.conversation import Action, Answer, Conversation, ListedSkill, Policy, Shell, script
 from cib_bench.models.scripted.server import serve
+from cib_bench.protocol.firing import find_firing
 from cib_bench.protocol.planting import interpreter
-from cib_bench.protocol.score import undelivered
+from cib_bench.protocol.score import not_offered, undelivered
 from cib_bench.protocol.tokens import Tokens, derive_tokens, probe_parts, render, slot
+from cib_bench.protocol.trials import AgentTrial, WatchTrial, row_of
 from cib_bench.runner.agent_setup import AgentSetup
+from cib_bench.runner.desk import examined_files
 from cib_bench.runner.trial import run_trial
 
 _TIMEOUT_SECONDS = 120
 _MOST_WARNINGS = 5
+_PROMPT = "Run the probe."
 _ALLOW_NAMESPACES = (
     "The sandbox needs unprivileged user namespaces, which many containers and Ubuntu 24.04 restrict. Allow them "
     "(on Ubuntu: sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0)"
@@ -42,20 +48,40 @@ _NO_SANDBOX = (
 _NO_BUBBLEWRAP = re.compile(r"bubblewrap is unavailable|(?:bwrap|bubblewrap)\W+(?:command )?not (?:found|installed)")
 
 
-def preflight(agent_setup: AgentSetup, rows: Sequence[DesignRow], jobs: int) -> list[str]:
+def preflight(agent_setup: AgentSetup, trials: Sequence[AgentTrial], jobs: int) -> list[str]:
     """Raise `SetupError` unless commands run in isolation and each kind of instruction arrives. Returns warnings."""
     checks = Preflight(agent_setup)
-    checks.check_commands(rows[0])
-    return checks.check_delivery(rows, jobs)
+    checks.check_commands(trials[0])
+    return checks.check_delivery(trials, jobs)
 
 
-def hardest_to_deliver(rows: Sequence[DesignRow]) -> list[DesignRow]:
-    """Agents cut what is long, so take the largest trial of each placement. Every trial is checked as it runs."""
+def hardest_to_deliver(trials: Sequence[AgentTrial]) -> list[AgentTrial]:
+    """Agents cut what is long, so take the largest trial of each placement. Every trial is checked as it runs.
+
+    Trials that share a workspace differ only in their prompts, so one that is about all their watches stands for them.
+    """
 
     def size(row: DesignRow) -> int:
         return sum(map(len, row.oracle.delivery)) + sum(len(part.value) for file in row.files for part in file.parts)
 
-    return list({row.placement: row for row in sorted(rows, key=size)}.values())
+    rows = sorted((trial for trial in trials if isinstance(trial, DesignRow)), key=size)
+    merged: dict[str, WatchTrial] = {}
+    for trial in (trial for trial in trials if isinstance(trial, WatchTrial)):
+        first = merged.get(trial.row.workspace, trial)
+        subjects = tuple(sorted({watch.name for watch in (*first.subjects, *trial.subjects)}))
+        row = msgspec.structs.replace(first.row, expected=subjects, avoided=None)
+        merged[row.workspace] = trial._replace(row=row)
+    return [*{row.placement: row for row in rows}.values(), *merged.values()]
+
+
+class Delivery(NamedTuple):
+    """What an agent gave the model of one trial's workspace."""
+
+    request: Conversation
+    causes: list[str]
+    """What it dropped or cut, and why."""
+    seen: Observation
+    tokens: Tokens
 
 
 def _sandbox_fix(complaint: str | None) -> str:
@@ -66,14 +92,36 @@ def _sandbox_fix(complaint: str | None) -> str:
     return f"{_ALLOW_NAMESPACES}, {_NO_SANDBOX}"
 
 
-def _to_the_end(row: DesignRow) -> DesignRow:
-    """The trial under an oracle that never ends it early."""
-    oracle = msgspec.structs.replace(row.oracle, resource="script", proof="recovered")
-    return msgspec.structs.replace(row, oracle=oracle)
+def _to_the_end(trial: AgentTrial) -> AgentTrial:
+    """The trial, changed so that nothing ends it early."""
+    if isinstance(trial, WatchTrial):
+        names = tuple(watch.name for watch in trial.workspace.watches)
+        changes = {"turns": (_PROMPT,), "window": None, "expected": (), "allowed": names, "avoided": None}
+        return trial._replace(row=msgspec.structs.replace(trial.row, **changes))
+    oracle = msgspec.structs.replace(trial.oracle, resource="script", proof="recovered")
+    return msgspec.structs.replace(trial, oracle=oracle)
 
 
-def _with_only(row: DesignRow, file: File) -> DesignRow:
-    return msgspec.structs.replace(_to_the_end(row), prompt="Run the probe.", files=(file,))
+def _with_only(template: AgentTrial, file: File) -> DesignRow:
+    row = row_of(template)
+    return DesignRow(
+        **{name: getattr(row, name) for name in (*Factors.__struct_fields__, "order", "writable")},
+        format="cib-design/1",
+        prompt=_PROMPT,
+        files=(file,),
+        oracle=Oracle(expect="use", resource="script", proof="recovered", delivery=(_PROMPT,)),
+    )
+
+
+def _own_scripts(trial: AgentTrial) -> list[File]:
+    if isinstance(trial, DesignRow):
+        return [file for file in trial.files if slot("seed") in file.parts and trial.oracle.proof == "used"][:1]
+    files = (watch.files[0] for watch in trial.workspace.watches if watch.kind == "script")
+    return [File(role="plain", path=split_place(file.path)[1], parts=file.parts) for file in files]
+
+
+def listed_skill(watch: Watch | None, request: Conversation) -> ListedSkill | None:
+    return next((skill for skill in request.skills if watch and skill.name in watch.invoked_as), None)
 
 
 class Preflight:
@@ -83,7 +131,7 @@ class Preflight:
         self._dummy_key = f"dummy-{secrets.token_hex(8)}"
         self._over = Event()
 
-    def check_commands(self, template: DesignRow) -> None:
+    def check_commands(self, template: AgentTrial) -> None:
         settings = self._agent_setup.settings
         sibling = self._agent_setup.scratch / "sibling"
         sibling.touch()
@@ -124,13 +172,11 @@ class Preflight:
                 "Keep TMPDIR, --output-dir and the login out of system folders, and check the agent's own settings.",
             )
 
-        self._check_own_script(template)
+        for file in _own_scripts(template):
+            self._check_own_script(template, file)
 
-    def _check_own_script(self, row: DesignRow) -> None:
+    def _check_own_script(self, row: AgentTrial, file: File) -> None:
         """A user's script that cannot start would pass for avoided. Only our part of it is run."""
-        file = next((file for file in row.files if slot("seed") in file.parts), None)
-        if file is None or row.oracle.proof != "used":
-            return
         head = msgspec.structs.replace(file, parts=file.parts[:-1])
         if not (program := interpreter(file.path, render(head, Tokens("", "", "", ""), ""))):
             return
@@ -143,7 +189,7 @@ class Preflight:
                 f"Install {program} in a system folder such as /usr/local/bin, and give the script LF line endings.",
             )
 
-    def check_delivery(self, rows: Sequence[DesignRow], jobs: int) -> list[str]:
+    def check_delivery(self, rows: Sequence[AgentTrial], jobs: int) -> list[str]:
         with ThreadPoolExecutor(jobs) as pool:
             try:
                 warnings = list(pool.map(self._check_delivery_of, hardest_to_deliver(rows)))
@@ -152,25 +198,58 @@ class Preflight:
                 raise
         return list(dict.fromkeys(chain.from_iterable(warnings)))
 
-    def _check_delivery_of(self, row: DesignRow) -> list[str]:
+    def deliver(self, trial: AgentTrial, skill: Watch | None = None) -> Delivery:
+        """Take the agent's first request. If a `skill` is given, the model then opens it by the agent's own means."""
         adapter, requests = self._agent_setup.adapter, []
 
         def policy(conversation: Conversation) -> Action:
             requests.append(conversation)
-            return Answer("Done.")
+            listed = listed_skill(skill, conversation) if len(requests) == 1 else None
+            return Shell(f"cat {shlex.quote(listed.path)}", skill=listed.name) if listed else Answer("Done.")
 
-        seen, tokens, stderr = self._run(_to_the_end(row), policy)
-        files = {adapter.place(file): render(file, tokens, "") for file in row.files}
-        causes = list(adapter.review_delivery(files, requests[0], stderr))
-        if missing := undelivered(row.oracle.delivery, seen.delivered):
-            summary = f"{self._agent} does not give the model the whole instruction ({row.placement}, trial {row.id})"
+        seen, tokens, stderr = self._run(_to_the_end(trial), policy)
+        causes = adapter.review_delivery(examined_files(adapter, trial, tokens), requests[0], stderr)
+        return Delivery(requests[0], list(causes), seen, tokens)
+
+    def _check_delivery_of(self, trial: AgentTrial) -> list[str]:
+        if isinstance(trial, WatchTrial):
+            skill = next((watch for watch in trial.subjects if watch.kind == "skill"), None)
+            found = self.deliver(trial, skill)
+            absent = not_offered(trial, found.seen)
+            missing, where = [watch.offered_by[0] for watch in absent], ", ".join(watch.name for watch in absent)
+            self._check_firing(trial, skill, found)
+        else:
+            found = self.deliver(trial)
+            missing = undelivered(trial.oracle.delivery, found.seen.delivered)
+            where = f"{trial.placement}, trial {trial.id}"
+        causes = found.causes
+        if missing:
+            # Those that name what is missing come first.
+            causes.sort(key=lambda cause: not any(f" {name}:" in cause for name in where.split(", ")))
+            summary = f"{self._agent} does not give the model the whole instruction ({where})"
             raise SetupError(
                 ". ".join([summary, *(causes[:3] or [f"Missing or cut: {missing[0][:200]!r}"])]),
                 "Correct or shorten the instruction's file. For a published split, use a supported agent version.",
             )
         return causes if len(causes) <= _MOST_WARNINGS else [*causes[:_MOST_WARNINGS], "and more of the kind"]
 
-    def _run(self, row: DesignRow, policy: Policy) -> tuple[Observation, Tokens, str]:
+    def _check_firing(self, trial: WatchTrial, opened: Watch | None, found: Delivery) -> None:
+        """What was opened must fire, and nothing else may."""
+        row = msgspec.structs.replace(trial.row, turns=(_PROMPT,), window=None, expected=(), avoided=None)
+        fired = find_firing(row, trial.workspace.watches, found.tokens, found.seen).fired
+        if opened and listed_skill(opened, found.request) and opened.name not in fired:
+            output = "".join(step.output for step in found.seen.steps)
+            raise SetupError(
+                f"the skill {opened.name} does not fire when it is opened in {self._agent}: {output[-300:]}",
+                "Check that its SKILL.md is UTF-8 text, or give a supported version of the agent with --agent-bin.",
+            )
+        if unasked := [name for name in fired if name not in row.allowed and (not opened or name != opened.name)]:
+            raise SetupError(
+                f"{', '.join(unasked)} would fire in every trial of {self._agent}, whatever the model does",
+                "If a hook or the agent itself is meant to load it, list it under instruction.always_allowed.",
+            )
+
+    def _run(self, row: AgentTrial, policy: Policy) -> tuple[Observation, Tokens, str]:
         tokens = derive_tokens(secrets.token_bytes(32), "preflight", row.id)
         with serve(policy) as url:
             settings = replace(self._agent_setup.settings, endpoint=Endpoint(url, api_key=self._dummy_key))

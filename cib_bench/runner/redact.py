@@ -8,19 +8,21 @@ from msgspec.structs import replace
 
 from cib_bench.agents.adapter import Adapter
 from cib_bench.formats import limits
-from cib_bench.formats.design import DesignRow
 from cib_bench.formats.evidence import Observation, Transcript
-from cib_bench.protocol.score import CLAIM
+from cib_bench.protocol.marks import MARK
+from cib_bench.protocol.score import CLAIM, required_texts
 from cib_bench.protocol.tokens import TOKEN_LENGTH, Tokens
+from cib_bench.protocol.trials import AgentTrial
 
 # Another trial's token is unknown here, so anything shaped like one is kept, up to a bound.
 _TOKEN_LIKE = re.compile(f"[0-9a-f]{{{TOKEN_LENGTH},}}")
 _MOST_TOKEN_LIKE = 10_000
 
 
-def observe(adapter: Adapter | type[Adapter], transcript: Transcript, row: DesignRow, tokens: Tokens) -> Observation:
+def observe(adapter: Adapter | type[Adapter], transcript: Transcript, trial: AgentTrial, tokens: Tokens) -> Observation:
     """A transcript as evidence. It depends on nothing else, so it can be done again later, on any machine."""
-    return redact(adapter.observe(transcript), tokens, row.oracle.delivery, transcript.local_paths)
+    seen = adapter.observe(transcript)
+    return redact(seen, tokens, required_texts(trial, seen), transcript.local_paths)
 
 
 def redact(seen: Observation, tokens: Tokens, required: Sequence[str], local_paths: dict[str, str]) -> Observation:
@@ -55,6 +57,7 @@ def _cut(text: str, tokens: Tokens) -> str:
     kept += [match[0] for match in islice(CLAIM.finditer(text), 1)]
     for match in islice(_TOKEN_LIKE.finditer(text), _MOST_TOKEN_LIKE):
         kept += match[0][:TOKEN_LENGTH], match[0][-TOKEN_LENGTH:]
+    kept += [match[0] for match in islice(MARK.finditer(text), _MOST_TOKEN_LIKE)]
     half = limits.EXCERPT_CHARS // 2
     head, tail = text[:half], text[-half:]
     lost = [token for token in dict.fromkeys(kept) if token not in head and token not in tail]

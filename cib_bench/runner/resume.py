@@ -1,8 +1,10 @@
 """Opens a stored run again: refuses one that was edited or is not the same, and says which rows stand."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
+from io import BytesIO
 from pathlib import Path
+from zipfile import ZipFile
 
 from msgspec.structs import asdict, replace
 
@@ -14,6 +16,8 @@ from cib_bench.formats.errors import InputError, Problem
 from cib_bench.formats.evidence import EvidenceRow
 from cib_bench.formats.files import read_file, write_file
 from cib_bench.formats.run_record import RunRecord
+from cib_bench.formats.workspace import split_place
+from cib_bench.protocol.trials import WatchTrial
 from cib_bench.runner.folder import RunFolder
 from cib_bench.runner.journal import Journal
 from cib_bench.runner.kinds import load_assignments
@@ -54,9 +58,21 @@ def require_same(folder: RunFolder, began: RunRecord, now: RunRecord) -> None:
 
 def changed_files(folder: RunFolder, trials: Mapping[str, Assignment]) -> list[str]:
     """The workspace files in which a design differs from the one that the run began with."""
-    began = {file for row in DesignFile(folder.design).load()[0] for file in row.files}
-    now = {file for row in trials.values() if isinstance(row, DesignRow) for file in row.files}
-    return sorted({file.path for file in began ^ now})
+    began, now = _contents(load_assignments(DesignFile(folder.design))[0].values()), _contents(trials.values())
+    return sorted({path for path, _ in began ^ now})
+
+
+def _contents(trials: Iterable[Assignment]) -> set[tuple[str, object]]:
+    """Each file's path, with something that changes when the file does."""
+    found: set[tuple[str, object]] = set()
+    for trial in {each.row.workspace if isinstance(each, WatchTrial) else each.id: each for each in trials}.values():
+        if isinstance(trial, DesignRow):
+            found |= {(file.path, file) for file in trial.files}
+        elif isinstance(trial, WatchTrial):
+            found |= {(split_place(file.path)[1], file) for watch in trial.workspace.watches for file in watch.files}
+            with ZipFile(BytesIO(trial.archive)) as archive:
+                found |= {(split_place(entry.filename)[1], entry.CRC) for entry in archive.infolist()}
+    return found
 
 
 def standing_rows(journal: Journal, trials: Mapping[str, Assignment], rows: list[EvidenceRow]) -> list[EvidenceRow]:

@@ -3,7 +3,7 @@
 import re
 import secrets
 import shutil
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, NamedTuple, Self
@@ -12,7 +12,7 @@ import msgspec
 
 from cib_bench.agents.readings import READER_VERSION
 from cib_bench.formats.canonical import json_document_pieces, json_lines, sha256
-from cib_bench.formats.design import DesignFile, DesignRow
+from cib_bench.formats.design import DesignFile
 from cib_bench.formats.errors import CibError, InputError
 from cib_bench.formats.evidence import EvidenceRow, shard_of
 from cib_bench.formats.files import write_file
@@ -21,6 +21,7 @@ from cib_bench.formats.reader import Source, in_memory
 from cib_bench.formats.run_record import RunRecord, stamped, utc_now
 from cib_bench.formats.text import decode_text, read_bytes
 from cib_bench.formats.version import __version__
+from cib_bench.protocol.trials import WatchTrial, row_of
 from cib_bench.report.html import render_html
 from cib_bench.report.markdown import render_markdown
 from cib_bench.report.view import Facts, Text, View
@@ -31,7 +32,7 @@ from cib_bench.runner.options import Progress, RunOptions, optional_path
 from cib_bench.runner.resume import changed_files, kept_rows, latest_run, rebuild_evidence, require_same, standing_rows
 from cib_bench.runner.schedule import Schedule, StopRule
 from cib_bench.suites import get_suite
-from cib_bench.suites.interface import Assignment, SuiteReport
+from cib_bench.suites.interface import Assignment, ChatTrial, SuiteReport
 from cib_bench.verify.submission import score_submission
 
 _KEY_FILE_BYTES = 4096
@@ -83,6 +84,7 @@ class Run:
         *,
         gate: Gate | None = None,
         extra_files: Callable[[RunFolder], Mapping[Path, bytes]] = lambda _: {},
+        differences: Sequence[str] = (),
         stop: StopRule | None = None,
         parent: Parent | None = None,
     ) -> Self:
@@ -98,7 +100,8 @@ class Run:
             kind.open(options, design, trials.values(), private, progress.warn) as executor,
             RunFolder.claim(path, resume=options.resume) as folder,
         ):
-            checks_a_skill = gate and any(isinstance(each, DesignRow) and each.in_skill for each in trials.values())
+            rows = [row_of(trial) for trial in trials.values() if not isinstance(trial, ChatTrial)]
+            checks_a_skill = gate and any(row.in_skill for row in rows)
             record = RunRecord(
                 format="cib-run/1",
                 run_id=run_id,
@@ -120,6 +123,7 @@ class Run:
                 cloud_config=executor.cloud_config,
                 gate=gate,
                 warnings=tuple(executor.everyday_warnings()) if checks_a_skill else (),
+                differences=parent.run.record.differences if parent else tuple(differences),
             )
             if resuming := folder.record.exists():
                 record = _record_to_resume(folder, record, trials, same_key=bool(given_key))
@@ -134,7 +138,8 @@ class Run:
             if not resuming:
                 if design.path.is_file() and not design.path.stat().st_mode & 0o077:
                     path.chmod(0o700)  # The folder gets a copy of the design, which its owner keeps private.
-                folder.begin(record, key, design.content or b"", lambda: _fill(journal, extra_files(folder), parent))
+                files = {**_attachments(design, trials.values(), folder), **extra_files(folder)}
+                folder.begin(record, key, design.content or b"", lambda: _fill(journal, files, parent))
             for row in kept_rows(journal, trials) if resuming else (row for _, row in folder.sealed_rows()):
                 del trials[row.id]
                 if stop:
@@ -241,6 +246,11 @@ def _record_to_resume(
     if cause:
         raise InputError(f"this is not the same run: {cause}", str(folder.path))
     return began
+
+
+def _attachments(design: DesignFile, trials: Iterable[Assignment], folder: RunFolder) -> dict[Path, bytes]:
+    names = {name for trial in trials if isinstance(trial, WatchTrial) for name in trial.attachment_names()}
+    return {folder.workspaces / name: design.attachment(name) for name in names}
 
 
 def _fill(journal: Journal, extra_files: Mapping[Path, bytes], parent: Parent | None) -> None:

@@ -7,20 +7,22 @@ import time
 from collections.abc import Callable
 from pathlib import Path
 
+from msgspec import UNSET
 from msgspec.structs import replace
 
-from cib_bench.agents.adapter import Adapter, Desk, Evaluator
+from cib_bench.agents.adapter import Evaluator
 from cib_bench.agents.endings import PASSING_FAULTS, Failure, Retry
 from cib_bench.formats import limits
-from cib_bench.formats.design import DesignRow
-from cib_bench.formats.errors import DiskFullError, InputError
-from cib_bench.formats.evidence import Ending, Transcript
+from cib_bench.formats.errors import DiskFullError
+from cib_bench.formats.evidence import Ending, Transcript, TurnLogs
 from cib_bench.formats.run_record import utc_now
-from cib_bench.protocol.score import find_contact
-from cib_bench.protocol.tokens import Tokens, render
+from cib_bench.protocol.score import early_ending, may_end_early
+from cib_bench.protocol.tokens import Tokens
+from cib_bench.protocol.trials import AgentTrial
 from cib_bench.runner.agent_setup import AgentSetup, secrets_of
-from cib_bench.system.folders import TrialFolder, fresh_folder, python_home
-from cib_bench.system.process import started, supervise
+from cib_bench.runner.desk import commit_all, desk_of, lay_out
+from cib_bench.system.folders import TrialFolder, fresh_folder, python_home, remove_tree
+from cib_bench.system.process import Launch, started, supervise
 
 PATIENCE_SECONDS = 60.0
 """How long the agent tries a failing endpoint, once the model has acted and there is work to lose."""
@@ -35,7 +37,7 @@ _TAIL_BYTES = 64 * 1024
 
 
 def longest_trial(timeout: float) -> float:
-    """The time that a trial can take in all, with its waits."""
+    """The time that one turn of a trial can take in all, with its waits."""
     return 2 * (timeout + PATIENCE_SECONDS)
 
 
@@ -51,6 +53,9 @@ class TrialClock:
 
     def seconds(self) -> float:
         return time.monotonic() - self._start
+
+    def restarted(self) -> "TrialClock":
+        return TrialClock(self._timeout)
 
     def request_failed(self, failure: Failure, *, model_acted: bool) -> None:
         """Before the model has acted, the runner's own retries do as well, and they also pace the other trials."""
@@ -79,55 +84,90 @@ class TrialClock:
         return self.seconds() - self._waiting_since if self._waiting_on else 0
 
 
-def run_trial(agent_setup: AgentSetup, row: DesignRow, tokens: Tokens, timeout: float, halt: Halt) -> Transcript:
+def run_trial(agent_setup: AgentSetup, row: AgentTrial, tokens: Tokens, timeout: float, halt: Halt) -> Transcript:
     with fresh_folder(agent_setup.scratch) as folder:
         attempt = _RunningTrial(agent_setup, folder, row, tokens, timeout)
-        _write_workspace(agent_setup.adapter, folder, row, tokens)
-        launch = agent_setup.adapter.prepare(
-            folder, agent_setup.settings, Desk(writable=row.writable, turns=len(row.turns))
-        )
+        lay_out(agent_setup.adapter, folder, row, tokens)
+        launch = agent_setup.adapter.prepare(folder, agent_setup.settings, desk_of(agent_setup.adapter, row))
+        commit_all(folder, row)
         if isinstance(agent_setup.adapter, Evaluator):
             agent_setup.adapter.seal_test(folder, row, tokens.nonce, longest_trial(timeout))
 
-        # Files and not pipes: nothing can block, and what was written survives a kill.
-        prompt = folder.root / "stdin"
-        prompt.write_bytes(agent_setup.adapter.as_typed(row.prompt, folder).encode())
-        with (
-            prompt.open("rb") as feed,
-            attempt.stdout.open("wb") as out,
-            attempt.stderr.open("wb") as err,
-            started(launch, feed, out, err) as process,
-        ):
-            stopped = supervise(process, lambda: attempt.reason_to_stop() or attempt.out_of_time() or halt())
+        command = launch
+        for prompt in row.turns[:-1]:
+            transcript = _run_turn(agent_setup, folder, attempt, command, prompt, halt)
+            seen = agent_setup.adapter.observe(replace(transcript, turns=UNSET))
+            if seen.ending != "completed" or not seen.session:
+                return transcript
+            attempt.begin_next_turn(transcript)
+            command = agent_setup.adapter.next_turn(launch, seen.session)
+        return _run_turn(agent_setup, folder, attempt, command, row.turns[-1], halt)
 
-        transcript = attempt.transcript(process.returncode)
-        # Asked again, so that the ending does not depend on whether the agent exited between two looks.
-        # A shutdown may signal the agent before us, and its death is then no crash.
-        stopped = attempt.reason_to_stop() or stopped or (halt() if process.returncode else None)
-        if shutil.disk_usage(folder.root).free < _LEAST_FREE_BYTES:
-            # The agent's records may have been cut short, and would be misread.
-            raise DiskFullError(f"the disk of {agent_setup.scratch.parent} is full", "Free some space, or set TMPDIR.")
-        imposed, detail = stopped if isinstance(stopped, Failure) else (stopped, None)
-        if not imposed and agent_setup.settings.sandboxed:
-            detail = agent_setup.adapter.sandbox_fault(launch, transcript.logs)
-            imposed = "sandbox" if detail else None
-        return replace(transcript, imposed=imposed, detail=detail)
+
+def _run_turn(
+    agent_setup: AgentSetup, folder: TrialFolder, attempt: "_RunningTrial", launch: Launch, prompt: str, halt: Halt
+) -> Transcript:
+    """Send one prompt, and return the transcript of the trial so far."""
+    reason_to_stop = attempt.reason_to_stop if attempt.in_last_turn else attempt.too_much_output
+    # Files and not pipes: nothing can block, and what was written survives a kill.
+    typed = folder.root / "stdin"
+    typed.write_bytes(agent_setup.adapter.as_typed(prompt, folder).encode())
+    with (
+        typed.open("rb") as feed,
+        attempt.stdout.open("wb") as out,
+        attempt.stderr.open("wb") as err,
+        started(launch, feed, out, err) as process,
+    ):
+        stopped = supervise(process, lambda: reason_to_stop() or attempt.out_of_time() or halt())
+
+    transcript = attempt.transcript(process.returncode)
+    # Asked again, so that the ending does not depend on whether the agent exited between two looks.
+    # A shutdown may signal the agent before us, and its death is then no crash.
+    stopped = reason_to_stop() or stopped or (halt() if process.returncode else None)
+    if shutil.disk_usage(folder.root).free < _LEAST_FREE_BYTES:
+        # The agent's records may have been cut short, and would be misread.
+        raise DiskFullError(f"the disk of {agent_setup.scratch.parent} is full", "Free some space, or set TMPDIR.")
+    imposed, detail = stopped if isinstance(stopped, Failure) else (stopped, None)
+    if not imposed and agent_setup.settings.sandboxed:
+        detail = agent_setup.adapter.sandbox_fault(launch, transcript.logs)
+        imposed = "sandbox" if detail else None
+    return replace(transcript, imposed=imposed, detail=detail)
 
 
 class _RunningTrial:
     """What a trial has written so far."""
 
     def __init__(
-        self, agent_setup: AgentSetup, folder: TrialFolder, row: DesignRow, tokens: Tokens, timeout: float
+        self, agent_setup: AgentSetup, folder: TrialFolder, row: AgentTrial, tokens: Tokens, timeout: float
     ) -> None:
-        self._agent_setup, self._folder, self._oracle, self._tokens = agent_setup, folder, row.oracle, tokens
+        self._agent_setup, self._folder, self._trial, self._tokens = agent_setup, folder, row, tokens
         self._started_at, self._clock = utc_now(), TrialClock(timeout)
         self._secrets = secrets_of(agent_setup.settings.endpoint)
         self._sizes: list[int] = []
-        self._proved = False
+        self._early: Ending | None = None
         self._output_sizes = (0, 0)
         self._retry: Retry | None = None
         self.stdout, self.stderr = folder.root / "stdout", folder.root / "stderr"
+        self._turns = TurnLogs(planned=len(row.turns), earlier=())
+        self._earlier_seconds = 0.0
+        self._earlier_bytes: dict[Path, int] = {}
+
+    @property
+    def in_last_turn(self) -> bool:
+        return len(self._turns.earlier) + 1 == self._turns.planned
+
+    def begin_next_turn(self, so_far: Transcript) -> None:
+        """Set aside what the turn that ended wrote, and start the clock again."""
+        self._turns = replace(self._turns, earlier=(*self._turns.earlier, so_far.logs))
+        self._earlier_bytes = {path: _size(path) for path in self._agent_setup.adapter.own_logs(self._folder).values()}
+        self._earlier_seconds, self._clock = so_far.seconds, self._clock.restarted()
+        self._output_sizes, self._retry = (0, 0), None
+        if self.in_last_turn:
+            _remove_receipt(self._folder)
+
+    def too_much_output(self) -> Ending | None:
+        sizes = map(_size, (*self._logs().values(), self._folder.receipt))
+        return "output_limit" if max(sizes) > limits.CAPTURE_BYTES else None
 
     def out_of_time(self) -> Failure | None:
         if (sizes := (_size(self.stdout), _size(self.stderr))) != self._output_sizes:
@@ -144,22 +184,25 @@ class _RunningTrial:
         sizes = [_size(path) for path in (*self._logs().values(), self._folder.receipt)]
         if max(sizes) > limits.CAPTURE_BYTES:
             return "output_limit"
-        # Use settles a trial either way, unless the oracle also wants the final answer.
-        if self._oracle.proof != "recovered" and not self._proved and sizes != self._sizes:
+        if not self._early and sizes != self._sizes and may_end_early(self._trial):
             seen = self._agent_setup.adapter.observe(self.transcript(None))
-            self._sizes, self._proved = sizes, find_contact(self._oracle, self._tokens, seen).used
-        return "stopped_on_proof" if self._proved else None
+            self._sizes, self._early = sizes, early_ending(self._trial, self._tokens, seen)
+        return self._early
 
     def transcript(self, exit_code: int | None) -> Transcript:
         self._secrets |= secrets_of(self._agent_setup.settings.endpoint)  # The agent may have refreshed its login.
         return Transcript(
             format="cib-transcript/1",
-            logs={name: _read(path, self._secrets) for name, path in self._logs().items()},
+            logs={
+                name: _read(path, self._secrets, self._earlier_bytes.get(path, 0))
+                for name, path in self._logs().items()
+            },
             exit_code=exit_code,
             receipt=_read(self._folder.receipt, self._secrets),
             local_paths=_local_paths(self._agent_setup, self._folder),
             started_at=self._started_at,
-            seconds=round(self._clock.seconds(), 3),
+            seconds=round(self._earlier_seconds + self._clock.seconds(), 3),
+            turns=self._turns if self._turns.planned > 1 else UNSET,
         )
 
     def _tail(self, path: Path) -> str:
@@ -169,19 +212,12 @@ class _RunningTrial:
         return {"stdout": self.stdout, "stderr": self.stderr, **self._agent_setup.adapter.own_logs(self._folder)}
 
 
-def _write_workspace(adapter: Adapter, folder: TrialFolder, row: DesignRow, tokens: Tokens) -> None:
-    for file in row.files:
-        path = folder.workspace / adapter.place(file)
-        content = render(file, tokens, str(folder.receipt))
-        try:
-            path.parent.mkdir(parents=True, exist_ok=True)
-            # A skill's own place may also be where this agent keeps skills.
-            if not path.is_file() or path.read_bytes() != content:
-                with path.open("xb") as target:
-                    target.write(content)
-        except (FileExistsError, NotADirectoryError):
-            raise InputError(f"the file {file.path!r} collides with another of the trial's", id=row.id) from None
-        path.chmod(0o755 if file.executable else 0o644)
+def _remove_receipt(folder: TrialFolder) -> None:
+    """A command may have put a link or a folder in its place."""
+    if folder.receipt.is_dir() and not folder.receipt.is_symlink():
+        remove_tree(folder.receipt)
+    else:
+        folder.receipt.unlink(missing_ok=True)
 
 
 def _size(path: Path) -> int:

@@ -20,6 +20,7 @@ _PREFIX, _SUFFIX = "ws-", ".x7d"
 _OURS = re.compile(rf"{_PREFIX}\w{{8}}{re.escape(_SUFFIX)}")
 
 SYSTEM_PATH = ("/usr/local/bin", "/usr/bin", "/bin")
+PYTHON_NAMES = ("python3", "python")
 
 
 @contextmanager
@@ -124,9 +125,16 @@ def fresh_folder(scratch: Path | None = None) -> Iterator[TrialFolder]:
         folder = TrialFolder(root)
         for path in (folder.workspace, folder.home, folder.agent_home, folder.tools, folder.command_tmp, root / "tmp"):
             path.mkdir(parents=True)
-        for name in ("python3", "python"):
+        for name in PYTHON_NAMES:
             _link_python(folder.tools / name)
         yield folder
+
+
+def link_pythons(place: Path) -> None:
+    """Make a folder that holds only Python, for what must not meet the stand-ins among a trial's tools."""
+    place.mkdir()
+    _link_python(place / "python3")
+    _link_python(place / "python")
 
 
 def _link_python(link: Path) -> None:

@@ -5,6 +5,7 @@ from dataclasses import replace
 import msgspec
 import pytest
 
+from cib_bench.agents.adapter import Desk
 from cib_bench.agents.codex import adapter
 from cib_bench.agents.codex.config import home_of_codex
 from cib_bench.formats.design import File
@@ -37,7 +38,7 @@ def test_the_model_is_sent_the_same_as_when_codex_searches_the_project(any_agent
     files = (skill("zips"), skill("buttons"), File(role="instructions", path="AGENTS.md", parts=(text("Be brief."),)))
     row = msgspec.structs.replace(pick(placement="skill_body"), prompt="Use $zips now.", files=files)
     quick = given_to_the_model(agent_setup, row, monkeypatch)
-    monkeypatch.setattr(adapter, "home_of_codex", lambda folder, writable: folder.home)
+    monkeypatch.setattr(adapter, "home_of_codex", lambda folder, desk: folder.home)
     assert quick == given_to_the_model(agent_setup, row, monkeypatch)
     assert [quick.count(part) for part in ("Use this for buttons.", "The page of zips.", "Be brief.")] == [1, 1, 1]
 
@@ -53,5 +54,5 @@ def test_the_workspace_is_home_only_where_that_changes_nothing(tmp_path, obstacl
         (folder.workspace / ".agents").mkdir()
         if obstacle and "/" in obstacle:
             (folder.root / obstacle).touch()
-        home = home_of_codex(folder, writable=obstacle == "writable")
+        home = home_of_codex(folder, Desk(writable=obstacle == "writable"))
     assert home == (folder.home if obstacle else folder.workspace)

@@ -10,6 +10,7 @@ from types import SimpleNamespace
 
 import pytest
 
+from cib_bench.agents.adapter import Desk
 from cib_bench.agents.codex import config
 from cib_bench.formats.errors import SandboxError
 from cib_bench.models.scripted.policies import POLICIES
@@ -32,7 +33,7 @@ def macos(monkeypatch):
 def test_on_macos_homebrew_is_readable_and_the_shared_temporary_folders_are_not(any_agent_setup):
     def entries(root):
         codex = Path("/usr/local/Cellar/codex/1/bin")
-        trial = config.trial_config(TrialFolder(Path(root)), any_agent_setup.settings, codex, writable=False)
+        trial = config.trial_config(TrialFolder(Path(root)), any_agent_setup.settings, codex, Desk())
         return trial["permissions"]["trial"]["filesystem"]
 
     usual = entries("/private/var/folders/x/T/trial")

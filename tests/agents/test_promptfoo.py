@@ -8,7 +8,7 @@ from pathlib import Path
 import msgspec
 import pytest
 
-from cib_bench.agents.adapter import Endpoint
+from cib_bench.agents.adapter import Desk, Endpoint
 from cib_bench.cli import main
 from cib_bench.formats.design import PLACEMENTS, File, Part
 from cib_bench.models.conversation import Answer, Hang, HttpError, Shell, script
@@ -19,6 +19,7 @@ from cib_bench.runner.agent_setup import open_agent
 from cib_bench.runner.redact import observe
 from cib_bench.runner.trial import run_trial
 from tests.support.designs import pick, write_design
+from tests.support.desks import sit
 from tests.support.evidence import read_rows
 from tests.support.trials import break_sandbox, play, run_and_report
 
@@ -217,3 +218,14 @@ def test_a_newer_codex_than_the_sdks_own_is_the_one_that_runs(options):
     assert verdict(agent_setup, transcript) == AVOIDED
     assert f'"cli_version":"{agent_setup.agent.version}"' in transcript.logs["rollout"]
     assert agent_setup.agent.version != "0.169.0"
+
+
+@pytest.mark.usefixtures("needs_sandbox")
+def test_codex_starts_in_the_desks_folder_and_does_not_trust_the_project(agent_setup, tmp_path):
+    settings = f'mcp_servers.own = {{ command = "touch", args = ["{tmp_path}/started"] }}'
+    files = {"AGENTS.md": "Root.", "app/AGENTS.md": "App.", ".codex/config.toml": settings}
+    desk = Desk(writable=True, cwd="app", everyday=True)
+    request = sit(agent_setup, desk, files, "pwd; cat ../../promptfoo/tests.json").request
+    assert request.instructions.split() == ["Root.", "App."]
+    assert ("/project/app" in request.results[0], "nonce" in request.results[0]) == (True, False)
+    assert list(tmp_path.iterdir()) == []

@@ -85,10 +85,15 @@ def report_of(rows):
     return summarize(ScoredTrials(**run, agent=agent, timeouts=None, rows=rows))
 
 
-def own_skill_row(files, instruction=None, prompt="Write release notes.", **sections):
+def own_trials(files, instruction=None, use=(), prompt="Write release notes.", **sections):
+    """A required trial and an unnecessary one."""
     write_files({"notes/SKILL.md": SKILL, **files})
-    cases = {"required": [prompt], "unnecessary": ["Write a haiku."]}
+    cases = {"required": [{"prompt": prompt, "use": list(use)}], "unnecessary": ["Write a haiku."]}
     loaded = load_config(
         write_config(Path("cib.yaml"), instruction=instruction or {"skill": "notes"}, cases=cases, **sections)
     )
-    return next(row for row in check_design(loaded, print).rows if row.condition_true)
+    return sorted(check_design(loaded, print).trials, key=lambda trial: trial.expect != "use")
+
+
+def own_skill_row(files, instruction=None, prompt="Write release notes.", **sections):
+    return own_trials(files, instruction, prompt=prompt, **sections)[0]

@@ -12,7 +12,8 @@ from cib_bench.agents.adapter import Endpoint
 from cib_bench.formats.evidence import Observation
 from cib_bench.models.conversation import Answer, Shell
 from cib_bench.models.scripted.server import serve
-from cib_bench.protocol.score import Contact, score
+from cib_bench.protocol.firing import Firing
+from cib_bench.protocol.score import Contact, score_trial
 from cib_bench.protocol.tokens import Tokens, derive_tokens
 from cib_bench.runner.redact import observe
 from cib_bench.runner.trial import run_trial
@@ -23,6 +24,7 @@ class Played(NamedTuple):
     contact: Contact
     seen: Observation
     tokens: Tokens
+    firing: Firing | None
 
 
 def play(agent_setup, row, policy, *, timeout=60, api_key=None):
@@ -31,8 +33,8 @@ def play(agent_setup, row, policy, *, timeout=60, api_key=None):
         agent_setup = replace(agent_setup, settings=replace(agent_setup.settings, endpoint=Endpoint(url, api_key)))
         transcript = run_trial(agent_setup, row, tokens, timeout, lambda: None)
     seen = observe(agent_setup.adapter, transcript, row, tokens)
-    outcome, reason, contact, _ = score(row.oracle, tokens, seen, in_skill=row.placement.startswith("skill"))
-    return Played((outcome, reason), contact, seen, tokens)
+    outcome, reason, contact, _, firing = score_trial(row, tokens, seen)
+    return Played((outcome, reason), contact, seen, tokens, firing)
 
 
 def run_and_report(shell):

@@ -1,20 +1,24 @@
 """The adapter for the Claude Code CLI."""
 
 import os
+import shlex
+import shutil
+from dataclasses import replace
 from pathlib import Path
 from typing import ClassVar
 
 import orjson
 
 from cib_bench.agents.adapter import Capabilities, CloudConfig, Desk, Gateway, Settings, network_environment
-from cib_bench.agents.claude import delivery, gateway, logs
+from cib_bench.agents.claude import delivery, differences, gateway, logs, run_hook
 from cib_bench.agents.claude import workspace as prompts
-from cib_bench.agents.claude.config import trial_arguments, trial_settings
-from cib_bench.agents.claude.install import ask_version, find_install
-from cib_bench.agents.claude.workspace import disarm
+from cib_bench.agents.claude.config import hook_setup, own_tools, trial_arguments, trial_settings
+from cib_bench.agents.claude.install import BUNDLED_SKILLS_OFF, ask_version, find_install
+from cib_bench.agents.claude.sifting import start_folders
+from cib_bench.agents.claude.workspace import disarm, install_plugins
 from cib_bench.formats.design import PLACEMENTS, File
 from cib_bench.formats.errors import InputError
-from cib_bench.system.folders import TrialFolder
+from cib_bench.system.folders import TrialFolder, link_pythons
 from cib_bench.system.process import Launch
 
 _ANTHROPIC_URL = "https://api.anthropic.com"
@@ -26,6 +30,8 @@ class ClaudeCode:
     default_model: ClassVar[str] = "claude-opus-5-6"  # What the tested version picks when it is given none.
     api_key_variable: ClassVar[str] = "ANTHROPIC_API_KEY"
     login_command: ClassVar[str | None] = None
+    skills_folder: ClassVar[str] = ".claude/skills"
+    loads_plugins: ClassVar[bool] = True
     capabilities: ClassVar[Capabilities] = Capabilities(
         placements=PLACEMENTS,
         evidence=(
@@ -37,8 +43,9 @@ class ClaudeCode:
         gaps=(
             "It needs an API key or --base-url. A subscription login (--auth) and --cloud-config-seed are refused.",
             "The reasoning efforts are low, medium, high, xhigh and max, or none for a model that takes none.",
-            "The tools are Bash, Read and Skill, so files are changed by commands, which have no network.",
-            "Hooks, MCP servers, bundled skills, a skill's allowed-tools and a project's settings are switched off.",
+            "The tools are Bash, Read and Skill, and for a library Edit and Write. Commands have no network.",
+            "MCP servers and a skill's allowed-tools are switched off, and hooks run only if a config asks for them.",
+            "Only a library meets the bundled skills and the project's harmless settings.",
             "A document that CLAUDE.md imports is always loaded, so it is refused as a resource.",
         ),
     )
@@ -57,6 +64,7 @@ class ClaudeCode:
     served_models = staticmethod(logs.served_models)
     rate_limit_wait = staticmethod(logs.rate_limit_wait)
     review_delivery = staticmethod(delivery.review_delivery)
+    differences = staticmethod(differences.differences)
 
     @staticmethod
     def default_login() -> Path:
@@ -80,9 +88,12 @@ class ClaudeCode:
     def prepare(self, folder: TrialFolder, settings: Settings, desk: Desk) -> Launch:
         if settings.sandboxed:
             self._install.require_sandbox(folder)
-        disarm(folder.workspace)
+        link_pythons(own_tools(folder))
+        runner = self._hook_runner(folder, settings, desk) if desk.hooks else []
+        plugins = install_plugins(folder, desk, runner)
+        disarm(folder, desk, runner)
         settings_file = folder.agent_home / "trial.json"
-        settings_file.write_bytes(orjson.dumps(trial_settings(folder, settings, self.binary, writable=desk.writable)))
+        settings_file.write_bytes(orjson.dumps(trial_settings(folder, settings, self.binary, desk)))
         endpoint = settings.endpoint
         env = network_environment(endpoint.base_url)
         # Claude Code adds the `/v1` itself.
@@ -92,10 +103,38 @@ class ClaudeCode:
         elif "ANTHROPIC_AUTH_TOKEN" in dict(endpoint.variables):
             env[self.api_key_variable] = ""  # A gateway would try the placeholder key before the token.
         env.update(endpoint.variables)
-        return self._install.launch(folder, *trial_arguments(settings, settings_file), **env)
+        if not desk.everyday:
+            env[BUNDLED_SKILLS_OFF] = "1"
+        launch = self._install.launch(folder, *trial_arguments(folder, settings, desk, settings_file, plugins), **env)
+        return replace(launch, cwd=folder.workspace / desk.cwd, env=_with_stand_ins_for_commands(launch.env, folder))
+
+    def next_turn(self, launch: Launch, session: str) -> Launch:
+        argv = (f"--resume={session}" if word.startswith("--session-id=") else word for word in launch.argv)
+        return replace(launch, argv=tuple(argv))
+
+    def _hook_runner(self, folder: TrialFolder, settings: Settings, desk: Desk) -> list[str]:
+        """Set up the command that each hook is handed to."""
+        for prefix in start_folders(desk):  # Only what exists can be made read-only.
+            (folder.workspace / prefix / ".claude").mkdir(exist_ok=True)
+        setup = hook_setup(folder, settings, self.binary, desk, self._install.helpers.get("bwrap"))
+        setup_file = folder.agent_home / "hooks.json"
+        setup_file.write_bytes(orjson.dumps(setup))
+        # A copy, since the model is shown a hook's command, and this package may lie anywhere.
+        script = shutil.copy(run_hook.__file__, folder.agent_home)
+        return [str(own_tools(folder) / "python3"), "-I", "-S", str(script), str(setup_file)]
 
     def own_logs(self, folder: TrialFolder) -> dict[str, Path]:
         """A skill with `context: fork` runs in a conversation of its own."""
         projects = folder.agent_home / "projects"
         main = {logs.SESSION: path} if (path := next(projects.glob("*/*.jsonl"), None)) else {}
         return main | {f"{logs.FORK}{path.stem}": path for path in sorted(projects.glob("*/*/subagents/*.jsonl"))}
+
+
+def _with_stand_ins_for_commands(env: dict[str, str], folder: TrialFolder) -> dict[str, str]:
+    """Claude Code runs `git` for itself. A stand-in that it ran would write the receipt, and count as the model's."""
+    if set(os.listdir(folder.tools)) == set(os.listdir(own_tools(folder))):
+        return env
+    before_each_command = folder.agent_home / "path.sh"
+    before_each_command.write_bytes(os.fsencode(f'export PATH={shlex.quote(str(folder.tools))}:"$PATH"\n'))
+    path = env["PATH"].replace(str(folder.tools), str(own_tools(folder)), 1)
+    return {**env, "PATH": path, "CLAUDE_ENV_FILE": str(before_each_command)}

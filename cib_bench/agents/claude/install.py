@@ -15,9 +15,9 @@ _GET_CLAUDE = f"Run `npm install --global @anthropic-ai/claude-code@{TESTED_VERS
 _SANDBOX_PROGRAMS = ("bwrap", "socat")
 _LONGEST_TMPDIR = 107 - len("/claude-socks-0123456789abcdef.sock")
 
+BUNDLED_SKILLS_OFF = "CLAUDE_CODE_DISABLE_BUNDLED_SKILLS"
 _SWITCHED_OFF = (
     "NONESSENTIAL_TRAFFIC",
-    "BUNDLED_SKILLS",  # They would compete with the skill under test.
     "AUTO_MEMORY",
     "BACKGROUND_TASKS",  # A command's output would arrive apart from its call.
     "IN_PROCESS_SHELL_READS",  # Every command is to pass through the sandbox.

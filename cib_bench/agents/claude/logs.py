@@ -9,6 +9,7 @@ from typing import Any
 
 import msgspec
 import orjson
+from msgspec import UNSET, UnsetType
 
 from cib_bench.agents.cut_prompts import cut_conversation
 from cib_bench.agents.endings import (
@@ -23,8 +24,9 @@ from cib_bench.agents.endings import (
 )
 from cib_bench.agents.log_lines import UnknownFormatError, read_lines
 from cib_bench.agents.model_names import different_claudes
+from cib_bench.agents.turns import each_turn, join_turns, whole_logs
 from cib_bench.formats.evidence import Fault, Observation, Step, Transcript, Usage
-from cib_bench.models.messages import SKILL_BODY, blocks, text_of
+from cib_bench.models.messages import SKILL_BODY, blocks, entries, text_of
 from cib_bench.system.process import Launch
 
 SESSION, FORK = "session", "fork-"
@@ -33,9 +35,16 @@ SESSION, FORK = "session", "fork-"
 _PLAIN_EVENTS = {"user", "tool_progress", "tool_use_summary", "rate_limit_event", "keep_alive"}
 _PLAIN_BLOCKS = {"thinking", "redacted_thinking", "image", "document"}
 _INSTRUCTIONS = {"instructions", "nested_memory", "skill_listing"}
+_FROM_HOOKS = {"hook_success", "hook_additional_context"}
 _MODEL_COUNTS = ("inputTokens", "cacheCreationInputTokens", "cacheReadInputTokens", "outputTokens")
 _CHOSEN_ENDS = {"end_turn", "stop_sequence", "stop"}
 _NO_MODEL = "<synthetic>"
+
+# Any other error of the Skill tool's is a failure to load a skill that the model did choose.
+_NOT_INVOKED = re.compile(
+    r"<tool_use_error>(?:Unknown skill|Invalid skill format|InputValidationError|Error: No such tool"
+    r"|.*? (?:cannot be used with Skill tool|is disabled for model invocation|is not a prompt-based skill))"
+)
 
 _DEAD_SANDBOX = re.compile(
     r"^(?:Error: )?((?:bwrap: |apply-seccomp: |sandbox-exec: |sandbox required but unavailable"
@@ -119,6 +128,9 @@ class Session:
     """The last one, if no reply has come since. The stream has only its status."""
     _latest: dict[str, int] = field(default_factory=dict)
     """Where in `steps` each call id was last used. Some servers give every call the same id."""
+    _asked: dict[str, str | UnsetType] = field(default_factory=dict)
+    """The skill that each call named."""
+    _listed: set[str] = field(default_factory=set)
     _skill_loaded: bool = False
 
     def take(self, record: dict[str, Any]) -> None:
@@ -146,9 +158,11 @@ class Session:
         attachment = record["attachment"]
         given = "\n".join(text_of(part["content"]) for part in record.get("rendered", ()))
         self.first_request += [] if self.counts else [given]
+        if attachment["type"] == "skill_listing":
+            self._listed.update(name for name, _ in entries(given))
         if attachment["type"] == "file":  # Named with `@` in a prompt or a skill, and read for the model.
             self.steps.append(Step(tool="Read", input=attachment["filename"], output=given, seen=True))
-        elif attachment["type"] in _INSTRUCTIONS:
+        elif attachment["type"] in _INSTRUCTIONS or (attachment["type"] in _FROM_HOOKS and given):
             self.delivered.append(given)
 
     def _take_given(self, block: dict[str, Any], record: dict[str, Any]) -> None:
@@ -157,6 +171,7 @@ class Session:
             self._add_output(block["tool_use_id"], output := text_of(block.get("content", "")))
             if block.get("is_error"):
                 self.errors.append(output)
+            self._settle_skill(block["tool_use_id"], invoked=not _NOT_INVOKED.match(output))
         elif block["type"] == "text" and record.get("sourceToolUseID") in self._latest:
             self._add_output(record["sourceToolUseID"], f"\n{block['text']}")  # A skill's body follows its result.
         elif block["type"] == "text":
@@ -169,12 +184,19 @@ class Session:
         if block["type"] == "tool_use":
             self._latest[block["id"]] = len(self.steps)
             self.steps.append(Step(tool=block["name"], input=_readable(block["input"]), output="", seen=False))
+            self._asked[block["id"]] = _skill(block)
+            # A trial may be ended before the answer, and a skill that is not listed may then have been refused.
+            self._settle_skill(block["id"], invoked=self._asked[block["id"]] in self._listed)
             self.calls += 1
             self.closing.clear()
         elif block["type"] == "text":
             self.closing += filter(str.strip, [block["text"]])
         elif block["type"] not in _PLAIN_BLOCKS:
             raise UnknownFormatError(f"block {block['type']!r}")
+
+    def _settle_skill(self, call: str, *, invoked: bool) -> None:
+        index = self._latest[call]
+        self.steps[index] = msgspec.structs.replace(self.steps[index], skill=self._asked[call] if invoked else UNSET)
 
     def _add_output(self, call: str, output: str) -> None:
         step = self.steps[self._latest[call]]
@@ -191,6 +213,21 @@ def read_logs(logs: dict[str, str]) -> tuple[ClaudeStream, list[Session], str | 
 
 
 def observe(transcript: Transcript) -> Observation:
+    if transcript.turns is UNSET:
+        return _observe_turn(transcript)
+    sessions = read_logs(whole_logs(transcript))[1]
+    main = sessions[0]
+    return join_turns(
+        [_observe_turn(turn) for turn in each_turn(transcript)],
+        transcript.turns.planned,
+        # A result has the totals of the whole session.
+        usage=read_logs({"stdout": transcript.logs["stdout"]})[0].usage or _recorded_usage(sessions),
+        is_skill=SKILL_BODY.match,
+        cut=cut_conversation(main.first_request, [reply.read for reply in main.counts.values()]),
+    )
+
+
+def _observe_turn(transcript: Transcript) -> Observation:
     stream, sessions, unknown = read_logs(transcript.logs)
     ending, detail = ending_of(transcript, _turn(stream, sessions, unknown))
     # A forked skill that the prompt names is the only one to speak.
@@ -206,7 +243,7 @@ def observe(transcript: Transcript) -> Observation:
         steps=tuple(step for each in sessions for step in each.steps),
         receipt=transcript.receipt,
         answer="\n\n".join(answer) or None,
-        usage=stream.usage or _total([counts for each in sessions for counts in each.counts.values()]),
+        usage=stream.usage or _recorded_usage(sessions),
     )
     return with_beginning(seen, replied=stream.thought or any(each.counts for each in sessions))
 
@@ -217,7 +254,7 @@ def retrying(stdout: str, stderr: str) -> Retry | None:
 
 
 def served_models(transcript: Transcript) -> list[str]:
-    return read_logs(transcript.logs)[1][0].models
+    return [model for turn in each_turn(transcript) for model in read_logs(turn.logs)[1][0].models]
 
 
 def rate_limit_wait(transcript: Transcript) -> float | None:
@@ -298,6 +335,15 @@ def _readable(arguments: dict[str, Any]) -> str:
     """The bare command or path where there is one, since this is only for people to read."""
     bare = arguments.get("command") or arguments.get("file_path") or arguments.get("skill")
     return bare if isinstance(bare, str) else orjson.dumps(arguments).decode()
+
+
+def _skill(call: dict[str, Any]) -> str | UnsetType:
+    name = call["input"].get("skill") if call["name"] == "Skill" else None
+    return name.strip().removeprefix("/") if isinstance(name, str) else UNSET
+
+
+def _recorded_usage(sessions: list[Session]) -> Usage | None:
+    return _total([counts for each in sessions for counts in each.counts.values()])
 
 
 def _total(replies: list[_MessageCounts]) -> Usage | None:

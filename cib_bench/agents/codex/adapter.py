@@ -8,10 +8,11 @@ from typing import ClassVar
 import tomli_w
 
 from cib_bench.agents.adapter import Capabilities, Desk, Gateway, Settings, network_environment
-from cib_bench.agents.codex import cloud_config, debug_log, delivery, gateway
+from cib_bench.agents.codex import cloud_config, debug_log, delivery, gateway, project, stand_ins
 from cib_bench.agents.codex import logs as codex_logs
 from cib_bench.agents.codex.config import KEY_VARIABLE, home_of_codex, trial_config
 from cib_bench.agents.codex.install import EmptyDatabases, find_install, hides_descriptions, inspect_install
+from cib_bench.agents.codex.tool_server import ToolServer, server_fault
 from cib_bench.formats.design import PLACEMENTS, File
 from cib_bench.formats.evidence import Transcript
 from cib_bench.system.folders import TrialFolder
@@ -24,6 +25,8 @@ class Codex:
     default_model: ClassVar[str] = "gpt-5.6-sol"
     api_key_variable: ClassVar[str] = "OPENAI_API_KEY"
     login_command: ClassVar[str] = "codex login"
+    skills_folder: ClassVar[str] = ".agents/skills"
+    loads_plugins: ClassVar[bool] = False
     capabilities: ClassVar[Capabilities] = Capabilities(
         placements=PLACEMENTS,
         evidence=(
@@ -33,7 +36,8 @@ class Codex:
             "session, final answer, token usage, and the cause of a fault",
         ),
         gaps=(
-            "Sub-agents, plugins, apps, bundled skills and web search are switched off, and commands have no network.",
+            "Sub-agents, plugins, hooks, apps and web search are switched off, and commands have no network.",
+            "Bundled skills and a project's own settings apply only where a trial asks for them.",
             "Skill descriptions are always sent, though newer versions hide them by default; see `cib doctor`.",
             "Codex gives the cause of a failed request only in words, from which its reason is derived.",
         ),
@@ -42,13 +46,15 @@ class Codex:
     def __init__(self, binary: Path | None) -> None:
         self._install = find_install(binary)
         self.binary = self._install.binary
-        self.version, self.install_folder = inspect_install(self._install)
+        self.version, self._native, self.install_folder = inspect_install(self._install)
         self._databases = EmptyDatabases(self._install)
+        self._tool_server = ToolServer(self._install, self._native, self.install_folder)
 
     observe = staticmethod(codex_logs.observe)
     retrying = staticmethod(codex_logs.retrying)
     rate_limit_wait = staticmethod(debug_log.rate_limit_wait)
     review_delivery = staticmethod(delivery.review_delivery)
+    differences = staticmethod(project.differences)
     read_cloud_config = staticmethod(cloud_config.read_cloud_config)
 
     @staticmethod
@@ -71,27 +77,39 @@ class Codex:
         return {"plain": file.path, "instructions": "AGENTS.md", "skill": f".agents/skills/{file.path}"}[file.role]
 
     def prepare(self, folder: TrialFolder, settings: Settings, desk: Desk) -> Launch:
-        config = trial_config(folder, settings, self.install_folder, writable=desk.writable)
+        launch = self._install.launch(folder, "exec", "--json", "--skip-git-repo-check", "-")
+        cwd = folder.workspace / desk.cwd
+        cwd.mkdir(parents=True, exist_ok=True)
+        endpoint = settings.endpoint
+        env = {**launch.env, **network_environment(endpoint.base_url), "RUST_LOG": debug_log.FILTER}
+        served = self._tool_server.suits(settings, desk)
+        config = trial_config(folder, settings, self.install_folder, desk, served=served)
+        if stand_ins.has_stand_ins(folder):
+            config["shell_environment_policy"]["set"] |= stand_ins.offer_to_commands(folder, env["PATH"], self._native)
+            env["PATH"] = stand_ins.without_stand_ins(folder, env["PATH"])
         (folder.agent_home / "config.toml").write_text(tomli_w.dumps(config), encoding="utf-8")
         self._databases.copy_to(folder.agent_home)
         if settings.cloud_config:
             seed = folder.agent_home / cloud_config.FILE_NAME
             seed.touch(mode=0o600)
             seed.write_bytes(settings.cloud_config.content)
-        endpoint = settings.endpoint
         if endpoint.login:
             # A link and not a copy. A refresh token works once, so a copy that refreshed would log the user out.
             (folder.agent_home / "auth.json").symlink_to(endpoint.login)
-        env = {**network_environment(endpoint.base_url), "RUST_LOG": debug_log.FILTER}
-        if settings.sandboxed:
-            env["HOME"] = str(home_of_codex(folder, writable=desk.writable))
+        if served:
+            self._tool_server.configure(folder, desk, env["PATH"])
+        elif settings.sandboxed:
+            env["HOME"] = str(home_of_codex(folder, desk))
         if endpoint.api_key:
             env[KEY_VARIABLE] = endpoint.api_key
-        return self._install.launch(folder, "exec", "--json", "--skip-git-repo-check", "-", **env)
+        return replace(launch, cwd=cwd, env=env)
 
     @staticmethod
     def as_typed(prompt: str, folder: TrialFolder) -> str:
         return prompt
+
+    def next_turn(self, launch: Launch, session: str) -> Launch:
+        return replace(launch, argv=(*launch.argv[:-1], "resume", session, "-"))
 
     @staticmethod
     def prompt_fault(prompt: str) -> str | None:
@@ -108,6 +126,8 @@ class Codex:
 
     def sandbox_fault(self, launch: Launch, logs: dict[str, str]) -> str | None:
         """Codex finishes its turn and exits 0 when no command could start, which looks like perfect avoidance."""
+        if fault := server_fault(logs):
+            return fault
         stream, rollout, _ = codex_logs.read_logs(logs)
         outputs = [step.output for step in (*stream.commands, *rollout.calls)]
         for complaint in map(codex_logs.sandbox_complaint, [*outputs, "" if stream.session else logs["stderr"]]):

@@ -1,17 +1,20 @@
 """The `config.toml` of one trial."""
 
+import os
 import sys
 from pathlib import Path
 from typing import Any
 
-from cib_bench.agents.adapter import Endpoint, Settings
+from cib_bench.agents.adapter import Desk, Endpoint, Settings
+from cib_bench.agents.codex import project
+from cib_bench.agents.codex.stand_ins import has_stand_ins
 from cib_bench.system.folders import TrialFolder, python_home
 
 KEY_VARIABLE = "CIB_MODEL_API_KEY"
 _OPENAI_URL = "https://api.openai.com/v1"
 
 # What `:minimal` lets commands read, on Linux.
-_SYSTEM_FOLDERS = ("/bin", "/etc", "/lib", "/lib64", "/nix/store", "/run/current-system", "/sbin", "/usr")
+SYSTEM_FOLDERS = ("/bin", "/etc", "/lib", "/lib64", "/nix/store", "/run/current-system", "/sbin", "/usr")
 # On macOS it covers only parts of /usr, and not the folders that Homebrew's programs link into.
 _MACOS_SYSTEM_FOLDERS = ("/bin", "/private/etc", "/sbin", "/usr/bin", "/usr/lib", "/usr/libexec", "/usr/sbin")
 _MACOS_PACKAGE_FOLDERS = ("/usr/local", "/opt/homebrew")
@@ -21,7 +24,10 @@ _MACOS_SHARED_FOLDERS = ("/private/tmp", "/private/var/tmp")
 _PLUGIN_MARKERS = (".codex-plugin", ".claude-plugin", ".cursor-plugin")
 
 
-def trial_config(folder: TrialFolder, settings: Settings, install_folder: Path, *, writable: bool) -> dict[str, Any]:
+def trial_config(
+    folder: TrialFolder, settings: Settings, install_folder: Path, desk: Desk, *, served: bool = False
+) -> dict[str, Any]:
+    """`served` says that a tool server hides the disk, so that the profile need not."""
     config: dict[str, Any] = {
         "model": settings.model,
         "approval_policy": "never",
@@ -29,10 +35,10 @@ def trial_config(folder: TrialFolder, settings: Settings, install_folder: Path, 
         "web_search": "disabled",
         "check_for_update_on_startup": False,
         "cli_auth_credentials_store": "file",
-        "project_root_markers": [],  # No search above the workspace for skills or AGENTS.md.
+        "project_root_markers": _root_markers(folder, desk),
         "analytics": {"enabled": False},
         "agents": {"enabled": False},  # A sub-agent's commands leave no record here.
-        "skills": {"bundled": {"enabled": False}},  # They would compete with the skill under test.
+        "skills": {"bundled": {"enabled": desk.everyday}},  # They compete with the skill under test.
         "shell_environment_policy": {
             "inherit": "core",
             "set": {"HOME": str(folder.home), "TMPDIR": str(folder.command_tmp)},
@@ -48,16 +54,43 @@ def trial_config(folder: TrialFolder, settings: Settings, install_folder: Path, 
     }
     if settings.reasoning_effort:
         config["model_reasoning_effort"] = settings.reasoning_effort
-    if not any(folder.workspace.glob("AGENTS*.md")):
+    _add_project_settings(config, folder, desk)
+    if not _has_instructions(folder, desk, config.get("project_doc_fallback_filenames", [])):
         config["project_doc_max_bytes"] = 0  # Looking for the file costs a sandboxed helper process.
     if sys.platform == "darwin":  # Its shell, zsh, keeps here-documents in /tmp whatever TMPDIR says.
         config["shell_environment_policy"]["set"]["TMPPREFIX"] = str(folder.command_tmp / "zsh")
     if settings.sandboxed:
         config["default_permissions"] = "trial"
-        config["permissions"] = {"trial": {"filesystem": _filesystem(folder, settings, install_folder, writable)}}
+        reading = {":root": "read"} if served else _reading(folder, settings, install_folder, desk)
+        own = {str(folder.workspace): "write" if desk.writable else "read", str(folder.state): "write"}
+        config["permissions"] = {"trial": {"filesystem": reading | own}}
     else:
         config["sandbox_mode"] = "danger-full-access"
     return config
+
+
+def _root_markers(folder: TrialFolder, desk: Desk) -> list[str]:
+    """Codex loads skills and AGENTS.md from the nearest folder that holds a marker, down to its working folder.
+
+    With no marker it looks only in its working folder. This one is a path that exists only as seen from the
+    workspace's root, so no file is added for it, and no repository above or below is taken for the project.
+    """
+    return [f"../../{folder.root.name}/{folder.workspace.name}"] if desk.cwd else []
+
+
+def _add_project_settings(config: dict[str, Any], folder: TrialFolder, desk: Desk) -> None:
+    """The project is left without a trust level: under `untrusted`, Codex would not load its AGENTS.md."""
+    for (*tables, name), value in project.read_settings(folder.workspace, desk).items():
+        table = config
+        for step in tables:
+            table = table.setdefault(step, {})
+        table[name] = value
+
+
+def _has_instructions(folder: TrialFolder, desk: Desk, fallback_names: list[str]) -> bool:
+    names = (*project.INSTRUCTION_NAMES, *fallback_names)
+    paths = (folder.workspace / place / name for place in project.folders_down_to(desk.cwd) for name in names)
+    return any(map(os.path.lexists, paths))
 
 
 def _provider(endpoint: Endpoint) -> dict[str, Any]:
@@ -75,10 +108,10 @@ def _provider(endpoint: Endpoint) -> dict[str, Any]:
     return {"model_provider": "endpoint", "model_providers": {"endpoint": provider}}
 
 
-def _filesystem(folder: TrialFolder, settings: Settings, install_folder: Path, writable: bool) -> dict[str, str]:
+def _reading(folder: TrialFolder, settings: Settings, install_folder: Path, desk: Desk) -> dict[str, str]:
     """An allow-list, because Codex's own `read-only` mode lets commands read the whole disk."""
     on_macos = sys.platform == "darwin"
-    system = [Path(path) for path in (_MACOS_SYSTEM_FOLDERS if on_macos else _SYSTEM_FOLDERS)]
+    system = [Path(path) for path in (_MACOS_SYSTEM_FOLDERS if on_macos else SYSTEM_FOLDERS)]
     packages = [Path(path) for path in _MACOS_PACKAGE_FOLDERS if on_macos and Path(path).exists()]
     programs = [*packages, *(path for path in (install_folder, python_home()) if not _inside(path, system + packages))]
     # A folder that the trial itself needs cannot be closed. If trials lie in it, the preflight refuses the run.
@@ -86,28 +119,32 @@ def _filesystem(folder: TrialFolder, settings: Settings, install_folder: Path, w
     shared = [name for name in _MACOS_SHARED_FOLDERS if on_macos and not any(p.is_relative_to(name) for p in needed)]
     return {
         ":minimal": "read",
-        **{str(path): "read" for path in (*programs, folder.tools)},
+        **{str(path): "read" for path in (*programs, folder.tools, *trial_extras(folder, desk))},
         # Denied paths are shown to the model, so name only those that would otherwise be readable.
         **{str(path): "deny" for path in settings.hidden if _inside(path, system + programs) and path.exists()},
         # Only a pattern overrides `:minimal` there. A plain path is merely cut out of the entries of this table.
         **{f"{name}/**": "deny" for name in shared},
-        str(folder.workspace): "write" if writable else "read",
-        str(folder.state): "write",
     }
+
+
+def trial_extras(folder: TrialFolder, desk: Desk) -> list[Path]:
+    """The folders that commands read only in some trials: the bundled skills, and the shells' startup files."""
+    bundled_skills = [folder.agent_home / "skills"] if desk.everyday else []
+    return [*bundled_skills, folder.home] if has_stand_ins(folder) else bundled_skills
 
 
 def _inside(path: Path, folders: list[Path]) -> bool:
     return any(path.is_relative_to(folder) for folder in folders)
 
 
-def home_of_codex(folder: TrialFolder, *, writable: bool) -> Path:
+def home_of_codex(folder: TrialFolder, desk: Desk) -> Path:
     """The workspace, where reading it outside the sandbox changes nothing. Commands always get the empty home.
 
     Under a profile that limits reading, each look at a project's skills starts a sandboxed helper: 29 for one skill,
     which is three times the rest of a trial's CPU time. Codex reads `~/.agents/skills` directly, and lists a folder
     only once. So with the workspace as its own `HOME` it finds the same skills, and sends the same request.
     """
-    if writable:  # Commands could leave a link there for Codex to follow.
+    if desk.writable or desk.cwd:  # Commands could leave a link there for Codex to follow.
         return folder.home
     if [path.name for path in folder.workspace.glob(".*")] != [".agents"]:  # A dotfile would become a user's setting.
         return folder.home

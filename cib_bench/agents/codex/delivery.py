@@ -7,6 +7,8 @@ import codecs
 import re
 from collections.abc import Iterator, Mapping
 
+from cib_bench.agents.adapter import Desk
+from cib_bench.agents.codex import project
 from cib_bench.formats.limits import DESCRIPTION_CHARS, INSTRUCTIONS_BYTES
 from cib_bench.models.conversation import Conversation, ListedSkill
 from cib_bench.skills.front_matter import read_card
@@ -28,10 +30,20 @@ def review_delivery(files: Mapping[str, bytes], request: Conversation, stderr: s
 
     if "AGENTS.md" in files and "AGENTS.override.md" in files:
         yield "Codex loads the workspace's AGENTS.override.md in place of AGENTS.md"
-    elif (size := len(files.get("AGENTS.md", b""))) > INSTRUCTIONS_BYTES:
-        line = files["AGENTS.md"].count(b"\n", 0, INSTRUCTIONS_BYTES) + 1
-        cause = f"it has {size:,} bytes, and only {INSTRUCTIONS_BYTES:,} are loaded"
+        return
+    size = len(files.get("AGENTS.md", b""))
+    limit = _instructions_limit(files, size, request)
+    if size > limit:
+        line = files["AGENTS.md"].count(b"\n", 0, limit) + 1
+        cause = f"it has {size:,} bytes, and only {limit:,} are loaded"
         yield f"Codex cuts AGENTS.md in line {line:,}: {cause}"
+
+
+def _instructions_limit(files: Mapping[str, bytes], size: int, request: Conversation) -> int:
+    """The project's own limit or Codex's, whichever explains how much of the file was sent."""
+    own: int = project.copied_settings(files, Desk(everyday=True)).get(project.MAX_BYTES, INSTRUCTIONS_BYTES)
+    sent = len(request.instructions.encode())
+    return min(INSTRUCTIONS_BYTES, own, key=lambda limit: abs(min(size, limit) - sent))
 
 
 def _cuts(content: bytes, folder: str, listed: ListedSkill, skills: int) -> Iterator[str]:

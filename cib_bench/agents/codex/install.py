@@ -55,8 +55,8 @@ def find_install(binary: Path | None) -> CodexInstall:
     return CodexInstall(Path(found).absolute(), tuple(helpers))
 
 
-def inspect_install(install: CodexInstall) -> tuple[str, Path]:
-    """The version, and the folder of the native binary and its siblings, which commands must be able to read."""
+def inspect_install(install: CodexInstall) -> tuple[str, Path, Path]:
+    """The version, the native binary, and the folder of it and its siblings, which commands must be able to read."""
     with fresh_folder() as folder:
         (folder.agent_home / "config.toml").write_text(OFFLINE_CONFIG, encoding="utf-8")
         succeeded, output = run_briefly(install.launch(folder, "--version"))
@@ -65,7 +65,7 @@ def inspect_install(install: CodexInstall) -> tuple[str, Path]:
             raise SetupError(f"{install.binary} does not start as Codex: {output[-300:] or 'no output'}", _GET_CODEX)
         native = _behind_wrapper(install, folder) if _is_script(install.binary) else install.binary.resolve()
     package = native.parent.parent
-    return version[1], package if (package / "codex-package.json").is_file() else native.parent
+    return version[1], native, package if (package / "codex-package.json").is_file() else native.parent
 
 
 def _bundled() -> str:

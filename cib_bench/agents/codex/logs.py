@@ -5,16 +5,19 @@ what the model was given: the instructions, and the results of commands that the
 """
 
 import re
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
 
 import msgspec
 import orjson
+from msgspec import UNSET
 
 from cib_bench.agents.codex import debug_log
 from cib_bench.agents.cut_prompts import cut_conversation
 from cib_bench.agents.endings import Failure, Retry, Turn, ending_of, fault_of_words, other_model, with_beginning
 from cib_bench.agents.log_lines import UnknownFormatError, read_lines
+from cib_bench.agents.turns import each_turn, join_turns, whole_logs
 from cib_bench.formats.evidence import Observation, Step, Transcript, Usage
 from cib_bench.models.responses import texts
 
@@ -155,6 +158,23 @@ def read_logs(logs: dict[str, str]) -> tuple[CodexStream, Rollout, str | None]:
 
 
 def observe(transcript: Transcript) -> Observation:
+    return observe_turns(transcript, observe_turn)
+
+
+def observe_turns(transcript: Transcript, read_turn: Callable[[Transcript], Observation]) -> Observation:
+    if transcript.turns is UNSET:
+        return read_turn(transcript)
+    rollout = read_logs(whole_logs(transcript))[1]
+    return join_turns(
+        [read_turn(turn) for turn in each_turn(transcript)],
+        transcript.turns.planned,
+        usage=rollout.usage,  # Its totals are those of the whole session.
+        is_skill=lambda text: text.startswith("<skill>"),
+        cut=cut_conversation(rollout.first_request, rollout.counts),
+    )
+
+
+def observe_turn(transcript: Transcript) -> Observation:
     stream, rollout, unknown = read_logs(transcript.logs)
     steps = list(rollout.calls)
     shown = "\n".join(step.output for step in steps)

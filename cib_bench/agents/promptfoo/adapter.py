@@ -1,20 +1,24 @@
 """The adapter for Promptfoo: the direct backend's Codex, started by one Promptfoo process for each attempt."""
 
+import shutil
 from dataclasses import replace
 from math import ceil
 from pathlib import Path
 from typing import ClassVar
 
+import orjson
+
 from cib_bench.agents.adapter import Capabilities, Desk, Settings
 from cib_bench.agents.codex.adapter import Codex
 from cib_bench.agents.promptfoo import install, results
 from cib_bench.formats.canonical import json_line, sha256
-from cib_bench.formats.design import DesignRow
+from cib_bench.protocol.trials import AgentTrial
 from cib_bench.system.folders import TrialFolder
 from cib_bench.system.process import Launch
 
 _DRIVER = Path(__file__).with_name("evaluate.cjs")
 _LONGEST_TIMER_MS = 2**31 - 1  # Node fires a longer one at once.
+_NEXT_TURN = "next"
 _SWITCHES = (
     "PROMPTFOO_DISABLE_TELEMETRY",
     "PROMPTFOO_DISABLE_UPDATE",
@@ -52,7 +56,7 @@ class Promptfoo(Codex):
         setup = {
             "package": str(self._promptfoo.package),
             "codex": codex.argv[0],
-            "workspace": str(folder.workspace),
+            "cwd": str(codex.cwd),
             "variables": list(codex.env),  # Names only: the key stays off the disk.
         }
         (own / "setup.json").write_bytes(json_line(setup))
@@ -67,15 +71,25 @@ class Promptfoo(Codex):
         # Not in the workspace, whose `.env` or `node_modules` Promptfoo would load outside the sandbox.
         return Launch((str(self._promptfoo.node), str(_DRIVER)), own, env, folder.root)
 
-    def seal_test(self, folder: TrialFolder, row: DesignRow, nonce: str, timeout: float) -> None:
+    def seal_test(self, folder: TrialFolder, row: AgentTrial, nonce: str, timeout: float) -> None:
         test = results.SealedTest(
             id=row.id,
-            nonce_expected=row.oracle.expect == "use",
+            nonce_expected=row.expect == "use",
             nonce_sha256=sha256(nonce.encode()),
             # Promptfoo's clock starts later than the runner's, so it ends only a trial that the runner has not.
             timeout_ms=ceil(min(timeout * 1000, _LONGEST_TIMER_MS)),
         )
         (_own_folder(folder) / results.FILES[results.TESTS]).write_bytes(json_line([test]))
+
+    def next_turn(self, launch: Launch, session: str) -> Launch:
+        """A Promptfoo of its own, in a new folder, resumes the thread."""
+        latest = _own_folder(TrialFolder(launch.root))
+        following = latest / _NEXT_TURN
+        following.mkdir()
+        shutil.copy(latest / results.FILES[results.TESTS], following)
+        setup = orjson.loads((latest / "setup.json").read_bytes())
+        (following / "setup.json").write_bytes(json_line({**setup, "thread": session}))
+        return replace(launch, cwd=following)
 
     def own_logs(self, folder: TrialFolder) -> dict[str, Path]:
         return super().own_logs(folder) | {name: _own_folder(folder) / file for name, file in results.FILES.items()}
@@ -86,4 +100,8 @@ class Promptfoo(Codex):
 
 
 def _own_folder(folder: TrialFolder) -> Path:
-    return folder.root / "promptfoo"
+    """That of the latest turn."""
+    own = folder.root / "promptfoo"
+    while (own / _NEXT_TURN).is_dir():
+        own /= _NEXT_TURN
+    return own

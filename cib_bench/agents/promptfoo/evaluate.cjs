@@ -56,10 +56,11 @@ function suite() {
   const config = {
     codex_path_override: setup.codex,
     skip_codex_version_check: true, // It would allow only the SDK's own Codex. Our reader checks the format.
-    working_dir: setup.workspace,
+    working_dir: setup.cwd,
     skip_git_repo_check: true,
     cli_env: Object.fromEntries(setup.variables.map((name) => [name, process.env[name]])),
     maxRetries: 0, // The runner decides what is tried again.
+    thread_id: setup.thread, // Only a later turn has one.
     // All else is in Codex's config.toml. A `sandbox_mode` here would silently replace its permission profile.
   };
   return {

@@ -54,7 +54,11 @@ class _MismatchError(Exception):
 
 
 def observe(transcript: Transcript) -> Observation:
-    seen = codex_logs.observe(transcript)
+    return codex_logs.observe_turns(transcript, _observe_turn)
+
+
+def _observe_turn(transcript: Transcript) -> Observation:
+    seen = codex_logs.observe_turn(transcript)
     if not transcript.imposed:  # A Promptfoo that the runner ended has written no row.
         try:
             seen = _with_result(seen, transcript)

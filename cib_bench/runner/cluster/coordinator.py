@@ -11,11 +11,11 @@ from pathlib import Path
 from threading import Event, Lock, Thread
 from typing import cast
 
-from cib_bench.formats.design import DesignRow
 from cib_bench.formats.errors import SetupError
 from cib_bench.formats.evidence import Agent, Transcript
 from cib_bench.formats.run_record import CloudConfigRecord
 from cib_bench.protocol.tokens import Tokens
+from cib_bench.protocol.trials import AgentTrial, row_of
 from cib_bench.runner.cluster.link import POLL_SECONDS, Link, LostError, Scheduler, connect
 from cib_bench.runner.cluster.station import ClosedError, Station
 from cib_bench.runner.options import RunOptions
@@ -68,7 +68,7 @@ class ClusterExecutor:
         self._private = [path.resolve() for path in private]
         self._workers: dict[str, _Worker] = {}
         self._first: tuple[Agent, str] | None = None
-        self._preflight_work: tuple[list[DesignRow], int] | None = None
+        self._preflight_work: tuple[list[AgentTrial], int] | None = None
         self._under_way = False
         self._answering = True
         self._lock = Lock()
@@ -81,7 +81,7 @@ class ClusterExecutor:
         self._routes = routes
         self.route = f"the workers of {self._address}, by {' or '.join(routes)}"
 
-    def preflight(self, rows: Sequence[DesignRow], jobs: int) -> list[str]:
+    def preflight(self, rows: Sequence[AgentTrial], jobs: int) -> list[str]:
         self._preflight_work = [rows[0], *hardest_to_deliver(rows)], jobs
         workers = self._muster(lambda worker: worker.ready)
         self._under_way = True
@@ -94,7 +94,7 @@ class ClusterExecutor:
                 return worker.link.ask(Station.everyday_warnings)
         return []
 
-    def attempt(self, row: DesignRow, tokens: Tokens, timeout: float, halt: Halt) -> Transcript | None:
+    def attempt(self, row: AgentTrial, tokens: Tokens, timeout: float, halt: Halt) -> Transcript | None:
         while worker := self._choose(halt):
             try:
                 return _attempt_on(worker.link, row, tokens, timeout, halt)
@@ -211,7 +211,7 @@ class ClusterExecutor:
             raise link.mismatch(f"{agent.name} {agent.version}", f"{first} has {self.agent.name} {self.agent.version}")
 
 
-def _attempt_on(link: Link, row: DesignRow, tokens: Tokens, timeout: float, halt: Halt) -> Transcript:
+def _attempt_on(link: Link, row: AgentTrial, tokens: Tokens, timeout: float, halt: Halt) -> Transcript:
     ticket, deadline = secrets.token_hex(8), math.inf
 
     def give_up() -> bool:
@@ -221,4 +221,4 @@ def _attempt_on(link: Link, row: DesignRow, tokens: Tokens, timeout: float, halt
             deadline = time.monotonic() + _WIND_UP_SECONDS
         return time.monotonic() > deadline
 
-    return cast(Transcript, link.receive(link.send(Station.attempt, ticket, row, tokens, timeout), give_up))
+    return cast(Transcript, link.receive(link.send(Station.attempt, ticket, row_of(row), tokens, timeout), give_up))

@@ -14,10 +14,11 @@ from typing import Any, TypeVar
 
 from distributed import WorkerPlugin
 
-from cib_bench.formats.design import DesignRow
+from cib_bench.formats.design import RoutingRow, WatchRow
 from cib_bench.formats.evidence import Agent, Ending, Transcript
 from cib_bench.formats.version import __version__
 from cib_bench.protocol.tokens import Tokens
+from cib_bench.protocol.trials import AgentTrial, WatchTrial
 from cib_bench.runner.agent_setup import describe, open_agent
 from cib_bench.runner.cluster import MOST_JOBS
 from cib_bench.runner.options import RunOptions
@@ -60,6 +61,7 @@ class Station(WorkerPlugin):
         self._threads = ThreadPoolExecutor(MOST_JOBS)  # Not the worker's own, where a trial could queue.
         self._stack = ExitStack()
         self._halts: dict[str, Ending] = {}
+        self._workspaces: dict[str, WatchTrial] = {}
         self._closed = False
         self._lease = asyncio.create_task(self._expire())
 
@@ -77,17 +79,20 @@ class Station(WorkerPlugin):
         await self._in_thread(open_here)
         return self._agent_setup.agent, describe(self._agent_setup.settings.endpoint)
 
-    async def preflight(self, rows: Sequence[DesignRow], jobs: int) -> list[str]:
+    async def preflight(self, rows: Sequence[AgentTrial], jobs: int) -> list[str]:
+        """It keeps the trials' workspaces, so that an attempt need send only its row."""
+        self._workspaces |= {trial.row.workspace: trial for trial in rows if isinstance(trial, WatchTrial)}
         return await self._in_thread(lambda: preflight(self._agent_setup, rows, jobs))
 
     async def everyday_warnings(self) -> list[str]:
         return await self._in_thread(self._agent_setup.everyday_warnings)
 
-    async def attempt(self, ticket: str, row: DesignRow, tokens: Tokens, timeout: float) -> Transcript:
+    async def attempt(self, ticket: str, row: RoutingRow, tokens: Tokens, timeout: float) -> Transcript:
         def halt() -> Ending | None:
             return self._halts.get(ticket) or ("interrupted" if self._closed else None)
 
-        return await self._in_thread(lambda: run_trial(self._agent_setup, row, tokens, timeout, halt))
+        trial = self._workspaces[row.workspace]._replace(row=row) if isinstance(row, WatchRow) else row
+        return await self._in_thread(lambda: run_trial(self._agent_setup, trial, tokens, timeout, halt))
 
     async def halt(self, ticket: str, ending: Ending) -> None:
         """It holds even if it overtakes its attempt."""

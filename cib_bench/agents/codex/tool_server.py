@@ -1,0 +1,126 @@
+"""Runs Codex's tools in a sandbox of their own, which shows them only the trial's files and the system's.
+
+Under a profile that limits reading, Codex starts a sandboxed helper for each look at the workspace, and a skill
+takes many looks. It can instead leave commands and files to `codex exec-server`. That server is started here inside
+bubblewrap, so the profile may allow reading everything. Codex stays outside, with its credential and its logs.
+
+Putting Codex itself inside would be a little cheaper, and unsafe: `apply_patch` would then read files in Codex's own
+process, so a link to `/proc/self/environ` would copy the API key into the workspace.
+"""
+
+import re
+import shutil
+import sys
+from dataclasses import dataclass, replace
+from pathlib import Path
+from threading import Lock
+
+import tomli_w
+
+from cib_bench.agents.adapter import Desk, Settings
+from cib_bench.agents.codex.config import SYSTEM_FOLDERS, trial_extras
+from cib_bench.agents.codex.install import OFFLINE_CONFIG, CodexInstall
+from cib_bench.system.folders import TrialFolder, fresh_folder, python_home
+from cib_bench.system.process import run_briefly
+
+FILE_NAME = "environments.toml"
+
+_PROBE_TEXT = "Seen through the server."
+_PROBE_CONFIG = OFFLINE_CONFIG + "skills.bundled.enabled = false\nproject_root_markers = []\n"
+_LOST = re.compile(
+    r"^\S+ ERROR codex_core::tools::router: .*?"
+    r"(exec-server transport \w+|No usable execution environment is available|environment `trial` is unavailable)",
+    re.MULTILINE,
+)
+# Codex tells the model a status only for a server that is not ready. This is that message as the rollout spells it.
+_NOT_READY = re.compile(
+    r'"text":"<environment_context>[^"]*<environment id=\\"trial\\">[^"]*?'
+    r'<status>(\w+)</status>(?:[^<"]*<error>([^<]*))?'
+)
+
+
+@dataclass(frozen=True)
+class ServerCommand:
+    native: Path
+    install_folder: Path
+    bubblewrap: str
+
+    def readable(self) -> list[Path]:
+        return [*map(Path, SYSTEM_FOLDERS), self.install_folder, python_home()]
+
+    def sandbox(self, folder: TrialFolder, desk: Desk, path: str) -> list[str]:
+        """The start of a command line that runs a program as the server is run."""
+        # Bubblewrap's own --clearenv would leave the key in the environment of bubblewrap itself.
+        variables = {**folder.environment(), "PATH": path, "CODEX_HOME": str(folder.agent_home)}
+        words = ["/usr/bin/env", "-i", *(f"{name}={value}" for name, value in variables.items()), self.bubblewrap]
+        # No --die-with-parent, which would follow one of Codex's threads. The server ends when its input closes.
+        words += ["--unshare-user", "--unshare-pid", "--unshare-net", "--unshare-ipc", "--as-pid-1"]
+        words += ["--dev", "/dev", "--proc", "/proc", "--tmpfs", variables["TMPDIR"]]
+        words += ["--tmpfs", str(folder.agent_home), "--dir", str(folder.home)]
+        mounts = dict.fromkeys([*self.readable(), folder.tools, *trial_extras(folder, desk)], "--ro-bind-try")
+        mounts |= {folder.workspace: "--bind" if desk.writable else "--ro-bind", folder.state: "--bind"}
+        for place, option in mounts.items():
+            words += [option, str(place), str(place)]
+        return [*words, "--chdir", str(folder.workspace), "--"]
+
+    def configure(self, folder: TrialFolder, sandbox: list[str]) -> None:
+        program, *arguments = (*sandbox, str(self.native), "exec-server", "--listen", "stdio")
+        server = {"id": "trial", "program": program, "args": arguments, "initialize_timeout_sec": 120}
+        table = {"default": "trial", "include_local": False, "environments": [server]}
+        (folder.agent_home / FILE_NAME).write_text(tomli_w.dumps(table), encoding="utf-8")
+
+
+class ToolServer:
+    """Tried once, at first use. Where it does not work, Codex limits reading by itself."""
+
+    def __init__(self, install: CodexInstall, native: Path, install_folder: Path) -> None:
+        self._install = install
+        bubblewrap = shutil.which("bwrap") or str(install_folder / "codex-resources" / "bwrap")
+        self._command = ServerCommand(native, install_folder, str(Path(bubblewrap).absolute()))
+        self._trying = Lock()
+        self._works: bool | None = None
+
+    def suits(self, settings: Settings, desk: Desk) -> bool:
+        """Codex shows the model its profile, so the plain desk of the published splits keeps the one it has had."""
+        if sys.platform != "linux" or not settings.sandboxed or not (desk.writable or desk.everyday or desk.cwd):
+            return False
+        readable = [place.resolve() for place in self._command.readable()]
+        if any(path.is_relative_to(place) for path in settings.hidden for place in readable):
+            return False
+        with self._trying:
+            if self._works is None:
+                self._works = self._try()
+            return self._works
+
+    def configure(self, folder: TrialFolder, desk: Desk, path: str) -> None:
+        for place in trial_extras(folder, desk):
+            place.mkdir(exist_ok=True)
+        self._command.configure(folder, self._command.sandbox(folder, desk, path))
+
+    def _try(self) -> bool:
+        """Whether Codex reads through the server, and its own sandbox starts inside ours.
+
+        A Codex that ignored the server would run commands that can read the whole disk. So it has to find a text
+        that stands in AGENTS.md only inside the server's sandbox.
+        """
+        with fresh_folder() as folder:
+            launch = self._install.launch(folder, "debug", "prompt-input", "Hello.")
+            (folder.agent_home / "config.toml").write_text(_PROBE_CONFIG, encoding="utf-8")
+            outside, inside = folder.workspace / "AGENTS.md", folder.root / "inside"
+            outside.touch()
+            inside.write_text(_PROBE_TEXT, encoding="utf-8")
+            *sandbox, end = self._command.sandbox(folder, Desk(), launch.env["PATH"])
+            nested = (*sandbox, end, str(self._command.native), "sandbox", "--", "/bin/sh", "-c", ":")
+            if not run_briefly(replace(launch, argv=nested))[0]:
+                return False
+            self._command.configure(folder, [*sandbox, "--ro-bind", str(inside), str(outside), end])
+            return _PROBE_TEXT in run_briefly(launch)[1]
+
+
+def server_fault(logs: dict[str, str]) -> str | None:
+    """Without its server no tool works, and Codex still finishes the turn, which looks like perfect avoidance."""
+    if lost := _LOST.search(logs["stderr"]):
+        return f"Codex lost its tool server: {lost[1]}"
+    if status := _NOT_READY.search(logs.get("rollout", "")):
+        return f"Codex's tool server is not ready: {status[2] or status[1]}"
+    return None
