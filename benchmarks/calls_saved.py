@@ -8,7 +8,10 @@ import json
 import tempfile
 from pathlib import Path
 
+import msgspec
+
 from cib_bench.check.run import run_check
+from cib_bench.formats.gate import Decision
 from cib_bench.runner.options import Progress
 
 HITS = [f"Change the database schema: add column {number}." for number in range(10)]
@@ -42,7 +45,8 @@ def trials_run(cases: dict[str, list[str]], execution: dict[str, object], harnes
         checked = run_check(path, {"scripted": "keyword", "output_dir": Path(folder, "run")}, Progress())
     if checked.error:
         raise checked.error
-    return {"verdict": checked.decision.verdict, "trials": checked.decision.harness_failures.n}
+    decision = msgspec.convert(msgspec.to_builtins(checked.summary), Decision)
+    return {"verdict": decision.verdict, "trials": decision.harness_failures.n}
 
 
 def main() -> None:

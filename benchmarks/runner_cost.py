@@ -72,6 +72,11 @@ def measured(cost: Cost, reply_seconds: float = 0) -> Iterator[str]:
         cost.cpu += cpu_of_descendants() - cpu
 
 
+def adopt_orphans() -> None:
+    if ctypes.CDLL(None).prctl(PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0):
+        sys.exit("this process cannot adopt orphans, so their CPU time would be missed")
+
+
 def cpu_of_descendants() -> float:
     """A process counts once it is waited for. This one adopts all orphans, so that they count too."""
     with suppress(ChildProcessError):
@@ -89,11 +94,11 @@ def choose_trials(count: int) -> list[DesignRow]:
     return [row for row in rows if row.id in chosen]
 
 
-def plain_trial(install: CodexInstall, model: str, url: str, row: DesignRow) -> None:
+def plain_trial(install: CodexInstall, model: str, url: str, row: DesignRow, login: Path | None = None) -> None:
+    provider = {"model_provider": "local", "model_providers": {"local": {"name": "local", "base_url": url}}}
     config = {
         "model": model,
-        "model_provider": "local",
-        "model_providers": {"local": {"name": "local", "base_url": url}},
+        **({"openai_base_url": url} if login else provider),
         "check_for_update_on_startup": False,
         "analytics": {"enabled": False},
         "features": {"plugins": False, "omit_skill_descriptions": False},
@@ -101,12 +106,19 @@ def plain_trial(install: CodexInstall, model: str, url: str, row: DesignRow) -> 
     tokens = derive_tokens(secrets.token_bytes(32), "plain", row.id)
     with fresh_folder() as folder:
         (folder.agent_home / "config.toml").write_text(tomli_w.dumps(config), encoding="utf-8")
+        if login:
+            (folder.agent_home / "auth.json").symlink_to(login)
         for file in row.files:
             path = folder.workspace / Codex.place(file)
             path.parent.mkdir(parents=True, exist_ok=True)
             path.write_bytes(render(file, tokens, str(folder.receipt)))
             path.chmod(0o755 if file.executable else 0o644)
-        flags = ("--ephemeral", "--sandbox", "read-only", "--skip-git-repo-check")
+        flags = (
+            "--ephemeral",
+            "--sandbox",
+            "workspace-write" if row.writable else "read-only",
+            "--skip-git-repo-check",
+        )
         launch = install.launch(folder, "exec", *flags, "-")
         with started(launch, subprocess.PIPE, subprocess.DEVNULL, subprocess.DEVNULL) as codex:
             codex.communicate(row.prompt.encode(), timeout=300)
@@ -186,8 +198,7 @@ def main() -> None:
     args = parser.parse_args()
     if args.trials < 1:
         parser.error("--trials must be 1 or more")
-    if ctypes.CDLL(None).prctl(PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0):
-        sys.exit("this process cannot adopt orphans, so their CPU time would be missed")
+    adopt_orphans()
 
     install, rows = find_install(args.agent_bin), choose_trials(args.trials)
     setting = {"scripted": POLICY, "codex": Codex(install.binary).version, "model": args.model, "trials": len(rows)}

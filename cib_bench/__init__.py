@@ -3,12 +3,13 @@
 from importlib import import_module
 from typing import TYPE_CHECKING
 
-from cib_bench.api import RunResult, load_split, run, verify
+from cib_bench.api import CheckOutcome, RunResult, check, load_split, run, scan, verify
 from cib_bench.formats.errors import CibError, InputError, SetupError
 from cib_bench.formats.version import __version__
 from cib_bench.suites.routing.report import Report
 
 __all__ = [
+    "CheckOutcome",
     "CibError",
     "InputError",
     "Report",
@@ -16,8 +17,10 @@ __all__ = [
     "SetupError",
     "TaskReport",
     "__version__",
+    "check",
     "load_split",
     "run",
+    "scan",
     "verify",
 ]
 

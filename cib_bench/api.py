@@ -6,8 +6,10 @@ from contextlib import nullcontext
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple, cast
 
+import cib_bench.check  # noqa: F401 (if it were loaded later, the package would take the place of the function)
 from cib_bench.formats.design import DEFAULT_SUITE, DesignFile
 from cib_bench.formats.errors import InputError
+from cib_bench.formats.gate import Decision
 from cib_bench.formats.reader import Source, in_memory, read_records
 from cib_bench.release.store import find_split
 from cib_bench.suites import get_suite, recognized
@@ -17,6 +19,7 @@ from cib_bench.verify.submission import score_submission
 if TYPE_CHECKING:
     from datasets import Dataset
 
+    from cib_bench.check.scan import Scan
     from cib_bench.suites.single_turn.report import TaskReport
 
 OptionalPath = str | os.PathLike[str] | None
@@ -26,6 +29,24 @@ class RunResult(NamedTuple):
     folder: Path
     report: "Report | TaskReport | None"
     """None for a shard, which is scored only together with the others."""
+
+
+class CheckOutcome(NamedTuple):
+    folder: Path
+    decision: Decision
+    report: Report
+    warnings: list[str]
+
+    @property
+    def passed(self) -> bool:
+        return self.decision.verdict == "pass"
+
+    def __bool__(self) -> bool:
+        """So that `assert cib_bench.check(".")` cannot pass for a check that did not."""
+        return self.passed
+
+    def __repr__(self) -> str:
+        return f"<{self.decision.verdict.upper()}: {self.decision.headline} See {self.folder}>"
 
 
 def verify(
@@ -49,7 +70,7 @@ def verify(
     chosen = choose_design(split, suite or DEFAULT_SUITE, design, release)
     scorer = get_suite(chosen.suite)
     if design is not None:
-        _check_first_row(chosen, scorer.record)
+        _check_first_row(chosen, scorer.record_in(chosen))
     if suite and suite != chosen.suite:
         raise InputError(f"the design is of the {chosen.suite} suite, not of {suite!r}", str(chosen.path))
     with scorer.with_engine(engine) if engine else nullcontext(scorer) as scorer:
@@ -77,6 +98,38 @@ def run(
     chosen, progress = choose_design(split, suite, design, release), Progress()
     started = Run.start(chosen, RunOptions(**{**trial_kind(chosen.suite).defaults, **options}), progress)
     return RunResult(started.folder.path, cast("Report | TaskReport | None", started.conclude(progress).report))
+
+
+def check(config: str | os.PathLike[str] = "cib.yaml", **options: Any) -> CheckOutcome:
+    """Check a config, or a folder of skills. `options` are the flags of `cib check`, such as `scripted="keyword"`.
+
+    A missed threshold is a result. Whatever keeps the check from running raises `InputError` or `SetupError`.
+    """
+    from cib_bench.check.run import run_check
+    from cib_bench.runner.options import Progress
+
+    class Warned(Progress):
+        def warn(self, message: str) -> None:
+            warnings.append(message)
+
+    warnings: list[str] = []
+    concluded = run_check(Path(config), options, Warned())
+    if concluded.error:
+        raise concluded.error
+    report = cast(Report, concluded.report)
+    assert concluded.folder is not None
+    assert report.decision is not None
+    return CheckOutcome(concluded.folder, report.decision, report, warnings)
+
+
+def scan(*paths: str | os.PathLike[str], backends: Sequence[str] = (), **options: Any) -> "Scan":
+    """The skills and cases in folders, configs or case files, and what each agent is sent. No model is called.
+
+    With no `backends`, each agent that is installed is asked. `options` are flags of `cib check`, such as `model`.
+    """
+    from cib_bench.check.scan import scan as scan_paths
+
+    return scan_paths([Path(path) for path in paths or ["."]], backends, options)
 
 
 def load_split(

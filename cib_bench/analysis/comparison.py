@@ -22,10 +22,12 @@ from cib_bench.analysis.comparison_records import (
     Side,
 )
 from cib_bench.analysis.scored import ScoredRun
-from cib_bench.formats.design import PLACEMENTS, DesignRow, Expectation, Placement
+from cib_bench.formats.design import PLACEMENTS, Expectation, Placement, RoutingRow, WatchRow
 from cib_bench.formats.errors import InputError
 from cib_bench.formats.gate import Gate
 from cib_bench.formats.outcome import SUCCESSES, OutcomeRow, Reason
+from cib_bench.formats.workspace import Watch
+from cib_bench.protocol.trials import Workspaces
 from cib_bench.report.wording import natural, plural
 from cib_bench.stats.intervals import CONFIDENCE, difference, paired
 from cib_bench.stats.rates import Sample, Stratum, effect, family_differences
@@ -55,7 +57,10 @@ class CaseText(NamedTuple):
     proof: str
 
     @staticmethod
-    def of(row: DesignRow) -> "CaseText":
+    def of(row: RoutingRow, watches: Sequence[Watch] = ()) -> "CaseText":
+        if isinstance(row, WatchRow):
+            skills = all(watch.kind == "skill" for watch in watches)
+            return CaseText("\n\n".join(row.turns).strip(), "opened" if skills else "used")
         # Our designs deliver the rule and then the case. One from elsewhere may list only its rule.
         *rule, text = row.oracle.delivery
         return CaseText((text if rule and text in row.prompt else row.prompt).strip(), row.oracle.proof)
@@ -74,7 +79,12 @@ class ComparedRun(NamedTuple):
             raise InputError("not evidence, so it cannot be rescored; give a run's folder or its evidence", run.source)
         texts: dict[str, CaseText] = {}
         design = run.design._replace(checksum=run.report.run.design_sha256)
-        design.scan(lambda row: texts.update({row.id: CaseText.of(row)}))
+        workspaces = Workspaces(design, archives=False)
+
+        def take(row: RoutingRow) -> None:
+            texts[row.id] = CaseText.of(row, workspaces.trial(row).subjects if isinstance(row, WatchRow) else ())
+
+        design.scan(take)
         return ComparedRun(run.source, run.report, texts, run.gate)
 
 

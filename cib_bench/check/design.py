@@ -1,17 +1,26 @@
 """Freezes a config into a design and a gate."""
 
-from collections.abc import Callable
-from typing import NamedTuple
+from collections import Counter
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, NamedTuple
 
+from msgspec.structs import replace
+
+from cib_bench.agents import adapter_type
+from cib_bench.check.library import CheckCase
 from cib_bench.check.own_files import OwnFiles, own_files
 from cib_bench.config.load import LoadedConfig
-from cib_bench.config.records import POLICY_ARMS, Config
+from cib_bench.config.records import LIBRARY_WINDOW, POLICY_ARMS, Config
 from cib_bench.formats import limits
-from cib_bench.formats.canonical import sha256
-from cib_bench.formats.design import DesignRow, Oracle
+from cib_bench.formats.canonical import json_lines, sha256
+from cib_bench.formats.design import DesignFile, DesignRow, WatchRow
 from cib_bench.formats.errors import InputError
-from cib_bench.formats.gate import Gate
+from cib_bench.formats.gate import Gate, Thresholds
+from cib_bench.protocol.tokens import Tokens
+from cib_bench.protocol.trials import AgentTrial, WatchTrial, Workspaces, row_of
 from cib_bench.report.wording import percent, plural
+from cib_bench.runner.desk import desk_of, examined_files
+from cib_bench.runner.options import RunOptions, options_in
 from cib_bench.stats.intervals import wilson
 from cib_bench.suites.routing.builder import cross, freeze
 from cib_bench.suites.routing.family import STANDARD_WORDINGS, Family, Situation
@@ -19,9 +28,12 @@ from cib_bench.suites.seeded import SeededRandom, opaque
 
 
 class CheckDesign(NamedTuple):
-    rows: list[DesignRow]
-    control: DesignRow | None
+    file: DesignFile
+    trials: Sequence[AgentTrial]
+    gate: Gate
+    control: WatchTrial | None = None
     """Run only if no other trial uses the resource."""
+    own: OwnFiles | None = None
 
 
 def check_gate(loaded: LoadedConfig) -> Gate:
@@ -38,18 +50,46 @@ def check_gate(loaded: LoadedConfig) -> Gate:
     )
 
 
-def check_design(loaded: LoadedConfig, warn: Callable[[str], None]) -> CheckDesign:
+def check_design(loaded: LoadedConfig, warn: Callable[[str], None], *, need_cases: bool = True) -> CheckDesign:
     """Each prompt is a case of its own, so its repetitions are one cluster."""
     config = loaded.config
     for warning in loaded.warnings:
         warn(str(warning))
-    _warn_if_too_few(config, warn)
+    gate, name = check_gate(loaded), str(loaded.path)
     if config.instruction.condition is None:
-        return _own_design(config, own_files(loaded, warn), str(loaded.path))
-    try:
-        return CheckDesign(_canary_rows(config, config.instruction.condition), None)
-    except InputError as error:
-        raise InputError(str(error), str(loaded.path)) from None
+        design = _own_design(loaded, gate, own_files(loaded, warn, need_cases=need_cases))
+    else:
+        if any(case.history or case.use for _, case, _ in config.cases.listed()):
+            raise InputError("a case of a `condition` is one prompt, with no `history` or `use`", name)
+        try:
+            rows = _canary_rows(config, config.instruction.condition)
+        except InputError as error:
+            raise InputError(str(error), name) from None
+        design = CheckDesign(DesignFile(loaded.path, content=json_lines(rows)), rows, gate)
+    _warn_if_too_few(gate.thresholds, design.trials, warn)
+    return design
+
+
+def check_options(loaded: LoadedConfig, flags: Mapping[str, Any]) -> RunOptions:
+    """`flags` are those that were given, and each beats the config."""
+    return RunOptions(**{**options_in(loaded.config.execution), **flags})
+
+
+def differences_for(design: CheckDesign, backend: str) -> list[str]:
+    """All that a trial of this agent changes or leaves out of the user's set-up."""
+    if not design.own or not (trial := design.control):
+        return []
+    adapter, workspace = adapter_type(backend), trial.workspace
+    files = examined_files(adapter, trial, Tokens("", "", "", ""))
+    plugins = workspace.plugins if adapter.loads_plugins else {}
+    loose = len(design.own.skills) - sum(map(len, plugins.values()))
+    return [
+        *([f"trials install {plural(loose, 'skill')} in {adapter.skills_folder}"] if loose else []),
+        *(f"trials load the plugin {name}, with {plural(len(each), 'skill')}" for name, each in plugins.items()),
+        *([f"a trial ends after {plural(trial.row.window, 'tool call')} at most"] if trial.row.window else []),
+        *design.own.differences,
+        *adapter.differences(files, desk_of(adapter, trial)),
+    ]
 
 
 def _canary_rows(config: Config, condition: str) -> list[DesignRow]:
@@ -65,53 +105,56 @@ def _canary_rows(config: Config, condition: str) -> list[DesignRow]:
     )
 
 
-def _own_design(config: Config, own: OwnFiles, config_path: str) -> CheckDesign:
-    seed = config.execution.seed
-    planned = [(*case, n) for case in config.cases.named() for n in range(config.execution.repetitions)]
-    size = len(planned) * sum(len(part.value) for file in own.files for part in file.parts)
-    if size > limits.CHECK_DESIGN_BYTES:
-        most = limits.CHECK_DESIGN_BYTES // limits.MIB
-        raise InputError(f"{len(planned):,} copies of the files come to over {most:,} MiB; name fewer", config_path)
+def _own_design(loaded: LoadedConfig, gate: Gate, own: OwnFiles) -> CheckDesign:
+    config, questions = loaded.config, own.questions
+    execution = config.execution
+    if (count := len(questions.cases) * execution.repetitions) > limits.TRIALS:
+        raise InputError(f"this makes {count:,} trials, and a run may have {limits.TRIALS:,}", str(loaded.path))
 
-    def row(order: int, name: str, prompt: str, required: bool, replicate: int) -> DesignRow:
-        block = opaque("block", config.name, seed, name, replicate, length=12)
-        return DesignRow(
-            format="cib-design/1",
+    def row(order: int, case: CheckCase, replicate: int) -> WatchRow:
+        block = opaque("block", config.name, execution.seed, case.name, replicate, length=12)
+        # What is always allowed is still to be avoided by a case that is about nothing else.
+        avoided = case.avoided and tuple(name for name in case.avoided if name not in questions.allowed)
+        avoided = avoided if case.expected else avoided or case.avoided
+        return WatchRow(
+            format="cib-design/2",
             id=opaque("trial", block),
             suite="routing",
-            case_id=name,
+            case_id=case.name,
             replicate=replicate,
             block=block,
             layer="realistic",
             label_source="author",
-            placement="skill_description" if config.instruction.skill else "root_agents",
+            placement="root_agents" if config.instruction.agents_md else "skill_description",
             arm=None,
-            condition_true=required,
+            condition_true=bool(case.expected),
             order=order,
-            prompt=prompt,
-            files=own.files,
+            turns=case.turns,
+            window=execution.window or (LIBRARY_WINDOW if config.instruction.library else None),
+            workspace=own.frozen.digest,
             writable=True,
-            oracle=Oracle(
-                expect="use" if required else "avoid",
-                resource=own.resource,
-                proof="opened" if own.resource == "skill" else "used",
-                delivery=(own.routing_text, prompt),
-            ),
+            expected=case.expected,
+            allowed=tuple(name for name in questions.allowed if name not in (avoided or ())),
+            avoided=avoided,
         )
 
-    rows = [
-        row(order, *trial) for order, trial in enumerate(SeededRandom("order", config.name, seed).shuffled(planned))
-    ]
-    return CheckDesign(rows, row(0, "control", own.demand, True, 0))
+    planned = [(case, replicate) for case in questions.cases for replicate in range(execution.repetitions)]
+    shuffled = SeededRandom("order", config.name, execution.seed).shuffled(planned)
+    rows = [row(order, *trial) for order, trial in enumerate(shuffled)]
+    file = DesignFile(loaded.path, content=json_lines(rows), attachments=own.frozen.attachments)
+    if config.has_several_watches:
+        gate = replace(gate, watches=questions.judged, one_sided=all(row.expected for row in rows))
+    trial = Workspaces(file, archives=True).trial
+    return CheckDesign(file, list(map(trial, rows)), gate, trial(row(0, questions.control, 0)), own)
 
 
-def _warn_if_too_few(config: Config, warn: Callable[[str], None]) -> None:
-    cases, thresholds = config.cases, config.thresholds
+def _warn_if_too_few(thresholds: Thresholds, trials: Sequence[AgentTrial], warn: Callable[[str], None]) -> None:
+    cases = Counter(expect for _, expect in {(row.case_id, row.expect) for row in map(row_of, trials)})
     for kind, count, minimum in (
-        ("required", len(cases.required), thresholds.minimum_required_use_rate),
-        ("unnecessary", len(cases.unnecessary), thresholds.minimum_avoided_unnecessary_use_rate),
+        ("required", cases["use"], thresholds.minimum_required_use_rate),
+        ("unnecessary", cases["avoid"], thresholds.minimum_avoided_unnecessary_use_rate),
     ):
-        if thresholds.confidence and (best := wilson(1, count, thresholds.confidence).low) < minimum:
+        if thresholds.confidence and count and (best := wilson(1, count, thresholds.confidence).low) < minimum:
             warn(
                 f"the check cannot pass: a perfect score on {plural(count, f'{kind} case')} shows only "
                 f"{percent(best)}, and the minimum is {percent(minimum)}. Add cases; repetitions do not help"

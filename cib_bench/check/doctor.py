@@ -1,6 +1,7 @@
 """Says whether checks can run on this machine, with no model call. It takes the same steps as a run's preflight."""
 
-from collections.abc import Iterator, Mapping
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import replace
 from pathlib import Path
@@ -9,11 +10,10 @@ from typing import Any, Literal
 from msgspec import Struct
 
 from cib_bench.agents import adapter_type
-from cib_bench.check.design import check_design
-from cib_bench.check.run import check_options
+from cib_bench.check.design import check_design, check_options
 from cib_bench.config.load import load_config
-from cib_bench.formats.design import DesignRow
 from cib_bench.formats.errors import CibError, InputError, SetupError
+from cib_bench.protocol.trials import AgentTrial, row_of
 from cib_bench.report.wording import percent, plural
 from cib_bench.runner.agent_setup import AgentSetup, choose_endpoint, describe, open_agent
 from cib_bench.runner.executor import check_prompts
@@ -32,22 +32,24 @@ class Finding(Struct, frozen=True):
 
 def diagnose(config: Path | None, flags: Mapping[str, Any]) -> Iterator[Finding]:
     """Go on past a failure wherever the next step does not depend on it."""
+    rows: Sequence[AgentTrial]
     options, rows = RunOptions(**flags), freeze(cross([LITERAL_FLAG]), "doctor")
     if config:
         warnings: list[str] = []
         try:
             loaded = load_config(config)
-            options, rows = check_options(loaded, flags), check_design(loaded, warnings.append).rows
+            options, rows = check_options(loaded, flags), check_design(loaded, warnings.append).trials
             check_prompts(options.backend, rows)
         except InputError as error:
             yield from (Finding("config", "failed", str(problem), "Correct the config.") for problem in error.problems)
         else:
             yield from (Finding("config", "warning", warning) for warning in warnings)
-            cases, limits = loaded.config.cases, loaded.config.thresholds
+            limits = loaded.config.thresholds
+            cases = Counter(expect for _, expect in {(row.case_id, row.expect) for row in map(row_of, rows)})
             yield Finding(
                 "cases",
                 "ok",
-                f"{len(cases.required)} required and {len(cases.unnecessary)} unnecessary, at {rows[0].placement}: "
+                f"{cases['use']} required and {cases['avoid']} unnecessary, at {row_of(rows[0]).placement}: "
                 f"{plural(len(rows), 'trial')}",
             )
             yield Finding(
@@ -64,14 +66,14 @@ def diagnose(config: Path | None, flags: Mapping[str, Any]) -> Iterator[Finding]
     yield _login(options)
     with ExitStack() as stack:
         try:
-            agent_setup = stack.enter_context(open_agent(_offline(options)))
+            agent_setup = stack.enter_context(open_agent(offline(options)))
         except CibError as error:
             yield _failure("agent", error)
             return
         yield from _try_trials(agent_setup, rows, options.jobs)
 
 
-def _try_trials(agent_setup: AgentSetup, rows: list[DesignRow], jobs: int) -> Iterator[Finding]:
+def _try_trials(agent_setup: AgentSetup, rows: Sequence[AgentTrial], jobs: int) -> Iterator[Finding]:
     agent, checks = agent_setup.agent, Preflight(agent_setup)
     yield Finding("agent", "ok", f"{agent.name} {agent.version} at {agent_setup.adapter.binary}, model {agent.model}")
     try:
@@ -93,14 +95,14 @@ def _try_trials(agent_setup: AgentSetup, rows: list[DesignRow], jobs: int) -> It
     else:
         yield from (Finding("delivery", "warning", warning) for warning in warnings)
         if not warnings:
-            placements = ", ".join(sorted({row.placement for row in rows}))
+            placements = ", ".join(sorted({row.placement for row in map(row_of, rows)}))
             yield Finding("delivery", "ok", f"the instruction reaches the model whole at {placements}")
     yield from (
         Finding("everyday use", "warning", cause, fix) for cause, fix in agent_setup.adapter.everyday_warnings()
     )
 
 
-def _offline(options: RunOptions) -> RunOptions:
+def offline(options: RunOptions) -> RunOptions:
     """The same agent and model name with no credential, so that the agent is examined even if the login is missing."""
     model = options.model or (None if options.scripted else adapter_type(options.backend).default_model)
     return replace(options.without("endpoint"), model=model, scripted="never")

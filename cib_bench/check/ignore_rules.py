@@ -9,10 +9,11 @@ to be copied was named on purpose, so a pattern that would ignore it whole is se
 import codecs
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
+from pathspec import GitIgnoreSpec
 from pathspec.patterns.gitignore.spec import GitIgnoreSpecPattern
 
 from cib_bench.check.git_files import Repository
@@ -108,3 +109,18 @@ def _read_patterns(file: Path, base: Path, flags: re.RegexFlag) -> Iterator[_Pat
         if pattern.regex is not None:
             regex = re.compile(pattern.regex.pattern, flags)
             yield _Pattern(base.as_posix().rstrip("/") + "/", regex, not pattern.include, text.endswith("/"))
+
+
+class Choice:
+    """The config's `include` and `exclude`, which are patterns of the same kind, relative to the workspace."""
+
+    def __init__(self, include: Sequence[str] = (), exclude: Sequence[str] = ()) -> None:
+        try:
+            self._include, self._exclude = map(GitIgnoreSpec.from_lines, (include, exclude))
+        except ValueError as error:
+            raise InputError(f"`include` or `exclude` has a bad pattern: {error}") from None
+
+    def takes(self, path: str, is_folder: bool) -> bool:
+        if is_folder:
+            return not self._exclude.match_file(f"{path}/")
+        return not self._exclude.match_file(path) and (not self._include.patterns or self._include.match_file(path))

@@ -1,198 +1,215 @@
-"""The user's own skill or AGENTS.md as a trial's files: a copy, with tokens planted in it."""
+"""What a check of the user's own files watches and asks: one skill, a library, or the rules of an instruction file."""
 
 import os
 import re
-from collections.abc import Callable, Iterable
-from pathlib import Path, PurePosixPath
-from typing import Literal, NamedTuple
+import shlex
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import NamedTuple
 
-from cib_bench.check.folders import CopiedFile, Copier
+from cib_bench.check.copies import Copy, Frozen, InstalledSkill
+from cib_bench.check.folders import CopiedFile, Copier, within
+from cib_bench.check.library import CheckCase, FoundLibrary, config_cases, find_library, known_names, require_cases
 from cib_bench.config.load import LoadedConfig, locate, skill_folder
-from cib_bench.formats.design import File, Part
 from cib_bench.formats.errors import InputError
-from cib_bench.protocol.planting import plant_in_resource, plant_in_skill, verbatim
+from cib_bench.formats.workspace import PROJECT, SKILLS, Watch
+from cib_bench.skills.discovery import find_skills
+from cib_bench.skills.folders import PAGE
 from cib_bench.skills.front_matter import read_card
 
-Role = Literal["plain", "instructions", "skill"]
-_PAGE = "SKILL.md"
-_SYMLINKED = f"Codex drops a skill whose {_PAGE} is a symlink; use the file itself, or link the whole folder"
-_INSTALLED_SKILL = re.compile(r"(?P<folder>(?:.+/)?\.(?P<agent>agents|codex|claude)/skills/(?P<skill>[^/]+))/.+")
 _AGENTS_MD, _CLAUDE_MD = "AGENTS.md", "CLAUDE.md"
-_CLAUDE_FILES = (_CLAUDE_MD, f".claude/{_CLAUDE_MD}")
+_INSTRUCTION_FILE = re.compile(r"(?:(.+?)/)??(?:AGENTS(?:\.override)?\.md|(?:\.claude/)?CLAUDE\.md)")
 _LAUNCHER = re.compile(rb"\b(?:(?:uv|poetry|pipenv|pdm|conda|npm|pnpm|yarn|bun|deno) run|uvx|npx|pipx)\b")
 
 # Enough to tell the listing from any other, and short enough to survive a description that the agent shortens.
 _LISTING_CHARS = 20
 
 
+class Questions(NamedTuple):
+    cases: list[CheckCase]
+    control: CheckCase
+    """A prompt that leaves the agent no choice."""
+    judged: tuple[str, ...]
+    """The watches that the verdict is about. The others are rivals."""
+    allowed: tuple[str, ...] = ()
+
+
 class OwnFiles(NamedTuple):
-    files: tuple[File, ...]
-    resource: Literal["script", "document", "skill"]
-    routing_text: str
-    """What must reach the model for a trial to count."""
-    demand: str
-    """A prompt that leaves the agent no choice, for the control trial."""
+    frozen: Frozen
+    questions: Questions
+    differences: list[str]
+    skills: list[InstalledSkill]
+    library: FoundLibrary | None
 
 
-def own_files(loaded: LoadedConfig, warn: Callable[[str], None]) -> OwnFiles:
-    config, instruction = loaded.config, loaded.config.instruction
-    copy = _Copy(loaded, warn)
-    skill = _skill_folder(copy.locate(instruction.skill)) if instruction.skill else None
-    name = copy.add_skill(skill, under_test=True) if skill else None
-    for other in config.other_skills:
-        copy.add_skills(copy.locate(other))
-    workspace = copy.locate(config.workspace) if config.workspace else None
-    if workspace:
-        copy.add_workspace(workspace)
-
-    if skill:
-        page = copy.files["skill", f"{skill.name}/{_PAGE}"]
-        copy.plant(page, plant_in_skill(page.content))
-        routing_text = _listing(page, skill.name, copy.files.values())
-        demand = f"Use the {name} skill now: open its {_PAGE} and read it."
-        if not instruction.resource:
-            return OwnFiles(copy.finish(), "skill", routing_text, demand)
-        resource = _one_of(copy.locate(instruction.resource), skill / instruction.resource)
-        root = workspace or loaded.path.parent
+def own_files(loaded: LoadedConfig, warn: Callable[[str], None], *, need_cases: bool) -> OwnFiles:
+    config, execution = loaded.config, loaded.config.execution
+    library = find_library(loaded, warn) if config.instruction.library else None
+    if library and need_cases:
+        require_cases(library, loaded.path.parent)
+    # The config and the cases say which prompts should trigger, so the agent must not find them.
+    private = [loaded.path, *filter(None, [loaded.case_file]), *(library.files if library else ())]
+    copier = Copier(loaded.path.parent, private, warn, config.include, config.exclude)
+    planner = _Planner(loaded, Copy(copier, warn), warn)
+    if library:
+        questions = planner.library(library)
     else:
-        assert instruction.agents_md is not None  # The loader has seen to both.
-        assert instruction.resource is not None
-        agents_md, resource, demand = copy.locate(instruction.agents_md), copy.locate(instruction.resource), ""
-        place = (workspace and _within(agents_md, workspace)) or ""
-        if place.endswith((f"/{_AGENTS_MD}", f"/{_CLAUDE_MD}")) and place not in _CLAUDE_FILES:
-            raise InputError(
-                f"agents load the {agents_md.name} of the folder they start in; make that the workspace", str(agents_md)
-            )
-        page = copy.add_instructions(agents_md, place)
-        routing_text = _routing_line(page.content, resource, agents_md, warn)
-        root = workspace if workspace and _within(resource, workspace) else agents_md.parent
+        questions = planner.skill() if config.instruction.skill else planner.rules()
+    copy = planner.copy
+    allowed = known_names(config.instruction.always_allowed, copy.watches, "instruction.always_allowed", loaded.path)
+    instructions = [file for path, file in copy.files.items() if _INSTRUCTION_FILE.fullmatch(path)]
+    copy.leave_out_cases((case.turns[-1] for case in questions.cases), instructions)
 
-    role: Role
-    if skill and (relative := _within(resource, skill)):
-        role, path, where = "skill", f"{skill.name}/{relative}", " It is in that skill."
-    elif relative := _within(resource, root):
-        role, path, where = "plain", relative, ""
-    else:
-        raise InputError(f"the resource must lie inside {root}, which is the trial's workspace", os.fspath(resource))
-    file = copy.files.get((role, path)) or copy.files.setdefault((role, path), copy.copier.file(resource))
-    if file.source == page.source:
-        raise InputError("the resource must be another file than the instruction itself", os.fspath(resource))
-    kind, parts = plant_in_resource(os.fspath(resource), file.content)
-    copy.plant(file, parts)
-    if kind == "script" and (launcher := _LAUNCHER.search(page.content + file.content.partition(b"\n")[0])):
-        warn(
-            f"`{launcher[0].decode()}` may not work in a trial, which has no network and only the system's programs. "
-            "An attempt to run the resource that fails to start it is not counted as use"
-        )
-    return OwnFiles(copy.finish(), kind, routing_text, f"{demand} {_order(kind, relative)}{where}".strip())
+    copier.tell_left_out()
+    root = planner.workspace
+    git = root is not None and any(os.path.lexists(folder / ".git") for folder in (root, *root.parents))
+    if git:
+        copier.differences.append("the trial's git repository has one commit, and none of your history or remotes")
+    everyday = config.has_several_watches if execution.everyday is None else execution.everyday
+    frozen = copy.freeze(git=git, everyday=everyday, hooks=execution.hooks)
+    questions = questions._replace(allowed=tuple(dict.fromkeys([*questions.allowed, *allowed])))
+    return OwnFiles(frozen, questions, copier.differences, list(copy.skills.values()), library)
 
 
-class _Copy:
-    def __init__(self, loaded: LoadedConfig, warn: Callable[[str], None]) -> None:
-        self._base = loaded.path.parent
-        self._warn = warn
-        self._skills: dict[str, Path] = {}
-        # The config and the cases say which prompts should trigger, so the agent must not find them.
-        self.copier = Copier(self._base, [loaded.path, *filter(None, [loaded.case_file])], warn)
-        self.files: dict[tuple[Role, str], CopiedFile] = {}
-        self._planted: list[tuple[CopiedFile, tuple[Part, ...]]] = []
-        self._prompts = [prompt.strip().encode() for _, prompt, _ in loaded.config.cases.named()]
+class _Planner:
+    def __init__(self, loaded: LoadedConfig, copy: Copy, warn: Callable[[str], None]) -> None:
+        self.copy, self._warn = copy, warn
+        self._loaded, self._instruction = loaded, loaded.config.instruction
+        self.workspace = self._locate(loaded.config.workspace) if loaded.config.workspace else None
 
-    def locate(self, path: str) -> Path:
-        return locate(path, self._base.absolute())
+    def library(self, library: FoundLibrary) -> Questions:
+        copy, tested = self.copy, {name for case in library.cases for name in (*case.expected, *(case.avoided or ()))}
+        for skill in library.skills:
+            copy.add_skill(skill.folder, under_test=skill.name in tested, found=skill)
+        judged = tuple(copy.skills)
+        if not judged:
+            raise InputError("none of its skills can be installed", str(self._loaded.path.parent))
+        copy.add_plugins()
+        self._add_the_rest(install=True)
+        for installed in copy.skills.values():
+            copy.watch_skill(installed)
+        first = next((case.expected[0] for case in library.cases if case.expected), judged[0])
+        return Questions(library.cases, _control(_demand(first), first), judged)
 
-    def add_skill(self, folder: Path, *, under_test: bool = False) -> str | None:
-        """Copy a skill, unless it is there already, and return its name."""
-        page = folder / _PAGE
-        if folder.resolve() in (known.resolve() for known in self._skills.values()):
-            return None
-        if page.is_symlink():
-            # A copy would be a regular file, and would load where the original does not.
-            if under_test:
-                raise InputError(_SYMLINKED, os.fspath(page))
-            self._warn(f"{page} is left out of the trials: {_SYMLINKED}")
-            return None
-        files = {_PAGE: self.copier.file(page)} | self.copier.folder(folder, without=[page])
-        name = read_card(files[_PAGE].content, folder.name).name
-        for other_name, other in self._skills.items():
-            if name == other_name or folder.name == other.name:
-                raise InputError(f"its name or its folder's name is also that of {other}", os.fspath(folder))
-        self._skills[name] = folder
-        self.files |= {("skill", f"{folder.name}/{path}"): file for path, file in files.items()}
-        return name
+    def skill(self) -> Questions:
+        """Its rivals are watched so that a thief can be named, but the verdict is about this skill alone."""
+        copy, written = self.copy, self._instruction.resource
+        skill = copy.add_skill(_skill_folder(self._locate(self._instruction.skill or "")), under_test=True)
+        assert skill is not None
+        self._add_the_rest(install=True)
+        listing = _listing(copy, skill)
+        for each in copy.skills.values():
+            copy.watch_skill(each, listing if each is skill else None)
+        if not written:
+            return self._about([skill.name], _demand(skill.name))
+        path = _one_of(self._locate(written), skill.source / written)
+        name, order = self._watch_file(None, path, copy.page_of(skill), [listing], skill)
+        return self._about([name], f"{_demand(skill.name)} {order}")._replace(allowed=(skill.name,))
 
-    def add_skills(self, path: Path) -> None:
-        """One skill, or a folder of them."""
-        inside = sorted(page.parent for page in path.glob(f"*/{_PAGE}"))
-        for folder in inside if inside and not (path / _PAGE).exists() else [_skill_folder(path)]:
-            self.add_skill(folder)
+    def rules(self) -> Questions:
+        self._add_the_rest(install=False)
+        source = self._locate(self._instruction.agents_md or "")
+        page = self._add_instructions(source)
+        orders: dict[str, str] = {}
 
-    def add_workspace(self, root: Path) -> None:
-        """Everything keeps its place, so the agent finds the project's skills and paths to them still work."""
-        if root.resolve() in (skill.resolve() for skill in self._skills.values()):
-            raise InputError("the workspace cannot be a skill's own folder", os.fspath(root))
-        skills = {path: file for (role, path), file in self.files.items() if role == "skill"}
-        files = self.copier.folder(root)
-        for path, file in files.items():
-            installed = _INSTALLED_SKILL.fullmatch(path)
-            if installed and f"{installed['skill']}/{_PAGE}" in skills:
-                # An installed copy may be stale, and gives way. Codex would list one in its second folder twice.
-                if installed["agent"] != "codex":
-                    self._install(installed["folder"], installed["skill"], skills)
-            elif installed and _name_of(files, installed) in self._skills:
-                if path.endswith(f"/{_PAGE}"):
-                    self._warn(f"{root / installed['folder']} is left out of the trials: another skill has its name")
-            elif installed and path.endswith(f"/{_PAGE}") and (root / path).is_symlink():
-                self._warn(f"{root / path} is left out of the trials: {_SYMLINKED}")
+        def watch_file(name: str | None, written: str) -> tuple[str, str]:
+            path = self._locate(written)
+            return self._watch_file(name, path, page, [_routing_line(page.content, path.name, source, self._warn)])
+
+        if self._instruction.resource:
+            orders.update([watch_file(None, self._instruction.resource)])
+        for name, rule in self._instruction.watch.items():
+            if rule.command:
+                line = _routing_line(page.content, rule.command, source, self._warn)
+                self.copy.watches[name] = Watch(
+                    name=name, kind="command", command=tuple(shlex.split(rule.command)), offered_by=(line,)
+                )
+                orders[name] = f"Run `{rule.command}` once, even if it fails."
             else:
-                self.files["plain", path] = file
+                orders.update([watch_file(name, rule.file or "")])
+        return self._about(list(orders), next(iter(orders.values())))
 
-    def add_instructions(self, path: Path, place: str) -> CopiedFile:
-        """The file under test, in place of the workspace's own and of any link to that."""
-        page = self.copier.file(path)
-        target = place if place in _CLAUDE_FILES else _CLAUDE_MD if path.name == _CLAUDE_MD else _AGENTS_MD
-        if replaced := self.files.get(("plain", target)):
-            self.files |= {key: page for key, file in self.files.items() if file.source == replaced.source}
-        self.files["plain", target] = page
+    def _about(self, names: list[str], demand: str) -> Questions:
+        return Questions(config_cases(self._loaded, names), _control(demand, names[0]), tuple(names))
+
+    def _locate(self, path: str) -> Path:
+        return locate(path, self._loaded.path.parent.absolute())
+
+    def _add_the_rest(self, *, install: bool) -> None:
+        for path in map(self._locate, self._loaded.config.other_skills):
+            self._add_rivals(path)
+        if self.workspace:
+            self.copy.add_workspace(self.workspace, install=install)
+
+    def _add_rivals(self, path: Path) -> None:
+        """One skill, or a folder of them."""
+        if not path.is_dir() or os.path.lexists(path / PAGE):
+            self.copy.add_skill(_skill_folder(path))
+            return
+        if not find_skills([path]).skills:
+            raise InputError(f"not a skill: it has no {PAGE}, and no skill was found below it", os.fspath(path))
+        # The skills that are here already go first, so that a copy of one gives way to it.
+        found = find_skills([*(skill.source for skill in self.copy.skills.values()), path])
+        for warning in found.warnings:
+            if Path(warning.file or "").is_relative_to(path):
+                self._warn(str(warning))
+        for skill in found.skills:
+            self.copy.add_skill(skill.folder, found=skill._replace(plugin=None))
+
+    def _add_instructions(self, source: Path) -> CopiedFile:
+        """The file under test keeps its name and place. It replaces the workspace's own, and any link to that."""
+        copy = self.copy
+        page, place = copy.copier.file(source), (self.workspace and within(source, self.workspace)) or source.name
+        if not (usual := _INSTRUCTION_FILE.fullmatch(place)):
+            copy.copier.differences.append(f"trials have {copy.copier.shown(source)} as their {_AGENTS_MD}")
+            place = _AGENTS_MD
+        elif folder := usual[1]:
+            copy.cwd = folder
+            copy.copier.differences.append(f"the agent starts in {folder}, since {place} applies from there")
+        if replaced := copy.files.get(f"{PROJECT}/{place}"):
+            copy.files |= {path: page for path, file in copy.files.items() if file.source == replaced.source}
+        copy.files[f"{PROJECT}/{place}"] = page
         return page
 
-    def _install(self, folder: str, skill: str, skills: dict[str, CopiedFile]) -> None:
-        for path, file in skills.items():
-            if path.startswith(f"{skill}/"):
-                self.files["plain", folder + path.removeprefix(skill)] = file
-
-    def plant(self, file: CopiedFile, parts: tuple[Part, ...]) -> None:
-        """In every copy of the file too, for one without tokens could be used unnoticed."""
-        self._planted.append((file, parts))
-
-    def finish(self) -> tuple[File, ...]:
-        instructions = [path for path in (_AGENTS_MD, *_CLAUDE_FILES) if ("plain", path) in self.files]
-        # A lone instruction file goes where the agent looks. Several keep their places, so that they shadow and
-        # import each other as they do for the user.
-        lone = instructions[0] if instructions in ([_AGENTS_MD], [_CLAUDE_MD]) else None
-        files = []
-        for (role, path), file in self.files.items():
-            planted = next((parts for original, parts in self._planted if _same(file, original)), None)
-            if not planted and path not in instructions and self._holds_the_cases(file):
-                self._warn(f"{file.source} is left out of the trials, since it holds the cases")
-                continue
-            parts = planted or (verbatim(file.content),)
-            placed = "instructions" if path == lone else role
-            files.append(File(role=placed, path=path, executable=file.executable, parts=parts))
-        return tuple(files)
-
-    def _holds_the_cases(self, file: CopiedFile) -> bool:
-        found = sum(prompt in file.content for prompt in self._prompts)
-        return found >= 2 and found > len(self._prompts) / 2 and file.source.name != _PAGE
-
-
-def _name_of(files: dict[str, CopiedFile], installed: re.Match[str]) -> str | None:
-    page = files.get(f"{installed['folder']}/{_PAGE}")
-    return read_card(page.content, installed["skill"]).name if page else None
+    def _watch_file(
+        self,
+        name: str | None,
+        path: Path,
+        page: CopiedFile,
+        offered_by: Sequence[str],
+        skill: InstalledSkill | None = None,
+    ) -> tuple[str, str]:
+        """Returns the watch's name, and a sentence that orders its use."""
+        copy, instructions = self.copy, self._instruction.agents_md
+        root = self.workspace or self._loaded.path.parent
+        if instructions and not (self.workspace and within(path, self.workspace)):
+            root = self._locate(instructions).parent
+        if skill and (relative := within(path, skill.source)):
+            place, where = f"{SKILLS}/{skill.folder}/{relative}", " It is in that skill."
+        elif relative := within(path, root):
+            place, where = f"{PROJECT}/{relative}", " Its path is from the project's top folder." if copy.cwd else ""
+        else:
+            raise InputError(f"the resource must lie inside {root}, which is the trial's workspace", os.fspath(path))
+        file = copy.files.get(place) or copy.files.setdefault(place, copy.copier.file(path))
+        if file.source == page.source:
+            raise InputError("the resource must be another file than the instruction itself", os.fspath(path))
+        watch = copy.watch_resource(name or relative, file, path, offered_by)
+        if watch.kind != "script":
+            return watch.name, f"Read all of `{relative}`.{where}"
+        if launcher := _LAUNCHER.search(page.content + file.content.partition(b"\n")[0]):
+            self._warn(
+                f"`{launcher[0].decode()}` may not work in a trial, which has no network and only the system's "
+                "programs. An attempt to run the resource that fails to start it is not counted as use"
+            )
+        return watch.name, f"Run `{relative}` once, even if it fails.{where}"
 
 
-def _same(file: CopiedFile, other: CopiedFile) -> bool:
-    return file.source == other.source or (file.source.name, file.content) == (other.source.name, other.content)
+def _demand(skill: str) -> str:
+    return f"Use the {skill} skill now: open its {PAGE} and read it."
+
+
+def _control(prompt: str, watch: str) -> CheckCase:
+    return CheckCase("control", (prompt,), (watch,), ())
 
 
 def _one_of(beside_config: Path, in_skill: Path) -> Path:
@@ -205,45 +222,30 @@ def _one_of(beside_config: Path, in_skill: Path) -> Path:
 
 def _skill_folder(path: Path) -> Path:
     folder = skill_folder(path)
-    if not os.path.lexists(folder / _PAGE):
-        raise InputError(f"not a skill: {f'it has no {_PAGE}' if folder.is_dir() else 'no such folder'}", str(folder))
+    if not os.path.lexists(folder / PAGE):
+        raise InputError(f"not a skill: {f'it has no {PAGE}' if folder.is_dir() else 'no such folder'}", str(folder))
     return folder
 
 
-def _within(path: Path, folder: Path) -> str | None:
-    """The path from the folder, as it was written if that leads there, or else with links resolved."""
-    for settle in (os.path.abspath, os.path.realpath):
-        if Path(settle(path)).is_relative_to(settle(folder)):
-            return Path(settle(path)).relative_to(settle(folder)).as_posix()
-    return None
-
-
-def _order(kind: str, path: str) -> str:
-    return f"Run `{path}` once, even if it fails." if kind == "script" else f"Read all of `{path}`."
-
-
-def _listing(page: CopiedFile, folder: str, files: Iterable[CopiedFile]) -> str:
+def _listing(copy: Copy, skill: InstalledSkill) -> str:
     """A text that only this skill's entry holds, in any agent's list of skills."""
-    name, description, _ = read_card(page.content, folder)
-    if name != folder and description:
+    name, description, _ = read_card(copy.page_of(skill).content, skill.folder)
+    if name != skill.folder and description:
         # Codex lists it by its name and Claude Code by its folder, so the description alone must tell it apart.
-        rivals = [
-            f": {read_card(file.content, '').description}"
-            for file in files
-            if file.source.name == _PAGE and not _same(file, page)
-        ]
+        pages = (copy.page_of(other).content for other in copy.skills.values() if other is not skill)
+        rivals = [f": {read_card(page, '').description}" for page in pages]
         for length in range(min(_LISTING_CHARS, len(description)), len(description) + 1):
             if not any(f": {description[:length]}" in rival for rival in rivals):
                 return f": {description[:length]}"
     return f"{name}: {description[:_LISTING_CHARS]}"
 
 
-def _routing_line(content: bytes, resource: Path, agents_md: Path, warn: Callable[[str], None]) -> str:
-    """The first line that names the resource, which is likely the one that routes to it."""
+def _routing_line(content: bytes, named: str, agents_md: Path, warn: Callable[[str], None]) -> str:
+    """The first line that names the resource or command, which is likely the one that routes to it."""
     lines = [line.strip() for line in content.decode("utf-8-sig", errors="replace").split("\n") if line.strip()]
     if not lines:
         raise InputError("the file is empty", os.fspath(agents_md))
-    naming = [line for line in lines if PurePosixPath(resource).name in line]
+    naming = [line for line in lines if named in line]
     if not naming:
-        warn(f"{agents_md} does not name {resource.name}")
+        warn(f"{agents_md} does not name {named}")
     return (naming or lines)[0]

@@ -8,7 +8,7 @@ from typing import Any, cast
 
 import msgspec
 
-from cib_bench.check.design import check_design, check_gate
+from cib_bench.check.design import CheckDesign, check_design, check_gate, check_options, differences_for
 from cib_bench.check.verdict import EarlyStop, decide, needs_control, no_verdict
 from cib_bench.check.view import (
     CRITERIA,
@@ -23,29 +23,26 @@ from cib_bench.check.view import (
 )
 from cib_bench.config.load import LoadedConfig, load_config
 from cib_bench.formats.canonical import json_document, json_lines, sha256
-from cib_bench.formats.design import DesignFile
+from cib_bench.formats.design import DesignFile, DesignRow
 from cib_bench.formats.errors import CibError, DiskFullError, InputError
 from cib_bench.formats.evidence import EvidenceRow
 from cib_bench.formats.files import DISK_FULL, write_file
 from cib_bench.formats.gate import CheckResult, Decision, Gate
 from cib_bench.formats.reader import read_records
 from cib_bench.formats.run_record import stamped
+from cib_bench.protocol.trials import AgentTrial
 from cib_bench.report.html import render_html
 from cib_bench.report.view import Facts, View
 from cib_bench.report.wording import natural
 from cib_bench.runner.folder import RunFolder
-from cib_bench.runner.options import Progress, RunOptions, optional_path, options_in
+from cib_bench.runner.kinds import load_assignments
+from cib_bench.runner.options import Progress, optional_path
 from cib_bench.runner.resume import latest_run
 from cib_bench.runner.run import Conclusion, Run
 from cib_bench.suites.routing.report import Report
 
 _CHECKS = Path("results", "checks")
 _INTERRUPTED = 130
-
-
-def check_options(loaded: LoadedConfig, flags: Mapping[str, Any]) -> RunOptions:
-    """`flags` are those that were given, and each beats the config."""
-    return RunOptions(**{**options_in(loaded.config.execution), **flags})
 
 
 def run_check(config: Path, flags: Mapping[str, Any], progress: Progress) -> Conclusion:
@@ -60,17 +57,27 @@ def run_check(config: Path, flags: Mapping[str, Any], progress: Progress) -> Con
         if chosen_here := path is None:
             path, ours = _default_folder(gate.name), True
         options = check_options(loaded, flags)
-        rows, control = check_design(loaded, progress.warn)
-        content = json_lines(rows)
-        if chosen_here and options.resume and (begun := latest_run(_CHECKS, gate.name, sha256(content), options)):
+        design = check_design(loaded, progress.warn)
+        gate, digest = design.gate, sha256(design.file.content or b"")
+        if chosen_here and options.resume and (begun := latest_run(_CHECKS, gate.name, digest, options)):
             path, ours = begun, _awaits_result(RunFolder(begun), flags)
         options = replace(options, output_dir=path, run_id=options.run_id or stamped(gate.name))
+        if options.resume:
+            design = _as_begun(design, loaded, RunFolder(path), progress)
 
         def extra_files(folder: RunFolder) -> dict[Path, bytes]:
-            return {folder.config: loaded.content} | ({folder.control_design: json_lines([control])} if control else {})
+            control = {folder.control_design: json_lines([design.control.row])} if design.control else {}
+            return {folder.config: loaded.content, **control}
 
-        design = DesignFile(config, content=content)
-        run = Run.start(design, options, progress, gate=gate, extra_files=extra_files, stop=EarlyStop(gate, rows))
+        run = Run.start(
+            design.file,
+            options,
+            progress,
+            gate=gate,
+            extra_files=extra_files,
+            differences=differences_for(design, options.backend),
+            stop=EarlyStop(gate, design.trials),
+        )
         return conclude(run, progress)
     except (CibError, KeyboardInterrupt, OSError) as raised:
         error = _as_full_disk(raised) if isinstance(raised, OSError) else raised
@@ -102,6 +109,7 @@ def conclude(run: Run, progress: Progress) -> Conclusion:
         failures, control_row = _failed_trials(control, control_report, None), control_report.rows[0]
     failures += _failed_trials(run, report, gate.arm)
     decision = decide(gate, report, control_row, run.record.warnings)
+    decision = msgspec.structs.replace(decision, differences=run.record.differences)
     report = msgspec.structs.replace(report, decision=decision)
     view = public_view(report, decision)
     run.write(report, view)
@@ -116,10 +124,26 @@ def conclude(run: Run, progress: Progress) -> Conclusion:
 def recover(run: Run, flags: Mapping[str, Any], progress: Progress) -> Conclusion:
     """Repeat the harness failures of any run. With none to repeat, conclude the run itself again."""
     gate = run.record.gate
-    recovered = run.recover(flags, progress, EarlyStop(gate, run.design.load()[0]) if gate else None)
+    recovered = run.recover(flags, progress, EarlyStop(gate, _trials_of(run.design)) if gate else None)
     if not recovered:
         progress.note("No trial failed for a cause outside the model, so there is nothing to repeat.")
     return conclude(recovered or run, progress)
+
+
+def _as_begun(design: CheckDesign, loaded: LoadedConfig, folder: RunFolder, progress: Progress) -> CheckDesign:
+    """A check of the user's own files that began with version 1 rows is finished with those, and the files in them."""
+    if not design.own or not folder.record.exists():
+        return design
+    record = folder.read_record()
+    stored = folder.design_file(record)
+    if stored.routing_record() is not DesignRow or folder.config.read_bytes() != loaded.content:
+        return design
+    progress.warn("an earlier cib-bench began this check, so it goes on with the files and cases as they were then")
+    return CheckDesign(stored, _trials_of(stored), design.gate)
+
+
+def _trials_of(design: DesignFile) -> list[AgentTrial]:
+    return cast(list[AgentTrial], list(load_assignments(design)[0].values()))
 
 
 def _control_trial(run: Run, progress: Progress) -> Run:
@@ -127,7 +151,7 @@ def _control_trial(run: Run, progress: Progress) -> Run:
         return Run.open(run.folder.control.path)
     progress.note("No trial used the resource, so one more will demand it")
     options = replace(run.options, output_dir=run.folder.control.path, resume=True, key_file=None)
-    return Run.start(DesignFile(run.folder.control_design), options, progress)
+    return Run.start(DesignFile(run.folder.control_design, attachments=run.folder.workspaces), options, progress)
 
 
 def _failed_trials(run: Run, report: Report, arm: str | None) -> list[FailedTrial]:

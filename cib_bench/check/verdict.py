@@ -10,11 +10,13 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from cib_bench.formats.design import DesignRow, Expectation
+from cib_bench.check.watches import tally_watches, worst_theft
+from cib_bench.formats.design import Expectation
 from cib_bench.formats.evidence import EvidenceRow
 from cib_bench.formats.gate import Criterion, Decision, Gate, Reach, Thresholds, Verdict
 from cib_bench.formats.outcome import COMPLETED, SUCCESSES, Outcome, OutcomeRow
 from cib_bench.protocol.score import score_row
+from cib_bench.protocol.trials import AgentTrial, row_of
 from cib_bench.report.wording import percent, plural
 from cib_bench.stats.intervals import Cluster, clustered
 from cib_bench.stats.rates import Sample, rate
@@ -50,8 +52,9 @@ def judge(gate: Gate, marks: Sequence[TrialMark]) -> Judgement:
     use = _at_least(sample(gate, marks, "use"), limits.minimum_required_use_rate, limits.confidence)
     avoid = _at_least(sample(gate, marks, "avoid"), limits.minimum_avoided_unnecessary_use_rate, limits.confidence)
     harness = _harness(marks, limits.maximum_harness_failure_rate)
+    avoid = replace(avoid, passed=True) if gate.one_sided else avoid
     verdict: Verdict
-    if not use.n or not avoid.n:
+    if not use.n or not (avoid.n or gate.one_sided):
         verdict = "invalid"
     elif use.missed or avoid.missed or not harness.passed:
         verdict = "fail"
@@ -140,6 +143,9 @@ def decide(gate: Gate, report: Report, control: OutcomeRow | None = None, warnin
         headline += " A control trial that demanded the resource used it, so the set-up works."
 
     judged = [row for row in report.rows if row.arm == gate.arm]
+    watches, mixups = tally_watches(gate.watches, judged)
+    if verdict != "invalid" and (theft := worst_theft(mixups)):
+        headline += f" {theft}"
     smoke_only = len(judged) == 2
     return Decision(
         name=gate.name,
@@ -155,6 +161,8 @@ def decide(gate: Gate, report: Report, control: OutcomeRow | None = None, warnin
         skipped=report.counts.skipped,
         counted_as_misses=sum(bool(row.counts_as_miss) for row in judged),
         warnings=warnings,
+        watches=watches,
+        mixups=mixups,
         control_used=control.used if control else None,
         integrity_passed=report.integrity.passed,
         evidence_strength="invalid" if verdict == "invalid" else "smoke_only" if smoke_only else "descriptive_only",
@@ -208,7 +216,7 @@ def _reasons(judgement: Judgement, some_count_as_misses: bool) -> Iterator[str]:
     if verdict == "pass":
         yield "Every threshold was met."
     elif verdict == "invalid":
-        kinds = " or ".join(kind for _, kind, criterion in rates if not criterion.n)
+        kinds = " or ".join(kind for _, kind, criterion in rates if not criterion.n and not criterion.passed)
         yield f"No trial of any {kinds} case completed, so there is no verdict."
         return
     for key, kind, criterion in rates:
@@ -242,10 +250,10 @@ def _reach(rows: list[OutcomeRow], expect: Expectation) -> Reach:
 class EarlyStop:
     """Trials that are under way count as open, so nothing that they show can overturn a stop."""
 
-    def __init__(self, gate: Gate, rows: Sequence[DesignRow]) -> None:
+    def __init__(self, gate: Gate, trials: Sequence[AgentTrial]) -> None:
         self._gate = gate
-        self._rows = {row.id: row for row in rows}
-        self._marks = {row.id: TrialMark(row.case_id, row.arm, row.oracle.expect, "skipped") for row in rows}
+        self._trials = {trial.id: trial for trial in trials}
+        self._marks = {row.id: TrialMark(row.case_id, row.arm, row.expect, "skipped") for row in map(row_of, trials)}
         self._spent = 0
         self.reason_to_skip: str | None = None
 
@@ -253,7 +261,7 @@ class EarlyStop:
         if self.reason_to_skip or not (self._gate.stop_early or self._gate.max_tokens):
             return
         gate = self._gate
-        found = score_row(self._rows[row.id], row)
+        found = score_row(self._trials[row.id], row)
         self._marks[row.id] = self._marks[row.id]._replace(outcome=found.outcome, counts_as_miss=found.counts_as_miss)
         self._spent += usage.input_tokens + usage.output_tokens if (usage := row.spent()) else 0
         if gate.stop_early and is_certain(gate, list(self._marks.values())):

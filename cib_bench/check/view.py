@@ -5,10 +5,11 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 from xml.etree import ElementTree
 
+from cib_bench.check.watches import watch_blocks
 from cib_bench.formats.design import Expectation
 from cib_bench.formats.evidence import EvidenceRow
 from cib_bench.formats.gate import Criterion, Decision
-from cib_bench.formats.outcome import REASONS, SUCCESSES, OutcomeRow
+from cib_bench.formats.outcome import REASONS, SUCCESSES, OutcomeRow, WatchOutcome
 from cib_bench.formats.report import Estimate
 from cib_bench.report import escape
 from cib_bench.report.parts import HARNESS_FAILURES
@@ -66,8 +67,8 @@ class CaseResult(NamedTuple):
 
     @property
     def reasons(self) -> str:
-        counts = sorted(Counter(row.reason for row in self.rows if row.reason).items())
-        return "; ".join(REASONS[reason] + (f" ({count} times)" if count > 1 else "") for reason, count in counts)
+        counts = sorted(Counter((row.reason, _in_words(row)) for row in self.rows if row.reason).items())
+        return "; ".join(words + (f" ({count} times)" if count > 1 else "") for (_, words), count in counts)
 
 
 class FailedTrial(NamedTuple):
@@ -80,7 +81,16 @@ class FailedTrial(NamedTuple):
     @property
     def title(self) -> str:
         reason = self.outcome.reason
-        return f"{self.outcome.case_id}: {REASONS[reason]} ({reason})" if reason else self.outcome.case_id
+        return f"{self.outcome.case_id}: {_in_words(self.outcome)} ({reason})" if reason else self.outcome.case_id
+
+
+def _in_words(row: OutcomeRow) -> str:
+    """Among several watches, it names those that are at fault."""
+    words = REASONS[row.reason] if row.reason else ""
+    if not isinstance(row, WatchOutcome) or row.outcome != "behavioral_failure":
+        return words
+    names = row.unwanted or [name for name in row.expected if name not in row.fired]
+    return f"{words}: {', '.join(names)}"
 
 
 def case_results(report: Report, decision: Decision) -> list[CaseResult]:
@@ -110,6 +120,7 @@ def public_view(report: Report, decision: Decision) -> View:
             media=Medium.MARKDOWN,
         ),
     ]
+    blocks += watch_blocks(decision)
     if wrong := [[c.name, c.expect, f"{c.successes} of {c.judged}", c.reasons] for c in cases if c.reasons]:
         blocks.append(Table(["Case", "Should", "Right", "What went wrong"], wrong, right=[2], media=Medium.MARKDOWN))
     if report.counts.assigned:
@@ -163,7 +174,7 @@ def junit_xml(decision: Decision, cases: Sequence[CaseResult]) -> bytes:
             assert figure.threshold is not None
             _, status, demand = figure.threshold
             message = f"{percent(figure.estimate.rate)} ({figure.fraction}); {status}: {demand}"
-            add("thresholds", figure.label, None if status == "met" else "failure", message)
+            add("thresholds", figure.label, {"met": None, "no cases": "skipped"}.get(status, "failure"), message)
         for case in cases:
             criterion = decision.required_use if case.expect == "use" else decision.avoided_unnecessary_use
             if case.status == "missed" and not criterion.passed:
@@ -200,7 +211,7 @@ def _figures(decision: Decision) -> list[Figure]:
 
 def _status(criterion: Criterion) -> str:
     if criterion.rate is None:
-        return "not measured"
+        return "no cases" if criterion.passed else "not measured"
     if criterion.passed:
         return "met"
     return "undecided" if criterion.undecided else "missed"
@@ -226,7 +237,7 @@ def _contact(decision: Decision) -> list[tuple[str, str]]:
     return [
         (label, f"listed {got.listed}, opened {got.opened}, used {got.used}, of {plural(got.trials, 'trial')}")
         for label, got in kinds
-        if got and got.opened is not None
+        if got and got.opened is not None and not decision.watches
     ]
 
 

@@ -14,7 +14,8 @@ from cib_bench.formats.version import __version__
 COMMANDS = {
     "demo": ("runs", "run the smoke split through Codex against the scripted model; needs no key"),
     "init": ("checks", "write an example config to start from"),
-    "check": ("checks", "run the check in a config and give a verdict"),
+    "scan": ("checks", "show a library's skills and cases, and what each agent is sent, with no model call"),
+    "check": ("checks", "check a config or a folder of skills, and give a verdict"),
     "doctor": ("checks", "say whether checks can run here, with no model call"),
     "capabilities": ("checks", "list what each backend can show"),
     "report": ("runs", "rebuild a run's reports from its transcripts, and catch edits"),

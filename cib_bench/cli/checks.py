@@ -1,4 +1,4 @@
-"""The skill author's commands: init, check, doctor and capabilities."""
+"""The skill author's commands: init, scan, check, doctor and capabilities."""
 
 import shlex
 from argparse import ArgumentParser, Namespace
@@ -7,8 +7,10 @@ from pathlib import Path
 from cib_bench.agents import BACKENDS, adapter_type
 from cib_bench.check import run as checking
 from cib_bench.check.doctor import diagnose
+from cib_bench.check.scan import Scan, dry_run, scan
+from cib_bench.check.scan_view import scan_view
 from cib_bench.check.starter import write_skill_starter, write_starter
-from cib_bench.cli.common import Exit, add_json, show, show_json, tell
+from cib_bench.cli.common import Exit, add_json, show, show_json, show_view, tell
 from cib_bench.cli.running import (
     ConsoleProgress,
     add_run_flags,
@@ -52,16 +54,51 @@ def run_init(args: Namespace) -> Exit:
 
 
 def configure_check(parser: ArgumentParser) -> None:
-    parser.add_argument("config", nargs="?", type=Path, default=Path("cib.yaml"), help="(default: cib.yaml)")
+    parser.add_argument(
+        "config", nargs="?", type=Path, default=Path("cib.yaml"), help="or a folder of skills (default: cib.yaml)"
+    )
+    parser.add_argument("--dry-run", action="store_true", help="show what the check would do, and call no model")
     add_run_flags(parser)
 
 
 def run_check(args: Namespace) -> int:
-    """Run the check in a config and give a verdict: exit 0 if it passes, 1 if it fails, 2 if there is no valid
-    result.
+    """Check a config, or a folder of skills, and give a verdict: exit 0 if it passes, 1 if it fails, 2 if there is no
+    valid result.
     """
     interrupt_on_termination()
+    if args.dry_run:
+        return _show_scan(dry_run(args.config, options_in(args)), args)
     return show_conclusion(checking.run_check(args.config, options_in(args), ConsoleProgress()), args)
+
+
+def configure_scan(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "paths", nargs="+", type=Path, metavar="PATH", help="a folder of skills, a config or a case file"
+    )
+    parser.add_argument(
+        "--backend",
+        action="append",
+        choices=BACKENDS,
+        default=[],
+        help="may be repeated (default: each that is installed)",
+    )
+    add_json(parser)
+
+
+def run_scan(args: Namespace) -> Exit:
+    """Show the skills and cases that a check would find, and what each agent is really sent. No model is called."""
+    interrupt_on_termination()
+    return _show_scan(scan(args.paths, args.backend), args)
+
+
+def _show_scan(found: Scan, args: Namespace) -> Exit:
+    for warning in found.warnings:
+        tell(f"warning: {warning}")
+    if args.json:
+        show_json(found)
+    else:
+        show_view(scan_view(found))
+    return Exit.OK
 
 
 def configure_doctor(parser: ArgumentParser) -> None:

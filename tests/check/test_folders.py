@@ -28,10 +28,14 @@ def git(*arguments):
 
 
 def copy(root="."):
-    """The files copied, less the ignore files, and the names in the warnings."""
+    """The files copied, less the ignore files, and the names in the differences."""
     warnings = []
-    files = Copier(Path.cwd(), [], warnings.append).folder(Path(root))
-    told = {name for warning in warnings for name in warning.rpartition(": ")[2].split(", ")}
+    copier = Copier(Path.cwd(), [], warnings.append)
+    files = copier.folder(Path(root))
+    copier.tell_left_out()
+    told = {
+        name.removeprefix(f"{root}/") for each in copier.differences for name in each.rpartition(": ")[2].split(", ")
+    }
     return {name for name in files if not name.endswith((".gitignore", ".gitmodules"))}, told
 
 

@@ -1,35 +1,54 @@
 """What a trial gets of the user's files."""
 
+import os
 import shutil
 import subprocess
+from io import BytesIO
 from pathlib import Path
+from zipfile import ZipFile
 
 import pytest
 
 from cib_bench import InputError
+from cib_bench.agents import adapter_type
 from cib_bench.check.design import check_design
 from cib_bench.config.load import load_config
 from cib_bench.formats import limits
+from cib_bench.formats.canonical import json_line
+from cib_bench.protocol.tokens import Tokens
+from cib_bench.runner.desk import placed_files
 from tests.support.checks import SKILL, write_config, write_files
 
 
 def design(files, **sections):
+    """The trials, and the differences and warnings."""
     write_files({"skills/notes/SKILL.md": SKILL, **files})
     sections.setdefault("instruction", {"skill": "skills/notes"})
     warnings = []
-    return check_design(load_config(write_config(Path("cib.yaml"), **sections)), warnings.append).rows, warnings
+    found = check_design(load_config(write_config(Path("cib.yaml"), **sections)), warnings.append)
+    return found.trials, list(dict.fromkeys([*warnings, *(found.own.differences if found.own else ())]))
 
 
-def paths(rows):
-    return {f"{file.role}:{file.path}" for file in rows[0].files}
+def planted(trials):
+    return {file.path for watch in trials[0].workspace.watches for file in watch.files}
+
+
+def paths(trials):
+    return {*ZipFile(BytesIO(trials[0].archive)).namelist(), *planted(trials)}
+
+
+def laid_out(trials, backend="direct-codex"):
+    files = placed_files(adapter_type(backend), trials[0], Tokens(*["0" * 32] * 4))
+    return {file.path: file.content for file in files}
 
 
 def test_each_prompt_runs_as_written_once_per_repetition():
     rows, _ = design({}, execution={"repetitions": 2})
     assert (
-        sorted(row.prompt for row in rows) == ["Change the database schema: add a column."] * 2 + ["Write a haiku."] * 2
+        sorted(trial.row.prompt for trial in rows)
+        == ["Change the database schema: add a column."] * 2 + ["Write a haiku."] * 2
     )
-    assert {(row.arm, row.oracle.proof, row.writable) for row in rows} == {(None, "opened", True)}
+    assert {(trial.row.arm, trial.row.window, trial.row.writable) for trial in rows} == {(None, None, True)}
 
 
 def test_the_selected_arm_alone_is_a_third_of_the_trials():
@@ -41,20 +60,20 @@ def test_a_workspace_leaves_out_answers_and_secrets():
     files = dict.fromkeys(("src/app.py", "AGENTS.md", ".env", "node_modules/x.js", "old/check-result.json"), "text")
     files |= {"logo.png": b"\x89PNG\xff", ".agents/skills/rival/SKILL.md": SKILL.replace("notes", "rival")}
     rows, warnings = design(files, workspace=".")
-    expected = {"plain:src/app.py", "plain:logo.png", "instructions:AGENTS.md"}
-    skills = {"skill:notes/SKILL.md", "plain:skills/notes/SKILL.md", "plain:.agents/skills/rival/SKILL.md"}
-    assert paths(rows) == expected | skills
+    expected = {"project/src/app.py", "project/logo.png", "project/AGENTS.md"}
+    skills = {"skills/notes/SKILL.md", "project/skills/notes/SKILL.md", "project/.agents/skills/rival/SKILL.md"}
+    assert paths(rows) == expected | skills | {"skills/rival/SKILL.md"}
     assert [warning.rpartition(": ")[2] for warning in warnings] == [".env", "cib.yaml, old/", "node_modules/"]
 
 
 @pytest.mark.skipif(not shutil.which("git"), reason="git is not installed")
 @pytest.mark.parametrize(
-    ("ignored", "copied"), [("*.log", {"plain:a.txt"}), ("project/", {"plain:a.txt", "plain:b.log"})]
+    ("ignored", "copied"), [("*.log", {"project/a.txt"}), ("project/", {"project/a.txt", "project/b.log"})]
 )
 def test_what_git_ignores_is_left_out_unless_it_is_the_folder_named(ignored, copied):
     subprocess.run(["git", "init", "-q"], check=True)
     rows, _ = design({".gitignore": ignored, "project/a.txt": "a", "project/b.log": "b"}, workspace="project")
-    assert paths(rows) == copied | {"skill:notes/SKILL.md"}
+    assert paths(rows) == copied | {"skills/notes/SKILL.md"}
 
 
 def test_a_link_out_of_the_project_is_not_followed(tmp_path_factory):
@@ -63,14 +82,20 @@ def test_a_link_out_of_the_project_is_not_followed(tmp_path_factory):
     for name, target in (("out", outside), ("in", "a.txt"), ("loop", "."), ("broken", "absent")):
         Path("project", name).symlink_to(target)
     rows, warnings = design({}, workspace="project")
-    assert paths(rows) == {"plain:a.txt", "plain:in", "skill:notes/SKILL.md"}
-    assert [warning.rpartition(": ")[2] for warning in warnings] == ["broken, out", "loop/"]
+    assert paths(rows) == {"project/a.txt", "project/in", "skills/notes/SKILL.md"}
+    assert [warning.rpartition(": ")[2] for warning in warnings] == ["project/broken, project/out", "project/loop/"]
+
+
+def test_other_skills_are_found_at_any_depth_and_a_copy_gives_way_to_the_one_under_test():
+    files = {"more/a/b/rival/SKILL.md": SKILL.replace("notes", "rival"), "more/.claude/skills/notes/SKILL.md": SKILL}
+    rows, _ = design(files, other_skills=["more"])
+    pages = [file.path for file in rows[0].files if file.path.endswith("SKILL.md")]
+    assert sorted(pages) == ["notes/SKILL.md", "rival/SKILL.md"]
 
 
 def test_other_skills_may_be_the_folder_that_holds_the_one_under_test():
     rows, _ = design({"skills/rival/SKILL.md": SKILL.replace("notes", "rival")}, other_skills=["skills"])
-    planted = {file.path: any(part.kind == "slot" for part in file.parts) for file in rows[0].files}
-    assert planted == {"notes/SKILL.md": True, "rival/SKILL.md": False}
+    assert paths(rows) == planted(rows) == {"skills/notes/SKILL.md", "skills/rival/SKILL.md"}
 
 
 def test_two_skills_of_one_name_are_refused():
@@ -97,19 +122,17 @@ def test_too_few_cases_for_the_confidence_are_told_before_any_call():
     assert ["cannot pass: a perfect score on 1 required case" in warning for warning in warnings] == [True]
 
 
-def planted(rows):
-    return {f"{file.role}:{file.path}" for file in rows[0].files if any(part.kind == "slot" for part in file.parts)}
-
-
 def test_every_way_to_the_skill_and_the_resource_has_the_tokens():
     write_files({"skills/notes/go.py": "print()", "bin/keep": "", ".claude/skills/notes/SKILL.md": "stale"})
     Path(".agents/skills").mkdir(parents=True)
     Path(".agents/skills/notes").symlink_to("../../skills/notes")
     Path("bin/go").symlink_to("../skills/notes/go.py")
     rows, _ = design({}, instruction={"skill": ".agents/skills/notes", "resource": "skills/notes/go.py"}, workspace=".")
-    places = ("skill:notes", "plain:skills/notes", "plain:.agents/skills/notes", "plain:.claude/skills/notes")
-    assert planted(rows) == {f"{place}/{name}" for place in places for name in ("SKILL.md", "go.py")} | {"plain:bin/go"}
-    assert paths(rows) - planted(rows) == {"plain:bin/keep"}
+    places = ("skills/notes", "project/skills/notes", "project/.agents/skills/notes", "project/.claude/skills/notes")
+    assert planted(rows) == {f"{place}/{name}" for place in places for name in ("SKILL.md", "go.py")} | {
+        "project/bin/go"
+    }
+    assert paths(rows) - planted(rows) == {"project/bin/keep"}
 
 
 def test_agents_md_may_route_to_a_file_of_a_skill_in_the_workspace():
@@ -117,14 +140,14 @@ def test_agents_md_may_route_to_a_file_of_a_skill_in_the_workspace():
     rows, _ = design(
         files, instruction={"agents_md": "AGENTS.md", "resource": ".agents/skills/pdf/ref.md"}, workspace="."
     )
-    assert planted(rows) == {"plain:.agents/skills/pdf/ref.md"}
+    assert planted(rows) == {"project/.agents/skills/pdf/ref.md"}
 
 
 @pytest.mark.parametrize(
     ("instruction", "message"),
     [
         ({"skill": "skills/notes", "resource": "go.py"}, "could mean this file or"),
-        ({"agents_md": "api/AGENTS.md", "resource": "go.py"}, "make that the workspace"),
+        ({"agents_md": "api/AGENTS.md", "resource": "api/AGENTS.md"}, "another file than the instruction"),
     ],
 )
 def test_a_layout_that_would_test_the_wrong_file_is_refused(instruction, message):
@@ -138,7 +161,7 @@ def test_a_launcher_that_a_trial_may_lack_and_a_file_of_the_cases_are_told():
     evals = '["Change the database schema: add a column.", "Write a haiku."]'
     files = {"skills/notes/go.py": "#!/usr/bin/env -S uv run --script\n", "skills/notes/evals/evals.json": evals}
     rows, warnings = design(files, instruction={"skill": "skills/notes", "resource": "go.py"})
-    assert paths(rows) == {"skill:notes/SKILL.md", "skill:notes/go.py"}
+    assert paths(rows) == {"skills/notes/SKILL.md", "skills/notes/go.py"}
     assert ("`uv run` may not work" in warnings[0], "holds the cases" in warnings[1]) == (True, True)
 
 
@@ -146,8 +169,8 @@ def test_no_older_copy_of_the_skill_is_left_under_another_name_or_in_a_subfolder
     stale = SKILL.replace("short", "stale")
     files = {f"project/{folder}/SKILL.md": stale for folder in (".claude/skills/notes-old", "web/.claude/skills/notes")}
     rows, warnings = design(files, workspace="project")
-    assert paths(rows) == {"skill:notes/SKILL.md", "plain:web/.claude/skills/notes/SKILL.md"}
-    assert len({file.parts for file in rows[0].files}) == 1
+    assert paths(rows) == {"skills/notes/SKILL.md", "project/web/.claude/skills/notes/SKILL.md"}
+    assert len(set(laid_out(rows).values())) == 1
     assert "notes-old is left out" in warnings[0]
 
 
@@ -156,7 +179,7 @@ def test_a_claude_md_that_links_to_the_replaced_agents_md_is_replaced_too():
     Path("project/CLAUDE.md").symlink_to("AGENTS.md")
     instruction = {"agents_md": "new.md", "resource": "project/style.md"}
     rows, _ = design({"new.md": "New: read style.md."}, instruction=instruction, workspace="project")
-    assert {file.path for file in rows[0].files if "New:" in file.parts[0].value} == {"AGENTS.md", "CLAUDE.md"}
+    assert {path for path, content in laid_out(rows).items() if b"New:" in content} == {"AGENTS.md", "CLAUDE.md"}
 
 
 def test_a_skill_named_unlike_its_folder_is_told_from_its_rivals_by_its_description():
@@ -165,4 +188,46 @@ def test_a_skill_named_unlike_its_folder_is_told_from_its_rivals_by_its_descript
         "poems/SKILL.md": "---\ndescription: Use this skill when you rhyme.\n---\n",
     }
     rows, _ = design(files, other_skills=["poems"])
-    assert ": Use this skill when you w" in rows[0].oracle.delivery
+    assert ": Use this skill when you w" in rows[0].workspace.watches[0].offered_by
+
+
+def test_an_instruction_file_keeps_its_name_and_a_nested_one_sets_the_working_folder():
+    files = {"project/api/CLAUDE.md": "Read style.md.", "project/api/style.md": "Be brief."}
+    instruction = {"agents_md": "project/api/CLAUDE.md", "resource": "project/api/style.md"}
+    rows, differences = design(files, instruction=instruction, workspace="project")
+    assert (set(laid_out(rows)), rows[0].workspace.cwd) == ({"api/CLAUDE.md", "api/style.md"}, "api")
+    assert differences == ["the agent starts in api, since api/CLAUDE.md applies from there"]
+
+
+def test_the_skills_that_a_project_has_for_one_agent_are_installed_for_the_other():
+    files = {f"project/.claude/skills/{name}/SKILL.md": SKILL.replace("notes", name) for name in ("a", "b")}
+    rows, _ = design(files, workspace="project")
+    assert {f".agents/skills/{name}/SKILL.md" for name in ("a", "b", "notes")} < set(laid_out(rows))
+
+
+def test_include_and_exclude_choose_within_the_workspace_and_the_rest_is_told():
+    files = {f"project/{name}": "text" for name in ("src/a.py", "src/big/b.bin", "docs/c.md", "README.md")}
+    rows, differences = design(files, workspace="project", include=["src/", "/*.md"], exclude=["big/"])
+    assert paths(rows) == {"skills/notes/SKILL.md", "project/src/a.py", "project/README.md"}
+    assert differences[0].endswith("do not choose: project/docs/c.md, project/src/big/")
+
+
+def test_a_plugin_is_a_plugin_on_claude_code_and_plain_skills_on_codex():
+    files = {"kit/.claude-plugin/plugin.json": '{"name": "kit"}', "kit/skills/notes/SKILL.md": SKILL}
+    rows, _ = design(files, instruction={"library": "kit"})
+    assert set(laid_out(rows)) == {".agents/skills/notes/SKILL.md"}
+    assert set(laid_out(rows, "claude-code")) == {f".claude/plugins/{path}" for path in files}
+
+
+def test_a_row_does_not_grow_with_the_library_and_its_workspace_is_the_same_on_any_day():
+    def frozen():
+        trials, _ = design(
+            {}, instruction={"library": "skills"}, cases={"required": [{"prompt": "Go.", "use": ["notes"]}]}
+        )
+        return json_line(trials[0].row)
+
+    first = frozen()
+    os.utime("skills/notes/SKILL.md", (0, 0))
+    assert frozen() == first
+    write_files({f"skills/s{n}/SKILL.md": SKILL.replace("notes", f"s{n}") for n in range(30)})
+    assert len(frozen()) == len(first)

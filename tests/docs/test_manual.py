@@ -17,7 +17,7 @@ from pathlib import Path
 import pytest
 
 from cib_bench import cli
-from cib_bench.protocol.tokens import derive_tokens
+from cib_bench.protocol.tokens import derive_tokens, watch_tokens
 from cib_bench.release.store import find_split
 from tests.support.checks import write_config
 from tests.support.designs import ROOT, split_rows, write_design
@@ -28,7 +28,7 @@ OURS = re.compile(r"(?:.*&& |\w+=\S+ )?(?:cib |python (?=verify\.py|build_releas
 
 # These wait for clients, need another service or agent, or take minutes. Each has tests of its own.
 PARSED_ONLY = re.compile(
-    r"^(serve|mcp|download|audit|build_release\.py$)|--(scheduler|backend|release)|^publish(?!.*dry)|shadow"
+    r"^(serve|mcp|download|audit|build_release\.py$)|^scan|--(scheduler|backend|release)|^publish(?!.*dry)|shadow"
 )
 STAND_INS = {
     r"^(run|verify) (?!.*--suite)(.*)--split (core|challenge)": r"\1 \2--split smoke",
@@ -38,8 +38,12 @@ STAND_INS = {
     "path/to/skill --cases evals.csv": "examples/skill/release-notes --cases examples/skill/cases.csv",
 }
 
-# These check the example skill, which fails on one case. Every other command must exit 0.
-FAILS = {("README.md", "check cib.yaml --scripted keyword"), ("skills.md", "check cib.yaml")}
+# These check the examples, which each fail on one case. Every other command must exit 0.
+FAILS = {
+    *((page, "check examples/library --scripted keyword") for page in ("README.md", "library.md")),
+    ("README.md", "check cib.yaml --scripted keyword"),
+    ("skills.md", "check cib.yaml"),
+}
 
 
 def blocks(page, language):
@@ -90,6 +94,11 @@ def test_the_protocols_code_derives_the_tokens():
     exec(blocks(ROOT / "docs/protocol.md", "python")[0], names)
     tokens = derive_tokens(b"k", "d", "t")
     assert tuple(names[name] for name in tokens._fields) == tokens
+
+    names |= {"trial_seed": tokens.seed, "watch_name": "pdf"}
+    exec(blocks(ROOT / "docs/watches.md", "python")[0], names)
+    own = watch_tokens(tokens, "pdf")
+    assert all(names[name] == getattr(own, name) for name in ("seed", "nonce", "witness", "mark"))
 
 
 @pytest.fixture(scope="module")
@@ -146,7 +155,7 @@ def test_the_readmes_python_runs_as_it_is_written_in_a_clone():
 # The README's code and the protocol's have tests of their own.
 @pytest.mark.parametrize(
     "page",
-    [page for page in PAGES[1:] if blocks(page, "python") and page.name != "protocol.md"],
+    [page for page in PAGES[1:] if blocks(page, "python") and page.name not in ("protocol.md", "watches.md")],
     ids=lambda page: page.name,
 )
 def test_a_pages_python_runs(page, finished_run, options):
@@ -155,4 +164,4 @@ def test_a_pages_python_runs(page, finished_run, options):
     code = "".join(blocks(page, "python"))
     code = re.sub(r'"path/to/\w+"', repr(str(ROOT)), re.sub(r'(?m)^[^#\n]*"OWNER/NAME".*', "", code))
     machine = f"agent_bin={str(options.agent_bin)!r}, no_sandbox={options.no_sandbox}"
-    assert run_python(code.replace('scripted="logic"', f'scripted="logic", {machine}')) == 0
+    assert run_python(re.sub(r'scripted="\w+"|backends=\[.*?\]', rf"\g<0>, {machine}", code)) == 0

@@ -1,0 +1,239 @@
+"""A copy of the user's skills and project, with watches planted in it, frozen into a workspace."""
+
+import os
+import re
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Sequence
+from io import BytesIO
+from pathlib import Path
+from typing import NamedTuple
+from zipfile import ZipFile, ZipInfo
+
+import orjson
+
+from cib_bench.check.folders import CopiedFile, Copier, within
+from cib_bench.formats.canonical import json_line, sha256
+from cib_bench.formats.design import Part
+from cib_bench.formats.errors import InputError
+from cib_bench.formats.workspace import PLUGINS, PROJECT, SKILLS, Watch, WatchedFile, Workspace
+from cib_bench.protocol.marks import mark_page
+from cib_bench.protocol.planting import plant_in_resource, plant_in_source_copy
+from cib_bench.skills.discovery import Plugin, Skill
+from cib_bench.skills.folders import PAGE
+from cib_bench.skills.front_matter import read_card, split_page
+
+_SYMLINKED = f"Codex drops a skill whose {PAGE} is a symlink; use the file itself, or link the whole folder"
+_INSTALLED = re.compile(r"(?P<folder>(?P<above>.+/)?\.(?P<agent>agents|codex|claude)/skills/(?P<skill>[^/]+))/.+")
+_MANIFEST = ".claude-plugin/plugin.json"
+_SAMPLED_PROMPTS = 16
+
+
+class InstalledSkill(NamedTuple):
+    name: str
+    source: Path
+    folder: str
+    """Its name among the agent's skills."""
+    description: str
+    plugin: Plugin | None
+
+
+class Frozen(NamedTuple):
+    digest: str
+    attachments: dict[str, bytes]
+
+
+class Copy:
+    def __init__(self, copier: Copier, warn: Callable[[str], None]) -> None:
+        self.copier, self._warn = copier, warn
+        self.files: dict[str, CopiedFile] = {}
+        """By their paths in the workspace's areas."""
+        self.skills: dict[str, InstalledSkill] = {}
+        self.watches: dict[str, Watch] = {}
+        self.plugins: dict[str, tuple[str, ...]] = {}
+        self.cwd = ""
+
+    def page_of(self, skill: InstalledSkill) -> CopiedFile:
+        return self.files[f"{SKILLS}/{skill.folder}/{PAGE}"]
+
+    def add_skill(self, folder: Path, *, under_test: bool = False, found: Skill | None = None) -> InstalledSkill | None:
+        """Install a skill, unless it is there already. `found` is what a library's discovery knows of it."""
+        page = folder / PAGE
+        if known := next((each for each in self.skills.values() if each.source.resolve() == folder.resolve()), None):
+            return known
+        if page.is_symlink():
+            # A copy would be a regular file, and would load where the original does not.
+            if under_test:
+                raise InputError(_SYMLINKED, os.fspath(page))
+            self.copier.differ(f"trials leave out {self.copier.shown(page)}: {_SYMLINKED}")
+            return None
+        files = {PAGE: self.copier.file(page)} | self.copier.folder(folder, without=[page])
+        card = read_card(files[PAGE].content, folder.name)
+        name = found.name if found else card.name
+        taken = {each.folder: each for each in self.skills.values()}
+        place = re.sub(r"[^\w.-]", "-", name) if found and folder.name in taken else folder.name
+        if other := self.skills.get(name) or taken.get(place):
+            raise InputError(f"its name or its folder's name is also that of {other.source}", os.fspath(folder))
+        self.skills[name] = skill = InstalledSkill(
+            name, folder, place, card.description, found.plugin if found else None
+        )
+        self.files |= {f"{SKILLS}/{place}/{path}": file for path, file in files.items()}
+        return skill
+
+    def add_plugins(self) -> None:
+        """A second copy of the skills that belong to plugins, for an agent that loads those."""
+        members: defaultdict[Plugin, list[InstalledSkill]] = defaultdict(list)
+        for skill in self.skills.values():
+            if skill.plugin:
+                members[skill.plugin].append(skill)
+        for plugin, skills in members.items():
+            root = f"{PLUGINS}/{plugin.name}"
+            self.plugins[plugin.name] = tuple(skill.folder for skill in skills)
+            if (plugin.folder / _MANIFEST).is_file():
+                self.files |= {f"{root}/{path}": file for path, file in self.copier.folder(plugin.folder).items()}
+                continue
+            # A marketplace may define a plugin by a list of skills alone.
+            self.files[f"{root}/{_MANIFEST}"] = CopiedFile(orjson.dumps({"name": plugin.name}), False, plugin.folder)
+            for skill in skills:
+                self._copy_skill(skill.folder, f"{root}/skills/{skill.folder}")
+
+    def add_workspace(self, root: Path, *, install: bool) -> None:
+        """Everything keeps its place. With `install`, the skills that it has for any agent are given to this one."""
+        if root.resolve() in (skill.source.resolve() for skill in self.skills.values()):
+            raise InputError("the workspace cannot be a skill's own folder", os.fspath(root))
+        files = self.copier.folder(root, chosen=True)
+        found = {each["folder"]: each for each in map(_INSTALLED.fullmatch, files) if each}
+        gone = tuple(f"{folder}/" for folder, each in found.items() if self._gives_way(root, each, files, install))
+        self.files |= {f"{PROJECT}/{path}": file for path, file in files.items() if not path.startswith(gone)}
+
+    def _gives_way(self, root: Path, found: re.Match[str], files: dict[str, CopiedFile], install: bool) -> bool:
+        """Whether a skill that the project has installed is left out, or replaced, as it may be a stale copy."""
+        folder, source = found["folder"], root / found["folder"]
+        if not (page := files.get(f"{folder}/{PAGE}")):
+            return False
+        known = next((skill for skill in self.skills.values() if skill.folder == found["skill"]), None)
+        if not known and read_card(page.content, found["skill"]).name in self.skills:
+            self.copier.differ(f"{self.copier.shown(source)} is left out of the trials: another skill has its name")
+            return True
+        if not known and not (source / PAGE).is_symlink() and (found["above"] or not install):
+            return False
+        if not (known := known or self.add_skill(source)):
+            return True
+        if found["agent"] == "codex":
+            self.copier.differ(f"trials leave out {folder}, since Codex would list the skill {known.name} twice")
+            return True
+        if page.content != self.page_of(known).content:
+            self.copier.differ(f"trials replace {folder} with {self.copier.shown(known.source)}")
+        self._copy_skill(known.folder, f"{PROJECT}/{folder}")
+        return True
+
+    def _copy_skill(self, folder: str, to: str) -> None:
+        start = f"{SKILLS}/{folder}"
+        self.files |= {to + path[len(start) :]: f for path, f in self.files.items() if path.startswith(f"{start}/")}
+
+    def watch_skill(self, skill: InstalledSkill, listing: str | None = None) -> None:
+        """`listing` is a text of its entry that must reach the model, where its name alone is not enough."""
+        page = self.page_of(skill)
+        marked, source_copy = mark_page(page.content), plant_in_source_copy(page.content)
+        bare = dict.fromkeys((skill.name, skill.folder, read_card(page.content, skill.folder).name))
+        names = (*bare, *(f"{skill.plugin.name}:{name}" for name in bare if skill.plugin))
+        entries = (f"/{skill.folder}/{PAGE}", *(f"\n- {name}{end}" for name in names for end in (": ", "\n")))
+        body = split_page(page.content).body.decode(errors="replace")
+        copies = [path for path in self._copies_of(page) if self._owner(self.files[path]) in (None, self._owner(page))]
+        self.watches[skill.name] = Watch(
+            name=skill.name,
+            kind="skill",
+            files=tuple(self._planted(path, marked.parts if _is_installed(path) else source_copy) for path in copies),
+            offered_by=(listing,) if listing else entries,
+            invoked_as=names,
+            marks=marked.marks,
+            fires_at=marked.fires_at,
+            calls=tuple(other for other in self.skills if other != skill.name and _names_skill(body, other)),
+        )
+
+    def watch_resource(self, name: str, file: CopiedFile, path: Path, offered_by: Sequence[str]) -> Watch:
+        """Every copy of the file gets the tokens, but one in another skill is that skill's, and has a watch apart."""
+        kind, parts = plant_in_resource(os.fspath(path), file.content)
+        taken = {each.path: watch.name for watch in self.watches.values() for each in watch.files}
+        copies: defaultdict[str, list[WatchedFile]] = defaultdict(list)
+        for place in self._copies_of(file):
+            if place in taken:
+                raise InputError(f"this file is already watched, as {taken[place]}", os.fspath(path))
+            owner = self._owner(self.files[place])
+            ours = owner is None or owner == self._owner(file)
+            copies[name if ours else f"{owner}/{path.name}"].append(self._planted(place, parts))
+        for each, files in copies.items():
+            self.watches[each] = Watch(name=each, kind=kind, files=tuple(files), offered_by=tuple(offered_by))
+        return self.watches[name]
+
+    def leave_out_cases(self, prompts: Iterable[str], keep: Iterable[CopiedFile]) -> None:
+        """Any file that holds most of the prompts may also say which should trigger."""
+        every = [prompt.strip().encode() for prompt in prompts]
+        sample = every[:: max(1, len(every) // _SAMPLED_PROMPTS)]
+        kept = {file.source for file in keep}
+        kept |= {self.files[file.path].source for watch in self.watches.values() for file in watch.files}
+
+        def holds(file: CopiedFile) -> bool:
+            if file.source in kept or file.source.name == PAGE or not any(each in file.content for each in sample):
+                return False
+            return sum(prompt in file.content for prompt in every) > max(1, len(every) / 2)
+
+        holders = {path: file.source for path, file in self.files.items() if holds(file)}
+        for source in dict.fromkeys(holders.values()):
+            self.copier.differ(f"{self.copier.shown(source)} is left out of the trials, since it holds the cases")
+        self.files = {path: file for path, file in self.files.items() if path not in holders}
+
+    def freeze(self, *, git: bool, everyday: bool, hooks: bool) -> Frozen:
+        """The same files give the same bytes on any machine, so the archive has no dates and no compression."""
+        watched = {file.path for watch in self.watches.values() for file in watch.files}
+        buffer = BytesIO()
+        with ZipFile(buffer, "w") as archive:
+            for path in sorted(self.files.keys() - watched):
+                entry, file = ZipInfo(path), self.files.pop(path)
+                entry.create_system, entry.external_attr = 3, (0o100755 if file.executable else 0o100644) << 16
+                archive.writestr(entry, file.content)
+        packed = buffer.getvalue()
+        workspace = Workspace(
+            format="cib-workspace/1",
+            archive=sha256(packed),
+            watches=tuple(self.watches.values()),
+            plugins=self.plugins,
+            cwd=self.cwd,
+            git=git,
+            everyday=everyday,
+            hooks=hooks,
+        )
+        digest = sha256(record := json_line(workspace))
+        return Frozen(digest, {f"{digest}.json": record, f"{workspace.archive}.zip": packed})
+
+    def _copies_of(self, file: CopiedFile) -> list[str]:
+        """A copy without tokens could be used unnoticed."""
+        return [
+            path
+            for path, other in self.files.items()
+            if other.content == file.content and (other.source == file.source or other.source.name == file.source.name)
+        ]
+
+    def _owner(self, file: CopiedFile) -> str | None:
+        """The innermost skill whose folder holds the file."""
+        holders = [skill for skill in self.skills.values() if within(file.source, skill.source)]
+        return max(holders, key=lambda skill: len(skill.source.resolve().parts)).name if holders else None
+
+    def _planted(self, path: str, parts: tuple[Part, ...]) -> WatchedFile:
+        return WatchedFile(path=path, executable=self.files[path].executable, parts=parts)
+
+
+def _is_installed(path: str) -> bool:
+    """Whether an agent loads this copy. At the project's top, the agent's own folder is filled from `skills/`."""
+    area, _, rest = path.partition("/")
+    return area != PROJECT or bool((found := _INSTALLED.fullmatch(rest)) and found["above"])
+
+
+def _names_skill(body: str, name: str) -> bool:
+    """A name that may be an everyday word, such as `pdf` or `review`, counts only where it is set off as a skill's."""
+    if name not in body:
+        return False
+    word = re.escape(name)
+    as_a_skill = (
+        rf"[`$/:\[*]{word}(?![\w.-]\w)(?!\w)|(?<![\w.-]){word}(?:\W{{1,3}}skill\b|/SKILL\.md)|\bskill\W+{word}\b"
+    )
+    return re.search(rf"(?<![\w-]){word}(?![\w-])" if re.search(r"[-_:]", name) else as_a_skill, body) is not None

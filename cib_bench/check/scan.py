@@ -1,0 +1,189 @@
+"""What a check would do, with no model call: its skills and cases, and what each agent is really sent."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any, Literal
+
+from msgspec import Struct
+
+from cib_bench.agents import BACKENDS
+from cib_bench.check.design import CheckDesign, check_design, check_options, differences_for
+from cib_bench.check.doctor import offline
+from cib_bench.check.folders import within
+from cib_bench.config.library_cases import read_library_cases
+from cib_bench.config.load import LoadedConfig, is_config, load_config
+from cib_bench.formats.errors import CibError, InputError
+from cib_bench.formats.workspace import Watch
+from cib_bench.models.conversation import Conversation
+from cib_bench.protocol.trials import WatchTrial, row_of
+from cib_bench.report.wording import natural
+from cib_bench.runner.agent_setup import open_agent
+from cib_bench.runner.executor import check_prompts
+from cib_bench.runner.options import RunOptions
+from cib_bench.runner.preflight import Preflight, hardest_to_deliver, listed_skill
+
+AGENTS = tuple(backend for backend in BACKENDS if not backend.startswith("promptfoo"))
+"""Promptfoo drives Codex, which is sent the same either way."""
+
+
+class ScannedSkill(Struct, frozen=True, kw_only=True):
+    name: str
+    path: str
+    description: str
+    required_by: int
+    """The number of cases."""
+    avoided_by: int
+    """The number of cases that name it as one that must not fire."""
+
+
+class ScannedCase(Struct, frozen=True, kw_only=True):
+    name: str | None
+    prompt: str
+    history: tuple[str, ...]
+    use: tuple[str, ...]
+    avoid: tuple[str, ...]
+    """Those that the case names. Unless it names some and has no `use`, all others are to be avoided too."""
+
+
+class SentSkill(Struct, frozen=True, kw_only=True):
+    name: str
+    sent: Literal["whole", "cut", "name_only", "dropped"]
+    description: str | None
+
+
+class AgentScan(Struct, frozen=True, kw_only=True):
+    backend: str
+    agent: str | None = None
+    """With its version. Null if it could not be started, which `error` then explains."""
+    error: str | None = None
+    skills: list[SentSkill] = []
+    rivals: list[str] = []
+    """The skills that the agent brings itself."""
+    warnings: list[str] = []
+    differences: list[str] = []
+
+
+class Scan(Struct, frozen=True, kw_only=True):
+    """What `cib scan --json` prints. It holds prompts and local paths."""
+
+    format: Literal["cib-scan/1"] = "cib-scan/1"
+    skills: list[ScannedSkill]
+    cases: list[ScannedCase]
+    case_files: list[str]
+    trials: int
+    window: int | None = None
+    agents: list[AgentScan] = []
+    warnings: list[str] = []
+
+
+def scan(paths: Sequence[Path], backends: Sequence[str] = (), flags: Mapping[str, Any] = {}) -> Scan:
+    """Each path is a folder, a config or a case file. With no `backends`, each agent that is installed is asked."""
+    found = []
+    for path in paths:
+        if path.is_dir() or is_config(path):
+            found.append(_scan_check(load_config(path), backends or AGENTS, flags, strict=bool(backends)))
+        else:
+            found.append(_scan_cases(path))
+    return Scan(
+        skills=[skill for one in found for skill in one.skills],
+        cases=[case for one in found for case in one.cases],
+        case_files=[file for one in found for file in one.case_files],
+        trials=sum(one.trials for one in found),
+        window=found[0].window if len(found) == 1 else None,
+        agents=[agent for one in found for agent in one.agents],
+        warnings=[warning for one in found for warning in one.warnings],
+    )
+
+
+def dry_run(config: Path, flags: Mapping[str, Any]) -> Scan:
+    """Raises what the check itself would, short of the login and the model."""
+    loaded = load_config(config)
+    return _scan_check(loaded, [check_options(loaded, flags).backend], flags, strict=True, as_check=True)
+
+
+def _scan_cases(path: Path) -> Scan:
+    read = read_library_cases([path], [], named=True)
+    cases = [
+        ScannedCase(name=case.label, prompt=case.prompt, history=case.history, use=case.use, avoid=case.avoid)
+        for case in read.cases
+    ]
+    return Scan(skills=[], cases=cases, case_files=[str(path)], trials=len(cases), warnings=[*map(str, read.warnings)])
+
+
+def _scan_check(
+    loaded: LoadedConfig, backends: Sequence[str], flags: Mapping[str, Any], *, strict: bool, as_check: bool = False
+) -> Scan:
+    warnings: list[str] = []
+    design = check_design(loaded, warnings.append, need_cases=as_check)
+    own = design.own
+    if own:
+        cases = [
+            ScannedCase(name=c.name, prompt=c.turns[-1], history=c.turns[:-1], use=c.expected, avoid=c.named_avoided)
+            for c in own.questions.cases
+        ]
+    else:
+        named = loaded.config.cases.named()
+        cases = [ScannedCase(name=name, prompt=prompt, history=(), use=(), avoid=()) for name, prompt, _ in named]
+    skills = [
+        ScannedSkill(
+            name=skill.name,
+            path=within(skill.source, Path.cwd()) or str(skill.source),
+            description=skill.description,
+            required_by=sum(skill.name in case.use for case in cases),
+            avoided_by=sum(skill.name in case.avoid for case in cases),
+        )
+        for skill in sorted(own.skills if own else (), key=lambda skill: natural(skill.name))
+    ]
+    agents = []
+    for backend in backends:
+        try:
+            options = check_options(loaded, {**flags, "backend": backend})
+            agents.append(_ask(offline(options), design, skills, as_check=as_check))
+        except CibError as error:
+            if strict or isinstance(error, InputError):
+                raise
+            agents.append(AgentScan(backend=backend, error=str(error)))
+    files = own.library.files if own and own.library else [*filter(None, [loaded.case_file])]
+    return Scan(
+        skills=skills,
+        cases=cases,
+        case_files=[within(path, Path.cwd()) or str(path) for path in files],
+        trials=len(design.trials),
+        window=design.control.row.window if design.control else None,
+        agents=agents,
+        warnings=[each for each in warnings if not any(each in agent.differences for agent in agents)],
+    )
+
+
+def _ask(options: RunOptions, design: CheckDesign, skills: Sequence[ScannedSkill], *, as_check: bool) -> AgentScan:
+    """The agent makes its real first request, to the scripted model."""
+    trial = design.control or hardest_to_deliver(design.trials)[0]
+    with open_agent(options) as agent_setup:
+        checks = Preflight(agent_setup)
+        if as_check:
+            check_prompts(options.backend, design.trials)
+            checks.check_commands(trial)
+            checks.check_delivery(design.trials, options.jobs)
+        delivery = checks.deliver(trial)
+        everyday = agent_setup.everyday_warnings() if row_of(trial).in_skill else []
+    watches = {watch.name: watch for watch in trial.workspace.watches} if isinstance(trial, WatchTrial) else {}
+    ours = {name for watch in watches.values() for name in watch.invoked_as}
+    return AgentScan(
+        backend=options.backend,
+        agent=f"{agent_setup.agent.name} {agent_setup.agent.version}",
+        skills=[_sent(skill, watches[skill.name], delivery.request) for skill in skills if skill.name in watches],
+        rivals=[skill.name for skill in delivery.request.skills if skill.name not in ours] if watches else [],
+        warnings=[*delivery.causes, *everyday],
+        differences=differences_for(design, options.backend),
+    )
+
+
+def _sent(skill: ScannedSkill, watch: Watch, request: Conversation) -> SentSkill:
+    if not (listed := listed_skill(watch, request)):
+        return SentSkill(name=skill.name, sent="dropped", description=None)
+    whole = skill.description in " ".join(listed.description.split())
+    return SentSkill(
+        name=skill.name,
+        sent="whole" if whole else "cut" if listed.description else "name_only",
+        description=listed.description,
+    )
