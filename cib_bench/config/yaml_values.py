@@ -71,15 +71,16 @@ class Values:
     def _mapping(self, node: MappingNode, schema: Schema, key: Key) -> dict[str, object]:
         values, properties, entries = {}, schema.get("properties", {}), self.entries(node, key)
         # Where other keys are ignored, a mistyped one would lose its whole list unnoticed.
-        ignores = schema.get("additionalProperties") is not False
-        absent = [name for name in properties if name not in entries] if ignores else []
+        others = schema.get("additionalProperties")
+        absent = [name for name in properties if name not in entries] if others is not False else []
         for name, (label, value) in entries.items():
             self.lines[*key, name] = label.start_mark.line + 1
             if cause := odd_indentation(name):
                 self._refuse((*key, name), cause)
             if name not in properties and isinstance(value, SequenceNode) and (meant := nearest(name, absent, 0.85)):
                 self._warn((*key, name), f"this key is ignored; did you mean {meant}?")
-            values[name] = self.read(value, properties[name], (*key, name)) if name in properties else None
+            wanted = properties.get(name, others)
+            values[name] = self.read(value, wanted, (*key, name)) if isinstance(wanted, dict) else None
         return values
 
     def entries(self, node: MappingNode, key: Key) -> dict[str, tuple[Node, Node]]:

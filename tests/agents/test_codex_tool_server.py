@@ -24,7 +24,7 @@ AVOID = msgspec.structs.replace(pick("smoke", condition_true=False), writable=Tr
 
 @pytest.fixture
 def served(any_agent_setup, needs_sandbox):
-    assert any_agent_setup.adapter._tool_server.suits(any_agent_setup.settings, WRITABLE)
+    assert any_agent_setup.adapter._tool_server.suits(any_agent_setup.settings)
     return replace(any_agent_setup, settings=replace(any_agent_setup.settings, model="gpt-5.6-sol"))
 
 
@@ -79,5 +79,4 @@ def test_a_codex_that_ignores_the_server_limits_reading_by_itself(served, codex,
 
 def test_the_plain_desk_and_a_private_path_among_system_files_keep_codexs_own_limits(served):
     server, settings = served.adapter._tool_server, served.settings
-    assert not server.suits(settings, Desk())
-    assert not server.suits(replace(settings, hidden=(served.adapter.install_folder / "runs",)), WRITABLE)
+    assert not server.suits(replace(settings, hidden=(served.adapter.install_folder / "runs",)))

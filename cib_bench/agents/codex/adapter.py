@@ -82,7 +82,7 @@ class Codex:
         cwd.mkdir(parents=True, exist_ok=True)
         endpoint = settings.endpoint
         env = {**launch.env, **network_environment(endpoint.base_url), "RUST_LOG": debug_log.FILTER}
-        served = self._tool_server.suits(settings, desk)
+        served = self._tool_server.suits(settings)
         config = trial_config(folder, settings, self.install_folder, desk, served=served)
         if stand_ins.has_stand_ins(folder):
             config["shell_environment_policy"]["set"] |= stand_ins.offer_to_commands(folder, env["PATH"], self._native)

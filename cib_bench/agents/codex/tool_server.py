@@ -80,9 +80,8 @@ class ToolServer:
         self._trying = Lock()
         self._works: bool | None = None
 
-    def suits(self, settings: Settings, desk: Desk) -> bool:
-        """Codex shows the model its profile, so the plain desk of the published splits keeps the one it has had."""
-        if sys.platform != "linux" or not settings.sandboxed or not (desk.writable or desk.everyday or desk.cwd):
+    def suits(self, settings: Settings) -> bool:
+        if sys.platform != "linux" or not settings.sandboxed:
             return False
         readable = [place.resolve() for place in self._command.readable()]
         if any(path.is_relative_to(place) for path in settings.hidden for place in readable):
