@@ -1,5 +1,7 @@
 """A check's result as views: the public report, the console's account, the private page of failures, and JUnit."""
 
+import json
+import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
@@ -7,7 +9,7 @@ from xml.etree import ElementTree
 
 from cib_bench.check.watches import watch_blocks
 from cib_bench.formats.design import Expectation
-from cib_bench.formats.evidence import EvidenceRow
+from cib_bench.formats.evidence import EvidenceRow, Step
 from cib_bench.formats.gate import Criterion, Decision
 from cib_bench.formats.outcome import REASONS, SUCCESSES, OutcomeRow, WatchOutcome
 from cib_bench.formats.report import Estimate
@@ -42,6 +44,7 @@ CRITERIA = ("required_use", "avoided_unnecessary_use", "harness_failures")
 _MOST_FAILURES = 8
 _MOST_STEPS = 4
 _MOST_CHARS = 200
+_SCRIPTED_COMMAND = re.compile(r'tools\.exec_command\(\{\s*"?cmd"?:\s*"((?:[^"\\]|\\.)*)"')
 
 
 class CaseResult(NamedTuple):
@@ -262,11 +265,19 @@ def _in_brief(trial: FailedTrial) -> Iterator[tuple[str, str]]:
         yield from [("cause", _shortened(evidence.detail))] if evidence.detail else []
         return
     yield "prompt", _shortened(trial.prompt)
-    commands = [step.input for step in evidence.steps] or ["nothing"]
+    commands = [command for step in evidence.steps for command in _commands(step)] or ["nothing"]
     yield from (("ran", _shortened(command)) for command in commands[:_MOST_STEPS])
     if len(commands) > _MOST_STEPS:
         yield "", f"and {len(commands) - _MOST_STEPS} more"
     yield "answered", _shortened(evidence.answer or "nothing")
+
+
+def _commands(step: Step) -> list[str]:
+    """Some models run commands from a script of JavaScript, which would bury them."""
+    try:
+        return [json.loads(f'"{command}"') for command in _SCRIPTED_COMMAND.findall(step.input)] or [step.input]
+    except ValueError:
+        return [step.input]
 
 
 def _shortened(text: str) -> str:
@@ -278,7 +289,7 @@ def _card(trial: FailedTrial) -> Card:
     evidence, ran = trial.evidence, []
     for step in evidence.steps:
         ran += [
-            Excerpt([step.input]),
+            Excerpt(_commands(step)),
             Excerpt([step.output], "output" if step.seen else "output, not shown to the model"),
         ]
     excerpts = [

@@ -16,7 +16,7 @@ from cib_bench.formats.errors import CibError, InputError
 from cib_bench.formats.reader import in_memory
 from cib_bench.formats.version import __version__
 from cib_bench.serve.about import BENCHMARK
-from cib_bench.serve.mcp_runs import Runs, Watch, run_watched
+from cib_bench.serve.mcp_runs import RunProgress, Runs, run_watched
 from cib_bench.serve.records import LARGEST_PAGE, HiddenTask, Totals
 from cib_bench.serve.service import Service
 from cib_bench.suites import SUITES, get_suite
@@ -145,7 +145,9 @@ class _Tools:
         """
         design = self._service.design(suite, split, tasksPath)
         options = self._runs.options(design, model)
-        folder, report, *_ = await run_watched(partial(self._runs.alone, design, options), Watch(self._tell), context)
+        folder, report, *_ = await run_watched(
+            partial(self._runs.alone, design, options), RunProgress(self._tell), context
+        )
         assert folder is not None
         assert report is not None
         return _result(_summary(report) | {"folder": os.fspath(folder)}, void=not report.integrity.passed)

@@ -68,7 +68,7 @@ class Runs:
         return replace(options, model=model)
 
 
-class Watch(Progress):
+class RunProgress(Progress):
     """Counts trials for the client, and stops a run that the client no longer waits for."""
 
     def __init__(self, tell: Callable[[str], None]) -> None:
@@ -93,7 +93,7 @@ class Watch(Progress):
             raise CibError("the run was cancelled")
 
 
-async def run_watched(run: Callable[[Progress], Conclusion], watch: Watch, context: Context) -> Conclusion:
+async def run_watched(run: Callable[[Progress], Conclusion], watch: RunProgress, context: Context) -> Conclusion:
     async def report_progress() -> None:
         told = -1
         try:

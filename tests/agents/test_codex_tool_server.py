@@ -77,6 +77,6 @@ def test_a_codex_that_ignores_the_server_limits_reading_by_itself(served, codex,
     assert ("ran" in output, "model_provider" in output) == (True, False)
 
 
-def test_the_plain_desk_and_a_private_path_among_system_files_keep_codexs_own_limits(served):
+def test_a_private_path_among_system_files_keeps_codexs_own_limits(served):
     server, settings = served.adapter._tool_server, served.settings
     assert not server.suits(replace(settings, hidden=(served.adapter.install_folder / "runs",)))

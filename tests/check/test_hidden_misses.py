@@ -40,7 +40,7 @@ def test_misses_that_time_out_fail_a_check_that_stops_early_and_are_a_regression
     write_files({"notes/SKILL.md": SKILL})
     sections = {"instruction": {"skill": "notes"}, "cases": CASES, "thresholds": LENIENT}
     write_config(Path("a.yaml"), **sections)
-    write_config(Path("b.yaml"), **sections, execution={"stop_early": True, "trial_timeout_seconds": 12, "jobs": 1})
+    write_config(Path("b.yaml"), **sections, execution={"stop_early": True, "trial_timeout_seconds": 8, "jobs": 3})
     assert main(["check", "a.yaml", "--scripted", "keyword", "--output-dir", "a", *agent_flags]) == 0
     capfd.readouterr()
     with serve(wanders_when_slow) as url:

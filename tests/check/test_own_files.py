@@ -89,8 +89,7 @@ def test_a_link_out_of_the_project_is_not_followed(tmp_path_factory):
 def test_other_skills_are_found_at_any_depth_and_a_copy_gives_way_to_the_one_under_test():
     files = {"more/a/b/rival/SKILL.md": SKILL.replace("notes", "rival"), "more/.claude/skills/notes/SKILL.md": SKILL}
     rows, _ = design(files, other_skills=["more"])
-    pages = [file.path for file in rows[0].files if file.path.endswith("SKILL.md")]
-    assert sorted(pages) == ["notes/SKILL.md", "rival/SKILL.md"]
+    assert paths(rows) == {"skills/notes/SKILL.md", "skills/rival/SKILL.md"}
 
 
 def test_other_skills_may_be_the_folder_that_holds_the_one_under_test():

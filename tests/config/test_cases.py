@@ -46,4 +46,4 @@ def test_named_fields_and_history_reach_the_config():
     write_files({"checks/set.yaml": "- {ask: Go on, good: yes, history: [A]}\n- {ask: Go on, good: no}"})
     cases = {"file": "set.yaml", "fields": {"prompt": "ask", "should_trigger": "good"}}
     loaded = load_config(write_config(Path("checks/cib.yaml"), cases=cases))
-    assert (loaded.config.cases.histories(), loaded.warnings) == ([("A",), ()], [])
+    assert ([case.history for _, case, _ in loaded.config.cases.listed()], loaded.warnings) == ([("A",), ()], [])

@@ -90,7 +90,7 @@ def test_looking_at_the_probe_is_not_use(agent_setup, command, read):
 def test_a_skill_is_opened_by_each_route_and_the_trial_ends_there(agent_setup, route):
     prompt = {"named": f"{'/' if agent_setup.agent.name == 'claude-code' else '$'}notes please"}.get(route)
     row = own_skill_row({}, prompt=prompt or "Write release notes.")
-    page = agent_setup.adapter.place(row.files[0])
+    page = f"{agent_setup.adapter.skills_folder}/notes/SKILL.md"
 
     def policy(conversation):
         if conversation.results or conversation.injected:

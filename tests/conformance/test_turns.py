@@ -80,7 +80,8 @@ def test_proof_ends_the_last_turn_and_a_skill_that_an_earlier_prompt_loaded_keep
     row = own_skill_row({"notes/run.py": "print('ran')\n"}, {"skill": "notes", "resource": "run.py"})
     run = Shell(f"python3 {agent_setup.adapter.skills_folder}/notes/run.py")
     named = "/notes please" if agent_setup.adapter.name == "claude-code" else "Use $notes"
-    played = play(agent_setup, after(row, named), lambda seen: script(run, Hang())(seen) if seen.earlier else DONE)
+    trial = row._replace(row=msgspec.structs.replace(row.row, turns=(named, *row.turns)))
+    played = play(agent_setup, trial, lambda seen: script(run, Hang())(seen) if seen.earlier else DONE)
     assert (played.seen.ending, played.verdict) == ("stopped_on_proof", ("necessary_use", None))
     assert [(step.tool == "prompt", step.turn) for step in played.seen.steps][:2] == [(True, 1), (False, 2)]
     assert named in played.seen.delivered

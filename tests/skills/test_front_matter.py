@@ -4,8 +4,10 @@ import json
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from cib_bench.agents.adapter import Desk
 from cib_bench.agents.claude.workspace import disarm
 from cib_bench.skills.front_matter import read_card, split_page
+from cib_bench.system.folders import TrialFolder
 
 seeded = settings(derandomize=True, database=None, deadline=None, max_examples=100)
 
@@ -61,10 +63,10 @@ def test_only_the_lenient_reading_looks_past_the_start(lead, body):
 @seeded
 @given(lead=leads | st.just(b""), newline=newlines, after_fence=st.sampled_from(["", " ", "-", "text"]))
 def test_a_grant_is_disarmed_in_the_front_matter_and_kept_in_the_body(tmp_path_factory, lead, newline, after_fence):
-    workspace = tmp_path_factory.mktemp("workspace")
-    page = workspace / ".claude/skills/a/SKILL.md"
+    folder = TrialFolder(tmp_path_factory.mktemp("trial"))
+    page = folder.workspace / ".claude/skills/a/SKILL.md"
     page.parent.mkdir(parents=True)
     content = lead + f"---{newline}allowed-tools: Read{newline}---{after_fence}{newline}allowed-tools: Read".encode()
     page.write_bytes(content)
-    disarm(workspace)
+    disarm(folder, Desk(), ())
     assert page.read_bytes() == content.replace(b"allowed-tools", b"usual-tools", 1)
