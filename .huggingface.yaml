@@ -31,6 +31,29 @@
       ]
     },
     {
+      "config_name": "skills",
+      "data_files": [
+        {
+          "split": "challenge",
+          "path": [
+            "data/skills/challenge.jsonl"
+          ]
+        },
+        {
+          "split": "core",
+          "path": [
+            "data/skills/core.jsonl"
+          ]
+        },
+        {
+          "split": "smoke",
+          "path": [
+            "data/skills/smoke.jsonl"
+          ]
+        }
+      ]
+    },
+    {
       "config_name": "hierarchy",
       "data_files": [
         {
@@ -66,6 +89,29 @@
           "split": "diagnostic",
           "path": [
             "data/lifecycle/diagnostic.jsonl"
+          ]
+        }
+      ]
+    },
+    {
+      "config_name": "workspaces",
+      "data_files": [
+        {
+          "split": "skills_challenge",
+          "path": [
+            "data/workspaces/skills_challenge.jsonl"
+          ]
+        },
+        {
+          "split": "skills_core",
+          "path": [
+            "data/workspaces/skills_core.jsonl"
+          ]
+        },
+        {
+          "split": "skills_smoke",
+          "path": [
+            "data/workspaces/skills_smoke.jsonl"
           ]
         }
       ]
@@ -223,6 +269,120 @@
               "list": "string"
             }
           ]
+        }
+      ]
+    },
+    {
+      "config_name": "skills",
+      "features": [
+        {
+          "name": "id",
+          "dtype": "string"
+        },
+        {
+          "name": "suite",
+          "dtype": "string"
+        },
+        {
+          "name": "case_id",
+          "dtype": "string"
+        },
+        {
+          "name": "variant",
+          "dtype": "int64"
+        },
+        {
+          "name": "replicate",
+          "dtype": "int64"
+        },
+        {
+          "name": "block",
+          "dtype": "string"
+        },
+        {
+          "name": "layer",
+          "dtype": "string"
+        },
+        {
+          "name": "label_source",
+          "dtype": "string"
+        },
+        {
+          "name": "terms",
+          "dtype": "int64"
+        },
+        {
+          "name": "placement",
+          "dtype": "string"
+        },
+        {
+          "name": "arm",
+          "dtype": "string"
+        },
+        {
+          "name": "condition_true",
+          "dtype": "bool"
+        },
+        {
+          "name": "format",
+          "dtype": "string"
+        },
+        {
+          "name": "order",
+          "dtype": "int64"
+        },
+        {
+          "name": "turns",
+          "list": "string"
+        },
+        {
+          "name": "window",
+          "dtype": "int64"
+        },
+        {
+          "name": "workspace",
+          "dtype": "string"
+        },
+        {
+          "name": "writable",
+          "dtype": "bool"
+        },
+        {
+          "name": "expected",
+          "list": "string"
+        },
+        {
+          "name": "allowed",
+          "list": "string"
+        },
+        {
+          "name": "avoided",
+          "list": "string"
+        },
+        {
+          "name": "traits",
+          "struct": [
+            {
+              "name": "library_size",
+              "dtype": "int64"
+            },
+            {
+              "name": "repository",
+              "dtype": "string"
+            },
+            {
+              "name": "style",
+              "dtype": "string"
+            },
+            {
+              "name": "cue",
+              "dtype": "string"
+            }
+          ]
+        },
+        {
+          "name": "marker",
+          "dtype": "string"
         }
       ]
     },
@@ -394,6 +554,31 @@
       ]
     },
     {
+      "config_name": "workspaces",
+      "features": [
+        {
+          "name": "format",
+          "dtype": "string"
+        },
+        {
+          "name": "digest",
+          "dtype": "string"
+        },
+        {
+          "name": "record",
+          "dtype": "string"
+        },
+        {
+          "name": "archive",
+          "dtype": "string"
+        },
+        {
+          "name": "marker",
+          "dtype": "string"
+        }
+      ]
+    },
+    {
       "config_name": "outcomes",
       "features": [
         {
@@ -543,6 +728,43 @@
         {
           "name": "sandboxed",
           "dtype": "bool"
+        },
+        {
+          "name": "expected",
+          "list": "string"
+        },
+        {
+          "name": "fired",
+          "list": "string"
+        },
+        {
+          "name": "unwanted",
+          "list": "string"
+        },
+        {
+          "name": "glanced",
+          "list": "string"
+        },
+        {
+          "name": "traits",
+          "struct": [
+            {
+              "name": "library_size",
+              "dtype": "int64"
+            },
+            {
+              "name": "repository",
+              "dtype": "string"
+            },
+            {
+              "name": "style",
+              "dtype": "string"
+            },
+            {
+              "name": "cue",
+              "dtype": "string"
+            }
+          ]
         },
         {
           "name": "kind",

@@ -11,7 +11,7 @@ from cib_bench.formats.design import DEFAULT_SUITE, DesignFile
 from cib_bench.formats.errors import InputError
 from cib_bench.formats.gate import Decision
 from cib_bench.formats.reader import Source, in_memory, read_records
-from cib_bench.release.store import find_split
+from cib_bench.release.store import find_split, with_release_workspaces
 from cib_bench.suites import get_suite, recognized
 from cib_bench.suites.routing.report import Report
 from cib_bench.verify.submission import score_submission
@@ -140,7 +140,7 @@ def load_split(
     repo: str | None = None,
     revision: str | None = None,
 ) -> "Dataset":
-    """A checksum-verified split of a config: `routing`, `hierarchy`, `lifecycle` or `outcomes` (published results).
+    """A checksum-verified split of a config: a suite, `workspaces` or `outcomes` (published results).
 
     It comes from the installed release, from the folder `release`, or from the Hub repository `repo` at `revision`.
     Raises `InputError` for an unknown name or a damaged file, and `SetupError` if the Hub cannot be used.
@@ -160,7 +160,7 @@ def _check_first_row(design: DesignFile, record: type) -> None:
 
 def choose_design(split: str | None, suite: str, design: OptionalPath, release: OptionalPath) -> DesignFile:
     if design is not None and split is None:
-        return recognized(DesignFile(Path(design)))
+        return with_release_workspaces(recognized(DesignFile(Path(design))))
     if split is not None and design is None:
         return find_split(split, suite, release)
     raise InputError("give either a split or a design file")

@@ -92,6 +92,8 @@ class Desk:
     hooks: bool = False
     """Whether the hooks of the project and its plugins run."""
     turns: int = 1
+    whole_listing: bool = False
+    """Whether the list of skills gets more room than the agent would give it."""
 
 
 class Adapter(Protocol):

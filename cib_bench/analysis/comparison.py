@@ -6,6 +6,7 @@ from fractions import Fraction
 from math import fsum
 from typing import NamedTuple
 
+from msgspec import UNSET
 from msgspec.structs import asdict, replace
 
 from cib_bench.analysis.comparison_records import (
@@ -55,12 +56,15 @@ class CaseText(NamedTuple):
     text: str
     """The case's own words, without the rule."""
     proof: str
+    workspace: str = ""
+    """Where it is a part of the question. A check's is the very thing that is changed between runs."""
 
     @staticmethod
     def of(row: RoutingRow, watches: Sequence[Watch] = ()) -> "CaseText":
         if isinstance(row, WatchRow):
             skills = all(watch.kind == "skill" for watch in watches)
-            return CaseText("\n\n".join(row.turns).strip(), "opened" if skills else "used")
+            workspace = row.workspace if row.suite == "skills" else ""
+            return CaseText("\n\n".join(row.turns).strip(), "opened" if skills else "used", workspace)
         # Our designs deliver the rule and then the case. One from elsewhere may list only its rule.
         *rule, text = row.oracle.delivery
         return CaseText((text if rule and text in row.prompt else row.prompt).strip(), row.oracle.proof)
@@ -112,6 +116,7 @@ class _Key(NamedTuple):
     placement: Placement | None
     arm: str | None
     text: str
+    workspace: str
     expect: Expectation
 
     def opposite(self) -> "_Key":
@@ -152,7 +157,8 @@ def _results(run: ComparedRun, other: ComparedRun) -> dict[_Key, CaseInRun]:
     for row in sorted(judged_rows(run, other), key=lambda row: (natural(row.case_id), row.placement, row.arm or "")):
         # Each check has one placement and judges one arm, and either may be the very thing that was changed.
         placement, arm = (None, None) if run.gate and other.gate else (row.placement, row.arm)
-        trials[_Key(placement, arm, run.questions[row.id].text, row.expect)].append(row)
+        asked = run.questions[row.id]
+        trials[_Key(placement, arm, asked.text, asked.workspace, row.expect)].append(row)
     return {key: _result(rows) for key, rows in trials.items()}
 
 
@@ -193,6 +199,7 @@ def compare(a: ComparedRun, b: ComparedRun, rule: RegressionRule | None = None) 
         regression=_judge(rule, pairing, overall, tested) if rule else None,
         identical=not unlike,
         compared=len(pairs),
+        right=share_right(pairs) if a.report.suite == "skills" else UNSET,
         overall=overall,
         cells=_cells(pairs),
         worse=[each.case() for each in unlike if _rate(each.b) < _rate(each.a)],
@@ -212,6 +219,12 @@ def differences(pairs: Sequence[PairedCase]) -> Differences:
     required, avoided = map(_difference, strata)
     mean = _mean(required, avoided, *map(family_differences, strata))
     return Differences(required_use=required, avoided_unnecessary_use=avoided, mean=mean)
+
+
+def share_right(pairs: Sequence[PairedCase]) -> Difference:
+    """The score of the skills suite, in which the two directions are not set apart."""
+    family = _families(pairs)
+    return _difference([_stratum(each, family(each)) for each in pairs])
 
 
 def _families(pairs: Sequence[PairedCase]) -> Callable[[PairedCase], str]:

@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from msgspec import Struct
+from msgspec import UNSET, Struct, UnsetType
 
 from cib_bench.formats.design import Expectation, Placement
 from cib_bench.formats.outcome import Reason
@@ -108,6 +108,8 @@ class RunComparison(Struct, frozen=True, kw_only=True):
     identical: bool
     """No compared case is in `worse`, `better` or `failed_differently`."""
     compared: int
+    right: Difference | UnsetType = UNSET
+    """The share of trials that are right. Only for the skills suite."""
     overall: Differences
     cells: list[CellDifferences]
     worse: list[ComparedCase]

@@ -9,6 +9,7 @@ from cib_bench.report.parts import run_notices
 from cib_bench.report.view import Facts, Items, Notice, Section, Text, View
 from cib_bench.report.wording import interval_name, percent, plural, points, span
 from cib_bench.suites.routing.view import RATE_LABELS
+from cib_bench.suites.skills.view import RIGHT
 
 MOST_LISTED = 20
 
@@ -84,6 +85,7 @@ def _rates(found: RunComparison) -> Section:
         return row(percent(rate.a), percent(rate.b), points(rate.difference), span(rate.low, rate.high, points))
 
     lines = [("", row("A", "B", "B - A", f"{interval_name(found.confidence)}, in points"))]
+    lines += [(RIGHT, figures(found.right))] if found.right else []
     lines += [(label, figures(getattr(found.overall, key))) for key, label in RATE_LABELS.items()]
     pooled = f"Pooled over {len(found.cells):,} cells of placement and wording. --json has each cell."
     return Section("", [Facts(lines), Text([pooled] if len(found.cells) > 1 else [])])

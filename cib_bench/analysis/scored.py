@@ -12,7 +12,7 @@ from cib_bench.formats.design import DesignFile
 from cib_bench.formats.errors import InputError
 from cib_bench.formats.evidence import EvidenceRow
 from cib_bench.formats.gate import Gate
-from cib_bench.formats.outcome import OutcomeRow, PublishedOutcome
+from cib_bench.formats.outcome import OutcomeRow, PublishedOutcome, PublishedWatchOutcome, WatchOutcome
 from cib_bench.formats.reader import (
     RecordDecoder,
     Source,
@@ -29,6 +29,14 @@ from cib_bench.suites import SUITES, get_suite, recognized
 from cib_bench.suites.routing.report import Report, timed_out
 from cib_bench.verify.submission import score_submission
 
+_OUTCOME_RECORDS: dict[tuple[bool, bool], type[OutcomeRow]] = {
+    (False, False): OutcomeRow,
+    (False, True): WatchOutcome,
+    (True, False): PublishedOutcome,
+    (True, True): PublishedWatchOutcome,
+}
+"""By whether a row is published, and whether it has watches."""
+
 
 class _Kind(msgspec.Struct):
     """Just enough of a row to tell which record it is."""
@@ -36,6 +44,7 @@ class _Kind(msgspec.Struct):
     format: Any = None
     suite: Any = None
     evidence_sha256: Any = None
+    fired: Any = None
 
 
 class Origin(Struct, frozen=True, kw_only=True):
@@ -107,8 +116,8 @@ def _from_folder(path: Path) -> ScoredRun:
 
 def _require_arms(suite: object, name: str) -> None:
     """Arms and directions are what is analysed, and only one kind of report has them."""
-    if isinstance(suite, str) and suite in SUITES and get_suite(suite).report_record is not Report:
-        cause = f"only routing runs can be analysed or compared, and this is of the {suite} suite"
+    if isinstance(suite, str) and suite in SUITES and not issubclass(get_suite(suite).report_record, Report):
+        cause = f"only runs of an agent can be analysed or compared, and this is of the {suite} suite"
         raise InputError(f"{cause}; `cib verify` gives its scores", name)
 
 
@@ -159,7 +168,7 @@ def _find_design(digest: str, evidence: Path, release: str | None) -> DesignFile
     if published := _published_design(digest, release):
         return published
     if (beside := RunFolder(evidence.parent).design).is_file():
-        return DesignFile(beside)
+        return recognized(DesignFile(beside))
     raise InputError(f"its design, {digest}, is no split of this release; give --design or --release", str(evidence))
 
 
@@ -182,10 +191,11 @@ def _rescored(source: str, report: Report, design: DesignFile, gate: Gate | None
 
 def _outcomes(source: Source, path: Path, release: str | None, wanted: str | None) -> ScoredRun:
     name = source_name(source)
-    plain, published = RecordDecoder(OutcomeRow, name), RecordDecoder(PublishedOutcome, name)
+    decoders = {kind: RecordDecoder(record, name) for kind, record in _OUTCOME_RECORDS.items()}
     submissions: dict[str, dict[str, OutcomeRow]] = {}
     for number, line in read_lines(source):
-        row = plain(line, number) if _kind(line).evidence_sha256 is None else published(line, number)
+        kind = _kind(line)
+        row = decoders[kind.evidence_sha256 is not None, kind.fired is not None](line, number)
         known = submissions.setdefault(getattr(row, "evidence_sha256", ""), {})
         if row.id in known:
             raise InputError("repeated id: an earlier row has it, and runs are never pooled", name, number, row.id)
@@ -231,7 +241,7 @@ def _published_origin(rows: list[OutcomeRow], name: str, release: str | None) ->
         sandboxed=first.sandboxed,
         split=first.split,
         design_sha256=first.design_sha256,
-        design_trials=len(design.load()[0]) if design else None,
+        design_trials=len(design.load_as(design.routing_record())[0]) if design else None,
         evidence_sha256=first.evidence_sha256,
         provenance=first.provenance,
     )

@@ -4,18 +4,16 @@ import os
 import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
-from io import BytesIO
 from pathlib import Path
 from typing import NamedTuple
-from zipfile import ZipFile, ZipInfo
 
 import orjson
 
-from cib_bench.check.folders import CopiedFile, Copier, within
-from cib_bench.formats.canonical import json_line, sha256
+from cib_bench.check.folders import CopiedFile, Copier
 from cib_bench.formats.design import Part
 from cib_bench.formats.errors import InputError
-from cib_bench.formats.workspace import PLUGINS, PROJECT, SKILLS, Watch, WatchedFile, Workspace
+from cib_bench.formats.workspace import PLUGINS, PROJECT, SKILLS, Watch, WatchedFile
+from cib_bench.protocol.freezing import Frozen, freeze, names_skill, pack
 from cib_bench.protocol.marks import mark_page
 from cib_bench.protocol.planting import plant_in_resource, plant_in_source_copy
 from cib_bench.skills.discovery import Plugin, Skill
@@ -37,11 +35,6 @@ class InstalledSkill(NamedTuple):
     plugin: Plugin | None
 
 
-class Frozen(NamedTuple):
-    digest: str
-    attachments: dict[str, bytes]
-
-
 class Copy:
     def __init__(self, copier: Copier, warn: Callable[[str], None]) -> None:
         self.copier, self._warn = copier, warn
@@ -51,6 +44,8 @@ class Copy:
         self.watches: dict[str, Watch] = {}
         self.plugins: dict[str, tuple[str, ...]] = {}
         self.cwd = ""
+        self._owners: dict[Path, str] = {}
+        """The names of skills, by their folders."""
 
     def page_of(self, skill: InstalledSkill) -> CopiedFile:
         return self.files[f"{SKILLS}/{skill.folder}/{PAGE}"]
@@ -58,8 +53,8 @@ class Copy:
     def add_skill(self, folder: Path, *, under_test: bool = False, found: Skill | None = None) -> InstalledSkill | None:
         """Install a skill, unless it is there already. `found` is what a library's discovery knows of it."""
         page = folder / PAGE
-        if known := next((each for each in self.skills.values() if each.source.resolve() == folder.resolve()), None):
-            return known
+        if known := self._owners.get(folder.resolve()):
+            return self.skills[known]
         if page.is_symlink():
             # A copy would be a regular file, and would load where the original does not.
             if under_test:
@@ -76,6 +71,7 @@ class Copy:
         self.skills[name] = skill = InstalledSkill(
             name, folder, place, card.description, found.plugin if found else None
         )
+        self._owners |= dict.fromkeys(_spellings(folder), name)
         self.files |= {f"{SKILLS}/{place}/{path}": file for path, file in files.items()}
         return skill
 
@@ -147,7 +143,7 @@ class Copy:
             invoked_as=names,
             marks=marked.marks,
             fires_at=marked.fires_at,
-            calls=tuple(other for other in self.skills if other != skill.name and _names_skill(body, other)),
+            calls=tuple(other for other in self.skills if other != skill.name and names_skill(body, other)),
         )
 
     def watch_resource(self, name: str, file: CopiedFile, path: Path, offered_by: Sequence[str]) -> Watch:
@@ -183,27 +179,10 @@ class Copy:
         self.files = {path: file for path, file in self.files.items() if path not in holders}
 
     def freeze(self, *, git: bool, everyday: bool, hooks: bool) -> Frozen:
-        """The same files give the same bytes on any machine, so the archive has no dates and no compression."""
         watched = {file.path for watch in self.watches.values() for file in watch.files}
-        buffer = BytesIO()
-        with ZipFile(buffer, "w") as archive:
-            for path in sorted(self.files.keys() - watched):
-                entry, file = ZipInfo(path), self.files.pop(path)
-                entry.create_system, entry.external_attr = 3, (0o100755 if file.executable else 0o100644) << 16
-                archive.writestr(entry, file.content)
-        packed = buffer.getvalue()
-        workspace = Workspace(
-            format="cib-workspace/1",
-            archive=sha256(packed),
-            watches=tuple(self.watches.values()),
-            plugins=self.plugins,
-            cwd=self.cwd,
-            git=git,
-            everyday=everyday,
-            hooks=hooks,
-        )
-        digest = sha256(record := json_line(workspace))
-        return Frozen(digest, {f"{digest}.json": record, f"{workspace.archive}.zip": packed})
+        archive = pack((path, *self.files.pop(path)[:2]) for path in sorted(self.files.keys() - watched))
+        watches = tuple(self.watches.values())
+        return freeze(archive, watches, plugins=self.plugins, cwd=self.cwd, git=git, everyday=everyday, hooks=hooks)
 
     def _copies_of(self, file: CopiedFile) -> list[str]:
         """A copy without tokens could be used unnoticed."""
@@ -215,25 +194,19 @@ class Copy:
 
     def _owner(self, file: CopiedFile) -> str | None:
         """The innermost skill whose folder holds the file."""
-        holders = [skill for skill in self.skills.values() if within(file.source, skill.source)]
-        return max(holders, key=lambda skill: len(skill.source.resolve().parts)).name if holders else None
+        folders = (folder for path in _spellings(file.source) for folder in path.parents)
+        return next((self._owners[folder] for folder in folders if folder in self._owners), None)
 
     def _planted(self, path: str, parts: tuple[Part, ...]) -> WatchedFile:
         return WatchedFile(path=path, executable=self.files[path].executable, parts=parts)
+
+
+def _spellings(path: Path) -> tuple[Path, Path]:
+    """With its links followed, and as it was written."""
+    return path.resolve(), Path(os.path.abspath(path))
 
 
 def _is_installed(path: str) -> bool:
     """Whether an agent loads this copy. At the project's top, the agent's own folder is filled from `skills/`."""
     area, _, rest = path.partition("/")
     return area != PROJECT or bool((found := _INSTALLED.fullmatch(rest)) and found["above"])
-
-
-def _names_skill(body: str, name: str) -> bool:
-    """A name that may be an everyday word, such as `pdf` or `review`, counts only where it is set off as a skill's."""
-    if name not in body:
-        return False
-    word = re.escape(name)
-    as_a_skill = (
-        rf"[`$/:\[*]{word}(?![\w.-]\w)(?!\w)|(?<![\w.-]){word}(?:\W{{1,3}}skill\b|/SKILL\.md)|\bskill\W+{word}\b"
-    )
-    return re.search(rf"(?<![\w-]){word}(?![\w-])" if re.search(r"[-_:]", name) else as_a_skill, body) is not None

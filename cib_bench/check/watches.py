@@ -2,14 +2,14 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+from typing import NamedTuple, get_args
 
 from cib_bench.formats.gate import Decision, Mixup, WatchFigures
-from cib_bench.formats.outcome import OutcomeRow, WatchOutcome
+from cib_bench.formats.outcome import OutcomeRow, Result, WatchOutcome
 from cib_bench.report.view import Block, Items, Section, Table, TableCell, Text
 from cib_bench.report.wording import natural, percent, plural
 
-_RESULTS = ("stolen", "extra", "missed", "right")
+_RESULTS = get_args(Result)
 
 
 class Tallied(NamedTuple):
@@ -32,7 +32,7 @@ def tally_watches(names: Sequence[str], rows: Sequence[OutcomeRow]) -> Tallied:
         )
         for name in sorted({*names, *(name for row in judged for name in row.unwanted)}, key=natural)
     )
-    pairs = Counter((_result(row), row.expected, row.fired, row.unwanted) for row in judged)
+    pairs = Counter((row.result, row.expected, row.fired, row.unwanted) for row in judged)
     ordered = sorted(pairs, key=lambda pair: (_RESULTS.index(pair[0]), -pairs[pair], pair))
     mixups = (Mixup(result=p[0], expected=p[1], fired=p[2], unwanted=p[3], trials=pairs[p]) for p in ordered)
     return Tallied(tuple(watches), tuple(mixups))
@@ -76,12 +76,6 @@ def _events(row: WatchOutcome) -> Iterator[tuple[str, str]]:
         yield name, "fired" if name in row.fired else "stolen" if row.reason == "stolen" else "missed"
     yield from ((name, "false_fires") for name in row.unwanted)
     yield from ((name, "glanced") for name in row.glanced)
-
-
-def _result(row: WatchOutcome) -> str:
-    if row.reason is None:
-        return "right"
-    return "stolen" if row.reason == "stolen" else "extra" if row.unwanted else "missed"
 
 
 def _line(watch: WatchFigures) -> list[str]:

@@ -19,7 +19,7 @@ from cib_bench.cli.running import (
     run_options,
     show_conclusion,
 )
-from cib_bench.formats.design import DesignFile
+from cib_bench.formats.design import DEFAULT_SUITE, DesignFile
 from cib_bench.formats.errors import SandboxError
 from cib_bench.release.store import find_split
 from cib_bench.runner.folder import RunFolder
@@ -30,6 +30,7 @@ from cib_bench.study.plan import with_plan
 
 
 def configure_demo(parser: ArgumentParser) -> None:
+    parser.add_argument("--suite", choices=(DEFAULT_SUITE, "skills"), default=DEFAULT_SUITE, help="(default: routing)")
     add_run_flags(parser)
 
 
@@ -38,26 +39,28 @@ def run_demo(args: Namespace) -> int:
     interrupt_on_termination()
     names_an_endpoint = args.auth or args.base_url or args.api_key_env
     options = run_options(args, scripted=None if names_an_endpoint else "logic")
-    design = find_split("smoke")
+    design = find_split("smoke", args.suite)
     try:
         result = _run_to_the_end(design, options)
     except SandboxError as error:
         if not options.scripted:
             raise
-        # Safe only here: the script and the design are ours, and all that they run is the probe.
+        # Safe only here: the script and the design are ours, and all that they run is the probe or a lookup.
         tell(f"Notice: {error.cause}\nThe scripted demo goes on without it. A real run needs this.\nFix: {error.fix}")
         options = dataclasses.replace(options, no_sandbox=True)
         result = _run_to_the_end(design, options)
 
     code = show_conclusion(result, args)
-    if result.folder and not args.json:
+    if result.folder and result.report and not args.json:
+        trials = len(result.report.rows)
+        split = "--split smoke" if args.suite == DEFAULT_SUITE else f"--suite {args.suite} --split smoke"
         cib = "cib" if shutil.which("cib") or not sys.argv[0].endswith("cib") else shlex.quote(sys.argv[0])
         show(
             "",
             "Rescore it from the evidence alone:",
-            f"  {cib} verify {shlex.quote(str(RunFolder(result.folder).evidence))} --split smoke",
-            "Then try a real model (6 paid trials), after `codex login` or with OPENAI_API_KEY set:",
-            f"  {cib} run --split smoke --model gpt-5.6-sol",
+            f"  {cib} verify {shlex.quote(str(RunFolder(result.folder).evidence))} {split}",
+            f"Then try a real model ({trials} paid trials), after `codex login` or with OPENAI_API_KEY set:",
+            f"  {cib} run {split} --model gpt-5.6-sol",
         )
     return code
 

@@ -1,4 +1,4 @@
-"""The commands for the single-turn suites' tasks: hide and audit."""
+"""The commands for generated tasks: hide and audit."""
 
 import os
 import shlex
@@ -10,35 +10,46 @@ from typing import Any
 from cib_bench.cli.common import Exit, add_json, show, show_json, show_view, tell
 from cib_bench.formats import limits
 from cib_bench.formats.canonical import json_lines, sha256
+from cib_bench.formats.design import WORKSPACES
 from cib_bench.formats.errors import InputError
 from cib_bench.formats.text import decode_text, read_bytes
 from cib_bench.release.store import MANIFEST
-from cib_bench.report.view import Section, Table, Text, View
+from cib_bench.report.view import Block, Section, Table, Text, View
 from cib_bench.suites import SUITES
 from cib_bench.suites.hierarchy.generate import hidden
 from cib_bench.suites.single_turn import audit
 from cib_bench.suites.single_turn.suite import SingleTurnSuite, single_turn_suite
+from cib_bench.suites.skills.audit import SplitAudit, audit_splits
+from cib_bench.suites.skills.splits import hidden as hidden_skills
+
+SKILLS = "skills"
 
 _SHORTEST_SEED = 16
 
 
 def configure_hide(parser: ArgumentParser) -> None:
+    parser.add_argument("--suite", choices=("hierarchy", SKILLS), default="hierarchy", help="(default: hierarchy)")
     seed = f"a secret of {_SHORTEST_SEED} bytes or more, such as the output of `openssl rand -hex 32`"
     parser.add_argument("--seed-file", required=True, metavar="FILE", help=seed)
     parser.add_argument("--output", required=True, metavar="FILE", help="a new file, which only you can read")
 
 
 def run_hide(args: Namespace) -> Exit:
-    """Write a hidden split of the hierarchy suite from a private seed. Run and verify it with --design."""
+    """Write a hidden split from a private seed. Run and verify it with --design."""
     output = Path(args.output).expanduser()
     _refuse_release(output)
-    tasks = hidden(_secret(Path(args.seed_file).expanduser()))
+    secret = _secret(Path(args.seed_file).expanduser())
+    tasks, attachments = hidden_skills(secret) if args.suite == SKILLS else (hidden(secret), {})
     content = json_lines(tasks)
     _write_private(output, content)
+    for name, attachment in attachments.items():
+        if not (path := output.parent / WORKSPACES / name).exists():  # Its name is its digest, so it is the same.
+            _write_private(path, attachment)
+    kept = f"it, the folder `{WORKSPACES}` beside it" if attachments else "it"
     show(
         f"Wrote {len(tasks)} tasks to {output}, with SHA-256 {sha256(content)}.",
-        "The file holds the answers, so keep it and the seed private. Run it with:",
-        f"  cib run --design {shlex.quote(str(output))} --provider mock",
+        f"The file holds the answers, so keep {kept} and the seed private. Run it with:",
+        f"  cib run --design {shlex.quote(str(output))} {'--scripted logic' if attachments else '--provider mock'}",
     )
     return Exit.OK
 
@@ -77,8 +88,8 @@ def _write_private(path: Path, content: bytes) -> None:
 
 
 def configure_audit(parser: ArgumentParser) -> None:
-    suites = _audited_suites()
-    parser.add_argument("--suite", metavar="NAME", choices=suites, help=f"{' or '.join(suites)} (default: both)")
+    suites = [SKILLS, *_audited_suites()]
+    parser.add_argument("--suite", metavar="NAME", choices=suites, help=f"{', '.join(suites)} (default: all)")
     parser.add_argument(
         "--count",
         metavar="N",
@@ -92,7 +103,7 @@ def configure_audit(parser: ArgumentParser) -> None:
 
 
 def run_audit(args: Namespace) -> Exit:
-    """Score shortcuts on fresh tasks of the single-turn suites, and exit 1 if one does too well. No model is called."""
+    """Score shortcuts that need no understanding, and exit 1 if one does too well. No model is called."""
     default = audit.QUICK_TASKS if args.quick else audit.FULL_TASKS
     tasks = default if args.count is None else args.count
     if tasks < 1:
@@ -102,17 +113,18 @@ def run_audit(args: Namespace) -> Exit:
         raise InputError(f"with --quick and --count {tasks}, the allowance is so wide that no shortcut could fail")
     kinds = []
     suites = _audited_suites()
-    for name in [args.suite] if args.suite else suites:
+    for name in (name for name in suites if args.suite in (None, name)):
         suite, shortcuts = suites[name], audit.shortcuts_of(name)
         for each in audit.audit_kinds(name, suite, shortcuts, tasks, with_splits=not args.quick):
             kinds.append(each)
             if not args.quick:
                 tell(f"Audited {name} {each.kind}")
-    result = audit.judge(kinds, allowance)
+    result = audit.judge(kinds, allowance, audit_splits() if args.suite in (None, SKILLS) else [])
     if args.json:
         show_json(result)
     else:
-        show_view(View([_table(kinds), Section("", [Text(_verdict(result, tasks))])]))
+        generated = [_table(kinds), Section("", [Text(_verdict(result, tasks))])] if kinds else []
+        show_view(View([*generated, *_skills_blocks(result.skills)]))
     return Exit.OK if result.passed else Exit.MISSED
 
 
@@ -129,13 +141,31 @@ def _table(kinds: list[audit.KindAudit]) -> Table:
     return Table(["suite", "kind", "set", "tasks", "score", "best shortcut"], rows, right=(3, 4))
 
 
+def _skills_blocks(audits: list[SplitAudit]) -> list[Block]:
+    if not audits:
+        return []
+    rows = [
+        (SKILLS, each.split, f"{each.trials:,}", f"{score:.3f}", f"{each.limits[name]}", name)
+        for each in audits
+        for name, score in each.shortcuts.items()
+    ]
+    failed = [
+        f"Failed: {name} is above its limit on {SKILLS} {each.split}." for each in audits for name in each.leaks()
+    ]
+    table = Table(["suite", "split", "trials", "score", "limit", "shortcut"], rows, right=(2, 3, 4))
+    return [
+        Section("", [table]),
+        Section("", [Text(failed or [f"Passed: no shortcut on {SKILLS} is above its limit."])]),
+    ]
+
+
 def _verdict(result: audit.Audit, tasks: int) -> list[str]:
     bound = f"{result.limit}"
     if result.allowance:
         bound += (
             f" + {result.allowance:.3f} for sampling error ({audit.STANDARD_ERRORS} standard errors of a coin toss)"
         )
-    if result.passed:
+    if not audit.leaks(result.kinds, result.allowance):
         return [f"Passed: on {tasks:,} fresh tasks of each kind, no shortcut scores above {bound}."]
     return [
         f"Failed: {shortcut} scores {each.fresh.shortcuts[shortcut]:.3f} on {each.suite} {each.kind}, above {bound}."

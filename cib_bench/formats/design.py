@@ -3,7 +3,7 @@
 import binascii
 import hashlib
 import os
-from collections.abc import Callable, Collection, Generator, Mapping
+from collections.abc import Callable, Generator, Mapping
 from contextlib import closing
 from pathlib import Path
 from typing import Annotated, Literal, NamedTuple, Protocol, TypeVar, get_args
@@ -110,7 +110,7 @@ class Factors(Struct, frozen=True, gc=False, kw_only=True):
     """What a design row and its outcome have in common."""
 
     id: Annotated[Name, Meta(description="Opaque, and unique within the design.")]
-    suite: Literal["routing"]
+    suite: Literal["routing", "skills"]
     case_id: Annotated[str, Meta(description="The family or prompt. Its trials are one cluster in the statistics.")]
     variant: Annotated[Count, Meta(description="Which of the family's matched situations this is.")] = 0
     replicate: Count = 0
@@ -131,6 +131,7 @@ class Factors(Struct, frozen=True, gc=False, kw_only=True):
 class DesignRow(Factors, frozen=True, gc=False, kw_only=True, forbid_unknown_fields=True):
     """One frozen trial of the routing suite."""
 
+    suite: Literal["routing"]
     format: Literal["cib-design/1"]
     order: Annotated[Count, Meta(description="Trials start in this order.")]
     prompt: Annotated[str, Meta(pattern=r"\S", description="Sent to the agent exactly as written.")]
@@ -145,6 +146,15 @@ class DesignRow(Factors, frozen=True, gc=False, kw_only=True, forbid_unknown_fie
     @property
     def expect(self) -> Expectation:
         return self.oracle.expect
+
+
+class Traits(Struct, frozen=True, gc=False, kw_only=True, forbid_unknown_fields=True):
+    """What the score of the skills suite is broken down by. One that does not apply is null."""
+
+    library_size: Count
+    repository: str | None = None
+    style: Annotated[str | None, Meta(description="How the prompt is written.")] = None
+    cue: Annotated[str | None, Meta(description="Where the deciding fact is.")] = None
 
 
 class WatchRow(Factors, frozen=True, gc=False, kw_only=True, forbid_unknown_fields=True):
@@ -163,6 +173,10 @@ class WatchRow(Factors, frozen=True, gc=False, kw_only=True, forbid_unknown_fiel
     expected: Annotated[tuple[str, ...], Meta(description="The watches that must all fire.")]
     allowed: Annotated[tuple[str, ...], Meta(description="Those that may.")] = ()
     avoided: Annotated[tuple[str, ...] | None, Meta(description="Those that must not; null for all others.")] = None
+    traits: Traits | None = None
+    marker: Annotated[
+        str | None, Meta(description="Lets the row be kept out of training data. No agent is shown it.")
+    ] = None
 
     def __post_init__(self) -> None:
         if not self.expected and self.avoided == ():
@@ -207,6 +221,8 @@ class DesignFile(NamedTuple):
     def attachment(self, name: str) -> bytes:
         """A file that is named by its digest, which the design's own digest therefore covers."""
         if isinstance(self.attachments, Mapping):
+            if name not in self.attachments:
+                raise InputError(f"the design names {name}, which is not among its workspaces", str(self.path))
             return self.attachments[name]
         path = (self.attachments or self.path.parent / WORKSPACES) / name
         if not path.is_file():
@@ -219,14 +235,14 @@ class DesignFile(NamedTuple):
         """All rows of a design are of one version."""
         return WatchRow if "workspace" in self.first_fields() else DesignRow
 
-    def first_fields(self) -> Collection[str]:
-        """The keys of its first row, or none if that is no JSON object."""
+    def first_fields(self) -> Mapping[str, msgspec.Raw]:
+        """Its first row's keys with their values as JSON, or none if that is no JSON object."""
         with closing(self._lines()) as lines:
             _, line = next(lines, (0, b""))
         try:
-            return msgspec.json.decode(line, type=dict[str, msgspec.Raw]).keys()
+            return msgspec.json.decode(line, type=dict[str, msgspec.Raw])
         except (msgspec.DecodeError, UnicodeError, RecursionError):
-            return ()
+            return {}
 
     def held(self) -> "DesignFile":
         """The design as it is now, whatever then happens to its file, which may be a pipe."""

@@ -4,7 +4,7 @@ from typing import Annotated, Literal
 
 from msgspec import UNSET, Meta, UnsetType, defstruct
 
-from cib_bench.formats.design import Expectation, Factors
+from cib_bench.formats.design import Expectation, Factors, Traits
 from cib_bench.formats.evidence import Fault
 from cib_bench.formats.fields import Count, Hex256, Seconds
 from cib_bench.formats.tasks import TaskOutcome
@@ -13,6 +13,7 @@ Outcome = Literal["necessary_use", "avoided_unnecessary_use", "behavioral_failur
 Miss = Literal[
     "unnecessary_use", "not_opened", "not_used", "read_only", "claimed_only", "not_recovered", "stolen", "extra"
 ]
+Result = Literal["stolen", "extra", "missed", "right"]
 Reason = Literal[Miss, Fault, "not_delivered"]
 
 SUCCESSES: frozenset[Outcome] = frozenset({"necessary_use", "avoided_unnecessary_use"})
@@ -82,6 +83,14 @@ class WatchOutcome(OutcomeRow, frozen=True, gc=False, kw_only=True):
     fired: Annotated[tuple[str, ...], Meta(description="In the order of firing.")]
     unwanted: Annotated[tuple[str, ...], Meta(description="Those in `fired` that were to be avoided or that stole.")]
     glanced: Annotated[tuple[str, ...], Meta(description="Those that had lesser contact, and did not fire.")]
+    traits: Traits | None = None
+
+    @property
+    def result(self) -> Result:
+        """Of a trial that is judged."""
+        if self.reason is None:
+            return "right"
+        return "stolen" if self.reason == "stolen" else "extra" if self.unwanted else "missed"
 
 
 Provenance = Literal["maintainer_run", "self_reported", "scripted"]
@@ -101,6 +110,16 @@ class PublishedOutcome(OutcomeRow, frozen=True, gc=False, kw_only=True, forbid_u
     reasoning_effort: str | None
     scripted: Annotated[str | None, Meta(description="The policy that played the model; null for a real model.")]
     sandboxed: bool
+
+
+class PublishedWatchOutcome(PublishedOutcome, frozen=True, gc=False, kw_only=True):
+    """An outcome row of the skills suite in a release. `WatchOutcome` describes its own fields."""
+
+    expected: tuple[str, ...]
+    fired: tuple[str, ...]
+    unwanted: tuple[str, ...]
+    glanced: tuple[str, ...]
+    traits: Traits | None
 
 
 PublishedTaskOutcome = defstruct(

@@ -71,12 +71,25 @@ class Workspace(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
         bool, Meta(description="Whether the agent has its bundled skills, file tools and the project's settings.")
     ] = False
     hooks: bool = False
+    whole_listing: Annotated[
+        bool, Meta(description="Whether the agent is set to list every description whole, however many there are.")
+    ] = False
 
     def __post_init__(self) -> None:
         if len({watch.name for watch in self.watches}) < len(self.watches):
             raise ValueError("two watches have the same name")
         if not all(map(is_inside, filter(None, (self.cwd, *self.plugins)))):
             raise ValueError("`cwd` and `plugins` must stay inside the workspace")
+
+
+class PublishedWorkspace(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
+    """A workspace's two files, as one row of a release."""
+
+    format: Literal["cib-published-workspace/1"]
+    digest: Annotated[Hex256, Meta(description="The `workspace` of a design row: the SHA-256 of `record`.")]
+    record: Annotated[str, Meta(description="A `cib-workspace/1` record, as JSON.")]
+    archive: Annotated[str, Meta(description="The zip file that the record names, in base64.")]
+    marker: Annotated[str | None, Meta(description="As in a design row.")]
 
 
 def read_workspace(design: DesignFile, digest: str) -> Workspace:

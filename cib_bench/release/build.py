@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -11,11 +11,18 @@ from cib_bench.formats.canonical import json_document, json_lines, sha256
 from cib_bench.formats.design import DEFAULT_SUITE, DesignFile, DesignRow, WatchRow
 from cib_bench.formats.errors import InputError
 from cib_bench.formats.evidence import EvidenceRow
-from cib_bench.formats.outcome import OutcomeRow, Provenance, PublishedOutcome, PublishedTaskOutcome, WatchOutcome
+from cib_bench.formats.outcome import (
+    OutcomeRow,
+    Provenance,
+    PublishedOutcome,
+    PublishedTaskOutcome,
+    PublishedWatchOutcome,
+    WatchOutcome,
+)
 from cib_bench.formats.reader import clean_bytes
 from cib_bench.formats.schemas import json_schema
 from cib_bench.formats.tasks import Prediction
-from cib_bench.formats.workspace import Workspace
+from cib_bench.formats.workspace import PublishedWorkspace, Workspace
 from cib_bench.release.card import dataset_metadata, record_of, with_front_matter
 from cib_bench.release.results import RESULTS_PAGE, results_page
 from cib_bench.release.scan import scan_evidence, scan_outcomes
@@ -30,8 +37,10 @@ from cib_bench.release.store import (
     Release,
     installed_root,
     split_path,
+    workspaces_path,
 )
 from cib_bench.release.submissions import EVIDENCE, Submission, provenance_of, read_submission
+from cib_bench.release.workspaces import PublishedAttachments, workspace_lines
 from cib_bench.suites import SUITES, all_suites, get_suite, suite_kinds
 
 DIAMOND = "challenge_diamond"
@@ -87,6 +96,8 @@ def published_records() -> dict[str, type]:
         "prediction": Prediction,
         "published-task-outcome": PublishedTaskOutcome,
         "published-outcome": PublishedOutcome,
+        "published-watch-outcome": PublishedWatchOutcome,
+        "published-workspace": PublishedWorkspace,
     }
     return records | {suite.name: suite.record for suite in all_suites() if suite.record not in records.values()}
 
@@ -107,12 +118,12 @@ def _next_version(current: str, wanted: str | None) -> str:
 
 
 def _splits(base: Release, diamond: Path | None) -> Files:
-    files = {}
+    files: Files = {}
     for suite in all_suites():
         for name, generate in suite.splits().items():
             rows = generate()
             suite.validate(suite.qualified(name, " "), rows)
-            files[split_path(suite.name, name)] = json_lines(rows)
+            files |= _split_files(suite.name, name, json_lines(rows), suite.attachments(name))
     source = diamond or base.root / _DIAMOND_SOURCE
     if diamond or source.exists():
         content = clean_bytes(source)
@@ -121,6 +132,12 @@ def _splits(base: Release, diamond: Path | None) -> Files:
         # Not encoded afresh: the split keeps the file's digest, so evidence from `run --design FILE` counts for it.
         files[_DIAMOND_SOURCE] = files[split_path(suite.name, DIAMOND)] = content
     return files
+
+
+def _split_files(suite: str, split: str, content: bytes, attachments: Mapping[str, bytes] | Path) -> Files:
+    path = split_path(suite, split)
+    workspaces = workspace_lines(DesignFile(Path(path), content=content, attachments=attachments))
+    return {path: content, **({workspaces_path(suite, split): workspaces} if workspaces else {})}
 
 
 def _archive(base: Release, new: Files, *, may_replace: bool) -> Files:
@@ -138,7 +155,9 @@ def _archive(base: Release, new: Files, *, may_replace: bool) -> Files:
                 "(--force keeps the version, which is right only before the first release.)",
                 path,
             )
-        archive[split_path(suite, f"{split}@{digest[:12]}")] = base.read(path)
+        for place in (split_path, workspaces_path):
+            if place(suite, split) in base.manifest.files:
+                archive[place(suite, f"{split}@{digest[:12]}")] = base.read(place(suite, split))
     return archive
 
 
@@ -164,8 +183,14 @@ def _submissions(base: Release, changes: Changes, files: Files) -> tuple[list[Su
 
 def _designs(files: Files) -> dict[str, DesignFile]:
     """The new release's designs by digest. A current split wins a tie with an archived one."""
+
+    def design(suite: str, path: Path, content: bytes) -> DesignFile:
+        named = workspaces_path(suite, path.stem)
+        attachments = PublishedAttachments(named, lambda: files.get(named, b""))
+        return DesignFile(path, path.stem, content=content, suite=suite, attachments=attachments)
+
     return {
-        sha256(content): DesignFile(Path(path), Path(path).stem, content=content, suite=suite)
+        sha256(content): design(suite, Path(path), content)
         for folder in (ARCHIVE, "data")
         for suite in SUITES
         for path, content in files.items()

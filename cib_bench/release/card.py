@@ -11,7 +11,8 @@ from typing import Any
 from msgspec import inspect
 
 from cib_bench.formats.canonical import json_document
-from cib_bench.formats.design import DEFAULT_SUITE
+from cib_bench.formats.design import DEFAULT_SUITE, WORKSPACES
+from cib_bench.formats.workspace import PublishedWorkspace
 from cib_bench.release.store import OUTCOMES, config_files
 from cib_bench.skills.front_matter import split_page
 from cib_bench.suites import SUITES, all_suites, get_suite
@@ -27,7 +28,11 @@ _DTYPES: dict[type, str] = {
 def dataset_configs() -> dict[str, tuple[type, ...]]:
     """Each config with the records of its rows. The first is the default."""
     outcomes = tuple(dict.fromkeys(suite.published_outcome for suite in all_suites()))
-    return {**{suite.name: (suite.record,) for suite in all_suites()}, OUTCOMES: outcomes}
+    return {
+        **{suite.name: (suite.record,) for suite in all_suites()},
+        WORKSPACES: (PublishedWorkspace,),
+        OUTCOMES: outcomes,
+    }
 
 
 def record_of(path: str) -> type:

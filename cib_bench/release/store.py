@@ -7,11 +7,12 @@ from typing import Annotated, Literal, NamedTuple, Self
 from msgspec import Meta, Struct
 
 from cib_bench.formats.canonical import sha256
-from cib_bench.formats.design import DEFAULT_SUITE, DesignFile
+from cib_bench.formats.design import DEFAULT_SUITE, WORKSPACES, DesignFile
 from cib_bench.formats.errors import InputError
 from cib_bench.formats.fields import Count, Hex256, whole
 from cib_bench.formats.files import read_file
 from cib_bench.formats.reader import read_document
+from cib_bench.release.workspaces import PublishedAttachments
 from cib_bench.suites import get_suite
 
 VERSION_PATTERN = whole(r"(0|[1-9][0-9]*)\.(0|[1-9][0-9]*)\.(0|[1-9][0-9]*)")
@@ -21,7 +22,7 @@ ReleasePath = Annotated[str, Meta(pattern=whole(r"(\.?[A-Za-z0-9][A-Za-z0-9._@-]
 
 MANIFEST = "checksums.json"
 OUTCOMES = "outcomes"
-"""The dataset config of published results. Every other config is a suite."""
+"""The dataset config of published results. Every other config is a suite, or `WORKSPACES`."""
 
 SOURCES = "data/sources"
 ARCHIVE = "data/archive"
@@ -47,6 +48,10 @@ class Manifest(Struct, frozen=True, kw_only=True):
 def split_path(suite: str, split: str) -> str:
     """A split that was replaced is named `<split>@<the start of its digest>`, and lies in the archive."""
     return f"{ARCHIVE}/{suite}/{split}.jsonl" if "@" in split else f"data/{suite}/{split}.jsonl"
+
+
+def workspaces_path(suite: str, split: str) -> str:
+    return split_path(WORKSPACES, f"{suite}_{split}")
 
 
 def config_files(config: str, paths: list[str]) -> dict[str, list[str]]:
@@ -96,7 +101,17 @@ class Release(NamedTuple):
             raise InputError(f"unknown split {split!r}; the {suite} splits are {', '.join(self.splits(suite))}")
         replaced = [PurePosixPath(name).stem for name in files if name.startswith(f"{ARCHIVE}/{suite}/{split}@")]
         earlier = tuple(self.design(old, suite) for old in replaced)
-        return DesignFile(self.root / path, split, files[path].sha256, earlier, suite=suite)
+        named = workspaces_path(suite, split)
+        attachments = PublishedAttachments(named, lambda: self.read(named)) if named in files else None
+        return DesignFile(self.root / path, split, files[path].sha256, earlier, suite=suite, attachments=attachments)
+
+
+def with_release_workspaces(design: DesignFile) -> DesignFile:
+    """A split that is named by its file finds its workspaces where the release keeps them."""
+    file = design.path.parent.parent / WORKSPACES / f"{design.suite}_{design.path.name}"
+    if not file.is_file():
+        return design
+    return design._replace(attachments=PublishedAttachments(os.fspath(file), lambda: read_file(file)))
 
 
 def find_split(split: str, suite: str = DEFAULT_SUITE, release: str | os.PathLike[str] | None = None) -> DesignFile:

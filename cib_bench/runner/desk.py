@@ -40,6 +40,7 @@ def desk_of(adapter: Adapter | type[Adapter], trial: AgentTrial) -> Desk:
         everyday=workspace.everyday,
         plugins=tuple(f"{_PLUGINS_FOLDER}/{name}" for name in workspace.plugins if adapter.loads_plugins),
         hooks=workspace.hooks,
+        whole_listing=workspace.whole_listing,
         turns=len(trial.turns),
     )
 

@@ -105,7 +105,8 @@ def _to_the_end(trial: AgentTrial) -> AgentTrial:
 def _with_only(template: AgentTrial, file: File) -> DesignRow:
     row = row_of(template)
     return DesignRow(
-        **{name: getattr(row, name) for name in (*Factors.__struct_fields__, "order", "writable")},
+        **{name: getattr(row, name) for name in (*Factors.__struct_fields__, "order", "writable") if name != "suite"},
+        suite="routing",
         format="cib-design/1",
         prompt=_PROMPT,
         files=(file,),

@@ -2,9 +2,11 @@
 
 from abc import ABC, abstractmethod
 from collections import Counter
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import AbstractContextManager
 from typing import Any, ClassVar, Generic, Literal, NamedTuple, Protocol, TypeVar
+
+from msgspec import Raw
 
 from cib_bench.formats.design import DesignFile
 from cib_bench.formats.errors import InputError
@@ -93,8 +95,8 @@ class Suite(ABC, Generic[Row, AnyReport]):
     """The fields of `describe` that its rows can be listed by."""
 
     @abstractmethod
-    def recognizes(self, fields: Collection[str]) -> bool:
-        """Whether a design whose first row has these keys is of this suite."""
+    def recognizes(self, fields: Mapping[str, Raw]) -> bool:
+        """Whether a design whose first row has these fields is of this suite."""
 
     @abstractmethod
     def splits(self) -> Mapping[str, Callable[[], list[Row]]]:
@@ -131,6 +133,10 @@ class Suite(ABC, Generic[Row, AnyReport]):
     @abstractmethod
     def row_view(self, row: Row, splits: Sequence[str]) -> View:
         """One row in full, with its oracle."""
+
+    def attachments(self, split: str) -> Mapping[str, bytes]:
+        """The files that the rows of a generated split name by digest."""
+        return {}
 
     def record_in(self, design: DesignFile) -> type[Any]:
         """The record of this design's rows, for a suite that has had several."""

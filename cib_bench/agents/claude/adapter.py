@@ -21,6 +21,7 @@ from cib_bench.formats.errors import InputError
 from cib_bench.system.folders import TrialFolder, link_pythons
 from cib_bench.system.process import Launch
 
+_LISTING_CHARS = 40_000
 _ANTHROPIC_URL = "https://api.anthropic.com"
 
 
@@ -105,6 +106,8 @@ class ClaudeCode:
         env.update(endpoint.variables)
         if not desk.everyday:
             env[BUNDLED_SKILLS_OFF] = "1"
+        if desk.whole_listing:
+            env["SLASH_COMMAND_TOOL_CHAR_BUDGET"] = str(_LISTING_CHARS)
         launch = self._install.launch(folder, *trial_arguments(folder, settings, desk, settings_file, plugins), **env)
         return replace(launch, cwd=folder.workspace / desk.cwd, env=_with_stand_ins_for_commands(launch.env, folder))
 

@@ -12,6 +12,7 @@ from cib_bench.system.folders import TrialFolder, python_home
 
 KEY_VARIABLE = "CIB_MODEL_API_KEY"
 _OPENAI_URL = "https://api.openai.com/v1"
+_LISTING_TOKENS = 10_000
 
 # What `:minimal` lets commands read, on Linux.
 SYSTEM_FOLDERS = ("/bin", "/etc", "/lib", "/lib64", "/nix/store", "/run/current-system", "/sbin", "/usr")
@@ -54,6 +55,8 @@ def trial_config(
     }
     if settings.reasoning_effort:
         config["model_reasoning_effort"] = settings.reasoning_effort
+    if desk.whole_listing:
+        config["skills"]["max_context_tokens"] = _LISTING_TOKENS
     _add_project_settings(config, folder, desk)
     if not _has_instructions(folder, desk, config.get("project_doc_fallback_filenames", [])):
         config["project_doc_max_bytes"] = 0  # Looking for the file costs a sandboxed helper process.

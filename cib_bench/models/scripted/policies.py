@@ -8,7 +8,7 @@ from collections.abc import Callable, Generator, Iterable
 from pathlib import PurePosixPath
 
 from cib_bench.models.conversation import Action, Answer, Conversation, ListedSkill, Policy, Shell
-from cib_bench.models.scripted import reading
+from cib_bench.models.scripted import lookup, reading
 from cib_bench.models.scripted.logic import evaluate
 
 _WORD = re.compile(r"[^\W_]+")
@@ -98,6 +98,9 @@ def _commands(conversation: Conversation, judge: _Judge) -> _Commands:
         else fit(reading.read_description(skill.description))
         for skill in conversation.skills
     }
+    if judge is _by_logic:
+        verdicts = yield from lookup.applies(conversation)
+        fits |= {skill: _CERTAIN if verdict else 0 for skill, verdict in verdicts.items() if fits[skill] < _CERTAIN}
     for skill in _chosen(fits):
         if skill in unopened:
             page = yield Shell(f"cat {shlex.quote(skill.path)}", skill=skill.name)

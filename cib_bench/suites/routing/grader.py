@@ -125,6 +125,7 @@ def _watch_pattern(row: WatchRow, score: Score) -> OutcomeRow:
         fired=firing.fired,
         unwanted=firing.unwanted,
         glanced=firing.glanced,
+        traits=row.traits,
     )
 
 

@@ -1,33 +1,33 @@
 """The routing suite, as the pipeline sees it."""
 
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 
-from cib_bench.formats.design import DesignFile, DesignRow, Factors, File, Part, RoutingRow, WatchRow
-from cib_bench.formats.evidence import Observation
-from cib_bench.formats.outcome import COMPLETED, PublishedOutcome, Reason
+from msgspec import Raw
+
+from cib_bench.formats.design import DesignRow, Factors, File, Part
+from cib_bench.formats.outcome import PublishedOutcome
 from cib_bench.formats.report import Estimate
-from cib_bench.protocol.score import score_trial
-from cib_bench.protocol.tokens import Tokens, check_runnable
-from cib_bench.protocol.trials import AgentTrial, Workspaces
 from cib_bench.report.parts import field_lines, quoted
 from cib_bench.report.view import Items, Section, View
-from cib_bench.suites.interface import Assignment, Description, Suite
-from cib_bench.suites.routing.grader import ScoredTrials, TrialGrader
+from cib_bench.suites.interface import Description
+from cib_bench.suites.routing.agent_suite import AgentSuite
+from cib_bench.suites.routing.grader import ScoredTrials
 from cib_bench.suites.routing.report import Report, summarize
 from cib_bench.suites.routing.view import report_view
 
 
-class Routing(Suite[DesignRow, Report]):
+class Routing(AgentSuite[DesignRow, Report]):
     name = "routing"
-    kind = "agent"
     origin = "Generated from families of conditions. Controlled ones are computed, realistic ones model-labelled."
     record = DesignRow
     report_record = Report
     published_outcome = PublishedOutcome
     filters = ("placement", "arm", "case_id")
 
-    def recognizes(self, fields: Collection[str]) -> bool:
-        return "placement" in fields and ("oracle" in fields or "workspace" in fields)
+    def recognizes(self, fields: Mapping[str, Raw]) -> bool:
+        if "workspace" in fields:
+            return "placement" in fields and fields.get("suite") != Raw(b'"skills"')
+        return "placement" in fields and "oracle" in fields
 
     def splits(self) -> Mapping[str, Callable[[], list[DesignRow]]]:
         from cib_bench.suites.routing.splits import SPLITS
@@ -38,26 +38,6 @@ class Routing(Suite[DesignRow, Report]):
         from cib_bench.suites.routing.splits import validate_split
 
         validate_split(name, rows, crossed=generated)
-
-    def assignment(self, row: DesignRow, order: int, file: str) -> DesignRow:
-        check_runnable(row, file)
-        return row
-
-    def record_in(self, design: DesignFile) -> type[RoutingRow]:
-        return design.routing_record()
-
-    def assignments(self, design: DesignFile) -> tuple[list[Assignment], str]:
-        if design.routing_record() is DesignRow:
-            return super().assignments(design)
-        rows, digest = design.load_as(WatchRow)
-        return [*map(Workspaces(design, archives=True).trial, rows)], digest
-
-    def fault(self, trial: AgentTrial, tokens: Tokens, seen: Observation) -> Reason | None:
-        found = score_trial(trial, tokens, seen)
-        return None if found.outcome in COMPLETED else found.reason
-
-    def grader(self, design: DesignFile) -> TrialGrader:
-        return TrialGrader(design)
 
     def summarize(self, scored: ScoredTrials) -> Report:
         return summarize(scored)

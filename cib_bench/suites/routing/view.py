@@ -72,11 +72,11 @@ def report_view(report: Report, result: Sequence[Block] | None = None) -> View:
     return View(
         blocks=[
             *(result or _result(report)),
-            _failures(report, Medium.MARKDOWN),
+            failures_section(report, Medium.MARKDOWN),
             *_breakdowns(report),
-            _failures(report, Medium.HTML),
+            failures_section(report, Medium.HTML),
             *_differences(report),
-            parts.what_was_run(_run_facts(report)),
+            parts.what_was_run(run_facts(report)),
         ],
         notices=notices(report),
         title=f"{run.model}{'' if run.scripted is None else ' (scripted)'} · cib-bench report",
@@ -152,7 +152,7 @@ def _result(report: Report) -> list[Block]:
     note = f"The intervals rest on {plural(cases, 'case')}, and allow for similar cases that were not tried."
     media = Medium.ALL if report.counts.completed else Medium.CONSOLE
     return [
-        Headline(_headline(report), _uncounted(report), introduction=_INTRODUCTION),
+        Headline(_headline(report), uncounted(report), introduction=_INTRODUCTION),
         Figures(figures, interval_name(report.confidence), beside="completed", media=media),
         Text([note], "aside", media=media & Medium.PAGES),
         parts.harness_failure_lines(report.failures, report.counts.assigned),
@@ -189,7 +189,7 @@ def _headline(report: Report) -> str:
     return f"{used}, and left it alone in {fraction(avoid)} that did not."
 
 
-def _uncounted(report: Report) -> list[str]:
+def uncounted(report: Report) -> list[str]:
     """Sentences on the trials that the headline leaves out."""
     sentences = []
     if (failed := report.integrity.harness_failures) and report.counts.completed:
@@ -199,7 +199,7 @@ def _uncounted(report: Report) -> list[str]:
     return sentences
 
 
-def _failures(report: Report, media: Medium) -> Section:
+def failures_section(report: Report, media: Medium) -> Section:
     if not report.failures:
         return Section("Failures", [Text(["No trial failed."])], media=media)
     groups, longest = [], max(failure.count for failure in report.failures)
@@ -300,7 +300,7 @@ def _differences(report: Report) -> Iterator[Section]:
     yield Section(DIFFERENCES, [summary, shown], media=Medium.PAGES)
 
 
-def _run_facts(report: Report) -> dict[str, str | None]:
+def run_facts(report: Report) -> dict[str, str | None]:
     run, counts, usage = report.run, report.counts, report.tokens
     trials = [f"{counts.assigned:,} assigned", f"{counts.completed:,} completed"]
     rarer = {"skipped": counts.skipped, "repeated": counts.repeated, "model-labelled": counts.model_labelled}

@@ -8,6 +8,7 @@ from typing import Annotated, Any, Literal, Protocol, TypeVar, cast
 from msgspec import Meta, Struct
 
 from cib_bench.suites.single_turn.suite import Reply, SingleTurnSuite
+from cib_bench.suites.skills.audit import SplitAudit
 
 Task = TypeVar("Task")
 
@@ -54,6 +55,7 @@ class Audit(Struct, frozen=True, kw_only=True):
     allowance: Annotated[float, Meta(description="Added to the limit, for the sampling error of a quick audit.")]
     passed: bool
     kinds: list[KindAudit]
+    skills: Annotated[list[SplitAudit], Meta(description="The skills suite, whose released splits are judged.")] = []
 
 
 def shortcuts_of(name: str) -> Shortcuts[Any]:
@@ -84,8 +86,9 @@ def audit_kinds(
         )
 
 
-def judge(kinds: list[KindAudit], allowance: float) -> Audit:
-    return Audit(limit=LIMIT, allowance=allowance, passed=not leaks(kinds, allowance), kinds=kinds)
+def judge(kinds: list[KindAudit], allowance: float, skills: Sequence[SplitAudit] = ()) -> Audit:
+    passed = not leaks(kinds, allowance) and not any(each.leaks() for each in skills)
+    return Audit(limit=LIMIT, allowance=allowance, passed=passed, kinds=kinds, skills=list(skills))
 
 
 def leaks(kinds: Sequence[KindAudit], allowance: float) -> list[tuple[KindAudit, str]]:

@@ -440,9 +440,6 @@ prompts:
   - style: plain
     use: [schema-migration]
     prompt: Payments need somewhere to keep an optional statement descriptor, 22 characters at most. Just the database side for now.
-  - style: terse
-    use: []
-    prompt: which webhook event types do we send today?
   - style: pasted
     use: [handle-provider-callback]
     prompt: |

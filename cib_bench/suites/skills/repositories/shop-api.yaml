@@ -556,9 +556,6 @@ prompts:
   - style: plain
     use: []
     prompt: Rename the local variable qs in get_queryset to own_orders. Nothing else.
-  - style: terse
-    use: [payment-webhooks]
-    prompt: mark orders disputed when Paylark reports a chargeback
   - style: other-language
     use: [squash-migrations]
     prompt: orders アプリのマイグレーションが200個を超えました。テーブル構造は変えずに、ひとつにまとめてください。

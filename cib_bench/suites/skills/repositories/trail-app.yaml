@@ -532,15 +532,6 @@ prompts:
   - style: typos
     use: [room-query-tuning]
     prompt: importing a 40k point gpx takes 2 minuts, parsing is instant its all spent in dao.insert one row at a tiem
-  - style: pasted
-    use: [room-query-tuning]
-    prompt: |
-      sqlite> EXPLAIN QUERY PLAN SELECT * FROM points WHERE hikeId = 412 ORDER BY time;
-      |--SCAN points
-      `--USE TEMP B-TREE FOR ORDER BY
-      Run Time: real 3.871
-
-      that can't be good
   - style: plain
     use: [reduce-battery-drain]
     prompt: A full charge lasts about four hours with us tracking in a pocket. A day hike is eight. Close that gap.

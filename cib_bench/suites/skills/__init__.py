@@ -1,0 +1,1 @@
+"""The skills suite: does an agent open the right skills of a library, and no others?"""

@@ -1,0 +1,109 @@
+"""`report.json` of the skills suite: that of routing, with the share of trials that are right and its breakdowns."""
+
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import Literal, cast
+
+from msgspec import Struct
+from msgspec.structs import asdict
+
+from cib_bench.formats.design import Traits
+from cib_bench.formats.outcome import COMPLETED, SUCCESSES, WatchOutcome
+from cib_bench.formats.report import Rate
+from cib_bench.report.wording import natural
+from cib_bench.stats.rates import Sample, rate
+from cib_bench.suites.routing.grader import ScoredTrials
+from cib_bench.suites.routing.report import Report
+from cib_bench.suites.routing.report import summarize as summarize_routing
+
+Factor = Literal["skills_needed", "cue", "library_size", "arm", "style", "repository"]
+
+_MOST_THEFTS = 10
+
+
+class Share(Struct, frozen=True, kw_only=True):
+    """The share of trials that are right."""
+
+    assigned: Rate
+    """The benchmark score, in which a harness failure scores zero."""
+    completed: Rate
+
+
+class LevelShare(Share, frozen=True):
+    factor: Factor
+    level: str
+
+
+class Theft(Struct, frozen=True, kw_only=True):
+    expected: str
+    fired: str
+    trials: int
+
+
+class SkillsReport(Report, frozen=True, kw_only=True):
+    """The scores of one verified run of the skills suite. docs/skills-suite.md describes its own keys."""
+
+    right: Share
+    missed: int
+    stolen: int
+    extra: int
+    """With the trials in which a skill fired though none was called for."""
+    breakdowns: list[LevelShare]
+    thefts: list[Theft]
+    """The most frequent."""
+
+    @property
+    def suite(self) -> str:
+        return "skills"
+
+
+def summarize(scored: ScoredTrials) -> SkillsReport:
+    report = summarize_routing(scored)
+    rows = [row for row in cast(list[WatchOutcome], scored.rows) if row.outcome != "skipped"]
+    wrong = Counter(row.result for row in rows if row.outcome == "behavioral_failure")
+    return SkillsReport(
+        **asdict(report),
+        right=_share(rows, report.confidence),
+        missed=wrong["missed"],
+        stolen=wrong["stolen"],
+        extra=wrong["extra"],
+        breakdowns=list(_breakdowns(rows, report.confidence)),
+        thefts=_thefts(rows),
+    )
+
+
+def _share(rows: Sequence[WatchOutcome], confidence: float) -> Share:
+    def of(counted: Iterable[WatchOutcome]) -> Rate:
+        return rate(Sample(Counter(row.case_id for row in counted), successes), confidence)
+
+    successes = Counter(row.case_id for row in rows if row.outcome in SUCCESSES)
+    return Share(assigned=of(rows), completed=of(row for row in rows if row.outcome in COMPLETED))
+
+
+def _breakdowns(rows: Sequence[WatchOutcome], confidence: float) -> Iterator[LevelShare]:
+    """A factor with one level would only repeat the score."""
+
+    def trait(name: str) -> Callable[[WatchOutcome], object]:
+        return lambda row: getattr(row.traits or Traits(library_size=0), name)
+
+    factors: dict[Factor, Callable[[WatchOutcome], object]] = {
+        "skills_needed": lambda row: len(row.expected),
+        "cue": trait("cue"),
+        "library_size": trait("library_size"),
+        "arm": lambda row: row.arm,
+        "style": trait("style"),
+        "repository": trait("repository"),
+    }
+    for factor, level_of in factors.items():
+        groups: defaultdict[str, list[WatchOutcome]] = defaultdict(list)
+        for row in (row for row in rows if level_of(row) is not None):
+            groups[str(level_of(row))].append(row)
+        for level in sorted(groups, key=natural) if len(groups) > 1 else ():
+            yield LevelShare(factor, level, **asdict(_share(groups[level], confidence)))
+
+
+def _thefts(rows: Sequence[WatchOutcome]) -> list[Theft]:
+    stolen = (row for row in rows if row.reason == "stolen")
+    pairs = Counter((victim, row.unwanted[0]) for row in stolen for victim in row.expected if victim not in row.fired)
+    worst = sorted(pairs, key=lambda pair: (-pairs[pair], pair))[:_MOST_THEFTS]
+    return [Theft(expected=victim, fired=thief, trials=pairs[victim, thief]) for victim, thief in worst]
