@@ -96,7 +96,7 @@ def test_the_protocols_code_derives_the_tokens():
     assert tuple(names[name] for name in tokens._fields) == tokens
 
     names |= {"trial_seed": tokens.seed, "watch_name": "pdf"}
-    exec(blocks(ROOT / "docs/watches.md", "python")[0], names)
+    exec(blocks(ROOT / "docs/protocol.md", "python")[1], names)
     own = watch_tokens(tokens, "pdf")
     assert all(names[name] == getattr(own, name) for name in ("seed", "nonce", "witness", "mark"))
 
@@ -155,7 +155,7 @@ def test_the_readmes_python_runs_as_it_is_written_in_a_clone():
 # The README's code and the protocol's have tests of their own.
 @pytest.mark.parametrize(
     "page",
-    [page for page in PAGES[1:] if blocks(page, "python") and page.name not in ("protocol.md", "watches.md")],
+    [page for page in PAGES[1:] if blocks(page, "python") and page.name != "protocol.md"],
     ids=lambda page: page.name,
 )
 def test_a_pages_python_runs(page, finished_run, options):
