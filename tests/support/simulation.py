@@ -2,8 +2,10 @@
 
 import random
 from collections import Counter
+from functools import cache
 
 from cib_bench.stats.rates import Sample, effect, mean_of_both, rate
+from cib_bench.suites.skills.splits import published
 
 RATES = (0.5, 0.8, 0.9, 0.95, 0.99)
 SHAPES = {
@@ -43,12 +45,27 @@ def both_rates(rng, sizes, truth, correlation):
 
 
 def two_arms(rng, sizes, treatment, reference, correlation, alike=False):
+    return effect([two_samples(rng, sizes, treatment, reference, correlation, alike)])
+
+
+def compared_on_skills(rng, split, better, worse, correlation, alike):
+    """The difference that `cib compare` gives as `right`, and each agent's own score."""
+    samples = two_samples(rng, cluster_sizes(split), better, worse, correlation, alike)
+    return effect([samples]), *(rate(each, 0.95) for each in samples)
+
+
+@cache
+def cluster_sizes(split):
+    return list(Counter(row.case_id for row in published(split).rows).values())
+
+
+def two_samples(rng, sizes, treatment, reference, correlation, alike):
     """If `alike`, a family is hard in both arms: the treatment fails a fixed part as often as the reference."""
     chances = [[case_rate(rng, arm, correlation) for _ in sizes] for arm in (treatment, reference)]
     if alike:
         part = (1 - treatment) / (1 - reference)
         chances[0] = [1 - part * (1 - chance) for chance in chances[1]]
-    return effect([tuple(sample(rng, sizes, arm) for arm in chances)])
+    return tuple(sample(rng, sizes, arm) for arm in chances)
 
 
 def found(draw, runs):

@@ -1,9 +1,8 @@
 """How well the splits can be answered with no understanding: by opening nothing or everything, or by shared words."""
 
 import math
-import re
-from collections import Counter, defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Sequence
 from itertools import accumulate
 
 import msgspec
@@ -11,6 +10,7 @@ from msgspec import Struct
 
 from cib_bench.formats.design import WatchRow
 from cib_bench.formats.workspace import Workspace
+from cib_bench.skills.words import Bm25
 from cib_bench.suites.skills.freezing import Split
 from cib_bench.suites.skills.splits import published
 
@@ -18,9 +18,6 @@ LIMITS = {
     "core": {"nothing": 0.35, "everything": 0.35, "bm25": 0.65},
     "challenge": {"nothing": 0.35, "everything": 0.35, "bm25": 0.55},
 }
-
-_WORD = re.compile(r"[^\W_]+")
-_K1, _B = 1.2, 0.75
 
 
 class SplitAudit(Struct, frozen=True, kw_only=True):
@@ -33,25 +30,6 @@ class SplitAudit(Struct, frozen=True, kw_only=True):
 
     def leaks(self) -> list[str]:
         return [name for name, score in self.shortcuts.items() if score > self.limits[name]]
-
-
-class Bm25:
-    """Okapi BM25 (Robertson and Zaragoza 2009), with the usual constants and an IDF that is never negative."""
-
-    def __init__(self, documents: Mapping[str, str]) -> None:
-        self._counts = {name: Counter(_words(text)) for name, text in documents.items()}
-        self._mean_length = sum(counts.total() for counts in self._counts.values()) / len(documents)
-        holding = Counter(word for counts in self._counts.values() for word in counts)
-        self._idf = {word: math.log(1 + (len(documents) - n + 0.5) / (n + 0.5)) for word, n in holding.items()}
-
-    def ranking(self, query: str) -> list[tuple[float, str]]:
-        """Each document's score and name, the best first."""
-        words = sorted(set(_words(query)))
-        return sorted(((self._score(words, counts), name) for name, counts in self._counts.items()), reverse=True)
-
-    def _score(self, words: Sequence[str], counts: Counter[str]) -> float:
-        damping = _K1 * (1 - _B + _B * counts.total() / self._mean_length)
-        return sum(self._idf[w] * counts[w] * (_K1 + 1) / (counts[w] + damping) for w in words if w in counts)
 
 
 def audit_splits() -> list[SplitAudit]:
@@ -87,8 +65,3 @@ def _at_best_threshold(ranked: Sequence[tuple[WatchRow, Sequence[tuple[float, st
             changes[ranking[count][0] if count < len(ranking) else -math.inf] += 1
             changes[ranking[count - 1][0] if count else math.inf] -= 1
     return max(accumulate(changes[threshold] for threshold in sorted(changes)), default=0)
-
-
-def _words(text: str) -> Iterator[str]:
-    """A plural counts as its singular."""
-    return (word.removesuffix("s") for word in _WORD.findall(text.casefold()))

@@ -1,0 +1,119 @@
+"""What the published splits of the skills suite hold, and what they can tell apart."""
+
+import json
+import random
+import re
+from collections import Counter, defaultdict
+from io import BytesIO
+from pathlib import Path
+from zipfile import ZipFile
+
+import pytest
+
+from cib_bench import InputError, load_split, run
+from cib_bench.cli import main
+from cib_bench.formats.design import WatchRow
+from cib_bench.protocol.trials import Workspaces
+from cib_bench.release.store import find_split
+from cib_bench.suites.skills.audit import audit_splits, shortcuts
+from cib_bench.suites.skills.core import repositories
+from cib_bench.suites.skills.freezing import MARKER, Question, SkillText, freeze_library, freeze_split
+from cib_bench.suites.skills.splits import hidden, published
+from tests.support.simulation import compared_on_skills
+
+
+def trials(split):
+    design = find_split(split, "skills")
+    return list(map(Workspaces(design, archives=True).trial, design.load_as(WatchRow)[0]))
+
+
+def project_files(trial):
+    with ZipFile(BytesIO(trial.archive)) as archive:
+        return "\n".join(archive.read(name).decode() for name in archive.namelist())
+
+
+def test_core_has_many_different_prompts_of_every_kind():
+    rows = [trial.row for trial in trials("core")]
+    needed = Counter(len(row.expected) for row in rows)
+    assert len({row.prompt for row in rows}) == len({row.case_id for row in rows}) == len(rows) >= 600
+    assert 0.27 < needed[0] / len(rows) < 0.33
+    assert needed[2] >= 50
+    assert {row.label_source for row in rows} == {"model_labelled"}
+    assert len({(row.traits.style, bool(row.expected)) for row in rows}) == 12
+    assert len(trials("smoke")) == 12
+
+
+@pytest.mark.parametrize("name", repositories())
+def test_a_repository_tests_each_skill_and_gives_none_away(name):
+    repository = repositories()[name]
+    names = {skill.name for skill in repository.skills}
+    assert {skill for each in repository.prompts for skill in each.use} == names
+    assert len(names) >= 8
+    texts = [*repository.files.values(), *(each.prompt for each in repository.prompts)]
+    assert [name for name in names for text in texts if name in text] == []
+
+
+@pytest.mark.parametrize("split", ["core", "challenge"])
+def test_no_skill_allows_another_and_no_agent_is_shown_the_marker(split):
+    found = trials(split)
+    assert {trial.row.marker for trial in found} == {MARKER}
+    assert not any(MARKER[-36:] in turn for trial in found for turn in trial.turns)
+    for trial in {trial.row.workspace: trial for trial in found}.values():
+        assert MARKER[-36:] not in project_files(trial) + repr(trial.workspace)
+        assert [watch.name for watch in trial.workspace.watches if watch.calls] == []
+        assert len(trial.workspace.watches) == trial.row.traits.library_size
+
+
+def test_the_two_sides_of_a_pair_have_the_same_words_and_different_labels():
+    pairs, cells = defaultdict(list), Counter()
+    for trial in trials("challenge"):
+        pairs[trial.row.case_id].append(trial)
+        cells[trial.row.traits.cue, trial.row.traits.library_size, trial.row.arm] += 1
+    assert (len(cells), set(cells.values())) == (4 * 3 * 3, {24})
+    for first, second in pairs.values():
+        words = [Counter(re.findall(r"\w+", f"{' '.join(t.turns)} {project_files(t)}")) for t in (first, second)]
+        assert words[0] == words[1]
+        assert first.row.expected != second.row.expected
+        assert first.workspace.watches == second.workspace.watches
+        assert (first.row.prompt == second.row.prompt) == (first.row.traits.cue != "prompt")
+
+
+def test_no_shortcut_reaches_its_limit():
+    assert [(audit.split, audit.leaks()) for audit in audit_splits()] == [("core", []), ("challenge", [])]
+
+
+def test_the_audit_finds_a_split_that_words_alone_solve():
+    skills = [SkillText(name, f"All about {name}.", "Go.\n") for name in ("pears", "plums")]
+    library, traits = freeze_library({}, skills, git=False), published("core").rows[0].traits
+    asked = {"pears": ("pears",), "plums": ("plums",), "pears plums": ("pears", "plums"), "figs": ()}
+    split = freeze_split("s", (Question(text, (text,), use, library, traits) for text, use in asked.items()))
+    assert shortcuts(split) == {"nothing": 0.25, "everything": 0.25, "bm25": 1}
+
+
+@pytest.mark.parametrize("split", ["core", "challenge"])
+def test_a_comparison_tells_95_from_90(split):
+    rng = random.Random(1)
+    assert sum(compared_on_skills(rng, split, 0.95, 0.9, 0.5, False)[0].low > 0 for _ in range(100)) >= 80
+
+
+def test_a_hidden_split_is_its_seeds_own_and_keeps_its_workspaces_private(capsys):
+    Path("seed").write_text("a secret of more than sixteen bytes", encoding="utf-8")
+    assert main(["hide", "--suite", "skills", "--seed-file", "seed", "--output", "private/split.jsonl"]) == 0
+    rows = [json.loads(line) for line in Path("private/split.jsonl").read_bytes().splitlines()]
+    assert len(rows) == 864
+    assert {row["workspace"] for row in rows}.isdisjoint(row.workspace for row in published("challenge").rows)
+    assert {path.stat().st_mode & 0o077 for path in Path("private/workspaces").iterdir()} == {0}
+    assert all(Path("private/workspaces", f"{row['workspace']}.json").is_file() for row in rows)
+    assert hidden("one") == hidden("one")
+
+
+def test_a_split_and_its_workspaces_load_as_datasets():
+    rows, workspaces = load_split("smoke", "skills"), load_split("skills_smoke", "workspaces")
+    assert set(rows["workspace"]) == set(workspaces["digest"])
+    assert set(workspaces["marker"]) == {MARKER}
+
+
+def test_a_design_without_its_workspaces_says_so():
+    Path("smoke.jsonl").write_bytes(find_split("smoke", "skills").path.read_bytes())
+    with pytest.raises(InputError, match="keep the folder `workspaces` beside it"):
+        run(design="smoke.jsonl", scripted="never")
