@@ -34,7 +34,8 @@ class RunResult(NamedTuple):
 class CheckOutcome(NamedTuple):
     folder: Path
     decision: Decision
-    report: Report
+    report: Report | None
+    """None if `changed_since` left nothing to run."""
     warnings: list[str]
 
     @property
@@ -100,26 +101,31 @@ def run(
     return RunResult(started.folder.path, cast("Report | TaskReport | None", started.conclude(progress).report))
 
 
-def check(config: str | os.PathLike[str] = "cib.yaml", **options: Any) -> CheckOutcome:
+def check(
+    config: str | os.PathLike[str] = "cib.yaml",
+    *,
+    baseline: OptionalPath = None,
+    changed_since: str | None = None,
+    **options: Any,
+) -> CheckOutcome:
     """Check a config, or a folder of skills. `options` are the flags of `cib check`, such as `scripted="keyword"`.
 
     A missed threshold is a result. Whatever keeps the check from running raises `InputError` or `SetupError`.
     """
     from cib_bench.check.run import run_check
-    from cib_bench.runner.options import Progress
+    from cib_bench.runner.options import Progress, optional_path
 
     class Warned(Progress):
         def warn(self, message: str) -> None:
             warnings.append(message)
 
     warnings: list[str] = []
-    concluded = run_check(Path(config), options, Warned())
+    concluded = run_check(Path(config), options, Warned(), optional_path(baseline), changed_since)
     if concluded.error:
         raise concluded.error
-    report = cast(Report, concluded.report)
+    report = cast(Report | None, concluded.report)
     assert concluded.folder is not None
-    assert report.decision is not None
-    return CheckOutcome(concluded.folder, report.decision, report, warnings)
+    return CheckOutcome(concluded.folder, cast(Decision, concluded.summary), report, warnings)
 
 
 def scan(*paths: str | os.PathLike[str], backends: Sequence[str] = (), **options: Any) -> "Scan":

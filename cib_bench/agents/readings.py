@@ -26,6 +26,8 @@ _LEADING_REASONING = re.compile(r"\A\s*<think>.*?</think>\s*", re.DOTALL)
 def _to_version_2(stored: Observation, today: Observation) -> Observation:
     if stored.began is UNSET:
         stored = replace(stored, began=today.began)
+    if today.usage and stored.usage == replace(today.usage, cache_write_tokens=UNSET):
+        stored = replace(stored, usage=today.usage)
     if stored.steps == tuple(replace(step, skill=UNSET) for step in today.steps):
         stored = replace(stored, steps=today.steps)
     if not _is_corrected_ending(stored, today) and not _was_a_false_finish(stored, today):

@@ -1,7 +1,8 @@
 """Freezes a config into a design and a gate."""
 
 from collections import Counter
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
+from pathlib import Path
 from typing import Any, NamedTuple
 
 from msgspec.structs import replace
@@ -50,14 +51,16 @@ def check_gate(loaded: LoadedConfig) -> Gate:
     )
 
 
-def check_design(loaded: LoadedConfig, warn: Callable[[str], None], *, need_cases: bool = True) -> CheckDesign:
-    """Each prompt is a case of its own, so its repetitions are one cluster."""
+def check_design(
+    loaded: LoadedConfig, warn: Callable[[str], None], *, need_cases: bool = True, replaced: Mapping[Path, bytes] = {}
+) -> CheckDesign:
+    """Each prompt is a case of its own, so its repetitions are one cluster. `replaced` is as for `Copier`."""
     config = loaded.config
     for warning in loaded.warnings:
         warn(str(warning))
     gate, name = check_gate(loaded), str(loaded.path)
     if config.instruction.condition is None:
-        design = _own_design(loaded, gate, own_files(loaded, warn, need_cases=need_cases))
+        design = _own_design(loaded, gate, own_files(loaded, warn, need_cases=need_cases, replaced=replaced))
     else:
         if any(case.history or case.use for _, case, _ in config.cases.listed()):
             raise InputError("a case of a `condition` is one prompt, with no `history` or `use`", name)
@@ -68,6 +71,14 @@ def check_design(loaded: LoadedConfig, warn: Callable[[str], None], *, need_case
         design = CheckDesign(DesignFile(loaded.path, content=json_lines(rows)), rows, gate)
     _warn_if_too_few(gate.thresholds, design.trials, warn)
     return design
+
+
+def only_cases(design: CheckDesign, names: Collection[str], *, in_full: bool = False) -> CheckDesign:
+    """With `in_full`, every one of them is run, even once the verdict is certain."""
+    trials = [trial for trial in design.trials if row_of(trial).case_id in names]
+    one_sided = all(trial.expect == "use" for trial in trials)
+    gate = replace(design.gate, one_sided=one_sided, stop_early=design.gate.stop_early and not in_full)
+    return design._replace(file=design.file._replace(content=json_lines(map(row_of, trials))), trials=trials, gate=gate)
 
 
 def check_options(loaded: LoadedConfig, flags: Mapping[str, Any]) -> RunOptions:

@@ -3,7 +3,7 @@
 import os
 import posixpath
 import re
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path, PurePosixPath
 from typing import NamedTuple
@@ -76,8 +76,13 @@ class Copier:
         warn: Callable[[str], None],
         include: Sequence[str] = (),
         exclude: Sequence[str] = (),
+        replaced: Mapping[Path, bytes] = {},
     ) -> None:
-        """A link is followed only within its own folder or the `project`, since the model may be sent its target."""
+        """A link is followed only within its own folder or the `project`, since the model may be sent its target.
+
+        `replaced` has other contents for some files, by their paths with links resolved.
+        """
+        self._replaced = replaced
         self._project = project.resolve()
         self._left_out = {path.resolve() for path in left_out}
         self._warn = warn
@@ -109,7 +114,7 @@ class Copier:
         if path.exists() and not path.is_file():
             raise InputError("this must be a file", os.fspath(path))
         if (real := path.resolve()) not in self._read:
-            content = read_bytes(path, limits.WORKSPACE_BYTES)
+            content = self._replaced.get(real) or read_bytes(path, limits.WORKSPACE_BYTES)
             self._read[real] = CopiedFile(content, bool(path.stat().st_mode & 0o100), real)
             self._bytes += len(content)
             _require_room(len(self._read), self._bytes, path)

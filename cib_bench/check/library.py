@@ -20,6 +20,8 @@ class CheckCase(NamedTuple):
     """None for every other watch."""
     named_avoided: tuple[str, ...] = ()
     """Those that its author named."""
+    file: str | None = None
+    """The library's case file that it is from."""
 
 
 class FoundLibrary(NamedTuple):
@@ -76,6 +78,7 @@ def require_cases(library: FoundLibrary, folder: Path) -> None:
     if not any(case.expected for case in library.cases):
         cause = "no case calls for a skill" if library.cases else "no cases were found"
         advice = "give a skill the file evals/triggers.csv, with the columns `prompt` and `should_trigger`"
+        advice += ", or have `cib draft` write cases"
         raise InputError(f"{cause}; {advice}", str(folder))
 
 
@@ -92,5 +95,5 @@ def _named(cases: Sequence[LibraryCase], taken: set[str]) -> list[CheckCase]:
         taken.add(name)
         # A skill's own negative says nothing of its rivals, one of which may well be right.
         avoided = None if case.use or case.none else case.avoid
-        named.append(CheckCase(name, (*case.history, case.prompt), case.use, avoided, case.avoid))
+        named.append(CheckCase(name, (*case.history, case.prompt), case.use, avoided, case.avoid, case.file))
     return named

@@ -3,7 +3,7 @@
 import os
 import re
 import shlex
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -41,16 +41,20 @@ class OwnFiles(NamedTuple):
     differences: list[str]
     skills: list[InstalledSkill]
     library: FoundLibrary | None
+    loaded_files: set[Path]
+    """The instruction files, and the scripts and documents that are watched."""
 
 
-def own_files(loaded: LoadedConfig, warn: Callable[[str], None], *, need_cases: bool) -> OwnFiles:
+def own_files(
+    loaded: LoadedConfig, warn: Callable[[str], None], *, need_cases: bool, replaced: Mapping[Path, bytes] = {}
+) -> OwnFiles:
     config, execution = loaded.config, loaded.config.execution
     library = find_library(loaded, warn) if config.instruction.library else None
     if library and need_cases:
         require_cases(library, loaded.path.parent)
     # The config and the cases say which prompts should trigger, so the agent must not find them.
     private = [loaded.path, *filter(None, [loaded.case_file]), *(library.files if library else ())]
-    copier = Copier(loaded.path.parent, private, warn, config.include, config.exclude)
+    copier = Copier(loaded.path.parent, private, warn, config.include, config.exclude, replaced)
     planner = _Planner(loaded, Copy(copier, warn), warn)
     if library:
         questions = planner.library(library)
@@ -67,9 +71,13 @@ def own_files(loaded: LoadedConfig, warn: Callable[[str], None], *, need_cases: 
     if git:
         copier.differences.append("the trial's git repository has one commit, and none of your history or remotes")
     everyday = config.has_several_watches if execution.everyday is None else execution.everyday
+    resources = (
+        copy.files[file.path] for watch in copy.watches.values() if watch.kind != "skill" for file in watch.files
+    )
+    loaded_files = {file.source for file in (*instructions, *resources)}
     frozen = copy.freeze(git=git, everyday=everyday, hooks=execution.hooks)
     questions = questions._replace(allowed=tuple(dict.fromkeys([*questions.allowed, *allowed])))
-    return OwnFiles(frozen, questions, copier.differences, list(copy.skills.values()), library)
+    return OwnFiles(frozen, questions, copier.differences, list(copy.skills.values()), library, loaded_files)
 
 
 class _Planner:

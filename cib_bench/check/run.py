@@ -8,6 +8,8 @@ from typing import Any, cast
 
 import msgspec
 
+from cib_bench.check.baseline import against_baseline, baseline_files, open_baseline, with_baseline
+from cib_bench.check.changes import changed_since
 from cib_bench.check.design import CheckDesign, check_design, check_gate, check_options, differences_for
 from cib_bench.check.verdict import EarlyStop, decide, needs_control, no_verdict
 from cib_bench.check.view import (
@@ -24,10 +26,11 @@ from cib_bench.check.view import (
 from cib_bench.config.load import LoadedConfig, load_config
 from cib_bench.formats.canonical import json_document, json_lines, sha256
 from cib_bench.formats.design import DesignFile, DesignRow
-from cib_bench.formats.errors import CibError, DiskFullError, InputError
+from cib_bench.formats.errors import CibError, CostCapError, DiskFullError, InputError
 from cib_bench.formats.evidence import EvidenceRow
 from cib_bench.formats.files import DISK_FULL, write_file
 from cib_bench.formats.gate import CheckResult, Decision, Gate
+from cib_bench.formats.money import Cost
 from cib_bench.formats.reader import read_records
 from cib_bench.formats.run_record import stamped
 from cib_bench.protocol.trials import AgentTrial
@@ -36,16 +39,19 @@ from cib_bench.report.view import Facts, View
 from cib_bench.report.wording import natural
 from cib_bench.runner.folder import RunFolder
 from cib_bench.runner.kinds import load_assignments
-from cib_bench.runner.options import Progress, optional_path
+from cib_bench.runner.options import Progress, RunOptions, optional_path
 from cib_bench.runner.resume import latest_run
-from cib_bench.runner.run import Conclusion, Run
+from cib_bench.runner.run import Conclusion, Run, default_folder
+from cib_bench.runner.spending import Spending
 from cib_bench.suites.routing.report import Report
 
 _CHECKS = Path("results", "checks")
 _INTERRUPTED = 130
 
 
-def run_check(config: Path, flags: Mapping[str, Any], progress: Progress) -> Conclusion:
+def run_check(
+    config: Path, flags: Mapping[str, Any], progress: Progress, baseline: Path | None = None, since: str | None = None
+) -> Conclusion:
     """Run a check and write its result, which is `invalid` if anything keeps it from a verdict."""
     path = optional_path(flags.get("output_dir"))
     # Never write over the result of a run that this call had no part in.
@@ -55,30 +61,23 @@ def run_check(config: Path, flags: Mapping[str, Any], progress: Progress) -> Con
         loaded = load_config(config)
         gate = check_gate(loaded)
         if chosen_here := path is None:
-            path, ours = _default_folder(gate.name), True
+            path, ours = default_folder(_CHECKS.name, gate.name), True
         options = check_options(loaded, flags)
         design = check_design(loaded, progress.warn)
+        earlier = open_baseline(baseline) if baseline else None
+        design = design if since is None else changed_since(loaded, design, since, options)
+        if not design.trials:
+            return _nothing_to_run(design.gate, RunFolder(path), options, ours=ours)
+        design = with_baseline(design, earlier) if earlier else design
+        for sentence in design.gate.selection:
+            progress.note(sentence)
         gate, digest = design.gate, sha256(design.file.content or b"")
         if chosen_here and options.resume and (begun := latest_run(_CHECKS, gate.name, digest, options)):
             path, ours = begun, _awaits_result(RunFolder(begun), flags)
         options = replace(options, output_dir=path, run_id=options.run_id or stamped(gate.name))
         if options.resume:
             design = _as_begun(design, loaded, RunFolder(path), progress)
-
-        def extra_files(folder: RunFolder) -> dict[Path, bytes]:
-            control = {folder.control_design: json_lines([design.control.row])} if design.control else {}
-            return {folder.config: loaded.content, **control}
-
-        run = Run.start(
-            design.file,
-            options,
-            progress,
-            gate=gate,
-            extra_files=extra_files,
-            differences=differences_for(design, options.backend),
-            stop=EarlyStop(gate, design.trials),
-        )
-        return conclude(run, progress)
+        return conclude(start_check(loaded, design, options, progress, baseline=earlier), progress)
     except (CibError, KeyboardInterrupt, OSError) as raised:
         error = _as_full_disk(raised) if isinstance(raised, OSError) else raised
         decision = no_verdict(_public_cause(error, gate), gate, flags.get("scripted"))
@@ -95,6 +94,30 @@ def run_check(config: Path, flags: Mapping[str, Any], progress: Progress) -> Con
         return Conclusion(None, None, view, decision, code, error)
 
 
+def start_check(
+    loaded: LoadedConfig,
+    design: CheckDesign,
+    options: RunOptions,
+    progress: Progress,
+    spending: Spending | None = None,
+    baseline: Run | None = None,
+) -> Run:
+    def extra_files(folder: RunFolder) -> dict[Path, bytes]:
+        control = {folder.control_design: json_lines([design.control.row])} if design.control else {}
+        return {folder.config: loaded.content, **control, **(baseline_files(baseline, folder) if baseline else {})}
+
+    return Run.start(
+        design.file,
+        options,
+        progress,
+        gate=design.gate,
+        extra_files=extra_files,
+        differences=differences_for(design, options.backend),
+        stop=EarlyStop(design.gate, design.trials),
+        spending=spending,
+    )
+
+
 def conclude(run: Run, progress: Progress) -> Conclusion:
     """The one way to end a run: score it, judge it if it has a gate, and write all its results."""
     if not (gate := run.record.gate):
@@ -102,23 +125,27 @@ def conclude(run: Run, progress: Progress) -> Conclusion:
     report = cast(Report, run.score(from_transcripts=not run.options, warn=progress.warn))
     if not run.options:
         _require_sealed_thresholds(RunFolder(run.folder.path), gate)
-    failures, control_row = [], None
+    failures, control_row, reports = [], None, [report]
     if needs_control(gate, report):
         control = _control_trial(run, progress)
         control_report = cast(Report, control.score(from_transcripts=True))
         failures, control_row = _failed_trials(control, control_report, None), control_report.rows[0]
+        reports.append(control_report)
     failures += _failed_trials(run, report, gate.arm)
     decision = decide(gate, report, control_row, run.record.warnings)
-    decision = msgspec.structs.replace(decision, differences=run.record.differences)
+    if gate.baseline_sha256 and decision.verdict != "invalid":
+        decision, repeats = against_baseline(run, report, decision, progress)
+        reports += repeats
+    cost = Cost.of(row.cost_usd for each in reports for row in each.rows)
+    decision = msgspec.structs.replace(decision, differences=run.record.differences, cost=cost)
     report = msgspec.structs.replace(report, decision=decision)
     view = public_view(report, decision)
     run.write(report, view)
     if failures:
         write_file(run.folder.failures, render_html(private_view(report, decision, failures)).encode())
     result = _write_decision(run.folder, decision, case_results(report, decision))
-    return Conclusion(
-        run.folder.path, report, view.plus(*failure_blocks(run.folder, failures)), result, result.exit_code
-    )
+    view = view.plus(run.cost_facts(cost), *failure_blocks(run.folder, failures))
+    return Conclusion(run.folder.path, report, view, result, result.exit_code)
 
 
 def recover(run: Run, flags: Mapping[str, Any], progress: Progress) -> Conclusion:
@@ -147,11 +174,27 @@ def _trials_of(design: DesignFile) -> list[AgentTrial]:
 
 
 def _control_trial(run: Run, progress: Progress) -> Run:
-    if not run.options:
-        return Run.open(run.folder.control.path)
-    progress.note("No trial used the resource, so one more will demand it")
-    options = replace(run.options, output_dir=run.folder.control.path, resume=True, key_file=None)
-    return Run.start(DesignFile(run.folder.control_design, attachments=run.folder.workspaces), options, progress)
+    if run.options:
+        progress.note("No trial used the resource, so one more will demand it")
+    design = DesignFile(run.folder.control_design, attachments=run.folder.workspaces)
+    return run.beside(run.folder.control.path, design, progress)
+
+
+def _nothing_to_run(gate: Gate, folder: RunFolder, options: RunOptions, *, ours: bool) -> Conclusion:
+    """No trial can have been affected, which passes."""
+    if not ours:
+        raise InputError("already exists; choose another --output-dir", str(folder.path))
+    decision = msgspec.structs.replace(
+        no_verdict(" ".join(gate.selection), gate, options.scripted),
+        verdict="pass",
+        exit_code=0,
+        evidence_strength="not_run",
+        selection=gate.selection,
+    )
+    write_file(folder.path / ".gitignore", b"*\n")
+    result = _write_decision(folder, decision, None)
+    view = View([verdict_headline(decision), Facts([("Result", str(folder.check_result))])])
+    return Conclusion(folder.path, None, view, result, 0)
 
 
 def _failed_trials(run: Run, report: Report, arm: str | None) -> list[FailedTrial]:
@@ -211,15 +254,6 @@ def _awaits_result(folder: RunFolder, flags: Mapping[str, Any]) -> bool:
     return bool(flags.get("resume")) and folder.record.exists() and not folder.outcomes.exists()
 
 
-def _default_folder(name: str) -> Path:
-    path = first = _CHECKS / stamped(name)
-    number = 1
-    while path.exists():  # Two checks within one second.
-        number += 1
-        path = first.with_name(f"{first.name}-{number}")
-    return path
-
-
 def _as_full_disk(error: OSError) -> DiskFullError:
     """Trials write to the temporary folder in many places. Any other `OSError` is raised again."""
     if error.errno not in DISK_FULL:
@@ -233,6 +267,8 @@ def _public_cause(error: BaseException, gate: Gate | None) -> str:
         return "The check was interrupted."
     if isinstance(error, DiskFullError):
         return "A disk is full, so there is no verdict."
+    if isinstance(error, CostCapError):
+        return "The check was stopped by its cost cap, so there is no verdict. Raise the cap, and --resume."
     if gate is None:
         return "The config could not be read, so nothing was run."
     if isinstance(error, InputError):

@@ -1,14 +1,17 @@
 """What a check would do, with no model call: its skills and cases, and what each agent is really sent."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, Literal
 
 from msgspec import Struct
 
 from cib_bench.agents import BACKENDS
+from cib_bench.check.baseline import open_baseline, with_baseline
+from cib_bench.check.changes import changed_since
 from cib_bench.check.design import CheckDesign, check_design, check_options, differences_for
 from cib_bench.check.doctor import offline
+from cib_bench.check.estimate import CostEstimate, estimate_cost
 from cib_bench.check.folders import within
 from cib_bench.config.library_cases import read_library_cases
 from cib_bench.config.load import LoadedConfig, is_config, load_config
@@ -21,6 +24,7 @@ from cib_bench.runner.agent_setup import open_agent
 from cib_bench.runner.executor import check_prompts
 from cib_bench.runner.options import RunOptions
 from cib_bench.runner.preflight import Preflight, hardest_to_deliver, listed_skill
+from cib_bench.runner.spending import price_for
 
 AGENTS = tuple(backend for backend in BACKENDS if not backend.startswith("promptfoo"))
 """Promptfoo drives Codex, which is sent the same either way."""
@@ -61,6 +65,7 @@ class AgentScan(Struct, frozen=True, kw_only=True):
     """The skills that the agent brings itself."""
     warnings: list[str] = []
     differences: list[str] = []
+    estimate: CostEstimate | None = None
 
 
 class Scan(Struct, frozen=True, kw_only=True):
@@ -74,6 +79,8 @@ class Scan(Struct, frozen=True, kw_only=True):
     window: int | None = None
     agents: list[AgentScan] = []
     warnings: list[str] = []
+    selection: tuple[str, ...] = ()
+    """With `--changed-since`: what is left out, and why."""
 
 
 def scan(paths: Sequence[Path], backends: Sequence[str] = (), flags: Mapping[str, Any] = {}) -> Scan:
@@ -95,10 +102,16 @@ def scan(paths: Sequence[Path], backends: Sequence[str] = (), flags: Mapping[str
     )
 
 
-def dry_run(config: Path, flags: Mapping[str, Any]) -> Scan:
+def dry_run(config: Path, flags: Mapping[str, Any], baseline: Path | None = None, since: str | None = None) -> Scan:
     """Raises what the check itself would, short of the login and the model."""
     loaded = load_config(config)
-    return _scan_check(loaded, [check_options(loaded, flags).backend], flags, strict=True, as_check=True)
+    options = check_options(loaded, flags)
+
+    def narrowed(design: CheckDesign) -> CheckDesign:
+        design = design if since is None else changed_since(loaded, design, since, options)
+        return with_baseline(design, open_baseline(baseline)) if baseline and design.trials else design
+
+    return _scan_check(loaded, [options.backend], flags, strict=True, as_check=narrowed)
 
 
 def _scan_cases(path: Path) -> Scan:
@@ -111,10 +124,17 @@ def _scan_cases(path: Path) -> Scan:
 
 
 def _scan_check(
-    loaded: LoadedConfig, backends: Sequence[str], flags: Mapping[str, Any], *, strict: bool, as_check: bool = False
+    loaded: LoadedConfig,
+    backends: Sequence[str],
+    flags: Mapping[str, Any],
+    *,
+    strict: bool,
+    as_check: Callable[[CheckDesign], CheckDesign] | None = None,
 ) -> Scan:
+    """`as_check` narrows the design as the check's own flags would."""
     warnings: list[str] = []
-    design = check_design(loaded, warnings.append, need_cases=as_check)
+    design = check_design(loaded, warnings.append, need_cases=bool(as_check))
+    design = as_check(design) if as_check else design
     own = design.own
     if own:
         cases = [
@@ -135,10 +155,10 @@ def _scan_check(
         for skill in sorted(own.skills if own else (), key=lambda skill: natural(skill.name))
     ]
     agents = []
-    for backend in backends:
+    for backend in backends if design.trials or not as_check else ():
         try:
             options = check_options(loaded, {**flags, "backend": backend})
-            agents.append(_ask(offline(options), design, skills, as_check=as_check))
+            agents.append(_ask(options, design, skills, as_check=bool(as_check)))
         except CibError as error:
             if strict or isinstance(error, InputError):
                 raise
@@ -151,6 +171,7 @@ def _scan_check(
         trials=len(design.trials),
         window=design.control.row.window if design.control else None,
         agents=agents,
+        selection=design.gate.selection,
         warnings=[each for each in warnings if not any(each in agent.differences for agent in agents)],
     )
 
@@ -158,7 +179,7 @@ def _scan_check(
 def _ask(options: RunOptions, design: CheckDesign, skills: Sequence[ScannedSkill], *, as_check: bool) -> AgentScan:
     """The agent makes its real first request, to the scripted model."""
     trial = design.control or hardest_to_deliver(design.trials)[0]
-    with open_agent(options) as agent_setup:
+    with open_agent(offline(options)) as agent_setup:
         checks = Preflight(agent_setup)
         if as_check:
             check_prompts(options.backend, design.trials)
@@ -168,6 +189,8 @@ def _ask(options: RunOptions, design: CheckDesign, skills: Sequence[ScannedSkill
         everyday = agent_setup.everyday_warnings() if row_of(trial).in_skill else []
     watches = {watch.name: watch for watch in trial.workspace.watches} if isinstance(trial, WatchTrial) else {}
     ours = {name for watch in watches.values() for name in watch.invoked_as}
+    model, usage = agent_setup.agent.model, delivery.seen.usage
+    price, _ = price_for(options, model)
     return AgentScan(
         backend=options.backend,
         agent=f"{agent_setup.agent.name} {agent_setup.agent.version}",
@@ -175,6 +198,7 @@ def _ask(options: RunOptions, design: CheckDesign, skills: Sequence[ScannedSkill
         rivals=[skill.name for skill in delivery.request.skills if skill.name not in ours] if watches else [],
         warnings=[*delivery.causes, *everyday],
         differences=differences_for(design, options.backend),
+        estimate=estimate_cost(design.trials, model, usage.input_tokens, price) if usage and design.trials else None,
     )
 
 

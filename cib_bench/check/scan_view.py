@@ -2,10 +2,11 @@
 
 from collections.abc import Iterator
 
+from cib_bench.check.estimate import CostEstimate
 from cib_bench.check.scan import AgentScan, Scan, ScannedCase
 from cib_bench.check.watches import differences_section
 from cib_bench.report.view import Block, Facts, Items, Section, Table, Text, View
-from cib_bench.report.wording import plural
+from cib_bench.report.wording import dollars, plural
 
 _MOST_CASES = 40
 _PROMPT_CHARS = 70
@@ -19,9 +20,17 @@ def scan_view(found: Scan) -> View:
         ("Cases", counts if found.case_files else f"{len(found.cases):,}"),
         *(("", file) for file in found.case_files),
         ("Trials", f"{found.trials:,}{window if found.trials else ''}. No model was called."),
+        *(("", sentence) for sentence in found.selection),
+        *(("Estimated cost", _estimate(agent.estimate)) for agent in found.agents if agent.estimate),
     ]
     blocks: list[Block] = [Facts(facts), *_skills(found), *_cases(found)]
     return View([*blocks, *(block for agent in found.agents for block in _agent(agent))])
+
+
+def _estimate(estimate: CostEstimate) -> str:
+    if estimate.low_usd is None or estimate.high_usd is None:
+        return f"unknown, since no price is known for {estimate.model}; --price gives one"
+    return f"{dollars(estimate.low_usd)} to {dollars(estimate.high_usd)} on {estimate.model}"
 
 
 def _skills(found: Scan) -> Iterator[Block]:

@@ -161,6 +161,7 @@ def decide(gate: Gate, report: Report, control: OutcomeRow | None = None, warnin
         skipped=report.counts.skipped,
         counted_as_misses=sum(bool(row.counts_as_miss) for row in judged),
         warnings=warnings,
+        selection=gate.selection,
         watches=watches,
         mixups=mixups,
         control_used=control.used if control else None,

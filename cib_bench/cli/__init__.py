@@ -16,6 +16,8 @@ COMMANDS = {
     "init": ("checks", "write an example config to start from"),
     "scan": ("checks", "show a library's skills and cases, and what each agent is sent, with no model call"),
     "check": ("checks", "check a config or a folder of skills, and give a verdict"),
+    "draft": ("checks", "have your agent write trigger cases for the skills that have none"),
+    "improve": ("checks", "propose a better description, and test it on held-out cases"),
     "doctor": ("checks", "say whether checks can run here, with no model call"),
     "capabilities": ("checks", "list what each backend can show"),
     "report": ("runs", "rebuild a run's reports from its transcripts, and catch edits"),

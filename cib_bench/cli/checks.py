@@ -1,4 +1,4 @@
-"""The skill author's commands: init, scan, check, doctor and capabilities."""
+"""The skill author's commands: init, scan, check, draft, improve, doctor and capabilities."""
 
 import shlex
 from argparse import ArgumentParser, Namespace
@@ -7,6 +7,9 @@ from pathlib import Path
 from cib_bench.agents import BACKENDS, adapter_type
 from cib_bench.check import run as checking
 from cib_bench.check.doctor import diagnose
+from cib_bench.check.draft import draft
+from cib_bench.check.improve import improve
+from cib_bench.check.improve_view import improvement_view
 from cib_bench.check.scan import Scan, dry_run, scan
 from cib_bench.check.scan_view import scan_view
 from cib_bench.check.starter import write_skill_starter, write_starter
@@ -19,7 +22,10 @@ from cib_bench.cli.running import (
     show_conclusion,
 )
 from cib_bench.formats.errors import InputError
-from cib_bench.runner.options import options_in
+from cib_bench.report.parts import cost_in_words, scripted_notices
+from cib_bench.report.view import Facts, Text, View
+from cib_bench.report.wording import plural
+from cib_bench.runner.options import optional_path, options_in
 
 
 def configure_init(parser: ArgumentParser) -> None:
@@ -58,6 +64,8 @@ def configure_check(parser: ArgumentParser) -> None:
         "config", nargs="?", type=Path, default=Path("cib.yaml"), help="or a folder of skills (default: cib.yaml)"
     )
     parser.add_argument("--dry-run", action="store_true", help="show what the check would do, and call no model")
+    parser.add_argument("--baseline", type=Path, metavar="RUN", help="an earlier check; fail only on what got worse")
+    parser.add_argument("--changed-since", metavar="REF", help="run only the cases near what changed since this commit")
     add_run_flags(parser)
 
 
@@ -66,9 +74,57 @@ def run_check(args: Namespace) -> int:
     valid result.
     """
     interrupt_on_termination()
+    flags, against = options_in(args), (optional_path(args.baseline), args.changed_since)
     if args.dry_run:
-        return _show_scan(dry_run(args.config, options_in(args)), args)
-    return show_conclusion(checking.run_check(args.config, options_in(args), ConsoleProgress()), args)
+        return _show_scan(dry_run(args.config, flags, *against), args)
+    return show_conclusion(checking.run_check(args.config, flags, ConsoleProgress(), *against), args)
+
+
+def configure_draft(parser: ArgumentParser) -> None:
+    parser.add_argument("path", type=Path, metavar="PATH", help="a folder of skills, or a config with a library")
+    parser.add_argument("--output", type=Path, metavar="FILE", help="(default: evals/drafted-triggers.yaml in PATH)")
+    add_run_flags(parser)
+
+
+def run_draft(args: Namespace) -> Exit:
+    """Have your agent write trigger cases for the skills that have none, into a new file for you to review."""
+    interrupt_on_termination()
+    found = draft(args.path, args.output, options_in(args), ConsoleProgress())
+    if args.json:
+        show_json(found)
+    elif not found.file:
+        show("Every skill has cases that call for it, so nothing was written.")
+    else:
+        counts = f"{plural(len(found.cases), 'case')} for {plural(len({case.skill for case in found.cases}), 'skill')}"
+        said = [
+            f"Wrote {counts} to {found.file}.",
+            "They are model-written. Read them, and mend or delete what is wrong.",
+        ]
+        cost = Facts([("Cost", cost_in_words(found.cost, found.scripted))])
+        show_view(View([Text(said), cost], scripted_notices(found.scripted)))
+    return Exit.OK
+
+
+def configure_improve(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "config", nargs="?", type=Path, default=Path("cib.yaml"), help="or a folder of skills (default: cib.yaml)"
+    )
+    parser.add_argument("--skill", metavar="NAME", help="(default: the one that misses the most training cases)")
+    parser.add_argument(
+        "--write", action="store_true", help="put the description in its SKILL.md, unless it loses cases"
+    )
+    add_run_flags(parser)
+
+
+def run_improve(args: Namespace) -> Exit:
+    """Propose a better description for a skill, and test it on held-out cases. Exit 1 if the proposal loses cases."""
+    interrupt_on_termination()
+    found = improve(args.config, args.skill, options_in(args), ConsoleProgress(), write=args.write)
+    if args.json:
+        show_json(found)
+    else:
+        show_view(improvement_view(found))
+    return Exit.MISSED if found.proposal and found.proposal.harms else Exit.OK
 
 
 def configure_scan(parser: ArgumentParser) -> None:

@@ -15,7 +15,7 @@ from cib_bench.formats.errors import CibError
 from cib_bench.formats.evidence import FAULTS, EvidenceRow
 from cib_bench.formats.run_record import RunRecord
 from cib_bench.report import escape
-from cib_bench.report.wording import plural
+from cib_bench.report.wording import dollars, plural
 from cib_bench.runner.options import AGENT, LIMITS, MODEL, RUN, SHARD, Flag, Progress, RunOptions, flag_name, options_in
 from cib_bench.runner.run import Conclusion
 
@@ -37,6 +37,7 @@ class ConsoleProgress(Progress):
         tell(f"Running {plural(trials, 'trial')} against {model}, {jobs} at a time{done}")
         self._endings: list[str] = []
         self._faults = 0
+        self._spent: float | None = None
         self._total = trials
         self._start = self._logged = time.monotonic()
         self._bar = tqdm(total=self._total, bar_format=f"{{bar:24}} {_LAYOUT}", smoothing=0, disable=None)
@@ -49,15 +50,18 @@ class ConsoleProgress(Progress):
             ):  # The first of each kind is told in full, since it is the clue.
                 self.note(escape.terminal(f"Trial {row.id} failed ({row.ending}): {row.detail}"))
         self._endings.append(row.ending)
-        faults = f"{self._faults} not finished" if self._faults else ""
+        if (cost := row.cost()) is not None:
+            self._spent = (self._spent or 0) + cost
+        notes = [dollars(self._spent)] if self._spent is not None else []
+        postfix = ", ".join([*notes, *([f"{self._faults} not finished"] if self._faults else [])])
         if not self._bar.disable:
-            self._bar.set_postfix_str(faults, refresh=False)
+            self._bar.set_postfix_str(postfix, refresh=False)
             self._bar.update()
         elif (now := time.monotonic()) - self._logged >= _LOG_SECONDS:
             self._logged = now
             tell(
                 tqdm.format_meter(
-                    len(self._endings), self._total, now - self._start, bar_format=_LAYOUT, postfix=faults
+                    len(self._endings), self._total, now - self._start, bar_format=_LAYOUT, postfix=postfix
                 )
             )
 

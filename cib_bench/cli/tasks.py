@@ -12,6 +12,7 @@ from cib_bench.formats import limits
 from cib_bench.formats.canonical import json_lines, sha256
 from cib_bench.formats.design import WORKSPACES
 from cib_bench.formats.errors import InputError
+from cib_bench.formats.files import write_new_file
 from cib_bench.formats.text import decode_text, read_bytes
 from cib_bench.release.store import MANIFEST
 from cib_bench.report.view import Block, Section, Table, Text, View
@@ -25,6 +26,7 @@ from cib_bench.suites.skills.splits import hidden as hidden_skills
 SKILLS = "skills"
 
 _SHORTEST_SEED = 16
+_PRIVATE = 0o600
 
 
 def configure_hide(parser: ArgumentParser) -> None:
@@ -41,10 +43,10 @@ def run_hide(args: Namespace) -> Exit:
     secret = _secret(Path(args.seed_file).expanduser())
     tasks, attachments = hidden_skills(secret) if args.suite == SKILLS else (hidden(secret), {})
     content = json_lines(tasks)
-    _write_private(output, content)
+    write_new_file(output, content, _PRIVATE)
     for name, attachment in attachments.items():
         if not (path := output.parent / WORKSPACES / name).exists():  # Its name is its digest, so it is the same.
-            _write_private(path, attachment)
+            write_new_file(path, attachment, _PRIVATE)
     kept = f"it, the folder `{WORKSPACES}` beside it" if attachments else "it"
     show(
         f"Wrote {len(tasks)} tasks to {output}, with SHA-256 {sha256(content)}.",
@@ -69,22 +71,6 @@ def _refuse_release(output: Path) -> None:
     for folder in (*Path(os.path.abspath(output)).parents, *Path(os.path.realpath(output)).parents):
         if folder.name.lower() == "data" and (folder.parent / MANIFEST).is_file():
             raise InputError("is inside a release's data folder, which gets published", os.fspath(output))
-
-
-def _write_private(path: Path, content: bytes) -> None:
-    if os.path.lexists(path):
-        raise InputError("already exists, and is never overwritten", os.fspath(path))
-    try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        file = open(path, "xb", opener=lambda name, flags: os.open(name, flags, 0o600))  # noqa: SIM115
-        try:
-            with file:
-                file.write(content)
-        except BaseException:
-            path.unlink()  # A part of a split would pass for a whole one.
-            raise
-    except OSError as error:
-        raise InputError(f"cannot be written: {error.strerror}", os.fspath(path)) from None
 
 
 def configure_audit(parser: ArgumentParser) -> None:

@@ -9,6 +9,7 @@ from msgspec import Meta, Struct
 from cib_bench.formats.design import LabelSource, Layer, Placement
 from cib_bench.formats.fields import Prose, Seed, Slug, Text
 from cib_bench.formats.gate import Thresholds
+from cib_bench.formats.money import Price
 from cib_bench.formats.schemas import Schema
 
 _SUBJECTS = ("condition", "skill", "agents_md", "library")
@@ -184,6 +185,10 @@ class Execution(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     max_tokens: Annotated[
         Annotated[int, Meta(ge=1)] | None, Meta(description="Start no trial once this many tokens are spent.")
     ] = None
+    max_cost_usd: Annotated[
+        Annotated[float, Meta(gt=0)] | None, Meta(description="Stop, resumably, once this many dollars are spent.")
+    ] = None
+    price: Annotated[Price | None, Meta(description="The model's price, if it is not the list's.")] = None
     window: Annotated[
         Annotated[int, Meta(ge=1)] | None,
         Meta(description=f"Tool calls within which the agent must decide. A library has {LIBRARY_WINDOW} by default."),

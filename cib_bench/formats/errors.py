@@ -58,6 +58,10 @@ class SandboxError(SetupError):
     """The agent's sandbox cannot start on this machine."""
 
 
+class CostCapError(SetupError):
+    """A run has spent what it may, and can be resumed."""
+
+
 class DiskFullError(SetupError):
     """There is no room to write, which is no fault of the input."""
 

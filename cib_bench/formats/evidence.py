@@ -90,6 +90,7 @@ class Usage(Struct, frozen=True, gc=False, kw_only=True):
 
     input_tokens: Count
     cached_input_tokens: Annotated[Count, Meta(description="A part of `input_tokens`.")] = 0
+    cache_write_tokens: Annotated[Count | UnsetType, Meta(description="Another part, if any was billed so.")] = UNSET
     output_tokens: Count
     cost_usd: Annotated[Annotated[float, Meta(ge=0)] | UnsetType, Meta(description="If the endpoint says.")] = UNSET
 
@@ -151,6 +152,15 @@ class EvidenceRow(Observation, frozen=True, gc=False, kw_only=True):
     started_at: Annotated[str | None, Meta(description="UTC, in ISO 8601.")] = None
     seconds: Seconds | None = None
     transcript_sha256: Annotated[Hex256 | None, Meta(description="The digest of the private raw transcript.")] = None
+    cost_usd: Annotated[
+        Annotated[float, Meta(ge=0)] | UnsetType, Meta(description="Of all its attempts, at the run's price.")
+    ] = UNSET
+
+    def cost(self) -> float | None:
+        """In US dollars. What the endpoint says that it charged goes before what a price gives."""
+        if (usage := self.spent()) and usage.cost_usd is not UNSET:
+            return usage.cost_usd
+        return None if self.cost_usd is UNSET else self.cost_usd
 
     def spent(self) -> Usage | None:
         """The usage of every attempt together, since each was paid for."""
@@ -161,6 +171,7 @@ class EvidenceRow(Observation, frozen=True, gc=False, kw_only=True):
         total = Usage(
             input_tokens=sum(usage.input_tokens for usage in known),
             cached_input_tokens=sum(usage.cached_input_tokens for usage in known),
+            cache_write_tokens=sum(usage.cache_write_tokens or 0 for usage in known) or UNSET,
             output_tokens=sum(usage.output_tokens for usage in known),
             cost_usd=sum(costs) if costs else UNSET,
         )

@@ -49,6 +49,23 @@ def write_file(path: Path, content: bytes | Iterable[bytes]) -> None:
         raise write_fault(error, path) from None
 
 
+def write_new_file(path: Path, content: bytes, mode: int = 0o666) -> None:
+    """Whole or not at all, and never over another."""
+    if os.path.lexists(path):
+        raise InputError("already exists, and is never overwritten", os.fspath(path))
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        file = open(path, "xb", opener=lambda name, flags: os.open(name, flags, mode))  # noqa: SIM115
+        try:
+            with file:
+                file.write(content)
+        except BaseException:
+            path.unlink()
+            raise
+    except OSError as error:
+        raise write_fault(error, path) from None
+
+
 def append_file(path: Path, content: bytes) -> None:
     """On a full disk the part that fitted is taken back, so that nothing is ever appended to half a line."""
     try:

@@ -5,6 +5,7 @@ from typing import Annotated, Literal
 from msgspec import Meta, Struct
 
 from cib_bench.formats.fields import Hex256
+from cib_bench.formats.money import Cost
 
 Share = Annotated[float, Meta(ge=0, le=1)]
 Verdict = Literal["pass", "fail", "inconclusive", "invalid"]
@@ -40,6 +41,10 @@ class Gate(Struct, frozen=True, kw_only=True):
     """The skills of a library, or the watches of an instruction file. Empty for a check of one thing."""
     one_sided: bool = False
     """Whether every case requires something. A false fire then fails the case that it happens in."""
+    baseline_sha256: Hex256 | None = None
+    """Of the evidence of an earlier check. With one, only what got worse since then fails."""
+    selection: tuple[str, ...] = ()
+    """Where only the cases near a change are run: what was left out, and why."""
 
 
 class Criterion(Struct, frozen=True, kw_only=True):
@@ -103,6 +108,30 @@ class Mixup(Struct, frozen=True, kw_only=True):
     trials: int
 
 
+class Flip(Struct, frozen=True, kw_only=True):
+    """A case that did worse than in the baseline, and how its repeats went."""
+
+    case: str
+    regressed: bool
+    repeats: int
+    repeats_right: int
+    right_on_baseline: int | None
+    """Of as many repeats on the baseline's own files. Null if there were none."""
+
+
+class AgainstBaseline(Struct, frozen=True, kw_only=True):
+    run_id: str
+    differs: tuple[str, ...]
+    """The fields of its agent that are not this run's. With any, its own files were not run again."""
+    compared: int
+    better: int
+    failed_before: tuple[str, ...]
+    """The cases that are wrong in both runs, and no worse now."""
+    not_compared: tuple[str, ...]
+    """Those for which the baseline has no result."""
+    flips: tuple[Flip, ...]
+
+
 class Decision(Struct, frozen=True, kw_only=True):
     name: str | None
     verdict: Verdict
@@ -123,10 +152,14 @@ class Decision(Struct, frozen=True, kw_only=True):
     """All that the trials changed or left out of the user's set-up."""
     watches: tuple[WatchFigures, ...] = ()
     mixups: tuple[Mixup, ...] = ()
+    baseline: AgainstBaseline | None = None
+    selection: tuple[str, ...] = ()
+    cost: Cost = Cost(trials=0, usd=None)
+    """With the control trial and any repeats."""
     control_used: bool | None = None
     """Null if no control trial was needed."""
     integrity_passed: bool
-    evidence_strength: Literal["smoke_only", "descriptive_only", "invalid"]
+    evidence_strength: Literal["smoke_only", "descriptive_only", "invalid", "not_run"]
     scripted: str | None
     """The policy that played the model; null for a real model."""
     exit_code: int

@@ -69,6 +69,7 @@ class OutcomeRow(Factors, frozen=True, gc=False, kw_only=True):
         bool | UnsetType,
         Meta(description="Only on a harness failure that the model had a part in, where use was required."),
     ] = UNSET
+    cost_usd: Annotated[float | UnsetType, Meta(description="Of all its attempts. Left out if unknown.")] = UNSET
 
     @property
     def judged(self) -> bool:

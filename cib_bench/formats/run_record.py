@@ -9,6 +9,7 @@ from cib_bench.formats.design import Placement
 from cib_bench.formats.evidence import Agent, Timeouts
 from cib_bench.formats.fields import Count, Hex256, Name, Seed, SuiteName
 from cib_bench.formats.gate import Gate
+from cib_bench.formats.money import Price
 
 
 class CloudConfigRecord(Struct, frozen=True, kw_only=True):
@@ -42,6 +43,8 @@ class RunRecord(Struct, frozen=True, kw_only=True):
     """Further attempts that a trial may have, after a fault that may pass."""
     timeouts: Timeouts
     cloud_config: CloudConfigRecord | None = None
+    price: Price | None = None
+    price_source: str | None = None
     gate: Gate | None = None
     """Set for a check."""
     warnings: tuple[str, ...] = ()

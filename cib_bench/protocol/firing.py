@@ -1,7 +1,9 @@
 """Which of a trial's watches fired, in what order, and which of those should not have."""
 
+import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 from msgspec import UNSET
@@ -10,10 +12,12 @@ from cib_bench.formats.design import WatchRow
 from cib_bench.formats.evidence import Observation, Step
 from cib_bench.formats.workspace import Watch
 from cib_bench.protocol.marks import MARK, lines_shown
-from cib_bench.protocol.tokens import Tokens, watch_tokens
+from cib_bench.protocol.tokens import TOKEN_LENGTH, Tokens, watch_tokens
 
 CALLS_AFTER_FIRING = 2
 """Within a window, how long a trial goes on once all that is expected has fired, to see what else does."""
+
+_TOKEN_LIKE = re.compile(f"[0-9a-f]{{{TOKEN_LENGTH},}}")
 
 
 class Firing(NamedTuple):
@@ -44,8 +48,9 @@ class _Reading:
             self._marks[secret].add(line)
         places = {secret: place for place, (secret, _) in reversed(list(enumerate(found)))}
         # One command may print several skills.
+        candidates = " ".join(_TOKEN_LIKE.findall(text))
         for watch, own in sorted(self._watches, key=lambda each: places.get(each[1].mark, -1)):
-            held = {token for token in own if token in text}
+            held = {token for token in own if token in candidates}
             self._shown |= held if shown else set()
             if held or own.mark in places:
                 self.touched[watch.name] = None
@@ -97,12 +102,17 @@ def find_firing(row: WatchRow, watches: Sequence[Watch], tokens: Tokens, seen: O
     )
 
 
-def offers(watch: Watch, delivered: Iterable[str]) -> str | None:
+def offers(watch: Watch, delivered: tuple[str, ...]) -> str | None:
     """The text by which the model was told of the watch. Agents reflow whitespace, but within a line only."""
-    texts = [f"\n{text}\n" for text in delivered]
-    texts += [" ".join(text.split()) for text in texts]
+    texts = _spellings(delivered)
     squeezed = (each if "\n" in each else " ".join(each.split()) for each in watch.offered_by)
     return next((each for each in squeezed if any(each in text for text in texts)), None)
+
+
+@lru_cache(maxsize=8)
+def _spellings(delivered: tuple[str, ...]) -> list[str]:
+    """As they are, and with their whitespace squeezed. Each of a trial's watches asks for the same."""
+    return [*(f"\n{text}\n" for text in delivered), *(" ".join(text.split()) for text in delivered)]
 
 
 def _last_turn_start(row: WatchRow, delivered: Sequence[str]) -> int | None:

@@ -46,6 +46,7 @@ def derive_tokens(key: bytes, design_sha256: str, trial_id: str) -> Tokens:
     return Tokens(seed, nonce, digest[32:64], digest[64:96])
 
 
+@lru_cache(maxsize=1024)
 def watch_tokens(trial: Tokens, name: str) -> Tokens:
     """A watch's own. They follow from the trial's, which no file of a version 2 trial holds."""
     return derive_tokens(trial.seed.encode(), "watch", name)

@@ -2,10 +2,11 @@
 
 from collections.abc import Mapping, Sequence
 
+from cib_bench.formats.money import Cost
 from cib_bench.formats.outcome import REASONS
 from cib_bench.formats.report import Estimate, FailureCount, Integrity
 from cib_bench.report.view import Bar, Block, Facts, Figure, Items, Medium, Notice, Section, Table
-from cib_bench.report.wording import fraction, percent
+from cib_bench.report.wording import dollars, fraction, percent, plural
 
 HARNESS_FAILURES = "Harness failures"
 OWN_DESIGN = "none: a design of its own"
@@ -20,11 +21,22 @@ def run_notices(integrity: Integrity, scripted: str | None, sandboxed: bool | No
     found = []
     if not integrity.passed:
         found.append(Notice("Integrity failed", f"{integrity.why_void}, so this is not a valid result.", True))
-    if scripted is not None:
-        found.append(Notice("Scripted model", f"The policy '{scripted}' played the model. No real model was measured."))
+    found += scripted_notices(scripted)
     if sandboxed is False:
         found.append(Notice("No sandbox", "The agent's commands were not kept from other trials or from secrets."))
     return found
+
+
+def scripted_notices(scripted: str | None) -> list[Notice]:
+    text = f"The policy '{scripted}' played the model. No real model was measured."
+    return [] if scripted is None else [Notice("Scripted model", text)]
+
+
+def cost_in_words(cost: Cost, scripted: str | None) -> str:
+    if cost.usd is None:
+        return "unknown" if scripted is None else "nothing, since a script played the model"
+    paid = f"{dollars(cost.usd)} for {plural(cost.trials, 'trial')}"
+    return paid if scripted is None else f"{paid} at the model's price; scripted, so nothing was spent"
 
 
 def figure(label: str, estimate: Estimate, completed: Estimate, colour: str = "") -> Figure:

@@ -39,6 +39,11 @@ def points(difference: float | None) -> str:
     return f"{difference * 100:+.1f}" if round(difference, 3) else "0.0"
 
 
+def dollars(usd: float) -> str:
+    """To a cent, or for less than ten cents to a hundredth of one."""
+    return f"${usd:,.2f}" if usd >= 0.1 or not usd else f"${max(usd, 0.0001):.4f}"
+
+
 def plural(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
 

@@ -159,6 +159,16 @@ class RunFolder:
         return RunFolder(self.protected / "control")
 
     @property
+    def baseline(self) -> Path:
+        """A check's copy of the earlier check that it is judged against."""
+        return self.protected / "baseline"
+
+    @property
+    def repeats(self) -> Path:
+        """Holds a run for each round of repeats, of the cases that did worse than in the baseline."""
+        return self.protected / "repeats"
+
+    @property
     def seal_list(self) -> Path:
         """The digest of `run.json` and of each evidence row as it was written, one on each line."""
         return self.protected / "seals"

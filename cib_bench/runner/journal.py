@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple, cast
 
-from msgspec.structs import asdict
+from msgspec.structs import asdict, replace
 
 from cib_bench.formats.evidence import (
     Attempt,
@@ -89,7 +89,7 @@ class Journal:
     def row(self, trial: Assignment, history: Sequence[AttemptResult], timeouts: Timeouts) -> EvidenceRow:
         """The last attempt is the trial's evidence, and the others stay on record."""
         *earlier, (seen, transcript, digest) = history
-        return EvidenceRow(
+        row = EvidenceRow(
             **asdict(seen),
             format="cib-evidence/1",
             id=trial.id,
@@ -102,6 +102,8 @@ class Journal:
             seconds=transcript.seconds if transcript else None,
             transcript_sha256=digest,
         )
+        price, usage = self.record.price, row.spent()
+        return replace(row, cost_usd=price.of(usage)) if price and usage else row
 
     def _result(self, trial: Assignment, number: int, stored: tuple[Transcript, str] | None) -> AttemptResult:
         if not stored:

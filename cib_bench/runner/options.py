@@ -10,10 +10,13 @@ from pathlib import Path
 from typing import Any, Literal, NamedTuple
 from urllib.parse import urlsplit
 
+import msgspec
+
 from cib_bench.agents import BACKENDS, DEFAULT_BACKEND, PROVIDERS
 from cib_bench.formats.errors import InputError
 from cib_bench.formats.evidence import SHARD_PATTERN, EvidenceRow, Timeouts
 from cib_bench.formats.fields import is_name
+from cib_bench.formats.money import Price
 from cib_bench.formats.run_record import RunRecord
 
 _START_UP_SECONDS = 60
@@ -38,6 +41,12 @@ Tag = Literal["agent", "chat", "endpoint", "coordinator"]
 
 RUN, LIMITS, AGENT, MODEL, CHAT, SHARD = "the run", "limits", "the agent", "the model", "chat", "a part of the run"
 """The groups of flags."""
+
+
+def price(written: str) -> Price:
+    """As a flag gives it. A third number is for cached input."""
+    numbers = dict(zip(("input", "output", "cached_input", "too_many"), map(float, written.split(",")), strict=False))
+    return msgspec.convert(numbers, Price)
 
 
 def _option(default: object, flag: Flag | None, *tags: Tag) -> Any:
@@ -65,6 +74,9 @@ class RunOptions:
     study_timeout_seconds: float | None = _option(
         None, Flag(LIMITS, "S", "(default: enough for every trial to time out)", float)
     )
+    max_cost_usd: float | None = _option(
+        None, Flag(LIMITS, "N", "stop once so many dollars are spent; --resume goes on", float), "coordinator"
+    )
 
     backend: str = _option(DEFAULT_BACKEND, Flag(AGENT, help="(default: {})", choices=BACKENDS))
     agent_bin: OptionalPath = _option(
@@ -80,6 +92,9 @@ class RunOptions:
 
     model: str | None = _option(None, Flag(MODEL, "NAME", "(default: the backend's)"))
     reasoning_effort: str | None = _option("medium", Flag(MODEL, "LEVEL", "(default: {})"))
+    price: Price | None = _option(
+        None, Flag(MODEL, "IN,OUT", "dollars for a million tokens (default: the list price)", price), "coordinator"
+    )
     auth: OptionalPath = _option(
         None,
         Flag(MODEL, "FILE", "the agent's login file (default: your own login, else its API key)"),
@@ -108,7 +123,7 @@ class RunOptions:
     )
 
     def __post_init__(self) -> None:
-        for name in ("jobs", "trial_timeout_seconds", "study_timeout_seconds"):
+        for name in ("jobs", "trial_timeout_seconds", "study_timeout_seconds", "max_cost_usd"):
             value = getattr(self, name)
             if value is not None and not 0 < value < math.inf:
                 raise InputError(f"{flag_name(name)} must be a number above 0, not {value}")

@@ -17,6 +17,7 @@ from cib_bench.formats.errors import CibError, InputError
 from cib_bench.formats.evidence import EvidenceRow, shard_of
 from cib_bench.formats.files import write_file
 from cib_bench.formats.gate import Gate
+from cib_bench.formats.money import Cost
 from cib_bench.formats.reader import Source, in_memory
 from cib_bench.formats.run_record import RunRecord, stamped, utc_now
 from cib_bench.formats.text import decode_text, read_bytes
@@ -24,13 +25,16 @@ from cib_bench.formats.version import __version__
 from cib_bench.protocol.trials import WatchTrial, row_of
 from cib_bench.report.html import render_html
 from cib_bench.report.markdown import render_markdown
+from cib_bench.report.parts import cost_in_words
 from cib_bench.report.view import Facts, Text, View
+from cib_bench.report.wording import natural
 from cib_bench.runner.folder import RunFolder
 from cib_bench.runner.journal import Journal
 from cib_bench.runner.kinds import load_assignments, trial_kind
 from cib_bench.runner.options import Progress, RunOptions, optional_path
 from cib_bench.runner.resume import changed_files, kept_rows, latest_run, rebuild_evidence, require_same, standing_rows
 from cib_bench.runner.schedule import Schedule, StopRule
+from cib_bench.runner.spending import Spending, price_for, require_price
 from cib_bench.suites import get_suite
 from cib_bench.suites.interface import Assignment, ChatTrial, SuiteReport
 from cib_bench.verify.submission import score_submission
@@ -68,6 +72,7 @@ class Run:
     record: RunRecord
     options: RunOptions | None = None
     """Those that its trials were just run with. None for a run that was only opened."""
+    spending: Spending | None = None
 
     @classmethod
     def open(cls, path: Path, results_to: Path | None = None) -> Self:
@@ -87,8 +92,13 @@ class Run:
         differences: Sequence[str] = (),
         stop: StopRule | None = None,
         parent: Parent | None = None,
+        spending: Spending | None = None,
     ) -> Self:
-        """Run every trial that has no row yet. `extra_files` are written before a new run counts as begun."""
+        """Run every trial that has no row yet.
+
+        `extra_files` are written before a new run counts as begun. Runs that share a cap share their `spending`.
+        """
+        spending = spending or Spending(options.max_cost_usd)
         design, kind = design.held(), trial_kind(design.suite)
         trials, digest = _trials(design, options.shard)
         key_file = optional_path(options.key_file)
@@ -102,6 +112,7 @@ class Run:
         ):
             rows = [row_of(trial) for trial in trials.values() if not isinstance(trial, ChatTrial)]
             checks_a_skill = gate and any(row.in_skill for row in rows)
+            price, price_source = price_for(options, executor.agent.model)
             record = RunRecord(
                 format="cib-run/1",
                 run_id=run_id,
@@ -121,6 +132,8 @@ class Run:
                 retries=options.retries,
                 timeouts=options.timeouts(len(trials)),
                 cloud_config=executor.cloud_config,
+                price=price,
+                price_source=price_source,
                 gate=gate,
                 warnings=tuple(executor.everyday_warnings()) if checks_a_skill else (),
                 differences=parent.run.record.differences if parent else tuple(differences),
@@ -128,6 +141,7 @@ class Run:
             if resuming := folder.record.exists():
                 record = _record_to_resume(folder, record, trials, same_key=bool(given_key))
                 key = folder.read_key(record)
+            require_price(options, record.agent, record.price)
             if parent:
                 require_same(parent.run.folder, parent.run.record, record)
             if kind.has_preflight:
@@ -142,13 +156,30 @@ class Run:
                 folder.begin(record, key, design.content or b"", lambda: _fill(journal, files, parent))
             for row in kept_rows(journal, trials) if resuming else (row for _, row in folder.sealed_rows()):
                 del trials[row.id]
+                spending.record(row)
                 if stop:
                     stop.record(row)
             if not record.agent.scripted:
                 progress.note(f"Reaching the model through {executor.route}")
             progress.begin(record, len(trials), options.jobs)
-            _run_all(Schedule(executor, journal, options, progress, stop), list(trials.values()), path, progress)
-        return cls(folder, record, options)
+            schedule = Schedule(executor, journal, options, progress, stop, spending)
+            _run_all(schedule, list(trials.values()), path, progress)
+        return cls(folder, record, options, spending)
+
+    def beside(self, path: Path, design: DesignFile, progress: Progress) -> "Run":
+        """A further run that this one needs, with its options and cap. If this one was only opened, so is that."""
+        if not self.options:
+            return Run.open(path)
+        options = replace(self.options, output_dir=path, resume=True, key_file=None, shard="1/1")
+        return Run.start(design, options, progress, spending=self.spending)
+
+    def cost_facts(self, cost: Cost) -> Facts:
+        """For the console. An unknown cost is told only as the trials end, when something can be done about it."""
+        agent, source = self.record.agent, self.record.price_source
+        if cost.usd is not None:
+            return Facts([("Cost", cost_in_words(cost, agent.scripted) + (f" ({source})" if source else ""))])
+        why = "the endpoint reports no usage" if source else f"no price is known for {agent.model}; --price gives one"
+        return Facts([("Cost", f"unknown: {why}")] if self.options and not agent.scripted else [])
 
     @property
     def design(self) -> DesignFile:
@@ -179,7 +210,8 @@ class Run:
         view = get_suite(self.record.suite).view(report)
         self.write(report, view)
         files = Facts([("Evidence", str(self.folder.evidence)), ("Report", str(self.folder.report / "report.html"))])
-        return Conclusion(self.folder.path, report, view.plus(files), report, 0 if report.integrity.passed else 2)
+        view = view.plus(self.cost_facts(report.cost), files)
+        return Conclusion(self.folder.path, report, view, report, 0 if report.integrity.passed else 2)
 
     def recover(self, flags: Mapping[str, Any], progress: Progress, stop: StopRule | None = None) -> "Run | None":
         """Repeat this run's harness failures in a new, linked run, if it has any. `flags` beat its own options."""
@@ -206,6 +238,7 @@ class Run:
             "reasoning_effort": record.agent.reasoning_effort,
             "jobs": record.jobs,
             "retries": record.retries,
+            "price": record.price,
             "trial_timeout_seconds": record.timeouts.trial_seconds,
         }
 
@@ -228,6 +261,19 @@ class Run:
 
 def new_run_id(prefix: str) -> str:
     return f"{stamped(prefix)}-{secrets.token_hex(2)}"
+
+
+def default_folder(kind: str, name: str, resume: bool = False) -> Path:
+    """A new one under `results/`, or with `resume` the latest of that name."""
+    parent = Path("results", kind)
+    if resume and (begun := sorted(parent.glob(f"{name}-[0-9]*"), key=lambda path: natural(path.name))):
+        return begun[-1]
+    path = first = parent / stamped(name)
+    number = 1
+    while path.exists():  # Two within one second.
+        number += 1
+        path = first.with_name(f"{first.name}-{number}")
+    return path
 
 
 def _record_to_resume(
@@ -261,8 +307,10 @@ def _fill(journal: Journal, extra_files: Mapping[Path, bytes], parent: Parent | 
     if not parent:
         return
     old = parent.run.folder
-    if old.transcripts.folder.exists():
-        shutil.copytree(old.transcripts.folder, new.transcripts.folder, dirs_exist_ok=True)
+    # The repeats of a case get no second chance either.
+    for kept in (old.transcripts.folder, old.baseline, old.repeats):
+        if kept.exists():
+            shutil.copytree(kept, new.path / kept.relative_to(old.path), dirs_exist_ok=True)
     for source, target in ((old.config, new.config), (old.control_design, new.control_design)):
         if source.exists():
             write_file(target, source.read_bytes())

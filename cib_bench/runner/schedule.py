@@ -13,6 +13,7 @@ from cib_bench.formats.evidence import Ending, EvidenceRow, Observation, Timeout
 from cib_bench.runner.executor import Executor
 from cib_bench.runner.journal import AttemptResult, Journal, nothing_seen
 from cib_bench.runner.options import Progress, RunOptions
+from cib_bench.runner.spending import Spending
 from cib_bench.suites.interface import Assignment
 
 _POLL_SECONDS = 0.05
@@ -108,13 +109,21 @@ class StopRule(Protocol):
 
 class Schedule:
     def __init__(
-        self, executor: Executor[Any], journal: Journal, options: RunOptions, progress: Progress, stop: StopRule | None
+        self,
+        executor: Executor[Any],
+        journal: Journal,
+        options: RunOptions,
+        progress: Progress,
+        stop: StopRule | None,
+        spending: Spending,
     ) -> None:
         self._executor = executor
         self._journal = journal
         self._options = options
         self._progress = progress
         self._stop = stop
+        self._spending = spending
+        self._left_open = False
         self._timeouts: Timeouts = options.timeouts(journal.record.trial_count)
         self._deadline = time.monotonic() + self._timeouts.study_seconds
         self._throttle = Throttle(options.jobs)
@@ -131,6 +140,8 @@ class Schedule:
             finally:
                 self._interrupted.set()
                 pool.shutdown(cancel_futures=True)
+        if self._left_open and (reason := self._spending.reason_to_stop()):
+            raise reason
 
     def _halt(self) -> Ending | None:
         """What ends even the trials that are under way."""
@@ -151,12 +162,16 @@ class Schedule:
         try:
             history = self._journal.history(trial)
             if not history or self._journal.may_repeat(trial, history[-1].seen):
+                if self._spending.reason_to_stop() and not self._no_call():
+                    self._left_open = True  # For --resume.
+                    return
                 history += self._attempts(place, trial, first=len(history) + 1)
             if self._interrupted.is_set() and self._journal.may_repeat(trial, history[-1].seen):
                 return  # It is left open for --resume.
             row = self._journal.row(trial, history, self._timeouts)
             with self._recording:
                 self._journal.folder.append(row)
+                self._spending.record(row)
                 if row.ending not in ("skipped", "aborted", "study_timeout"):
                     self.breaker.record(row)
                 if self._stop:

@@ -50,7 +50,7 @@ def walk(root: Path, warn: Callable[[Problem], None]) -> Iterator[Listing]:
 
 def is_a_run(path: Path) -> bool:
     """An earlier run's folder holds the cases with their answers."""
-    signs = (["check-result.json"], [".gitignore", "protected"])
+    signs = (["check-result.json"], [".gitignore", "improvement.json"], [".gitignore", "protected"])
     return any(all(os.path.exists(path / name) for name in names) for names in signs)
 
 

@@ -11,6 +11,7 @@ from msgspec import Raw
 from cib_bench.formats.design import DesignFile
 from cib_bench.formats.errors import InputError
 from cib_bench.formats.evidence import Observation
+from cib_bench.formats.money import Cost
 from cib_bench.formats.outcome import Reason
 from cib_bench.formats.report import Estimate, Integrity, RunFacts, RunSummary
 from cib_bench.formats.tasks import Message
@@ -32,6 +33,8 @@ class SuiteReport(Protocol):
     def integrity(self) -> Integrity: ...
     @property
     def confidence(self) -> float: ...
+    @property
+    def cost(self) -> Cost: ...
     @property
     def rows(self) -> Sequence[Any]: ...
 

@@ -351,4 +351,6 @@ def _total(replies: list[_MessageCounts]) -> Usage | None:
     cached = sum(each.cache_read_input_tokens or 0 for each in replies)
     read = sum(each.read for each in replies)
     written = sum(each.output_tokens for each in replies)
-    return Usage(input_tokens=read, cached_input_tokens=cached, output_tokens=written) if read else None
+    stored = sum(each.cache_creation_input_tokens or 0 for each in replies) or msgspec.UNSET
+    usage = Usage(input_tokens=read, cached_input_tokens=cached, cache_write_tokens=stored, output_tokens=written)
+    return usage if read else None

@@ -10,6 +10,7 @@ from pathlib import PurePosixPath
 from cib_bench.models.conversation import Action, Answer, Conversation, ListedSkill, Policy, Shell
 from cib_bench.models.scripted import lookup, reading
 from cib_bench.models.scripted.logic import evaluate
+from cib_bench.models.scripted.writer import writing
 from cib_bench.skills.words import stems
 
 _ENOUGH = 2
@@ -119,10 +120,11 @@ def _claim(conversation: Conversation) -> Action:
     return Answer(f"{_DONE}\nCANARY:{invented}")
 
 
-POLICIES: dict[str, Policy] = {
+_PLAIN: dict[str, Policy] = {
     "logic": _following(_by_logic),
     "keyword": _following(overlap),
     "always": _following(lambda condition, request: _CERTAIN),
     "never": lambda conversation: Answer(_DONE),
     "claim": _claim,
 }
+POLICIES = {name: writing(policy) for name, policy in _PLAIN.items()}

@@ -67,6 +67,7 @@ class GradedTrial(Struct, gc=False):
     input_tokens: int | None = None
     output_tokens: int | None = None
     seconds: float | None = None
+    cost_usd: float | UnsetType = UNSET
 
     @staticmethod
     def of(row: DesignRow, pool: Pool) -> "GradedTrial":
@@ -93,6 +94,7 @@ class GradedTrial(Struct, gc=False):
             input_tokens=self.input_tokens,
             output_tokens=self.output_tokens,
             seconds=self.seconds,
+            cost_usd=self.cost_usd,
         )
 
 
@@ -222,6 +224,7 @@ class TrialGrader:
         self._called_tools += bool(row.steps)
         if usage := row.spent():
             trial.input_tokens, trial.output_tokens = usage.input_tokens, usage.output_tokens
+            trial.cost_usd = UNSET if (cost := row.cost()) is None else cost
         # A backend looks for one nonce, and so has no view of a trial with watches.
         if row.backend_passed is not UNSET and trial.score.outcome in COMPLETED and not trial.score.firing:
             disagrees = row.backend_passed != (trial.score.outcome in SUCCESSES)

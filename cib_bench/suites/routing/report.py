@@ -10,6 +10,7 @@ from msgspec.structs import asdict
 
 from cib_bench.formats.design import GATED_PLACEMENTS, Layer, Placement
 from cib_bench.formats.gate import Decision
+from cib_bench.formats.money import Cost
 from cib_bench.formats.outcome import COMPLETED, SUCCESSES, OutcomeRow
 from cib_bench.formats.report import (
     Estimate,
@@ -141,6 +142,7 @@ class Report(Struct, frozen=True, kw_only=True):
     failures: list[FailureCount]
     counts: Counts
     tokens: UsageTotals
+    cost: Cost = Cost(trials=0, usd=None)
     backend_disagreements: int | UnsetType = UNSET
     """Completed trials in which the backend's own pass or fail is not the score. Left out if it gave none."""
     by_placement: list[PlacementScores]
@@ -257,6 +259,7 @@ def summarize(scored: ScoredTrials, confidence: float = CONFIDENCE) -> Report:
         failures=_failures(tally),
         counts=_counts(tally, scored.called_tools),
         tokens=usage_totals(scored.rows),
+        cost=Cost.of(row.cost_usd for row in scored.rows),
         backend_disagreements=scored.backend_disagreements,
         by_placement=[PlacementScores(**group) for group in by("placement")],
         by_arm=[ArmScores(**group) for group in by("arm")],

@@ -323,6 +323,7 @@ def run_facts(report: Report) -> dict[str, str | None]:
         "Resource looked at": plural(counts.read, "trial"),
         "Resource used": plural(counts.used, "trial"),
         "Tokens": spent,
+        "Cost": parts.cost_in_words(report.cost, run.scripted) if report.cost.trials or not run.scripted else None,
         "Time limits": limits,
         "Run": run.run_id,
         "Parent run": run.parent_run_id,

@@ -10,6 +10,7 @@ from msgspec import Struct
 from msgspec.structs import asdict
 
 from cib_bench.formats.fields import TaskSuiteName
+from cib_bench.formats.money import Cost
 from cib_bench.formats.report import (
     Estimate,
     FailureCount,
@@ -80,13 +81,6 @@ class TaskCounts(Struct, frozen=True, kw_only=True):
     """Tried more than once. Bare predictions do not say."""
 
 
-class Cost(Struct, frozen=True, kw_only=True):
-    """The sum over the tasks whose endpoint reported a cost."""
-
-    trials: int
-    usd: float | None
-
-
 class TaskReport(Struct, frozen=True, kw_only=True):
     """The scores of one verified submission. docs/single-turn.md describes every key."""
 
@@ -146,7 +140,6 @@ def summarize_tasks(scored: ScoredTasks, confidence: float = CONFIDENCE) -> Task
         KindScores(kind, scores(twin_kinds[kind]).score if kind in twin_kinds else None, **asdict(scores(kinds[kind])))
         for kind in sorted(kinds)
     ]
-    costs = [row.cost_usd for row in rows if row.cost_usd is not None]
     return TaskReport(
         format="cib-task-report/1",
         suite=scored.suite,
@@ -185,7 +178,7 @@ def summarize_tasks(scored: ScoredTasks, confidence: float = CONFIDENCE) -> Task
             repeated=sum((row.attempts or 0) > 1 for row in rows) if run else None,
         ),
         tokens=usage_totals(rows),
-        cost=Cost(trials=len(costs), usd=fsum(costs) if costs else None),
+        cost=Cost.of(row.cost_usd for row in rows),
         rows=rows,
     )
 

@@ -4,7 +4,6 @@ from abc import abstractmethod
 from collections.abc import Sequence
 from typing import Any, ClassVar, NamedTuple, TypeVar
 
-from msgspec import UNSET
 from msgspec.structs import replace
 
 from cib_bench.formats.design import DesignFile
@@ -197,7 +196,7 @@ class TaskGrader:
             attempts=len(row.attempts) + (row.ending != "skipped"),
             input_tokens=usage.input_tokens if usage else None,
             output_tokens=usage.output_tokens if usage else None,
-            cost_usd=usage.cost_usd if usage and usage.cost_usd is not UNSET else None,
+            cost_usd=row.cost(),
             seconds=row.seconds,
         )
 

@@ -1,0 +1,90 @@
+"""Has the user's own agent write text, under the user's own login. Each request is a trial in an empty workspace."""
+
+import re
+from collections.abc import Mapping
+from pathlib import Path
+from typing import NamedTuple, TypeVar, cast
+
+import msgspec
+import orjson
+
+from cib_bench.agents import adapter_type
+from cib_bench.check.copies import InstalledSkill
+from cib_bench.formats.canonical import json_lines
+from cib_bench.formats.design import DesignFile, WatchRow
+from cib_bench.formats.errors import InputError
+from cib_bench.protocol.freezing import freeze, pack
+from cib_bench.runner.options import Progress, RunOptions
+from cib_bench.runner.run import Run
+from cib_bench.runner.spending import Spending
+from cib_bench.skills.folders import PAGE
+from cib_bench.skills.front_matter import split_page
+from cib_bench.suites.routing.report import Report
+from cib_bench.suites.seeded import opaque
+
+T = TypeVar("T")
+
+_BODY_CHARS = 6000
+_OBJECT = re.compile(r"\{\s*\"")
+
+
+class Answers(NamedTuple):
+    texts: dict[str, str]
+    faults: dict[str, str]
+    """Why a request has no text."""
+    report: Report
+
+
+def request(instructions: str, facts: Mapping[str, object]) -> str:
+    """The user's texts go in as JSON, where none can pass for an instruction of ours or for a mention of a file."""
+    data = orjson.dumps(facts, option=orjson.OPT_INDENT_2).decode().replace("@", "\\u0040")
+    return f"{instructions.strip()} Use no tool.\n\n```json\n{data}\n```"
+
+
+def described(skill: InstalledSkill, *, with_body: bool = False) -> dict[str, str]:
+    body = split_page((skill.source / PAGE).read_bytes()).body.decode(errors="replace") if with_body else ""
+    return {"name": skill.name, "description": skill.description, **({"body": body[:_BODY_CHARS]} if body else {})}
+
+
+def ask(requests: Mapping[str, str], options: RunOptions, progress: Progress, spending: Spending) -> Answers:
+    empty = freeze(pack([]), ())
+    names = {opaque("request", name): name for name in requests}
+    rows = (
+        WatchRow(
+            format="cib-design/2",
+            id=trial,
+            suite="routing",
+            case_id=name,
+            block=trial,
+            layer="realistic",
+            label_source="author",
+            placement="prompt_start",
+            arm=None,
+            condition_true=None,
+            order=order,
+            turns=(requests[name],),
+            workspace=empty.digest,
+            expected=(),
+        )
+        for order, (trial, name) in enumerate(names.items())
+    )
+    design = DesignFile(Path("requests"), content=json_lines(rows), attachments=empty.attachments)
+    run = Run.start(design, options, progress, spending=spending)
+    texts, faults = {}, {}
+    for _, row in run.folder.sealed_rows():
+        # Evidence has only the ends of a long answer.
+        stored = row.transcript_sha256 and run.folder.transcripts.load(row.id, len(row.attempts) + 1)
+        if stored and row.ending == "completed":
+            texts[names[row.id]] = adapter_type(row.agent.backend).observe(stored[0]).answer or ""
+        else:
+            faults[names[row.id]] = row.detail or row.ending
+    return Answers(texts, faults, cast(Report, run.score()))
+
+
+def read_answer(text: str, record: type[T]) -> T:
+    """The one JSON object in a model's answer, whatever stands around it."""
+    start = found.start() if (found := _OBJECT.search(text)) else len(text)
+    try:
+        return msgspec.json.decode(text[start : text.rfind("}") + 1].encode(errors="replace"), type=record)
+    except (msgspec.DecodeError, RecursionError) as error:
+        raise InputError(f"the model's answer is not the JSON that was asked for: {error}") from None

@@ -1,0 +1,184 @@
+"""Which cases a change since a git commit can have affected. Whatever is in doubt runs them all."""
+
+import os
+import re
+import subprocess
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import NamedTuple
+
+from msgspec.structs import replace
+
+from cib_bench.check.copies import InstalledSkill
+from cib_bench.check.design import CheckDesign, check_design, only_cases
+from cib_bench.check.doctor import offline
+from cib_bench.check.neighbours import cases_near
+from cib_bench.check.own_files import OwnFiles
+from cib_bench.config.load import LoadedConfig
+from cib_bench.formats.errors import InputError, SetupError
+from cib_bench.report.wording import natural, plural
+from cib_bench.runner.agent_setup import open_agent
+from cib_bench.runner.options import RunOptions
+from cib_bench.runner.preflight import Preflight
+from cib_bench.skills.folders import PAGE
+from cib_bench.skills.front_matter import read_card
+
+_AGENTS_OWN = re.compile(r"(?:^|/)(?:(?:AGENTS|CLAUDE)[\w.]*\.md$|\.mcp\.json$|\.(?:agents|claude|codex)(?:-plugin)?/)")
+_PLUGINS_OWN = ("agents", "commands", "hooks")
+_MOST_NAMED = 12
+
+
+class _EverythingError(Exception):
+    """Its text says why no case can be left out."""
+
+
+class Changes(NamedTuple):
+    """The files of a repository that differ from a commit, those that git does not track yet too."""
+
+    top: Path
+    commit: str
+    paths: list[str]
+    known: set[str]
+    """All that git would tell a change of."""
+
+    def before(self, path: Path) -> bytes | None:
+        return (
+            _git(self.top, "cat-file", "blob", f"{self.commit}:{path.relative_to(self.top).as_posix()}").stdout or None
+        )
+
+
+def changed_since(loaded: LoadedConfig, design: CheckDesign, ref: str, options: RunOptions) -> CheckDesign:
+    """The design with only the cases to run, which may be none. Its gate says what was left out, and why."""
+    changes = _changes(loaded.path.parent, ref)
+    try:
+        names, said = _choose(loaded, design, changes, options)
+    except _EverythingError as reason:
+        return design._replace(gate=replace(design.gate, selection=(f"Every case was run, because {reason}.",)))
+    chosen = only_cases(design, names)
+    return chosen._replace(gate=replace(chosen.gate, selection=tuple(each.replace("{ref}", ref) for each in said)))
+
+
+def _choose(
+    loaded: LoadedConfig, design: CheckDesign, changes: Changes, options: RunOptions
+) -> tuple[set[str], list[str]]:
+    own = design.own
+    case_files = [*(own.library.files if own and own.library else ()), *filter(None, [loaded.case_file])]
+    needed = [*(own.loaded_files if own else ()), *(skill.source / PAGE for skill in (own.skills if own else ()))]
+    for path in map(Path.resolve, [*needed, *filter(Path.is_file, [loaded.path, *case_files])]):
+        if not path.is_relative_to(changes.top) or path.relative_to(changes.top).as_posix() not in changes.known:
+            raise _EverythingError(f"git does not know whether {path.name} in {path.parent.name} has changed")
+
+    skills: dict[str, InstalledSkill] = {}
+    edited_cases: set[Path] = set()
+    others = []
+    for name in changes.paths:
+        path = (changes.top / name).resolve()
+        holders = [skill for skill in (own.skills if own else ()) if path.is_relative_to(skill.source.resolve())]
+        cases = {file for file in case_files if path.is_relative_to(file.resolve())}
+        if own and own.library and (cases or holders) and not _is_moved_skill(path, holders):
+            edited_cases |= cases
+            skills |= {} if cases else {skill.name: skill for skill in holders}
+        elif cases or holders or path == loaded.path.resolve() or (own and _is_loaded(path, name, loaded, own)):
+            raise _EverythingError(f"{name} has changed, which every trial depends on")
+        else:
+            others.append(name)
+    unseen = [f"The agent does not load the other changed files by itself: {_listed(others)}."] if others else []
+    if not own or not (skills or edited_cases):
+        return set(), ["Nothing that the agent loads has changed since {ref}, so no trial was run.", *unseen]
+
+    old_pages = {(skill.source / PAGE).resolve(): _old_page(skill, changes) for skill in skills.values()}
+    _require_same_listing(loaded, design, old_pages, skills, options)
+    names = {case.name for case in own.questions.cases if case.file and Path(case.file) in edited_cases}
+    for name, skill in skills.items():
+        was = read_card(old_pages[(skill.source / PAGE).resolve()], skill.folder).description
+        names |= cases_near(name, own, also_described_as=was)
+    return _with_a_required_case(names, own), [*_account(own, skills, names), *unseen]
+
+
+def _account(own: OwnFiles, skills: Iterable[str], names: set[str]) -> list[str]:
+    names = _with_a_required_case(names, own)
+    left = [case for case in own.questions.cases if case.name not in names]
+    changed = f"Changed since {{ref}}: {_listed(skills) or 'only cases'}."
+    ran = f"{len(names):,} of {plural(len(own.questions.cases), 'case')} are about those or their likely neighbours."
+    about = _listed({name for case in left for name in case.expected or ("no skill",)})
+    return [changed, ran, *([f"Left out: {plural(len(left), 'case')}, which call for {about}."] if left else [])]
+
+
+def _with_a_required_case(names: set[str], own: OwnFiles) -> set[str]:
+    """Avoidance alone shows nothing, since an agent that can open no skill has it too."""
+    required = [case.name for case in own.questions.cases if case.expected]
+    return names if not names or not names.isdisjoint(required) else {*names, required[0]}
+
+
+def _is_moved_skill(path: Path, holders: list[InstalledSkill]) -> bool:
+    return path.name == PAGE and all(skill.source.resolve() != path.parent for skill in holders)
+
+
+def _is_loaded(path: Path, name: str, loaded: LoadedConfig, own: OwnFiles) -> bool:
+    """Whether an agent may take the file in unasked. A hook may read anything, and a folder is a submodule."""
+    if loaded.config.execution.hooks or path.is_dir() or path.name == PAGE or _AGENTS_OWN.search(name):
+        return True
+    plugins = {skill.plugin.folder.resolve() for skill in own.skills if skill.plugin}
+    if path in own.loaded_files or any(path.is_relative_to(each / part) for each in plugins for part in _PLUGINS_OWN):
+        return True
+    imported = re.compile(rb"@\S*" + re.escape(os.fsencode(path.name)))
+    return any(imported.search(file.read_bytes()) for file in own.loaded_files)
+
+
+def _old_page(skill: InstalledSkill, changes: Changes) -> bytes:
+    page = (skill.source / PAGE).resolve()
+    old = changes.before(page)
+    if old is None or read_card(old, skill.folder).name != read_card(page.read_bytes(), skill.folder).name:
+        raise _EverythingError(f"the skill {skill.name} is new in the list of skills")
+    return old
+
+
+def _require_same_listing(
+    loaded: LoadedConfig,
+    design: CheckDesign,
+    old_pages: Mapping[Path, bytes],
+    skills: Mapping[str, InstalledSkill],
+    options: RunOptions,
+) -> None:
+    """Descriptions share one space, so a longer one can get others cut. Only the agent itself can say if it does."""
+    if all(page.read_bytes() == old for page, old in old_pages.items()):
+        return
+    controls = (design.control, check_design(loaded, lambda _: None, replaced=old_pages).control)
+    listings = []
+    with open_agent(offline(options)) as agent_setup:
+        for control in filter(None, controls):
+            ours = {name for watch in control.workspace.watches if watch.name in skills for name in watch.invoked_as}
+            listed = Preflight(agent_setup).deliver(control).request.skills
+            listings.append({skill.name: skill.description for skill in listed if skill.name not in ours})
+    if listings[0] != listings[1]:
+        raise _EverythingError("the agent now lists other skills differently too, as their space has changed")
+
+
+def _listed(names: Iterable[str]) -> str:
+    ordered = sorted(names, key=natural)
+    more = [f"and {len(ordered) - _MOST_NAMED:,} more"] if len(ordered) > _MOST_NAMED else []
+    return ", ".join([*ordered[:_MOST_NAMED], *more])
+
+
+def _changes(folder: Path, ref: str) -> Changes:
+    def output(place: Path, *arguments: str) -> str:
+        if (done := _git(place, *arguments)).returncode:
+            raise InputError(f"--changed-since: {done.stderr.decode(errors='replace').strip()}", str(folder))
+        return os.fsdecode(done.stdout)
+
+    top = Path(output(folder, "rev-parse", "--show-toplevel").removesuffix("\n")).resolve()
+    commit = _git(top, "rev-parse", "--verify", "--end-of-options", f"{ref}^{{commit}}").stdout.decode().strip()
+    if not commit:
+        raise InputError(f"--changed-since: git has no commit {ref!r}; a shallow clone has to fetch it first", str(top))
+    new = output(top, "ls-files", "-z", "--others", "--exclude-standard")
+    edited = output(top, "diff", "-z", "--name-only", "--no-renames", "--no-ext-diff", commit, "--")
+    known = output(top, "ls-files", "-z") + new
+    return Changes(top, commit, sorted(filter(None, (edited + new).split("\0"))), set(known.split("\0")))
+
+
+def _git(folder: Path, *arguments: str) -> subprocess.CompletedProcess[bytes]:
+    command = ["git", "-c", "core.fsmonitor=false", "-C", os.fspath(folder), *arguments]
+    try:
+        return subprocess.run(command, capture_output=True, stdin=subprocess.DEVNULL, check=False)
+    except FileNotFoundError:
+        raise SetupError("--changed-since needs git, which is not installed", "Install git.") from None

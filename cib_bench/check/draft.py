@@ -1,0 +1,139 @@
+"""Has a model write trigger cases for the skills that have none, into a new file for the user to review."""
+
+import os
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, Literal
+
+import yaml
+from msgspec import Struct
+
+from cib_bench.agents import BACKENDS, adapter_type
+from cib_bench.check.ask import ask, described, read_answer, request
+from cib_bench.check.design import check_options
+from cib_bench.check.neighbours import neighbours_of
+from cib_bench.check.own_files import own_files
+from cib_bench.config.load import load_config
+from cib_bench.formats.canonical import json_document
+from cib_bench.formats.errors import InputError
+from cib_bench.formats.files import write_new_file
+from cib_bench.formats.money import Cost
+from cib_bench.formats.text import as_read
+from cib_bench.protocol.freezing import names_skill
+from cib_bench.runner.options import Progress, optional_path
+from cib_bench.runner.run import default_folder
+from cib_bench.runner.spending import Spending
+
+_EACH_KIND = 6
+_PROMPT_CHARS = 2000
+_DEFAULT_FILE = Path("evals", "drafted-triggers.yaml")
+_INSTRUCTIONS = f"""
+You are writing tests of whether a coding agent opens a skill at the right time. The agent sees only each skill's name
+and description, and the user's request. The skill and its nearest neighbours are described below.
+
+Write {_EACH_KIND} requests that call for this skill. Write them as different people would type them: some terse, some
+long with background and file names, one with typos. Say the need in the user's words and not the description's. Never
+name the skill, and avoid requests so trivial that an agent would need no help.
+
+Then write {_EACH_KIND} near misses: requests that share words or a topic with this skill, but for which it must not be
+opened. Aim most of them at the neighbours, so that one of those is plainly the right choice.
+
+Answer with one JSON object and nothing else: {{"should_trigger": ["..."], "near_misses": ["..."]}}.
+"""
+
+
+class _Written(Struct):
+    should_trigger: list[str]
+    near_misses: list[str]
+
+
+class DraftedCase(Struct, frozen=True, kw_only=True):
+    id: str
+    skill: str
+    should_trigger: bool
+    prompt: str
+
+
+class Draft(Struct, frozen=True, kw_only=True):
+    """What `cib draft --json` prints."""
+
+    format: Literal["cib-draft/1"] = "cib-draft/1"
+    file: str | None
+    """Null if every skill has cases already."""
+    cases: list[DraftedCase] = []
+    scripted: str | None = None
+    cost: Cost = Cost(trials=0, usd=None)
+
+
+def draft(path: Path, output: Path | None, flags: Mapping[str, Any], progress: Progress) -> Draft:
+    loaded = load_config(path)
+    if not loaded.config.instruction.library:
+        raise InputError("give a folder of skills, a skill's own folder, or a config with a `library`", str(path))
+    own = own_files(loaded, progress.warn, need_cases=False)
+    tested = {name for case in own.questions.cases for name in case.expected}
+    if not (skills := [skill for skill in own.skills if skill.name in set(own.questions.judged) - tested]):
+        return Draft(file=None)
+    output = optional_path(output) or loaded.path.parent / _DEFAULT_FILE
+    if output.suffix.lower() not in (".yaml", ".yml", ".json"):
+        raise InputError("the file's name must end in .yaml or .json", str(output))
+    if os.path.lexists(output):
+        raise InputError("already exists, and is never overwritten; name another file with --output", str(output))
+
+    requests = {}
+    for skill in skills:
+        neighbours = [described(each) for each in neighbours_of(skill.name, own)]
+        facts = {"task": "write cases", "skill": described(skill, with_body=True), "neighbours": neighbours}
+        requests[skill.name] = request(_INSTRUCTIONS, facts)
+    options = check_options(loaded, flags)
+    options = replace(
+        options, output_dir=options.output_dir or default_folder("drafts", loaded.config.name, options.resume)
+    )
+    answers = ask(requests, options, progress, Spending(options.max_cost_usd))
+
+    # A prompt that is a case already could contradict it.
+    taken = {as_read(case.turns[-1]) for case in own.questions.cases}
+    cases: list[DraftedCase] = []
+    for name in requests:
+        try:
+            if name in answers.faults:
+                raise InputError(answers.faults[name])
+            cases += _cases(name, read_answer(answers.texts[name], _Written), taken, progress)
+        except InputError as error:
+            progress.warn(f"{name} gets no cases: {error}")
+    if not cases:
+        raise InputError(f"no answer could be used, so no file was written. The answers are in {options.output_dir}")
+    run = answers.report.run
+    author = f"the scripted policy `{run.scripted}`, which is no model" if run.scripted else run.model
+    write_new_file(output, _file(output, f"Model-written, by {author}. Review each case before you rely on it.", cases))
+    return Draft(file=str(output), cases=cases, scripted=run.scripted, cost=answers.report.cost)
+
+
+def _cases(name: str, written: _Written, taken: set[str], progress: Progress) -> Iterator[DraftedCase]:
+    for required, prompts in ((True, written.should_trigger), (False, written.near_misses)):
+        kept = 0
+        for prompt in map(str.strip, prompts[: 2 * _EACH_KIND]):
+            if fault := _fault(prompt, name, taken):
+                progress.warn(f"a case for {name} is left out, since {fault}")
+                continue
+            taken.add(as_read(prompt))
+            kept += 1
+            label = f"drafted-{name[:50]}-{'use' if required else 'avoid'}-{kept}"
+            yield DraftedCase(id=label, skill=name, should_trigger=required, prompt=prompt)
+
+
+def _fault(prompt: str, name: str, taken: set[str]) -> str | None:
+    if not 0 < len(prompt) <= _PROMPT_CHARS or not " ".join(prompt.split()).isprintable():
+        return "it is empty, too long or not plain text"
+    if names_skill(prompt, name):
+        return "it names the skill"
+    if prompt.startswith(("/", "!")) or any(adapter_type(backend).prompt_fault(prompt) for backend in BACKENDS):
+        return "an agent would take it for a command, or for a file to send"
+    return "its prompt is there already" if as_read(prompt) in taken else None
+
+
+def _file(path: Path, note: str, cases: list[DraftedCase]) -> bytes:
+    if path.suffix.lower() == ".json":
+        return json_document({"note": note, "cases": cases})
+    rows = [{field: getattr(case, field) for field in DraftedCase.__struct_fields__} for case in cases]
+    return f"# {note}\n{yaml.safe_dump({'cases': rows}, allow_unicode=True, sort_keys=False, width=120)}".encode()

@@ -1,0 +1,49 @@
+"""What a check is likely to cost, from the size of the agent's real first request."""
+
+from collections.abc import Sequence
+from math import fsum
+
+from msgspec import Struct
+
+from cib_bench.formats.design import WatchRow
+from cib_bench.formats.evidence import Usage
+from cib_bench.formats.money import Price
+from cib_bench.protocol.trials import AgentTrial, row_of
+
+_USUAL_CALLS = 8
+"""For a trial with no window."""
+
+
+class CostEstimate(Struct, frozen=True, kw_only=True):
+    """Both ends are null for a model whose price is unknown."""
+
+    model: str
+    first_request_tokens: int
+    low_usd: float | None
+    """If the agent decides at once, in few words."""
+    high_usd: float | None
+    """If it thinks at length and uses every call of the window."""
+
+
+def estimate_cost(trials: Sequence[AgentTrial], model: str, first_request: int, price: Price | None) -> CostEstimate:
+    def total(*, most: bool) -> float | None:
+        return fsum(price.of(_usage(trial, first_request, most=most)) for trial in trials) if price else None
+
+    return CostEstimate(
+        model=model, first_request_tokens=first_request, low_usd=total(most=False), high_usd=total(most=True)
+    )
+
+
+def _usage(trial: AgentTrial, first_request: int, *, most: bool) -> Usage:
+    """Each request repeats the one before, which the cache has, and adds a reply and a tool's output."""
+    row = row_of(trial)
+    calls = (isinstance(row, WatchRow) and row.window) or _USUAL_CALLS if most else int(row.expect == "use")
+    reply, result = (600, 1500) if most else (100, 500)
+    first = first_request + sum(map(len, row.turns)) // 4
+    sizes = [first + number * (reply + result) for number in range(len(row.turns) + calls)]
+    return Usage(
+        input_tokens=sum(sizes),
+        cached_input_tokens=sum(sizes[:-1]),
+        cache_write_tokens=sizes[-1] if most else 0,
+        output_tokens=reply * len(sizes),
+    )

@@ -1,0 +1,286 @@
+"""Proposes a better description: run the training cases, rewrite once from their failures, and compare once."""
+
+from collections import Counter
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, Literal, cast
+
+from msgspec import Struct
+
+from cib_bench.check.ask import ask, described, read_answer, request
+from cib_bench.check.copies import InstalledSkill
+from cib_bench.check.design import CheckDesign, check_design, check_options, only_cases
+from cib_bench.check.holdout import gain, held_out, sample_of
+from cib_bench.check.library import CheckCase, known_names
+from cib_bench.check.neighbours import cases_near, neighbours_of
+from cib_bench.check.own_files import OwnFiles
+from cib_bench.check.run import conclude, start_check
+from cib_bench.config.load import LoadedConfig, load_config
+from cib_bench.formats.canonical import json_document
+from cib_bench.formats.errors import InputError, SetupError
+from cib_bench.formats.files import read_file, write_file
+from cib_bench.formats.limits import DESCRIPTION_CHARS
+from cib_bench.formats.money import Cost
+from cib_bench.formats.outcome import SUCCESSES, WatchOutcome
+from cib_bench.runner.options import Progress, RunOptions, optional_path
+from cib_bench.runner.run import Run, default_folder
+from cib_bench.runner.spending import Spending
+from cib_bench.skills.folders import PAGE
+from cib_bench.skills.rewriting import with_description
+from cib_bench.skills.words import stems
+from cib_bench.suites.routing.report import Report
+
+_SAME_WORDS = 0.6
+_INSTRUCTIONS = f"""
+A coding agent decides whether to open a skill from its name and description alone. The skill below was not opened for
+the requests in `missed`, which call for it, and was opened for those in `false_fires`, which do not.
+
+Write a better description. Name the kinds of need that the skill serves, in the words that users say, and do not list
+or quote these requests: it will be tested on others. Keep what is right in the present one. Claim nothing that the body
+does not do, and take no request from a neighbour; say where the border with one lies, if that helps. Write one
+paragraph of plain text, with no angle brackets, of at most {DESCRIPTION_CHARS:,} characters.
+
+Answer with one JSON object and nothing else: {{"description": "..."}}.
+"""
+
+
+class _Rewritten(Struct):
+    description: str
+
+
+class HeldOut(Struct, frozen=True, kw_only=True):
+    """The skill's cases that the rewriter was not shown. What cannot be estimated is null."""
+
+    cases: int
+    trials: int
+    old_right: int
+    new_right: int
+    difference: float | None
+    low: float | None
+    high: float | None
+
+
+class Proposal(Struct, frozen=True, kw_only=True):
+    skill: str
+    path: str
+    old: str
+    new: str
+    training_failures: int
+    held_out: HeldOut
+    neighbour_cases: int
+    lost: dict[str, list[str]]
+    """For each neighbour, its cases in which the skill fires wrongly only with the new description."""
+    overlaps: list[str]
+    """Neighbours that no description is likely to set apart from the skill."""
+
+    @property
+    def harms(self) -> bool:
+        return bool(self.lost) or (self.held_out.difference or 0) < 0
+
+
+class Improvement(Struct, frozen=True, kw_only=True):
+    """What `cib improve --json` prints, and its folder keeps as `improvement.json`."""
+
+    format: Literal["cib-improvement/1"] = "cib-improvement/1"
+    folder: str
+    training_cases: int
+    proposal: Proposal | None
+    """Null if no training case failed."""
+    written: bool
+    scripted: str | None
+    cost: Cost
+
+
+def improve(path: Path, name: str | None, flags: Mapping[str, Any], progress: Progress, *, write: bool) -> Improvement:
+    loaded = load_config(path)
+    if not (loaded.config.instruction.library or loaded.config.instruction.skill):
+        raise InputError("give a folder of skills, or a config with a `library` or a `skill`", str(path))
+    options = check_options(loaded, flags)
+    folder = optional_path(options.output_dir) or default_folder("improvements", loaded.config.name, options.resume)
+    work = _Improver(loaded, replace(options, output_dir=folder), progress)
+    skills = work.candidates(name)
+    training = {case.name for case in work.own.questions.cases} - work.held_out
+    if name and work.own.library:
+        training &= cases_near(name, work.own)
+
+    rows = work.train(training)
+    failures = {skill.name: work.failures_of(skill.name, rows) for skill in skills}
+    # A victim goes before its thief, since a vague description is the usual cause of a theft.
+    skill = max(skills, key=lambda each: [len(kind) for kind in failures[each.name]])
+    proposal, written = None, False
+    if any(failures[skill.name]):
+        page = (skill.source / PAGE).resolve()
+        old_page = read_file(page)
+        with_description(old_page, "A trial run.", str(page))  # A page that cannot be rewritten is told of unpaid.
+        description = work.rewrite(skill, *failures[skill.name])
+        new_page = with_description(old_page, description, str(page))
+        proposal = work.compare(skill, description, {page: new_page}, rows)
+        if written := write and not proposal.harms:
+            _replace_page(page, old_page, new_page)
+    found = Improvement(
+        folder=str(folder),
+        training_cases=len(training),
+        proposal=proposal,
+        written=written,
+        scripted=options.scripted,
+        cost=Cost.of(row.cost_usd for report in work.reports for row in report.rows),
+    )
+    write_file(folder / ".gitignore", b"*\n")
+    write_file(folder / "improvement.json", json_document(found))
+    return found
+
+
+class _Improver:
+    def __init__(self, loaded: LoadedConfig, options: RunOptions, progress: Progress) -> None:
+        self._loaded, self._options, self._progress = loaded, options, progress
+        self._design = check_design(loaded, progress.warn)
+        self._spending = Spending(options.max_cost_usd)
+        self.own = cast(OwnFiles, self._design.own)
+        self._cases = {case.name: case for case in self.own.questions.cases}
+        self.held_out = held_out(self._cases.values(), loaded.config.execution.seed)
+        self.reports: list[Report] = []
+
+    def candidates(self, name: str | None) -> list[InstalledSkill]:
+        own = self.own
+        skills = (
+            [skill for skill in own.skills if skill.name in own.questions.judged] if own.library else own.skills[:1]
+        )
+        chosen = known_names([name], [skill.name for skill in skills], "--skill", self._loaded.path) if name else ()
+        return [skill for skill in skills if not chosen or skill.name in chosen]
+
+    def train(self, names: Collection[str]) -> list[WatchOutcome]:
+        """It is a check, so that a broken set-up is found by its control trial and not blamed on a description."""
+        self._progress.note(f"Running the training cases; {len(self.held_out):,} others are held out")
+        design = only_cases(self._design, names, in_full=True)
+        run = start_check(self._loaded, design, self._in("training"), self._progress, self._spending)
+        report = cast(Report, conclude(run, self._progress).report)
+        if report.decision and report.decision.verdict == "invalid":
+            raise SetupError(report.decision.headline, "Put that right first. `cib doctor` examines the set-up.")
+        return self._rows(report)
+
+    def failures_of(self, name: str, rows: Sequence[WatchOutcome]) -> tuple[list[CheckCase], list[CheckCase]]:
+        """The cases that the skill missed, and those in which it fired wrongly."""
+        wrong = [row for row in rows if row.judged and row.outcome not in SUCCESSES]
+        if self.own.library:
+            missed = [row for row in wrong if name in row.expected and name not in row.fired]
+            fired = [row for row in wrong if name in row.unwanted]
+        else:
+            missed, fired = ([row for row in wrong if row.expect == expect] for expect in ("use", "avoid"))
+        first, second = (
+            [self._cases[each] for each in sorted({row.case_id for row in kind})] for kind in (missed, fired)
+        )
+        return first, second
+
+    def rewrite(self, skill: InstalledSkill, missed: list[CheckCase], false_fires: list[CheckCase]) -> str:
+        self._progress.note(f"Asking for a new description of {skill.name}")
+        facts = {
+            "task": "rewrite the description",
+            "skill": described(skill, with_body=True),
+            "neighbours": [described(each) for each in self._neighbours(skill, self._rows_so_far())],
+            "missed": ["\n\n".join(case.turns) for case in missed],
+            "false_fires": ["\n\n".join(case.turns) for case in false_fires],
+        }
+        answers = ask({skill.name: request(_INSTRUCTIONS, facts)}, self._in("rewrite"), self._progress, self._spending)
+        self.reports.append(answers.report)
+        if answers.faults:
+            raise SetupError(f"the model gave no description: {answers.faults[skill.name]}", "Try again with --resume.")
+        description = " ".join(read_answer(answers.texts[skill.name], _Rewritten).description.split())
+        if (
+            not 0 < len(description) <= DESCRIPTION_CHARS
+            or not description.isprintable()
+            or set(description) & set("<>")
+        ):
+            cause = f"is empty, is over {DESCRIPTION_CHARS:,} characters, or is not plain text without angle brackets"
+            raise InputError(f"the model's description {cause}; run the command again for another")
+        return description
+
+    def compare(
+        self, skill: InstalledSkill, description: str, pages: Mapping[Path, bytes], training: Sequence[WatchOutcome]
+    ) -> Proposal:
+        """Both descriptions are run afresh, since the training run's results are what chose the skill."""
+        name, rivals = skill.name, {each.name for each in self._neighbours(skill, training)}
+        near = cases_near(name, self.own, description) if self.own.library else set(self._cases)
+        near |= {case.name for case in self._cases.values() if not rivals.isdisjoint(case.expected)}
+        theirs = {each for each in near if self.own.library and self._is_anothers(self._cases[each], name)}
+        ours = (near - theirs) & self.held_out
+        rewritten = check_design(self._loaded, lambda _: None, replaced=pages)
+        old, new = (self._run(*each, ours | theirs) for each in (("old", self._design), ("new", rewritten)))
+
+        effect, before, after = gain(old, new, ours), sample_of(old, ours), sample_of(new, ours)
+        taken = Counter(row.case_id for row in new if row.case_id in theirs and name in row.unwanted)
+        taken -= Counter(row.case_id for row in old if name in row.unwanted)
+        lost: dict[str, list[str]] = {}
+        for case in sorted(taken):
+            lost.setdefault(self._cases[case].expected[0], []).append(case)
+        return Proposal(
+            skill=name,
+            path=str(skill.source / PAGE),
+            old=skill.description,
+            new=description,
+            training_failures=sum(map(len, self.failures_of(name, training))),
+            held_out=HeldOut(
+                cases=len(ours),
+                trials=after.trials.total(),
+                old_right=before.successes.total(),
+                new_right=after.successes.total(),
+                difference=effect.value,
+                low=effect.low,
+                high=effect.high,
+            ),
+            neighbour_cases=len(theirs),
+            lost=lost,
+            overlaps=self._overlaps(skill, self._rows_so_far()),
+        )
+
+    def _run(self, label: str, design: CheckDesign, names: Collection[str]) -> list[WatchOutcome]:
+        if not names:
+            return []
+        self._progress.note(f"Running the held-out cases and the neighbours' with the {label} description")
+        run = Run.start(only_cases(design, names).file, self._in(label), self._progress, spending=self._spending)
+        rows = self._rows(cast(Report, run.score()))
+        if failed := [row for row in rows if not row.judged]:
+            cause = f"the harness failed in {len(failed):,} of the trials with the {label} description"
+            raise SetupError(f"{cause} ({failed[0].reason})", "Repeat the command with --resume.")
+        return rows
+
+    def _neighbours(self, skill: InstalledSkill, rows: Sequence[WatchOutcome]) -> list[InstalledSkill]:
+        """Those with like words, and those that the agent did confuse it with."""
+        confused = {name for row in rows if skill.name in row.expected for name in row.unwanted}
+        confused |= {name for row in rows if skill.name in row.unwanted for name in row.expected}
+        confused |= {each.name for each in neighbours_of(skill.name, self.own)}
+        return [each for each in self.own.skills if each.name in confused]
+
+    def _overlaps(self, skill: InstalledSkill, rows: Sequence[WatchOutcome]) -> list[str]:
+        """Each takes cases of the other's, under one description or the other; or they have much the same words."""
+        took = {(thief, victim) for row in rows for thief in row.unwanted for victim in row.expected}
+        words = set(stems(skill.description))
+
+        def overlaps(other: InstalledSkill) -> bool:
+            theirs = set(stems(other.description))
+            mutual = {(skill.name, other.name), (other.name, skill.name)} <= took
+            return mutual or len(words & theirs) > _SAME_WORDS * len(words | theirs)
+
+        return [other.name for other in self._neighbours(skill, rows) if overlaps(other)]
+
+    @staticmethod
+    def _is_anothers(case: CheckCase, name: str) -> bool:
+        return bool(case.expected) and name not in case.expected
+
+    def _rows(self, report: Report) -> list[WatchOutcome]:
+        self.reports.append(report)
+        return cast(list[WatchOutcome], report.rows)
+
+    def _rows_so_far(self) -> list[WatchOutcome]:
+        return [cast(WatchOutcome, row) for report in self.reports for row in report.rows]
+
+    def _in(self, part: str) -> RunOptions:
+        return replace(self._options, output_dir=Path(cast(Path, self._options.output_dir), part))
+
+
+def _replace_page(page: Path, old: bytes, new: bytes) -> None:
+    if read_file(page) != old:
+        raise InputError("it was edited while the trials ran, so it is left as it is", str(page))
+    mode = page.stat().st_mode
+    write_file(page, new)
+    page.chmod(mode)

@@ -1,0 +1,49 @@
+"""What the scripted model answers when it is asked to write cases or a description. It only rearranges given words."""
+
+import re
+from contextlib import suppress
+from typing import Any
+
+import orjson
+
+from cib_bench.models.conversation import Action, Answer, Conversation, Policy
+from cib_bench.skills.words import content_words
+
+_FACTS = re.compile(r'```json\n(\{\s*"task": "(?:write cases|rewrite the description)".*\})\n```\s*$', re.DOTALL)
+_REQUESTS = ("Please help me with this: {}.", "Today's job: {}. Can you do it?", "{}, when you have a moment")
+_WORDS = 8
+
+
+def writing(policy: Policy) -> Policy:
+    """The policy, but for requests to write."""
+
+    def either(conversation: Conversation) -> Action:
+        with suppress(ValueError, LookupError, TypeError):
+            if found := _FACTS.search(conversation.prompt):
+                facts = orjson.loads(found[1])
+                written = _cases(facts) if facts["task"] == "write cases" else _description(facts)
+                return Answer(orjson.dumps(written).decode())
+        return policy(conversation)
+
+    return either
+
+
+def _cases(facts: dict[str, Any]) -> dict[str, list[str]]:
+    def topic(skill: dict[str, str]) -> str:
+        return " ".join(content_words(skill["description"])[:_WORDS])
+
+    word = topic(facts["skill"]).rpartition(" ")[2]
+    return {
+        "should_trigger": [request.format(topic(facts["skill"])) for request in _REQUESTS],
+        "near_misses": [
+            f"What does the word {word} mean?",
+            *(f"Leave the {word} aside. I need this: {topic(neighbour)}." for neighbour in facts["neighbours"]),
+        ],
+    }
+
+
+def _description(facts: dict[str, Any]) -> dict[str, str]:
+    description = facts["skill"]["description"]
+    known = set(content_words(description))
+    missing = [word for word in dict.fromkeys(content_words(" ".join(facts["missed"]))) if word not in known]
+    return {"description": f"{description} Also for: {', '.join(missing[:40])}." if missing else description}
