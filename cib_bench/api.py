@@ -7,13 +7,15 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple, cast
 
 import cib_bench.check  # noqa: F401 (if it were loaded later, the package would take the place of the function)
+from cib_bench.analysis.designs import folder_design, named_split
 from cib_bench.formats.design import DEFAULT_SUITE, DesignFile
 from cib_bench.formats.errors import InputError
 from cib_bench.formats.gate import Decision
 from cib_bench.formats.reader import Source, in_memory, read_records
-from cib_bench.release.store import find_split, with_release_workspaces
+from cib_bench.release.store import Release, find_split, with_release_workspaces
 from cib_bench.suites import get_suite, recognized
 from cib_bench.suites.routing.report import Report
+from cib_bench.verify.opening import open_submission
 from cib_bench.verify.submission import score_submission
 
 if TYPE_CHECKING:
@@ -60,21 +62,33 @@ def verify(
 ) -> "Report | TaskReport":
     """Score evidence, or a single-turn suite's predictions, against a published `split` or a `design` file.
 
-    `evidence` is a path or an open binary file, or a list of them that together hold one run.
-    `suite` is by default `routing` for a split. A design file's is told from its fields.
+    `evidence` is a path, an open binary file or a run's folder, or a list of them that together hold one run.
+    A folder needs neither `split` nor `design`. `suite` is by default told from the submission or the design file.
     `release` is the folder of a downloaded release, to use in place of the installed one.
     `engine` executes the lifecycle suite's reconfiguration answers: `python` (the default) or `cordis`.
     Raises `InputError`, and gives no partial score, unless it is complete and consistent with the design.
     """
-    sources = list(evidence) if isinstance(evidence, Sequence) and not isinstance(evidence, str) else [evidence]
-    chosen = choose_design(split, suite or DEFAULT_SUITE, design, release)
+    given = list(evidence) if isinstance(evidence, Sequence) and not isinstance(evidence, str) else [evidence]
+    folder = next(filter(None, map(_as_folder, given)), None)
+    if not given:
+        raise InputError("give at least one file or folder to verify")
+    if split is None and design is None and not folder:
+        raise InputError("give either a split or a design file (--split or --design); only a run's folder needs neither")
+    first, *others = map(_evidence_in, given)
+    opened = open_submission(first)
+    if folder and split is None and design is None:
+        chosen = folder_design(folder, Release.open(release))
+    elif split is not None and design is None and not suite:
+        chosen = named_split(opened, split, Release.open(release))
+    else:
+        chosen = choose_design(split, suite, design, release)
     scorer = get_suite(chosen.suite)
     if design is not None:
         _check_first_row(chosen, scorer.record_in(chosen))
     if suite and suite != chosen.suite:
         raise InputError(f"the design is of the {chosen.suite} suite, not of {suite!r}", str(chosen.path))
     with scorer.with_engine(engine) if engine else nullcontext(scorer) as scorer:
-        return cast("Report | TaskReport", score_submission(sources, chosen, scorer))
+        return cast("Report | TaskReport", score_submission([opened, *others], chosen, scorer))
 
 
 def run(
@@ -150,6 +164,20 @@ def load_split(
     return load_dataset_split(split, config, release, repo, revision)
 
 
+def _as_folder(source: Source) -> Path | None:
+    return Path(source) if isinstance(source, str | os.PathLike) and source != "-" and os.path.isdir(source) else None
+
+
+def _evidence_in(source: Source) -> Source:
+    if not (folder := _as_folder(source)):
+        return source
+    from cib_bench.runner.folder import RunFolder
+
+    if not (evidence := RunFolder(folder).evidence).exists():
+        raise InputError(f"not a run's folder: it has no {evidence.name}", str(folder))
+    return evidence
+
+
 def _check_first_row(design: DesignFile, record: type) -> None:
     """A damaged task file is taken for a design of the default suite, and good predictions would then get the blame."""
     name = os.fspath(design.path)
@@ -158,9 +186,9 @@ def _check_first_row(design: DesignFile, record: type) -> None:
     raise InputError("the design has no rows", name)
 
 
-def choose_design(split: str | None, suite: str, design: OptionalPath, release: OptionalPath) -> DesignFile:
+def choose_design(split: str | None, suite: str | None, design: OptionalPath, release: OptionalPath) -> DesignFile:
     if design is not None and split is None:
         return with_release_workspaces(recognized(DesignFile(Path(design))))
     if split is not None and design is None:
-        return find_split(split, suite, release)
-    raise InputError("give either a split or a design file")
+        return find_split(split, suite or DEFAULT_SUITE, release)
+    raise InputError("give either a split or a design file (--split or --design)")

@@ -44,11 +44,12 @@ def _plain(text: str) -> str:
     return "\n".join(map(escape.terminal, text.split("\n")))
 
 
-def add_design(parser: ArgumentParser) -> None:
-    choice = parser.add_mutually_exclusive_group(required=True)
+def add_design(parser: ArgumentParser, suite_help: str) -> None:
+    """`--suite` has no default here, since only a suite that was asked for can contradict a file."""
+    choice = parser.add_mutually_exclusive_group()
     choice.add_argument("--split", metavar="NAME", help="a published split: smoke, core, challenge or diagnostic")
     choice.add_argument("--design", metavar="FILE", help="a design file")
-    add_suite(parser.add_argument)
+    parser.add_argument("--suite", metavar="NAME", help=f"the split's suite (default: {suite_help})")
     add_release(parser)
 
 

@@ -66,7 +66,7 @@ def run_demo(args: Namespace) -> int:
 
 
 def configure_run(parser: ArgumentParser) -> None:
-    add_design(parser)
+    add_design(parser, "routing; with --provider and no --split, hierarchy and its core")
     add_run_flags(parser)
     add_options(parser.add_argument, CHAT)
     add_shard_flags(parser)

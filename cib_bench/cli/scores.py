@@ -11,14 +11,16 @@ from cib_bench.cli.common import Exit, add_design, add_json, add_release, add_su
 from cib_bench.formats.canonical import json_document_pieces
 from cib_bench.formats.errors import InputError
 from cib_bench.formats.files import write_file
+from cib_bench.report.parts import split_notices
 from cib_bench.report.view import Facts, Section, Text
 from cib_bench.suites import ENGINES, get_suite
 
 
 def configure_verify(parser: ArgumentParser) -> None:
-    parser.add_argument("evidence", nargs="+", metavar="FILE", help="one run's evidence or predictions; - for stdin")
-    add_design(parser)
-    parser.set_defaults(suite=None)  # Only a suite that was asked for can contradict a design file.
+    parser.add_argument(
+        "evidence", nargs="+", metavar="FILE", help="one run's folder, evidence or predictions; - for stdin"
+    )
+    add_design(parser, "told from the file")
     parser.add_argument(
         "--engine", choices=ENGINES, help="executes lifecycle answers (default: python; cordis needs Node)"
     )
@@ -28,7 +30,7 @@ def configure_verify(parser: ArgumentParser) -> None:
 
 def run_verify(args: Namespace) -> Exit:
     """Rescore evidence from a frozen design alone. Incomplete or inconsistent evidence gets no score, and exit 2."""
-    if args.output and args.output.resolve() in {Path(name).resolve() for name in (*args.evidence, args.design or "")}:
+    if args.output and args.output.resolve() in _inputs(args):
         raise InputError("--output would overwrite an input", str(args.output))
     report = verify(
         args.evidence, args.split, suite=args.suite, design=args.design, release=args.release, engine=args.engine
@@ -37,11 +39,23 @@ def run_verify(args: Namespace) -> Exit:
         write_file(args.output, json_document_pieces(report))
     if args.json:
         sys.stdout.buffer.writelines(json_document_pieces(report))
+        for notice in split_notices(report.run.split if report.run else args.split):
+            tell(f"{notice.title}: {notice.text}")
     else:
         show_view(
             get_suite(report.suite).view(report).plus(Facts([("Report", str(args.output))] if args.output else []))
         )
     return Exit.OK if report.integrity.passed else Exit.INVALID
+
+
+def _inputs(args: Namespace) -> set[Path]:
+    paths = [Path(name) for name in (*args.evidence, args.design) if name]
+    for path in list(filter(Path.is_dir, paths)):
+        from cib_bench.runner.folder import RunFolder
+
+        folder = RunFolder(path)
+        paths += folder.record, folder.design, folder.evidence
+    return {path.resolve() for path in paths}
 
 
 MOST_SAMPLES = 100_000

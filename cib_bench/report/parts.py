@@ -27,6 +27,13 @@ def run_notices(integrity: Integrity, scripted: str | None, sandboxed: bool | No
     return found
 
 
+def split_notices(split: str | None) -> list[Notice]:
+    """A split that was replaced is named `<split>@<the start of its digest>`."""
+    name, replaced, _ = (split or "").partition("@")
+    text = f"This was scored against {split}, an earlier version of {name}. Scores of two versions are not comparable."
+    return [Notice("Replaced split", text)] if replaced else []
+
+
 def figure(label: str, estimate: Estimate, completed: Estimate, colour: str = "") -> Figure:
     return Figure(label, estimate, fraction(estimate), None if completed == estimate else completed, colour=colour)
 

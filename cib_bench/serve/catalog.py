@@ -21,6 +21,7 @@ from cib_bench.serve.records import Offer, ServiceError
 from cib_bench.suites import SUITES, get_suite, recognized
 from cib_bench.suites.single_turn.suite import single_turn_suite
 from cib_bench.verify.decoders import AnswerDecoder
+from cib_bench.verify.opening import open_submission
 
 SERVED_SUITE, SERVED_SPLIT = "hierarchy", "core"
 
@@ -149,6 +150,8 @@ def unpacked(source: Source) -> Iterator[Unpacked]:
 
 def recognize(catalog: Catalog, submission: Unpacked, suite: str | None, split: str | None) -> TaskSet:
     """Evidence names its design by digest. Bare predictions are told by their first id."""
+    open_submission(submission.file)  # Which names a file of another kind.
+    submission.file.seek(0)
     row = AnswerDecoder("")(submission.first_line, submission.first_number)
     asked = [each for each in catalog if suite in (None, each.offer.suite) and split in (None, each.offer.split)]
     if isinstance(row, EvidenceRow):

@@ -8,12 +8,13 @@ from cib_bench.formats.canonical import sha256
 from cib_bench.formats.design import DesignFile
 from cib_bench.formats.errors import InputError, Problem
 from cib_bench.formats.evidence import Agent, EvidenceRow, RunIdentity, Timeouts, shard_of
-from cib_bench.formats.reader import Source, read_lines, source_name
+from cib_bench.formats.reader import Source
 from cib_bench.formats.report import RunFacts
 from cib_bench.formats.tasks import Prediction
 from cib_bench.suites import get_suite
 from cib_bench.suites.interface import Suite, SuiteReport
 from cib_bench.verify.decoders import AnswerDecoder, EvidenceDecoder
+from cib_bench.verify.opening import OpenedFile, open_submission
 
 REPEATED_ID = "repeated id: an earlier row has it"
 UNKNOWN_ID = "unknown id: the design has no such trial"
@@ -23,7 +24,7 @@ _SESSION_CHARS = 64
 
 
 def score_submission(
-    sources: Iterable[Source], design: DesignFile, suite: Suite[Any, Any] | None = None
+    sources: Iterable[Source | OpenedFile], design: DesignFile, suite: Suite[Any, Any] | None = None
 ) -> SuiteReport:
     """Score evidence or predictions. `suite` is by default the design's.
 
@@ -35,10 +36,10 @@ def score_submission(
     submission: _Submission | None = None
     problems: list[Problem] = []
     names = []
-    for source in sources:
-        names.append(name := source_name(source))
+    for file in map(open_submission, sources):
+        names.append(name := file.name)
         decode = decoder(name)
-        for number, line in read_lines(source):
+        for number, line in file.lines:
             try:
                 row = decode(line, number)
                 submission = submission or _Submission(design, suite, row)

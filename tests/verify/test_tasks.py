@@ -91,12 +91,6 @@ def test_a_damaged_task_file_gets_the_blame(content):
     assert caught.value.problems[0].file == str(DESIGN)
 
 
-def test_predictions_for_a_split_need_their_suite():
-    score(TASKS, bare())
-    with pytest.raises(InputError, match="needs --suite"):
-        verify(SUBMISSION, "smoke")
-
-
 @pytest.mark.parametrize("answer", [10**40, json.loads("[" * 300 + "]" * 300)], ids=["huge", "deep"])
 def test_an_outlandish_parsed_answer_is_only_wrong(answer):
     assert score(TASKS[:1], [{"id": "a", "parsed_answer": answer}]).rows[0].status == "failed_match"

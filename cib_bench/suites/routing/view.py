@@ -88,6 +88,7 @@ def report_view(report: Report, result: Sequence[Block] | None = None) -> View:
 
 def notices(report: Report) -> list[Notice]:
     found = parts.run_notices(report.integrity, report.run.scripted, report.run.sandboxed)
+    found += parts.split_notices(report.run.split)
     decision, counts = report.decision, report.counts
     shown_to_work = counts.used or (decision and decision.control_used)
     if counts.called_tools == 0 and counts.completed and not shown_to_work and report.run.scripted is None:

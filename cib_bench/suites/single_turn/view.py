@@ -62,7 +62,7 @@ def task_view(report: TaskReport, words: TaskWords, *, kinds_equal: bool) -> Vie
         blocks += [_kind_lines(report), _by_kind(report, words), *_by_size(report, words)]
     return View(
         blocks=[*blocks, *_what_happened(report, words), parts.what_was_run(_run_facts(report))],
-        notices=_notices(report),
+        notices=[*_notices(report), *parts.split_notices(report.split)],
         title=f"{subject} · cib-bench {report.suite} report",
         heading=f"cib-bench {report.suite} report: {subject}",
         context=[subject, f"{' '.join(filter(None, [report.suite, report.split]))}, {tasks}"],
