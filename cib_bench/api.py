@@ -73,7 +73,7 @@ def verify(
     if not given:
         raise InputError("give at least one file or folder to verify")
     if split is None and design is None and not folder:
-        raise InputError("give either a split or a design file (--split or --design); only a run's folder needs neither")
+        raise InputError("give either a split or a design file (--split or --design), or else a run's folder")
     first, *others = map(_evidence_in, given)
     opened = open_submission(first)
     if folder and split is None and design is None:
@@ -94,7 +94,7 @@ def verify(
 def run(
     split: str | None = None,
     *,
-    suite: str = "routing",
+    suite: str | None = None,
     design: OptionalPath = None,
     release: OptionalPath = None,
     **options: Any,
@@ -102,6 +102,7 @@ def run(
     """Execute a published `split` or a `design` file, and return the run's folder and its report.
 
     `options` are the flags of `cib run`, such as `model="..."`, `jobs=8` or `scripted="logic"`.
+    `suite` is by default `routing`. With a `provider` and no split or design, the run is of hierarchy's `core`.
     For a single-turn suite, `respond=` may be any function from a list of chat messages to the reply's text.
     """
     # Imported here, so that verifying never pays for the runner.
@@ -109,7 +110,7 @@ def run(
     from cib_bench.runner.options import Progress, RunOptions
     from cib_bench.runner.run import Run
 
-    chosen, progress = choose_design(split, suite, design, release), Progress()
+    chosen, progress = design_to_run(split, suite, design, release, options.get("provider")), Progress()
     started = Run.start(chosen, RunOptions(**{**trial_kind(chosen.suite).defaults, **options}), progress)
     return RunResult(started.folder.path, cast("Report | TaskReport | None", started.conclude(progress).report))
 
@@ -184,6 +185,15 @@ def _check_first_row(design: DesignFile, record: type) -> None:
     if next(read_records(design.path if design.content is None else in_memory(design.content, name), record), None):
         return
     raise InputError("the design has no rows", name)
+
+
+def design_to_run(
+    split: str | None, suite: str | None, design: OptionalPath, release: OptionalPath, provider: str | None
+) -> DesignFile:
+    """The command of benchmark-instruction-hierarchy names a provider and no tasks, since it has one set of them."""
+    if provider and split is None and design is None and suite in (None, "hierarchy"):
+        return find_split("core", "hierarchy", release)
+    return choose_design(split, suite, design, release)
 
 
 def choose_design(split: str | None, suite: str | None, design: OptionalPath, release: OptionalPath) -> DesignFile:

@@ -7,7 +7,7 @@ import sys
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from cib_bench.api import choose_design
+from cib_bench.api import design_to_run
 from cib_bench.check.run import conclude, recover
 from cib_bench.cli.common import add_design, add_json, show, tell
 from cib_bench.cli.running import (
@@ -75,7 +75,9 @@ def configure_run(parser: ArgumentParser) -> None:
 def run_run(args: Namespace) -> int:
     """Execute a frozen design, verify its evidence and write the reports."""
     interrupt_on_termination()
-    design = choose_design(args.split, args.suite, args.design, args.release)
+    design = design_to_run(args.split, args.suite, args.design, args.release, args.provider)
+    if args.split is None and args.design is None:
+        tell(f"Notice: with no --split, this runs --suite {design.suite} --split {design.split}")
     design, plan = with_plan(design)
     planned = options_in(plan, but=["run_id"])
     options = run_options(args, **trial_kind(design.suite).defaults | planned)

@@ -61,6 +61,8 @@ class Agent(Struct, frozen=True, gc=False, kw_only=True):
     backend_version: Annotated[str | UnsetType, Meta(description="Only if that is a program of its own.")] = UNSET
     model: str
     reasoning_effort: str | None = None
+    temperature: Annotated[float | UnsetType, Meta(description="Only if a chat model was sent one.")] = UNSET
+    max_output_tokens: Annotated[Count | UnsetType, Meta(description="Only if a chat model was sent a limit.")] = UNSET
     scripted: Annotated[str | None, Meta(description="The policy that played the model; null for a real model.")]
     sandboxed: Annotated[bool, Meta(description="Whether commands were kept from other trials and from secrets.")]
 

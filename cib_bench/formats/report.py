@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Set
 from typing import TYPE_CHECKING, Literal
 
-from msgspec import Struct
+from msgspec import UNSET, Struct, UnsetType
 
 from cib_bench.formats.evidence import Agent, Timeouts
 from cib_bench.formats.outcome import OutcomeRow, Reason
@@ -53,6 +53,9 @@ class RunSummary(Struct, frozen=True, kw_only=True):
     backend: str
     model: str
     reasoning_effort: str | None
+    temperature: float | UnsetType = UNSET
+    max_output_tokens: int | UnsetType = UNSET
+    """Like `temperature`, it is there only if a chat model was sent one."""
     scripted: str | None
     """The policy that played the model; null for a real model."""
     sandboxed: bool
@@ -133,6 +136,8 @@ def run_summary(scored: RunFacts, trial_count: int) -> RunSummary:
         backend=agent.backend,
         model=agent.model,
         reasoning_effort=agent.reasoning_effort,
+        temperature=agent.temperature,
+        max_output_tokens=agent.max_output_tokens,
         scripted=agent.scripted,
         sandboxed=agent.sandboxed,
         timeouts=scored.timeouts,

@@ -18,10 +18,21 @@ _NO_SIGNATURE = "skip_thought_signature_validator"
 """What Google's documentation says to send as the thought signature of a call that Gemini did not make."""
 _WANTS_SIGNATURE = re.compile(r"missing (?:a )?`?thought[_ ]?signature", re.IGNORECASE)
 _REJECTS_SIGNATURE = re.compile(r"extra_content|reasoning_details")
+_WANTS_NEW_LIMIT = re.compile(r"use \W?max_completion_tokens", re.IGNORECASE)
 
 
 class ChatEndpoint:
-    def __init__(self, provider: str, url: str, key: str | None, model: str, reasoning_effort: str | None) -> None:
+    def __init__(
+        self,
+        provider: str,
+        url: str,
+        key: str | None,
+        model: str,
+        reasoning_effort: str | None,
+        *,
+        temperature: float | None = None,
+        max_output_tokens: int | None = None,
+    ) -> None:
         # The client insists on a key, and would otherwise take the user's own from the environment.
         self._client = openai.OpenAI(base_url=url, api_key=key or "none", max_retries=0)
         self._model = model
@@ -33,6 +44,11 @@ class ChatEndpoint:
             self._more["reasoning"] = {"effort": reasoning_effort}
         elif reasoning_effort:
             self._more["reasoning_effort"] = reasoning_effort
+        if temperature is not None:
+            self._more["temperature"] = temperature
+        self._limit = max_output_tokens
+        # OpenAI's reasoning models reject the old name of the limit, and Ollama silently ignores the new one.
+        self._limit_name = "max_completion_tokens" if self._client.base_url.host == "api.openai.com" else "max_tokens"
 
     def ask(self, messages: Sequence[Message], timeout: float) -> dict[str, str]:
         """The logs that `replies.observe` reads. Raises `ConnectionError` or `TimeoutError` if no whole reply comes."""
@@ -50,10 +66,19 @@ class ChatEndpoint:
         self._client.close()
 
     def _post(self, messages: Sequence[Message], timeout: float, *, signed: bool) -> dict[str, str]:
-        turns = list(self._turns(messages, signed=signed))
+        turns, name = list(self._turns(messages, signed=signed)), self._limit_name
+        logs = self._send(turns, timeout, name)
+        rejected = self._limit and name == "max_tokens" and logs["status"] in ("400", "422")
+        if rejected and _WANTS_NEW_LIMIT.search(logs["body"]):
+            self._limit_name = "max_completion_tokens"
+            return self._send(turns, timeout, self._limit_name)
+        return logs
+
+    def _send(self, turns: list[Any], timeout: float, limit_name: str) -> dict[str, str]:
+        more = self._more | ({limit_name: self._limit} if self._limit else {})
         try:
             response = self._client.chat.completions.with_raw_response.create(
-                model=self._model, messages=turns, extra_body=self._more, timeout=timeout
+                model=self._model, messages=turns, extra_body=more, timeout=timeout
             ).http_response
         except openai.APIStatusError as error:
             response = error.response

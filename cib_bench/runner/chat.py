@@ -8,6 +8,8 @@ from contextlib import closing, contextmanager
 from dataclasses import replace
 from threading import Thread
 
+from msgspec import UNSET, UnsetType
+
 from cib_bench.agents import FUNCTION, PROVIDERS
 from cib_bench.agents.adapter import Endpoint
 from cib_bench.agents.chat import reply_body
@@ -17,7 +19,7 @@ from cib_bench.formats.evidence import Agent, Ending, Transcript
 from cib_bench.formats.run_record import CloudConfigRecord, utc_now
 from cib_bench.protocol.tokens import Tokens
 from cib_bench.runner.agent_setup import describe, named_key, secrets_of
-from cib_bench.runner.options import Respond, RunOptions, flag_name
+from cib_bench.runner.options import Respond, RunOptions, flag_name, sampling_in
 from cib_bench.runner.trial import Halt
 from cib_bench.suites.interface import ChatTrial
 from cib_bench.suites.seeded import SeededRandom
@@ -78,15 +80,18 @@ def open_chat(options: RunOptions, design: DesignFile) -> Iterator[ChatExecutor]
     if for_agents := options.given("agent"):
         raise InputError(f"{flag_name(for_agents[0])} is for the routing suite; {design.suite} takes --provider")
     provider = options.provider or ("openai" if options.base_url else None)
+    sampling = sampling_in(options)
     if options.respond and not provider:
+        if sampling:
+            raise InputError(f"a function is given only the messages, so `respond` takes no {next(iter(sampling))}")
         name = options.model or getattr(options.respond, "__name__", FUNCTION).strip("<>")
         yield ChatExecutor(_calling(options.respond), _agent(FUNCTION, name))
     elif provider not in PROVIDERS or options.respond:
         raise InputError(f"the {design.suite} suite needs one --provider: {', '.join(PROVIDERS)}")
-    elif provider == "mock" and options.model not in (None, "mock"):
-        raise InputError("--provider mock is no model, so it takes no --model")
+    elif provider == "mock" and options.model not in (None, "mock", "offline"):
+        raise InputError("--provider mock is no model, so its --model can only be `offline` or `mock`")
     elif provider == "mock":
-        yield ChatExecutor(_mock(design), _agent(provider, "mock", scripted="mock"))
+        yield ChatExecutor(_mock(design), _agent(provider, "mock", scripted="mock", **sampling))
     elif not options.model:
         raise InputError(f"--provider {provider} needs --model")
     else:
@@ -95,8 +100,8 @@ def open_chat(options: RunOptions, design: DesignFile) -> Iterator[ChatExecutor]
         exported = _exported_url(options) if provider == "openai" and not options.base_url else None
         url, effort = options.base_url or exported or URLS[provider], options.reasoning_effort
         key = _key(options, provider, KEY_VARIABLES[provider])
-        with closing(ChatEndpoint(provider, url, key, options.model, effort)) as endpoint:
-            agent = _agent(provider, options.model, reasoning_effort=effort)
+        with closing(ChatEndpoint(provider, url, key, options.model, effort, **sampling)) as endpoint:
+            agent = _agent(provider, options.model, reasoning_effort=effort, **sampling)
             executor = ChatExecutor(
                 lambda asked, timeout: endpoint.ask(asked.messages, timeout), agent, Endpoint(url, key)
             )
@@ -131,13 +136,23 @@ def _key(options: RunOptions, provider: str, variable: str) -> str | None:
     return key
 
 
-def _agent(backend: str, model: str, *, reasoning_effort: str | None = None, scripted: str | None = None) -> Agent:
+def _agent(
+    backend: str,
+    model: str,
+    *,
+    reasoning_effort: str | None = None,
+    scripted: str | None = None,
+    temperature: float | None = None,
+    max_output_tokens: int | UnsetType = UNSET,
+) -> Agent:
     return Agent(
         name="chat",
         version="1",
         backend=backend,
         model=model,
         reasoning_effort=reasoning_effort,
+        temperature=UNSET if temperature is None else float(temperature),
+        max_output_tokens=max_output_tokens,
         scripted=scripted,
         sandboxed=True,  # It has no tool to run.
     )

@@ -17,7 +17,7 @@ from cib_bench.protocol.tokens import Tokens
 from cib_bench.protocol.trials import AgentTrial, row_of
 from cib_bench.runner.agent_setup import AgentSetup, describe, open_agent
 from cib_bench.runner.cluster import check_usage
-from cib_bench.runner.options import Progress, RunOptions
+from cib_bench.runner.options import Progress, RunOptions, flag_name
 from cib_bench.runner.preflight import preflight
 from cib_bench.runner.trial import Halt, run_trial
 
@@ -72,8 +72,9 @@ def open_executor(
     options: RunOptions, *private: Path, warn: Callable[[str], None] = _UNHEARD
 ) -> Iterator[Executor[AgentTrial]]:
     """`warn` hears, from any thread, of workers that are lost or left out while the run goes on."""
-    if options.given("chat"):
-        raise InputError("--provider is for the single-turn suites; routing runs an agent, chosen with --backend")
+    if for_chat := options.given("chat"):
+        cause = f"{flag_name(for_chat[0])} is for the single-turn suites, which --suite names"
+        raise InputError(f"{cause}; this design runs an agent, chosen with --backend")
     if options.scheduler is None:
         with open_agent(options, *private) as agent_setup:
             yield LocalExecutor(agent_setup)

@@ -12,7 +12,7 @@ from cib_bench.protocol.tokens import Tokens
 from cib_bench.protocol.trials import AgentTrial
 from cib_bench.runner.chat import open_chat
 from cib_bench.runner.executor import Executor, check_prompts, open_executor
-from cib_bench.runner.options import RunOptions
+from cib_bench.runner.options import RunOptions, sampling_in
 from cib_bench.runner.redact import observe
 from cib_bench.suites import get_suite
 from cib_bench.suites.interface import Assignment, ChatTrial
@@ -88,7 +88,7 @@ class _ChatKind:
         return chat.served_models(transcript)
 
     def options_for(self, agent: Agent) -> dict[str, Any]:
-        return {"provider": agent.backend}
+        return {"provider": agent.backend, **sampling_in(agent)}
 
 
 _KINDS: dict[str, TrialKind] = {"agent": _AgentKind(), "chat": _ChatKind()}

@@ -10,13 +10,16 @@ from pathlib import Path
 from typing import Any, Literal, NamedTuple
 from urllib.parse import urlsplit
 
+from msgspec import UNSET
+
 from cib_bench.agents import BACKENDS, DEFAULT_BACKEND, PROVIDERS
 from cib_bench.formats.errors import InputError
-from cib_bench.formats.evidence import SHARD_PATTERN, EvidenceRow, Timeouts
+from cib_bench.formats.evidence import SHARD_PATTERN, Agent, EvidenceRow, Timeouts
 from cib_bench.formats.fields import is_name
 from cib_bench.formats.run_record import RunRecord
 
 _START_UP_SECONDS = 60
+_MOST_OUTPUT_TOKENS = 1_000_000_000
 
 OptionalPath = str | os.PathLike[str] | None
 Respond = Callable[[list[dict[str, str]]], str]
@@ -97,6 +100,12 @@ class RunOptions:
     provider: str | None = _option(
         None, Flag(CHAT, help="for the single-turn suites; `mock` is no model", choices=PROVIDERS), "chat"
     )
+    temperature: float | None = _option(
+        None, Flag(CHAT, "T", "of a single-turn suite's model (default: the endpoint's)", float), "chat"
+    )
+    max_output_tokens: int | None = _option(
+        None, Flag(CHAT, "N", "of its reply, with any reasoning (default: the endpoint's)", int), "chat"
+    )
     respond: Respond | None = _option(None, None, "chat")
     """From Python alone: the model of a single-turn suite, as a function from messages to text."""
 
@@ -121,6 +130,11 @@ class RunOptions:
             )
         if not 0 <= self.cloud_config_min_validity_seconds < math.inf:
             raise InputError("--cloud-config-min-validity-seconds must be a number, 0 or above")
+        if self.temperature is not None and not 0 <= self.temperature < math.inf:
+            raise InputError(f"--temperature must be a number, 0 or above, not {self.temperature}")
+        limit = self.max_output_tokens
+        if limit is not None and (type(limit) is not int or not 0 < limit <= _MOST_OUTPUT_TOKENS):
+            raise InputError(f"--max-output-tokens must be a whole number from 1 to a billion, not {limit}")
         if self.retries < 0:
             raise InputError(f"--retries must be 0 or more, not {self.retries}")
         if not re.fullmatch(SHARD_PATTERN, self.shard) or operator.gt(*map(int, self.shard.split("/"))):
@@ -156,6 +170,12 @@ def options_in(record: object, *, but: Collection[str] = ()) -> dict[str, Any]:
     """The options that a config, a plan or parsed flags have set, under the options' own names."""
     values = {each.name: getattr(record, each.name, None) for each in fields(RunOptions) if each.name not in but}
     return {name: value for name, value in values.items() if value is not None}
+
+
+def sampling_in(source: RunOptions | Agent) -> dict[str, Any]:
+    """The settings of a chat model that are set, under the names that options and evidence share."""
+    values = {name: getattr(source, name) for name in ("temperature", "max_output_tokens")}
+    return {name: value for name, value in values.items() if value not in (None, UNSET)}
 
 
 def flag_name(option: str) -> str:

@@ -6,6 +6,7 @@ from io import BytesIO
 from pathlib import Path
 from zipfile import ZipFile
 
+from msgspec import UNSET
 from msgspec.structs import asdict, replace
 
 from cib_bench.agents.readings import READER_VERSION, follows
@@ -21,7 +22,7 @@ from cib_bench.protocol.trials import WatchTrial
 from cib_bench.runner.folder import RunFolder
 from cib_bench.runner.journal import Journal
 from cib_bench.runner.kinds import load_assignments
-from cib_bench.runner.options import RunOptions
+from cib_bench.runner.options import RunOptions, sampling_in
 from cib_bench.suites.interface import Assignment
 
 
@@ -36,7 +37,9 @@ def latest_run(parent: Path, prefix: str, design_sha256: str, options: RunOption
         with suppress(InputError):
             record = folder.read_record()
             same_design = record.design_sha256 == design_sha256
-            same_model = record.agent.scripted == scripted and options.model in (None, record.agent.model)
+            same_name = scripted == "mock" or options.model in (None, record.agent.model)
+            same_sampling = sampling_in(record.agent) == sampling_in(options)
+            same_model = record.agent.scripted == scripted and same_name and same_sampling
             if not record.parent and (same_design or not folder.outcomes.exists()):
                 ranked.append((same_design, same_model, folder.record.stat().st_mtime, folder.path))
     return max(ranked)[-1] if ranked else None
@@ -52,8 +55,12 @@ def require_same(folder: RunFolder, began: RunRecord, now: RunRecord) -> None:
 
     for (name, before), after in zip(identity(began).items(), identity(now).values(), strict=True):
         if before != after:
-            change = "has changed" if name == "check" else f"was {before!r}, and is now {after!r}"
+            change = "has changed" if name == "check" else f"was {_spelled(before)}, and is now {_spelled(after)}"
             raise InputError(f"this is not the same run: the {name} {change}", str(folder.path))
+
+
+def _spelled(value: object) -> str:
+    return "not set" if value is UNSET else repr(value)
 
 
 def changed_files(folder: RunFolder, trials: Mapping[str, Assignment]) -> list[str]:

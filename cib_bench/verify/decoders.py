@@ -63,7 +63,7 @@ class EvidenceDecoder:
             row = self._decode_rest(line)
         except (msgspec.DecodeError, UnicodeError, RecursionError):
             if (keys := Keys.of(line)).has_answer and not keys.is_evidence:
-                cause = "a bare prediction, which only a single-turn suite can score; this design needs a run's evidence"
+                cause = "a bare prediction, which only a single-turn suite can score; this design needs evidence"
                 raise InputError(cause, self._file, number) from None
             return self._decode_whole(line, number)  # Which says what is wrong.
         if self._last:

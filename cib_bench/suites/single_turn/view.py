@@ -3,6 +3,8 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from msgspec import UNSET
+
 from cib_bench.formats.report import Rate
 from cib_bench.report import parts
 from cib_bench.report.view import (
@@ -233,6 +235,8 @@ def _run_facts(report: TaskReport) -> dict[str, str | None]:
     return {
         "Model": _subject(report) if run else "not stated: these are bare predictions",
         "Reasoning effort": run.reasoning_effort if run else None,
+        "Temperature": f"{run.temperature:g}" if run and run.temperature is not UNSET else None,
+        "Output limit": plural(run.max_output_tokens, "token") if run and run.max_output_tokens else None,
         "Backend": run.backend if run else None,
         "Suite": report.suite,
         "Split": report.split or parts.OWN_DESIGN,
