@@ -2,8 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from contextlib import suppress
-from itertools import chain
+from itertools import chain, islice
 from typing import NamedTuple
 
 import msgspec
@@ -32,7 +31,8 @@ _OTHER_KINDS = {
 """By the format's name, without its version."""
 
 _FORMAT_LINE = re.compile(rb'"?(?:format|schema_version)"?: *"?(cib-[a-z-]+)/')
-"""As it stands at the top of an indented JSON document, or of a YAML file."""
+"""As it stands in an indented JSON document, or in a YAML file."""
+_DOCUMENT_LINES = 1000
 
 
 class _Heading(Keys):
@@ -69,30 +69,40 @@ def open_submission(source: Source | OpenedFile) -> OpenedFile:
     if isinstance(source, OpenedFile):
         return source
     name, lines = source_name(source), read_lines(source)
-    head = [first] if (first := next(lines, None)) else []
-    number, line = first or (0, b"")
-    if line == b"{" and (second := next(lines, None)):
-        head.append(second)
-    heading = _Heading()
-    with suppress(msgspec.DecodeError, UnicodeError, RecursionError):  # Decoding the whole row says what is wrong.
+    if not (first := next(lines, None)):
+        return OpenedFile(name, lines, 0, b"", _Heading())
+    number, line = first
+    try:
         heading = msgspec.json.decode(line, type=_Heading)
-    if head and (kind := _other_kind(heading, head[-1][1])):
+        kind = _kind_of_row(heading)
+    except (msgspec.DecodeError, UnicodeError, RecursionError):
+        # Such a file is refused for this line in any case, so the lines that are read here are not missed.
+        heading, kind = _Heading(), _kind_of_document(line, islice(lines, _DOCUMENT_LINES))
+    if kind:
         raise InputError(f"this is {kind}; give a run's folder, its evidence.jsonl, or predictions", name)
-    return OpenedFile(name, chain(head, lines), number, line, heading)
+    return OpenedFile(name, chain([first], lines), number, line, heading)
 
 
-def _other_kind(heading: _Heading, top_line: bytes) -> str | None:
-    if heading.has_answer or heading.is_evidence:  # A prediction is often the task's own row with a response added.
+def _kind_of_row(heading: _Heading) -> str | None:
+    if heading.has_answer:  # A prediction is often the task's own row with a response added.
         return None
     if stated := _text(heading.format) or _text(heading.schema_version):
         return _OTHER_KINDS.get(stated.partition("/")[0])
-    if heading.prompt is not UNSET and heading.metadata is not UNSET:  # The public benchmarks state no format.
-        return _DESIGN
-    if found := _FORMAT_LINE.match(top_line):
-        return _OTHER_KINDS.get(found[1].decode())
-    if top_line.startswith(b"# cib-bench"):
+    # The public benchmarks' tasks state no format.
+    return _DESIGN if heading.prompt is not UNSET and heading.metadata is not UNSET else None
+
+
+def _kind_of_document(first: bytes, rest: Iterator[tuple[int, bytes]]) -> str | None:
+    if first[:14].lower() == b"<!doctype html":
+        return "a web page, such as a report"
+    if first.startswith(b"# cib-bench"):
         return _REPORT
-    return "a web page, such as a report" if top_line[:14].lower() == b"<!doctype html" else None
+    if first != b"{" and not first.startswith((b"#", b"schema_version")):
+        return None
+    for line in chain([first], (line for _, line in rest)):
+        if found := _FORMAT_LINE.match(line):
+            return _OTHER_KINDS.get(found[1].decode())
+    return None
 
 
 def _text(value: Raw) -> str | None:
