@@ -122,6 +122,9 @@ def test_the_mock_is_right_on_half_and_is_labelled_as_no_model(capsys):
     ("flags", "message"),
     [
         ([], "needs one --provider"),
+        (["--provider", "mock", "--model", "gpt-5"], "--model can only be `offline` or `mock`"),
+        (["--provider", "mock", "--temperature", "nan"], "--temperature must be"),
+        (["--provider", "mock", "--max-output-tokens", "0"], "--max-output-tokens must be"),
         (["--provider", "openai"], "needs --model"),
         (["--provider", "openrouter", "--model", "m"], "OPENROUTER_API_KEY is not set"),
         (["--scripted", "logic"], "--scripted is for the routing suite"),
@@ -139,3 +142,53 @@ def test_every_paid_attempt_is_counted_and_inline_reasoning_is_no_answer():
         report = run(url, design)
     assert (report.score.rate, report.cost.usd, report.tokens.input_tokens) == (1, 0.5, 20)
     assert (read_rows(Path("run/evidence.jsonl"))[0]["answer"], Path("run").stat().st_mode & 0o777) == (raw, 0o700)
+
+
+def test_a_provider_with_no_tasks_runs_hierarchys_core_and_the_mock_keeps_its_name():
+    assert main(["run", "--model", "offline", "--provider", "mock", "--output-dir", "run"]) == 0
+    for report in (cib_bench.verify("run"), cib_bench.run(model="offline", provider="mock").report):
+        assert (report.suite, report.split, report.measured, report.run.model) == (
+            "hierarchy",
+            "core",
+            "no_model",
+            "mock",
+        )
+
+
+@pytest.mark.parametrize("flags", [["--split", "challenge"], ["--suite", "lifecycle"]])
+def test_no_other_tasks_are_guessed(flags):
+    assert main(["run", "--provider", "mock", *flags]) == 2
+    assert not Path("results").exists()
+
+
+def test_sampling_settings_are_sent_recorded_held_on_resume_and_repeated_in_recovery():
+    design, sampling = tasks(2), {"temperature": 0, "max_output_tokens": 50}
+    with endpoint(lambda n: (400, "", {}) if n == 1 else reply()) as (url, requests):
+        report = run(url, design, jobs=1, **sampling)
+        with pytest.raises(cib_bench.InputError, match=r"temperature was 0\.0, and is now not set"):
+            run(url, design, resume=True, max_output_tokens=50)
+        with pytest.raises(cib_bench.InputError, match="max output tokens was 50, and is now 60"):
+            run(url, design, resume=True, temperature=0, max_output_tokens=60)
+        assert main(["recover", "run", "--base-url", url]) == 0
+    assert [(request["temperature"], request["max_tokens"]) for request in requests] == [(0, 50)] * 3
+    assert (report.run.temperature, report.run.max_output_tokens) == (0, 50)
+    rows = read_rows(Path("run-recovered/evidence.jsonl"))
+    assert all(sampling.items() <= row["agent"].items() for row in rows)
+    rows[1]["agent"]["temperature"] = 1
+    with pytest.raises(cib_bench.InputError, match=r"mixed runs: `agent\.temperature`"):
+        cib_bench.verify(write_evidence(Path("mixed.jsonl"), rows), design=design)
+
+
+def test_a_server_that_asks_for_the_limits_new_name_gets_it_from_then_on():
+    complaint = "Unsupported parameter: 'max_tokens'. Use 'max_completion_tokens' instead."
+    with endpoint(lambda n: (400, complaint, {}) if n == 1 else reply()) as (url, requests):
+        assert run(url, tasks(2), jobs=1, max_output_tokens=50).score.rate == 1
+    sent = [(request.get("max_tokens"), request.get("max_completion_tokens")) for request in requests]
+    assert sent == [(50, None), (None, 50), (None, 50)]
+
+
+def test_a_setting_that_cannot_be_sent_is_refused():
+    with pytest.raises(cib_bench.InputError, match="`respond` takes no temperature"):
+        cib_bench.run(design=tasks(), respond=str, temperature=0)
+    with pytest.raises(cib_bench.InputError, match="--temperature is for the single-turn suites"):
+        cib_bench.run("smoke", scripted="logic", temperature=0)
