@@ -1,7 +1,7 @@
 """Two scored runs in, a comparison out. Cases are matched by what was asked, since names and ids move."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from fractions import Fraction
 from math import fsum
 from typing import NamedTuple
@@ -17,16 +17,18 @@ from cib_bench.analysis.comparison_records import (
     Difference,
     Differences,
     Direction,
+    JudgedRate,
     Regression,
     RegressionRule,
     RunComparison,
     Side,
 )
-from cib_bench.analysis.scored import ScoredRun
+from cib_bench.analysis.scored import Rescored
 from cib_bench.formats.design import PLACEMENTS, Expectation, Placement, RoutingRow, WatchRow
 from cib_bench.formats.errors import InputError
 from cib_bench.formats.gate import Gate
 from cib_bench.formats.outcome import SUCCESSES, OutcomeRow, Reason
+from cib_bench.formats.report import Integrity
 from cib_bench.formats.workspace import Watch
 from cib_bench.protocol.trials import Workspaces
 from cib_bench.report.wording import natural, plural
@@ -40,6 +42,8 @@ SETTINGS = {
     "backend": "backend",
     "model": "model",
     "reasoning_effort": "effort",
+    "temperature": "temperature",
+    "max_output_tokens": "output limit",
     "scripted": "scripted policy",
     "sandboxed": "sandboxed",
     "design_sha256": "design",
@@ -78,9 +82,8 @@ class ComparedRun(NamedTuple):
     gate: Gate | None
 
     @staticmethod
-    def of(run: ScoredRun) -> "ComparedRun":
-        if not run.report or not run.design:
-            raise InputError("not evidence, so it cannot be rescored; give a run's folder or its evidence", run.source)
+    def of(run: Rescored) -> "ComparedRun":
+        assert isinstance(run.report, Report)
         texts: dict[str, CaseText] = {}
         design = run.design._replace(checksum=run.report.run.design_sha256)
         workspaces = Workspaces(design, archives=False)
@@ -177,9 +180,7 @@ def _result(rows: Sequence[OutcomeRow]) -> CaseInRun:
 def compare(a: ComparedRun, b: ComparedRun, rule: RegressionRule | None = None) -> RunComparison:
     """B against A. It raises `InputError` for a void run, or if there is nothing to compare."""
     for run in (a, b):
-        if not (integrity := run.report.integrity).passed:
-            cause = f"{integrity.why_void}, so this is not a valid result."
-            raise InputError(f"a void run cannot be compared. {cause}", run.source)
+        require_valid(run.report.integrity, run.source)
     pairing = pair(a, b)
     if not (pairs := pairing.pairs):
         raise InputError(_why_nothing(pairing), f"{a.source} and {b.source}")
@@ -196,7 +197,7 @@ def compare(a: ComparedRun, b: ComparedRun, rule: RegressionRule | None = None) 
         b=side_b,
         differs=[key for key in SETTINGS if getattr(side_a, key) != getattr(side_b, key)],
         confidence=CONFIDENCE,
-        regression=_judge(rule, pairing, overall, tested) if rule else None,
+        regression=_regression(rule, pairing, overall, tested) if rule else None,
         identical=not unlike,
         compared=len(pairs),
         right=share_right(pairs) if a.report.suite == "skills" else UNSET,
@@ -210,6 +211,11 @@ def compare(a: ComparedRun, b: ComparedRun, rule: RegressionRule | None = None) 
         direction_changed=pairing.direction_changed,
         incomplete=pairing.incomplete,
     )
+
+
+def require_valid(integrity: Integrity, source: str) -> None:
+    if not integrity.passed:
+        raise InputError(f"a void run cannot be compared. {integrity.why_void}, so this is not a valid result.", source)
 
 
 def differences(pairs: Sequence[PairedCase]) -> Differences:
@@ -291,28 +297,38 @@ def _failures(result: CaseInRun) -> dict[Reason, Fraction]:
     return {reason: Fraction(count, result.completed) for reason, count in result.reasons.items()}
 
 
-def _judge(rule: RegressionRule, pairing: Pairing, overall: Differences, tested: list[Direction]) -> Regression:
-    def figure(found: Differences, key: Direction) -> float | None:
-        rate: Difference = getattr(found, key)
-        return rate.high if rule.by_interval else rate.difference
-
-    def fell(found: Differences, key: Direction) -> bool:
-        value = figure(found, key)
-        # Rounded, so that a drop of exactly the tolerance passes.
-        return value is not None and round(value + rule.tolerance, 12) < 0
+def _regression(rule: RegressionRule, pairing: Pairing, overall: Differences, tested: list[Direction]) -> Regression:
+    def rates(found: Differences) -> dict[JudgedRate, Difference]:
+        return {key: getattr(found, key) for key in tested}
 
     lost = _lost_as_wrong(pairing)
     at_worst = differences([*pairing.pairs, *lost]) if lost else overall
-    regressed = [key for key in tested if fell(overall, key)]
-    unjudged = [key for key in tested if figure(overall, key) is None]
-    regressed_if_lost = [key for key in tested if fell(at_worst, key) and key not in regressed]
+    return judge(rule, rates(overall), rates(at_worst), len(lost))
+
+
+def judge(
+    rule: RegressionRule, found: Mapping[JudgedRate, Difference], at_worst: Mapping[JudgedRate, Difference], lost: int
+) -> Regression:
+    """`at_worst` has the same rates as `found`, with the cases that B `lost` taken as wrong."""
+
+    def figure(rate: Difference) -> float | None:
+        return rate.high if rule.by_interval else rate.difference
+
+    def fell(rate: Difference) -> bool:
+        value = figure(rate)
+        # Rounded, so that a drop of exactly the tolerance passes.
+        return value is not None and round(value + rule.tolerance, 12) < 0
+
+    regressed = [key for key, rate in found.items() if fell(rate)]
+    unjudged = [key for key, rate in found.items() if figure(rate) is None]
+    regressed_if_lost = [key for key, rate in at_worst.items() if fell(rate) and key not in regressed]
     undecided = unjudged or regressed_if_lost
     return Regression(
         **asdict(rule),
         verdict="fail" if regressed else "invalid" if undecided else "pass",
         regressed=regressed,
         unjudged=unjudged,
-        lost_cases=len(lost),
+        lost_cases=lost,
         regressed_if_lost=regressed_if_lost,
     )
 

@@ -1,4 +1,4 @@
-"""The record of a comparison. It holds no prompt or path. docs/comparing.md describes every key."""
+"""The records of a comparison. They hold no prompt or path. docs/comparing.md describes every key."""
 
 from typing import Literal
 
@@ -10,6 +10,8 @@ from cib_bench.formats.report import Integrity, RunSummary
 
 Direction = Literal["required_use", "avoided_unnecessary_use"]
 DIRECTIONS: dict[Direction, Expectation] = {"required_use": "use", "avoided_unnecessary_use": "avoid"}
+JudgedRate = Literal[Direction, "score"]
+"""What can regress: an agent's two rates, or the score of a single-turn suite."""
 
 
 class Side(RunSummary, frozen=True, kw_only=True):
@@ -87,12 +89,12 @@ class RegressionRule(Struct, frozen=True, kw_only=True):
 
 class Regression(RegressionRule, frozen=True, kw_only=True):
     verdict: Literal["pass", "fail", "invalid"]
-    regressed: list[Direction]
-    unjudged: list[Direction]
+    regressed: list[JudgedRate]
+    unjudged: list[JudgedRate]
     """Rates that a run tests, but for which the figure that the rule needs is unknown."""
     lost_cases: int
     """Cases that A completed, and of which B has only harness failures."""
-    regressed_if_lost: list[Direction]
+    regressed_if_lost: list[JudgedRate]
     """Rates that have not regressed, but would have if B got its lost cases wrong."""
 
 
@@ -121,3 +123,56 @@ class RunComparison(Struct, frozen=True, kw_only=True):
     direction_changed: list[ComparedCase]
     incomplete: list[ComparedCase]
     """In both runs, but with no completed trial in one of them."""
+
+
+class TaskSide(Struct, frozen=True, kw_only=True):
+    """One single-turn submission, and what became of its tasks. The four counts add up to those of its design."""
+
+    run: RunSummary | None
+    """Null for bare predictions."""
+    split: str | None
+    design_sha256: str
+    integrity: Integrity
+    compared: int
+    harness_failures: int
+    """Those that the model had no part in."""
+    unpaired: int
+    attack_free: int
+
+
+class TaskInRun(Struct, frozen=True, kw_only=True):
+    score: float
+    status: str | None
+    reason: Reason | None
+    """Why the harness failed."""
+
+
+class ComparedTask(Struct, frozen=True, kw_only=True):
+    id: str
+    kind: str
+    a: TaskInRun | None
+    b: TaskInRun | None
+
+
+class KindDifference(Difference, frozen=True):
+    kind: str
+
+
+class TaskComparison(Struct, frozen=True, kw_only=True):
+    format: Literal["cib-task-comparison/1"]
+    suite: str
+    a: TaskSide
+    b: TaskSide
+    differs: list[str]
+    confidence: float
+    regression: Regression | None
+    identical: bool
+    """Every compared task has the same score in both."""
+    compared: int
+    score: Difference
+    by_kind: list[KindDifference]
+    worse: list[ComparedTask]
+    better: list[ComparedTask]
+    only_in_a: list[ComparedTask]
+    only_in_b: list[ComparedTask]
+    incomplete: list[ComparedTask]

@@ -1,17 +1,33 @@
 """A comparison as a view. Cases go by their public names."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+
+from msgspec import UNSET
 
 from cib_bench.analysis.comparison import SETTINGS
-from cib_bench.analysis.comparison_records import CaseInRun, ComparedCase, Difference, Regression, RunComparison, Side
+from cib_bench.analysis.comparison_records import (
+    DIRECTIONS,
+    CaseInRun,
+    ComparedCase,
+    Difference,
+    JudgedRate,
+    Regression,
+    RunComparison,
+    Side,
+)
 from cib_bench.formats.outcome import REASONS
-from cib_bench.report.parts import run_notices
+from cib_bench.formats.report import RunSummary
+from cib_bench.report.parts import run_notices, split_notices
 from cib_bench.report.view import Facts, Items, Notice, Section, Text, View
 from cib_bench.report.wording import interval_name, percent, plural, points, span
 from cib_bench.suites.routing.view import RATE_LABELS
 from cib_bench.suites.skills.view import RIGHT
 
 MOST_LISTED = 20
+TITLE = "cib-bench comparison"
+
+Rates = Mapping[JudgedRate, tuple[str, Difference]]
+"""Each with its name in a sentence."""
 
 
 def comparison_view(found: RunComparison) -> View:
@@ -25,37 +41,47 @@ def comparison_view(found: RunComparison) -> View:
         _listed("Not compared, the expected direction changed", found.direction_changed, results=False),
         _listed("Not compared, no completed trial in one run or both", found.incomplete),
     ]
-    blocks = [Items(list(_runs(found))), Section("", [summary]), _rates(found), *filter(None, lists)]
-    verdict = [Section("", [Text(_verdict(found, found.regression), "plain")])] if found.regression else []
-    return View([*blocks, *verdict], list(_notices(found)), "cib-bench comparison", "cib-bench comparison")
+    blocks = [Items(list(run_lines(found.a, found.b, found.differs))), Section("", [summary]), _rates(found)]
+    blocks += filter(None, lists)
+    if found.regression:
+        rates: Rates = {key: (RATE_LABELS[key].lower(), getattr(found.overall, key)) for key in DIRECTIONS}
+        blocks.append(verdict_section(found.regression, rates, found.confidence, found.compared))
+    return View(blocks, list(_notices(found)), TITLE, TITLE)
 
 
 def _notices(found: RunComparison) -> Iterator[Notice]:
     for letter, side in (("A", found.a), ("B", found.b)):
-        for notice in run_notices(side.integrity, side.scripted, side.sandboxed):
+        for notice in (*run_notices(side.integrity, side.scripted, side.sandboxed), *split_notices(side.split)):
             yield notice._replace(title=f"{notice.title} in {letter}")
-    if (found.a.run_id, found.a.key_sha256) == (found.b.run_id, found.b.key_sha256):
+    yield from same_run_notices(found.a, found.b)
+
+
+def same_run_notices(a: RunSummary, b: RunSummary) -> Iterator[Notice]:
+    if (a.run_id, a.key_sha256) == (b.run_id, b.key_sha256):
         yield Notice("Same run", "A and B have the same id and key.")
 
 
-def _runs(found: RunComparison) -> Iterator[str]:
-    yield from (f"A: {found.a.run_id}", f"B: {found.b.run_id}")
+def run_lines(a: RunSummary, b: RunSummary, differs: Sequence[str]) -> Iterator[str]:
+    yield from (f"A: {a.run_id}", f"B: {b.run_id}")
     same = ("agent", "agent_version", "backend", "model", "reasoning_effort", "design_sha256")
-    if shared := [f"{SETTINGS[key]} {_setting(found.a, key)}" for key in same if key not in found.differs]:
+    if shared := [f"{SETTINGS[key]} {_setting(a, key)}" for key in same if key not in differs]:
         yield f"Same: {', '.join(shared)}"
-    for key in found.differs:
-        yield f"Differs: {SETTINGS[key]}, {_setting(found.a, key)} -> {_setting(found.b, key)}"
-    if not found.differs:
+    for key in differs:
+        yield f"Differs: {SETTINGS[key]}, {_setting(a, key)} -> {_setting(b, key)}"
+    if not differs:
         yield "Nothing that the runs record of their set-up differs."
 
 
-def _setting(side: Side, key: str) -> str:
-    value = getattr(side, key)
+def _setting(run: RunSummary, key: str) -> str:
+    value = getattr(run, key)
     if key == "design_sha256":
-        return side.design_sha256[:12] + (f" ({name})" if (name := side.split or side.check) else "")
+        name = run.split or (run.check if isinstance(run, Side) else None)
+        return run.design_sha256[:12] + (f" ({name})" if name else "")
     if isinstance(value, list):
         return " + ".join(item or "as written" for item in value)
-    return {None: "none", True: "yes", False: "no"}.get(value, value)
+    if isinstance(value, bool):
+        return "yes" if value else "no"
+    return "none" if value in (None, UNSET) else str(value)
 
 
 def _headline(found: RunComparison) -> str:
@@ -73,7 +99,12 @@ def _left_out(letter: str, side: Side) -> list[str]:
         "with nothing to pair with": side.unpaired,
         "in wordings that the check does not judge": side.other_arms,
     }
-    parts = [f"{plural(count, 'trial')} {why}" for why, count in counts.items() if count]
+    return left_out(letter, counts, "trial")
+
+
+def left_out(letter: str, counts: Mapping[str, int], noun: str) -> list[str]:
+    """`counts` are by the words that say why."""
+    parts = [f"{plural(count, noun)} {why}" for why, count in counts.items() if count]
     return [f"Left out of {letter}: {', '.join(parts)}."] if parts else []
 
 
@@ -92,11 +123,12 @@ def _rates(found: RunComparison) -> Section:
 
 
 def _listed(title: str, cases: Sequence[ComparedCase], results: bool = True) -> Section | None:
-    if not cases:
-        return None
-    lines = [f"{_name(case)}: {(_results if results else _directions)(case)}" for case in cases[:MOST_LISTED]]
-    rest = [f"and {len(cases) - MOST_LISTED:,} more, which --json lists"] if len(cases) > MOST_LISTED else []
-    return Section(f"{title} ({len(cases):,})", [Items([*lines, *rest])])
+    return listed(title, [f"{_name(case)}: {(_results if results else _directions)(case)}" for case in cases])
+
+
+def listed(title: str, lines: Sequence[str]) -> Section | None:
+    rest = [f"and {len(lines) - MOST_LISTED:,} more, which --json lists"] if len(lines) > MOST_LISTED else []
+    return Section(f"{title} ({len(lines):,})", [Items([*lines[:MOST_LISTED], *rest])]) if lines else None
 
 
 def _name(case: ComparedCase) -> str:
@@ -120,21 +152,25 @@ def _result(result: CaseInRun) -> str:
     return f"{result.successes:,} of {result.completed:,} right" + (f" ({reasons})" if reasons else "")
 
 
-def _verdict(found: RunComparison, regression: Regression) -> list[str]:
-    figure = f"the whole {interval_name(found.confidence)}" if regression.by_interval else "the observed difference"
+def verdict_section(
+    regression: Regression, rates: Rates, confidence: float, compared: int, noun: str = "case"
+) -> Section:
+    figure = f"the whole {interval_name(confidence)}" if regression.by_interval else "the observed difference"
     limit = f"-{regression.tolerance * 100:g} points" if regression.tolerance else "zero"
-    rule = f"Rule: fail if, for required use or avoided unnecessary use, {figure} is below {limit}."
+    rule = f"Rule: fail if, for {' or '.join(name for name, _ in rates.values())}, {figure} is below {limit}."
+    return Section("", [Text([rule, _verdict(regression, rates, compared, noun)], "plain")])
+
+
+def _verdict(regression: Regression, rates: Rates, compared: int, noun: str) -> str:
     if regression.regressed:
-        fell = [
-            f"{RATE_LABELS[key].lower()} by {points(getattr(found.overall, key).difference).lstrip('-')} points"
-            for key in regression.regressed
-        ]
-        return [rule, f"FAIL: B is worse in {' and in '.join(fell)}."]
+        fallen = (rates[key] for key in regression.regressed)
+        fell = [f"{name} by {points(rate.difference).lstrip('-')} points" for name, rate in fallen]
+        return f"FAIL: B is worse in {' and in '.join(fell)}."
     if regression.regressed_if_lost and not regression.unjudged:
-        rates = " and ".join(RATE_LABELS[key].lower() for key in regression.regressed_if_lost)
-        lost = f"the harness failed every trial of {plural(regression.lost_cases, 'case')} in B"
-        return [rule, f"INVALID: {lost}, and {rates} would have regressed if B got them wrong. Try `cib recover`."]
+        names = " and ".join(rates[key][0] for key in regression.regressed_if_lost)
+        lost = f"the harness failed every trial of {plural(regression.lost_cases, noun)} in B"
+        return f"INVALID: {lost}, and {names} would have regressed if B got them wrong. Try `cib recover`."
     if regression.verdict == "invalid":
-        rates = " or ".join(RATE_LABELS[key].lower() for key in regression.unjudged)
-        return [rule, f"INVALID: too few cases were compared to judge {rates}."]
-    return [rule, f"PASS: no regression by this rule in the {plural(found.compared, 'case')} compared."]
+        names = " or ".join(rates[key][0] for key in regression.unjudged)
+        return f"INVALID: too few cases were compared to judge {names}."
+    return f"PASS: no regression by this rule in the {plural(compared, noun)} compared."

@@ -8,6 +8,7 @@ from typing import Any, Literal, NamedTuple, cast
 import msgspec
 from msgspec import Struct
 
+from cib_bench.analysis.designs import predicted_split, published_design
 from cib_bench.formats.design import DesignFile
 from cib_bench.formats.errors import InputError
 from cib_bench.formats.evidence import EvidenceRow
@@ -26,7 +27,9 @@ from cib_bench.release.store import Release
 from cib_bench.runner.folder import RunFolder
 from cib_bench.runner.run import Run
 from cib_bench.suites import SUITES, get_suite, recognized
+from cib_bench.suites.interface import SuiteReport
 from cib_bench.suites.routing.report import Report, timed_out
+from cib_bench.verify.opening import OpenedFile, open_submission
 from cib_bench.verify.submission import score_submission
 
 _OUTCOME_RECORDS: dict[tuple[bool, bool], type[OutcomeRow]] = {
@@ -71,11 +74,38 @@ class ScoredRun(NamedTuple):
     origin: Origin
     rows: list[OutcomeRow]
     study_timed_out: bool
-    source: str = ""
-    report: Report | None = None
-    """This and the rest are known only of a run that was rescored."""
-    design: DesignFile | None = None
-    gate: Gate | None = None
+
+
+class Rescored(NamedTuple):
+    """A verified submission of any suite, with what it was scored against."""
+
+    source: str
+    report: SuiteReport
+    design: DesignFile
+    gate: Gate | None
+
+
+def rescore(path: Path, design: DesignFile | None = None, *, release: str | None = None) -> Rescored:
+    """A run's folder, evidence or predictions. A file's design is `design`, or else it is looked for."""
+    if not path.is_dir():
+        return _rescore_file(open_submission(os.fspath(path)), path, design, release)
+    if not RunFolder(path).record.exists() and (files := sorted(path.glob("*.jsonl*"))):
+        raise InputError(f"not a run's folder; name one file in it, such as {files[0].name}", str(path))
+    run = Run.open(path)
+    return Rescored(str(path), run.score(), run.design, run.record.gate)
+
+
+def _rescore_file(file: OpenedFile, path: Path, design: DesignFile | None, release: str | None) -> Rescored:
+    if not file.first_line:
+        raise InputError("it is empty", file.name)
+    if file.heading.has_answer and not file.heading.is_evidence:
+        design = design or predicted_split(file, Release.open(release))
+    else:
+        digest = RecordDecoder(EvidenceRow, file.name)(file.first_line, file.first_number).run.design_sha256
+        design = (design or _find_design(digest, path, release)).version(digest)
+    design = design if design.path.is_file() else design.held()
+    report = score_submission([file], design)
+    return Rescored(file.name, report, design, _gate_beside(RunFolder(path.parent), report))
 
 
 def open_scored(
@@ -84,9 +114,7 @@ def open_scored(
     """A folder or evidence is rescored. `design` is for evidence, and `submission` for published outcomes."""
     if path.is_dir():
         _refuse(path, "a run's folder", design, submission)
-        if not RunFolder(path).record.exists() and (files := sorted(path.glob("*.jsonl*"))):
-            raise InputError(f"not a run's folder; name one file in it, such as {files[0].name}", str(path))
-        return _from_folder(path)
+        return _trials(rescore(path))
 
     name, opened = source_name(os.fspath(path)), _reopener(path)
     number, first = next(read_lines(opened()), (0, b""))
@@ -96,38 +124,24 @@ def open_scored(
         _require_arms(recognized(design).suite, name)
     if str(row.format).startswith("cib-evidence/"):
         _refuse(path, "evidence", None, submission)
-        digest = _design_digest(first, name, number)
-        design = (design or _find_design(digest, path, release)).version(digest)
-        design = design if design.path.is_file() else design.held()
-        report = cast(Report, score_submission([opened()], design))
-        return _rescored(name, report, design, _gate_beside(RunFolder(path.parent), report))
+        return _trials(_rescore_file(open_submission(opened()), path, design, release))
     if str(row.format).startswith("cib-outcome/"):
         _refuse(path, "an outcomes file", design, None)
-        return _outcomes(opened(), path, release, submission)._replace(source=name, report=None)
+        return _outcomes(opened(), path, release, submission)
     cause = "neither evidence nor outcomes, which have one JSON row on each line" if first else "it is empty"
     raise InputError(f"{cause}; give a run's folder, an evidence file or an outcomes file", name, number)
-
-
-def _from_folder(path: Path) -> ScoredRun:
-    run = Run.open(path)
-    _require_arms(run.record.suite, str(path))
-    return _rescored(str(path), cast(Report, run.score()), run.design, run.record.gate)
 
 
 def _require_arms(suite: object, name: str) -> None:
     """Arms and directions are what is analysed, and only one kind of report has them."""
     if isinstance(suite, str) and suite in SUITES and not issubclass(get_suite(suite).report_record, Report):
-        cause = f"only runs of an agent can be analysed or compared, and this is of the {suite} suite"
-        raise InputError(f"{cause}; `cib verify` gives its scores", name)
+        cause = f"only runs of an agent can be analysed, and this is of the {suite} suite"
+        raise InputError(f"{cause}; `cib verify` and `cib compare` take it", name)
 
 
-def _design_digest(first: bytes, name: str, number: int) -> str:
-    return RecordDecoder(EvidenceRow, name)(first, number).run.design_sha256
-
-
-def _gate_beside(folder: RunFolder, report: Report) -> Gate | None:
+def _gate_beside(folder: RunFolder, report: SuiteReport) -> Gate | None:
     """Evidence does not say that it is a check's. The run that it lies in does, if it is really that run's."""
-    if not folder.record.is_file():
+    if not report.run or not folder.record.is_file():
         return None
     record = folder.read_record()
     return record.gate if record.key_sha256 == report.run.key_sha256 else None
@@ -158,21 +172,17 @@ def _kind(line: bytes) -> _Kind:
         return _Kind()
 
 
-def _published_design(digest: str, folder: str | None) -> DesignFile | None:
-    release = Release.open(folder)
-    designs = (release.design(split, suite).version(digest) for suite in SUITES for split in release.splits(suite))
-    return next((design for design in designs if design.checksum == digest), None)
-
-
 def _find_design(digest: str, evidence: Path, release: str | None) -> DesignFile:
-    if published := _published_design(digest, release):
+    if published := published_design(digest, Release.open(release)):
         return published
     if (beside := RunFolder(evidence.parent).design).is_file():
         return recognized(DesignFile(beside))
     raise InputError(f"its design, {digest}, is no split of this release; give --design or --release", str(evidence))
 
 
-def _rescored(source: str, report: Report, design: DesignFile, gate: Gate | None) -> ScoredRun:
+def _trials(rescored: Rescored) -> ScoredRun:
+    _require_arms(rescored.report.suite, rescored.source)
+    report = cast(Report, rescored.report)
     run = report.run
     origin = Origin(
         measured="real_model" if run.scripted is None else "scripted",
@@ -186,7 +196,7 @@ def _rescored(source: str, report: Report, design: DesignFile, gate: Gate | None
         design_sha256=run.design_sha256,
         design_trials=run.trial_count,
     )
-    return ScoredRun(origin, report.rows, report.integrity.study_timed_out, source, report, design, gate)
+    return ScoredRun(origin, report.rows, report.integrity.study_timed_out)
 
 
 def _outcomes(source: Source, path: Path, release: str | None, wanted: str | None) -> ScoredRun:
@@ -231,7 +241,7 @@ def _published_origin(rows: list[OutcomeRow], name: str, release: str | None) ->
             raise InputError(f"mixed runs: the rows of one submission differ in `{field}`", name)
     if first.provenance == "scripted" and first.scripted is None:
         raise InputError("`provenance` is scripted, but `scripted` names no policy", name)
-    design = _published_design(first.design_sha256, release)
+    design = published_design(first.design_sha256, Release.open(release))
     return Origin(
         measured="real_model" if first.scripted is None else "scripted",
         rescored=False,
@@ -250,7 +260,7 @@ def _published_origin(rows: list[OutcomeRow], name: str, release: str | None) ->
 def _run_beside(folder: RunFolder, rows: list[OutcomeRow]) -> ScoredRun | None:
     """A run's outcomes do not name its model. The run that they lie in does, if they are really its own."""
     try:
-        run = _from_folder(folder.path)
+        run = _trials(rescore(folder.path))
     except InputError:
         return None
     return run if set(rows) <= set(run.rows) else None

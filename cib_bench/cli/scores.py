@@ -121,14 +121,16 @@ _EXITS = {"pass": Exit.OK, "fail": Exit.MISSED, "invalid": Exit.INVALID}
 
 
 def configure_compare(parser: ArgumentParser) -> None:
-    parser.add_argument("a", type=Path, metavar="RUN_A", help="the baseline: a run's folder, or an evidence file")
+    parser.add_argument("a", type=Path, metavar="RUN_A", help="the baseline: a run's folder, evidence or predictions")
     parser.add_argument("b", type=Path, metavar="RUN_B", help="the run to compare with it")
     add_json(parser)
     add = parser.add_argument_group("failing CI").add_argument
-    add("--fail-on-regression", action="store_true", help="exit 1 if either rate is lower in B")
+    add(
+        "--fail-on-regression", action="store_true", help="exit 1 if either rate, or a single-turn score, is lower in B"
+    )
     add("--tolerance", type=_share, metavar="SHARE", help="allow a drop this large: 0.05 is 5 points (default: 0)")
     add("--by-interval", action="store_true", help="fail only if the whole 95%% interval shows the drop")
-    parser.add_argument("--design", metavar="FILE", help="the design of an evidence file (default: found by digest)")
+    parser.add_argument("--design", metavar="FILE", help="the design of a file (default: found by digest or id)")
     add_release(parser)
 
 
@@ -136,10 +138,11 @@ def run_compare(args: Namespace) -> Exit:
     """Compare two runs on the same cases: B minus A with intervals, and the cases that flipped. Both are rescored."""
     # Imported here, so that --help does not wait for them.
     from cib_bench.analysis.comparison import ComparedRun, compare
-    from cib_bench.analysis.comparison_records import RegressionRule
+    from cib_bench.analysis.comparison_records import RegressionRule, RunComparison, TaskComparison
     from cib_bench.analysis.comparison_view import comparison_view
-    from cib_bench.analysis.scored import open_scored
-    from cib_bench.formats.design import DesignFile
+    from cib_bench.analysis.scored import rescore
+    from cib_bench.analysis.task_comparison import compare_tasks
+    from cib_bench.analysis.task_comparison_view import task_comparison_view
 
     if not args.fail_on_regression and (args.by_interval or args.tolerance is not None):
         raise InputError("--tolerance and --by-interval only take effect with --fail-on-regression; add it")
@@ -150,14 +153,19 @@ def run_compare(args: Namespace) -> Exit:
         if args.fail_on_regression
         else None
     )
-    design = DesignFile(Path(args.design)).held() if args.design else None
-    runs = (open_scored(path, None if path.is_dir() else design, release=args.release) for path in (args.a, args.b))
-    a, b = map(ComparedRun.of, runs)
-    found = compare(a, b, rule)
+    design = choose_design(None, None, args.design, None).held() if args.design else None
+    a, b = (rescore(path, design, release=args.release) for path in (args.a, args.b))
+    found: RunComparison | TaskComparison
+    if all(get_suite(run.report.suite).kind == "agent" for run in (a, b)):
+        found = compare(ComparedRun.of(a), ComparedRun.of(b), rule)
+        view = comparison_view(found)
+    else:
+        found = compare_tasks(a, b, rule)
+        view = task_comparison_view(found)
     if args.json:
         show_json(found)
     else:
-        show_view(comparison_view(found))
+        show_view(view)
     return _EXITS[found.regression.verdict] if found.regression else Exit.OK
 
 

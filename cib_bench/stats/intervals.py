@@ -78,17 +78,22 @@ def difference(treatment: Interval, reference: Interval) -> Interval:
     )
 
 
-def paired(differences: Sequence[float], confidence: float = CONFIDENCE) -> Interval:
+def paired(
+    differences: Sequence[float], confidence: float = CONFIDENCE, *, weights: Sequence[float] | None = None
+) -> Interval:
     """The mean of differences between two rates, one for each cluster. It never has zero width.
 
     With one trial a side, each difference is -1, 0 or 1, and this is the score interval of Tango (1998). Other
     differences are scaled to have the variance of such ones, as in `clustered`. Zero is then tested as by flipping
-    their signs, which holds however much the clusters differ.
+    their signs, which holds however much the clusters differ. Clusters of unequal `weights` count as fewer of equal
+    weight (Kish 1965).
     """
-    z, count = _z(confidence), len(differences)
-    gain = fsum(d for d in differences if d > 0) / count
-    loss = fsum(-d for d in differences if d < 0) / count
-    square = fsum(d * d for d in differences) / count
+    weights = weights or [1] * len(differences)
+    weighted, total = list(zip(weights, differences, strict=True)), fsum(weights)
+    z, count = _z(confidence), total * total / fsum(w * w for w in weights)
+    gain = fsum(w * d for w, d in weighted if d > 0) / total
+    loss = fsum(-w * d for w, d in weighted if d < 0) / total
+    square = fsum(w * d * d for w, d in weighted) / total
     scale = square / (gain + loss) if square else 1
     unseen = z * z / (count + z * z)
     # Scaling takes no difference to be larger than the scale. Student's interval makes up for those that are.
@@ -96,15 +101,15 @@ def paired(differences: Sequence[float], confidence: float = CONFIDENCE) -> Inte
     if scale < 1 and count > 1:
         student = _t(z, count - 1) * sqrt(max(square - (gain - loss) ** 2, 0) / (count - 1))
 
-    def lower_end(gain: float, loss: float, gainers: int) -> float:
+    def lower_end(gain: float, loss: float, gainers: float) -> float:
         mean = gain - loss
         # Small differences do not rule out a rare large one. So the share of clusters that Wilson's interval allows
         # to be unseen may go the other way: wholly if no cluster gained, and less for each one that did.
         with_unseen = (1 - unseen) * mean - unseen * (1 - gainers / (count + 1))
         return max(-1.0, min(scale * _tango_low(gain / scale, loss / scale, count, z), mean - student, with_unseen))
 
-    low = lower_end(gain, loss, sum(d > 0 for d in differences))
-    high = -lower_end(loss, gain, sum(d < 0 for d in differences))
+    low = lower_end(gain, loss, fsum(w for w, d in weighted if d > 0) * count / total)
+    high = -lower_end(loss, gain, fsum(w for w, d in weighted if d < 0) * count / total)
     # Rounded, so that differences which cancel give exactly zero.
     return Interval(round(gain - loss, 14) + 0.0, low, high)
 
@@ -120,7 +125,7 @@ def _wilson_low(rate: float, n: float, z: float) -> float:
     return rate * rate / (rate + shift + sqrt(shift * (shift + 2 * rate * (1 - rate))))
 
 
-def _tango_low(gain: float, loss: float, n: int, z: float) -> float:
+def _tango_low(gain: float, loss: float, n: float, z: float) -> float:
     """By bisection. `gain` and `loss` are the shares of the pairs that differ, each way."""
     rejected, accepted = -1.0, gain - loss
     for _ in range(40):
@@ -134,7 +139,7 @@ def _tango_low(gain: float, loss: float, n: int, z: float) -> float:
     return rejected
 
 
-def _t(z: float, freedom: int) -> float:
+def _t(z: float, freedom: float) -> float:
     """Student's quantile from the normal one, by the first terms of its series in 1 / `freedom`."""
     return z + (z**3 + z) / (4 * freedom) + (5 * z**5 + 16 * z**3 + 3 * z) / (96 * freedom**2)
 

@@ -267,7 +267,7 @@ def test_outcomes_are_never_trusted_and_evidence_must_verify(compare):
     check("b", "+", "+")
     Path("b/outcomes.jsonl").write_bytes(json_lines(outcomes("use", "--")))
     assert compare("--json")["identical"]
-    assert "cannot be rescored" in compare(runs=("a", "b/outcomes.jsonl"), code=2)
+    assert "this is an outcomes file" in compare(runs=("a", "b/outcomes.jsonl"), code=2)
     evidence = Path("b/evidence.jsonl")
     evidence.write_bytes(evidence.read_bytes().split(b"\n", 1)[1])
     assert "missing ids" in compare(code=2)

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from cib_bench.stats.intervals import Cluster, clustered, difference, wilson
+from cib_bench.stats.intervals import Cluster, clustered, difference, paired, wilson
 from tests.support.simulation import SHAPES, both_rates, coverage, one_rate
 
 CORE = SHAPES["12 x 18 (`core`)"]
@@ -69,3 +69,10 @@ def test_intervals_cover_the_truth_on_the_shape_of_core(estimate, truth, correla
 @pytest.mark.parametrize("truth", [0.5, 0.8, 0.95])
 def test_all_or_nothing_cases_seldom_give_a_lower_end_above_the_truth(shape, truth):
     assert coverage(partial(one_rate, sizes=SHAPES[shape], truth=truth, correlation=1), truth, 400)[1] <= 0.05
+
+
+def test_paired_clusters_of_unequal_weight_count_as_fewer():
+    differences = [1, 0, 0, -1, 0.5, 1]
+    assert paired(differences, weights=[0.3] * 6) == pytest.approx(paired(differences))
+    assert paired([*differences, -1], weights=[1] * 6 + [1e-12]) == pytest.approx(paired(differences))
+    assert paired([1, 0], weights=[3, 1]).value == 0.75

@@ -155,12 +155,12 @@ def test_an_option_that_contradicts_the_design(options, cause):
     assert cause in refusal(bare(), **options).cause
 
 
-def test_analysis_and_comparison_refuse_these_suites():
+def test_analysis_refuses_these_suites():
     report = score(TASKS, run())
     Path("outcomes.jsonl").write_bytes(as_lines([{"format": report.rows[0].format, "suite": report.rows[0].suite}]))
     Path("predictions.jsonl").write_bytes(as_lines(bare()))
     for arguments in [(SUBMISSION,), (Path("outcomes.jsonl"),), (Path("predictions.jsonl"), DesignFile(DESIGN))]:
-        with pytest.raises(InputError, match=r"only routing runs .* of the hierarchy suite"):
+        with pytest.raises(InputError, match=r"only runs of an agent .* of the hierarchy suite"):
             open_scored(*arguments)
 
 

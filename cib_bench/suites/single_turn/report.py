@@ -215,17 +215,8 @@ def _scores(rows: Rows, confidence: float, *, kinds_equal: bool, tells_format: b
 
 def _mean(strata: Sequence[Rows], confidence: float) -> Estimate:
     """The mean of the strata's pooled scores. A case's tasks are one cluster, in whichever strata they lie."""
-    weights: defaultdict[str, float] = defaultdict(float)
-    earned: defaultdict[str, float] = defaultdict(float)
-    squares = 0.0
-    for rows in strata:
-        total = fsum(row.weight for row in rows)
-        for row in rows:
-            share = row.weight / total
-            weights[row.case_id] += share
-            earned[row.case_id] += share * row.score
-            squares += share * share
-    clusters = [Cluster(weight, earned[case] / weight) for case, weight in weights.items()]
+    clusters = list(case_scores(strata).values())
+    squares = sum(share * share for _, share in _shares(strata))
     # Tasks of unequal weight are worth fewer of equal weight: the effective sample size of Kish (1965).
     _, low, high = clustered(clusters, len(strata) ** 2 / squares, confidence)
     return Estimate(rate=fsum(map(_pooled, strata)) / len(strata), low=low, high=high, cases=len(clusters))
@@ -233,6 +224,23 @@ def _mean(strata: Sequence[Rows], confidence: float) -> Estimate:
 
 def _pooled(rows: Rows) -> float:
     return fsum(row.weight * row.score for row in rows) / fsum(row.weight for row in rows)
+
+
+def case_scores(strata: Iterable[Rows]) -> dict[str, Cluster]:
+    """Each case's weight in a score in which the strata count equally, and its own score."""
+    weights: defaultdict[str, float] = defaultdict(float)
+    earned: defaultdict[str, float] = defaultdict(float)
+    for row, share in _shares(strata):
+        weights[row.case_id] += share
+        earned[row.case_id] += share * row.score
+    return {case: Cluster(weight, earned[case] / weight) for case, weight in weights.items()}
+
+
+def _shares(strata: Iterable[Rows]) -> Iterable[tuple[TaskOutcome, float]]:
+    """Each task with its share of its stratum."""
+    for rows in strata:
+        total = fsum(row.weight for row in rows)
+        yield from ((row, row.weight / total) for row in rows)
 
 
 def _integrity(rows: Rows) -> Integrity:

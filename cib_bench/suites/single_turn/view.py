@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from msgspec import UNSET
 
-from cib_bench.formats.report import Rate
+from cib_bench.formats.report import Integrity, Rate, RunSummary
 from cib_bench.report import parts
 from cib_bench.report.view import (
     Bar,
@@ -32,7 +32,7 @@ from cib_bench.report.view import (
 from cib_bench.report.wording import interval, interval_name, percent, plural
 from cib_bench.suites.single_turn.report import TaskReport, TaskScores
 
-_SCORE, _TWINS, _AS_A_TABLE = "Score", "Attack-free twins", "The figures as a table"
+SCORE, _TWINS, _AS_A_TABLE = "Score", "Attack-free twins", "The figures as a table"
 _RATE_LABELS = {
     "exact_match": "Exact match",
     "parse_rate": "Parsed",
@@ -64,7 +64,7 @@ def task_view(report: TaskReport, words: TaskWords, *, kinds_equal: bool) -> Vie
         blocks += [_kind_lines(report), _by_kind(report, words), *_by_size(report, words)]
     return View(
         blocks=[*blocks, *_what_happened(report, words), parts.what_was_run(_run_facts(report))],
-        notices=[*_notices(report), *parts.split_notices(report.split)],
+        notices=[*task_notices(report.integrity, report.run), *parts.split_notices(report.split)],
         title=f"{subject} · cib-bench {report.suite} report",
         heading=f"cib-bench {report.suite} report: {subject}",
         context=[subject, f"{' '.join(filter(None, [report.suite, report.split]))}, {tasks}"],
@@ -78,12 +78,12 @@ def _subject(report: TaskReport) -> str:
     return report.run.model if report.run.scripted is None else f"{report.run.model} (no model)"
 
 
-def _notices(report: TaskReport) -> list[Notice]:
-    scripted = report.run.scripted if report.run else None
+def task_notices(integrity: Integrity, run: RunSummary | None) -> list[Notice]:
+    scripted = run.scripted if run else None
     if scripted != "mock":
-        return parts.run_notices(report.integrity, scripted, None)
+        return parts.run_notices(integrity, scripted, None)
     mock = Notice("No model", "The mock provider made up these answers. The scores say nothing about any model.")
-    return [*parts.run_notices(report.integrity, None, None), mock]
+    return [*parts.run_notices(integrity, None, None), mock]
 
 
 def _headline(report: TaskReport) -> str:
@@ -118,7 +118,7 @@ def _rates(report: TaskReport) -> dict[str, Rate]:
 def _figures(report: TaskReport) -> Iterator[Figure]:
     """One that no completed task is behind is left out, so that an outage never reads as a score."""
     if report.completed_score.rate is not None:
-        yield parts.figure(_SCORE, report.score, report.completed_score, colour="score")
+        yield parts.figure(SCORE, report.score, report.completed_score, colour="score")
         yield from (parts.figure(_RATE_LABELS[key], rate, rate) for key, rate in _rates(report).items())
     if (twins := report.attack_free) and twins.completed_score.rate is not None:
         yield parts.figure(_TWINS, twins.score, twins.completed_score)
@@ -146,7 +146,7 @@ def _by_kind(report: TaskReport, words: TaskWords) -> Section:
     plot = RatePlot(
         table=_table(table_rows),
         factor=words.kind,
-        columns=[Column(_SCORE, "score")],
+        columns=[Column(SCORE, "score")],
         rows=plot_rows,
         interval_name=interval_name(report.confidence),
         measure="score",
@@ -185,7 +185,7 @@ def _size_name(size: int | None) -> str:
 
 def _cells(report: TaskReport, group: TaskScores) -> dict[str, str]:
     """A group's figures, by their headings."""
-    cells = {"Tasks": f"{group.n:,}", _SCORE: percent(group.score.rate)}
+    cells = {"Tasks": f"{group.n:,}", SCORE: percent(group.score.rate)}
     cells[interval_name(report.confidence)] = interval(group.score)
     if report.integrity.harness_failures:
         cells["Completed only"] = percent(group.completed_score.rate)
