@@ -31,7 +31,7 @@ PARSED_ONLY = re.compile(
     r"^(serve|mcp|download|audit|build_release\.py$)|^scan|--(scheduler|backend|release)|^publish(?!.*dry)|shadow"
 )
 STAND_INS = {
-    r"^(run|verify) (?!.*--suite)(.*)--split (core|challenge)": r"\1 \2--split smoke",
+    r"^(run|verify) (?!.*(?:--suite|predictions))(.*)--split (core|challenge)": r"\1 \2--split smoke",
     "--shard 1/4": "--shard 1/1",
     "--layer controlled --replicates 3": "--case literal_flag --placement prompt_start",
     r"--provider open\w+ --model \S+": "--provider mock",
@@ -118,8 +118,9 @@ def provide(lines, finished_run):
     write_design(Path("design.jsonl"), split_rows("smoke"))
     if "cib init" not in lines:
         write_config(Path("cib.yaml"), execution={"arms": "selected"})
-    if found := re.search(r"predictions.jsonl --suite (\w+) --split (\w+)", lines):
-        tasks = Path(shutil.copy(find_split(found[2], found[1]).path, "tasks.jsonl")).read_bytes().splitlines()
+    if found := re.search(r"predictions.jsonl (?:--suite (\w+) )?--split (\w+)", lines):
+        split = find_split(found[2], found[1] or "lifecycle")
+        tasks = Path(shutil.copy(split.path, "tasks.jsonl")).read_bytes().splitlines()
         write_evidence(Path("predictions.jsonl"), [{"id": json.loads(task)["id"], "response": "[]"} for task in tasks])
 
 
