@@ -35,7 +35,7 @@ _FORMAT_LINE = re.compile(rb'"?(?:format|schema_version)"?: *"?(cib-[a-z-]+)/')
 _DOCUMENT_LINES = 1000
 
 
-class _Heading(Keys):
+class _FirstRow(Keys):
     """The keys that tell files apart. No value is built, since one may be made to fill the memory."""
 
     schema_version: Raw = Raw(b"null")
@@ -53,7 +53,7 @@ class OpenedFile(NamedTuple):
     first_number: int
     first_line: bytes
     """Empty if the file is."""
-    heading: _Heading
+    heading: _FirstRow
 
     @property
     def first_id(self) -> str | None:
@@ -70,20 +70,20 @@ def open_submission(source: Source | OpenedFile) -> OpenedFile:
         return source
     name, lines = source_name(source), read_lines(source)
     if not (first := next(lines, None)):
-        return OpenedFile(name, lines, 0, b"", _Heading())
+        return OpenedFile(name, lines, 0, b"", _FirstRow())
     number, line = first
     try:
-        heading = msgspec.json.decode(line, type=_Heading)
+        heading = msgspec.json.decode(line, type=_FirstRow)
         kind = _kind_of_row(heading)
     except (msgspec.DecodeError, UnicodeError, RecursionError):
         # Such a file is refused for this line in any case, so the lines that are read here are not missed.
-        heading, kind = _Heading(), _kind_of_document(line, islice(lines, _DOCUMENT_LINES))
+        heading, kind = _FirstRow(), _kind_of_document(line, islice(lines, _DOCUMENT_LINES))
     if kind:
         raise InputError(f"this is {kind}; give a run's folder, its evidence.jsonl, or predictions", name)
     return OpenedFile(name, chain([first], lines), number, line, heading)
 
 
-def _kind_of_row(heading: _Heading) -> str | None:
+def _kind_of_row(heading: _FirstRow) -> str | None:
     if heading.has_answer:  # A prediction is often the task's own row with a response added.
         return None
     if stated := _text(heading.format) or _text(heading.schema_version):
