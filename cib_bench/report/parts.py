@@ -39,6 +39,13 @@ def cost_in_words(cost: Cost, scripted: str | None) -> str:
     return paid if scripted is None else f"{paid} at the model's price; scripted, so nothing was spent"
 
 
+def split_notices(split: str | None) -> list[Notice]:
+    """A split that was replaced is named `<split>@<the start of its digest>`."""
+    name, replaced, _ = (split or "").partition("@")
+    text = f"This was scored against {split}, an earlier version of {name}. Scores of two versions are not comparable."
+    return [Notice("Replaced split", text)] if replaced else []
+
+
 def figure(label: str, estimate: Estimate, completed: Estimate, colour: str = "") -> Figure:
     return Figure(label, estimate, fraction(estimate), None if completed == estimate else completed, colour=colour)
 
