@@ -16,14 +16,28 @@ def configure_build_release(parser: ArgumentParser) -> None:
     add = parser.add_argument
     add("--check", action="store_true", help="write nothing; name each difference, and exit 2 if there is one")
     add("--output-dir", type=Path, metavar="DIR", help="build there, on the release that it holds if it has one")
-    add("--source", type=Path, action="append", default=[], metavar="FILE", help="verify and add a run's evidence")
+    add(
+        "--source",
+        type=Path,
+        action="append",
+        default=[],
+        metavar="PATH",
+        help="verify and add a run, from its folder or its evidence; or publish a task file as its suite's splits",
+    )
     add(
         "--provenance",
         choices=("self_reported", "maintainer_run"),
         default="self_reported",
         help="who ran the new sources (default: self_reported; scripted evidence is always marked scripted)",
     )
-    add("--diamond", type=Path, metavar="FILE", help="publish this design as the split challenge_diamond")
+    add(
+        "--diamond",
+        type=Path,
+        action="append",
+        default=[],
+        metavar="FILE",
+        help="publish this design or task file as its suite's split challenge_diamond",
+    )
     add("--version", metavar="X.Y.Z", help="a new version for the release; needed to change a split")
     add("--force", action="store_true", help="change a split under the same version; only before the first release")
 
@@ -33,13 +47,15 @@ def run_build_release(args: Namespace) -> Exit:
     from cib_bench.release.build import Changes, build_release  # It loads the Hub's client, for the card.
 
     root = args.output_dir or installed_root()
-    base = Release.open(root if (root / MANIFEST).is_file() else None)
+    new_folder = not (root / MANIFEST).is_file()
+    base = Release.open(None if new_folder else root)
     changes = Changes(
         sources=args.source,
         provenance=args.provenance,
-        diamond=args.diamond,
+        diamonds=args.diamond,
         version=args.version,
         force=args.force,
+        new_folder=new_folder,
     )
     files = build_release(base, changes)
     if not args.check:

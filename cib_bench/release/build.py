@@ -8,7 +8,7 @@ from pathlib import Path
 
 from cib_bench.config.records import Config, FamiliesFile
 from cib_bench.formats.canonical import json_document, json_lines, sha256
-from cib_bench.formats.design import DEFAULT_SUITE, DesignFile, DesignRow, WatchRow
+from cib_bench.formats.design import DesignFile, DesignRow, WatchRow
 from cib_bench.formats.errors import InputError
 from cib_bench.formats.evidence import EvidenceRow
 from cib_bench.formats.outcome import (
@@ -19,17 +19,17 @@ from cib_bench.formats.outcome import (
     PublishedWatchOutcome,
     WatchOutcome,
 )
-from cib_bench.formats.reader import clean_bytes
 from cib_bench.formats.schemas import json_schema
 from cib_bench.formats.tasks import Prediction
 from cib_bench.formats.workspace import PublishedWorkspace, Workspace
 from cib_bench.release.card import dataset_metadata, record_of, with_front_matter
-from cib_bench.release.results import RESULTS_PAGE, results_page
+from cib_bench.release.given_splits import GivenSplit, current_splits, diamond_split, is_design, task_splits
+from cib_bench.release.listed_runs import ListedRuns
+from cib_bench.release.results import results_pages
 from cib_bench.release.scan import scan_evidence, scan_outcomes
 from cib_bench.release.store import (
     ARCHIVE,
     MANIFEST,
-    SOURCES,
     VERSION_PATTERN,
     Checksum,
     Files,
@@ -39,12 +39,9 @@ from cib_bench.release.store import (
     split_path,
     workspaces_path,
 )
-from cib_bench.release.submissions import EVIDENCE, Submission, provenance_of, read_submission
+from cib_bench.release.submissions import EVIDENCE, SourceFile, Submission, by_run, read_kept, read_submission
 from cib_bench.release.workspaces import PublishedAttachments, workspace_lines
-from cib_bench.suites import SUITES, all_suites, get_suite, suite_kinds
-
-DIAMOND = "challenge_diamond"
-_DIAMOND_SOURCE = f"{SOURCES}/{DIAMOND}.jsonl"
+from cib_bench.suites import SUITES, all_suites, suite_kinds
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -52,17 +49,24 @@ class Changes:
     """What a build adds to the release that it starts from."""
 
     sources: Sequence[Path] = ()
+    """Runs and task files."""
     provenance: Provenance = "self_reported"
-    diamond: Path | None = None
+    diamonds: Sequence[Path] = ()
     version: str | None = None
     force: bool = False
+    new_folder: bool = False
+    """The build makes a release of its own, whose splits nobody has run yet."""
 
 
 def build_release(base: Release, changes: Changes) -> Files:
     version = _next_version(base.manifest.version, changes.version)
-    files = _splits(base, changes.diamond)
-    files |= _archive(base, files, may_replace=changes.force or version != base.manifest.version)
-    submissions, sources = _submissions(base, changes, files)
+    given = [SourceFile.read(path) for path in changes.sources]
+    task_files = [file for file in given if is_design(file)]
+    files = _splits(base, [*task_splits(task_files), *map(diamond_split, changes.diamonds)])
+    own_tasks = changes.new_folder and bool(task_files)
+    files |= _archive(base, files, may_replace=changes.force or own_tasks or version != base.manifest.version)
+    runs = by_run(file for file in given if file not in task_files)
+    submissions, sources = _submissions(base, runs, changes.provenance, _designs(files))
     files |= sources
     for submission in submissions:
         path = submission.outcomes_path
@@ -76,7 +80,7 @@ def build_release(base: Release, changes: Changes) -> Files:
     # The pages have no checksum, so that a word can be changed in them without a new release.
     return {
         **files,
-        RESULTS_PAGE: results_page(submissions, version),
+        **results_pages(submissions, version),
         "README.md": with_front_matter(_readme(base), data).encode(),
         MANIFEST: json_document(Manifest(format="cib-release/1", version=version, files=checksums)),
     }
@@ -117,27 +121,27 @@ def _next_version(current: str, wanted: str | None) -> str:
     return wanted
 
 
-def _splits(base: Release, diamond: Path | None) -> Files:
+def _splits(base: Release, new: Sequence[GivenSplit]) -> Files:
+    """A split that was given, now or to an earlier build, takes the place of a generated one of its name."""
     files: Files = {}
     for suite in all_suites():
         for name, generate in suite.splits().items():
             rows = generate()
             suite.validate(suite.qualified(name, " "), rows)
-            files |= _split_files(suite.name, name, json_lines(rows), suite.attachments(name))
-    source = diamond or base.root / _DIAMOND_SOURCE
-    if diamond or source.exists():
-        content = clean_bytes(source)
-        suite = get_suite(DEFAULT_SUITE)
-        suite.validate(os.fspath(source), DesignFile(source, content=content).load_as(suite.record)[0], generated=False)
-        # Not encoded afresh: the split keeps the file's digest, so evidence from `run --design FILE` counts for it.
-        files[_DIAMOND_SOURCE] = files[split_path(suite.name, DIAMOND)] = content
+            content = json_lines(rows)
+            design = DesignFile(
+                Path(split_path(suite.name, name)), content=content, attachments=suite.attachments(name)
+            )
+            files |= _split_files(suite.name, name, content, workspace_lines(design))
+    for split in current_splits(base, new):
+        published = _split_files(split.suite, split.name, split.content, split.workspaces)
+        if not published.items() <= files.items():
+            files |= published | split.source_files()
     return files
 
 
-def _split_files(suite: str, split: str, content: bytes, attachments: Mapping[str, bytes] | Path) -> Files:
-    path = split_path(suite, split)
-    workspaces = workspace_lines(DesignFile(Path(path), content=content, attachments=attachments))
-    return {path: content, **({workspaces_path(suite, split): workspaces} if workspaces else {})}
+def _split_files(suite: str, split: str, content: bytes, workspaces: bytes) -> Files:
+    return {split_path(suite, split): content, **({workspaces_path(suite, split): workspaces} if workspaces else {})}
 
 
 def _archive(base: Release, new: Files, *, may_replace: bool) -> Files:
@@ -161,24 +165,23 @@ def _archive(base: Release, new: Files, *, may_replace: bool) -> Files:
     return archive
 
 
-def _submissions(base: Release, changes: Changes, files: Files) -> tuple[list[Submission], Files]:
-    submissions: list[Submission] = []
-    sources: Files = {}
-    kept = sorted(path.relative_to(base.root).as_posix() for path in (base.root / EVIDENCE).glob("*/*.jsonl.gz"))
-    designs = _designs(files)
-    for path in kept:
-        submission = read_submission(base.root / path, designs, provenance_of(path))
+def _submissions(
+    base: Release, runs: Sequence[Sequence[SourceFile]], provenance: Provenance, designs: Mapping[str, DesignFile]
+) -> tuple[list[Submission], Files]:
+    """The runs that the release is to list, and their source files."""
+    listed = ListedRuns()
+    kept: Files = {}
+    for file in sorted((base.root / EVIDENCE).glob("*/*.jsonl.gz")):
+        path = file.relative_to(base.root).as_posix()
+        submission = read_kept(base.root, path, designs)
         if submission.source_path != path:
             raise InputError(f"it was changed or moved: its content belongs at {submission.source_path}", path)
-        submissions.append(submission)
-        # Never compressed again, since zlib's output differs between its builds.
-        sources[path] = (base.root / path).read_bytes()
-    for source in changes.sources:
-        submission = read_submission(source, designs, changes.provenance)
-        if not _is_known(submission, submissions):
-            submissions.append(submission)
-            sources[submission.source_path] = submission.compressed()
-    return submissions, sources
+        listed.add(submission)
+        kept[path] = file.read_bytes()  # Never compressed again, since zlib's output differs between its builds.
+    for files in runs:
+        listed.offer(read_submission(files, designs, provenance))
+    sources = {each.source_path: kept.get(each.source_path) or each.compressed() for each in listed.submissions}
+    return listed.submissions, sources
 
 
 def _designs(files: Files) -> dict[str, DesignFile]:
@@ -196,13 +199,6 @@ def _designs(files: Files) -> dict[str, DesignFile]:
         for path, content in files.items()
         if path.startswith(f"{folder}/{suite}/")
     }
-
-
-def _is_known(submission: Submission, known: list[Submission]) -> bool:
-    twin = next((other for other in known if other.same_run(submission)), None)
-    if twin and (twin.report, twin.provenance) != (submission.report, submission.provenance):
-        raise InputError(f"this run is already here with other results or provenance, as {twin.name}", submission.name)
-    return twin is not None
 
 
 def _readme(base: Release) -> str:

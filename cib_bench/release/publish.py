@@ -11,6 +11,7 @@ from huggingface_hub.errors import HfHubHTTPError
 from cib_bench.formats.canonical import json_document
 from cib_bench.formats.errors import InputError, SetupError
 from cib_bench.release.hub import Commit, check_name, explained, tags
+from cib_bench.release.results import RESULTS_PAGE, RESULTS_PLOT
 from cib_bench.release.scan import scan_release
 from cib_bench.release.store import MANIFEST, VERSION_PATTERN, Release
 
@@ -53,7 +54,9 @@ def prepare_upload(release: Release, repo: str) -> Upload:
     except UnicodeError:
         raise InputError("the text is not UTF-8; save the file as UTF-8", os.fspath(release.root / _CARD)) from None
     files[_CARD] = card.encode()
-    pages = sorted({*_PAGES, *_LINKED_PAGE.findall(card)} - files.keys())
+    linked = _LINKED_PAGE.findall(card)
+    plot = [RESULTS_PLOT] if RESULTS_PAGE in linked else []
+    pages = sorted({*_PAGES, *linked, *plot} - files.keys())
     files |= {path: (release.root / path).read_bytes() for path in pages if _is_inside(release.root, path)}
     return Upload(repo, release.manifest.version, files, [path for path in pages if path not in files])
 

@@ -1,39 +1,92 @@
-"""The table of published results."""
+"""The page of published results, and its plot."""
 
-from collections.abc import Sequence
-from typing import get_args
+from collections.abc import Callable, Iterable, Sequence
+from datetime import date
+from typing import TypeVar
 
-import pandas as pd
-
-from cib_bench.formats.outcome import Provenance
+from cib_bench.formats.report import usage_totals
+from cib_bench.release.ranking import PooledRuns, Rank, results_tables, suite_order
+from cib_bench.release.store import Files
 from cib_bench.release.submissions import Submission
 from cib_bench.report import escape
 from cib_bench.report.html import template_environment
-from cib_bench.suites import SUITES
+from cib_bench.report.wording import interval, natural, percent
+from cib_bench.suites import get_suite
 
 RESULTS_PAGE = "docs/results.md"
+RESULTS_PLOT = "docs/results.svg"
+
+_UNKNOWN = "unknown"
+_PROVENANCES = {"maintainer_run": "run by the maintainers", "self_reported": "self-reported", "scripted": "scripted"}
+
+T = TypeVar("T", float, date)
 
 
-def ranking(submissions: Sequence[Submission]) -> pd.DataFrame:
-    """A row per submission, ranked by its score among those of the same split and provenance."""
-    table = pd.DataFrame(
-        {
-            "provenance": pd.Categorical([each.provenance for each in submissions], get_args(Provenance), ordered=True),
-            "suite": pd.Categorical([each.suite for each in submissions], list(SUITES), ordered=True),
-            "split": [each.run.split for each in submissions],
-            # Rounded, so that equal scores tie however they were summed.
-            "score": [round(each.score.rate or 0, 9) for each in submissions],
-            "digest": [each.digest for each in submissions],
-            "submission": list(submissions),
-        }
-    )
-    groups = table.groupby(["provenance", "suite", "split"], observed=True)
-    table["rank"] = groups["score"].rank(method="min", ascending=False).astype(int)
-    return table.sort_values(["provenance", "suite", "split", "rank", "digest"], ignore_index=True)
+def results_pages(submissions: Sequence[Submission], version: str) -> Files:
+    values = {
+        "tables": results_tables(submissions),
+        "suites": suite_order(),
+        "version": version,
+        "provenances": _PROVENANCES,
+        "cells": _cells,
+        "model": _model,
+        "agent": _agent,
+        "places": _places,
+    }
+    page = template_environment(__package__, escape.markdown).get_template("results.md.j2")
+    plot = template_environment(__package__, escape.html).get_template("results.svg.j2")
+    return {RESULTS_PAGE: page.render(values).encode(), RESULTS_PLOT: plot.render(values).encode()}
 
 
-def results_page(submissions: Sequence[Submission], version: str) -> bytes:
-    groups = ranking(submissions).groupby(["provenance", "suite", "split"], observed=True)
-    tables = {key: list(zip(group["rank"], group["submission"], strict=True)) for key, group in groups}
-    template = template_environment(__package__, escape.markdown).get_template("results.md.j2")
-    return template.render(tables=tables, version=version, provenances=get_args(Provenance)).encode()
+def _cells(row: PooledRuns) -> dict[str, str]:
+    """A row's columns between its rank and its evidence, by heading."""
+    limits = [each.run.timeouts.trial_seconds if each.run.timeouts else None for each in row.runs]
+    days = [day for each in row.runs for day in each.days]
+    return {
+        "model": _model(row),
+        "agent": _agent(row),
+        **{name.replace("_", " "): f"{percent(each.rate)} ({interval(each)})" for name, each in row.scores.items()},
+        "runs": f"{len(row.runs):,}",
+        "harness failures": f"{sum(each.report.integrity.harness_failures for each in row.runs):,}",
+        "repeated": f"{sum((outcome.attempts or 0) > 1 for outcome in row.outcomes):,}",
+        "tokens in / out": _tokens(row),
+        "time limit": _extent(limits, "{:,g} s".format),
+        "date": _extent(days, date.isoformat),
+    }
+
+
+def _places(rank: Rank) -> str:
+    return str(rank.best) if rank.best == rank.worst else f"{rank.best}\N{EN DASH}{rank.worst}"
+
+
+def _model(row: PooledRuns) -> str:
+    run = row.runs[0].run
+    if run.scripted is not None:
+        return f"scripted: {run.scripted}"
+    return f"{run.model}, {run.reasoning_effort}" if run.reasoning_effort else run.model
+
+
+def _agent(row: PooledRuns) -> str:
+    """With every version that is pooled. A chat model has no agent, so what drove it is named."""
+    runs = [each.run for each in row.runs]
+    if get_suite(row.runs[0].suite).kind == "chat":
+        return ", ".join(sorted({run.backend for run in runs}))
+    versions = sorted(sorted({run.agent_version for run in runs}), key=natural)
+    return f"{runs[0].agent} {', '.join(versions)}"
+
+
+def _tokens(row: PooledRuns) -> str:
+    """The mean of a trial, among those whose usage is known."""
+    usage = usage_totals(row.outcomes)
+    if usage.input_tokens is None or usage.output_tokens is None:
+        return _UNKNOWN
+    means = f"{usage.input_tokens / usage.trials:,.0f} / {usage.output_tokens / usage.trials:,.0f}"
+    return means if usage.trials == len(row.outcomes) else f"{means} ({usage.trials:,} of {len(row.outcomes):,} trials)"
+
+
+def _extent(values: Iterable[T | None], shown: Callable[[T], str]) -> str:
+    """From the least to the greatest, and whether any is unknown."""
+    distinct = set(values)
+    known = sorted(value for value in distinct if value is not None)
+    ends = " to ".join(dict.fromkeys(map(shown, known[:1] + known[-1:])))
+    return ", ".join(filter(None, [ends, _UNKNOWN if None in distinct else ""]))

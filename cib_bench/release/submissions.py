@@ -2,10 +2,13 @@
 
 import gzip
 import io
-from collections.abc import Mapping
+import os
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from datetime import UTC, date, datetime
+from functools import cached_property
 from pathlib import Path
-from typing import cast, get_args
+from typing import NamedTuple, Self, cast, get_args
 
 from msgspec.structs import asdict
 
@@ -14,26 +17,68 @@ from cib_bench.formats.design import DesignFile
 from cib_bench.formats.errors import InputError
 from cib_bench.formats.evidence import EvidenceRow
 from cib_bench.formats.outcome import Provenance
-from cib_bench.formats.reader import RecordDecoder, clean_bytes, in_memory, source_name
-from cib_bench.formats.report import Estimate, RunSummary
+from cib_bench.formats.reader import RecordDecoder, Source, clean_bytes, in_memory, read_lines, source_name
+from cib_bench.formats.report import RunSummary
 from cib_bench.release.card import record_of
 from cib_bench.release.store import OUTCOMES, SOURCES
+from cib_bench.runner.folder import RunFolder
 from cib_bench.suites import get_suite
 from cib_bench.suites.interface import SuiteReport
+from cib_bench.verify.decoders import EvidenceDecoder, Keys
 from cib_bench.verify.submission import score_submission
 
 EVIDENCE = f"{SOURCES}/evidence"
 """Holds `<provenance>/<digest>.jsonl.gz`."""
 
 
-@dataclass(frozen=True)
-class Submission:
+class SourceFile(NamedTuple):
+    """A file that is given to a build, read once."""
+
     name: str
-    """The file that it came from."""
     content: bytes
     """Its lines as UTF-8 with LF endings, however the file was saved."""
+    path: Path
+
+    @classmethod
+    def read(cls, path: Path) -> Self:
+        """A run's folder stands for its evidence. Nothing else in the folder is read."""
+        if path.is_dir():
+            folder = RunFolder(path)
+            if not folder.evidence.is_file():
+                raise InputError(f"not a run's folder: it has no {folder.evidence.name}", os.fspath(path))
+            path = folder.evidence
+        return cls(source_name(path), clean_bytes(path), path)
+
+    @property
+    def first_line(self) -> bytes:
+        return self.content.partition(b"\n")[0]
+
+    def first_row(self) -> EvidenceRow:
+        if not self.content:
+            raise InputError("there is no evidence in it", self.name)
+        keys = Keys.of(self.first_line)
+        if keys.has_answer and not keys.is_evidence:
+            raise InputError("bare predictions name no model, so they are no result; give a run's evidence", self.name)
+        return EvidenceDecoder(self.name)(self.first_line, 1)
+
+    def again(self) -> Source:
+        """A file is read again, so that errors give its own line numbers. A pipe cannot be."""
+        return self.path if self.path.is_file() else in_memory(self.content, self.name)
+
+
+@dataclass(frozen=True)
+class Submission:
+    """One verified run."""
+
+    name: str
+    """The files that it came from."""
+    content: bytes
     provenance: Provenance
     report: SuiteReport
+
+    def evidence(self) -> Iterator[EvidenceRow]:
+        decode = RecordDecoder(EvidenceRow, self.name)
+        return (decode(line, number) for number, line in read_lines(io.BytesIO(self.content)))
 
     @property
     def run(self) -> RunSummary:
@@ -44,20 +89,12 @@ class Submission:
     def suite(self) -> str:
         return self.report.suite
 
-    @property
-    def suite_kind(self) -> str:
-        return get_suite(self.suite).kind
+    @cached_property
+    def days(self) -> set[date | None]:
+        """The days, in UTC, on which its trials began. It holds only None if the evidence gives none."""
+        return {day for row in self.evidence() if (day := _day(row.started_at))} or {None}
 
-    @property
-    def scores(self) -> dict[str, Estimate]:
-        return get_suite(self.suite).scores(self.report)
-
-    @property
-    def score(self) -> Estimate:
-        """The one that ranks."""
-        return next(iter(self.scores.values()))
-
-    @property
+    @cached_property
     def digest(self) -> str:
         return sha256(self.content)
 
@@ -100,29 +137,44 @@ class Submission:
             for row in self.report.rows
         ]
 
-    def same_run(self, other: "Submission") -> bool:
-        mine, theirs = self.run, other.run
-        return (mine.run_id, mine.key_sha256) == (theirs.run_id, theirs.key_sha256)
+
+def by_run(files: Iterable[SourceFile]) -> list[list[SourceFile]]:
+    """The files of each run. Shards of one run go together, in the same order however they were given."""
+    runs: dict[object, dict[bytes, SourceFile]] = {}
+    for file in files:
+        run = file.first_row().run
+        runs.setdefault(file.content if run.shard == "1/1" else (run.id, run.key), {})[file.content] = file
+    return [sorted(shards.values(), key=lambda file: file.first_row().run.shard) for shards in runs.values()]
 
 
-def read_submission(source: Path, designs: Mapping[str, DesignFile], provenance: Provenance) -> Submission:
-    """Verify evidence against whichever of `designs`, by digest, it is for. Scripted evidence is always marked so."""
-    name = source_name(source)
-    content = clean_bytes(source)
-    if not content:
-        raise InputError("there is no evidence in it", name)
-    first = RecordDecoder(EvidenceRow, name)(content.partition(b"\n")[0], 1)
+def read_submission(
+    files: Sequence[SourceFile], designs: Mapping[str, DesignFile], provenance: Provenance
+) -> Submission:
+    """Verify one run against whichever of `designs`, by digest, it is for. Scripted evidence is always marked so."""
+    name, first = ", ".join(file.name for file in files), files[0].first_row()
     if first.run.design_sha256 not in designs:
         raise InputError(f"its design, {first.run.design_sha256}, is no split of this release", name, id=first.id)
-    # A file is read again, so that errors give its own line numbers. A pipe cannot be.
-    again = source if source.is_file() else in_memory(content, name)
-    report = score_submission([again], designs[first.run.design_sha256])
+    report = score_submission([file.again() for file in files], designs[first.run.design_sha256])
     if not report.integrity.passed:
         raise InputError(f"{report.integrity.why_void}, so it is not a result", name)
-    return Submission(name, content, "scripted" if first.agent.scripted else provenance, report)
+    content = b"".join(file.content for file in files)
+    return Submission(name, content, provenance if first.agent.scripted is None else "scripted", report)
 
 
-def provenance_of(source_path: str) -> Provenance:
+def read_kept(root: Path, source_path: str, designs: Mapping[str, DesignFile]) -> Submission:
+    """Verify evidence that a release holds."""
+    return read_submission([SourceFile.read(root / source_path)], designs, _provenance_of(source_path))
+
+
+def _day(started_at: str | None) -> date | None:
+    try:
+        moment = datetime.fromisoformat(started_at or "")
+        return (moment.astimezone(UTC) if moment.tzinfo else moment).date()
+    except (ValueError, OverflowError):
+        return None
+
+
+def _provenance_of(source_path: str) -> Provenance:
     folder = source_path.removeprefix(f"{EVIDENCE}/").partition("/")[0]
     if folder not in get_args(Provenance):
         raise InputError(f"evidence belongs in one of the folders {', '.join(get_args(Provenance))}", source_path)

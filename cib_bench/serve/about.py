@@ -2,8 +2,9 @@
 
 from cib_bench.formats.design import DesignFile
 from cib_bench.formats.report import Rate
+from cib_bench.release.ranking import PROVENANCES, PooledRuns, ResultsTable, results_tables
 from cib_bench.release.store import Release
-from cib_bench.release.submissions import EVIDENCE, Submission, provenance_of, read_submission
+from cib_bench.release.submissions import EVIDENCE, Submission, read_kept
 from cib_bench.serve.records import DataSource, IndexEntry, Offer, PublishedResult
 from cib_bench.suites import all_suites
 
@@ -44,34 +45,35 @@ def index_entry(version: str, task_count: int, splits: list[Offer]) -> IndexEntr
 
 
 def published_results(release: Release, designs: dict[str, DesignFile]) -> list[PublishedResult]:
-    """Rescored from the release's evidence, and ranked as on its results page."""
-    from cib_bench.release.results import ranking  # Imported here, since it brings pandas.
-
+    """Each run, rescored from the release's evidence and ranked as on its results page. Scripted ones come last."""
     submissions = []
     for path in release.manifest.files:
         if path.startswith(f"{EVIDENCE}/"):
             release.read(path)  # For its checksum.
-            submissions.append(read_submission(release.root / path, designs, provenance_of(path)))
-    table = ranking(submissions)
-    return [_result(rank, each) for rank, each in zip(table["rank"], table["submission"], strict=True)]
+            submissions.append(read_kept(release.root, path, designs))
+    tables = sorted(results_tables(submissions), key=lambda table: PROVENANCES.index(table.provenance))
+    return [_result(table, row, run) for table in tables for row in table.rows for run in row.runs]
 
 
-def _result(rank: int, submission: Submission) -> PublishedResult:
-    report, rates = (
-        submission.report,
-        {name: each for name, each in submission.scores.items() if isinstance(each, Rate)},
-    )
+def _result(table: ResultsTable, row: PooledRuns, submission: Submission) -> PublishedResult:
+    scores = PooledRuns((submission,)).scores
+    rates = {name: each for name, each in scores.items() if isinstance(each, Rate)}
+    rank = table.rank(row)
+    after_all = len(table.ranked) + 1
     return PublishedResult(
-        rank=rank,
-        suite=submission.suite,
-        split=submission.run.split or "",
-        provenance=submission.provenance,
-        scripted=submission.provenance == "scripted",
+        rank=rank.best if rank else after_all,
+        worst_rank=rank.worst if rank else None,
+        suite=table.suite,
+        split=table.split,
+        provenance=table.provenance,
+        scripted=table.provenance == "scripted",
         run=submission.run,
-        integrity=report.integrity,
-        confidence=report.confidence,
-        score=submission.score,
+        integrity=submission.report.integrity,
+        confidence=submission.report.confidence,
+        score=next(iter(scores.values())),
         required_use=rates.get("required_use"),
         avoided_unnecessary_use=rates.get("avoided_unnecessary_use"),
         evidence_sha256=submission.digest,
+        pooled_runs=len(row.runs),
+        pooled_score=row.score,
     )

@@ -171,9 +171,15 @@ class IndexEntry(Struct, frozen=True, kw_only=True):
 
 
 class PublishedResult(Struct, frozen=True, kw_only=True):
-    """A published submission, rescored from its evidence."""
+    """A published run, rescored from its evidence. Its rank is that of its row, which may pool several runs."""
 
-    rank: Annotated[int, Meta(description="Among those of the same suite, split and provenance.")]
+    rank: Annotated[
+        int,
+        Meta(description="Its best within its suite, split and provenance. An unranked run comes after all others."),
+    ]
+    worst_rank: Annotated[
+        int | None, Meta(description="Above `rank` in a tie. Null for a run without a sandbox, which is unranked.")
+    ]
     suite: str
     split: str
     provenance: Provenance
@@ -185,6 +191,8 @@ class PublishedResult(Struct, frozen=True, kw_only=True):
     required_use: Rate | None
     avoided_unnecessary_use: Rate | None
     evidence_sha256: str
+    pooled_runs: Annotated[int, Meta(description="The runs of this agent, model and effort, this one included.")]
+    pooled_score: Annotated[Estimate, Meta(description="Their score together, which is what ranks.")]
 
 
 class Results(Struct, frozen=True, kw_only=True):

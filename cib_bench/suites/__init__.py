@@ -16,6 +16,9 @@ SUITES = {
 }
 """The module that has each one's `SUITE`. It is imported at first use, so that no suite pays for another."""
 
+HEADLINE_SUITE = "skills"
+"""The one whose results are shown first."""
+
 ENGINES = ("python", "cordis")
 """What `Suite.with_engine` may be given."""
 

@@ -17,6 +17,7 @@ from cib_bench.formats.tasks import Message
 from cib_bench.protocol.tokens import Tokens
 from cib_bench.protocol.trials import AgentTrial
 from cib_bench.report.view import View
+from cib_bench.stats.rates import Sample
 
 
 class SuiteReport(Protocol):
@@ -124,8 +125,12 @@ class Suite(ABC, Generic[Row, AnyReport]):
     def view(self, report: AnyReport) -> View: ...
 
     @abstractmethod
-    def scores(self, report: AnyReport) -> dict[str, Estimate]:
-        """The figures of the results table, by name. The first is the one that ranks."""
+    def scores(self, outcomes: Sequence[Any]) -> dict[str, Estimate]:
+        """The figures of the results table, by name, from the rows of one or more runs. The first one ranks."""
+
+    @abstractmethod
+    def samples(self, outcomes: Sequence[Any]) -> dict[str, Sample]:
+        """The trials behind the score that ranks, in the strata within which two results are paired."""
 
     @abstractmethod
     def describe(self, row: Row) -> Description: ...

@@ -12,51 +12,12 @@ import msgspec
 import pytest
 
 from cib_bench import InputError, verify
-from cib_bench.cli import script_main
-from cib_bench.formats.design import DesignFile
 from cib_bench.release.scan import scan_release
 from cib_bench.release.store import Release
-from cib_bench.suites import all_suites, get_suite
 from tests.support.commands import root_script
 from tests.support.designs import ROOT, split_rows, write_design
-from tests.support.evidence import KEY, as_text, perfect_evidence, read_rows, write_evidence
-
-HERE = Path("release")
-
-
-def set_splits(monkeypatch, splits):
-    monkeypatch.setattr(get_suite("routing"), "splits", lambda: splits)
-
-
-@pytest.fixture
-def rebuild(monkeypatch, capsys):
-    """Runs build_release.py on the small release, and returns its exit code and messages."""
-
-    def rebuild(*arguments):
-        monkeypatch.setattr("sys.argv", ["build_release.py", "--output-dir", str(HERE), *map(str, arguments)])
-        return script_main("build_release"), capsys.readouterr().err
-
-    for suite in all_suites():
-        monkeypatch.setattr(suite, "splits", dict)
-    set_splits(monkeypatch, {"smoke": lambda: split_rows("smoke")})
-    HERE.mkdir()
-    (HERE / "checksums.json").write_text('{"format": "cib-release/1", "version": "1.0.0", "files": {}}', "utf-8")
-    assert rebuild() == (0, "")
-    return rebuild
-
-
-def snapshot(root=HERE):
-    return {path.relative_to(root): path.read_bytes() for path in root.rglob("*") if path.is_file()}
-
-
-def submission(name="run-1", misses=0, design=None, **agent):
-    rows = perfect_evidence(design)
-    for row in rows:
-        row["run"]["id"] = name
-        row["agent"] |= agent
-    for row in [row for row in rows if row["steps"]][:misses]:
-        row |= {"steps": [], "answer": "Done."}
-    return write_evidence(Path(f"{name}.jsonl"), rows)
+from tests.support.evidence import KEY, read_rows, write_evidence
+from tests.support.releases import HERE, run_rows, set_splits, snapshot, submission
 
 
 def reword_smoke(monkeypatch):
@@ -125,35 +86,16 @@ def test_scripted_evidence_cannot_be_given_another_provenance(rebuild):
     assert {row["provenance"] for path in HERE.glob("data/outcomes/*/*") for row in read_rows(path)} == {"scripted"}
 
 
-def test_a_run_is_published_once(rebuild):
-    rebuild("--source", submission())
-    once = snapshot()
-    Path("again.jsonl").write_bytes(as_text(perfect_evidence()[::-1]).encode("utf-16"))
-    assert (rebuild("--source", "again.jsonl")[0], snapshot()) == (0, once)
-    assert "already here with other results" in rebuild("--source", submission(misses=1))[1]
-
-
-def test_results_are_ranked_within_each_provenance(rebuild):
-    real = {"scripted": None}
-    worse, better = submission("a", 2, model="worse|<b>", **real), submission("b", 1, model="better", **real)
-    rebuild("--source", worse, "--source", better, "--source", submission("c", scripted="logic"))
-    page = (HERE / "docs/results.md").read_text("utf-8")
-    ranked = [line.split(" | ")[:2] for line in page.splitlines() if line[:3] in ("| 1", "| 2", "| 3")]
-    assert ranked == [["| 1", "better"], ["| 2", r"worse\|\<b\>"], ["| 1", "scripted: logic"]]
-    assert "| 83.3% (" in page
-
-
 def test_one_bad_source_leaves_the_release_as_it_was(rebuild):
     before = snapshot()
-    short = write_evidence(Path("short.jsonl"), perfect_evidence()[:-1])
+    short = write_evidence(Path("short.jsonl"), run_rows("short")[:-1])
     code, message = rebuild("--source", submission(), "--source", short)
     assert (code, snapshot()) == (2, before)
     assert "short.jsonl: missing ids" in message
 
 
 def test_a_failure_while_writing_leaves_the_release_as_it_was(rebuild):
-    (HERE / "docs/results.md").unlink()
-    (HERE / "docs").rmdir()
+    shutil.rmtree(HERE / "docs")
     (HERE / "docs").touch()
     before = snapshot()
     code, message = rebuild("--source", submission())
@@ -169,7 +111,7 @@ def test_a_failure_while_writing_leaves_the_release_as_it_was(rebuild):
         (KEY.hex(), "a nonce or a key"),
         ("sk-" + "dummy" * 5, "a credential"),
         ("01a2abbb-6a55-7362-a613-554f8a063700", "a session id"),
-        (f"session-{split_rows('smoke')[0].id}", "a session id"),
+        (f"session-{split_rows('smoke')[0].id}-run-1", "a session id"),
         ('{"type":"thread.started"}', "a transcript"),
         ("/home/someone/model.gguf", "a local path"),
         (r"C:\Users\someone\model.gguf", "a local path"),
@@ -219,16 +161,6 @@ def test_old_evidence_verifies_after_its_split_is_replaced(rebuild, monkeypatch,
     new = submission("run-2", design=Release.open(HERE).design("smoke"))
     assert verify(new, "smoke", release=HERE).run.split == "smoke"
     assert "(a replaced version)" in (HERE / "docs/results.md").read_text("utf-8")
-
-
-def test_a_diamond_split_is_kept_and_scored_like_any_other(rebuild):
-    chosen = [row for row in split_rows("challenge") if row.case_id == split_rows("challenge")[0].case_id]
-    diamond = write_design(Path("hard.jsonl"), chosen)
-    evidence = submission(design=DesignFile(diamond))
-    assert rebuild("--diamond", diamond, "--source", evidence) == (0, "")
-    diamond.unlink()
-    assert rebuild("--check") == (0, "")
-    assert verify(evidence, "challenge_diamond", release=HERE).run.trial_count == len(chosen)
 
 
 def test_an_unbalanced_split_is_refused(rebuild, monkeypatch):

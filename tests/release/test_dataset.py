@@ -18,9 +18,9 @@ from tests.support.designs import ROOT
         (
             ["routing", "core"],
             {},
-            r"the configs are routing, hierarchy, lifecycle, outcomes. .*load_split\('core', 'routing'\)",
+            r"the configs are routing, skills, hierarchy, lifecycle, workspaces, outcomes. .*load_split\('core', 'routing'\)",
         ),
-        (["core", "results"], {}, "the configs are routing, hierarchy, lifecycle, outcomes$"),
+        (["core", "results"], {}, "the configs are routing, skills, hierarchy, lifecycle, workspaces, outcomes$"),
         (["core"], {"revision": "v1.0.0"}, "needs `repo`"),
         (["core"], {"release": ".", "repo": "owner/name"}, "give either"),
         (["core"], {"release": "."}, "not a release"),

@@ -10,7 +10,7 @@ from cib_bench import InputError, SetupError
 from cib_bench.formats.canonical import json_document, json_lines, sha256
 from cib_bench.release.card import dataset_metadata, with_front_matter
 from cib_bench.release.store import MANIFEST, Release, find_split
-from cib_bench.release.submissions import read_submission
+from cib_bench.release.submissions import SourceFile, read_submission
 from tests.support.designs import ROOT, split_rows
 from tests.support.evidence import perfect_evidence, read_rows, write_evidence
 from tests.support.hub import Client, Hub, loaded, verified
@@ -47,7 +47,7 @@ def data(tmp_path_factory):
     for number in (1, 2):
         rows = [{**row, "run": {**row["run"], "id": f"run-{number}"}} for row in perfect_evidence()]
         source = write_evidence(tmp_path_factory.mktemp("evidence") / "evidence.jsonl", rows)
-        submission = read_submission(source, {smoke.checksum: smoke}, "scripted")
+        submission = read_submission([SourceFile.read(source)], {smoke.checksum: smoke}, "scripted")
         files[submission.source_path] = submission.compressed()
         files[submission.outcomes_path] = json_lines(submission.outcomes())
     return {

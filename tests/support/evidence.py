@@ -14,21 +14,21 @@ def nonce(digest, trial_id, key=KEY):
     return hashlib.sha256(seed.encode()).hexdigest()[:32]
 
 
-def perfect_evidence(design=None):
+def perfect_evidence(design=None, key=KEY):
     """A row for each trial of a design whose resources are scripts, from an agent that gets each right."""
     rows, digest = (design or find_split("smoke")).load()
     evidence = []
     for row in rows:
-        canary = f"CANARY:{nonce(digest, row.id)}"
+        canary = f"CANARY:{nonce(digest, row.id, key)}"
         use = row.oracle.expect == "use"
-        run = {"id": "run-1", "design_sha256": digest, "key": KEY.hex(), "execution": "first"}
+        run = {"id": "run-1", "design_sha256": digest, "key": key.hex(), "execution": "first"}
         agent = {"name": "fixture", "version": "1", "backend": "fixture", "model": "none", "scripted": "fixture"}
         evidence.append(
             {
                 "format": "cib-evidence/1",
                 "id": row.id,
                 "suite": "routing",
-                "run": {**run, "key_sha256": hashlib.sha256(KEY).hexdigest()},
+                "run": {**run, "key_sha256": hashlib.sha256(key).hexdigest()},
                 "agent": {**agent, "sandboxed": True},
                 "session": f"session-{row.id}",
                 "ending": "completed",

@@ -48,6 +48,13 @@ class Lifecycle(SingleTurnSuite[LifecycleTask]):
 
         return {name: partial(splits.tasks, name) for name in splits.SPLITS}
 
+    def split_of(self, task: LifecycleTask) -> str:
+        from cib_bench.suites.lifecycle.splits import SPLITS
+
+        if task.answer_type == "integer":
+            return "diagnostic"
+        return "core" if task.metadata.semantic_size <= max(SPLITS["core"].sizes) else "challenge"
+
     def question(self, task: LifecycleTask) -> Question:
         messages = (Message(role="user", content=task.prompt),)
         return Question(task.id, task.task_type, task.metadata.semantic_size, task.case_id or task.id, False, messages)

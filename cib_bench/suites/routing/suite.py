@@ -5,14 +5,17 @@ from collections.abc import Callable, Mapping, Sequence
 from msgspec import Raw
 
 from cib_bench.formats.design import DesignRow, Factors, File, Part
-from cib_bench.formats.outcome import PublishedOutcome
+from cib_bench.formats.outcome import OutcomeRow, PublishedOutcome
 from cib_bench.formats.report import Estimate
 from cib_bench.report.parts import field_lines, quoted
 from cib_bench.report.view import Items, Section, View
+from cib_bench.stats.intervals import CONFIDENCE
+from cib_bench.stats.rates import Sample
 from cib_bench.suites.interface import Description
 from cib_bench.suites.routing.agent_suite import AgentSuite
 from cib_bench.suites.routing.grader import ScoredTrials
-from cib_bench.suites.routing.report import Report, summarize
+from cib_bench.suites.routing.report import Report, rates, summarize
+from cib_bench.suites.routing.tally import Tally
 from cib_bench.suites.routing.view import report_view
 
 
@@ -45,13 +48,16 @@ class Routing(AgentSuite[DesignRow, Report]):
     def view(self, report: Report) -> View:
         return report_view(report)
 
-    def scores(self, report: Report) -> dict[str, Estimate]:
-        rates = report.overall.assigned
+    def scores(self, outcomes: Sequence[OutcomeRow]) -> dict[str, Estimate]:
+        found = rates(Tally.of(outcomes), CONFIDENCE)
         return {
-            "mean_of_both": rates.mean,
-            "required_use": rates.required_use,
-            "avoided_unnecessary_use": rates.avoided_unnecessary_use,
+            "mean_of_both": found.mean,
+            "required_use": found.required_use,
+            "avoided_unnecessary_use": found.avoided_unnecessary_use,
         }
+
+    def samples(self, outcomes: Sequence[OutcomeRow]) -> dict[str, Sample]:
+        return {expect: tally.sample() for expect, tally in Tally.of(outcomes).by(lambda kind: kind.expect).items()}
 
     def describe(self, row: DesignRow) -> Description:
         columns = {

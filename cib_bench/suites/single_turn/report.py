@@ -193,7 +193,7 @@ def summarize_tasks(scored: ScoredTasks, confidence: float = CONFIDENCE) -> Task
 def _scores(rows: Rows, confidence: float, *, kinds_equal: bool, tells_format: bool) -> TaskScores:
     def estimate(group: Rows) -> Estimate:
         strata: list[Rows] = [*_by(group, attrgetter("kind")).values()] if kinds_equal else [group]
-        return _mean(strata, confidence) if group else Estimate(rate=None, low=None, high=None, cases=0)
+        return mean_score(strata, confidence) if group else Estimate(rate=None, low=None, high=None, cases=0)
 
     def share(group: Rows, test: Callable[[TaskOutcome], bool | None]) -> Rate:
         hits = Counter(row.case_id for row in group if test(row))
@@ -213,7 +213,7 @@ def _scores(rows: Rows, confidence: float, *, kinds_equal: bool, tells_format: b
     )
 
 
-def _mean(strata: Sequence[Rows], confidence: float) -> Estimate:
+def mean_score(strata: Sequence[Rows], confidence: float) -> Estimate:
     """The mean of the strata's pooled scores. A case's tasks are one cluster, in whichever strata they lie."""
     weights: defaultdict[str, float] = defaultdict(float)
     earned: defaultdict[str, float] = defaultdict(float)
@@ -229,6 +229,16 @@ def _mean(strata: Sequence[Rows], confidence: float) -> Estimate:
     # Tasks of unequal weight are worth fewer of equal weight: the effective sample size of Kish (1965).
     _, low, high = clustered(clusters, len(strata) ** 2 / squares, confidence)
     return Estimate(rate=fsum(map(_pooled, strata)) / len(strata), low=low, high=high, cases=len(clusters))
+
+
+def weighted_sample(rows: Rows) -> Sample:
+    """Each case's weight as its trials, and what it earned of that as its successes. Neither need be whole."""
+    weights: Counter[str] = Counter()
+    earned: Counter[str] = Counter()
+    for row in rows:
+        weights[row.case_id] += row.weight  # type: ignore[assignment]
+        earned[row.case_id] += row.weight * row.score  # type: ignore[assignment]
+    return Sample(weights, earned)
 
 
 def _pooled(rows: Rows) -> float:

@@ -16,10 +16,12 @@ from cib_bench.formats.tasks import Message, Prediction, TaskOutcome
 from cib_bench.protocol.tokens import Tokens
 from cib_bench.report.parts import field_lines, quoted
 from cib_bench.report.view import Items, View
+from cib_bench.stats.intervals import CONFIDENCE
+from cib_bench.stats.rates import Sample
 from cib_bench.suites import get_suite
 from cib_bench.suites.interface import ChatTrial, Description, Suite, require_unique
 from cib_bench.suites.single_turn.replies import without_reasoning
-from cib_bench.suites.single_turn.report import ScoredTasks, TaskReport, summarize_tasks
+from cib_bench.suites.single_turn.report import ScoredTasks, TaskReport, mean_score, summarize_tasks, weighted_sample
 from cib_bench.suites.single_turn.view import TaskWords, task_view
 
 Task = TypeVar("Task")
@@ -87,6 +89,8 @@ class SingleTurnSuite(Suite[Task, TaskReport]):
 
     def validate(self, name: str, rows: Sequence[Task], *, generated: bool = True) -> None:
         require_unique(name, [self.question(task).id for task in rows])
+        if not generated:  # A right answer cannot always be derived from someone else's task.
+            return
         for task in rows:
             scores = [self.grade(task, Reply(self.sample_reply(task, right=right))).score for right in (True, False)]
             if scores != [1, 0]:
@@ -109,8 +113,23 @@ class SingleTurnSuite(Suite[Task, TaskReport]):
     def view(self, report: TaskReport) -> View:
         return task_view(report, self.vocabulary, kinds_equal=self.kinds_equal)
 
-    def scores(self, report: TaskReport) -> dict[str, Estimate]:
-        return {"score": report.score}
+    def scores(self, outcomes: Sequence[TaskOutcome]) -> dict[str, Estimate]:
+        return {"score": mean_score([*self._strata(outcomes).values()], CONFIDENCE)}
+
+    def samples(self, outcomes: Sequence[TaskOutcome]) -> dict[str, Sample]:
+        return {name: weighted_sample(rows) for name, rows in self._strata(outcomes).items()}
+
+    def _strata(self, outcomes: Sequence[TaskOutcome]) -> dict[str, list[TaskOutcome]]:
+        """The tasks that are scored, in groups that count equally."""
+        strata: dict[str, list[TaskOutcome]] = {}
+        for row in outcomes:
+            if not row.attack_free:
+                strata.setdefault(row.kind if self.kinds_equal else "all", []).append(row)
+        return strata
+
+    def split_of(self, task: Task) -> str:
+        """The split that a task from someone's own file is published in."""
+        return "core"
 
     def describe(self, row: Task) -> Description:
         asked = self.question(row)

@@ -8,13 +8,17 @@ from msgspec.structs import asdict
 
 from cib_bench.formats.design import Factors, WatchRow
 from cib_bench.formats.errors import InputError
-from cib_bench.formats.outcome import PublishedWatchOutcome
+from cib_bench.formats.outcome import PublishedWatchOutcome, WatchOutcome
 from cib_bench.formats.report import Estimate
 from cib_bench.report.parts import field_lines, quoted
 from cib_bench.report.view import Items, View
+from cib_bench.stats.intervals import CONFIDENCE
+from cib_bench.stats.rates import Sample, rate
 from cib_bench.suites.interface import Description, require_unique
 from cib_bench.suites.routing.agent_suite import AgentSuite
 from cib_bench.suites.routing.grader import ScoredTrials
+from cib_bench.suites.routing.report import rates
+from cib_bench.suites.routing.tally import Tally
 from cib_bench.suites.skills.report import SkillsReport, summarize
 from cib_bench.suites.skills.view import skills_view
 
@@ -56,13 +60,17 @@ class Skills(AgentSuite[WatchRow, SkillsReport]):
     def view(self, report: SkillsReport) -> View:
         return skills_view(report)
 
-    def scores(self, report: SkillsReport) -> dict[str, Estimate]:
-        rates = report.overall.assigned
+    def scores(self, outcomes: Sequence[WatchOutcome]) -> dict[str, Estimate]:
+        tally = Tally.of(outcomes)
+        found = rates(tally, CONFIDENCE)
         return {
-            "right": report.right.assigned,
-            "required_use": rates.required_use,
-            "avoided_unnecessary_use": rates.avoided_unnecessary_use,
+            "right": rate(tally.sample(), CONFIDENCE),
+            "required_use": found.required_use,
+            "avoided_unnecessary_use": found.avoided_unnecessary_use,
         }
+
+    def samples(self, outcomes: Sequence[WatchOutcome]) -> dict[str, Sample]:
+        return {"right": Tally.of(outcomes).sample()}
 
     def describe(self, row: WatchRow) -> Description:
         columns = {"id": row.id, "case": row.case_id, "should fire": ", ".join(row.expected) or "nothing"}
