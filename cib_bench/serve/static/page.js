@@ -145,23 +145,28 @@ async function resultTables() {
 }
 
 function resultTable(results) {
-  const { suite, split, provenance, confidence, required_use } = results[0];
-  const caption = `${required_use ? "The mean of both rates" : "The score"}, with its ${confidence * 100}% interval`;
+  const { suite, split, provenance, confidence } = results[0];
+  const caption = `The score of each run, with its ${confidence * 100}% interval`;
   return html("div", { class: "card" },
     html("h3", {}, `${suite} ${split}`, html("span", { class: "label" }, PROVENANCE[provenance])),
     html("table", { class: "plot ranking", "aria-label": caption }, html("tbody", {}, ...results.map(resultRow))),
     html("p", { class: "aside quiet" }, `${caption}.`));
 }
 
-function resultRow({ rank, run, scripted, score, integrity, required_use: use, avoided_unnecessary_use: avoided }) {
+function resultRow(result) {
+  const { rank, worst_rank: worst, run, scripted, score, integrity, pooled_runs, pooled_score } = result;
+  const { required_use: use, avoided_unnecessary_use: avoided } = result;
+  const place = worst === null ? "Not ranked" : worst > rank ? `${rank}–${worst}` : rank;
   const facts = [
     use ? `${run.agent} ${run.agent_version}` : `through ${run.backend}`,
     use && `required use ${percent(use.rate)}, avoided ${percent(avoided.rate)}`,
     integrity.harness_failures && `harness failures: ${integrity.harness_failures}`,
+    pooled_runs > 1 && `one of ${pooled_runs} runs that together score ${percent(pooled_score.rate)}`,
+    !run.sandboxed && "no sandbox",
   ];
   const model = scripted ? `scripted: ${run.scripted}` : [run.model, run.reasoning_effort].filter(Boolean).join(", ");
   return html("tr", {},
-    html("th", { scope: "row" }, `${rank}. `, html("bdi", {}, model),
+    html("th", { scope: "row" }, `${place}. `, html("bdi", {}, model),
       html("small", { class: "quiet" }, facts.filter(Boolean).join(" · "))),
     html("td", {}, html("div", { class: "reading" }, strip(score),
       html("b", { class: "value" }, percent(score.rate)), html("span", { class: "count" }, interval(score)))));
