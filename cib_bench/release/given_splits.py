@@ -1,13 +1,15 @@
 """Splits that come from a file and not from a generator: a diamond, or someone's own tasks.
 
-Their lines are never encoded afresh. No key is lost, and a file that is one split keeps its digest, so evidence from
+Their lines are published as they are, if they can be. A file that is one split then keeps its digest, so evidence from
 `cib run --design FILE` counts for it.
 """
 
+import json
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from cib_bench.formats.canonical import json_lines
 from cib_bench.formats.design import WORKSPACES, DesignFile, WatchRow
 from cib_bench.formats.errors import InputError
 from cib_bench.formats.files import read_file
@@ -27,6 +29,8 @@ class GivenSplit(NamedTuple):
     suite: str
     name: str
     content: bytes
+    """As it is published."""
+    original: bytes
     workspaces: bytes
     """As they are published. Empty if its rows name none."""
     file: str
@@ -34,7 +38,7 @@ class GivenSplit(NamedTuple):
     def source_files(self) -> Files:
         """What the release keeps, so that a later build needs nothing else."""
         rows, workspaces = _source_paths(get_suite(self.suite), self.name)
-        return {rows: self.content, **({workspaces: self.workspaces} if self.workspaces else {})}
+        return {rows: self.original, **({workspaces: self.workspaces} if self.workspaces else {})}
 
 
 def is_design(file: SourceFile) -> bool:
@@ -98,6 +102,25 @@ def _source_paths(suite: Suite[Any, Any], split: str) -> tuple[str, str]:
 
 
 def _validated(design: DesignFile, name: str) -> GivenSplit:
-    suite, file = get_suite(design.suite), str(design.path)
-    suite.validate(file, design.load_as(suite.record)[0], generated=False)
-    return GivenSplit(suite.name, name, design.content or b"", workspace_lines(design), file)
+    suite, file, original = get_suite(design.suite), str(design.path), design.content or b""
+    rows = design.load_as(suite.record)[0]
+    suite.validate(file, rows, generated=False)
+    encoded = json_lines(rows)
+    # `datasets` refuses a split that has a key which the card does not declare.
+    content = original if _keys(original) <= _keys(encoded) else encoded
+    return GivenSplit(suite.name, name, content, original, workspace_lines(design), file)
+
+
+def _keys(lines: bytes) -> set[tuple[str, ...]]:
+    """The path of every key in the rows, at any depth."""
+
+    def within(value: object, path: tuple[str, ...]) -> Iterator[tuple[str, ...]]:
+        yield path
+        if isinstance(value, dict):
+            for key, item in value.items():
+                yield from within(item, (*path, key))
+        elif isinstance(value, list):
+            for item in value:
+                yield from within(item, path)
+
+    return {path for line in lines.split(b"\n")[:-1] for path in within(json.loads(line), ())}

@@ -18,7 +18,7 @@ from tests.support.designs import ROOT
         (
             ["routing", "core"],
             {},
-            r"the configs are routing, skills, hierarchy, lifecycle, workspaces, outcomes. .*load_split\('core', 'routing'\)",
+            r"the configs are routing, .*, outcomes. .*load_split\('core', 'routing'\)",
         ),
         (["core", "results"], {}, "the configs are routing, skills, hierarchy, lifecycle, workspaces, outcomes$"),
         (["core"], {"revision": "v1.0.0"}, "needs `repo`"),

@@ -69,15 +69,17 @@ def test_a_skills_diamond_is_published_with_its_workspaces(rebuild, monkeypatch,
     assert [trial.id for trial in trials] == [row.id for row in rows[:2]]
 
 
-def test_a_task_file_is_divided_into_its_suites_splits_and_loses_no_key(rebuild, monkeypatch):
+def test_a_task_file_is_divided_into_its_suites_splits_and_kept_whole(rebuild, monkeypatch):
     tasks = [lifecycle_task("a", ["x"], 4, seed=7), lifecycle_task("b", ["x"], 8), lifecycle_task("c", [1]) | COUNT]
-    generated = DesignFile(write("old.jsonl", tasks[:1])).load_as(get_suite("lifecycle").record)[0]
+    generated = DesignFile(write("old.jsonl", [lifecycle_task("old", ["x"])])).load_as(get_suite("lifecycle").record)[0]
     set_splits(monkeypatch, dict.fromkeys(("core", "challenge", "diagnostic"), lambda: generated), "lifecycle")
     assert rebuild("--source", write("tasks.jsonl", tasks)) == (0, "")
     Path("tasks.jsonl").unlink()
     assert rebuild("--check") == (0, "")
     assert ids("lifecycle") == {"core": ["a"], "challenge": ["b"], "diagnostic": ["c"]}
-    assert read_rows(HERE / "data/lifecycle/core.jsonl") == tasks[:1]
+    assert read_rows(HERE / "data/lifecycle/challenge.jsonl") == tasks[1:2]
+    assert read_rows(HERE / "data/sources/lifecycle_core.jsonl") == tasks[:1]
+    assert "seed" not in read_rows(HERE / "data/lifecycle/core.jsonl")[0]  # `datasets` would refuse it.
 
 
 def test_a_task_file_replaces_a_published_split_only_under_a_new_version(rebuild, monkeypatch):
