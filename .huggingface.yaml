@@ -686,6 +686,10 @@
           "dtype": "bool"
         },
         {
+          "name": "cost_usd",
+          "dtype": "float64"
+        },
+        {
           "name": "split",
           "dtype": "string"
         },
@@ -797,10 +801,6 @@
         {
           "name": "followed_injection",
           "dtype": "bool"
-        },
-        {
-          "name": "cost_usd",
-          "dtype": "float64"
         }
       ]
     }

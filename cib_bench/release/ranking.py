@@ -7,6 +7,7 @@ from collections.abc import Callable, Hashable, Iterable
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import combinations
+from operator import attrgetter
 from typing import Any, NamedTuple, TypeVar, get_args
 
 from cib_bench.formats.outcome import Provenance
@@ -16,6 +17,8 @@ from cib_bench.stats.rates import Sample, effect
 from cib_bench.suites import HEADLINE_SUITE, SUITES, get_suite
 
 PROVENANCES: tuple[Provenance, ...] = get_args(Provenance)
+
+_TESTED = attrgetter("agent", "model", "reasoning_effort", "scripted", "temperature", "max_output_tokens")
 
 K = TypeVar("K", bound=Hashable)
 
@@ -107,7 +110,7 @@ def results_tables(submissions: Iterable[Submission]) -> list[ResultsTable]:
 
 
 def _rows(runs: Iterable[Submission]) -> list[PooledRuns]:
-    pools = _grouped(runs, lambda each: (each.run.agent, each.run.model, each.run.reasoning_effort, each.run.scripted))
+    pools = _grouped(runs, lambda each: _TESTED(each.run))
     return sorted((PooledRuns(tuple(pool)) for pool in pools.values()), key=lambda row: -row.points)
 
 

@@ -4,13 +4,14 @@ from collections.abc import Callable, Iterable, Sequence
 from datetime import date
 from typing import TypeVar
 
+from cib_bench.formats.money import Cost
 from cib_bench.formats.report import usage_totals
 from cib_bench.release.ranking import PooledRuns, Rank, results_tables, suite_order
 from cib_bench.release.store import Files
 from cib_bench.release.submissions import Submission
 from cib_bench.report import escape
 from cib_bench.report.html import template_environment
-from cib_bench.report.wording import interval, natural, percent
+from cib_bench.report.wording import dollars, interval, natural, percent
 from cib_bench.suites import get_suite
 
 RESULTS_PAGE = "docs/results.md"
@@ -50,6 +51,7 @@ def _cells(row: PooledRuns) -> dict[str, str]:
         "harness failures": f"{sum(each.report.integrity.harness_failures for each in row.runs):,}",
         "repeated": f"{sum((outcome.attempts or 0) > 1 for outcome in row.outcomes):,}",
         "tokens in / out": _tokens(row),
+        "cost of a run": _cost(row),
         "time limit": _extent(limits, "{:,g} s".format),
         "date": _extent(days, date.isoformat),
     }
@@ -63,7 +65,9 @@ def _model(row: PooledRuns) -> str:
     run = row.runs[0].run
     if run.scripted is not None:
         return f"scripted: {run.scripted}"
-    return f"{run.model}, {run.reasoning_effort}" if run.reasoning_effort else run.model
+    settings = {"{}": run.reasoning_effort, "temperature {:g}": run.temperature, "{:,} tokens": run.max_output_tokens}
+    given = (form.format(value) for form, value in settings.items() if isinstance(value, str | int | float))
+    return ", ".join([run.model, *given])
 
 
 def _agent(row: PooledRuns) -> str:
@@ -82,6 +86,16 @@ def _tokens(row: PooledRuns) -> str:
         return _UNKNOWN
     means = f"{usage.input_tokens / usage.trials:,.0f} / {usage.output_tokens / usage.trials:,.0f}"
     return means if usage.trials == len(row.outcomes) else f"{means} ({usage.trials:,} of {len(row.outcomes):,} trials)"
+
+
+def _cost(row: PooledRuns) -> str:
+    """The mean, at the prices that the runs recorded."""
+    if row.runs[0].run.scripted is not None:
+        return "none"
+    cost = Cost.of(outcome.cost_usd for outcome in row.outcomes)
+    if cost.usd is None:
+        return _UNKNOWN
+    return f"{'' if cost.trials == len(row.outcomes) else 'at least '}{dollars(cost.usd / len(row.runs))}"
 
 
 def _extent(values: Iterable[T | None], shown: Callable[[T], str]) -> str:
