@@ -6,8 +6,17 @@ branding:
 
 inputs:
   config:
-    description: The check's config, relative to the workspace.
+    description: The check's config, or a folder of skills, relative to the workspace.
     default: cib.yaml
+  baseline:
+    description: If true, the default branch's result is kept, and any other branch fails only on what got worse.
+    default: "false"
+  changed-since:
+    description: A commit that the checkout has. Only the cases near what changed since then are run.
+    default: ""
+  max-cost-usd:
+    description: The check stops, with no verdict, once it has spent so many dollars.
+    default: ""
   openai-api-key:
     description: The key for OpenAI, or for `base-url`. Pass a secret.
     default: ""
@@ -71,6 +80,7 @@ runs:
         CIB_CONFIG: ${{ inputs.config }}
         CIB_MODEL: ${{ inputs.model }}
         CIB_NO_SANDBOX: ${{ inputs.no-sandbox }}
+        CIB_USE_BASELINE: ${{ inputs.baseline }}
         CIB_ARTIFACT_NAME: ${{ inputs.artifact-name }}
         CIB_RETENTION_DAYS: ${{ inputs.retention-days }}
         CIB_BACKEND: ${{ inputs.backend }}
@@ -105,6 +115,28 @@ runs:
         CIB_AGENT_BIN: ${{ inputs.agent-bin }}
         CIB_ADD_SANDBOX: ${{ runner.environment == 'github-hosted' && inputs.no-sandbox != 'true' }}
 
+    - name: Name the baseline
+      id: baseline
+      if: inputs.baseline == 'true'
+      shell: bash
+      run: exec bash "$GITHUB_ACTION_PATH/action/baseline.sh" name
+      env:
+        CIB_FOLDER: ${{ steps.prepare.outputs.folder }}
+        CIB_CONFIG: ${{ inputs.config }}
+        CIB_BACKEND: ${{ steps.prepare.outputs.backend }}
+        CIB_MODEL: ${{ inputs.model }}
+        CIB_SCRIPTED: ${{ inputs.scripted }}
+        CIB_DEFAULT_BRANCH: ${{ github.event.repository.default_branch }}
+
+    - name: Fetch the baseline
+      id: restore
+      if: steps.baseline.outputs.role == 'compare'
+      uses: actions/cache/restore@v4
+      with:
+        path: ${{ steps.baseline.outputs.path }}
+        key: ${{ steps.baseline.outputs.key }}
+        restore-keys: ${{ steps.baseline.outputs.prefix }}
+
     # A self-hosted machine's settings are its owner's. There the check's preflight says what to change.
     - name: Allow the sandbox's user namespaces
       id: namespaces
@@ -126,6 +158,10 @@ runs:
         CIB_BASE_URL: ${{ inputs.base-url }}
         CIB_SCRIPTED: ${{ inputs.scripted }}
         CIB_AGENT_BIN: ${{ inputs.agent-bin || steps.claude.outputs.binary }}
+        CIB_BASELINE_ROLE: ${{ steps.baseline.outputs.role }}
+        CIB_BASELINE: ${{ steps.baseline.outputs.path }}
+        CIB_CHANGED_SINCE: ${{ inputs.changed-since }}
+        CIB_MAX_COST_USD: ${{ inputs.max-cost-usd }}
         CIB_UNCONFINED: ${{ inputs.no-sandbox == 'true' }}
 
     - name: Restrict user namespaces again
@@ -144,6 +180,22 @@ runs:
         CIB_FAULT: ${{ steps.claude.outputs.fault || steps.prepare.outputs.fault }}
         CIB_INSTALL: ${{ steps.install.outcome }}
         CIB_STATUS: ${{ steps.check.outputs.status }}
+
+    - name: Gather the next baseline
+      id: gather
+      if: always() && steps.baseline.outputs.role == 'keep' && steps.conclude.outputs.report-path != '' && steps.conclude.outputs.verdict != 'invalid'
+      shell: bash
+      run: exec bash "$GITHUB_ACTION_PATH/action/baseline.sh" gather
+      env:
+        CIB_FOLDER: ${{ steps.prepare.outputs.folder }}
+
+    - name: Keep the baseline
+      id: save
+      if: always() && steps.gather.outcome == 'success'
+      uses: actions/cache/save@v4
+      with:
+        path: ${{ steps.baseline.outputs.path }}
+        key: ${{ steps.baseline.outputs.key }}
 
     - name: Upload the public report
       id: upload

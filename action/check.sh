@@ -17,6 +17,14 @@ flags=("--output-dir=$CIB_FOLDER/run")
 [[ -z $CIB_BASE_URL ]] || flags+=("--base-url=$CIB_BASE_URL")
 [[ -z $CIB_AGENT_BIN ]] || flags+=("--agent-bin=$CIB_AGENT_BIN")
 [[ $CIB_UNCONFINED != true ]] || flags+=(--no-sandbox)
+[[ -z $CIB_MAX_COST_USD ]] || flags+=("--max-cost-usd=$CIB_MAX_COST_USD")
+# A baseline has to have every case.
+[[ -z $CIB_CHANGED_SINCE || $CIB_BASELINE_ROLE == keep ]] || flags+=("--changed-since=$CIB_CHANGED_SINCE")
+if [[ $CIB_BASELINE_ROLE == compare && -f $CIB_BASELINE/run.json ]]; then
+  flags+=("--baseline=$CIB_BASELINE")
+elif [[ $CIB_BASELINE_ROLE == compare ]]; then
+  echo "::warning title=cib check::The default branch has left no baseline, so the thresholds decide."
+fi
 if [[ -n $CIB_SCRIPTED ]]; then
   flags+=("--scripted=$CIB_SCRIPTED")
   unset CIB_API_KEY

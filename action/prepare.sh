@@ -13,6 +13,7 @@ refuse() {
 
 [[ $RUNNER_OS != Windows ]] || refuse "The action does not run on Windows. Use a Linux runner."
 [[ $CIB_NO_SANDBOX =~ ^(true|false)?$ ]] || refuse "The input no-sandbox must be true or false."
+[[ $CIB_USE_BASELINE =~ ^(true|false)?$ ]] || refuse "The input baseline must be true or false."
 [[ $CIB_RETENTION_DAYS =~ ^[0-9]*$ ]] || refuse "The input retention-days must be a whole number."
 [[ $CIB_ARTIFACT_NAME != *[[:cntrl:]\"\\/:\<\>\|*?]* ]] ||
   refuse "The input artifact-name must be one line with no slash, backslash, colon, double quote, angle bracket, bar, asterisk or question mark."
@@ -37,7 +38,8 @@ key=openai-api-key has_key=$CIB_HAS_OPENAI_KEY
 
 folder="$(mktemp -d "$RUNNER_TEMP/cib-XXXXXX")"
 file="${CIB_CONFIG##*/}"
-words="${file%.*}${CIB_MODEL:+-$CIB_MODEL}-${folder##*-}"
+file="${file%.*}"
+words="${file:-library}${CIB_MODEL:+-$CIB_MODEL}-${folder##*-}"
 words="${words//[^[:alnum:]._-]/-}"
 {
   echo "folder=$folder"

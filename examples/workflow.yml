@@ -1,9 +1,11 @@
 # Save as .github/workflows/cib.yml, and put the repository and tag of cib-bench in place of OWNER/NAME@REF.
-name: Routing check
+name: Skill routing
 
 on:
   pull_request:
-    paths: [cib.yaml] # Every run is paid for.
+  push:
+    branches: [main]
+    paths: ["**/SKILL.md", "**/evals/**"] # It runs every case, and its result becomes the baseline.
   workflow_dispatch:
 
 permissions:
@@ -17,10 +19,14 @@ jobs:
       - uses: actions/checkout@v6
         with:
           persist-credentials: false
+          fetch-depth: 2 # A pull request is checked out as a merge, whose first parent is the branch that it goes into.
       - id: cib
         uses: OWNER/NAME@REF
         with:
-          config: cib.yaml
+          config: .
+          baseline: true
+          changed-since: HEAD^
+          max-cost-usd: 10
           openai-api-key: ${{ secrets.OPENAI_API_KEY }}
           retention-days: 14
       - name: Use the outputs

@@ -101,7 +101,7 @@ def _account(own: OwnFiles, skills: Iterable[str], names: set[str]) -> list[str]
     changed = f"Changed since {{ref}}: {_listed(skills) or 'only cases'}."
     ran = f"{len(names):,} of {plural(len(own.questions.cases), 'case')} are about those or their likely neighbours."
     about = _listed({name for case in left for name in case.expected or ("no skill",)})
-    return [changed, ran, *([f"Left out: {plural(len(left), 'case')}, which call for {about}."] if left else [])]
+    return [changed, ran, *([f"Left out: {plural(len(left), 'case')}, for {about}."] if left else [])]
 
 
 def _with_a_required_case(names: set[str], own: OwnFiles) -> set[str]:

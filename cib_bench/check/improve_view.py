@@ -58,7 +58,7 @@ def _conclusion(proposal: Proposal, *, written: bool) -> Iterator[str]:
         yield "The file is unchanged, and --write leaves it so, because cases were lost."
     else:
         yield (
-            f"Wrote {proposal.path}." if written else "The file is unchanged. Paste the description in, or add --write."
+            f"Wrote {proposal.path}." if written else "The file is unchanged. Add --resume --write to put this in it."
         )
 
 

@@ -24,7 +24,8 @@ from cib_bench.release.store import OUTCOMES, SOURCES
 from cib_bench.runner.folder import RunFolder
 from cib_bench.suites import get_suite
 from cib_bench.suites.interface import SuiteReport
-from cib_bench.verify.decoders import EvidenceDecoder, Keys
+from cib_bench.verify.decoders import EvidenceDecoder
+from cib_bench.verify.opening import open_submission
 from cib_bench.verify.submission import score_submission
 
 EVIDENCE = f"{SOURCES}/evidence"
@@ -56,7 +57,7 @@ class SourceFile(NamedTuple):
     def first_row(self) -> EvidenceRow:
         if not self.content:
             raise InputError("there is no evidence in it", self.name)
-        keys = Keys.of(self.first_line)
+        keys = open_submission(self.again()).heading
         if keys.has_answer and not keys.is_evidence:
             raise InputError("bare predictions name no model, so they are no result; give a run's evidence", self.name)
         return EvidenceDecoder(self.name)(self.first_line, 1)

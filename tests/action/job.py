@@ -9,6 +9,7 @@ from pathlib import Path
 
 import yaml
 
+from tests.support.checks import write_files
 from tests.support.designs import ROOT
 
 ACTION = yaml.safe_load((ROOT / "action.yml").read_text(encoding="utf-8"))
@@ -66,6 +67,9 @@ class Job:
     """Called with the process of the step that runs the check."""
     install: object = None
     """Called with the path of the virtual environment, in place of the install step."""
+    ref: str = "refs/pull/1/merge"
+    cache: dict = field(default_factory=dict)
+    """The repository's caches by key, oldest first. Each holds its files by path."""
 
     failed: bool = False
     log: str = ""
@@ -80,6 +84,7 @@ class Job:
         self.temp.mkdir()
         context = {f"inputs.{name}": self.inputs.get(name, spec["default"]) for name, spec in ACTION["inputs"].items()}
         context["runner.environment"] = self.environment
+        context["github.event.repository.default_branch"] = "main"
         for step in STEPS:
             name, condition = step.get("id", step["name"]), step.get("if", "'true'")
             outcome, outputs = "skipped", {}
@@ -99,10 +104,20 @@ class Job:
             return True, {"python-path": sys.executable}
         if name == "upload":
             return self._upload(given), {}
+        if name in ("restore", "save"):
+            return self._use_cache(name, given), {}
         if name == "install" and self.install:
             self.install(Path(given["CIB_FOLDER"], "venv"))
             return True, {}
         return self._shell(name, step["run"], given)
+
+    def _use_cache(self, verb, given):
+        root = Path(given["path"])
+        if verb == "save":
+            self.cache[given["key"]] = {f.relative_to(root): f.read_bytes() for f in root.rglob("*") if f.is_file()}
+        elif found := [files for key, files in self.cache.items() if key.startswith(given["restore-keys"])]:
+            write_files({root / path: content for path, content in found[-1].items()})
+        return True
 
     def _upload(self, given):
         paths = [Path(line) for line in given["path"].splitlines()]
@@ -119,6 +134,9 @@ class Job:
             "GITHUB_ACTION_PATH": ROOT,
             "GITHUB_OUTPUT": output,
             "GITHUB_STEP_SUMMARY": summary,
+            "GITHUB_REF": self.ref,
+            "GITHUB_EVENT_NAME": "pull_request" if self.ref.startswith("refs/pull/") else "push",
+            "GITHUB_RUN_ID": "7",
             "RUNNER_OS": "Linux",
             "RUNNER_TEMP": self.temp,
         }

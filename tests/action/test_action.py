@@ -14,6 +14,7 @@ from cib_bench.models.conversation import Answer
 from cib_bench.models.scripted.server import serve
 from tests.action.job import ACTION, STEPS, Job, obeyed
 from tests.support.designs import ROOT
+from tests.support.libraries import write_small_library
 from tests.support.trials import break_sandbox, executable
 
 KEY = "dummy-key-0123456789abcdef"
@@ -93,6 +94,21 @@ def test_a_pass_gives_outputs_a_summary_and_only_the_public_files(action, kernel
     assert "scripted" in job.summary.lower()
     assert obeyed(job.log) == []
     assert kernel.read_text(encoding="utf-8").split() == ["1"]
+
+
+def test_a_folder_is_judged_against_the_default_branchs_result(action):
+    write_small_library()
+    inputs, cache = {"config": "library", "scripted": "keyword", "baseline": "true"}, {}
+    main = action(inputs | {"changed-since": "no such commit"}, ref="refs/heads/main", cache=cache)
+    assert ending(main) == ("fail", "1", True), main.log
+    assert re.search(r"notes-2.*(stole|instead)", main.summary)
+    (kept,) = cache.values()
+    assert {path.parts[0] for path in kept} == {"run.json", "design.jsonl", "evidence.jsonl", "workspaces"}
+
+    pull = action(inputs, cache=cache)
+    assert ending(pull) == ("pass", "0", False), pull.log
+    assert "got worse" in pull.summary
+    assert len(cache) == 1
 
 
 def test_a_failure_is_uploaded_with_no_key_and_obeys_no_text_of_the_model(action):

@@ -32,14 +32,16 @@ def test_the_example_library_names_its_thief_in_one_trial_for_each_prompt(once, 
     shutil.copytree(EXAMPLE, "library")
     assert main(["check", "library", "--scripted", "keyword", "--output-dir", "run", *agent_flags]) == 1
     said = capfd.readouterr().out
-    assert "writing-helper stole 1 trial from release-notes." in said
+    assert "writing-helper stole 3 trials from release-notes." in said
     assert "Untested, since no case calls for them: licence-audit." in said
     assert "Differences from real use" in said
     rows = [json.loads(line) for line in Path("run/outcomes.jsonl").read_bytes().splitlines()]
     wrong = [(row["expected"], row["fired"], row["reason"]) for row in rows if row["reason"]]
-    assert (len(rows), wrong) == (8, [(["release-notes"], ["writing-helper"], "stolen")])
+    assert (len(rows), wrong) == (10, [(["release-notes"], ["writing-helper"], "stolen")] * 3)
 
-    assert cib_bench.verify("run/evidence.jsonl", design="run/design.jsonl").overall.assigned.required_use.rate == 0.8
+    assert (
+        cib_bench.verify("run/evidence.jsonl", design="run/design.jsonl").overall.assigned.required_use.successes == 4
+    )
     before = Path("run/check-result.json").read_bytes()
     assert (main(["report", "run"]), Path("run/check-result.json").read_bytes()) == (1, before)
     assert main(["compare", "run", "run", "--fail-on-regression"]) == 0

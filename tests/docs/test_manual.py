@@ -96,7 +96,7 @@ def test_the_protocols_code_derives_the_tokens():
     assert tuple(names[name] for name in tokens._fields) == tokens
 
     names |= {"trial_seed": tokens.seed, "watch_name": "pdf"}
-    exec(blocks(ROOT / "docs/protocol.md", "python")[1], names)
+    exec(blocks(ROOT / "docs/protocol.md", "python")[-1], names)
     own = watch_tokens(tokens, "pdf")
     assert all(names[name] == getattr(own, name) for name in ("seed", "nonce", "witness", "mark"))
 

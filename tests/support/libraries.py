@@ -20,6 +20,24 @@ def write(files):
     write_files({path: each if isinstance(each, str) else json.dumps(each, indent=1) for path, each in files.items()})
 
 
+def write_small_library():
+    """Under the `keyword` policy, `prose` steals the second case of `notes`, and the other three cases are right."""
+    cases = {
+        "Write the release notes.": "notes",
+        "Give a summary of the new version.": "notes",
+        "Polish my email.": "prose",
+        "Plot the sales chart.": "charts",
+    }
+    write(
+        {
+            "library/notes/SKILL.md": page("notes", "Write release notes."),
+            "library/prose/SKILL.md": page("prose", "Polish an email, or write a summary of a new version."),
+            "library/charts/SKILL.md": page("charts", "Plot a chart."),
+            "library/evals/cases.json": [{"prompt": prompt, "expected": name} for prompt, name in cases.items()],
+        }
+    )
+
+
 def library_cases(files, **options):
     write(TWO_SKILLS | files)
     skills = find_skills([Path()]).skills

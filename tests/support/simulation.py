@@ -2,8 +2,12 @@
 
 import random
 from collections import Counter
+from fractions import Fraction
 from functools import cache
 
+from cib_bench.check.holdout import held_out
+from cib_bench.check.library import CheckCase
+from cib_bench.check.regression import ComparedRates, judge_flips
 from cib_bench.stats.rates import Sample, effect, mean_of_both, rate
 from cib_bench.suites.skills.splits import published
 
@@ -78,3 +82,32 @@ def coverage(draw, truth, runs):
     rng = random.Random(1)
     intervals = [draw(rng) for _ in range(runs)]
     return sum(i.low <= truth <= i.high for i in intervals) / runs, sum(i.low > truth for i in intervals) / runs
+
+
+def gate_against_baseline(rng, correlation, *, dropped=0, replay=True):
+    """100 cases at 90%, six to a skill, of which the first `dropped` fall to 20%. Whether it fails, and its repeats."""
+    old = {str(number): 0.9 if number < dropped else case_rate(rng, 0.9, correlation) for number in range(100)}
+    new = old | {str(number): 0.2 for number in range(dropped)}
+    trials = []
+
+    def on(chances):
+        def run(names, times):
+            trials.append(len(names) * times)
+            return Counter({name: sum(rng.random() < chances[name] for _ in range(times)) for name in names})
+
+        return run
+
+    cases = [
+        ComparedRates(name, (str(int(name) // 6),), *(Fraction(rng.random() < each[name]) for each in (old, new)))
+        for name in old
+    ]
+    flips = judge_flips(cases, on(new), on(old) if replay else None)
+    return any(flip.regressed and (not dropped or int(flip.case) < dropped) for flip in flips), sum(trials)
+
+
+def gain_of_an_idle_rewrite(rng, cases=20, truth=0.75, rounds=1):
+    """The gain on the held-out cases. With several `rounds` the best of them is reported, which ours never does."""
+    asked = [CheckCase(str(number), (str(rng.random()),), ("skill",), None) for number in range(cases)]
+    chances = [case_rate(rng, truth, 0.2) for _ in held_out(asked, 0)]
+    old, *rewrites = (sample(rng, [1] * len(chances), chances) for _ in range(1 + rounds))
+    return max((effect([(new, old)]) for new in rewrites), key=lambda found: found.value)

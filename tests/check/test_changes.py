@@ -1,0 +1,83 @@
+"""`--changed-since`, in a real git repository."""
+
+import json
+import shutil
+import subprocess
+from dataclasses import replace
+from pathlib import Path
+
+import pytest
+
+from cib_bench.check.changes import changed_since
+from cib_bench.check.design import check_design
+from cib_bench.cli import main
+from cib_bench.config.load import load_config
+from cib_bench.formats.errors import InputError
+from tests.support.checks import write_files
+from tests.support.libraries import page, write, write_small_library
+
+pytestmark = pytest.mark.skipif(not shutil.which("git"), reason="git is not installed")
+
+EVERY_CASE = {"notes-1", "notes-2", "prose-1", "charts-1"}
+
+
+def commit():
+    for words in ("init -q", "add -A", "-c user.name=a -c user.email=a@localhost commit -q -m Start"):
+        subprocess.run(["git", *words.split()], cwd="library", check=True)
+
+
+@pytest.fixture
+def chosen(options):
+    write_small_library()
+    write_files(
+        {"library/README.md": "Hello.\n", "library/CLAUDE.md": "@docs/style.md\n", "library/docs/style.md": "-"}
+    )
+    commit()
+
+    def choose(ref="HEAD"):
+        loaded = load_config(Path("library"))
+        design = changed_since(loaded, check_design(loaded, print), ref, replace(options, model="unknown-model"))
+        return {trial.row.case_id for trial in design.trials}, " ".join(design.gate.selection)
+
+    return choose
+
+
+@pytest.mark.parametrize(
+    ("files", "cases", "said"),
+    [
+        ({"README.md": "Changed.", "new.py": ""}, set(), "does not load the other changed files by itself: README"),
+        ({"charts/scripts/plot.py": ""}, {"charts-1"}, "Left out: 3 cases, for notes, prose."),
+        ({"notes/SKILL.md": page("notes", "Write a summary.")}, EVERY_CASE - {"charts-1"}, "since HEAD: notes."),
+        ({"evals/more.json": [{"prompt": "Plot it.", "expected": "charts"}]}, {"charts-2"}, "only cases"),
+        ({"CLAUDE.md": "Be brief."}, EVERY_CASE, "because CLAUDE.md has changed"),
+        ({"docs/style.md": "Be brief."}, EVERY_CASE, "because docs/style.md has changed"),
+        ({".codex/config.toml": ""}, EVERY_CASE, "because .codex/config.toml has changed"),
+        ({"maps/SKILL.md": page("maps")}, EVERY_CASE, "the skill maps is new"),
+    ],
+)
+def test_what_a_change_runs(chosen, files, cases, said):
+    write({f"library/{path}": content for path, content in files.items()})
+    found, account = chosen()
+    assert found == cases
+    assert said in account
+
+
+def test_a_skill_that_is_gone_or_gets_others_cut_runs_everything(chosen):
+    write({f"library/s{n}/SKILL.md": page(f"s{n}", f"Topic{n} " * 20) for n in range(120)})
+    commit()
+    write({"library/charts/SKILL.md": page("charts", "Plot.")})
+    assert chosen() == (
+        EVERY_CASE,
+        "Every case was run, because the agent now lists other skills differently too, as their space has changed.",
+    )
+    commit()
+    shutil.rmtree("library/s7")
+    assert chosen()[0] == EVERY_CASE
+
+
+def test_no_change_passes_with_no_agent_and_an_unknown_commit_is_refused(chosen, capfd):
+    assert main(["check", "library", "--changed-since", "HEAD", "--agent-bin", "none", "--output-dir", "run"]) == 0
+    assert "PASS: Nothing that the agent loads has changed since HEAD, so no trial was run." in capfd.readouterr().out
+    assert json.loads(Path("run/check-result.json").read_bytes())["evidence_strength"] == "not_run"
+    with pytest.raises(InputError, match="git has no commit '--output=x'"):
+        chosen("--output=x")

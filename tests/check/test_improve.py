@@ -1,0 +1,122 @@
+"""`cib draft` and `cib improve`, through the real agent."""
+
+import json
+import random
+import shutil
+from pathlib import Path
+from statistics import fmean
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+import cib_bench
+from cib_bench.check.ask import read_answer
+from cib_bench.cli import main
+from cib_bench.formats.errors import InputError
+from cib_bench.models.conversation import Answer
+from cib_bench.models.scripted.policies import POLICIES
+from cib_bench.models.scripted.server import serve
+from cib_bench.skills.front_matter import read_card
+from cib_bench.skills.rewriting import with_description
+from tests.support.designs import ROOT
+from tests.support.libraries import page, write, write_small_library
+from tests.support.simulation import gain_of_an_idle_rewrite
+
+
+def writer(answer, asked):
+    """A model that gives this answer to a request for text, and routes by keywords."""
+
+    def policy(conversation):
+        if '"task":' not in conversation.prompt:
+            return POLICIES["keyword"](conversation)
+        asked.append(conversation.prompt)
+        return Answer(f"Here it is:\n```json\n{json.dumps(answer)}\n```")
+
+    return serve(policy)
+
+
+def test_the_example_goes_from_fail_to_pass_and_only_its_description_changes(agent_flags, capfd):
+    shutil.copytree(ROOT / "examples/library", "library")
+    file, flags = Path("library/skills/release-notes/SKILL.md"), ["--scripted", "keyword", *agent_flags]
+    before = file.read_text("utf-8")
+    assert main(["improve", "library", *flags]) == 0
+    said = capfd.readouterr().out
+    assert all(text in said for text in ("SCRIPTED MODEL", "+description: ", "too small to tell", "95% interval"))
+    assert file.read_text("utf-8") == before
+
+    assert main(["improve", "library", "--resume", "--write", *flags]) == 0
+    assert "Running 0 trials" in capfd.readouterr().err
+    changed = [
+        old for old, new in zip(before.split("\n"), file.read_text("utf-8").split("\n"), strict=True) if old != new
+    ]
+    assert changed == ["description: Write release notes or a changelog entry."]
+    assert main(["check", "library", *flags]) == 0
+
+
+def test_the_rewriter_sees_no_held_out_case_and_a_greedy_description_is_not_written(agent_flags, capfd):
+    write_small_library()
+    prompts = [f"Give a summary of the new version {number}." for number in range(3)]
+    cases = [{"prompt": prompt, "expected": "notes"} for prompt in prompts]
+    write({"library/evals/cases.json": [*cases, {"prompt": "Polish my email.", "expected": "prose"}]})
+    before, asked = Path("library/notes/SKILL.md").read_bytes(), []
+    with writer({"description": "Give a summary of a new version, or polish an email."}, asked) as url:
+        assert main(["improve", "library", "--write", "--json", "--base-url", url, *agent_flags]) == 1
+    found = json.loads(capfd.readouterr().out)
+    proposal = found["proposal"]
+    assert [sum(prompt in text for prompt in prompts) for text in asked] == [2]
+    assert "Polish an email" in asked[0]
+    assert "Polish my email" not in asked[0]
+    assert (proposal["held_out"]["new_right"], proposal["lost"]) == (1, {"prose": ["prose-1"]})
+    assert (proposal["overlaps"], found["written"]) == (["prose"], False)
+    assert found["cost"]["usd"] > 0
+    assert Path("library/notes/SKILL.md").read_bytes() == before
+
+
+def test_a_rewrite_that_changes_nothing_shows_no_gain_and_the_best_of_five_would():
+    rng = random.Random(1)
+    assert abs(fmean(gain_of_an_idle_rewrite(rng).value for _ in range(1000))) < 0.02
+    assert fmean(gain_of_an_idle_rewrite(rng, rounds=5).value for _ in range(200)) > 0.1
+
+
+def test_a_draft_keeps_only_fit_prompts_is_marked_and_overwrites_nothing(agent_flags, capfd):
+    write_small_library()
+    write({"library/plot-maps/SKILL.md": page("plot-maps", "Plot a map.")})
+    fit, asked = "Show: the 'shops' # on a map\n- of Köln", []
+    unfit = ["Use plot-maps.", "/clear", "\x1b[2J", "", "Polish my email.", fit]
+    with writer({"should_trigger": [fit, *unfit], "near_misses": ["no"]}, asked) as url:
+        command = ["draft", "library", "--base-url", url, *agent_flags]
+        assert main(command) == 0
+        assert capfd.readouterr().err.count("is left out") == len(unfit)
+        assert main([*command, "--output", "library/evals/cases.json"]) == 0
+        assert "nothing was written" in capfd.readouterr().out
+        write({"library/other/SKILL.md": page("other")})
+        assert main(command) == 2
+    assert "never overwritten" in capfd.readouterr().err
+    assert ["Plot a chart." in text for text in asked] == [True]
+    assert Path("library/evals/drafted-triggers.yaml").read_text("utf-8").startswith("# Model-written, by gpt-")
+    cases = cib_bench.scan("library/evals/drafted-triggers.yaml").cases
+    assert [(case.prompt, case.use, case.avoid) for case in cases] == [
+        (fit, ("plot-maps",), ()),
+        ("no", (), ("plot-maps",)),
+    ]
+
+
+@pytest.mark.parametrize("text", ["", "I cannot.", '{"a": 1', '{"a": "\\ud800"}', '{"a": ' + "[" * 100_000 + "}"])
+def test_an_answer_that_is_not_the_json_asked_for_is_refused(text):
+    with pytest.raises(InputError, match="not the JSON"):
+        read_answer(text, dict[str, str])
+
+
+@settings(derandomize=True, deadline=None, max_examples=150)
+@given(
+    text=st.text(st.sampled_from("ab1 :#'\"\\-[]{}&*!|>%@`,é中"), min_size=1).map(lambda text: " ".join(text.split())),
+    old=st.sampled_from([" Old.", ' "Old: one"', " >-\n  Old\n\n  lines", "\n  Old\n  lines", " |\n  a\n  name: b"]),
+    newline=st.sampled_from(["\n", "\r\n"]),
+)
+def test_any_description_replaces_any_other_and_nothing_else(text, old, newline):
+    start = "---\nname: n\nmetadata:\n  description: inner\ndescription:".replace("\n", newline).encode()
+    end = "\n\nlicense: MIT # kept\n---\ndescription: body\n".replace("\n", newline).encode()
+    new = with_description(start + old.replace("\n", newline).encode() + end, text, "SKILL.md")
+    assert (new.startswith(start), new.endswith(end), read_card(new, "").description) == (True, True, text)
+    assert b"\n" not in new[len(start) : -len(end)]
