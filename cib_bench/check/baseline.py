@@ -125,8 +125,10 @@ def _verdict(decision: Decision, found: AgainstBaseline) -> Decision:
         not flip.regressed and flip.repeats == REPEATS and flip.repeats_right < 2 for flip in found.flips
     ):
         sentences.append(f"{doubtful:,} that it passed now fail on its own files too.")
+    if worse and found.differs:
+        sentences.append("The baseline ran another model or agent, so a case that it passed by luck may be among them.")
     if found.failed_before:
-        sentences.append(f"{len(found.failed_before):,} failed before and still do.")
+        sentences.append(f"The baseline also failed {plural(len(found.failed_before), 'case')}.")
     if found.not_compared:
         sentences.append(f"{plural(len(found.not_compared), 'new case')} could not be compared.")
     if not (harness := decision.harness_failures).passed:

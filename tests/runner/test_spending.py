@@ -22,7 +22,7 @@ def test_each_kind_of_token_has_its_own_price():
     assert Price(input=2, output=100, cached_input=0, cache_write=10).of(usage) == 0.2 + 3 + 1
 
 
-@pytest.mark.parametrize("model", ["gpt-5.6-sol", "claude-opus-5-6", "openai/gpt-4o"])
+@pytest.mark.parametrize("model", ["gpt-5.6-sol", "claude-sonnet-5", "openai/gpt-4o"])
 def test_a_known_model_has_a_list_price_with_its_source(model):
     price, source = list_price(model)
     assert 0 < price.cached_input <= price.input < price.output
