@@ -147,6 +147,19 @@
           "path": [
             "data/outcomes/lifecycle_core/442b0b1d12349ff0.jsonl"
           ]
+        },
+        {
+          "split": "skills_challenge",
+          "path": [
+            "data/outcomes/skills_challenge/91338f2b4a0ac88f.jsonl",
+            "data/outcomes/skills_challenge/e30de0792ba39ba9.jsonl"
+          ]
+        },
+        {
+          "split": "skills_core",
+          "path": [
+            "data/outcomes/skills_core/e5ea3082906c7344.jsonl"
+          ]
         }
       ]
     }
