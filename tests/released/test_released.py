@@ -44,12 +44,34 @@ def assert_keeps_values(released, today, place="$"):
             assert_keeps_values(value, today[key], f"{place}.{key}")
     elif isinstance(released, list) and place.endswith((".enum", ".required")):
         assert set(released) <= set(today), place
+    elif isinstance(released, list) and place.endswith((".anyOf", ".parameters")):
+        for member in released:
+            assert any(keeps_values(member, each) for each in today), f"{place} has lost {member}"
+        added = [each for each in today if each.get("required") is True and each not in released]
+        assert not added, f"{place} now requires {added}"
     elif isinstance(released, list):
         assert len(released) == len(today), place
         for index, pair in enumerate(zip(released, today, strict=True)):
             assert_keeps_values(*pair, f"{place}[{index}]")
     elif not place.endswith((".description", ".summary")):
         assert today == (pytest.approx(released) if isinstance(released, float) else released), place
+
+
+def keeps_values(released, today):
+    try:
+        assert_keeps_values(released, today)
+    except AssertionError:
+        return False
+    return True
+
+
+@pytest.mark.parametrize("key", ["anyOf", "parameters"])
+def test_a_list_of_choices_may_grow_but_not_shrink_or_change(key):
+    a, b, c = ({"name": name} for name in "abc")
+    assert keeps_values({key: [a, b]}, {key: [a, c, b]})
+    assert not keeps_values({key: [a, b]}, {key: [a]})
+    assert not keeps_values({key: [a, b]}, {key: [a, c, c]})
+    assert not keeps_values({key: [a, b]}, {key: [a, b, c | {"required": True}]})
 
 
 @pytest.mark.parametrize("name", COMMANDS)
