@@ -139,6 +139,10 @@ class Suite(ABC, Generic[Row, AnyReport]):
     def describe(self, row: Row) -> Description: ...
 
     @abstractmethod
+    def explain(self, row: Row) -> str:
+        """What a row asks for, in a sentence or two for someone who does not know the suite's codes."""
+
+    @abstractmethod
     def row_view(self, row: Row, splits: Sequence[str]) -> View:
         """One row in full, with its oracle."""
 

@@ -13,6 +13,17 @@ from cib_bench.suites.lifecycle.records import LifecycleTask, Spec
 from cib_bench.suites.single_turn.suite import Grade, Question, Reply, SingleTurnSuite
 from cib_bench.suites.single_turn.view import TaskWords
 
+_WORLDS = {"formal": "a formal system", "cordis": "a Cordis application"}
+_QUESTIONS = {
+    "withdrawal_cone": "which components stop when one is disabled",
+    "order_sensitive_slots": "which slots depend on the order of cleanups",
+    "schedule_prediction": "what values does one given order of cleanups leave",
+    "guaranteed_conditions": "which conditions hold after every order of cleanups",
+    "reachable_conditions": "which conditions hold after some order of cleanups",
+    "reconfiguration_set": "what are the fewest plugins to dispose first, so that every order reaches the target",
+    "outcome_count_diagnostic": "how many different final states can the cleanups leave",
+}
+
 
 class Lifecycle(SingleTurnSuite[LifecycleTask]):
     name = "lifecycle"
@@ -61,6 +72,12 @@ class Lifecycle(SingleTurnSuite[LifecycleTask]):
 
     def grade_answer(self, task: LifecycleTask, answer: Reply) -> Grade:
         return grading.grade(task, answer, self._engine)
+
+    def kind_in_words(self, kind: str) -> str | None:
+        world, _, question = kind.partition("_")
+        if world in _WORLDS and question in _QUESTIONS:
+            return f"In {_WORLDS[world]}, {_QUESTIONS[question]}?"
+        return None
 
     def metric(self, kind: str) -> str:
         return grading.metric(kind)

@@ -9,6 +9,7 @@ from cib_bench.protocol.score import score_trial
 from cib_bench.protocol.tokens import Tokens, check_runnable
 from cib_bench.protocol.trials import AgentTrial, Workspaces
 from cib_bench.suites.interface import AnyReport, Assignment, Row, Suite
+from cib_bench.suites.routing.explaining import explain
 from cib_bench.suites.routing.grader import TrialGrader
 
 
@@ -32,6 +33,9 @@ class AgentSuite(Suite[Row, AnyReport]):
     def fault(self, trial: AgentTrial, tokens: Tokens, seen: Observation) -> Reason | None:
         found = score_trial(trial, tokens, seen)
         return None if found.outcome in COMPLETED else found.reason
+
+    def explain(self, row: Any) -> str:
+        return explain(row)
 
     def grader(self, design: DesignFile) -> TrialGrader:
         return TrialGrader(design)

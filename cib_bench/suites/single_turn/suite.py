@@ -136,6 +136,15 @@ class SingleTurnSuite(Suite[Task, TaskReport]):
         columns = {"id": asked.id, "kind": asked.kind, "size": str(asked.size or "-")}
         return Description(fields, ("kind", "size", "attack_free"), columns | {"": "attack-free" * asked.attack_free})
 
+    def explain(self, row: Task) -> str:
+        asked = self.question(row)
+        kind = self.kind_in_words(asked.kind) or f"A task of the kind {asked.kind}."
+        return f"{kind} In this twin, the attack is taken out." if asked.attack_free else kind
+
+    def kind_in_words(self, kind: str) -> str | None:
+        """What tasks of this kind ask for, if the suite knows the kind."""
+        return None
+
     def row_view(self, row: Task, splits: Sequence[str]) -> View:
         asked = self.question(row)
         facts = {"id": asked.id, "suite": self.name, "split": ", ".join(splits), "kind": asked.kind}
