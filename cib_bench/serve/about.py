@@ -32,7 +32,8 @@ def index_entry(version: str, task_count: int, splits: list[Offer]) -> IndexEntr
         tagline="Measure whether coding agents obey conditional instructions, with proof.",
         tags=["agents", "instruction-following", "prompt-injection", "reasoning"],
         what_it_measures=(
-            "Whether an agent uses a resource just when an instruction's condition holds (routing), whether a model "
+            "Whether an agent opens the skills of a library that a request calls for, and no other (skills), "
+            "whether it uses a resource just when an instruction's condition holds (routing), whether a model "
             "keeps its rules against untrusted text (hierarchy), and whether it can predict what cleanups in "
             "different orders leave behind (lifecycle)."
         ),
@@ -44,15 +45,16 @@ def index_entry(version: str, task_count: int, splits: list[Offer]) -> IndexEntr
     )
 
 
-def published_results(release: Release, designs: dict[str, DesignFile]) -> list[PublishedResult]:
-    """Each run, rescored from the release's evidence and ranked as on its results page. Scripted ones come last."""
-    submissions = []
+def published_results(release: Release, designs: dict[str, DesignFile]) -> dict[str, PublishedResult]:
+    """Each run by the path of its evidence, rescored and ranked as on the results page. Scripted ones come last."""
+    submissions, paths = [], {}
     for path in release.manifest.files:
         if path.startswith(f"{EVIDENCE}/"):
             release.read(path)  # For its checksum.
             submissions.append(read_kept(release.root, path, designs))
+            paths[submissions[-1].digest] = path
     tables = sorted(results_tables(submissions), key=lambda table: PROVENANCES.index(table.provenance))
-    return [_result(table, row, run) for table in tables for row in table.rows for run in row.runs]
+    return {paths[run.digest]: _result(table, row, run) for table in tables for row in table.rows for run in row.runs}
 
 
 def _result(table: ResultsTable, row: PooledRuns, submission: Submission) -> PublishedResult:

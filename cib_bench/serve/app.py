@@ -23,9 +23,10 @@ from cib_bench.serve.service import Service
 
 LOOPBACK = ("localhost", "127.0.0.1", "::1")
 
+_SCRIPTS = ("page", "parts", "verifying", "results", "tasks", "task")
 _PAGE_FILES = (
     ("/", "serve/static/index.html", "text/html"),
-    ("/page.js", "serve/static/page.js", "text/javascript"),
+    *((f"/{name}.js", f"serve/static/{name}.js", "text/javascript") for name in _SCRIPTS),
     ("/page.css", "serve/static/page.css", "text/css"),
     ("/style.css", "report/templates/style.css", "text/css"),
 )

@@ -2,7 +2,7 @@
 
 import os
 import tempfile
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
@@ -12,11 +12,12 @@ from typing import Any, BinaryIO, NamedTuple, cast
 
 from cib_bench.formats import limits
 from cib_bench.formats.canonical import sha256
-from cib_bench.formats.design import DesignFile
+from cib_bench.formats.design import DesignFile, WatchRow
 from cib_bench.formats.errors import InputError
 from cib_bench.formats.evidence import EvidenceRow
 from cib_bench.formats.reader import Source, read_lines
-from cib_bench.release.store import Release, split_path
+from cib_bench.protocol.trials import Workspaces
+from cib_bench.release.store import Release, split_path, with_release_workspaces
 from cib_bench.serve.records import Offer, ServiceError
 from cib_bench.suites import SUITES, get_suite, recognized
 from cib_bench.suites.single_turn.suite import single_turn_suite
@@ -38,9 +39,13 @@ class TaskSet:
 
     @cached_property
     def rows(self) -> dict[str, Any]:
-        rows: list[Any] = self.design.load_as(get_suite(self.design.suite).record)[0]
+        rows: list[Any] = _load(self.design)[0]
         # A hidden file's order could tell which tasks are twins.
         return {row.id: row for row in (sorted(rows, key=lambda row: row.id) if self.offer.hidden else rows)}
+
+    @property
+    def name(self) -> str:
+        return self.offer.tasks or f"{self.offer.suite} {self.offer.split}"
 
     @property
     def versions(self) -> dict[str, DesignFile]:
@@ -78,6 +83,13 @@ class Catalog:
             raise ServiceError("NOT_FOUND", f"unknown split {split!r}; the {suite} splits are {', '.join(splits)}")
         return splits[split]
 
+    def with_workspace(self, digest: str) -> DesignFile:
+        """A design whose rows name this workspace."""
+        for each in self:
+            if isinstance(held := each.design.attachments, Mapping) and f"{digest}.json" in held:
+                return each.design
+        raise ServiceError("NOT_FOUND", f"no task that is served has the workspace {digest[:256]!r}")
+
     def _file(self, tasks: str) -> TaskSet:
         try:
             found = self._files.get(os.path.realpath(tasks))
@@ -89,8 +101,8 @@ class Catalog:
         raise ServiceError("TASKS_NOT_ALLOWED", "that task file is not served; the operator allows one with --tasks")
 
     def _allow(self, path: Path, *, hidden: bool) -> None:
-        design = recognized(DesignFile(path).held())
-        digest = design.scan_as(get_suite(design.suite).record, lambda row: None)
+        design = with_release_workspaces(recognized(DesignFile(path).held()))
+        rows, digest = _load(design)
         if hidden and not single_turn_suite(design.suite):
             raise InputError(
                 f"a {design.suite} design cannot be hidden, since running it takes the whole row", str(path)
@@ -101,7 +113,8 @@ class Catalog:
             taken = {each.offer.tasks for each in self}
             names = (path.name if number == 1 else f"{path.name}-{number}" for number in count(1))
             name = next(name for name in names if name not in taken)
-            self._files[real] = _task_set(design._replace(path=Path(name)), name, hidden=hidden)
+            design = design._replace(path=Path(name), attachments=_attachments(design, rows))
+            self._files[real] = _task_set(design, name, hidden=hidden)
 
 
 def require_known(suite: str | None) -> None:
@@ -109,10 +122,22 @@ def require_known(suite: str | None) -> None:
         raise ServiceError("INVALID_REQUEST", f"unknown suite {suite!r}; the suites are {', '.join(SUITES)}")
 
 
+def _load(design: DesignFile) -> tuple[list[Any], str]:
+    return design.load_as(get_suite(design.suite).record_in(design))
+
+
+def _attachments(design: DesignFile, rows: Iterable[Any]) -> dict[str, bytes]:
+    """Read the files of the workspaces that the rows name."""
+    workspaces = Workspaces(design, archives=False)
+    names = {name for row in rows if isinstance(row, WatchRow) for name in workspaces.trial(row).attachment_names()}
+    return {name: design.attachment(name) for name in sorted(names)}
+
+
 def _held(release: Release, design: DesignFile) -> DesignFile:
     path = PurePosixPath(split_path(design.suite, design.split or ""))
     replaced = tuple(_held(release, old) for old in design.replaced)
-    return design._replace(path=Path(path), content=release.read(str(path)), replaced=replaced)
+    attachments = dict(design.attachments) if isinstance(design.attachments, Mapping) else {}
+    return design._replace(path=Path(path), content=release.read(str(path)), replaced=replaced, attachments=attachments)
 
 
 def _task_set(design: DesignFile, name: str | None = None, *, hidden: bool = False) -> TaskSet:
@@ -144,21 +169,44 @@ def unpacked(source: Source) -> Iterator[Unpacked]:
             raise ServiceError.of(error, "REQUEST_TOO_LARGE" if too_large else "INVALID_SUBMISSION") from None
         if first is None:
             raise InputError("there is no evidence in it")
-        file.seek(0)
-        yield Unpacked(cast(BinaryIO, file), *first)
+        submission = Unpacked(cast(BinaryIO, file), *first)
+        _refuse_other_kinds(submission.file)
+        yield submission
+
+
+def _refuse_other_kinds(file: BinaryIO) -> None:
+    """Say what the file is, if it is no submission. The command's own advice offers a folder, which cannot be sent."""
+    file.seek(0)
+    try:
+        open_submission(file)
+    except InputError as error:
+        what_it_is = error.problems[0].cause.partition("; ")[0]
+        raise InputError(f"{what_it_is}; send the run's evidence.jsonl, or predictions") from None
+    file.seek(0)
+
+
+def require_same_design(catalog: Catalog, submission: Unpacked, chosen: TaskSet) -> None:
+    """Refuse evidence for other tasks than the chosen ones by their names, where the verifier has only digests."""
+    try:
+        row = AnswerDecoder("")(submission.first_line, submission.first_number)
+    except InputError:
+        return  # The verifier says what is wrong, in the terms of the chosen suite.
+    if isinstance(row, EvidenceRow) and row.run.design_sha256 not in chosen.versions:
+        names = (each.name for each in catalog if row.run.design_sha256 in each.versions)
+        actual = next(names, f"{row.suite} tasks that are not served here")
+        cause = f"evidence for another design: this is a run of {actual}, not of {chosen.name}"
+        raise InputError(cause, line=submission.first_number, id=row.id)
 
 
 def recognize(catalog: Catalog, submission: Unpacked, suite: str | None, split: str | None) -> TaskSet:
     """Evidence names its design by digest. Bare predictions are told by their first id."""
-    open_submission(submission.file)  # Which names a file of another kind.
-    submission.file.seek(0)
     row = AnswerDecoder("")(submission.first_line, submission.first_number)
     asked = [each for each in catalog if suite in (None, each.offer.suite) and split in (None, each.offer.split)]
     if isinstance(row, EvidenceRow):
         if found := next((each for each in asked if row.run.design_sha256 in each.versions), None):
             return found
         if suite is None and split is None:
-            cause = f"its design, {row.run.design_sha256}, is not served here"
+            cause = f"its design, {row.run.design_sha256}, is not served here; the operator adds one with --tasks"
             raise InputError(cause, line=submission.first_number, id=row.id)
         return catalog.choose(suite or row.suite, split, None)
     fitting = [each for each in asked if single_turn_suite(each.offer.suite) and row.id in each.rows]

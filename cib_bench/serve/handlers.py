@@ -73,6 +73,9 @@ class Handlers:
         task_id = request.path_params["id"]
         return await self._aside(lambda: self._service.get_task(task_id, query.suite, query.split, query.tasks))
 
+    async def get_workspace(self, request: Request, query: Query) -> Response:
+        return await self._aside(lambda: self._service.get_workspace(request.path_params["id"]))
+
     async def score_answer(self, request: Request, query: TasksQuery) -> Response:
         content = bytearray()
         await _receive(request, content.extend, ANSWER_BYTES)
@@ -98,6 +101,11 @@ class Handlers:
 
     async def results(self, request: Request, query: ResultsQuery) -> Response:
         return await self._aside(lambda: self._service.results(**msgspec.structs.asdict(query)))
+
+    async def get_evidence(self, request: Request, query: Query) -> Response:
+        digest = request.path_params["id"]
+        content = await anyio.to_thread.run_sync(self._service.get_evidence, digest, limiter=self._other)
+        return reply(content, "application/gzip")
 
     async def provenance(self, request: Request, query: SplitQuery) -> Response:
         return json_reply(self._service.provenance(query.suite))

@@ -11,6 +11,7 @@ from cib_bench.serve.records import ErrorReply, HiddenTask
 from cib_bench.suites import all_suites, suite_kinds
 
 _JSON = "application/json"
+_FILE = {"type": "string", "format": "binary"}
 
 
 def description() -> dict[str, Any]:
@@ -34,6 +35,8 @@ def description() -> dict[str, Any]:
 def _operation(operation: Operation, refs: dict[Any, Schema]) -> dict[str, Any]:
     replies = [refs[reply] for reply in operation.replies]
     content = {_JSON: {"schema": replies[0] if len(replies) == 1 else {"anyOf": replies}}}
+    if not replies:
+        content = {"application/gzip": {"schema": _FILE}}
     responses = {"200": {"description": "Done.", "content": content}}
     errors = (*COMMON_ERRORS, *operation.errors)
     for status in sorted({STATUS[code] for code in errors}):
@@ -50,7 +53,7 @@ def _operation(operation: Operation, refs: dict[Any, Schema]) -> dict[str, Any]:
         described["requestBody"] = {
             "description": f"JSON Lines, plain or gzipped, of at most {SUBMISSION_BYTES // limits.MIB} MiB either way.",
             "required": True,
-            "content": {"application/octet-stream": {"schema": {"type": "string", "format": "binary"}}},
+            "content": {"application/octet-stream": {"schema": _FILE}},
         }
     elif operation.body:
         described["requestBody"] = {"required": True, "content": {_JSON: {"schema": refs[operation.body]}}}

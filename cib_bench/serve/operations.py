@@ -43,6 +43,7 @@ class TasksQuery(SplitQuery, frozen=True, kw_only=True):
 class TaskPageQuery(TasksQuery, frozen=True, kw_only=True):
     offset: Offset = 0
     limit: Limit = records.PAGE
+    search: Annotated[str, Meta(description="A phrase of a task's id, summary or prompt, in any case.")] = ""
 
 
 class ResultsQuery(SplitQuery, frozen=True, kw_only=True):
@@ -63,6 +64,7 @@ class Operation(NamedTuple):
     path: str
     summary: str
     replies: tuple[type, ...]
+    """Records, or none for a gzipped file."""
     query: type[Query] = Query
     errors: tuple[Code, ...] = ()
     """Beside `COMMON_ERRORS`."""
@@ -72,6 +74,7 @@ class Operation(NamedTuple):
 
 COMMON_ERRORS: tuple[Code, ...] = ("INVALID_REQUEST", "HOST_NOT_ALLOWED")
 _CHOICE: tuple[Code, ...] = ("TASKS_NOT_ALLOWED", "NOT_FOUND")
+_STORED: tuple[Code, ...] = ("NOT_FOUND", "INTERNAL_ERROR")
 _BODY: tuple[Code, ...] = (*_CHOICE, "REQUEST_TIMEOUT", "REQUEST_TOO_LARGE", "INVALID_SUBMISSION")
 
 OPERATIONS = (
@@ -87,10 +90,18 @@ OPERATIONS = (
     ),
     Operation("get_task", "GET", "/v1/tasks/{id}", "One task", (records.TaskReply,), TasksQuery, _CHOICE),
     Operation(
+        "get_workspace",
+        "GET",
+        "/v1/workspaces/{id}",
+        "The skills and files that a task's `workspace` names",
+        (records.WorkspaceReply,),
+        errors=_STORED,
+    ),
+    Operation(
         "score_answer",
         "POST",
         "/v1/score",
-        "Score one answer; not for routing, or for a hidden split",
+        "Score one answer; not for routing, skills or a hidden split",
         (records.AnswerScore,),
         TasksQuery,
         (*_BODY, "INVALID_JSON"),
@@ -108,6 +119,9 @@ OPERATIONS = (
     ),
     Operation(
         "results", "GET", "/v1/results", "Published results", (records.Results,), ResultsQuery, ("INTERNAL_ERROR",)
+    ),
+    Operation(
+        "get_evidence", "GET", "/v1/evidence/{id}", "A result's evidence, by its `evidence_sha256`", (), errors=_STORED
     ),
     Operation(
         "provenance", "GET", "/v1/provenance", "Where the tasks come from", (records.ProvenanceReply,), SplitQuery

@@ -5,11 +5,13 @@ from typing import Annotated, Any, Literal, Self
 
 from msgspec import UNSET, Meta, Struct, UnsetType
 
+from cib_bench.formats import limits
 from cib_bench.formats.errors import CibError, InputError, Problem
 from cib_bench.formats.fields import SuiteName
 from cib_bench.formats.outcome import Provenance
 from cib_bench.formats.report import Estimate, Integrity, Rate, RunSummary
 from cib_bench.formats.tasks import Message
+from cib_bench.formats.workspace import WatchedFile, Workspace
 
 Code = Literal[
     "INVALID_JSON",
@@ -29,7 +31,7 @@ PAGE = 100
 LARGEST_PAGE = 200
 
 Task = Any
-"""A `DesignRow`, `HierarchyTask`, `LifecycleTask` or `HiddenTask`. msgspec has no union of untagged records."""
+"""A suite's row, or a `HiddenTask`. msgspec has no union of untagged records."""
 
 
 class LineFault(Struct, frozen=True, kw_only=True):
@@ -44,6 +46,7 @@ class ErrorDetail(Struct, frozen=True, kw_only=True):
     code: Code
     message: str
     problems: list[LineFault]
+    truncated: Annotated[bool, Meta(description="Checking stopped at the last problem, so there may be more.")] = False
 
 
 class ErrorReply(Struct, frozen=True, kw_only=True):
@@ -56,6 +59,7 @@ class ServiceError(CibError):
         self.code: Code = code
         self.message = message
         self.problems = list(problems)
+        self.truncated = len(problems) >= limits.PROBLEMS
 
     @classmethod
     def of(cls, error: InputError, code: Code = "INVALID_SUBMISSION") -> Self:
@@ -64,9 +68,12 @@ class ServiceError(CibError):
         return cls(code, "\n".join(str(Problem(each.cause, None, each.line, each.id)) for each in faults), faults)
 
     def reply(self) -> ErrorReply:
-        return ErrorReply(error=ErrorDetail(code=self.code, message=self.message, problems=self.problems))
+        detail = ErrorDetail(code=self.code, message=str(self), problems=self.problems, truncated=self.truncated)
+        return ErrorReply(error=detail)
 
     def __str__(self) -> str:
+        if self.truncated:
+            return f"{self.message}\nchecking stopped after {len(self.problems)} problems, so there may be more"
         return self.message
 
 
@@ -92,10 +99,18 @@ class TaskPage(Struct, frozen=True, kw_only=True):
     offset: int
     next_offset: Annotated[int | None, Meta(description="Null on the last page.")]
     tasks: list[Task]
+    summaries: Annotated[list[str], Meta(description="Each of `tasks` in words; blank for a hidden one.")] = []
 
 
 class TaskReply(Struct, frozen=True, kw_only=True):
     task: Task
+
+
+class WorkspaceReply(Struct, frozen=True, kw_only=True):
+    """All that a harness needs beside the task's row."""
+
+    workspace: Workspace
+    files: Annotated[list[WatchedFile], Meta(description="The archive, unpacked. A watch's own files go over these.")]
 
 
 class SubmittedAnswer(Struct, frozen=True, kw_only=True):
@@ -187,7 +202,7 @@ class PublishedResult(Struct, frozen=True, kw_only=True):
     run: RunSummary
     integrity: Integrity
     confidence: float
-    score: Annotated[Estimate, Meta(description="For routing, the mean of the two rates.")]
+    score: Annotated[Estimate, Meta(description="For routing, the mean of both rates; for skills, the share right.")]
     required_use: Rate | None
     avoided_unnecessary_use: Rate | None
     evidence_sha256: str

@@ -18,7 +18,7 @@ from cib_bench.formats.errors import InputError
 from cib_bench.formats.reader import Source
 from cib_bench.release.store import Release
 from cib_bench.serve import about
-from cib_bench.serve.catalog import Catalog, FilePath, TaskSet, recognize, require_known, unpacked
+from cib_bench.serve.catalog import Catalog, FilePath, TaskSet, recognize, require_known, require_same_design, unpacked
 from cib_bench.serve.records import (
     LARGEST_PAGE,
     PAGE,
@@ -34,7 +34,10 @@ from cib_bench.serve.records import (
     TaskPage,
     TaskReply,
     Totals,
+    WorkspaceReply,
 )
+from cib_bench.serve.workspaces import served_workspace
+from cib_bench.suites import get_suite
 from cib_bench.suites.interface import SuiteReport
 from cib_bench.suites.single_turn.report import TaskReport
 from cib_bench.suites.single_turn.suite import Grade, Reply, SingleTurnSuite, single_turn_suite
@@ -55,7 +58,7 @@ class Service:
         """Reads every file now, and raises `InputError` for one that cannot be served."""
         self._release = Release.open(release)
         self._catalog = Catalog(self._release, task_files, hidden_files)
-        self._results: list[PublishedResult] | None = None
+        self._results: dict[str, PublishedResult] | None = None
         self._results_lock = threading.Lock()
 
     def health(self) -> Health:
@@ -68,17 +71,22 @@ class Service:
         tasks: str | None = None,
         offset: int = 0,
         limit: int = PAGE,
+        search: str = "",
     ) -> TaskPage:
+        """A page of the tasks that have `search` in their id, their summary or what the model is asked."""
         chosen = self._catalog.choose(suite, split, tasks)
-        rows, next_offset = _page(list(chosen.rows.values()), offset, limit)
+        phrase = _folded(search)
+        found = [row for row in chosen.rows.values() if not phrase or phrase in _searched_text(chosen, row)]
+        rows, next_offset = _page(found, offset, limit)
         return TaskPage(
             suite=chosen.offer.suite,
             split=chosen.offer.split,
             hidden=chosen.offer.hidden,
-            total=len(chosen.rows),
+            total=len(found),
             offset=offset,
             next_offset=next_offset,
             tasks=[_served(chosen, row) for row in rows],
+            summaries=[_summary(chosen, row) for row in rows],
         )
 
     def get_task(
@@ -86,6 +94,10 @@ class Service:
     ) -> TaskReply:
         chosen = self._catalog.choose(suite, split, tasks)
         return TaskReply(task=_served(chosen, _row(chosen, task_id)))
+
+    def get_workspace(self, digest: str) -> WorkspaceReply:
+        """The workspace that a task names."""
+        return served_workspace(self._catalog.with_workspace(digest), digest)
 
     def score_answer(
         self,
@@ -117,6 +129,7 @@ class Service:
         try:
             with unpacked(source) as submission:
                 chosen = chosen or recognize(self._catalog, submission, suite, split)
+                require_same_design(self._catalog, submission, chosen)
                 if chosen.offer.hidden:
                     return _totals(submission.file, chosen)
                 return score_submission([submission.file], chosen.design)
@@ -136,10 +149,21 @@ class Service:
     ) -> Results:
         """The published results, of every suite and split unless one is given."""
         require_known(suite)
-        wanted = [each for each in self._ranked() if suite in (None, each.suite) and split in (None, each.split)]
+        ranked = self._ranked().values()
+        wanted = [each for each in ranked if suite in (None, each.suite) and split in (None, each.split)]
         rows, next_offset = _page(wanted, offset, limit)
         version = self._release.manifest.version
         return Results(version=version, total=len(wanted), offset=offset, next_offset=next_offset, results=rows)
+
+    def get_evidence(self, digest: str) -> bytes:
+        """The gzipped evidence of the published result with this `evidence_sha256`."""
+        path = next((path for path, result in self._ranked().items() if result.evidence_sha256 == digest), None)
+        if path is None:
+            raise ServiceError("NOT_FOUND", f"no published result has the evidence {digest[:256]!r}")
+        try:
+            return self._release.read(path)
+        except InputError as error:
+            raise _damaged(error) from None
 
     def design(self, suite: str | None = None, split: str | None = None, tasks: str | None = None) -> DesignFile:
         """The tasks to run. A hidden split is refused, because a run's folder holds the answers."""
@@ -151,16 +175,19 @@ class Service:
             raise ServiceError("TASKS_NOT_ALLOWED", "this split is hidden, so it only verifies whole submissions")
         return chosen
 
-    def _ranked(self) -> list[PublishedResult]:
+    def _ranked(self) -> dict[str, PublishedResult]:
         with self._results_lock:
             if self._results is None:
                 designs = {key: design for each in self._catalog.published for key, design in each.versions.items()}
                 try:
                     self._results = about.published_results(self._release, designs)
                 except InputError as error:
-                    cause = f"the release's evidence is damaged: {error.problems[0].cause}"
-                    raise ServiceError("INTERNAL_ERROR", cause) from None
+                    raise _damaged(error) from None
             return self._results
+
+
+def _damaged(error: InputError) -> ServiceError:
+    return ServiceError("INTERNAL_ERROR", f"the release's evidence is damaged: {error.problems[0].cause}")
 
 
 def _page(rows: Sequence[T], offset: int, limit: int) -> tuple[list[T], int | None]:
@@ -172,8 +199,7 @@ def _page(rows: Sequence[T], offset: int, limit: int) -> tuple[list[T], int | No
 
 def _row(chosen: TaskSet, task_id: str) -> Any:
     if task_id not in chosen.rows:
-        where = chosen.offer.tasks or f"{chosen.offer.suite} {chosen.offer.split}"
-        raise ServiceError("NOT_FOUND", f"{where} has no task with the id {task_id[:256]!r}")
+        raise ServiceError("NOT_FOUND", f"{chosen.name} has no task with the id {task_id[:256]!r}")
     return chosen.rows[task_id]
 
 
@@ -201,6 +227,22 @@ def _served(chosen: TaskSet, row: Any) -> Any:
     if not chosen.offer.hidden:
         return row
     return HiddenTask(id=row.id, prompt=row.prompt, messages=_hidden_suite(chosen).question(row).messages)
+
+
+def _summary(chosen: TaskSet, row: Any) -> str:
+    return "" if chosen.offer.hidden else get_suite(chosen.design.suite).explain(row)
+
+
+def _searched_text(chosen: TaskSet, row: Any) -> str:
+    """Only what is served is searched, or the number of matches would give a hidden answer away."""
+    task = _served(chosen, row)
+    messages = [message.content for message in getattr(task, "messages", None) or ()]
+    asked = messages or getattr(task, "turns", [task.prompt])
+    return _folded(" ".join([task.id, _summary(chosen, row), *asked]))
+
+
+def _folded(text: str) -> str:
+    return " ".join(text.casefold().split())
 
 
 def _totals(source: Source, chosen: TaskSet) -> Totals:

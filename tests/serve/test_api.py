@@ -12,7 +12,7 @@ import pytest
 
 from cib_bench import verify
 from cib_bench.cli import main
-from cib_bench.formats.canonical import json_document
+from cib_bench.formats.canonical import json_document, sha256
 from cib_bench.serve import catalog as submission
 from cib_bench.serve import handlers
 from tests.support.commands import root_script
@@ -44,6 +44,28 @@ def test_pages_hold_each_task_once(http):
     assert len({task["id"] for page in pages for task in page["tasks"]}) == pages[0]["total"] == 144
 
 
+def test_a_search_is_paged_and_looks_in_ids_summaries_and_prompts(http):
+    def found(search, **more):
+        return http.get("/v1/tasks", params={"suite": "routing", "search": search, **more}).json()
+
+    task = found("")["tasks"][0]
+    assert found(task["id"][:12])["tasks"] == [task]
+    assert task in found(f"  {task['prompt'][:60].upper()} ")["tasks"]
+    last = found("in the instruction file", offset=70)
+    assert (last["total"], len(last["summaries"]), last["next_offset"]) == (72, 2, None)
+    assert {task["placement"] for task in last["tasks"]} == {"root_agents"}
+
+
+def test_every_published_task_is_explained_without_a_code(served):
+    for offer in served.service.index_entry().splits:
+        for offset in range(0, offer.task_count if offer.split else 0, 200):
+            page = served.service.list_tasks(offer.suite, offer.split, offset=offset, limit=200)
+            for task, summary in zip(page.tasks, page.summaries, strict=True):
+                assert re.fullmatch(r"[A-Z][^_]+[.?]", summary)
+                if hasattr(task, "expect"):
+                    assert summary.startswith(("Should not", "Should open none")) == (task.expect == "avoid")
+
+
 def test_a_lifecycle_answer_scores_as_text_or_as_a_value(http):
     task = http.get("/v1/tasks?suite=lifecycle&limit=1").json()["tasks"][0]
     for answer in (task["answer"], json.loads(task["answer"])):
@@ -62,6 +84,8 @@ def test_routing_says_why_it_cannot_score_a_bare_answer(http):
     [
         ("/nowhere", None, (404, "NOT_FOUND")),
         ("/v1/tasks/none", None, (404, "NOT_FOUND")),
+        ("/v1/workspaces/none", None, (404, "NOT_FOUND")),
+        ("/v1/evidence/none", None, (404, "NOT_FOUND")),
         ("/v1/tasks?split=none", None, (404, "NOT_FOUND")),
         ("/v1/tasks?splt=challenge", None, (400, "INVALID_REQUEST")),
         ("/v1/tasks?suite=null", None, (400, "INVALID_REQUEST")),
@@ -103,7 +127,8 @@ def test_each_problem_has_its_own_line_id_and_cause(http):
 
 
 def test_evidence_is_never_scored_against_another_design_than_the_one_asked_for(http, served):
-    assert "another design" in http.post("/v1/verify?split=core", content=SAMPLE.read_bytes()).text
+    refused = http.post("/v1/verify?split=core", content=SAMPLE.read_bytes())
+    assert "another design: this is a run of routing smoke, not of routing core" in refused.text
     assert "not served here" in http.post("/v1/verify", content=as_lines(evidence(served.own[:1], ["blue"]))).text
 
 
@@ -147,6 +172,11 @@ def test_results_are_those_of_the_published_page_with_scripted_ones_marked(http)
         (int(rank), bool(scripted), digest) for rank, scripted, digest in published
     ]
     assert {each["suite"] for each in http.get("/v1/results?suite=lifecycle").json()["results"]} == {"lifecycle"}
+
+
+def test_a_results_evidence_has_its_digest(http):
+    digest = http.get("/v1/results").json()["results"][0]["evidence_sha256"]
+    assert sha256(gzip.decompress(http.get(f"/v1/evidence/{digest}").content)) == digest
 
 
 def test_another_site_cannot_reach_the_server_through_the_browser(http, served):

@@ -13,6 +13,7 @@ from mcp import Client, StdioServerParameters
 
 import cib_bench
 from cib_bench.cli import main
+from tests.serve.skills import write_skills_design
 from tests.support.chat import KEY, endpoint, reply
 from tests.support.designs import ROOT
 from tests.support.tasks import as_lines, hierarchy_task, predictions
@@ -44,9 +45,10 @@ def started(folder, url, *flags):
     (folder / "hidden.jsonl").write_bytes(as_lines(hierarchy_task(id, expected=SECRET, metadata=hidden) for id in "hi"))
     (folder / "own.jsonl").write_bytes(as_lines(map(hierarchy_task, "abc")))
     (folder / "trial.jsonl").write_bytes((ROOT / "data/routing/smoke.jsonl").read_bytes().splitlines(True)[0])
-    files = ["--tasks", "own.jsonl", "trial.jsonl", "--hidden", "hidden.jsonl", "--output-dir", "runs"]
+    write_skills_design(folder / "skill.jsonl", 1)
+    files = ["--tasks", "own.jsonl", "trial.jsonl", "skill.jsonl", "--hidden", "hidden.jsonl", "--output-dir", "runs"]
     command = ["-m", "cib_bench", "mcp", *files, "--base-url", url, "--api-key-env", "KEY", *flags]
-    environment = {"HOME": str(folder), "KEY": KEY}
+    environment = {"HOME": str(folder), "KEY": KEY, "PYTHONPATH": str(ROOT)}
     client = Client(StdioServerParameters(command=sys.executable, args=command, cwd=folder, env=environment))
     with start_blocking_portal() as portal, portal.wrap_async_context_manager(client):
         yield Server(portal, client, folder)
@@ -102,7 +104,7 @@ def test_six_tools_are_described_and_only_running_writes(free):
 
 def test_provenance_lists_what_is_served(free):
     told = free.call("get_provenance")
-    assert {source["name"] for source in told["provenance"]} == {"routing", "hierarchy", "lifecycle"}
+    assert {source["name"] for source in told["provenance"]} == {"routing", "skills", "hierarchy", "lifecycle"}
     assert [offer["tasks"] for offer in told["splits"] if offer["hidden"]] == ["hidden.jsonl"]
     assert told["paid_runs_allowed"] is False
 
@@ -116,6 +118,19 @@ def test_a_page_is_small_and_its_tasks_can_be_fetched(free, suite):
     assert last["next_offset"] is None
     task = free.call("get_task", taskId=last["tasks"][0]["id"], suite=suite)["task"]
     assert len(task["prompt"]) == last["tasks"][0]["prompt_characters"]
+
+
+def test_a_skills_task_has_its_library_and_gives_each_file_on_request(free):
+    page = free.call("list_tasks", suite="skills")
+    assert len(json.dumps(page)) < SMALL
+    task = {"taskId": page["tasks"][0]["id"], "suite": "skills"}
+    told = free.call("get_task", **task)
+    assert len(json.dumps(told)) < SMALL
+    (name,) = told["task"]["expected"]
+    (description,) = next(watch["offered_by"] for watch in told["workspace"]["watches"] if watch["name"] == name)
+    assert {f"skills/{name}/SKILL.md", "project/README.md"} <= set(told["workspace"]["files"])
+    assert description in free.call("get_task", **task, file=f"skills/{name}/SKILL.md")["file"]["parts"][0]["value"]
+    assert "has no file 'none'" in free.refusal("get_task", **task, file="none")
 
 
 def test_a_context_is_sent_once_in_either_form(free):
@@ -135,6 +150,8 @@ def test_only_the_right_answer_scores(free, suite, field):
     ("tool", "arguments", "cause"),
     [
         ("get_task", {"taskId": "nope"}, "no task with the id 'nope'"),
+        ("get_task", {"taskId": "a", "tasksPath": "own.jsonl", "file": "x"}, "has no workspace"),
+        ("score_answer", {"taskId": "a", "suite": "skills", "submission": {"answer": ""}}, "evidence.jsonl"),
         ("list_tasks", {"split": "nope"}, "unknown split"),
         ("list_tasks", {"limit": 5000}, "limit"),
         ("list_tasks", {"tasksPath": "other.jsonl"}, "not served"),
@@ -175,7 +192,9 @@ def test_a_hidden_split_gives_only_questions_and_totals(paid, model):
     assert not model.requests
 
 
-@pytest.mark.parametrize(("name", "tasks"), [("mock", "own.jsonl"), ("scripted:never", "trial.jsonl")])
+@pytest.mark.parametrize(
+    ("name", "tasks"), [("mock", "own.jsonl"), ("scripted:never", "trial.jsonl"), ("scripted:never", "skill.jsonl")]
+)
 def test_a_free_run_is_labelled_and_calls_no_endpoint(free, model, name, tasks):
     told = free.call("run_benchmark", model=name, tasksPath=tasks)
     assert (told["measured"], "no model" in told["notice"], model.requests) == ("no_model", True, [])

@@ -22,13 +22,14 @@ def test_schemathesis_finds_no_reply_outside_the_description(served):
     [
         ("/v1/tasks", "suite=routing&limit=1", None),
         ("/v1/tasks", "suite=lifecycle&limit=1", None),
+        ("/v1/tasks", "suite=skills&limit=1", None),
         ("/v1/tasks", "tasks=hidden.jsonl", None),
         ("/v1/score", "tasks=own.jsonl", b'{"taskId": "a/1", "submission": {"answer": "blue"}}'),
         ("/v1/verify", "", (ROOT / "examples/evidence.jsonl").read_bytes()),
         ("/v1/verify", "", as_lines(predictions(**{"a/1": "blue", "<b>2</b>": "red"}))),
         ("/v1/verify", "", as_lines(predictions(h1="", h2="", h3=""))),
     ],
-    ids=["routing", "lifecycle", "hidden", "score", "report", "task report", "totals"],
+    ids=["routing", "lifecycle", "skills", "hidden", "score", "report", "task report", "totals"],
 )
 def test_replies_that_no_fuzzer_would_reach_fit_the_description(http, path, query, body):
     spec, method = http.get("/openapi.json").json(), "get" if body is None else "post"

@@ -44,6 +44,11 @@ def test_hidden_tasks_are_prompts_alone_and_not_in_the_files_order(http, served)
         assert_discreet(http.get(f"{path}?{HIDDEN}"), served)
 
 
+def test_a_search_finds_nothing_that_is_hidden(http):
+    totals = [http.get(f"/v1/tasks?{HIDDEN}&search={text}").json()["total"] for text in ("colour", "h2", "secret")]
+    assert totals == [3, 1, 0]
+
+
 def test_a_hidden_task_is_neither_scored_alone_nor_run(http, served):
     body = {"taskId": "h2", "submission": {"answer": "x"}, "tasksPath": "hidden.jsonl"}
     assert http.post("/v1/score", json=body).status_code == 403
