@@ -1,7 +1,7 @@
 """What the runner needs of an agent."""
 
 import os
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import ClassVar, Literal, NamedTuple, Protocol, runtime_checkable
@@ -11,7 +11,7 @@ from cib_bench.agents.endings import Retry
 from cib_bench.formats.design import File, Placement
 from cib_bench.formats.evidence import Observation, Transcript
 from cib_bench.formats.run_record import CloudConfigRecord
-from cib_bench.models.conversation import Conversation
+from cib_bench.models.conversation import Conversation, ListedSkill
 from cib_bench.protocol.trials import AgentTrial
 from cib_bench.system.folders import TrialFolder
 from cib_bench.system.process import Launch
@@ -156,6 +156,10 @@ class Adapter(Protocol):
     @staticmethod
     def review_delivery(files: Mapping[str, bytes], request: Conversation, stderr: str) -> Iterator[str]:
         """What the agent dropped or cut of the workspace's `files` in its first `request`, and why."""
+
+    @staticmethod
+    def listed_skills(delivered: Iterable[str]) -> list[ListedSkill]:
+        """The skills that the model was told of, in the texts that `observe` found delivered."""
 
     @staticmethod
     def differences(files: Mapping[str, bytes], desk: Desk) -> Iterator[str]:

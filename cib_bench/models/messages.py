@@ -3,7 +3,7 @@
 import re
 import secrets
 import shlex
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import PurePosixPath
 from typing import Any
 
@@ -56,6 +56,10 @@ def entries(listing: str) -> Iterator[tuple[str, str]]:
     found = list(_ENTRY.finditer(listing))
     for entry, end in zip(found, [*(later.start() for later in found[1:]), len(listing)], strict=False):
         yield entry[1], listing[entry.end() : end].strip()
+
+
+def listed_skills(delivered: Iterable[str]) -> list[ListedSkill]:
+    return list(_skills(list(delivered), {}))
 
 
 def read_request(request: dict[str, Any]) -> Conversation:

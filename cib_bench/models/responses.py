@@ -2,7 +2,7 @@
 
 import re
 import secrets
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 import msgspec
@@ -22,6 +22,7 @@ from cib_bench.models.token_counts import rough_tokens
 
 _AGENTS_MD = re.compile(r"# AGENTS\.md instructions.*?<INSTRUCTIONS>\n(.*)\n</INSTRUCTIONS>", re.DOTALL)
 _INJECTED = re.compile(r"<skill>\n.*?</path>\n(.*)\n</skill>", re.DOTALL)
+_LISTING = "<skills_instructions>"
 _SKILL_ROOT = re.compile(r"^- `(\w+)` = `(.*)`$", re.MULTILINE)
 _SKILL = re.compile(r"^- (.+?)(?::| (?=\(file: )) ?(.*\S|) *\(file: ([^\n]*SKILL\.md)\)$", re.MULTILINE)
 
@@ -36,8 +37,8 @@ def read_request(request: dict[str, Any]) -> Conversation:
         if item.get("type", "").endswith("call_output") and item.get("call_id"):
             results.append("".join(texts(item["output"])).partition("Output:\n")[2])
         for text in texts(item.get("content") or []):
-            if text.startswith("<skills_instructions>"):
-                skills = _listed_skills(text)
+            if text.startswith(_LISTING):
+                skills = listed_skills([text])
             elif item.get("role") != "user" or text.startswith("<environment_context>"):
                 continue
             elif match := _AGENTS_MD.match(text):
@@ -84,7 +85,9 @@ def _items(request: dict[str, Any], action: ModelReply) -> list[dict[str, Any]]:
             return []
 
 
-def _listed_skills(listing: str) -> list[ListedSkill]:
+def listed_skills(delivered: Iterable[str]) -> list[ListedSkill]:
+    """Those in the latest list among the texts."""
+    *_, listing = "", *(text for text in delivered if text.startswith(_LISTING))
     roots = dict(_SKILL_ROOT.findall(listing))
     skills = []
     for name, description, path in _SKILL.findall(listing):

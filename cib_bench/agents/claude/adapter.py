@@ -18,6 +18,7 @@ from cib_bench.agents.claude.sifting import start_folders
 from cib_bench.agents.claude.workspace import disarm, install_plugins
 from cib_bench.formats.design import PLACEMENTS, File
 from cib_bench.formats.errors import InputError
+from cib_bench.models import messages
 from cib_bench.system.folders import TrialFolder, link_pythons
 from cib_bench.system.process import Launch
 
@@ -64,6 +65,7 @@ class ClaudeCode:
     retrying = staticmethod(logs.retrying)
     served_models = staticmethod(logs.served_models)
     rate_limit_wait = staticmethod(logs.rate_limit_wait)
+    listed_skills = staticmethod(messages.listed_skills)
     review_delivery = staticmethod(delivery.review_delivery)
     differences = staticmethod(differences.differences)
 

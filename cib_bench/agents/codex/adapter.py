@@ -15,6 +15,7 @@ from cib_bench.agents.codex.install import EmptyDatabases, find_install, hides_d
 from cib_bench.agents.codex.tool_server import ToolServer, server_fault
 from cib_bench.formats.design import PLACEMENTS, File
 from cib_bench.formats.evidence import Transcript
+from cib_bench.models import responses
 from cib_bench.system.folders import TrialFolder
 from cib_bench.system.process import Launch, run_briefly
 
@@ -53,6 +54,7 @@ class Codex:
     observe = staticmethod(codex_logs.observe)
     retrying = staticmethod(codex_logs.retrying)
     rate_limit_wait = staticmethod(debug_log.rate_limit_wait)
+    listed_skills = staticmethod(responses.listed_skills)
     review_delivery = staticmethod(delivery.review_delivery)
     differences = staticmethod(project.differences)
     read_cloud_config = staticmethod(cloud_config.read_cloud_config)
