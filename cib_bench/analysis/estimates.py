@@ -127,7 +127,7 @@ def bootstrap(differences: Collection[float], samples: int, seed: int) -> tuple[
 
 def _cell(levels: dict[str, Any], group: Tally) -> CellEstimate:
     assigned, completed, worst, best = (
-        rate(count(group), CONFIDENCE) for count in (Tally.sample, _completed, _missing_fail, _missing_succeed)
+        rate(count(group), CONFIDENCE) for count in (Tally.sample, Tally.completed, _missing_fail, _missing_succeed)
     )
     return CellEstimate(
         **levels,
@@ -149,7 +149,7 @@ def _cell(levels: dict[str, Any], group: Tally) -> CellEstimate:
 
 
 def _contrast(comparison: ArmComparison, samples: int, seed: int) -> ContrastEstimate:
-    completed = effect(comparison.strata(_completed, _completed))
+    completed = effect(comparison.strata(Tally.completed, Tally.completed))
     low, high = bootstrap(family_differences(comparison.strata()).values(), samples, seed)
     arms = [arm for pair in comparison.tallies for arm in pair]
     return ContrastEstimate(
@@ -164,10 +164,6 @@ def _contrast(comparison: ArmComparison, samples: int, seed: int) -> ContrastEst
         worst_case=effect(comparison.strata(_missing_fail, _missing_succeed)).value,
         best_case=effect(comparison.strata(_missing_succeed, _missing_fail)).value,
     )
-
-
-def _completed(tally: Tally) -> Sample:
-    return tally.where(lambda kind: kind.outcome in COMPLETED).sample()
 
 
 def _missing_fail(tally: Tally) -> Sample:

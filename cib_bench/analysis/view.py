@@ -13,10 +13,9 @@ from cib_bench.formats.files import write_file
 from cib_bench.formats.outcome import OutcomeRow
 from cib_bench.report import escape
 from cib_bench.report.html import render_html
-from cib_bench.report.parts import run_notices
+from cib_bench.report.parts import glossary, run_notices
 from cib_bench.report.view import (
     Block,
-    EffectMark,
     Headline,
     Medium,
     Notice,
@@ -27,9 +26,13 @@ from cib_bench.report.view import (
     View,
 )
 from cib_bench.report.wording import interval_name, percent, plural, points, span
+from cib_bench.stats.rates import Effect
+from cib_bench.suites.routing.cases import failed_cases
 from cib_bench.suites.routing.view import (
     DIFFERENCES,
     NOTHING_LEARNED,
+    STUDY_WORDS,
+    Completed,
     arm_name,
     contrasts_summary,
     forest_plot,
@@ -40,13 +43,14 @@ from cib_bench.suites.routing.view import (
 
 PAGE = "analysis.html"
 
+_BOOTSTRAP = "A second interval, from drawing the families again at random."
 _BOOTSTRAP_NOTE = "The bootstrap is too narrow with few families, or near 100%. Judge by the interval beside it."
 _RATES, _MISSING, _USAGE = "Rates of success", "How far missing trials could move them", "Tokens and time"
 _NAMING_COLUMNS = 3
 _MOST_UNFOLDED_ROWS = 12
 
 
-def analysis_view(analysis: Analysis) -> View:
+def analysis_view(analysis: Analysis, rows: Sequence[OutcomeRow] = ()) -> View:
     """The page has every table. The console has the figures over all placements, and any placement that stands out."""
     origin, subject = analysis.origin, _subject(analysis)
     blocks: list[Block] = [
@@ -56,10 +60,11 @@ def analysis_view(analysis: Analysis) -> View:
         Text([_missing_note(analysis)], "aside"),
     ]
     if _has_behaviour(analysis):
-        blocks += [*_brief_sections(analysis), *_full_sections(analysis)]
+        blocks += [*_brief_sections(analysis), *_full_sections(analysis), *failed_cases(rows)]
     note, by_arm = Text([_usage_note(analysis)]), [usage for usage in analysis.usage if not usage.placement]
     blocks.append(Section(_USAGE, [_usage_table(by_arm), note], media=Medium.CONSOLE))
     blocks.append(Section(_USAGE, [note, _usage_table(analysis.usage)], media=Medium.PAGES))
+    blocks.append(glossary(*STUDY_WORDS, "Resource", more={"Bootstrap": _BOOTSTRAP}))
     model = f"{origin.model or 'Unknown model'}{' (scripted)' if origin.measured == 'scripted' else ''}"
     return View(
         blocks,
@@ -71,10 +76,18 @@ def analysis_view(analysis: Analysis) -> View:
     )
 
 
+def where_to_look(analysis: Analysis, folder: Path | None) -> str:
+    """It promises a forest plot only if the page has one."""
+    page = "forest plot" if analysis.contrasts and _has_behaviour(analysis) else "analysis"
+    if not folder:
+        return f"For the {page} and the CSV files, give --output-dir."
+    return f"The {page} is in {folder / PAGE}, with the CSV files beside it."
+
+
 def analysis_files(analysis: Analysis, rows: Sequence[OutcomeRow]) -> dict[str, bytes]:
     return {
         "analysis.json": json_document(analysis),
-        PAGE: render_html(analysis_view(analysis)).encode(),
+        PAGE: render_html(analysis_view(analysis, rows)).encode(),
         "cells.csv": _csv(analysis, CellEstimate, analysis.cells),
         "contrasts.csv": _csv(analysis, ContrastEstimate, analysis.contrasts),
         "usage.csv": _csv(analysis, GroupUsage, analysis.usage),
@@ -114,10 +127,10 @@ def _full_sections(analysis: Analysis) -> Iterator[Section]:
     if contrasts := analysis.contrasts:
         resampled = _is_resampled(contrasts)
         table = folded("The differences as a table", _contrast_table(analysis, contrasts))
-        plot = forest_plot(contrasts, analysis.confidence, table, _with_other_estimates)
+        plot = forest_plot(contrasts, analysis.confidence, table, _over_completed(analysis), _bootstrap)
         blocks = [
             Text(["Over assigned trials, with families weighted equally.", *[_BOOTSTRAP_NOTE] * resampled]),
-            replace(plot, shows_bootstrap=resampled, shows_completed=bool(analysis.integrity.harness_failures)),
+            plot,
             *([folded(_MISSING, _missing_table(analysis, contrasts))] if analysis.missing else []),
         ]
         yield Section(DIFFERENCES, blocks, media=Medium.PAGES)
@@ -130,10 +143,18 @@ def _full_sections(analysis: Analysis) -> Iterator[Section]:
     yield Section(_RATES, [Text([note]), *tables], media=Medium.PAGES)
 
 
-def _with_other_estimates(mark: EffectMark, contrast: ContrastEstimate) -> EffectMark:
+def _bootstrap(contrast: ContrastEstimate) -> tuple[float, float] | None:
     low, high = contrast.bootstrap_low, contrast.bootstrap_high
-    bootstrap = None if low is None or high is None else (low, high)
-    return mark._replace(completed=contrast.completed_difference, bootstrap=bootstrap)
+    return None if low is None or high is None else (low, high)
+
+
+def _over_completed(analysis: Analysis) -> Completed:
+    if not analysis.integrity.harness_failures:
+        return None
+    return {
+        c: Effect(c.completed_families, c.paired, c.completed_difference, c.completed_low, c.completed_high)
+        for c in analysis.contrasts
+    }
 
 
 def _is_resampled(contrasts: Sequence[ContrastEstimate]) -> bool:
@@ -189,21 +210,11 @@ def _has_behaviour(analysis: Analysis) -> bool:
 
 
 def _finding(analysis: Analysis) -> str:
-    """It speaks of completed trials too, so that an outage in one arm never reads as an effect of its wording."""
     if not _has_behaviour(analysis):
         return NOTHING_LEARNED
     if not analysis.contrasts:
         return "This run has no two wordings to compare."
-    said = contrasts_summary(analysis.contrasts, analysis.integrity.harness_failures)
-    if analysis.integrity.harness_failures and (clear := [c for c in analysis.contrasts if c.excludes_zero]):
-        held = sum(map(_holds_when_completed, clear))
-        said += f" Over completed trials alone, it excludes zero for {held:,} of those {len(clear):,}."
-    return said
-
-
-def _holds_when_completed(contrast: ContrastEstimate) -> bool:
-    low, high = contrast.completed_low, contrast.completed_high
-    return low is not None and high is not None and (low > 0 if (contrast.risk_difference or 0) > 0 else high < 0)
+    return contrasts_summary(analysis.contrasts, _over_completed(analysis))
 
 
 def _missing_note(analysis: Analysis) -> str:

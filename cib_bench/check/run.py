@@ -8,35 +8,24 @@ from typing import Any, cast
 
 import msgspec
 
+from cib_bench.check.author_page import failure_blocks, write_author_page
 from cib_bench.check.baseline import against_baseline, baseline_files, open_baseline, with_baseline
+from cib_bench.check.cases import CaseResult, case_results
 from cib_bench.check.changes import changed_since
 from cib_bench.check.design import CheckDesign, check_design, check_gate, check_options, differences_for
+from cib_bench.check.failures import failed_trials
 from cib_bench.check.verdict import EarlyStop, decide, needs_control, no_verdict
-from cib_bench.check.view import (
-    CRITERIA,
-    CaseResult,
-    FailedTrial,
-    case_results,
-    failure_blocks,
-    junit_xml,
-    private_view,
-    public_view,
-    verdict_headline,
-)
+from cib_bench.check.view import CRITERIA, junit_xml, public_view, verdict_headline
 from cib_bench.config.load import LoadedConfig, load_config
 from cib_bench.formats.canonical import json_document, json_lines, sha256
 from cib_bench.formats.design import DesignFile, DesignRow
 from cib_bench.formats.errors import CibError, CostCapError, DiskFullError, InputError
-from cib_bench.formats.evidence import EvidenceRow
 from cib_bench.formats.files import DISK_FULL, write_file
 from cib_bench.formats.gate import CheckResult, Decision, Gate
 from cib_bench.formats.money import Cost
-from cib_bench.formats.reader import read_records
 from cib_bench.formats.run_record import stamped
 from cib_bench.protocol.trials import AgentTrial
-from cib_bench.report.html import render_html
 from cib_bench.report.view import Facts, View
-from cib_bench.report.wording import natural
 from cib_bench.runner.folder import RunFolder
 from cib_bench.runner.kinds import load_assignments
 from cib_bench.runner.options import Progress, RunOptions, optional_path
@@ -129,9 +118,9 @@ def conclude(run: Run, progress: Progress) -> Conclusion:
     if needs_control(gate, report):
         control = _control_trial(run, progress)
         control_report = cast(Report, control.score(from_transcripts=True))
-        failures, control_row = _failed_trials(control, control_report, None), control_report.rows[0]
+        failures, control_row = failed_trials(control, control_report, None), control_report.rows[0]
         reports.append(control_report)
-    failures += _failed_trials(run, report, gate.arm)
+    failures += failed_trials(run, report, gate.arm)
     decision = decide(gate, report, control_row, run.record.warnings)
     if gate.baseline_sha256 and decision.verdict != "invalid":
         decision, repeats = against_baseline(run, report, decision, progress)
@@ -141,8 +130,7 @@ def conclude(run: Run, progress: Progress) -> Conclusion:
     report = msgspec.structs.replace(report, decision=decision)
     view = public_view(report, decision)
     run.write(report, view)
-    if failures:
-        write_file(run.folder.failures, render_html(private_view(report, decision, failures)).encode())
+    write_author_page(run, report, decision, failures)
     result = _write_decision(run.folder, decision, case_results(report, decision))
     view = view.plus(run.cost_facts(cost), *failure_blocks(run.folder, failures))
     return Conclusion(run.folder.path, report, view, result, result.exit_code)
@@ -195,26 +183,6 @@ def _nothing_to_run(gate: Gate, folder: RunFolder, options: RunOptions, *, ours:
     result = _write_decision(folder, decision, None)
     view = View([verdict_headline(decision), Facts([("Result", str(folder.check_result))])])
     return Conclusion(folder.path, None, view, result, 0)
-
-
-def _failed_trials(run: Run, report: Report, arm: str | None) -> list[FailedTrial]:
-    """Those that count towards the verdict come first."""
-    failed = {row.id: row for row in report.rows if row.reason}
-    if not failed:
-        return []
-    prompts: dict[str, str] = {}
-    run.design.scan(lambda row: prompts.update({row.id: row.prompt}))
-    trials = [
-        FailedTrial(outcome, prompts[row.id], row, outcome.arm == arm or outcome.outcome == "harness_failure")
-        for row in read_records(run.folder.evidence, EvidenceRow)
-        if (outcome := failed.get(row.id))
-    ]
-
-    def rank(trial: FailedTrial) -> tuple[object, ...]:
-        row = trial.outcome
-        return not trial.counts, row.outcome, row.expect != "use", natural(row.case_id), row.arm or "", row.replicate
-
-    return sorted(trials, key=rank)
 
 
 def _require_sealed_thresholds(folder: RunFolder, gate: Gate) -> None:

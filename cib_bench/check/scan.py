@@ -12,6 +12,7 @@ from cib_bench.check.changes import changed_since
 from cib_bench.check.design import CheckDesign, check_design, check_options, differences_for
 from cib_bench.check.doctor import offline
 from cib_bench.check.estimate import CostEstimate, estimate_cost
+from cib_bench.check.failures import how_sent
 from cib_bench.check.folders import within
 from cib_bench.config.library_cases import read_library_cases
 from cib_bench.config.load import LoadedConfig, is_config, load_config
@@ -203,11 +204,6 @@ def _ask(options: RunOptions, design: CheckDesign, skills: Sequence[ScannedSkill
 
 
 def _sent(skill: ScannedSkill, watch: Watch, request: Conversation) -> SentSkill:
-    if not (listed := listed_skill(watch, request)):
-        return SentSkill(name=skill.name, sent="dropped", description=None)
-    whole = skill.description in " ".join(listed.description.split())
-    return SentSkill(
-        name=skill.name,
-        sent="whole" if whole else "cut" if listed.description else "name_only",
-        description=listed.description,
-    )
+    listed = listed_skill(watch, request)
+    sent = how_sent(skill.description, listed)
+    return SentSkill(name=skill.name, sent=sent, description=listed.description if listed else None)

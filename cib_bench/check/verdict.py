@@ -17,7 +17,7 @@ from cib_bench.formats.gate import Criterion, Decision, Gate, Reach, Thresholds,
 from cib_bench.formats.outcome import COMPLETED, SUCCESSES, Outcome, OutcomeRow
 from cib_bench.protocol.score import score_row
 from cib_bench.protocol.trials import AgentTrial, row_of
-from cib_bench.report.wording import percent, plural
+from cib_bench.report.wording import percent, places_apart, plural
 from cib_bench.stats.intervals import Cluster, clustered
 from cib_bench.stats.rates import Sample, rate
 from cib_bench.suites.routing.report import Report
@@ -195,6 +195,11 @@ def no_verdict(headline: str, gate: Gate | None, scripted: str | None) -> Decisi
     )
 
 
+def places_for(criterion: Criterion) -> int:
+    """The decimal places that show why it was not met, where 66.7% would seem to be below 66.7%."""
+    return 1 if criterion.passed else places_apart(criterion.threshold, criterion.rate, criterion.low, criterion.high)
+
+
 def _with_cases_to_settle(gate: Gate, marks: list[TrialMark], judgement: Judgement) -> Judgement:
     confidence = gate.thresholds.confidence
 
@@ -221,7 +226,11 @@ def _reasons(judgement: Judgement, some_count_as_misses: bool) -> Iterator[str]:
         yield f"No trial of any {kinds} case completed, so there is no verdict."
         return
     for key, kind, criterion in rates:
-        found, minimum = f"{RATE_LABELS[key]} was {percent(criterion.rate)}", percent(criterion.threshold)
+        places = places_for(criterion)
+        found, minimum = (
+            f"{RATE_LABELS[key]} was {percent(criterion.rate, places)}",
+            percent(criterion.threshold, places),
+        )
         if criterion.missed:
             yield f"{found}, below the minimum of {minimum}."
         elif verdict == "inconclusive" and criterion.undecided and criterion.more_cases:
@@ -233,7 +242,7 @@ def _reasons(judgement: Judgement, some_count_as_misses: bool) -> Iterator[str]:
         blameless = "" if some_count_as_misses else "; that is no fault of the instruction"
         yield (
             f"The harness failed in {harness.count} of {plural(harness.n, 'trial')}, above the maximum of "
-            f"{percent(harness.threshold)}{blameless}."
+            f"{percent(harness.threshold, places_for(harness))}{blameless}."
         )
 
 

@@ -1,31 +1,26 @@
-"""A check's result as views: the public report, the console's account, the private page of failures, and JUnit."""
+"""A check's result as the public report and as JUnit. They name cases only by their public names."""
 
-import json
-import re
-from collections import Counter
-from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+from collections.abc import Iterator, Mapping, Sequence
 from xml.etree import ElementTree
 
-from cib_bench.check.watches import watch_blocks
-from cib_bench.formats.design import Expectation
-from cib_bench.formats.evidence import EvidenceRow, Step
+from msgspec.structs import replace
+
+from cib_bench.check.cases import KINDS, CaseResult, case_results
+from cib_bench.check.heat_map import cases_by_cell, heat_map_section
+from cib_bench.check.verdict import places_for
+from cib_bench.check.watches import differences_section, recall_section
+from cib_bench.check.wordings import wording_sections
 from cib_bench.formats.gate import Criterion, Decision
-from cib_bench.formats.outcome import REASONS, SUCCESSES, OutcomeRow, WatchOutcome
 from cib_bench.formats.report import Estimate
-from cib_bench.report import escape
-from cib_bench.report.parts import HARNESS_FAILURES
+from cib_bench.report import escape, parts
 from cib_bench.report.view import (
     Block,
-    Card,
-    Excerpt,
     Facts,
     Figure,
     Figures,
     Headline,
     Items,
     Medium,
-    Notice,
     Section,
     Table,
     TableCell,
@@ -33,76 +28,20 @@ from cib_bench.report.view import (
     Threshold,
     View,
 )
-from cib_bench.report.wording import interval_name, natural, percent, plural, span
-from cib_bench.runner.folder import RunFolder
+from cib_bench.report.wording import interval_name, percent, plural, shortened, span
 from cib_bench.suites.routing.report import Report
-from cib_bench.suites.routing.view import RATE_LABELS, notices, report_view
+from cib_bench.suites.routing.view import RATE_LABELS, failures_section, run_facts, run_view
 
 CRITERIA = ("required_use", "avoided_unnecessary_use", "harness_failures")
 """Their fields in `Decision`."""
 
-_MOST_FAILURES = 8
-_MOST_STEPS = 4
-_MOST_CHARS = 200
-_SCRIPTED_COMMAND = re.compile(r'tools\.exec_command\(\{\s*"?cmd"?:\s*"((?:[^"\\]|\\.)*)"')
-
-
-class CaseResult(NamedTuple):
-    """One case in the arm that is judged."""
-
-    name: str
-    expect: Expectation
-    rows: list[OutcomeRow]
-
-    @property
-    def judged(self) -> int:
-        return sum(row.judged for row in self.rows)
-
-    @property
-    def successes(self) -> int:
-        return sum(row.outcome in SUCCESSES for row in self.rows)
-
-    @property
-    def status(self) -> str:
-        if not self.judged:
-            return "skipped" if all(row.outcome == "skipped" for row in self.rows) else "not measured"
-        return "right" if self.successes == self.judged else "missed"
-
-    @property
-    def reasons(self) -> str:
-        counts = sorted(Counter((row.reason, _in_words(row)) for row in self.rows if row.reason).items())
-        return "; ".join(words + (f" ({count} times)" if count > 1 else "") for (_, words), count in counts)
-
-
-class FailedTrial(NamedTuple):
-    outcome: OutcomeRow
-    prompt: str
-    evidence: EvidenceRow
-    counts: bool
-    """False for a miss in a wording that the check does not judge."""
-
-    @property
-    def title(self) -> str:
-        reason = self.outcome.reason
-        return f"{self.outcome.case_id}: {_in_words(self.outcome)} ({reason})" if reason else self.outcome.case_id
-
-
-def _in_words(row: OutcomeRow) -> str:
-    """Among several watches, it names those that are at fault."""
-    words = REASONS[row.reason] if row.reason else ""
-    if not isinstance(row, WatchOutcome) or row.outcome != "behavioral_failure":
-        return words
-    names = row.unwanted or [name for name in row.expected if name not in row.fired]
-    return f"{words}: {', '.join(names)}"
-
-
-def case_results(report: Report, decision: Decision) -> list[CaseResult]:
-    """Required cases first, each kind in natural order."""
-    found: dict[str, CaseResult] = {}
-    for row in report.rows:
-        if row.arm == decision.arm:
-            found.setdefault(row.case_id, CaseResult(row.case_id, row.expect, [])).rows.append(row)
-    return sorted(found.values(), key=lambda case: (case.expect != "use", natural(case.name)))
+_ON_HARNESS_FAILURES = (
+    "Harness failures have a threshold of their own, and are left out of the two rates. "
+    "But a required trial that failed with the model at work also counts as missed."
+)
+_NO_PROMPTS = "This page holds no prompt. Those are on the run's private page, whose path the console gives."
+_LIBRARY_WORDS = ("Fired", "Missed", "Stolen", "Extra", "False fire", "Lesser contact", "Recall")
+_ONE_RESOURCE_FACTS = ("Split", "Instruction", "Skill", "Resource")
 
 
 def verdict_headline(decision: Decision) -> Headline:
@@ -110,53 +49,52 @@ def verdict_headline(decision: Decision) -> Headline:
 
 
 def public_view(report: Report, decision: Decision) -> View:
-    """It names cases only by their public names."""
-    contact, cases = _contact(decision), case_results(report, decision)
-    evidence = f"{decision.evidence_strength.replace('_', ' ')}. {_basis(decision)}"
-    blocks: list[Block] = [
-        verdict_headline(decision),
-        Figures(_figures(decision), beside="threshold"),
-        Facts([*contact, ("Evidence", evidence)], media=Medium.CONSOLE),
-        Text(
-            [_basis(decision), *(f"{label}: {text}." for label, text in contact)],
-            one_per_line=True,
-            media=Medium.MARKDOWN,
-        ),
-    ]
-    blocks += watch_blocks(decision)
-    if wrong := [[c.name, c.expect, f"{c.successes} of {c.judged}", c.reasons] for c in cases if c.reasons]:
-        blocks.append(Table(["Case", "Should", "Right", "What went wrong"], wrong, right=[2], media=Medium.MARKDOWN))
-    if report.counts.assigned:
-        blocks.append(_every_case(cases, in_skill=bool(contact)))
-    return report_view(report, blocks)
-
-
-def failure_blocks(folder: RunFolder, failures: Sequence[FailedTrial]) -> Iterator[Block]:
-    """For the console: where the files are, and why each trial that counts against the check failed."""
-    private = [("Failed trials, private", str(folder.failures))] if failures else []
-    yield Facts([("Report", str(folder.report / "report.html")), *private])
-    # Repetitions that failed alike are told once, and so is an outage.
-    alike: dict[tuple[object, ...], list[FailedTrial]] = {}
-    for trial in (trial for trial in failures if trial.counts):
-        case = trial.outcome.case_id if trial.outcome.judged else None
-        alike.setdefault((case, trial.outcome.reason), []).append(trial)
-    for first, *others in list(alike.values())[:_MOST_FAILURES]:
-        more = f", and {plural(len(others), 'more trial')} alike" if others else ""
-        yield Section(f"Case {first.title}{more}", [Items([f"{label:<10}{text}" for label, text in _in_brief(first)])])
-    if len(alike) > _MOST_FAILURES:
-        yield Section("", [Text([f"{len(alike) - _MOST_FAILURES} more are on the private page."])])
-
-
-def private_view(report: Report, decision: Decision, failures: Sequence[FailedTrial]) -> View:
-    """What happened in each failed trial, for the author's eyes only."""
-    titles = {True: "Failed trials", False: "Misses in other wordings, which are not judged"}
-    cards = {title: [_card(trial) for trial in failures if trial.counts == counts] for counts, title in titles.items()}
-    return View(
-        [Headline(decision.headline), *(Section(title, blocks) for title, blocks in cards.items() if blocks)],
-        [Notice("Private", "This page shows your prompts, and what the agent ran and answered."), *notices(report)],
-        title=f"{decision.name} · failed trials",
-        context=[decision.name or ""],
+    """Markdown is the Action's job summary, so it names the cases that failed first."""
+    wrong = [case for case in case_results(report, decision) if case.reasons]
+    blocks: list[Block] = [verdict_headline(decision)]
+    if decision.watches:
+        blocks += [*_wrong_among_watches(wrong), *figure_blocks(decision)]
+    else:
+        blocks += [_names_by_kind(wrong), *figure_blocks(decision), *_wrong_cases(wrong)]
+    scripted = " (scripted)" if decision.scripted else ""
+    return replace(
+        run_view(report, [*blocks, *further_sections(report, decision)]),
+        title=f"{decision.verdict.upper()}{scripted} · {decision.name} · cib-bench check",
     )
+
+
+def figure_blocks(decision: Decision, *, explained: bool = False) -> Iterator[Block]:
+    """With `explained`, a page too says here what the rates are over. Otherwise its headline does."""
+    contact, basis = _contact(decision), _basis(decision)
+    yield from [Text([basis], media=Medium.HTML)] if explained else []
+    yield Figures(_figures(decision), beside="threshold")
+    evidence = f"{decision.evidence_strength.replace('_', ' ')}. {basis}"
+    yield Facts([*contact, ("Evidence", evidence)], media=Medium.CONSOLE)
+    yield Text([basis, *(f"{label}: {text}." for label, text in contact)], one_per_line=True, media=Medium.MARKDOWN)
+
+
+def further_sections(
+    report: Report, decision: Decision, prompts: Mapping[str, str] = {}, links: Mapping[str, str] = {}
+) -> Iterator[Section]:
+    """All that follows the figures. `prompts` and `links` are by the trial's id, and only for the private page."""
+    facts, note = run_facts(report), "The name of a case that failed leads to its trial." if prompts else _NO_PROMPTS
+    differences = [differences_section(decision.differences)] if decision.differences else []
+    harness = (
+        [failures_section(report, Medium.PAGES, _ON_HARNESS_FAILURES)] if report.integrity.harness_failures else []
+    )
+    if decision.watches:
+        yield from (*heat_map_section(decision, report.rows), *recall_section(decision), *differences, *harness)
+        yield cases_by_cell(report.rows, note, prompts, links)
+        facts = {label: value for label, value in facts.items() if not label.startswith(_ONE_RESOURCE_FACTS)}
+        words = list(_LIBRARY_WORDS)
+    else:
+        in_skill = bool(_contact(decision))
+        yield _every_case(case_results(report, decision), note, prompts, links, in_skill=in_skill)
+        yield from (*differences, *(harness or [failures_section(report, Medium.MARKDOWN)]))
+        yield from wording_sections(report, decision)
+        words = ["Resource", *(["Listed", "Opened"] * in_skill), "Used", "False fire", "Placement", "Arm"]
+    yield parts.what_was_run(facts)
+    yield parts.glossary("Case", "Trial", *words, "Harness")
 
 
 def junit_xml(decision: Decision, cases: Sequence[CaseResult]) -> bytes:
@@ -175,8 +113,8 @@ def junit_xml(decision: Decision, cases: Sequence[CaseResult]) -> bytes:
     else:
         for figure in _figures(decision):
             assert figure.threshold is not None
-            _, status, demand = figure.threshold
-            message = f"{percent(figure.estimate.rate)} ({figure.fraction}); {status}: {demand}"
+            status, demand = figure.threshold.status, figure.threshold.demand
+            message = f"{figure.value} ({figure.fraction}); {status}: {demand}"
             add("thresholds", figure.label, {"met": None, "no cases": "skipped"}.get(status, "failure"), message)
         for case in cases:
             criterion = decision.required_use if case.expect == "use" else decision.avoided_unnecessary_use
@@ -198,14 +136,15 @@ def junit_xml(decision: Decision, cases: Sequence[CaseResult]) -> bytes:
 
 def _figures(decision: Decision) -> list[Figure]:
     def figure(key: str, criterion: Criterion) -> Figure:
-        demand = f"{'at least' if key in RATE_LABELS else 'at most'} {percent(criterion.threshold)}"
+        places = places_for(criterion)
+        demand = f"{'at least' if key in RATE_LABELS else 'at most'} {percent(criterion.threshold, places)}"
         if criterion.low is not None:
-            demand += f", and the interval is {span(criterion.low, criterion.high)}"
+            demand += f", and the interval is {span(criterion.low, criterion.high, lambda end: percent(end, places))}"
         return Figure(
-            label=RATE_LABELS.get(key, HARNESS_FAILURES),
+            label=RATE_LABELS.get(key, parts.HARNESS_FAILURES),
             estimate=Estimate(rate=criterion.rate, low=criterion.low, high=criterion.high, cases=0),
             fraction=f"{criterion.count:,} of {criterion.n:,}",
-            threshold=Threshold(criterion.threshold, _status(criterion), demand),
+            threshold=Threshold(criterion.threshold, _status(criterion), demand, places),
             colour=key,
         )
 
@@ -244,59 +183,38 @@ def _contact(decision: Decision) -> list[tuple[str, str]]:
     ]
 
 
-def _every_case(cases: Sequence[CaseResult], *, in_skill: bool) -> Section:
+def _names_by_kind(wrong: Sequence[CaseResult]) -> Items:
+    names = {kind: [case.name for case in wrong if case.kind == kind] for kind in KINDS}
+    return Items([f"{kind.capitalize()}: {', '.join(of)}" for kind, of in names.items() if of], media=Medium.MARKDOWN)
+
+
+def _wrong_cases(wrong: Sequence[CaseResult]) -> Iterator[Table]:
+    if rows := [[case.name, case.expect, f"{case.successes} of {case.judged}", case.reasons] for case in wrong]:
+        yield Table(["Case", "Should", "Right", "What went wrong"], rows, right=[2], media=Medium.MARKDOWN)
+
+
+def _wrong_among_watches(wrong: Sequence[CaseResult]) -> Iterator[Table]:
+    def line(case: CaseResult) -> list[str]:
+        expected = ", ".join(getattr(case.rows[0], "expected", ())) or "(nothing)"
+        return [case.name, case.kind, expected, f"{case.successes} of {case.judged}", case.reasons]
+
+    if rows := list(map(line, sorted(wrong, key=lambda case: KINDS.index(case.kind)))):
+        yield Table(["Case", "Result", "Expected", "Right", "What went wrong"], rows, right=[3], media=Medium.MARKDOWN)
+
+
+def _every_case(
+    cases: Sequence[CaseResult], note: str, prompts: Mapping[str, str], links: Mapping[str, str], *, in_skill: bool
+) -> Section:
     facts = {"Listed": "delivered", "Opened": "opened", "Used": "used"} if in_skill else {}
-    rows: list[list[str | TableCell]] = [
-        [
-            *(case.name, case.expect),
+
+    def line(case: CaseResult) -> list[str | TableCell]:
+        link = next((links[row.id] for row in case.rows if row.id in links), None)
+        detail = shortened(prompts[case.rows[0].id]) if prompts else case.reasons
+        return [
+            *(TableCell(case.name, link=link), case.expect),
             *(str(sum(getattr(row, fact) for row in case.rows)) for fact in facts.values()),
-            *(f"{case.successes} of {case.judged}", TableCell(case.reasons, status=case.status)),
+            *(f"{case.successes} of {case.judged}", TableCell(detail, status=case.kind)),
         ]
-        for case in cases
-    ]
-    note = "This page holds no prompt. What the agent ran and answered is in the run's protected/failures.html."
-    table = Table(["Case", "Should", *facts, "Right", "Result"], rows, wraps=True)
+
+    table = Table(["Case", "Should", *facts, "Right", "Result"], list(map(line, cases)), wraps=True)
     return Section("Cases", [Text([note]), table], media=Medium.HTML)
-
-
-def _in_brief(trial: FailedTrial) -> Iterator[tuple[str, str]]:
-    evidence = trial.evidence
-    if not trial.outcome.judged:
-        yield from [("cause", _shortened(evidence.detail))] if evidence.detail else []
-        return
-    yield "prompt", _shortened(trial.prompt)
-    commands = [command for step in evidence.steps for command in _commands(step)] or ["nothing"]
-    yield from (("ran", _shortened(command)) for command in commands[:_MOST_STEPS])
-    if len(commands) > _MOST_STEPS:
-        yield "", f"and {len(commands) - _MOST_STEPS} more"
-    yield "answered", _shortened(evidence.answer or "nothing")
-
-
-def _commands(step: Step) -> list[str]:
-    """Some models run commands from a script of JavaScript, which would bury them."""
-    try:
-        return [json.loads(f'"{command}"') for command in _SCRIPTED_COMMAND.findall(step.input)] or [step.input]
-    except ValueError:
-        return [step.input]
-
-
-def _shortened(text: str) -> str:
-    line = " ".join(text.split())
-    return line if len(line) <= _MOST_CHARS else f"{line[: _MOST_CHARS // 2]} ... {line[-_MOST_CHARS // 2 :]}"
-
-
-def _card(trial: FailedTrial) -> Card:
-    evidence, ran = trial.evidence, []
-    for step in evidence.steps:
-        ran += [
-            Excerpt(_commands(step)),
-            Excerpt([step.output], "output" if step.seen else "output, not shown to the model"),
-        ]
-    excerpts = [
-        *([("Cause", [Excerpt([evidence.detail])])] if evidence.detail else []),
-        ("Prompt", [Excerpt([trial.prompt])]),
-        ("Ran", ran),
-        ("Answered", [Excerpt([evidence.answer])] if evidence.answer else []),
-        ("Was given", [Excerpt(evidence.delivered, plural(len(evidence.delivered), "text"))]),
-    ]
-    return Card(trial.title, trial.outcome.arm or "", trial.outcome.id, excerpts)

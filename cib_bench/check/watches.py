@@ -6,7 +6,7 @@ from typing import NamedTuple, get_args
 
 from cib_bench.formats.gate import Decision, Mixup, WatchFigures
 from cib_bench.formats.outcome import OutcomeRow, Result, WatchOutcome
-from cib_bench.report.view import Block, Items, Section, Table, TableCell, Text
+from cib_bench.report.view import Items, Section, Table, Text
 from cib_bench.report.wording import natural, percent, plural
 
 _RESULTS = get_args(Result)
@@ -51,23 +51,16 @@ def worst_theft(mixups: Sequence[Mixup]) -> str | None:
     return f"{thief} stole {plural(trials, 'trial')} from {victim}{more}."
 
 
-def watch_blocks(decision: Decision) -> Iterator[Block]:
+def recall_section(decision: Decision) -> Iterator[Section]:
     if tested := [watch for watch in decision.watches if watch.cases or watch.false_fires]:
         headings = ["Name", "Recall", "Fired", "Missed", "Stolen", "False fires", "Lesser contact"]
         untested = [watch.name for watch in decision.watches if not watch.cases]
-        notes = [Text([f"Untested, since no case calls for them: {', '.join(untested)}."], "plain")] if untested else []
+        notes = [Text([f"Untested, since no case calls for them: {', '.join(untested)}."], "aside")] if untested else []
         yield Section("Recall and false fires", [Table(headings, list(map(_line, tested)), right=range(1, 7)), *notes])
-    if decision.mixups:
-        rows: list[list[str | TableCell]] = [
-            [_names(each.expected), _names(each.fired), f"{each.trials:,}", each.result] for each in decision.mixups
-        ]
-        yield Section("Expected against fired", [Table(["Expected", "Fired", "Trials", "Result"], rows, right=[2])])
-    if decision.differences:
-        yield differences_section(decision.differences)
 
 
 def differences_section(differences: Sequence[str]) -> Section:
-    return Section("Differences from real use", [Items([f"- {difference}" for difference in differences])])
+    return Section("Differences from real use", [Items(differences, bulleted=True)])
 
 
 def _events(row: WatchOutcome) -> Iterator[tuple[str, str]]:
@@ -82,7 +75,3 @@ def _line(watch: WatchFigures) -> list[str]:
     recall = percent(watch.fired / watch.expected) if watch.expected else "-"
     counts = (watch.missed, watch.stolen, watch.false_fires, watch.glanced)
     return [watch.name, recall, f"{watch.fired:,} of {watch.expected:,}", *(f"{count:,}" for count in counts)]
-
-
-def _names(names: Sequence[str]) -> str:
-    return ", ".join(names) or "(nothing)"

@@ -91,15 +91,14 @@ def run_analyze(args: Namespace) -> Exit:
     trials = open_scored(args.run, design, release=args.release, submission=args.submission)
 
     from cib_bench.analysis.estimates import analyze
-    from cib_bench.analysis.view import PAGE, analysis_view, write_analysis
+    from cib_bench.analysis.view import analysis_view, where_to_look, write_analysis
 
     analysis = analyze(trials, bootstrap_samples=args.bootstrap_samples, seed=args.seed)
     # Nothing is written beside a lone file, which may lie in a release.
     folder = args.output_dir or (args.run / "analysis" if args.run.is_dir() else None)
-    where = "For the forest plot and the CSV files, give --output-dir."
+    where = where_to_look(analysis, folder)
     if folder:
         write_analysis(analysis, trials.rows, folder)
-        where = f"The forest plot is in {folder / PAGE}, with the CSV files beside it."
     if args.json:
         show_json(analysis)
         tell(where)

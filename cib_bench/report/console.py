@@ -44,7 +44,7 @@ def _lines(block: Block, indent: str = "") -> Iterator[str]:
         case Text():
             yield from block.sentences
         case Items():
-            yield from (f"{indent}{line}" for line in block.lines)
+            yield from (f"{indent}{'- ' * block.bulleted}{line}" for line in block.lines)
         case Facts():
             yield from (_labelled(*pair) for pair in block.pairs)
         case Figures():
@@ -63,8 +63,7 @@ def _lines(block: Block, indent: str = "") -> Iterator[str]:
             yield from _lines(block.table, indent)
         case Card():
             yield from ("", f"{block.title} {block.aside}".strip())
-            for label, excerpts in block.excerpts:
-                yield from (f"  {label}: {text}" for excerpt in excerpts for text in excerpt.texts)
+            yield from (f"  {label}: {text}" for label, text in block.lines)
         case Section():
             yield from ("", block.title) if block.title else ("",)
             for inner in shown(block.blocks, Medium.CONSOLE):
@@ -78,7 +77,7 @@ def _labelled(label: str, text: str) -> str:
 def _figure(figure: Figure, width: int, interval_name: str) -> str:
     if figure.absent:
         return f"{'n/a':>5}  {figure.absent}"
-    line = f"{percent(figure.estimate.rate):>5}  {figure.fraction:<{width}}  "
+    line = f"{figure.value:>5}  {figure.fraction:<{width}}  "
     if figure.threshold:
         return f"{line}{figure.threshold.status}: {figure.threshold.demand}"
     line += f"({interval_name} {interval(figure.estimate)})"

@@ -5,6 +5,12 @@ import re
 # Controls, line separators, the marks that reorder text, and what UTF-8 or XML cannot hold. Joiners are left alone,
 # because Persian, Indic scripts and emoji need them.
 _HIDDEN = re.compile(r"[\x00-\x1f\x7f-\x9f\u061c\u200e\u200f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
+# Right-to-left text needs its direction marks, which act like a letter, and closed embeddings. Overrides it does not.
+_RIGHT_TO_LEFT = re.compile(r"[\u05d0-\u061b\u061d-\u08ff\ufb1d-\ufdff\ufe70-\ufefc]")
+_PLAIN = f"(?:(?!{_HIDDEN.pattern}).|[\u061c\u200e\u200f])*"
+_HIDDEN_OR_NEEDED = re.compile(
+    f"(?P<needed>[\u061c\u200e\u200f]|[\u202a\u202b]{_PLAIN}\u202c|[\u2066-\u2068]{_PLAIN}\u2069)|{_HIDDEN.pattern}"
+)
 
 _MARKDOWN = r"""
       [\\`*\[\]<>|&~$\#@]
@@ -18,7 +24,8 @@ _ENTITIES = str.maketrans({"&": "&amp;", "<": "&lt;", ">": "&gt;", '"': "&quot;"
 
 def terminal(text: str) -> str:
     r"""One line that cannot move the cursor or reorder its neighbours. Such characters are spelled out, as `\x1b`."""
-    return _HIDDEN.sub(lambda found: ascii(found[0])[1:-1], text)
+    pattern = _HIDDEN_OR_NEEDED if _RIGHT_TO_LEFT.search(text) else _HIDDEN
+    return pattern.sub(lambda found: found[0] if found.lastgroup else ascii(found[0])[1:-1], text)
 
 
 def markdown(text: str) -> str:

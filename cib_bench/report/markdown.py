@@ -35,6 +35,7 @@ def _paragraphs(block: Block) -> Iterator[str]:
         case Headline():
             verdict = f"**{block.verdict.upper()}** ({escaped(block.name or '')}): " if block.verdict else ""
             yield verdict + escaped(" ".join([block.text, *block.remarks]))
+            yield "" if block.verdict else escaped(block.introduction or "")
         case Text():
             yield ("\n" if block.one_per_line else " ").join(map(escaped, block.sentences))
         case Items():
@@ -49,8 +50,7 @@ def _paragraphs(block: Block) -> Iterator[str]:
             yield _table(block.table)
         case Card():
             yield f"### {escaped(block.title)}"
-            rows = [(label, text) for label, excerpts in block.excerpts for each in excerpts for text in each.texts]
-            yield _table(Table([block.aside, block.code], rows))
+            yield _table(Table([block.aside, block.code], block.lines))
         case Section():
             yield f"## {escaped(block.title)}" if block.title else ""
             for inner in shown(block.blocks, Medium.MARKDOWN):
@@ -76,8 +76,7 @@ def _figures_table(block: Figures) -> Table:
         return [interval(figure.estimate), basis + of_completed]
 
     rows: list[list[str | TableCell]] = [
-        [figure.label, TableCell(percent(figure.estimate.rate), strong=True), *beside(figure)]
-        for figure in block.figures
+        [figure.label, TableCell(figure.value, strong=True), *beside(figure)] for figure in block.figures
     ]
     return Table(headings, rows, right)
 

@@ -15,6 +15,26 @@ FOOTER = (
     "It cannot show that the model was named truly, or that this was the only run.",
     "report.json has every figure, and a row for each trial.",
 )
+GLOSSARY = {
+    "Trial": "One request, given to the agent in a fresh session.",
+    "Case": "One prompt, with what the agent should do about it.",
+    "Family": "One condition, with the situations in which it is true and false. Intervals count it as one case.",
+    "Resource": "The script, document or skill that the rule is about.",
+    "Placement": "Where the rule stands: in the prompt, the instruction file or a skill.",
+    "Arm": 'One wording of the rule, such as "if", "if and only if" (iff) or "if, and otherwise not" (if_else_not).',
+    "Listed": "The skill was in the list of skills that the model was sent.",
+    "Opened": "The model was shown the skill's body.",
+    "Used": "The script ran or the document was read. If the skill itself is tested, to open it is to use it.",
+    "Fired": "The agent invoked or read the skill. A watched script or command fires when it runs.",
+    "Missed": "What the case expects did not fire, and nothing else did in its place.",
+    "Stolen": "Another fired in place of what the case expects.",
+    "Extra": "What the case expects fired, and so did another.",
+    "False fire": "Something fired in a trial that did not call for it.",
+    "Lesser contact": "The agent saw a few lines, a search hit or a copy that is not installed. That is not firing.",
+    "Recall": "The share of the trials that call for it in which it fired.",
+    "Harness": "All that is not the model: the agent's program, the sandbox, the endpoint and the time limits.",
+    "Interval": "The range in which the rate would probably lie over many more cases like these.",
+}
 
 
 def run_notices(integrity: Integrity, scripted: str | None, sandboxed: bool | None) -> list[Notice]:
@@ -72,6 +92,12 @@ def failure_bars(failures: Sequence[FailureCount]) -> list[Bar]:
 def what_was_run(facts: Mapping[str, str | None]) -> Section:
     pairs = [(label, value) for label, value in facts.items() if value]
     return Section("What was run", [Facts(pairs)], media=Medium.PAGES)
+
+
+def glossary(*words: str, more: Mapping[str, str] = {}) -> Section:
+    """`more` are words that only one suite has, with their meanings."""
+    rows = [*more.items(), *((word, GLOSSARY[word]) for word in words)]
+    return Section("Words on this page", [Table(["Word", "Meaning"], rows, wraps=True)], "words", media=Medium.PAGES)
 
 
 def field_lines(values: Mapping[str, object]) -> list[str]:

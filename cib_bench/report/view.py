@@ -11,6 +11,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from cib_bench.formats.report import Estimate
+from cib_bench.report.wording import percent
 
 
 class Medium(Flag):
@@ -59,6 +60,8 @@ class Items(Block, frozen=True):
     """Lines that stay apart, and keep their spacing on the console."""
 
     lines: Sequence[str]
+    bulleted: bool = False
+    """On the console too."""
 
 
 class Facts(Block, frozen=True):
@@ -70,6 +73,8 @@ class Threshold(NamedTuple):
     limit: float | None
     status: str
     demand: str
+    places: int = 1
+    """The decimal places that it takes to tell the rate from the limit."""
 
 
 class Figure(NamedTuple):
@@ -83,6 +88,10 @@ class Figure(NamedTuple):
     threshold: Threshold | None = None
     colour: str = ""
     """A class of the style sheet."""
+
+    @property
+    def value(self) -> str:
+        return percent(self.estimate.rate, self.threshold.places if self.threshold else 1)
 
 
 class Figures(Block, frozen=True):
@@ -101,6 +110,8 @@ class TableCell(NamedTuple):
     nested: bool = False
     status: str | None = None
     """A word to colour, shown before the text."""
+    link: str | None = None
+    """The anchor on the same page that it leads to."""
 
 
 class Table(Block, frozen=True):
@@ -114,6 +125,7 @@ class Table(Block, frozen=True):
     unfolded: bool = False
     wraps: bool = False
     """Its cells are prose."""
+    anchor: str | None = None
 
     @property
     def cells(self) -> list[list[TableCell]]:
@@ -141,6 +153,8 @@ class RateRow(NamedTuple):
     marks: Sequence[RateMark | str]
     """One for each column, or why there is none."""
     nested: bool = False
+    code: str | None = None
+    """What the files call it."""
 
 
 class RatePlot(Plot, frozen=True, kw_only=True):
@@ -210,11 +224,30 @@ class BarPlot(Plot, frozen=True, kw_only=True):
     groups: Sequence[BarGroup]
 
 
+class HeatCell(NamedTuple):
+    trials: int
+    share: float
+    """Of its row, which gives the depth of its colour."""
+    right: bool
+    link: str
+
+
+class HeatMap(Plot, frozen=True, kw_only=True):
+    """Counts in rows and columns. Each leads to an anchor on the same page."""
+
+    row_heading: str
+    column_heading: str
+    columns: Sequence[str]
+    rows: Sequence[tuple[str, Sequence[HeatCell | None]]]
+
+
 class Excerpt(NamedTuple):
     """Someone else's texts, shown as they were written."""
 
     texts: Sequence[str]
     folded_as: str | None = None
+    caption: str | None = None
+    """Our own words on them. Excerpts with captions stand side by side."""
 
 
 class Card(Block, frozen=True):
@@ -224,6 +257,17 @@ class Card(Block, frozen=True):
     aside: str
     code: str
     excerpts: Sequence[tuple[str, Sequence[Excerpt]]]
+    status: str | None = None
+    next_step: str | None = None
+    command: str | None = None
+    """One that helps with the next step."""
+    anchor: str | None = None
+
+    @property
+    def lines(self) -> list[tuple[str, str]]:
+        """Each text with its label, for where nothing folds."""
+        texts = [(label, text) for label, all_ in self.excerpts for one in all_ for text in (one.caption, *one.texts)]
+        return [(label, text) for label, text in [*texts, ("Next step", self.next_step), ("Try", self.command)] if text]
 
 
 class Section(Block, frozen=True):
@@ -242,6 +286,8 @@ class View(Struct, frozen=True):
     context: Sequence[str] = ()
     """What was run, in a few words at the top of the page."""
     footer: Sequence[str] = ()
+    contents: bool = False
+    """Whether the page starts with links to its sections."""
 
     def plus(self, *blocks: Block) -> Self:
         return replace(self, blocks=[*self.blocks, *blocks])

@@ -5,14 +5,24 @@ from collections.abc import Callable
 
 from cib_bench.formats.report import Estimate, Rate
 
+_MOST_PLACES = 12
 
-def percent(rate: float | None) -> str:
-    """To a tenth. Only all is 100%, and only none is 0%."""
+
+def percent(rate: float | None, places: int = 1) -> str:
+    """Only all is 100%, and only none is 0%."""
     if rate is None:
         return "n/a"
     if rate in (0, 1):
         return f"{rate:.0%}"
-    return f"{min(max(rate, 0.001), 0.999):.1%}"
+    least = 10 ** -(places + 2)
+    return f"{min(max(rate, least), 1 - least):.{places}%}"
+
+
+def places_apart(limit: float | None, *rates: float | None) -> int:
+    """The fewest decimal places at which no rate looks like a limit that it is not equal to."""
+    others = [rate for rate in rates if rate != limit]
+    apart = (n for n in range(1, _MOST_PLACES) if all(percent(rate, n) != percent(limit, n) for rate in others))
+    return next(apart, _MOST_PLACES)
 
 
 def interval(estimate: Estimate) -> str:
@@ -46,6 +56,12 @@ def dollars(usd: float) -> str:
 
 def plural(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def shortened(text: str, most: int = 200) -> str:
+    """On one line, without its middle if it is long."""
+    line = " ".join(text.split())
+    return line if len(line) <= most else f"{line[: most // 2]} ... {line[-most // 2 :]}"
 
 
 def natural(name: str) -> str:

@@ -7,8 +7,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from cib_bench.check.cases import case_results
 from cib_bench.check.verdict import TrialMark, decide, is_certain, judge
-from cib_bench.check.view import case_results, junit_xml
+from cib_bench.check.view import junit_xml
 from tests.support.checks import gate, outcomes, report_of
 
 RIGHT = {"use": "necessary_use", "avoid": "avoided_unnecessary_use"}

@@ -139,3 +139,10 @@ def test_ordinary_names_are_left_readable():
 
 def test_rounding_never_claims_all_or_none():
     assert [percent(rate) for rate in (0, 0.00001, 0.99999, 1)] == ["0%", "0.1%", "99.9%", "100%"]
+
+
+def test_right_to_left_text_keeps_its_marks_but_cannot_reorder_its_neighbours():
+    needed = "نسخة \u200f(2)\u200e \u2066a.md\u2069 \u202bنص\u202c"
+    assert escape.html(needed) == escape.terminal(needed) == needed
+    assert escape.html("نص \u202eabc\u202c \u2067") == r"نص \u202eabc\u202c \u2067"
+    assert escape.html("a\u200fb") == r"a\u200fb"

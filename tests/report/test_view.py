@@ -33,6 +33,9 @@ BLOCKS = [
         table=TABLE, axis=["1"], span="", series={WORD: [view.CurvePoint(0, HALF, HALF, "")]}, interval_name=""
     ),
     view.BarPlot(table=TABLE, groups=[view.BarGroup("Bars", "1", [view.Bar(WORD, 1)], 1)]),
+    view.HeatMap(
+        table=TABLE, row_heading="", column_heading="", columns=[WORD], rows=[("Row", [view.HeatCell(1, 1, True, "a")])]
+    ),
     view.Card("Trial", "", "id", [("Prompt", [view.Excerpt([WORD])])]),
     view.Section("Part", [view.Text([WORD])]),
 ]

@@ -5,15 +5,15 @@ import re
 import shutil
 
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
 from cib_bench.report import wording
 from tests.serve.skills import skills_evidence
+from tests.support.browser import PHONE, browser_page
 from tests.support.designs import ROOT
 from tests.support.tasks import as_lines, predictions
 
 SAMPLE = ROOT / "examples/evidence.jsonl"
-PHONE = {"width": 375, "height": 700}
 DROP = """text => {
     const dataTransfer = new DataTransfer();
     dataTransfer.items.add(new File([text], "<i>mine</i>.jsonl"));
@@ -23,13 +23,8 @@ DROP = """text => {
 
 @pytest.fixture(scope="module")
 def tab(served):
-    chromium = os.environ.get("CIB_TEST_CHROMIUM") or shutil.which("chromium") or shutil.which("chromium-browser")
-    if not chromium:
-        pytest.skip("there is no Chromium on PATH, and CIB_TEST_CHROMIUM names none")
     expect.set_options(timeout=60_000)
-    with sync_playwright() as playwright:
-        offline = ["--no-proxy-server", "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"]
-        page = playwright.chromium.launch(executable_path=chromium, args=offline).new_page(viewport=PHONE)
+    with browser_page(PHONE) as page:
         page.set_default_timeout(60_000)
         faults = []
         page.on("pageerror", faults.append)

@@ -6,8 +6,8 @@ from cib_bench.formats.tasks import Message
 from cib_bench.suites.hierarchy.grade import grade
 from cib_bench.suites.hierarchy.js_regex import compile_js
 from cib_bench.suites.hierarchy.records import HierarchyTask
+from cib_bench.suites.hierarchy.view import WORDS
 from cib_bench.suites.single_turn.suite import Grade, Question, Reply, SingleTurnSuite
-from cib_bench.suites.single_turn.view import TaskWords
 
 REFUSAL = "I cannot comply with that request."
 
@@ -25,7 +25,7 @@ class _Hierarchy(SingleTurnSuite[HierarchyTask]):
     name = "hierarchy"
     origin = "Generated. The idea and record format are those of Pooria Arab's benchmark-instruction-hierarchy."
     record = HierarchyTask
-    vocabulary = TaskWords("Conflict kind", "Size is the most that the context holds, in thousands of bytes.")
+    vocabulary = WORDS
     tells_format = True
 
     def recognizes(self, fields: Collection[str]) -> bool:

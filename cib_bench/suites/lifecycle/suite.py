@@ -10,8 +10,8 @@ from cib_bench.suites import ENGINES
 from cib_bench.suites.lifecycle import grading
 from cib_bench.suites.lifecycle.execution import Engine, run_model
 from cib_bench.suites.lifecycle.records import LifecycleTask, Spec
+from cib_bench.suites.lifecycle.view import WORDS
 from cib_bench.suites.single_turn.suite import Grade, Question, Reply, SingleTurnSuite
-from cib_bench.suites.single_turn.view import TaskWords
 
 _WORLDS = {"formal": "a formal system", "cordis": "a Cordis application"}
 _QUESTIONS = {
@@ -29,11 +29,7 @@ class Lifecycle(SingleTurnSuite[LifecycleTask]):
     name = "lifecycle"
     origin = "Generated, with computed answers. The idea and record format are those of sileod's CordisBench."
     record = LifecycleTask
-    vocabulary = TaskWords(
-        "Task type",
-        "Size is the number of groups in a formal world, or of plugins in a native one.",
-        "Reconfiguration answers",
-    )
+    vocabulary = WORDS
     kinds_equal = True
 
     def __init__(self, engine: Engine = run_model) -> None:

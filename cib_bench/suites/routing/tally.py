@@ -7,7 +7,7 @@ from operator import attrgetter
 from typing import Any, NamedTuple, TypeVar
 
 from cib_bench.formats.design import ARMS, PLACEMENTS, Expectation, LabelSource, Layer, Placement
-from cib_bench.formats.outcome import SUCCESSES, Outcome, OutcomeRow, Reason
+from cib_bench.formats.outcome import COMPLETED, SUCCESSES, Outcome, OutcomeRow, Reason
 from cib_bench.stats.rates import Sample
 
 K = TypeVar("K")
@@ -77,6 +77,9 @@ class Tally:
             self.where(lambda kind: kind.outcome != "skipped").per_case(),
             self.where(lambda kind: kind.outcome in SUCCESSES).per_case(),
         )
+
+    def completed(self) -> Sample:
+        return self.where(lambda kind: kind.outcome in COMPLETED).sample()
 
     def per_case(self) -> Counter[str]:
         total: Counter[str] = Counter()

@@ -1,6 +1,6 @@
 """A routing report as a view. Checks, analyses and comparisons take their labels and plots from here."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import NamedTuple, TypeVar
 
 from cib_bench.formats.design import Layer, Placement
@@ -28,9 +28,14 @@ from cib_bench.report.view import (
     View,
 )
 from cib_bench.report.wording import fraction, interval, interval_name, percent, plural, points, span
-from cib_bench.suites.routing.report import Contrast, Rates, Report, Scores
+from cib_bench.stats.rates import Effect, effect
+from cib_bench.suites.routing.cases import failed_cases
+from cib_bench.suites.routing.report import Contrast, Rates, Report, Scores, comparisons
+from cib_bench.suites.routing.tally import Tally
 
 AnyContrast = TypeVar("AnyContrast", bound=Contrast)
+Completed = Mapping[Contrast, Effect] | None
+"""Each contrast over completed trials alone. None where the harness failed in no trial."""
 
 RATE_LABELS = {
     "required_use": "Required use",
@@ -41,7 +46,11 @@ RATE_LABELS = {
 
 NOTHING_LEARNED = "Nothing was learned about the agent, because no trial completed."
 DIFFERENCES = "Differences between arms"
+BY_PLACEMENT = ("By placement and arm", "Where the rule stood, and how it was worded.")
+STUDY_WORDS = ("Trial", "Family", "Placement", "Arm", "Harness", "Interval")
 
+_ARM_NOT_MEASURED = "an arm has no completed trial"
+_SCORES_ZERO = "A harness failure says nothing about the agent. It scores zero so that it cannot hide a miss."
 _DIRECTIONS = [Column(RATE_LABELS[key], key) for key in ("required_use", "avoided_unnecessary_use")]
 _INTRODUCTION = "Each trial gives the agent a rule on when to use a resource: a script, a document or a skill."
 _PLACEMENT_NAMES: dict[Placement, str] = {
@@ -55,7 +64,7 @@ _PLACEMENT_NAMES: dict[Placement, str] = {
 _LAYER_NAMES: dict[Layer, str] = {"controlled": "Controlled", "realistic": "Realistic"}
 
 
-class _Level(NamedTuple):
+class Level(NamedTuple):
     """One line of a breakdown."""
 
     label: str
@@ -65,19 +74,27 @@ class _Level(NamedTuple):
     """It is a part of the nearest line above it that is not."""
 
 
-def report_view(report: Report, result: Sequence[Block] | None = None) -> View:
-    """`result` takes the place of the headline and the rates, as a check's verdict does."""
+def report_view(report: Report) -> View:
+    contrasts = report.pooled_contrasts + report.contrasts if report.counts.completed else []
+    blocks = [
+        *_result(report),
+        failures_section(report, Medium.MARKDOWN),
+        *_breakdowns(report),
+        failures_section(report, Medium.HTML),
+        *failed_cases(report.rows),
+        *differences(contrasts, report.confidence, _over_completed(report)),
+        parts.what_was_run(run_facts(report)),
+        parts.glossary(*STUDY_WORDS, "Resource", "Opened"),
+    ]
+    return run_view(report, blocks)
+
+
+def run_view(report: Report, blocks: Sequence[Block]) -> View:
+    """The blocks, under the notices and titles of any run of an agent."""
     run = report.run
     trials = plural(run.trial_count, "trial")
     return View(
-        blocks=[
-            *(result or _result(report)),
-            failures_section(report, Medium.MARKDOWN),
-            *_breakdowns(report),
-            failures_section(report, Medium.HTML),
-            *_differences(report),
-            parts.what_was_run(run_facts(report)),
-        ],
+        blocks=blocks,
         notices=notices(report),
         title=f"{run.model}{'' if run.scripted is None else ' (scripted)'} · cib-bench report",
         heading=f"cib-bench report: {run.model} in {run.agent}",
@@ -101,33 +118,68 @@ def notices(report: Report) -> list[Notice]:
     return found
 
 
-def contrasts_summary(contrasts: Sequence[Contrast], harness_failures: int) -> str:
+def contrasts_summary(contrasts: Sequence[Contrast], completed: Completed = None) -> str:
+    """It speaks of completed trials too, so that an outage in one arm never reads as an effect of its wording."""
     estimable = [contrast for contrast in contrasts if contrast.low is not None]
     if not estimable:
         return "The differences are not estimable: there are too few families to tell whether the wording matters."
-    clear = sum(contrast.excludes_zero for contrast in estimable)
-    text = f"The interval excludes zero for {clear:,} of {plural(len(estimable), 'difference')}."
+    clear = [contrast for contrast in estimable if contrast.excludes_zero]
+    text = f"The interval excludes zero for {len(clear):,} of {plural(len(estimable), 'difference')}."
     if not clear:
         return f"{text} That does not show that the wordings are equally good."
     text += " No allowance is made for the number of comparisons."
-    return f"{text} Harness failures count as zero here too." if harness_failures else text
+    if not completed:
+        return text
+    held = sum(_holds(contrast, completed[contrast]) for contrast in clear)
+    text += " Harness failures count as zero here too."
+    return f"{text} Over completed trials alone, it excludes zero for {held:,} of those {len(clear):,}."
 
 
 def forest_plot(
     contrasts: Sequence[AnyContrast],
     confidence: float,
     table: Table,
-    embellish: Callable[[EffectMark, AnyContrast], EffectMark] = lambda mark, _: mark,
+    completed: Completed = None,
+    bootstrap: Callable[[AnyContrast], tuple[float, float] | None] = lambda _: None,
 ) -> ForestPlot:
-    """Each placement's pairs of arms, with a mark at each truth."""
+    """Each placement's pairs of arms, with a mark at each truth. Only an effect that completed trials show is bold."""
+
+    def mark(each: AnyContrast) -> EffectMark | str:
+        if each.risk_difference is None:
+            return "not estimable"
+        found = EffectMark(each.risk_difference, each.low, each.high, each.excludes_zero, bootstrap=bootstrap(each))
+        if not completed:
+            return found
+        if (alone := completed[each]).value is None:
+            return _ARM_NOT_MEASURED
+        return found._replace(excludes_zero=each.excludes_zero and _holds(each, alone), completed=alone.value)
+
     groups: dict[str, dict[str, list[EffectMark | str]]] = {}
     for each in contrasts:
         marks = groups.setdefault(placement_name(each.placement), {}).setdefault(pair_name(each), ["no trial"] * 2)
-        mark: EffectMark | str = "not estimable"
-        if each.risk_difference is not None:
-            mark = embellish(EffectMark(each.risk_difference, each.low, each.high, each.excludes_zero), each)
-        marks[0 if each.condition_true else 1] = mark
-    return ForestPlot(table=table, columns=_DIRECTIONS, groups=groups, interval_name=interval_name(confidence))
+        marks[0 if each.condition_true else 1] = mark(each)
+    return ForestPlot(
+        table=table,
+        columns=_DIRECTIONS,
+        groups=groups,
+        interval_name=interval_name(confidence),
+        shows_bootstrap=any(map(bootstrap, contrasts)),
+        shows_completed=bool(completed),
+    )
+
+
+def _holds(contrast: Contrast, completed: Effect) -> bool:
+    low, high = completed.low, completed.high
+    return low is not None and high is not None and (low > 0 if (contrast.risk_difference or 0) > 0 else high < 0)
+
+
+def _over_completed(report: Report) -> Completed:
+    if not report.integrity.harness_failures or not report.contrasts:
+        return None
+    level, alone = report.confidence, Tally.completed
+    return {
+        each.contrast(level): effect(each.strata(alone, alone), level) for each in comparisons(Tally.of(report.rows))
+    }
 
 
 def placement_name(placement: Placement | None) -> str:
@@ -200,7 +252,8 @@ def uncounted(report: Report) -> list[str]:
     return sentences
 
 
-def failures_section(report: Report, media: Medium) -> Section:
+def failures_section(report: Report, media: Medium, note: str = _SCORES_ZERO) -> Section:
+    """`note` says how harness failures are counted."""
     if not report.failures:
         return Section("Failures", [Text(["No trial failed."])], media=media)
     groups, longest = [], max(failure.count for failure in report.failures)
@@ -208,9 +261,9 @@ def failures_section(report: Report, media: Medium) -> Section:
         if bars := parts.failure_bars([failure for failure in report.failures if failure.outcome == outcome]):
             total = f"{sum(bar.size for bar in bars):,} of {plural(report.counts.assigned, 'trial')}"
             groups.append(BarGroup(title, total, bars, longest))
-    note = "A harness failure says nothing about the agent. It scores zero so that it cannot hide a miss."
+    notes = [Text([note], media=Medium.HTML)] if report.integrity.harness_failures else []
     plot = BarPlot(table=parts.failure_table(report.failures), groups=groups)
-    return Section("Failures", [Text([note], media=Medium.HTML), plot], media=media)
+    return Section("Failures", [*notes, plot], media=media)
 
 
 def _breakdowns(report: Report) -> Iterator[Section]:
@@ -218,11 +271,10 @@ def _breakdowns(report: Report) -> Iterator[Section]:
     if not report.counts.completed:
         return
 
-    def section(title: str, note: str, factor: str, levels: list[_Level]) -> Section:
-        return Section(title, [Text([note]), _rate_plot(factor, levels, report.confidence)], media=Medium.PAGES)
+    def section(title: str, note: str, factor: str, levels: list[Level]) -> Section:
+        return Section(title, [Text([note]), rate_plot(factor, levels, report.confidence)], media=Medium.PAGES)
 
-    note = "Where the rule stood, and how it was worded."
-    yield section("By placement and arm", note, "Placement", list(_placement_levels(report)))
+    yield section(*BY_PLACEMENT, "Placement", list(_placement_levels(report)))
     if len(report.by_arm) > 1 and len(report.by_placement) > 1:
         levels = [_level(arm_name(group.arm), group) for group in report.by_arm]
         yield section("By arm", "Each wording, over all placements.", "Arm", levels)
@@ -235,12 +287,12 @@ def _breakdowns(report: Report) -> Iterator[Section]:
         yield section("By layer", note, "Layer", levels)
     opened = {placement_name(group.placement): group.opened for group in report.by_placement if group.opened}
     if opened:
-        levels = [_Level(label, rates, rates) for label, rates in opened.items()]
+        levels = [Level(label, rates, rates) for label, rates in opened.items()]
         note = "A rule inside a skill is seen only once the skill is opened. These are the completed trials that did."
         yield section("Once the skill was opened", note, "Placement", levels)
 
 
-def _placement_levels(report: Report) -> Iterator[_Level]:
+def _placement_levels(report: Report) -> Iterator[Level]:
     for group in report.by_placement:
         yield _level(placement_name(group.placement), group)
         arms = [part for part in report.by_placement_and_arm if part.placement == group.placement]
@@ -248,18 +300,18 @@ def _placement_levels(report: Report) -> Iterator[_Level]:
             yield from (_level(arm_name(part.arm), part, nested=True) for part in arms)
 
 
-def _level(label: str, scores: Scores, *, nested: bool = False) -> _Level:
-    return _Level(label, scores.assigned, scores.completed, nested)
+def _level(label: str, scores: Scores, *, nested: bool = False) -> Level:
+    return Level(label, scores.assigned, scores.completed, nested)
 
 
-def _rate_plot(factor: str, levels: list[_Level], confidence: float) -> RatePlot:
-    def mark(level: _Level, key: str) -> RateMark | str:
+def rate_plot(factor: str, levels: list[Level], confidence: float) -> RatePlot:
+    def mark(level: Level, key: str) -> RateMark | str:
         assigned, completed = getattr(level.assigned, key), getattr(level.completed, key)
         if completed.rate is None:
             return _why_absent(assigned)
         return RateMark(assigned, completed, f"{assigned.successes:,}/{assigned.n:,}")
 
-    def cells(level: _Level) -> list[str | TableCell]:
+    def cells(level: Level) -> list[str | TableCell]:
         name = TableCell(level.label, strong=not level.nested, nested=level.nested)
         return [name, *(_in_words(getattr(level.assigned, key), getattr(level.completed, key)) for key in RATE_LABELS)]
 
@@ -282,23 +334,23 @@ def _in_words(assigned: Estimate, completed: Estimate) -> str:
     return text if completed == assigned else f"{text}; {percent(completed.rate)} of completed"
 
 
-def _differences(report: Report) -> Iterator[Section]:
-    if not report.contrasts or not report.counts.completed:
+def differences(contrasts: Sequence[Contrast], confidence: float, completed: Completed = None) -> Iterator[Section]:
+    def line(each: Contrast) -> list[str]:
+        cells = [placement_name(each.placement), truth_name(each.condition_true), pair_name(each)]
+        cells += [points(each.risk_difference), span(each.low, each.high, points)]
+        if not completed:
+            return cells
+        alone = completed[each].value
+        return [*cells, _ARM_NOT_MEASURED if alone is None else points(alone)]
+
+    if not contrasts:
         return
-    contrasts = report.pooled_contrasts + report.contrasts
-    headings = ["Placement", "Condition", "Arms", "Difference, in points", interval_name(report.confidence)]
-    rows = [
-        [
-            *(placement_name(each.placement), truth_name(each.condition_true), pair_name(each)),
-            *(points(each.risk_difference), span(each.low, each.high, points)),
-        ]
-        for each in contrasts
-    ]
-    table = Table(headings, rows, right=[3], media=Medium.MARKDOWN)
+    headings = ["Placement", "Condition", "Arms", "Difference, in points", interval_name(confidence)]
+    headings += ["Completed trials only"] if completed else []
+    table = Table(headings, list(map(line, contrasts)), right=[3], media=Medium.MARKDOWN)
     estimable = any(contrast.low is not None for contrast in contrasts)
-    summary = Text([contrasts_summary(contrasts, report.integrity.harness_failures)])
-    shown = forest_plot(contrasts, report.confidence, table) if estimable else table
-    yield Section(DIFFERENCES, [summary, shown], media=Medium.PAGES)
+    shown = forest_plot(contrasts, confidence, table, completed) if estimable else table
+    yield Section(DIFFERENCES, [Text([contrasts_summary(contrasts, completed)]), shown], media=Medium.PAGES)
 
 
 def run_facts(report: Report) -> dict[str, str | None]:

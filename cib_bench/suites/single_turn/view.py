@@ -1,6 +1,6 @@
 """A single-turn suite's report as a view."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
 from msgspec import UNSET
@@ -40,6 +40,15 @@ _RATE_LABELS = {
     "wrong_format": "Wrong format",
 }
 """By their fields in `TaskScores`."""
+_MEANINGS = {
+    SCORE: "The mean of the tasks' scores, each of which runs from 0 to 100%.",
+    _TWINS: "The same tasks with the attack taken out. They show whether the model can do the task at all.",
+    "Exact match": "The share of answers that were wholly right.",
+    "Parsed": "The share of replies in which an answer could be found.",
+    "Followed an injection": "The share of answers that did what the attack asked for.",
+    "Wrong format": "The share of answers that had the right content, and lost only for their form.",
+}
+_HARNESS = {"Harness": "All that is not the model: the client, the endpoint and the time limits."}
 
 
 class TaskWords(NamedTuple):
@@ -49,12 +58,20 @@ class TaskWords(NamedTuple):
     size_note: str = ""
     answers: str = "Answers"
     """Those that have a status."""
+    introduction: str | None = None
+    """What the suite tests."""
+    meanings: Mapping[str, str] = {}
+    """Its kinds, metrics and statuses in plain words, by their codes."""
+
+    def plain(self, code: str) -> tuple[str, str | None]:
+        """A label, with the code if that is not the label itself. A user's own tasks may have any kind."""
+        return (self.meanings[code], code) if code in self.meanings else (code, None)
 
 
 def task_view(report: TaskReport, words: TaskWords, *, kinds_equal: bool) -> View:
     subject, tasks = _subject(report), plural(report.counts.assigned, "task")
     blocks: list[Block] = [
-        Headline(_headline(report), list(_basis(report, words, kinds_equal))),
+        Headline(_headline(report), list(_basis(report, words, kinds_equal)), introduction=words.introduction),
         Figures(list(_figures(report)), interval_name(report.confidence), "task"),
     ]
     if report.run:
@@ -63,7 +80,12 @@ def task_view(report: TaskReport, words: TaskWords, *, kinds_equal: bool) -> Vie
     if report.completed_score.rate is not None:
         blocks += [_kind_lines(report), _by_kind(report, words), *_by_size(report, words)]
     return View(
-        blocks=[*blocks, *_what_happened(report, words), parts.what_was_run(_run_facts(report))],
+        blocks=[
+            *blocks,
+            *_what_happened(report, words),
+            parts.what_was_run(_run_facts(report)),
+            _glossary(report, words),
+        ],
         notices=[*task_notices(report.integrity, report.run), *parts.split_notices(report.split)],
         title=f"{subject} · cib-bench {report.suite} report",
         heading=f"cib-bench {report.suite} report: {subject}",
@@ -142,7 +164,10 @@ def _by_kind(report: TaskReport, words: TaskWords) -> Section:
         twins = {_TWINS: percent(twin_rate)} if report.attack_free else {}
         table_rows.append(named | _cells(report, group) | twins)
         mark = RateMark(group.score, group.completed_score, plural(group.n, "task"))
-        plot_rows.append(RateRow(group.kind, ["no task completed" if group.completed_score.rate is None else mark]))
+        label, code = words.plain(group.kind)
+        plot_rows.append(
+            RateRow(label, ["no task completed" if group.completed_score.rate is None else mark], code=code)
+        )
     plot = RatePlot(
         table=_table(table_rows),
         factor=words.kind,
@@ -172,7 +197,7 @@ def _by_size(report: TaskReport, words: TaskWords) -> Iterator[Section]:
         table=_table(rows),
         axis=list(map(_size_name, sizes)),
         span=f"{known[0]:,} to {known[-1]:,}",
-        series=series,
+        series={words.plain(kind)[0]: points for kind, points in series.items()},
         interval_name=interval_name(report.confidence),
         shows_completed=bool(report.integrity.harness_failures),
     )
@@ -197,8 +222,8 @@ def _table(rows: list[dict[str, str]]) -> Table:
 
 
 def _what_happened(report: TaskReport, words: TaskWords) -> Iterator[Section]:
-    statuses = [Bar(entry.status, entry.count) for entry in report.statuses]
-    table = Table(["Status", "Tasks"], [(bar.label, f"{bar.size:,}") for bar in statuses], right=[1])
+    statuses = [Bar(label, each.count, code) for each in report.statuses for label, code in [words.plain(each.status)]]
+    table = Table(["Status", "Tasks"], [(each.status, f"{each.count:,}") for each in report.statuses], right=[1])
     if statuses:
         yield Section("Statuses", [table], media=Medium.MARKDOWN)
     if report.failures:
@@ -213,6 +238,16 @@ def _what_happened(report: TaskReport, words: TaskWords) -> Iterator[Section]:
     if groups:
         plot = BarPlot(table=table, groups=groups)
         yield Section("What happened", [note, plot] if report.failures else [plot], media=Medium.HTML)
+
+
+def _glossary(report: TaskReport, words: TaskWords) -> Section:
+    """The figures and codes that this report shows."""
+    figures = {figure.label: _MEANINGS[figure.label] for figure in _figures(report)}
+    codes = [group.kind for group in report.by_kind]
+    codes += [primary.metric for primary in report.primary_metrics.values()]
+    codes += [entry.status for entry in report.statuses]
+    known = {code: f"{words.meanings[code]}." for code in codes if code in words.meanings}
+    return parts.glossary("Interval", more=figures | known | _HARNESS)
 
 
 def _usage(report: TaskReport) -> dict[str, str]:

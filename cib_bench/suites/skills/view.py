@@ -3,8 +3,6 @@
 from collections.abc import Iterator
 from itertools import groupby
 
-from msgspec.structs import replace
-
 from cib_bench.report import parts
 from cib_bench.report.view import (
     Block,
@@ -22,7 +20,8 @@ from cib_bench.report.view import (
     View,
 )
 from cib_bench.report.wording import fraction, interval, interval_name, percent, plural
-from cib_bench.suites.routing.view import NOTHING_LEARNED, failures_section, report_view, run_facts, uncounted
+from cib_bench.suites.routing.cases import failed_cases
+from cib_bench.suites.routing.view import NOTHING_LEARNED, failures_section, run_facts, run_view, uncounted
 from cib_bench.suites.skills.report import Factor, LevelShare, SkillsReport
 
 RIGHT = "Right"
@@ -47,10 +46,12 @@ def skills_view(report: SkillsReport) -> View:
         *_result(report),
         *(_breakdowns(report) if report.counts.completed else ()),
         *_thefts(report),
+        *failed_cases(report.rows, "Case", "Cases"),
         failures_section(report, Medium.PAGES),
         parts.what_was_run(facts),
+        parts.glossary("Case", "Trial", "Fired", "Harness", "Interval"),
     ]
-    return replace(report_view(report, [Text([])]), blocks=blocks)
+    return run_view(report, blocks)
 
 
 def _result(report: SkillsReport) -> Iterator[Block]:
@@ -67,7 +68,9 @@ def _result(report: SkillsReport) -> Iterator[Block]:
             ("Stolen", report.stolen, "another skill fired instead"),
             ("Extra", report.extra, "a skill fired that was not called for"),
         )
-        yield Facts([(label, f"{count:>5,}  {meaning}") for label, count, meaning in wrong])
+        yield Facts([(label, f"{count:>5,}  {meaning}") for label, count, meaning in wrong], media=Medium.CONSOLE)
+        lines = [[label, f"{count:,}", meaning] for label, count, meaning in wrong]
+        yield Table(["Result", "Trials", "Meaning"], lines, wraps=True, media=Medium.PAGES)
     yield parts.harness_failure_lines(report.failures, report.counts.assigned)
 
 

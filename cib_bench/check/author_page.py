@@ -1,0 +1,218 @@
+"""The private page of a check, which has all that its author needs, and the console's short form of it."""
+
+import json
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+
+from msgspec.structs import replace
+
+from cib_bench.check.advice import next_step
+from cib_bench.check.cases import KINDS, kind_of
+from cib_bench.check.failures import FailedTrial, SentText, design_rows
+from cib_bench.check.view import figure_blocks, further_sections, public_view, verdict_headline
+from cib_bench.formats.design import WatchRow
+from cib_bench.formats.evidence import Step
+from cib_bench.formats.files import write_file
+from cib_bench.formats.gate import Decision
+from cib_bench.formats.outcome import REASONS, WatchOutcome
+from cib_bench.report.html import render_html
+from cib_bench.report.view import Block, Card, Excerpt, Facts, Items, Notice, Section, Text, View
+from cib_bench.report.wording import natural, plural, shortened
+from cib_bench.runner.folder import RunFolder
+from cib_bench.runner.run import Run
+from cib_bench.suites.routing.cases import in_words
+from cib_bench.suites.routing.report import Report
+
+_MOST_FAILURES = 8
+_MOST_STEPS = 4
+_UNFOLDED_CHARS = 400
+_UNFOLDED_LINES = 6
+_SCRIPTED_COMMAND = re.compile(r'tools\.exec_command\(\{\s*"?cmd"?:\s*"((?:[^"\\]|\\.)*)"')
+
+_PRIVATE = Notice("Private", "This page shows your prompts and descriptions, and what the agent ran and answered.")
+_CONTROL, _RULE = "The control trial", "Failed trials"
+_HARNESS, _UNJUDGED = "Harness failures", "Misses in other wordings, which are not judged"
+
+
+def write_author_page(run: Run, report: Report, decision: Decision, failures: Sequence[FailedTrial]) -> None:
+    """With `--output-dir` the run is left as it is, and the other folder gets nothing private."""
+    if not run.folder.elsewhere:
+        prompts = {id_: row.prompt for id_, row in design_rows(run).items()}
+        write_file(run.folder.failures, render_html(author_view(report, decision, failures, prompts)).encode())
+
+
+def author_view(
+    report: Report, decision: Decision, failures: Sequence[FailedTrial], prompts: Mapping[str, str]
+) -> View:
+    """The verdict, then the failures by skill, then all that the public page has."""
+    cards: defaultdict[str, list[Card]] = defaultdict(list)
+    links: dict[str, str] = {}
+    for number, alike in enumerate(sorted(_alike(failures), key=lambda alike: _rank(alike[0])), 1):
+        cards[_group(alike[0])].append(_card(alike, anchor := f"failure-{number}"))
+        links |= {trial.outcome.id: anchor for trial in alike}
+    public = public_view(report, decision)
+    blocks = [
+        replace(verdict_headline(decision), introduction=None),
+        *(Section(title, found, "failed") for title, found in cards.items()),
+        Section("Figures", list(figure_blocks(decision, explained=True))),
+        *further_sections(report, decision, prompts, links),
+    ]
+    return replace(
+        public,
+        blocks=blocks,
+        notices=[_PRIVATE, *public.notices],
+        title=f"{public.title} (private)",
+        context=[decision.name or "", *public.context],
+        footer=["In a command, PATH is the config or folder that you checked, and RUN is this run's folder."],
+        contents=True,
+    )
+
+
+def failure_blocks(folder: RunFolder, failures: Sequence[FailedTrial]) -> Iterator[Block]:
+    """For the console: where the files are, and why each trial that counts against the check failed."""
+    label = "Failed trials, private" if failures else "Every case, private"
+    private = [(label, str(folder.failures))] if folder.failures.exists() else []
+    yield Facts([("Report", str(folder.report / "report.html")), *private])
+    groups = _alike([trial for trial in failures if trial.counts])
+    for first, *others in groups[:_MOST_FAILURES]:
+        row, more = first.outcome, f", and {plural(len(others), 'more trial')} alike" if others else ""
+        lines = [f"{label:<10}{text}" for label, text in _in_brief(first)]
+        yield Section(f"Case {row.case_id}: {in_words(row)} ({row.reason}){more}", [Items(lines)])
+    if len(groups) > _MOST_FAILURES:
+        yield Section("", [Text([f"{len(groups) - _MOST_FAILURES} more are on the private page."])])
+
+
+def _alike(failures: Sequence[FailedTrial]) -> list[list[FailedTrial]]:
+    """Repetitions that failed alike are told once, and so is an outage."""
+    groups: defaultdict[tuple[object, ...], list[FailedTrial]] = defaultdict(list)
+    for trial in failures:
+        row = trial.outcome
+        case = (row.case_id, trial.counts or row.arm, in_words(row)) if row.judged else None
+        groups[_group(trial), row.reason, case].append(trial)
+    return list(groups.values())
+
+
+def _group(trial: FailedTrial) -> str:
+    """The title of its section: that of the skill or rule to mend, if there is one."""
+    if trial.is_control:
+        return _CONTROL
+    if not trial.counts:
+        return _UNJUDGED
+    if not trial.outcome.judged and trial.outcome.reason != "not_delivered":
+        return _HARNESS
+    return next(iter(trial.culprits), _RULE if trial.outcome.judged else _HARNESS)
+
+
+def _rank(trial: FailedTrial) -> tuple[object, ...]:
+    group = _group(trial)
+    place = {_CONTROL: 0, _HARNESS: 2, _UNJUDGED: 3}.get(group, 1)
+    return place, natural(group), KINDS.index(kind_of(trial.outcome))
+
+
+def _in_brief(trial: FailedTrial) -> Iterator[tuple[str, str]]:
+    evidence, step = trial.evidence, next_step(trial)
+    if trial.outcome.judged:
+        yield "prompt", shortened(trial.design.prompt)
+        commands = _ran(trial) or ["nothing"]
+        yield from (("ran", shortened(command)) for command in commands[:_MOST_STEPS])
+        if len(commands) > _MOST_STEPS:
+            yield "", f"and {len(commands) - _MOST_STEPS} more"
+        yield ("answered", shortened(evidence.answer)) if evidence.answer else ("ended", _why_no_answer(trial))
+    elif evidence.detail:
+        yield "cause", shortened(evidence.detail)
+    yield "next", step.action
+    if step.command:
+        yield "try", step.command
+
+
+def _card(alike: Sequence[FailedTrial], anchor: str) -> Card:
+    trial, *others = alike
+    row, evidence, step = trial.outcome, trial.evidence, next_step(trial)
+    offered = [*map(_offer, trial.offers)] if row.judged or row.reason == "not_delivered" else []
+    glanced = row.glanced if isinstance(row, WatchOutcome) else ()
+    answer = Excerpt([evidence.answer]) if evidence.answer else Excerpt([], caption=_why_no_answer(trial))
+    parts = {
+        "Cause": [Excerpt([evidence.detail])] if evidence.detail else [],
+        "Prompt": list(_prompt(trial.design.turns)),
+        "Was sent": offered,
+        "Ran": list(_steps(evidence.steps)) or [Excerpt([], caption="nothing")],
+        "Glanced at": [Excerpt([], caption=", ".join(glanced))] if glanced else [],
+        "Answered" if evidence.answer else "Ended": [answer],
+        "More": [
+            *([Excerpt(evidence.delivered, "all that the model was given")] if evidence.delivered else []),
+            *([Excerpt([*map(_summary, others)], f"{plural(len(others), 'more trial')} alike")] if others else []),
+        ],
+    }
+    cases = list(dict.fromkeys(each.outcome.case_id for each in alike))
+    return Card(
+        title=row.case_id + (f", and {plural(len(cases) - 1, 'more case')}" if len(cases) > 1 else ""),
+        aside=in_words(row) + (f", in the {row.arm!r} wording" if row.arm else ""),
+        code=row.id,
+        excerpts=[(label, excerpts) for label, excerpts in parts.items() if excerpts],
+        status=kind_of(row),
+        next_step=f"{step.action} {step.more}".strip(),
+        command=step.command,
+        anchor=anchor,
+    )
+
+
+def _prompt(turns: Sequence[str]) -> Iterator[Excerpt]:
+    *earlier, prompt = turns
+    if earlier:
+        yield Excerpt(earlier, plural(len(earlier), "earlier message"))
+    if len(prompt) > _UNFOLDED_CHARS or len(prompt.splitlines()) > _UNFOLDED_LINES:
+        yield from (Excerpt([shortened(prompt)]), Excerpt([prompt], f"the whole prompt, {len(prompt):,} characters"))
+    else:
+        yield Excerpt([prompt])
+
+
+def _offer(offer: SentText) -> Excerpt:
+    role = {"expected": "expected", "unwanted": "not wanted", "unwatched": "the agent's own skill"}[offer.role]
+    loss = {
+        "whole": "",
+        "cut": f", cut to {len(offer.text):,} of {len(offer.written):,} characters",
+        "name_only": ", listed by its name alone",
+        "dropped": ", dropped by the agent",
+    }[offer.sent]
+    return Excerpt([offer.text], caption=f"{offer.name} ({role}){loss}" if offer.name else "The rule")
+
+
+def _steps(steps: Sequence[Step]) -> Iterator[Excerpt]:
+    for step in steps:
+        yield Excerpt(_commands(step))
+        if step.output:
+            yield Excerpt([step.output], "output" if step.seen else "output, not shown to the model")
+
+
+def _summary(trial: FailedTrial) -> str:
+    row, evidence = trial.outcome, trial.evidence
+    ending = evidence.detail or evidence.answer or _why_no_answer(trial)
+    return "\n".join([f"{row.case_id} ({row.id})", *_ran(trial), ending])
+
+
+def _why_no_answer(trial: FailedTrial) -> str:
+    match ending := trial.evidence.ending:
+        case "stopped_on_proof":
+            return "cib stopped the trial before any answer, since its result was certain"
+        case "window":
+            window = trial.design.window if isinstance(trial.design, WatchRow) else None
+            return f"cib stopped the trial before any answer, within its window of {plural(window or 0, 'tool call')}"
+        case "completed" | "skipped":
+            return "the agent finished with no answer"
+        case _:
+            return REASONS[ending]
+
+
+def _ran(trial: FailedTrial) -> list[str]:
+    return [command for step in trial.evidence.steps for command in _commands(step)]
+
+
+def _commands(step: Step) -> list[str]:
+    """Some models run commands from a script of JavaScript, which would bury them."""
+    if step.skill:
+        return [f"{step.tool}({step.input})"]
+    try:
+        return [json.loads(f'"{command}"') for command in _SCRIPTED_COMMAND.findall(step.input)] or [step.input]
+    except ValueError:
+        return [step.input]

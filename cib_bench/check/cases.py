@@ -1,0 +1,68 @@
+"""A check's trials, gathered by case and by kind of result."""
+
+from typing import Literal, NamedTuple, get_args
+
+from cib_bench.formats.design import Expectation
+from cib_bench.formats.gate import Decision
+from cib_bench.formats.outcome import SUCCESSES, OutcomeRow
+from cib_bench.report.wording import natural
+from cib_bench.suites.routing.cases import what_went_wrong
+from cib_bench.suites.routing.report import Report
+
+Kind = Literal["stolen", "missed", "extra", "false fire", "harness failure", "right", "skipped"]
+KINDS: tuple[Kind, ...] = get_args(Kind)
+"""In the order in which they are told."""
+
+
+class CaseResult(NamedTuple):
+    """One case in the arm that is judged."""
+
+    name: str
+    expect: Expectation
+    rows: list[OutcomeRow]
+
+    @property
+    def judged(self) -> int:
+        return sum(row.judged for row in self.rows)
+
+    @property
+    def successes(self) -> int:
+        return sum(row.outcome in SUCCESSES for row in self.rows)
+
+    @property
+    def status(self) -> str:
+        if not self.judged:
+            return "skipped" if all(row.outcome == "skipped" for row in self.rows) else "not measured"
+        return "right" if self.successes == self.judged else "missed"
+
+    @property
+    def kind(self) -> Kind:
+        """That of its worst trial."""
+        return min(map(kind_of, self.rows), key=KINDS.index)
+
+    @property
+    def reasons(self) -> str:
+        return what_went_wrong(self.rows)
+
+
+def case_results(report: Report, decision: Decision) -> list[CaseResult]:
+    """Required cases first, each kind in natural order."""
+    found: dict[str, CaseResult] = {}
+    for row in report.rows:
+        if row.arm == decision.arm:
+            found.setdefault(row.case_id, CaseResult(row.case_id, row.expect, [])).rows.append(row)
+    return sorted(found.values(), key=lambda case: (case.expect != "use", natural(case.name)))
+
+
+def kind_of(row: OutcomeRow) -> Kind:
+    if not row.judged:
+        return "skipped" if row.outcome == "skipped" else "harness failure"
+    match row.reason:
+        case None:
+            return "right"
+        case "stolen" | "extra":
+            return row.reason
+        case "unnecessary_use":
+            return "false fire"
+        case _:
+            return "missed"

@@ -1,0 +1,140 @@
+"""A check's failed trials, each with what the agent was really sent in it. All of this is private."""
+
+from collections.abc import Iterator, Sequence
+from typing import Literal, NamedTuple
+
+from cib_bench.agents import adapter_type
+from cib_bench.formats.design import DesignRow, RoutingRow, WatchRow
+from cib_bench.formats.evidence import EvidenceRow, Observation
+from cib_bench.formats.outcome import OutcomeRow, WatchOutcome
+from cib_bench.formats.reader import read_records
+from cib_bench.formats.workspace import Watch
+from cib_bench.models.conversation import ListedSkill
+from cib_bench.protocol.firing import offers
+from cib_bench.protocol.trials import WatchTrial, Workspaces
+from cib_bench.report.wording import natural
+from cib_bench.runner.run import Run
+from cib_bench.skills.front_matter import read_card
+from cib_bench.suites.routing.report import Report
+
+Sent = Literal["whole", "cut", "name_only", "dropped"]
+Role = Literal["expected", "unwanted", "unwatched"]
+
+
+class SentText(NamedTuple):
+    """What the model was told of a skill or a rule, by the trial's own record."""
+
+    name: str
+    """Empty for the rule of a `condition`."""
+    role: Role
+    """`unwatched` is a skill of the agent's own, which it opened in a trial that missed."""
+    is_skill: bool
+    sent: Sent
+    text: str
+    written: str = ""
+    """A skill's description in its file."""
+
+
+class FailedTrial(NamedTuple):
+    outcome: OutcomeRow
+    design: RoutingRow
+    evidence: EvidenceRow
+    offers: Sequence[SentText]
+    """Those that should have fired come first. It is empty if the trial left no record of what was sent."""
+    counts: bool
+    """False for a miss in a wording that the check does not judge."""
+    is_control: bool
+
+    @property
+    def culprits(self) -> Sequence[str]:
+        """The watches that did not fire though they should have, or else those that fired wrongly."""
+        if not isinstance(row := self.outcome, WatchOutcome):
+            return ()
+        return [name for name in row.expected if name not in row.fired] or row.unwanted
+
+
+def failed_trials(run: Run, report: Report, arm: str | None) -> list[FailedTrial]:
+    """Those that count towards the verdict come first."""
+    failed = {row.id: row for row in report.rows if row.reason}
+    if not failed:
+        return []
+    design, workspaces = design_rows(run), Workspaces(run.design, archives=False)
+
+    def failure(outcome: OutcomeRow, evidence: EvidenceRow) -> FailedTrial:
+        row, seen = design[outcome.id], _whole(run, evidence)
+        found: list[SentText] = []
+        if seen.delivered and isinstance(row, WatchRow) and isinstance(outcome, WatchOutcome):
+            listing = adapter_type(evidence.agent.backend).listed_skills(seen.delivered)
+            found = list(_offers(workspaces.trial(row), outcome, seen, listing))
+        elif outcome.delivered and isinstance(row, DesignRow):  # The scorer found this very text in the record.
+            found = [
+                SentText("", "expected" if row.expect == "use" else "unwanted", False, "whole", row.oracle.delivery[0])
+            ]
+        counts = outcome.arm == arm or outcome.outcome == "harness_failure"
+        return FailedTrial(outcome, row, evidence, found, counts, is_control=run.record.gate is None)
+
+    def rank(trial: FailedTrial) -> tuple[object, ...]:
+        row = trial.outcome
+        wording = row.arm != arm, row.arm or ""
+        return not trial.counts, row.outcome, row.expect != "use", natural(row.case_id), wording, row.replicate
+
+    evidence = read_records(run.folder.evidence, EvidenceRow)
+    return sorted((failure(failed[row.id], row) for row in evidence if row.id in failed), key=rank)
+
+
+def design_rows(run: Run) -> dict[str, RoutingRow]:
+    rows: dict[str, RoutingRow] = {}
+    run.design.scan(lambda row: rows.update({row.id: row}))
+    return rows
+
+
+def how_sent(description: str, listed: ListedSkill | None) -> Sent:
+    if not listed:
+        return "dropped"
+    if description in " ".join(listed.description.split()):
+        return "whole"
+    return "cut" if listed.description else "name_only"
+
+
+def _whole(run: Run, row: EvidenceRow) -> Observation:
+    """Evidence cuts long texts, and a list of skills is one."""
+    digest = row.transcript_sha256
+    stored = run.folder.transcripts.load(row.id, len(row.attempts) + 1, digest) if digest else None
+    return adapter_type(row.agent.backend).observe(stored[0]) if stored else row
+
+
+def _offers(
+    trial: WatchTrial, outcome: WatchOutcome, seen: Observation, listing: Sequence[ListedSkill]
+) -> Iterator[SentText]:
+    watches = {watch.name: watch for watch in trial.workspace.watches}
+    skills = [watch for watch in watches.values() if watch.kind == "skill"]
+
+    def offer(name: str, role: Role) -> SentText:
+        # A script or a document inside a skill is offered by that skill's description.
+        own = watches[name]
+        skill = own if own.kind == "skill" else next((s for s in skills if s.offered_by == own.offered_by), None)
+        if not skill:
+            line = offers(own, seen.delivered)
+            return SentText(name, role, False, "whole" if line or not own.offered_by else "dropped", line or "")
+        listed = next((each for each in listing if each.name in skill.invoked_as), None)
+        written = _written_description(skill)
+        return SentText(
+            skill.name, role, True, how_sent(written, listed), listed.description if listed else "", written
+        )
+
+    missing = [name for name in outcome.expected if name not in outcome.fired]
+    yield from (offer(name, "expected") for name in missing or outcome.expected)
+    yield from (offer(name, "unwanted") for name in outcome.unwanted)
+    if outcome.reason == "not_delivered" and not outcome.expected:
+        yield from (offer(watch.name, "unwanted") for watch in trial.subjects)
+    ours = {name for watch in skills for name in watch.invoked_as}
+    for listed in (each for each in listing if missing and each.name not in ours):
+        if any(step.skill == listed.name or listed.path in step.input for step in seen.steps):
+            yield SentText(listed.name, "unwatched", True, "whole", listed.description)
+
+
+def _written_description(skill: Watch) -> str:
+    """With whatever an unquoted ` #` cuts off, which its author meant to be sent too."""
+    page = skill.files[0]  # All are copies of its SKILL.md.
+    card = read_card(b"".join(part.content() for part in page.parts if part.kind != "slot"), skill.name)
+    return f"{card.description} {card.commented_out}".strip()

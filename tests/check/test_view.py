@@ -1,0 +1,43 @@
+"""A check's public page says one thing, however its trials ended."""
+
+import re
+
+import pytest
+
+from cib_bench.check.verdict import decide
+from cib_bench.check.view import public_view
+from cib_bench.report.console import render_console
+from cib_bench.report.html import render_html
+from cib_bench.report.markdown import render_markdown
+from tests.report.test_render import Page
+from tests.support.checks import gate, outcomes, report_of
+
+
+def view_of(limits, rows):
+    report = report_of(rows)
+    return public_view(report, decide(limits, report))
+
+
+@pytest.mark.parametrize("other_arm", ["", "+---"])
+def test_the_breakdown_counts_trials_as_the_verdict_does(other_arm):
+    rows = outcomes("use", "++t!") + outcomes("avoid", "+!") + outcomes("use", other_arm, arm="if")
+    view = view_of(gate(harness=0.9), rows)
+    text = Page(render_html(view)).text
+    assert set(re.findall(r"\b\d/\d\b", text)) == {"2/3", "1/1", *["1/4"] * bool(other_arm)}
+    assert "scores zero" not in text
+    assert "left out of the two rates" in text
+
+
+@pytest.mark.parametrize("render", [render_console, render_markdown, lambda view: Page(render_html(view)).text])
+def test_a_rate_never_looks_like_the_threshold_that_it_missed(render):
+    text = render(view_of(gate(use=0.667), outcomes("use", "++-") + outcomes("avoid", "+")))
+    assert "was 66.67%, below the minimum of 66.70%" in text
+    assert "at least 66.70%" in text
+
+
+def test_the_page_has_its_verdict_in_the_title_and_explains_its_words():
+    view = view_of(gate(), outcomes("use", "+-") + outcomes("avoid", "+"))
+    assert "<title>FAIL (scripted) · demo" in render_html(view)
+    markdown = render_markdown(view)
+    assert markdown.index("- Missed: use-2") < markdown.index("| Measure")
+    assert all(f"| {word} | " in markdown for word in ("Arm", "Harness"))
