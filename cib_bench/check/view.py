@@ -10,7 +10,7 @@ from cib_bench.check.heat_map import cases_by_cell, heat_map_section
 from cib_bench.check.verdict import places_for
 from cib_bench.check.watches import differences_section, recall_section
 from cib_bench.check.wordings import wording_sections
-from cib_bench.formats.gate import Criterion, Decision
+from cib_bench.formats.gate import Criterion, Decision, Flip
 from cib_bench.formats.report import Estimate
 from cib_bench.report import escape, parts
 from cib_bench.report.view import (
@@ -82,6 +82,7 @@ def further_sections(
     harness = (
         [failures_section(report, Medium.PAGES, _ON_HARNESS_FAILURES)] if report.integrity.harness_failures else []
     )
+    yield from _flips(decision)
     if decision.watches:
         yield from (*heat_map_section(decision, report.rows), *recall_section(decision), *differences, *harness)
         yield cases_by_cell(report.rows, note, prompts, links)
@@ -168,6 +169,8 @@ def _basis(decision: Decision) -> str:
         )
     if decision.confidence:
         sentences.append(f"Their {interval_name(decision.confidence)}s are judged, clustered by case.")
+    if decision.baseline:
+        sentences.append("The verdict is on what got worse since the baseline, and not on their thresholds.")
     if decision.skipped:
         sentences.append(f"The check skipped {plural(decision.skipped, 'trial')}.")
     return " ".join(sentences)
@@ -181,6 +184,18 @@ def _contact(decision: Decision) -> list[tuple[str, str]]:
         for label, got in kinds
         if got and got.opened is not None and not decision.watches
     ]
+
+
+def _flips(decision: Decision) -> Iterator[Section]:
+    def line(flip: Flip) -> list[str]:
+        before = "not run" if flip.right_on_baseline is None else f"{flip.right_on_baseline} of {flip.repeats}"
+        result = "got worse" if flip.regressed else "not shown to be worse"
+        return [flip.case, result, f"{flip.repeats_right} of {flip.repeats}", before]
+
+    if decision.baseline and decision.baseline.flips:
+        headings = ["Case", "Result", "Right in repeats", "Right on the baseline's files"]
+        flips = sorted(decision.baseline.flips, key=lambda flip: not flip.regressed)
+        yield Section("Cases that flipped since the baseline", [Table(headings, list(map(line, flips)), right=[2, 3])])
 
 
 def _names_by_kind(wrong: Sequence[CaseResult]) -> Items:

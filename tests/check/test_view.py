@@ -3,9 +3,11 @@
 import re
 
 import pytest
+from msgspec.structs import replace
 
 from cib_bench.check.verdict import decide
 from cib_bench.check.view import public_view
+from cib_bench.formats.gate import AgainstBaseline, Flip
 from cib_bench.report.console import render_console
 from cib_bench.report.html import render_html
 from cib_bench.report.markdown import render_markdown
@@ -41,3 +43,14 @@ def test_the_page_has_its_verdict_in_the_title_and_explains_its_words():
     markdown = render_markdown(view)
     assert markdown.index("- Missed: use-2") < markdown.index("| Measure")
     assert all(f"| {word} | " in markdown for word in ("Arm", "Harness"))
+
+
+def test_against_a_baseline_the_page_says_that_thresholds_do_not_decide_and_shows_the_repeats():
+    report = report_of(outcomes("use", "+-") + outcomes("avoid", "+"))
+    flip = Flip(case="use-2", regressed=False, repeats=4, repeats_right=3, right_on_baseline=None)
+    found = AgainstBaseline(
+        run_id="a", differs=(), compared=3, better=0, failed_before=(), not_compared=(), flips=(flip,)
+    )
+    markdown = render_markdown(public_view(report, replace(decide(gate(), report), verdict="pass", baseline=found)))
+    assert "not on their thresholds" in markdown
+    assert "| use-2 | not shown to be worse | 3 of 4 | not run |" in markdown
