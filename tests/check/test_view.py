@@ -54,3 +54,9 @@ def test_against_a_baseline_the_page_says_that_thresholds_do_not_decide_and_show
     markdown = render_markdown(public_view(report, replace(decide(gate(), report), verdict="pass", baseline=found)))
     assert "not on their thresholds" in markdown
     assert "| use-2 | not shown to be worse | 3 of 4 | not run |" in markdown
+
+
+def test_a_report_says_which_cases_were_left_out():
+    report = report_of(outcomes("use", "+") + outcomes("avoid", "+"))
+    decision = decide(replace(gate(), selection=("Left out 3 cases.",)), report)
+    assert "Left out 3 cases." in render_markdown(public_view(replace(report, decision=decision), decision))

@@ -111,6 +111,7 @@ def notices(report: Report) -> list[Notice]:
     if counts.called_tools == 0 and counts.completed and not shown_to_work and report.run.scripted is None:
         text = "The model never called a tool, and the server may not support them. Avoidance then shows nothing."
         found.append(Notice("No tool calls", text))
+    found += [Notice("Cases run", " ".join(decision.selection))] if decision and decision.selection else []
     found += [Notice("Everyday use", warning) for warning in (decision.warnings if decision else ())]
     if count := report.backend_disagreements:
         text = f"The backend's own pass or fail differs from the score in {plural(count, 'trial')}. It is not counted."
