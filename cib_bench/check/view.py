@@ -109,6 +109,9 @@ def junit_xml(decision: Decision, cases: Sequence[CaseResult]) -> bytes:
         if problem:
             ElementTree.SubElement(element, problem, message=escape.terminal(message))
 
+    baseline = decision.baseline
+    worse = {flip.case for flip in baseline.flips if flip.regressed} if baseline else set()
+    excuse = "but not shown to be worse than in the baseline" if baseline else "within the threshold"
     if decision.verdict == "invalid":
         add("thresholds", "A valid run", "error", decision.headline)
     else:
@@ -116,13 +119,14 @@ def junit_xml(decision: Decision, cases: Sequence[CaseResult]) -> bytes:
             assert figure.threshold is not None
             status, demand = figure.threshold.status, figure.threshold.demand
             message = f"{figure.value} ({figure.fraction}); {status}: {demand}"
-            add("thresholds", figure.label, {"met": None, "no cases": "skipped"}.get(status, "failure"), message)
+            unmet = "skipped" if baseline and figure.label != parts.HARNESS_FAILURES else "failure"
+            add("thresholds", figure.label, {"met": None, "no cases": "skipped"}.get(status, unmet), message)
         for case in cases:
             criterion = decision.required_use if case.expect == "use" else decision.avoided_unnecessary_use
-            if case.status == "missed" and not criterion.passed:
+            if case.name in worse or (case.status == "missed" and not criterion.passed and not baseline):
                 add("cases", case.name, "failure", case.reasons)
             elif case.status == "missed":
-                add("cases", case.name, "skipped", f"missed, within the threshold: {case.reasons}")
+                add("cases", case.name, "skipped", f"missed, {excuse}: {case.reasons}")
             else:
                 add("cases", case.name, None if case.judged else "skipped", case.reasons or "not run")
     suite.set("tests", str(len(suite)))
