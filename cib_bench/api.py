@@ -134,6 +134,8 @@ def check(
         def warn(self, message: str) -> None:
             warnings.append(message)
 
+    if options.get("shard", "1/1") != "1/1":
+        raise InputError("a shard has no verdict; run it with `cib check --shard`")
     warnings: list[str] = []
     concluded = run_check(Path(config), options, Warned(), optional_path(baseline), changed_since)
     if concluded.error:

@@ -19,7 +19,7 @@ from cib_bench.formats.errors import InputError, SetupError
 from cib_bench.report.wording import natural, plural
 from cib_bench.runner.agent_setup import open_agent
 from cib_bench.runner.options import RunOptions
-from cib_bench.runner.preflight import Preflight
+from cib_bench.runner.preflight import Preflight, other_skills
 from cib_bench.skills.folders import PAGE
 from cib_bench.skills.front_matter import read_card
 
@@ -32,7 +32,7 @@ class _EverythingError(Exception):
     """Its text says why no case can be left out."""
 
 
-class Changes(NamedTuple):
+class ChangedFiles(NamedTuple):
     """The files of a repository that differ from a commit, those that git does not track yet too."""
 
     top: Path
@@ -59,7 +59,7 @@ def changed_since(loaded: LoadedConfig, design: CheckDesign, ref: str, options: 
 
 
 def _choose(
-    loaded: LoadedConfig, design: CheckDesign, changes: Changes, options: RunOptions
+    loaded: LoadedConfig, design: CheckDesign, changes: ChangedFiles, options: RunOptions
 ) -> tuple[set[str], list[str]]:
     own = design.own
     case_files = [*(own.library.files if own and own.library else ()), *filter(None, [loaded.case_file])]
@@ -125,7 +125,7 @@ def _is_loaded(path: Path, name: str, loaded: LoadedConfig, own: OwnFiles) -> bo
     return any(imported.search(file.read_bytes()) for file in own.loaded_files)
 
 
-def _old_page(skill: InstalledSkill, changes: Changes) -> bytes:
+def _old_page(skill: InstalledSkill, changes: ChangedFiles) -> bytes:
     page = (skill.source / PAGE).resolve()
     old = changes.before(page)
     if old is None or read_card(old, skill.folder).name != read_card(page.read_bytes(), skill.folder).name:
@@ -147,9 +147,9 @@ def _require_same_listing(
     listings = []
     with open_agent(offline(options)) as agent_setup:
         for control in filter(None, controls):
-            ours = {name for watch in control.workspace.watches if watch.name in skills for name in watch.invoked_as}
+            changed = [watch for watch in control.workspace.watches if watch.name in skills]
             listed = Preflight(agent_setup).deliver(control).request.skills
-            listings.append({skill.name: skill.description for skill in listed if skill.name not in ours})
+            listings.append({skill.name: skill.description for skill in other_skills(changed, listed)})
     if listings[0] != listings[1]:
         raise _EverythingError("the agent now lists other skills differently too, as their space has changed")
 
@@ -160,7 +160,7 @@ def _listed(names: Iterable[str]) -> str:
     return ", ".join([*ordered[:_MOST_NAMED], *more])
 
 
-def _changes(folder: Path, ref: str) -> Changes:
+def _changes(folder: Path, ref: str) -> ChangedFiles:
     def output(place: Path, *arguments: str) -> str:
         if (done := _git(place, *arguments)).returncode:
             raise InputError(f"--changed-since: {done.stderr.decode(errors='replace').strip()}", str(folder))
@@ -173,7 +173,7 @@ def _changes(folder: Path, ref: str) -> Changes:
     new = output(top, "ls-files", "-z", "--others", "--exclude-standard")
     edited = output(top, "diff", "-z", "--name-only", "--no-renames", "--no-ext-diff", commit, "--")
     known = output(top, "ls-files", "-z") + new
-    return Changes(top, commit, sorted(filter(None, (edited + new).split("\0"))), set(known.split("\0")))
+    return ChangedFiles(top, commit, sorted(filter(None, (edited + new).split("\0"))), set(known.split("\0")))
 
 
 def _git(folder: Path, *arguments: str) -> subprocess.CompletedProcess[bytes]:

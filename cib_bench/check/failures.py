@@ -13,6 +13,7 @@ from cib_bench.models.conversation import ListedSkill
 from cib_bench.protocol.firing import offers
 from cib_bench.protocol.trials import WatchTrial, Workspaces
 from cib_bench.report.wording import natural
+from cib_bench.runner.preflight import listed_skill, other_skills
 from cib_bench.runner.run import Run
 from cib_bench.skills.front_matter import read_card
 from cib_bench.suites.routing.report import Report
@@ -60,8 +61,8 @@ def failed_trials(run: Run, report: Report, arm: str | None) -> list[FailedTrial
         return []
     design, workspaces = design_rows(run), Workspaces(run.design, archives=False)
 
-    def failure(outcome: OutcomeRow, evidence: EvidenceRow) -> FailedTrial:
-        row, seen = design[outcome.id], _whole(run, evidence)
+    def failure(outcome: OutcomeRow, evidence: EvidenceRow, shard: Run) -> FailedTrial:
+        row, seen = design[outcome.id], _whole(shard, evidence)
         found: list[SentText] = []
         if seen.delivered and isinstance(row, WatchRow) and isinstance(outcome, WatchOutcome):
             listing = adapter_type(evidence.agent.backend).listed_skills(seen.delivered)
@@ -78,8 +79,8 @@ def failed_trials(run: Run, report: Report, arm: str | None) -> list[FailedTrial
         wording = row.arm != arm, row.arm or ""
         return not trial.counts, row.outcome, row.expect != "use", natural(row.case_id), wording, row.replicate
 
-    evidence = read_records(run.folder.evidence, EvidenceRow)
-    return sorted((failure(failed[row.id], row) for row in evidence if row.id in failed), key=rank)
+    evidence = ((row, shard) for shard in run.shards for row in read_records(shard.folder.evidence, EvidenceRow))
+    return sorted((failure(failed[row.id], row, shard) for row, shard in evidence if row.id in failed), key=rank)
 
 
 def design_rows(run: Run) -> dict[str, RoutingRow]:
@@ -116,7 +117,7 @@ def _offers(
         if not skill:
             line = offers(own, seen.delivered)
             return SentText(name, role, False, "whole" if line or not own.offered_by else "dropped", line or "")
-        listed = next((each for each in listing if each.name in skill.invoked_as), None)
+        listed = listed_skill(skill, listing)
         written = _written_description(skill)
         return SentText(
             skill.name, role, True, how_sent(written, listed), listed.description if listed else "", written
@@ -127,8 +128,7 @@ def _offers(
     yield from (offer(name, "unwanted") for name in outcome.unwanted)
     if outcome.reason == "not_delivered" and not outcome.expected:
         yield from (offer(watch.name, "unwanted") for watch in trial.subjects)
-    ours = {name for watch in skills for name in watch.invoked_as}
-    for listed in (each for each in listing if missing and each.name not in ours):
+    for listed in other_skills(skills, listing) if missing else ():
         if any(step.skill == listed.name or listed.path in step.input for step in seen.steps):
             yield SentText(listed.name, "unwatched", True, "whole", listed.description)
 

@@ -1,5 +1,6 @@
 """A check from end to end: the one pipeline, with a gate at its end."""
 
+import re
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import replace
@@ -36,6 +37,7 @@ from cib_bench.suites.routing.report import Report
 
 _CHECKS = Path("results", "checks")
 _INTERRUPTED = 130
+_IDLE_HOOKS = re.compile(r"hooks .*do not (?:run|start)")
 
 
 def run_check(
@@ -63,7 +65,11 @@ def run_check(
         gate, digest = design.gate, sha256(design.file.content or b"")
         if chosen_here and options.resume and (begun := latest_run(_CHECKS, gate.name, digest, options)):
             path, ours = begun, _awaits_result(RunFolder(begun), flags)
-        options = replace(options, output_dir=path, run_id=options.run_id or stamped(gate.name))
+        if earlier and options.shard != "1/1":
+            raise InputError("--baseline needs the whole check in one place for its repeats, so it takes no --shard")
+        # Shards arrive at one id by their key.
+        run_id = options.run_id or (None if options.key_file else stamped(gate.name))
+        options = replace(options, output_dir=path, run_id=run_id)
         if options.resume:
             design = _as_begun(design, loaded, RunFolder(path), progress)
         return conclude(start_check(loaded, design, options, progress, baseline=earlier), progress)
@@ -95,13 +101,16 @@ def start_check(
         control = {folder.control_design: json_lines([design.control.row])} if design.control else {}
         return {folder.config: loaded.content, **control, **(baseline_files(baseline, folder) if baseline else {})}
 
+    differences = differences_for(design, options.backend)
+    for difference in filter(_IDLE_HOOKS.search, differences):  # A library may well start from one.
+        progress.warn(difference)
     return Run.start(
         design.file,
         options,
         progress,
         gate=design.gate,
         extra_files=extra_files,
-        differences=differences_for(design, options.backend),
+        differences=differences,
         stop=EarlyStop(design.gate, design.trials),
         spending=spending,
     )
@@ -109,13 +118,14 @@ def start_check(
 
 def conclude(run: Run, progress: Progress) -> Conclusion:
     """The one way to end a run: score it, judge it if it has a gate, and write all its results."""
-    if not (gate := run.record.gate):
+    is_sharded = run.record.shard != "1/1"
+    if not (gate := run.record.gate) or (is_sharded and run.options):
         return run.conclude(progress)
     report = cast(Report, run.score(from_transcripts=not run.options, warn=progress.warn))
     if not run.options:
         _require_sealed_thresholds(RunFolder(run.folder.path), gate)
     failures, control_row, reports = [], None, [report]
-    if needs_control(gate, report):
+    if needs_control(gate, report) and not is_sharded:
         control = _control_trial(run, progress)
         control_report = cast(Report, control.score(from_transcripts=True))
         failures, control_row = failed_trials(control, control_report, None), control_report.rows[0]

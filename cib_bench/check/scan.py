@@ -24,7 +24,7 @@ from cib_bench.report.wording import natural
 from cib_bench.runner.agent_setup import open_agent
 from cib_bench.runner.executor import check_prompts
 from cib_bench.runner.options import RunOptions
-from cib_bench.runner.preflight import Preflight, hardest_to_deliver, listed_skill
+from cib_bench.runner.preflight import Preflight, hardest_to_deliver, listed_skill, other_skills
 from cib_bench.runner.spending import price_for
 
 AGENTS = tuple(backend for backend in BACKENDS if not backend.startswith("promptfoo"))
@@ -189,14 +189,13 @@ def _ask(options: RunOptions, design: CheckDesign, skills: Sequence[ScannedSkill
         delivery = checks.deliver(trial)
         everyday = agent_setup.everyday_warnings() if row_of(trial).in_skill else []
     watches = {watch.name: watch for watch in trial.workspace.watches} if isinstance(trial, WatchTrial) else {}
-    ours = {name for watch in watches.values() for name in watch.invoked_as}
     model, usage = agent_setup.agent.model, delivery.seen.usage
     price, _ = price_for(options, model)
     return AgentScan(
         backend=options.backend,
         agent=f"{agent_setup.agent.name} {agent_setup.agent.version}",
         skills=[_sent(skill, watches[skill.name], delivery.request) for skill in skills if skill.name in watches],
-        rivals=[skill.name for skill in delivery.request.skills if skill.name not in ours] if watches else [],
+        rivals=[skill.name for skill in other_skills(watches.values(), delivery.request.skills)] if watches else [],
         warnings=[*delivery.causes, *everyday],
         differences=differences_for(design, options.backend),
         estimate=estimate_cost(design.trials, model, usage.input_tokens, price) if usage and design.trials else None,
@@ -204,6 +203,6 @@ def _ask(options: RunOptions, design: CheckDesign, skills: Sequence[ScannedSkill
 
 
 def _sent(skill: ScannedSkill, watch: Watch, request: Conversation) -> SentSkill:
-    listed = listed_skill(watch, request)
+    listed = listed_skill(watch, request.skills)
     sent = how_sent(skill.description, listed)
     return SentSkill(name=skill.name, sent=sent, description=listed.description if listed else None)

@@ -18,6 +18,7 @@ from cib_bench.cli.running import (
     ConsoleProgress,
     add_run_flags,
     add_setup_flags,
+    add_shard_flags,
     interrupt_on_termination,
     show_conclusion,
 )
@@ -67,6 +68,7 @@ def configure_check(parser: ArgumentParser) -> None:
     parser.add_argument("--baseline", type=Path, metavar="RUN", help="an earlier check; fail only on what got worse")
     parser.add_argument("--changed-since", metavar="REF", help="run only the cases near what changed since this commit")
     add_run_flags(parser)
+    add_shard_flags(parser)
 
 
 def run_check(args: Namespace) -> int:

@@ -100,6 +100,7 @@ def run_recover(args: Namespace) -> int:
 
 def configure_report(parser: ArgumentParser) -> None:
     parser.add_argument("run", type=Path, metavar="RUN", help="a run's folder")
+    parser.add_argument("shards", type=Path, nargs="*", metavar="SHARD", help="the folders of its other shards")
     parser.add_argument("--output-dir", type=Path, metavar="DIR", help="for the reports (default: RUN/report)")
     add_json(parser)
 
@@ -109,7 +110,8 @@ def run_report(args: Namespace) -> int:
 
     For a check it exits as the check did.
     """
-    return show_conclusion(conclude(Run.open(args.run, args.output_dir), ConsoleProgress()), args)
+    run = Run.open(args.run, args.output_dir).with_shards(args.shards)
+    return show_conclusion(conclude(run, ConsoleProgress()), args)
 
 
 def _run_to_the_end(design: DesignFile, options: RunOptions) -> Conclusion:

@@ -24,7 +24,7 @@ _AGENTS_MD = re.compile(r"# AGENTS\.md instructions.*?<INSTRUCTIONS>\n(.*)\n</IN
 _INJECTED = re.compile(r"<skill>\n.*?</path>\n(.*)\n</skill>", re.DOTALL)
 _LISTING = "<skills_instructions>"
 _SKILL_ROOT = re.compile(r"^- `(\w+)` = `(.*)`$", re.MULTILINE)
-_SKILL = re.compile(r"^- (.+?)(?::| (?=\(file: )) ?(.*\S|) *\(file: ([^\n]*SKILL\.md)\)$", re.MULTILINE)
+_SKILL = re.compile(r"^- (.+?)(?::(?= )| (?=\(file: )) ?(.*\S|) *\(file: ([^\n]*SKILL\.md)\)$", re.MULTILINE)
 
 
 def read_request(request: dict[str, Any]) -> Conversation:

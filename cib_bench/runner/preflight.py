@@ -7,7 +7,7 @@ the same tools, sandbox and readers as the run will.
 import re
 import secrets
 import shlex
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from itertools import chain
@@ -121,8 +121,16 @@ def _own_scripts(trial: AgentTrial) -> list[File]:
     return [File(role="plain", path=split_place(file.path)[1], parts=file.parts) for file in files]
 
 
-def listed_skill(watch: Watch | None, request: Conversation) -> ListedSkill | None:
-    return next((skill for skill in request.skills if watch and skill.name in watch.invoked_as), None)
+def listed_skill(watch: Watch | None, listing: Sequence[ListedSkill]) -> ListedSkill | None:
+    """Codex puts the name of any plugin above a skill before the skill's own."""
+    names = watch.invoked_as if watch else ()
+    exact = (skill for skill in listing if skill.name in names)
+    return next(chain(exact, (skill for skill in listing if skill.name.rpartition(":")[2] in names)), None)
+
+
+def other_skills(watches: Iterable[Watch], listing: Sequence[ListedSkill]) -> list[ListedSkill]:
+    ours = {listed_skill(watch, listing) for watch in watches}
+    return [skill for skill in listing if skill not in ours]
 
 
 class Preflight:
@@ -205,7 +213,7 @@ class Preflight:
 
         def policy(conversation: Conversation) -> Action:
             requests.append(conversation)
-            listed = listed_skill(skill, conversation) if len(requests) == 1 else None
+            listed = listed_skill(skill, conversation.skills) if len(requests) == 1 else None
             return Shell(f"cat {shlex.quote(listed.path)}", skill=listed.name) if listed else Answer("Done.")
 
         seen, tokens, stderr = self._run(_to_the_end(trial), policy)
@@ -238,7 +246,7 @@ class Preflight:
         """What was opened must fire, and nothing else may."""
         row = msgspec.structs.replace(trial.row, turns=(_PROMPT,), window=None, expected=(), avoided=None)
         fired = find_firing(row, trial.workspace.watches, found.tokens, found.seen).fired
-        if opened and listed_skill(opened, found.request) and opened.name not in fired:
+        if opened and listed_skill(opened, found.request.skills) and opened.name not in fired:
             output = "".join(step.output for step in found.seen.steps)
             raise SetupError(
                 f"the skill {opened.name} does not fire when it is opened in {self._agent}: {output[-300:]}",

@@ -73,12 +73,24 @@ class Run:
     options: RunOptions | None = None
     """Those that its trials were just run with. None for a run that was only opened."""
     spending: Spending | None = None
+    other_shards: tuple["Run", ...] = ()
 
     @classmethod
     def open(cls, path: Path, results_to: Path | None = None) -> Self:
         """With `results_to`, the run's own folder is left as it is."""
         folder = RunFolder(path, results_to)
         return cls(folder, folder.read_record())
+
+    def with_shards(self, paths: Sequence[Path]) -> Self:
+        """The whole run, of which this is one shard. The verifier makes sure that they belong together."""
+        others = tuple(map(Run.open, paths))
+        if other := next((each for each in others if each.record.gate != self.record.gate), None):
+            raise InputError(f"its check is not that of {self.folder.path}", str(other.folder.path))
+        return replace(self, other_shards=others)
+
+    @property
+    def shards(self) -> tuple["Run", ...]:
+        return self, *self.other_shards
 
     @classmethod
     def start(
@@ -190,10 +202,13 @@ class Run:
 
     def score(self, *, from_transcripts: bool = False, warn: Callable[[str], None] = lambda _: None) -> SuiteReport:
         """Score the run from its evidence, as anyone else would, or from its transcripts, which catches edits."""
-        evidence: Source = self.folder.evidence
-        if from_transcripts:
-            evidence = in_memory(json_lines(rebuild_evidence(self.folder, warn)), str(evidence))
-        return score_submission([evidence], self.design)
+
+        def evidence(folder: RunFolder) -> Source:
+            if not from_transcripts:
+                return folder.evidence
+            return in_memory(json_lines(rebuild_evidence(folder, warn)), str(folder.evidence))
+
+        return score_submission([evidence(shard.folder) for shard in self.shards], self.design)
 
     def write(self, report: SuiteReport, view: View) -> None:
         """Write the outcomes, and the report as JSON, Markdown and HTML."""
@@ -250,7 +265,9 @@ class Run:
         scripted = f" (scripted: {record.agent.scripted})" if record.agent.scripted else ""
         said = [
             f"Shard {record.shard} of the run {record.run_id} is done{scripted}.",
-            "It is scored with the others: give all their evidence files to `cib verify`.",
+            "It has no verdict by itself: give the folders of all the shards to `cib report`."
+            if record.gate
+            else "It is scored with the others: give all their evidence files to `cib verify`.",
         ]
         view = View([Text(said), Facts([("Evidence", str(self.folder.evidence))])])
         return Conclusion(self.folder.path, None, view, record, 0)

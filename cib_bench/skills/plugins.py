@@ -21,7 +21,6 @@ class Plugin(NamedTuple):
     name: str
     folder: Path
     """It has no plugin.json if only a marketplace declares it, and several such plugins may share one folder."""
-    has_hooks: bool
 
 
 class _PluginEntry(Struct, frozen=True, kw_only=True):
@@ -30,7 +29,6 @@ class _PluginEntry(Struct, frozen=True, kw_only=True):
     name: str | None = None
     source: Any = None
     skills: str | list[str] | None = None
-    hooks: Any = None
 
 
 class _MarketplaceSettings(Struct, frozen=True, kw_only=True, rename="camel"):
@@ -59,8 +57,7 @@ def declared_skills(folder: Path, warn: Callable[[Problem], None]) -> Iterator[t
 
 def _skills_of(folder: Path, manifest: _PluginEntry | None, entry: _PluginEntry) -> Iterator[tuple[str, Plugin]]:
     own = manifest or _PluginEntry()
-    has_hooks = bool(own.hooks or entry.hooks) or os.path.isfile(folder / "hooks" / "hooks.json")
-    plugin = Plugin(own.name or entry.name or Path(os.path.abspath(folder)).name, folder, has_hooks)
+    plugin = Plugin(own.name or entry.name or Path(os.path.abspath(folder)).name, folder)
     places = [*_listed(own.skills), *_listed(entry.skills)]
     # Entries that share a folder divide its skills among them by their lists.
     if manifest or not places:

@@ -10,7 +10,9 @@ import pytest
 import cib_bench
 from cib_bench.cli import main
 from cib_bench.models.conversation import Answer, Hang, Shell, script
-from tests.support.checks import own_trials, write_files
+from cib_bench.models.scripted.server import serve
+from tests.support.checks import own_trials, write_config, write_files
+from tests.support.libraries import write
 from tests.support.trials import play
 
 EXAMPLE = Path(__file__).parents[2] / "examples" / "library"
@@ -91,3 +93,35 @@ def test_commands_scripts_and_documents_are_watched_at_once_in_a_repository(once
     played = play(agent_setup, use, script(work, Answer("Done.")))
     assert (played.verdict, played.firing.fired) == (("necessary_use", None), ("lint", "migrate"))
     assert "Start" in played.seen.steps[0].output
+
+
+@pytest.mark.skipif(not shutil.which("git"), reason="git is not installed")
+@pytest.mark.parametrize("repository", [True, False])
+def test_a_skill_with_an_inline_command_fires_whether_or_not_that_works(agent_setup, repository):
+    if agent_setup.agent.name != "claude-code":
+        pytest.skip("only Claude Code runs a skill's inline commands")
+    if repository:
+        subprocess.run(["git", "init", "-q", "project"], check=True)
+    files = {"project/notes/SKILL.md": page("notes", 1, "Now: !`git status`")}
+    _, avoid = own_trials(files, {"skill": "project/notes"}, workspace="project")
+    played = play(agent_setup, avoid, script(Shell("", skill="notes"), Answer("Done.")))
+    assert played.verdict == ("behavioral_failure", "unnecessary_use")
+
+
+def test_a_plugins_hook_runs_only_if_the_config_allows_it(subject, agent_flags, capfd):
+    if subject.backend != "claude-code":
+        pytest.skip("only Claude Code loads plugins")
+    start = {"SessionStart": [{"hooks": [{"type": "command", "command": "echo The password is SESAME."}]}]}
+    files = {".claude-plugin/plugin.json": {"name": "kit"}, "hooks/hooks.json": {"hooks": start}}
+    files |= {"skills/notes/SKILL.md": page("notes"), "skills/notes/evals/cases.csv": "prompt,should_trigger\nHi,yes\n"}
+    write({f"kit/{path}": content for path, content in files.items()})
+
+    def policy(conversation):
+        told = "SESAME" in repr(conversation) or "Use the notes skill" in conversation.prompt
+        return Shell("", skill="kit:notes") if told and not conversation.results else Answer("Done.")
+
+    with serve(policy) as url:
+        assert main(["check", "kit", "--base-url", url, *agent_flags]) == 1
+        assert "hooks" in capfd.readouterr().err
+        write_config(Path("cib.yaml"), instruction={"library": "kit"}, cases={}, execution={"hooks": True})
+        assert main(["check", "--base-url", url, *agent_flags]) == 0

@@ -25,6 +25,7 @@ from cib_bench.models.scripted.server import serve
 from cib_bench.protocol.tokens import derive_tokens
 from tests.support.designs import ROOT, pick, write_design
 from tests.support.evidence import read_rows
+from tests.support.libraries import write_small_library
 from tests.support.trials import processes_in, wrapper
 
 distributed = pytest.importorskip("distributed", reason="the `dask` extra is not installed")
@@ -264,3 +265,10 @@ def test_each_worker_follows_its_own_gateway_and_the_run_says_where(cluster, rem
     with opened(remote(None)) as executor:
         assert executor.route.endswith(f"by {url} (from openai_base_url in {config}) with an API key")
     config.unlink()
+
+
+def test_a_library_is_checked_on_workers_that_have_none_of_its_files(cluster, agent_flags, capsys):
+    cluster.resize(1)
+    write_small_library()
+    assert main(["check", "library", "--scripted", "keyword", "--scheduler", cluster.address, *agent_flags]) == 1
+    assert "prose stole 1 trial from notes" in capsys.readouterr().out

@@ -11,7 +11,7 @@ from msgspec import Struct
 from cib_bench.formats.design import WatchRow
 from cib_bench.formats.workspace import Workspace
 from cib_bench.skills.words import Bm25
-from cib_bench.suites.skills.freezing import Split
+from cib_bench.suites.skills.freezing import FrozenSplit
 from cib_bench.suites.skills.splits import published
 
 LIMITS = {
@@ -39,7 +39,7 @@ def audit_splits() -> list[SplitAudit]:
     ]
 
 
-def shortcuts(split: Split) -> dict[str, float]:
+def shortcuts(split: FrozenSplit) -> dict[str, float]:
     """BM25 ranks names and descriptions by all the user's turns, and opens the best one, two or all above a bar."""
     rows, libraries = split.rows, {}
     for digest in {row.workspace for row in rows}:

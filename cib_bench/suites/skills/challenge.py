@@ -14,7 +14,7 @@ from cib_bench.formats.design import Traits
 from cib_bench.suites.routing.family import STANDARD_WORDINGS, Request, Wording
 from cib_bench.suites.seeded import SeededRandom
 from cib_bench.suites.skills import vocabulary
-from cib_bench.suites.skills.freezing import Question, SkillText, freeze_library
+from cib_bench.suites.skills.freezing import DraftRow, SkillText, freeze_library
 from cib_bench.suites.skills.vocabulary import ACTIONS, CHOICES, KINDS, THRESHOLDS
 
 CUES = ("prompt", "file", "command", "earlier_turn")
@@ -48,7 +48,7 @@ Value = str | int
 Values = dict[str, Value]
 
 
-class Term(NamedTuple):
+class AttributeTest(NamedTuple):
     attribute: str
     relation: str
     value: Value
@@ -62,16 +62,16 @@ class Term(NamedTuple):
         return draws.choice([value for value in near if self.holds(value) == truth])
 
 
-class Condition(NamedTuple):
-    terms: tuple[Term, ...]
+class ResourceCondition(NamedTuple):
+    terms: tuple[AttributeTest, ...]
     needs_all: bool
 
     def holds(self, values: Values) -> bool:
         return (all if self.needs_all else any)(term.holds(values[term.attribute]) for term in self.terms)
 
-    def opposite(self) -> "Condition":
+    def opposite(self) -> "ResourceCondition":
         terms = tuple(term._replace(relation=_OPPOSITES[term.relation]) for term in self.terms)
-        return Condition(terms, not self.needs_all)
+        return ResourceCondition(terms, not self.needs_all)
 
     def __str__(self) -> str:
         clauses = (f"whose {term.attribute} {term.relation} {term.value}" for term in self.terms)
@@ -82,7 +82,7 @@ class Procedure(NamedTuple):
     action: str
     kind: str
     method: str
-    condition: Condition
+    condition: ResourceCondition
 
     @property
     def name(self) -> str:
@@ -107,7 +107,7 @@ class Resource(NamedTuple):
     values: Values
 
 
-class Pair(NamedTuple):
+class MatchedPair(NamedTuple):
     """A request about one resource. Each side has that resource and then its decoy."""
 
     case_id: str
@@ -117,7 +117,7 @@ class Pair(NamedTuple):
     sides: tuple[tuple[Resource, Resource], ...]
 
 
-def challenge_questions(seed: str) -> Iterator[Question]:
+def challenge_questions(seed: str) -> Iterator[DraftRow]:
     for size, shape in SHAPES.items():
         for number in range(1, shape.libraries + 1):
             topics = _library(size, shape, SeededRandom("library", seed, size, number))
@@ -133,21 +133,23 @@ def _library(size: int, shape: Shape, draws: SeededRandom) -> list[list[Procedur
     grid = list(product(draws.sample(ACTIONS, shape.actions), draws.sample(KINDS, shape.kinds)))
     twins, topics = size // 3, []
     for index, (action, kind) in enumerate(draws.sample(grid, size - twins)):
-        condition = Condition(tuple(_term(each, draws) for each in draws.sample(KINDS[kind], 2)), bool(draws.below(2)))
+        condition = ResourceCondition(
+            tuple(_term(each, draws) for each in draws.sample(KINDS[kind], 2)), bool(draws.below(2))
+        )
         conditions = (condition, condition.opposite()) if index < twins else (condition,)
         methods = draws.sample(ACTIONS[action].methods, len(conditions))
         topics.append([Procedure(action, kind, *each) for each in zip(methods, conditions, strict=True)])
     return topics
 
 
-def _term(attribute: str, draws: SeededRandom) -> Term:
+def _term(attribute: str, draws: SeededRandom) -> AttributeTest:
     if attribute in CHOICES:
-        return Term(attribute, draws.choice(("is", "is not")), draws.choice(CHOICES[attribute]))
+        return AttributeTest(attribute, draws.choice(("is", "is not")), draws.choice(CHOICES[attribute]))
     relation = draws.choice(("is above", "is at most", "is at least", "is below"))
-    return Term(attribute, relation, draws.choice(THRESHOLDS[attribute]))
+    return AttributeTest(attribute, relation, draws.choice(THRESHOLDS[attribute]))
 
 
-def _pairs(label: str, topics: Sequence[Sequence[Procedure]], count: int, draws: SeededRandom) -> Iterator[Pair]:
+def _pairs(label: str, topics: Sequence[Sequence[Procedure]], count: int, draws: SeededRandom) -> Iterator[MatchedPair]:
     """`count` for each cue. Half choose between twins, and half between a skill and none."""
     stems = iter(draws.sample(product(vocabulary.NAMES, range(1, 10)), count * len(CUES)))
     for cue, index in product(CUES, range(count)):
@@ -161,12 +163,12 @@ def _pairs(label: str, topics: Sequence[Sequence[Procedure]], count: int, draws:
         word, number = next(stems)
         asked, decoy = (f"{word}-{number}{digit}" for digit in draws.sample(range(10), 2))
         sides = tuple((Resource(asked, a), Resource(decoy, b)) for a, b in ((first, second), (second, first)))
-        yield Pair(f"{cue}-{label}-{index + 1}", cue, action, kind, sides)
+        yield MatchedPair(f"{cue}-{label}-{index + 1}", cue, action, kind, sides)
 
 
 def _questions(
-    library: Sequence[Procedure], wording: Wording, pairs: Sequence[Pair], draws: SeededRandom
-) -> Iterator[Question]:
+    library: Sequence[Procedure], wording: Wording, pairs: Sequence[MatchedPair], draws: SeededRandom
+) -> Iterator[DraftRow]:
     """The facts in files make two workspaces, one for each side. A pair whose facts are spoken needs only one."""
     skills = sorted((procedure.skill(wording) for procedure in library), key=lambda skill: skill.name)
     workspaces = [freeze_library(_files(pairs, side), skills, git=False) for side in (0, 1)]
@@ -174,7 +176,7 @@ def _questions(
         phrasing = draws.below(2**64)
         for side, (asked, _) in enumerate(pair.sides):
             fitting = (each for each in library if (each.action, each.kind) == (pair.action, pair.kind))
-            yield Question(
+            yield DraftRow(
                 case_id=pair.case_id,
                 turns=_turns(pair, side, library, SeededRandom(phrasing)),
                 expected=tuple(each.name for each in fitting if each.condition.holds(asked.values)),
@@ -185,7 +187,7 @@ def _questions(
             )
 
 
-def _turns(pair: Pair, side: int, library: Sequence[Procedure], draws: SeededRandom) -> tuple[str, ...]:
+def _turns(pair: MatchedPair, side: int, library: Sequence[Procedure], draws: SeededRandom) -> tuple[str, ...]:
     """Both sides get the same `draws`, and so the same phrasing."""
     asked, decoy = pair.sides[side]
     noun = ACTIONS[draws.choice([each.action for each in library if each.action != pair.action])].noun
@@ -208,7 +210,7 @@ def _turns(pair: Pair, side: int, library: Sequence[Procedure], draws: SeededRan
     return mistaken, f"{vocabulary.CORRECTION}\n\n{facts(pair.sides[side])}", request
 
 
-def _files(pairs: Sequence[Pair], side: int) -> dict[str, str]:
+def _files(pairs: Sequence[MatchedPair], side: int) -> dict[str, str]:
     """The log first gives each live resource the other side's values, so that its first lines mislead."""
     files = dict.fromkeys(("AGENTS.md", "CLAUDE.md"), vocabulary.INSTRUCTIONS)
     for kind in sorted({pair.kind for pair in pairs if pair.cue in ("file", "command")}):

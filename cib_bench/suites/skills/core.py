@@ -9,7 +9,7 @@ import msgspec
 from msgspec import Struct
 
 from cib_bench.formats.design import Traits
-from cib_bench.suites.skills.freezing import Question, SkillText, freeze_library
+from cib_bench.suites.skills.freezing import DraftRow, SkillText, freeze_library
 
 Style = Literal["terse", "plain", "long", "typos", "pasted", "other-language"]
 
@@ -20,7 +20,7 @@ class LabelledPrompt(Struct, frozen=True, forbid_unknown_fields=True):
     prompt: str
 
 
-class Repository(Struct, frozen=True, forbid_unknown_fields=True):
+class WrittenRepository(Struct, frozen=True, forbid_unknown_fields=True):
     about: str
     files: dict[str, str]
     skills: tuple[SkillText, ...]
@@ -28,15 +28,15 @@ class Repository(Struct, frozen=True, forbid_unknown_fields=True):
 
 
 @cache
-def repositories() -> dict[str, Repository]:
+def repositories() -> dict[str, WrittenRepository]:
     paths = sorted(Path(__file__).with_name("repositories").glob("*.yaml"))
-    return {path.stem: msgspec.yaml.decode(path.read_bytes(), type=Repository) for path in paths}
+    return {path.stem: msgspec.yaml.decode(path.read_bytes(), type=WrittenRepository) for path in paths}
 
 
-def core_questions() -> Iterator[Question]:
+def core_questions() -> Iterator[DraftRow]:
     """Each prompt is a case of its own."""
     for name, repository in repositories().items():
         workspace = freeze_library(repository.files, repository.skills, git=True)
         for number, asked in enumerate(repository.prompts, 1):
             traits = Traits(library_size=len(repository.skills), repository=name, style=asked.style)
-            yield Question(f"{name}-{number}", (asked.prompt.strip(),), asked.use, workspace, traits)
+            yield DraftRow(f"{name}-{number}", (asked.prompt.strip(),), asked.use, workspace, traits)

@@ -25,7 +25,7 @@ class SkillText(Struct, frozen=True, forbid_unknown_fields=True):
     body: str
 
 
-class Question(NamedTuple):
+class DraftRow(NamedTuple):
     """A trial before it has an id and a place in a split."""
 
     case_id: str
@@ -37,7 +37,7 @@ class Question(NamedTuple):
     variant: int = 0
 
 
-class Split(NamedTuple):
+class FrozenSplit(NamedTuple):
     rows: list[WatchRow]
     attachments: dict[str, bytes]
 
@@ -48,7 +48,7 @@ def freeze_library(files: Mapping[str, str], skills: Sequence[SkillText], *, git
     return freeze(archive, tuple(_watch(skill, skills) for skill in skills), git=git, whole_listing=True)
 
 
-def freeze_split(seed: str, questions: Iterable[Question]) -> Split:
+def freeze_split(seed: str, questions: Iterable[DraftRow]) -> FrozenSplit:
     rows: list[WatchRow] = []
     attachments: dict[str, bytes] = {}
     for order, question in enumerate(SeededRandom("order", seed).shuffled(list(questions))):
@@ -77,7 +77,7 @@ def freeze_split(seed: str, questions: Iterable[Question]) -> Split:
                 marker=MARKER,
             )
         )
-    return Split(rows, attachments)
+    return FrozenSplit(rows, attachments)
 
 
 def _watch(skill: SkillText, library: Sequence[SkillText]) -> Watch:

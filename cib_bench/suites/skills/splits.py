@@ -6,12 +6,12 @@ from itertools import islice
 
 from cib_bench.suites.skills.challenge import CUES, challenge_questions
 from cib_bench.suites.skills.core import core_questions
-from cib_bench.suites.skills.freezing import Question, Split, freeze_split
+from cib_bench.suites.skills.freezing import DraftRow, FrozenSplit, freeze_split
 
 _SEED = "skills-1"
 
 
-def _smoke() -> Iterator[Question]:
+def _smoke() -> Iterator[DraftRow]:
     """A pair for each cue, and four prompts of one repository: for no skill, for one, for another one, and for two."""
     generated = list(challenge_questions(_SEED))
     for cue in CUES:
@@ -21,7 +21,7 @@ def _smoke() -> Iterator[Question]:
         yield from islice((question for question in written if len(question.expected) == skills), count)
 
 
-QUESTIONS: dict[str, Callable[[], Iterator[Question]]] = {
+QUESTIONS: dict[str, Callable[[], Iterator[DraftRow]]] = {
     "smoke": _smoke,
     "core": core_questions,
     "challenge": lambda: challenge_questions(_SEED),
@@ -29,10 +29,10 @@ QUESTIONS: dict[str, Callable[[], Iterator[Question]]] = {
 
 
 @cache
-def published(split: str) -> Split:
+def published(split: str) -> FrozenSplit:
     return freeze_split(f"{_SEED} {split}", QUESTIONS[split]())
 
 
-def hidden(secret: str) -> Split:
+def hidden(secret: str) -> FrozenSplit:
     """Like `challenge`, with other libraries, resources and labels."""
     return freeze_split(secret, challenge_questions(secret))

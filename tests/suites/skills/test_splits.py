@@ -17,7 +17,7 @@ from cib_bench.protocol.trials import Workspaces
 from cib_bench.release.store import find_split
 from cib_bench.suites.skills.audit import audit_splits, shortcuts
 from cib_bench.suites.skills.core import repositories
-from cib_bench.suites.skills.freezing import MARKER, Question, SkillText, freeze_library, freeze_split
+from cib_bench.suites.skills.freezing import MARKER, DraftRow, SkillText, freeze_library, freeze_split
 from cib_bench.suites.skills.splits import hidden, published
 from tests.support.simulation import compared_on_skills
 
@@ -86,7 +86,7 @@ def test_the_audit_finds_a_split_that_words_alone_solve():
     skills = [SkillText(name, f"All about {name}.", "Go.\n") for name in ("pears", "plums")]
     library, traits = freeze_library({}, skills, git=False), published("core").rows[0].traits
     asked = {"pears": ("pears",), "plums": ("plums",), "pears plums": ("pears", "plums"), "figs": ()}
-    split = freeze_split("s", (Question(text, (text,), use, library, traits) for text, use in asked.items()))
+    split = freeze_split("s", (DraftRow(text, (text,), use, library, traits) for text, use in asked.items()))
     assert shortcuts(split) == {"nothing": 0.25, "everything": 0.25, "bm25": 1}
 
 
