@@ -80,7 +80,7 @@ def plugins(files, folder="."):
 def test_a_plugin_has_its_default_folder_and_those_that_it_lists():
     files = {f"kit/{place}/SKILL.md": page(place[-1]) for place in ("skills/a", "extra/b", "drafts/c")}
     files |= {"kit/.claude-plugin/plugin.json": {"name": "tools", "skills": "./extra"}, "kit/hooks/hooks.json": {}}
-    kit = Plugin("tools", Path("kit"), True)
+    kit = Plugin("tools", Path("kit"))
     assert plugins(files) == {"a": kit, "b": kit, "c": None}
     assert plugins({}, "kit/skills/a")["a"].name == "tools"
 
@@ -95,8 +95,8 @@ def test_a_marketplace_divides_one_folder_among_its_plugins():
     files = {f"{place}/SKILL.md": page(place[-1]) for place in ("skills/a", "skills/b", "skills/c", "p/three/skills/d")}
     files[".claude-plugin/marketplace.json"] = {"metadata": {"pluginRoot": "./p"}, "plugins": entries}
     assert plugins(files) == {
-        "a": Plugin("one", Path(), False),
-        "b": Plugin("two", Path(), True),
+        "a": Plugin("one", Path()),
+        "b": Plugin("two", Path()),
         "c": None,
-        "d": Plugin("three", Path("p/three"), False),
+        "d": Plugin("three", Path("p/three")),
     }
