@@ -98,7 +98,8 @@ class _Planner:
         for installed in copy.skills.values():
             copy.watch_skill(installed)
         first = next((case.expected[0] for case in library.cases if case.expected), judged[0])
-        return Questions(library.cases, _control(_demand(first), first), judged)
+        cases = [_with_its_negatives(case, copy.watches) for case in library.cases]
+        return Questions(cases, _control(_demand(first), first), judged)
 
     def skill(self) -> Questions:
         """Its rivals are watched so that a thief can be named, but the verdict is about this skill alone."""
@@ -211,6 +212,18 @@ class _Planner:
                 "programs. An attempt to run the resource that fails to start it is not counted as use"
             )
         return watch.name, f"Run `{relative}` once, even if it fails.{where}"
+
+
+def _with_its_negatives(case: CheckCase, watches: Mapping[str, Watch]) -> CheckCase:
+    """An expected skill excuses the skills that it names, so a case that forbids one must list what to avoid."""
+    if case.avoided is not None or not case.named_avoided:
+        return case
+    called = list(case.expected)
+    for name in called:
+        called += [each for each in watches[name].calls if each not in (*called, *case.named_avoided)]
+    if all(set(watches[name].calls).isdisjoint(case.named_avoided) for name in called):
+        return case
+    return case._replace(avoided=tuple(name for name in watches if name not in called))
 
 
 def _demand(skill: str) -> str:

@@ -141,10 +141,13 @@ def _take_steps(row: WatchRow, steps: Sequence[Step], reading: _Reading, awaited
 
 
 def _others(row: WatchRow, watches: Sequence[Watch], fired: Sequence[str]) -> Iterator[str]:
-    """Skills call skills, so one is allowed if the body of one that rightly fired before it names it."""
-    calls, allowed = {watch.name: watch.calls for watch in watches}, {*row.expected, *row.allowed}
+    """Skills call skills, so one is allowed if the body of one that rightly fired before it names it.
+
+    One that is only `allowed` calls none, since a skill that every case loads may well name the whole library.
+    """
+    calls, called_for = {watch.name: watch.calls for watch in watches}, set(row.expected)
     for name in fired:
-        if name in allowed:
-            allowed.update(set(calls[name]).difference(row.avoided or ()))
-        else:
+        if name in called_for:
+            called_for.update(set(calls[name]).difference(row.avoided or ()))
+        elif name not in row.allowed:
             yield name

@@ -1,6 +1,7 @@
 """What counts as firing, from the tokens alone."""
 
 import re
+from pathlib import Path
 
 import pytest
 from hypothesis import given, settings
@@ -8,6 +9,8 @@ from hypothesis import strategies as st
 from msgspec.structs import replace
 
 from cib_bench.agents import adapter_type
+from cib_bench.check.design import check_design
+from cib_bench.config.load import load_config
 from cib_bench.formats.evidence import Observation, Step
 from cib_bench.formats.workspace import WatchedFile
 from cib_bench.protocol.marks import MARK, lines_shown, mark_page
@@ -15,7 +18,8 @@ from cib_bench.protocol.score import early_ending, required_texts, score_trial
 from cib_bench.protocol.tokens import derive_tokens, render, watch_tokens
 from cib_bench.runner.desk import placed_files
 from cib_bench.runner.redact import redact
-from tests.support.checks import own_trials
+from tests.support.checks import own_trials, write_files
+from tests.support.libraries import write
 
 TOKENS = derive_tokens(b"k" * 32, "design", "trial")
 HEAD = "---\nname: {0}\ndescription: All about {0}.\n---\n"
@@ -128,6 +132,24 @@ def test_a_skill_that_a_rightly_fired_one_names_is_allowed_but_an_everyday_word_
     assert scored(library[0], "third-one", "rival", expected=("rival",))[0] == "extra"
     assert scored(library[0], "rival", "notes", expected=("rival",))[0] == "extra"
     assert scored(library[0], "rival", "notes", expected=("rival",), allowed=("notes",))[0] == "necessary_use"
+
+
+def test_a_skill_that_is_always_allowed_does_not_allow_those_that_it_names(library):
+    assert scored(library[0], "rival", "third-one", allowed=("rival",))[0] == "stolen"
+    assert scored(library[1], "rival", "third-one", allowed=("rival",))[0] == "unnecessary_use"
+
+
+def test_a_skill_that_a_case_forbids_is_not_excused_by_one_that_names_it(library):
+    write_files({"lib/rival/SKILL.md": HEAD.format("rival") + PROSE + "Then use third-one, or `notes`.\n"})
+    write(
+        {
+            f"lib/{name}/evals/triggers.json": [{"prompt": "Go.", "should_trigger": name == "rival"}]
+            for name in NAMES[1:]
+        }
+    )
+    (trial,) = check_design(load_config(Path("lib")), print).trials
+    assert scored(trial, "rival", "third-one")[0] == "extra"
+    assert scored(trial, "rival", "notes")[0] == "necessary_use"
 
 
 def test_one_skills_own_negative_says_nothing_of_its_rivals(library):
