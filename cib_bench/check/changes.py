@@ -24,6 +24,7 @@ from cib_bench.skills.folders import PAGE
 from cib_bench.skills.front_matter import read_card
 
 _AGENTS_OWN = re.compile(r"(?:^|/)(?:(?:AGENTS|CLAUDE)[\w.]*\.md$|\.mcp\.json$|\.(?:agents|claude|codex)(?:-plugin)?/)")
+_IMPORT = re.compile(rb"(?<!\w)@([^\s\0/][^\s\0#`()]*[\w\x80-\xff])")
 _PLUGINS_OWN = ("agents", "commands", "hooks")
 _MOST_NAMED = 12
 
@@ -71,14 +72,17 @@ def _choose(
     skills: dict[str, InstalledSkill] = {}
     edited_cases: set[Path] = set()
     others = []
+    read_first = {loaded.path.resolve(), *(_with_imports(own.loaded_files, changes.top) if own else ())}
     for name in changes.paths:
         path = (changes.top / name).resolve()
         holders = [skill for skill in (own.skills if own else ()) if path.is_relative_to(skill.source.resolve())]
         cases = {file for file in case_files if path.is_relative_to(file.resolve())}
-        if own and own.library and (cases or holders) and not _is_moved_skill(path, holders):
+        # A hook may read anything, a skill's files too.
+        in_every_trial = path in read_first or (loaded.config.execution.hooks and not cases)
+        if own and own.library and (cases or holders) and not in_every_trial and not _is_moved_skill(path, holders):
             edited_cases |= cases
             skills |= {} if cases else {skill.name: skill for skill in holders}
-        elif cases or holders or path == loaded.path.resolve() or (own and _is_loaded(path, name, loaded, own)):
+        elif cases or holders or in_every_trial or (own and _is_loaded(path, name, own)):
             raise _EverythingError(f"{name} has changed, which every trial depends on")
         else:
             others.append(name)
@@ -88,15 +92,15 @@ def _choose(
 
     old_pages = {(skill.source / PAGE).resolve(): _old_page(skill, changes) for skill in skills.values()}
     _require_same_listing(loaded, design, old_pages, skills, options)
-    names = {case.name for case in own.questions.cases if case.file and Path(case.file) in edited_cases}
+    names = {case.name for case in own.questions.cases if not edited_cases.isdisjoint(case.sources)}
     for name, skill in skills.items():
         was = read_card(old_pages[(skill.source / PAGE).resolve()], skill.folder).description
         names |= cases_near(name, own, also_described_as=was)
-    return _with_a_required_case(names, own), [*_account(own, skills, names), *unseen]
+    names = _with_a_required_case(names, own)
+    return names, [*_account(own, skills, names), *unseen]
 
 
 def _account(own: OwnFiles, skills: Iterable[str], names: set[str]) -> list[str]:
-    names = _with_a_required_case(names, own)
     left = [case for case in own.questions.cases if case.name not in names]
     changed = f"Changed since {{ref}}: {_listed(skills) or 'only cases'}."
     ran = f"{len(names):,} of {plural(len(own.questions.cases), 'case')} are about those or their likely neighbours."
@@ -114,15 +118,23 @@ def _is_moved_skill(path: Path, holders: list[InstalledSkill]) -> bool:
     return path.name == PAGE and all(skill.source.resolve() != path.parent for skill in holders)
 
 
-def _is_loaded(path: Path, name: str, loaded: LoadedConfig, own: OwnFiles) -> bool:
-    """Whether an agent may take the file in unasked. A hook may read anything, and a folder is a submodule."""
-    if loaded.config.execution.hooks or path.is_dir() or path.name == PAGE or _AGENTS_OWN.search(name):
+def _is_loaded(path: Path, name: str, own: OwnFiles) -> bool:
+    """Whether an agent may take the file in unasked. A folder is a submodule."""
+    if path.is_dir() or path.name == PAGE or _AGENTS_OWN.search(name):
         return True
     plugins = {skill.plugin.folder.resolve() for skill in own.skills if skill.plugin}
-    if path in own.loaded_files or any(path.is_relative_to(each / part) for each in plugins for part in _PLUGINS_OWN):
-        return True
-    imported = re.compile(rb"@\S*" + re.escape(os.fsencode(path.name)))
-    return any(imported.search(file.read_bytes()) for file in own.loaded_files)
+    return any(path.is_relative_to(each / part) for each in plugins for part in _PLUGINS_OWN)
+
+
+def _with_imports(files: Iterable[Path], top: Path) -> list[Path]:
+    """With all that they may import by `@path`, at any depth, even if it is gone."""
+    found = list(files)
+    for file in filter(os.path.isfile, found):
+        # Where a link stands is not known here, so a path is tried from each folder above.
+        written = {os.fsdecode(each) for each in _IMPORT.findall(file.read_bytes())}
+        paths = {Path(os.path.realpath(folder / each)) for each in written for folder in file.parents}
+        found += (path for path in paths.difference(found) if path.is_relative_to(top))
+    return found
 
 
 def _old_page(skill: InstalledSkill, changes: ChangedFiles) -> bytes:

@@ -20,8 +20,8 @@ class CheckCase(NamedTuple):
     """None for every other watch."""
     named_avoided: tuple[str, ...] = ()
     """Those that its author named."""
-    file: str | None = None
-    """The library's case file that it is from."""
+    sources: tuple[Path, ...] = ()
+    """The library's case files that it is from."""
 
 
 class FoundLibrary(NamedTuple):
@@ -95,5 +95,5 @@ def _named(cases: Sequence[LibraryCase], taken: set[str]) -> list[CheckCase]:
         taken.add(name)
         # A skill's own negative says nothing of its rivals, one of which may well be right.
         avoided = None if case.use or case.none else case.avoid
-        named.append(CheckCase(name, (*case.history, case.prompt), case.use, avoided, case.avoid, case.file))
+        named.append(CheckCase(name, (*case.history, case.prompt), case.use, avoided, case.avoid, case.sources))
     return named

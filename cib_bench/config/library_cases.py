@@ -42,6 +42,8 @@ class LibraryCase(NamedTuple):
     """Whether a file says that no skill at all should fire."""
     file: str
     line: int
+    sources: tuple[Path, ...]
+    """Each of the files, or folders of cases, that says something of it."""
 
 
 class LibraryCases(NamedTuple):
@@ -79,7 +81,7 @@ def read_library_cases(
     for path in dict.fromkeys(paths):
         try:
             sheet, owner = _open(path, names, keys, encoding, named)
-            claims += _Claims(sheet, names, owner).read()
+            claims += _Claims(path, sheet, names, owner).read()
         except InputError as error:
             if isinstance(error, NotCasesError) and not named:
                 first = error.problems[0]
@@ -141,8 +143,8 @@ def _owner(path: Path, names: SkillNames, named: bool) -> str | None:
 class _Claims:
     """Looks up the skills of one file's rows."""
 
-    def __init__(self, sheet: CaseSheet, names: SkillNames, owner: str | None) -> None:
-        self._sheet, self._names, self._owner = sheet, names, owner
+    def __init__(self, path: Path, sheet: CaseSheet, names: SkillNames, owner: str | None) -> None:
+        self._path, self._sheet, self._names, self._owner = path, sheet, names, owner
         self._faults: dict[str, Problem] = {}
         self._choices: list[WrittenCase] = []
         self._absent: dict[str, WrittenCase] = {}
@@ -189,7 +191,9 @@ class _Claims:
             self._refuse(row, f"this case says both that {min(both)} should trigger and that it should not")
         if not (use or avoid or none):
             return None
-        case = LibraryCase(row.prompt, row.label, row.history, tuple(use), tuple(avoid), none, row.file, row.line)
+        case = LibraryCase(
+            row.prompt, row.label, row.history, tuple(use), tuple(avoid), none, row.file, row.line, (self._path,)
+        )
         return _Claim(case, complete=none or bool(row.expected and use and row.answer is None))
 
     def _present(self, written: tuple[str, ...], row: WrittenCase) -> tuple[str, ...]:
@@ -256,6 +260,7 @@ def _merged(claims: list[_Claim]) -> LibraryCase:
         use=tuple(dict.fromkeys(name for case in cases for name in case.use)),
         avoid=tuple(dict.fromkeys(name for case in cases for name in case.avoid)),
         none=any(case.none for case in cases),
+        sources=tuple(dict.fromkeys(path for case in cases for path in case.sources)),
     )
 
 
