@@ -1,7 +1,7 @@
 """A check against an earlier one: which cases the two share, the repeats of those that flipped, and the verdict."""
 
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from fractions import Fraction
 from functools import partial
 from pathlib import Path
@@ -10,15 +10,15 @@ from typing import NamedTuple, cast
 from msgspec.structs import replace
 
 from cib_bench.check.design import CheckDesign
-from cib_bench.check.regression import REPEATS, ComparedRates, judge_flips
-from cib_bench.check.verdict import EXIT_CODES
+from cib_bench.check.regression import REPEATS, ComparedRates, Repeat, judge_flips
+from cib_bench.check.verdict import EXIT_CODES, retry_advice
 from cib_bench.formats.canonical import json_lines, sha256
 from cib_bench.formats.design import DesignFile, RoutingRow, WatchRow
 from cib_bench.formats.errors import InputError
 from cib_bench.formats.files import read_file
 from cib_bench.formats.gate import AgainstBaseline, Decision, Gate, Verdict
 from cib_bench.formats.outcome import SUCCESSES, OutcomeRow
-from cib_bench.protocol.trials import row_of
+from cib_bench.protocol.trials import AgentTrial, row_of
 from cib_bench.report.wording import natural, plural
 from cib_bench.runner.folder import RunFolder
 from cib_bench.runner.options import Progress
@@ -41,17 +41,22 @@ class _Case(NamedTuple):
     row: RoutingRow
     trials: list[OutcomeRow]
     """Those that are judged."""
+    skipped: bool
+    """Whether the check stopped before any trial of it."""
 
     @property
     def rate(self) -> Fraction:
         return Fraction(sum(trial.outcome in SUCCESSES for trial in self.trials), len(self.trials))
 
 
-def with_baseline(design: CheckDesign, baseline: Run) -> CheckDesign:
-    """Refuses a baseline that could give no verdict. The gate's minimums give way, since only changes are judged."""
+def with_baseline(design: CheckDesign, baseline: Run, every_trial: Sequence[AgentTrial]) -> CheckDesign:
+    """Refuses the baseline of another check. The gate's minimums give way, since only changes are judged.
+
+    `every_trial` has those that `--changed-since` left out too.
+    """
     known = _cases(baseline, cast(Report, baseline.score()))
-    if not any(_asked(row_of(trial), design.gate) in known for trial in design.trials):
-        raise InputError("the baseline has a result for none of this check's cases", str(baseline.folder.path))
+    if not any(_asked(row_of(trial), design.gate) in known for trial in every_trial if trial.expect == "use"):
+        raise InputError("the baseline has a result for none of this check's required cases", str(baseline.folder.path))
     thresholds = replace(
         design.gate.thresholds, minimum_required_use_rate=0.0, minimum_avoided_unnecessary_use_rate=0.0, confidence=None
     )
@@ -81,15 +86,17 @@ def against_baseline(run: Run, report: Report, decision: Decision, progress: Pro
     if report.counts.skipped:
         return _decided(decision, "invalid", "The token cap stopped the check. Raise max_tokens, and --resume."), []
     before, now = _cases(baseline, cast(Report, baseline.score())), _cases(run, report)
-    shared = {case.row.case_id: (before[asked], case) for asked, case in now.items() if asked in before}
-    if not shared:
+    differs = [key for key in _SET_UP if getattr(baseline.record.agent, key) != getattr(run.record.agent, key)]
+    known = {asked for asked, case in before.items() if case.trials or (case.skipped and not differs)}
+    shared = {case.row.case_id: (before[asked], case) for asked, case in now.items() if asked in known and case.trials}
+    if not shared and not before.keys().isdisjoint(now):
         return _decided(decision, "invalid", "No case has a result in both runs, so there is no verdict."), []
     reports: list[Report] = []
 
     def repeat(side: int, names: Sequence[str], times: int) -> Counter[str]:
         if run.options:
             where = "the baseline's files" if side == 0 else "today's files"
-            progress.note(f"Repeating {plural(len(names), 'case')} that flipped, {times} times on {where}")
+            progress.note(f"Running {plural(len(names), 'case')} that failed, {plural(times, 'time')} on {where}")
         design = _repeats((baseline, run)[side].folder, {name: shared[name][side].row for name in names}, times)
         place = run.folder.repeats / f"{side}-{sha256(design.content or b'')[:12]}"
         reports.append(cast(Report, run.beside(place, design, progress).score(from_transcripts=True)))
@@ -97,12 +104,19 @@ def against_baseline(run: Run, report: Report, decision: Decision, progress: Pro
             raise _RepeatsFailedError
         return Counter(row.case_id for row in reports[-1].rows if row.outcome in SUCCESSES)
 
-    differs = [key for key in _SET_UP if getattr(baseline.record.agent, key) != getattr(run.record.agent, key)]
-    rates = [ComparedRates(name, _skills(new.row), old.rate, new.rate) for name, (old, new) in shared.items()]
+    # They cannot flip, but they count among their skill's cases.
+    not_run = [
+        ComparedRates("", _skills(case.row), Fraction(0), Fraction(0))
+        for asked, case in before.items()
+        if asked not in now
+    ]
     try:
-        flips = judge_flips(rates, partial(repeat, 1), None if differs else partial(repeat, 0))
+        rates = _rates(shared, partial(repeat, 0))
+        flips = judge_flips([*rates, *not_run], partial(repeat, 1), None if differs else partial(repeat, 0))
     except _RepeatsFailedError:
-        headline = "The harness failed in the repeats of a case that flipped, so there is no verdict. Try --resume."
+        headline = (
+            f"The harness failed in the repeats of a case, so there is no verdict. {retry_advice(reports[-1].rows)}"
+        )
         return _decided(decision, "invalid", headline), reports
     found = AgainstBaseline(
         run_id=baseline.record.run_id,
@@ -110,10 +124,19 @@ def against_baseline(run: Run, report: Report, decision: Decision, progress: Pro
         compared=len(shared),
         better=sum(case.now > case.before for case in rates),
         failed_before=tuple(case.name for case in rates if case.before <= case.now < 1),
-        not_compared=tuple(case.row.case_id for asked, case in now.items() if asked not in before),
+        not_compared=tuple(case.row.case_id for case in now.values() if case.row.case_id not in shared),
         flips=tuple(flips),
     )
     return _verdict(replace(decision, baseline=found), found), reports
+
+
+def _rates(shared: Mapping[str, tuple[_Case, _Case]], replay: Repeat) -> list[ComparedRates]:
+    """A failing case that the baseline skipped is run on the baseline's files, as the baseline would have run it."""
+    late = [name for name, (old, new) in shared.items() if old.skipped and new.rate < 1]
+    right = replay(late, 1) if late else Counter()
+    before = {name: (old if old.trials else new).rate for name, (old, new) in shared.items()}
+    before |= {name: Fraction(right[name]) for name in late}
+    return [ComparedRates(name, _skills(new.row), before[name], new.rate) for name, (_, new) in shared.items()]
 
 
 def _verdict(decision: Decision, found: AgainstBaseline) -> Decision:
@@ -124,13 +147,15 @@ def _verdict(decision: Decision, found: AgainstBaseline) -> Decision:
     if doubtful := sum(
         not flip.regressed and flip.repeats == REPEATS and flip.repeats_right < 2 for flip in found.flips
     ):
-        sentences.append(f"{doubtful:,} that it passed now fail on its own files too.")
+        sentences.append(f"{doubtful:,} failed in the repeats too, but not by enough to rule out a lucky baseline.")
     if worse and found.differs:
         sentences.append("The baseline ran another model or agent, so a case that it passed by luck may be among them.")
     if found.failed_before:
         sentences.append(f"The baseline also failed {plural(len(found.failed_before), 'case')}.")
     if found.not_compared:
-        sentences.append(f"{plural(len(found.not_compared), 'new case')} could not be compared.")
+        sentences.append(
+            f"{plural(len(found.not_compared), 'case')} could not be compared, having a result in one run at most."
+        )
     if not (harness := decision.harness_failures).passed:
         sentences.append(f"The harness failed in {harness.count} of {plural(harness.n, 'trial')}, above the maximum.")
     return _decided(decision, "fail" if worse or not harness.passed else "pass", " ".join(sentences))
@@ -144,16 +169,19 @@ def _decided(decision: Decision, verdict: Verdict, headline: str) -> Decision:
 
 
 def _cases(run: Run, report: Report) -> dict[_Asked, _Case]:
-    """Those that have a judged trial, in the order of their names."""
+    """In the order of their names."""
     if not report.integrity.passed:
         raise InputError(f"{report.integrity.why_void}, so it cannot be a baseline", str(run.folder.path))
     gate, rows = _gate(run), dict[str, RoutingRow]()
     run.design.scan(lambda row: rows.setdefault(row.id, row))
     trials: defaultdict[_Asked, list[OutcomeRow]] = defaultdict(list)
     for trial in sorted(report.rows, key=lambda trial: natural(trial.case_id)):
-        if trial.arm == gate.arm and trial.judged:
+        if trial.arm == gate.arm:
             trials[_asked(rows[trial.id], gate)].append(trial)
-    return {asked: _Case(rows[same[0].id], same) for asked, same in trials.items()}
+    return {
+        asked: _Case(rows[same[0].id], [t for t in same if t.judged], all(t.outcome == "skipped" for t in same))
+        for asked, same in trials.items()
+    }
 
 
 def _asked(row: RoutingRow, gate: Gate) -> _Asked:

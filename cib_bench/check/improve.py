@@ -16,6 +16,7 @@ from cib_bench.check.library import CheckCase, known_names
 from cib_bench.check.neighbours import cases_near, neighbours_of
 from cib_bench.check.own_files import OwnFiles
 from cib_bench.check.run import conclude, start_check
+from cib_bench.check.verdict import retry_advice
 from cib_bench.config.load import LoadedConfig, load_config
 from cib_bench.formats.canonical import json_document
 from cib_bench.formats.errors import InputError, SetupError
@@ -241,7 +242,7 @@ class _Improver:
         rows = self._rows(cast(Report, run.score()))
         if failed := [row for row in rows if not row.judged]:
             cause = f"the harness failed in {len(failed):,} of the trials with the {label} description"
-            raise SetupError(f"{cause} ({failed[0].reason})", "Repeat the command with --resume.")
+            raise SetupError(f"{cause} ({failed[0].reason})", retry_advice(failed))
         return rows
 
     def _neighbours(self, skill: InstalledSkill, rows: Sequence[WatchOutcome]) -> list[InstalledSkill]:

@@ -54,12 +54,12 @@ def run_check(
         if chosen_here := path is None:
             path, ours = default_folder(_CHECKS.name, gate.name), True
         options = check_options(loaded, flags)
-        design = check_design(loaded, progress.warn)
+        design = whole = check_design(loaded, progress.warn)
         earlier = open_baseline(baseline) if baseline else None
         design = design if since is None else changed_since(loaded, design, since, options)
         if not design.trials:
             return _nothing_to_run(design.gate, RunFolder(path), options, ours=ours)
-        design = with_baseline(design, earlier) if earlier else design
+        design = with_baseline(design, earlier, whole.trials) if earlier else design
         for sentence in design.gate.selection:
             progress.note(sentence)
         gate, digest = design.gate, sha256(design.file.content or b"")

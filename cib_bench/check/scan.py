@@ -108,9 +108,9 @@ def dry_run(config: Path, flags: Mapping[str, Any], baseline: Path | None = None
     loaded = load_config(config)
     options = check_options(loaded, flags)
 
-    def narrowed(design: CheckDesign) -> CheckDesign:
-        design = design if since is None else changed_since(loaded, design, since, options)
-        return with_baseline(design, open_baseline(baseline)) if baseline and design.trials else design
+    def narrowed(whole: CheckDesign) -> CheckDesign:
+        design = whole if since is None else changed_since(loaded, whole, since, options)
+        return with_baseline(design, open_baseline(baseline), whole.trials) if baseline and design.trials else design
 
     return _scan_check(loaded, [options.backend], flags, strict=True, as_check=narrowed)
 

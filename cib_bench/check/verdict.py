@@ -172,6 +172,13 @@ def decide(gate: Gate, report: Report, control: OutcomeRow | None = None, warnin
     )
 
 
+def retry_advice(rows: Sequence[OutcomeRow]) -> str:
+    """What to do about the trials that cannot be judged."""
+    if any(row.reason == "trial_timeout" and not row.judged for row in rows):
+        return "A trial that timed out gets no second try, so raise --trial-timeout-seconds and begin a new run."
+    return "Try --resume."
+
+
 def no_verdict(headline: str, gate: Gate | None, scripted: str | None) -> Decision:
     """For a check that left no evidence to judge. With no `gate`, its config could not be read."""
     limits = gate.thresholds if gate else Thresholds()

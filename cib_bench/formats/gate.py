@@ -128,7 +128,7 @@ class AgainstBaseline(Struct, frozen=True, kw_only=True):
     failed_before: tuple[str, ...]
     """The cases that are wrong in both runs, and no worse now."""
     not_compared: tuple[str, ...]
-    """Those for which the baseline has no result."""
+    """Those for which the baseline, or this check, has no result."""
     flips: tuple[Flip, ...]
 
 

@@ -153,6 +153,8 @@ class Run:
             if resuming := folder.record.exists():
                 record = _record_to_resume(folder, record, trials, same_key=bool(given_key))
                 key = folder.read_key(record)
+                if options.price and options.price != record.price:
+                    progress.warn("the price that was given is not used: a run keeps the price that it began with")
             require_price(options, record.agent, record.price)
             if parent:
                 require_same(parent.run.folder, parent.run.record, record)
@@ -230,14 +232,15 @@ class Run:
 
     def recover(self, flags: Mapping[str, Any], progress: Progress, stop: StopRule | None = None) -> "Run | None":
         """Repeat this run's harness failures in a new, linked run, if it has any. `flags` beat its own options."""
-        record, rows, control = self.record, rebuild_evidence(self.folder), self.folder.control
+        record, rows = self.record, rebuild_evidence(self.folder)
         if len(rows) < record.trial_count:
             raise InputError("the run is not finished; repeat its command with --resume", str(self.folder.path))
         options = RunOptions(**{**self._options_to_recover(), **flags})
         options = replace(options, shard=record.shard, key_file=self.folder.key)
         standing = standing_rows(self._journal(), load_assignments(self.design)[0], rows)
         failures = len(rows) - len(standing) - sum(row.ending == "skipped" for row in rows)
-        failures += sum(row.blameless for _, row in control.sealed_rows()) if control.record.exists() else 0
+        for further in (self.folder.control, *map(RunFolder, self.folder.repeats.glob("*"))):
+            failures += sum(row.blameless for _, row in further.sealed_rows()) if further.record.exists() else 0
         # A shard is always carried over, since it verifies only with the other shards' recoveries.
         if not failures and record.shard == "1/1":
             return None

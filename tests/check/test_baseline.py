@@ -2,21 +2,30 @@
 
 import json
 import random
+import shutil
 from collections import Counter
 from fractions import Fraction
 from pathlib import Path
 from statistics import fmean
 
 import pytest
+from msgspec.structs import replace
 
 import cib_bench
+from cib_bench.check.baseline import open_baseline, with_baseline
+from cib_bench.check.design import check_design
 from cib_bench.check.regression import ComparedRates, judge_flips
+from cib_bench.check.verdict import retry_advice
 from cib_bench.cli import main
+from cib_bench.config.load import load_config
 from cib_bench.models.conversation import Answer, HttpError
 from cib_bench.models.scripted.policies import POLICIES
 from cib_bench.models.scripted.server import serve
-from tests.support.checks import write_files
-from tests.support.libraries import page, write_small_library
+from cib_bench.runner.run import Run
+from tests.support.checks import write_config, write_files
+from tests.support.designs import ROOT
+from tests.support.evidence import read_rows
+from tests.support.libraries import page, write, write_small_library
 from tests.support.simulation import gate_against_baseline
 
 
@@ -86,5 +95,71 @@ def test_a_lasting_flip_fails_a_passing_one_does_not_and_an_outage_gives_no_verd
     assert (main(["report", "broken"]), json.loads(Path("broken/check-result.json").read_bytes())) == (1, result)
 
     Path("library/evals/cases.json").write_text('[{"prompt": "Draw it.", "expected": "charts"}]', encoding="utf-8")
-    with pytest.raises(cib_bench.InputError, match="none of this check's cases"):
+    with pytest.raises(cib_bench.InputError, match="none of this check's required cases"):
         cib_bench.check("library", baseline="main", scripted="keyword")
+
+
+def test_a_case_that_the_baseline_skipped_can_still_get_worse(agent_flags):
+    """The baseline stops at its first trial, which it fails."""
+    write_small_library()
+    cases = [{"prompt": "Plot the sales chart.", "expected": "charts"}, {"prompt": "Hello.", "expected": "notes"}]
+    write({"library/evals/cases.json": cases})
+    write_config(Path("cib.yaml"), instruction={"library": "library"}, cases={}, execution={"stop_early": True})
+    command = ["check", "--scripted", "keyword", "--jobs", "1", *agent_flags]
+    main([*command, "--output-dir", "main"])
+    assert [row["case_id"] for row in read_rows(Path("main/outcomes.jsonl")) if row["outcome"] == "skipped"] == [
+        "charts-1"
+    ]
+    write_files({"library/charts/SKILL.md": page("charts", "Draw figures.")})
+    assert main([*command, "--baseline", "main"]) == 1
+
+
+def test_recover_repeats_a_repeat_that_the_harness_failed(agent_flags):
+    write_small_library()
+    write({"library/evals/cases.json": [{"prompt": "Plot the sales chart.", "expected": "charts"}]})
+    write({"library/evals/more.json": [{"prompt": "Polish my email.", "expected": "prose"}]})
+    trouble = []
+
+    def policy(conversation):
+        fresh = "chart" in conversation.prompt and not conversation.results
+        return trouble.pop(0) if fresh and trouble else POLICIES["keyword"](conversation)
+
+    with serve(policy) as url:
+        flags = ["--base-url", url, *agent_flags]
+        assert main(["check", "library", "--output-dir", "main", *flags]) == 0
+        trouble += [Answer("No."), HttpError(400)]
+        assert main(["check", "library", "--output-dir", "run", "--baseline", "main", *flags]) == 2
+        assert main(["recover", "run", *flags]) == 0
+
+
+def test_a_released_check_is_a_baseline_for_its_config_but_not_for_a_library_that_shares_only_negatives():
+    runs = ROOT / "tests/released/runs"
+    baseline = open_baseline(runs / "check")
+
+    def against(path):
+        design = check_design(load_config(path), print)
+        return with_baseline(design, baseline, design.trials)
+
+    assert against(runs / "project/cib.yaml").gate.baseline_sha256
+    shutil.copytree(runs / "project", "project")
+    config = write_config(Path("project/cib.yaml"), instruction={"library": "."}, cases={"file": "cases.csv"})
+    with pytest.raises(cib_bench.InputError, match="none of this check's required cases"):
+        against(config)
+
+
+def test_two_cases_are_not_most_of_a_skill_because_its_others_were_left_out(agent_flags):
+    write_small_library()
+    cases = [{"prompt": f"Plot chart {number}.", "expected": "charts"} for number in range(4)]
+    write({"library/evals/cases.json": cases})
+    command = ["check", "library", "--scripted", "keyword", *agent_flags]
+    assert main([*command, "--output-dir", "main"]) == 0
+    write({"library/evals/cases.json": cases[:2], "library/charts/SKILL.md": page("charts", "Draw figures.")})
+    assert main([*command, "--baseline", "main", "--output-dir", "run"]) == 1
+    flips = json.loads(Path("run/check-result.json").read_bytes())["baseline"]["flips"]
+    assert [flip["right_on_baseline"] for flip in flips] == [6, 6]
+
+
+@pytest.mark.parametrize(("reason", "advice"), [("transport", "--resume"), ("trial_timeout", "a new run")])
+def test_resuming_is_advised_only_where_it_would_help(reason, advice):
+    row = Run.open(ROOT / "tests/released/runs/check").score().rows[0]
+    assert advice in retry_advice([replace(row, outcome="harness_failure", reason=reason)])

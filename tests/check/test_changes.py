@@ -35,7 +35,7 @@ def chosen(options):
     commit()
 
     def choose(ref="HEAD"):
-        loaded = load_config(Path("library"))
+        loaded = load_config(next(Path("library").glob("cib.yaml"), Path("library")))
         design = changed_since(loaded, check_design(loaded, print), ref, replace(options, model="unknown-model"))
         return {trial.row.case_id for trial in design.trials}, " ".join(design.gate.selection)
 
@@ -81,3 +81,41 @@ def test_no_change_passes_with_no_agent_and_an_unknown_commit_is_refused(chosen,
     assert json.loads(Path("run/check-result.json").read_bytes())["evidence_strength"] == "not_run"
     with pytest.raises(InputError, match="git has no commit '--output=x'"):
         chosen("--output=x")
+
+
+NO_SKILL = "---\ntype: tool_used\ntool: Skill\nmin: 0\nmax: 0\n---\n"
+HOOKED = "schema_version: cib-check/2\nname: n\ninstruction: {library: .}\nexecution: {hooks: true}\n"
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "cases"),
+    [
+        (
+            {"evals/one/prompt.md": "Hello.", "evals/one/graders/none.md": NO_SKILL},
+            {"evals/one/prompt.md": "Polish a chart."},
+            {"one", "notes-1"},
+        ),
+        (
+            {"charts/evals/triggers.json": [{"prompt": "An email?", "should_trigger": False}]},
+            {"prose/evals/triggers.json": [{"prompt": "An email?", "should_trigger": False}]},
+            {"none-1", "notes-1"},
+        ),
+        ({"docs/style.md": "See @more/tone.md.", "docs/more/tone.md": "@../style.md"}, {"docs/more/tone.md": ""}, None),
+        ({"CLAUDE.md": "@charts/rules.md", "charts/rules.md": ""}, {"charts/rules.md": "Never use notes."}, None),
+        ({"cib.yaml": HOOKED}, {"charts/start.md": "What a hook prints."}, None),
+    ],
+    ids=["case folder", "shared prompt", "import of an import", "import from a skill", "hook"],
+)
+def test_no_case_that_a_change_reaches_is_left_out(chosen, before, after, cases):
+    write({f"library/{path}": content for path, content in before.items()})
+    commit()
+    write({f"library/{path}": content for path, content in after.items()})
+    assert chosen()[0] == (cases or EVERY_CASE)
+
+
+def test_a_change_that_only_adds_cases_passes_against_a_baseline(chosen, agent_flags, capfd):
+    command = ["check", "library", "--scripted", "keyword", *agent_flags]
+    main([*command, "--output-dir", "main"])
+    write({"library/evals/more.json": [{"prompt": "Plot it.", "expected": "charts"}]})
+    assert main([*command, "--baseline", "main", "--changed-since", "HEAD"]) == 0
+    assert "1 case could not be compared" in " ".join(capfd.readouterr().out.split())

@@ -38,7 +38,8 @@ def test_a_cap_stops_a_check_with_no_verdict_and_resuming_pays_for_no_trial_twic
         assert main(command) == 2
         assert "stopped by its cost cap" in capfd.readouterr().out
         (first,) = read_rows(Path("run/evidence.jsonl"))
-        assert main([*command, "--resume"]) == 2
+        assert main([*command, "--resume", "--price", "1,1"]) == 2
+        assert "keeps the price that it began with" in capfd.readouterr().err
         assert main([*command, "--resume", "--max-cost-usd", "1000"]) == 1
     rows = read_rows(Path("run/evidence.jsonl"))
     tokens = sum(row["usage"]["input_tokens"] + row["usage"]["output_tokens"] for row in rows)
