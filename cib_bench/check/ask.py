@@ -1,7 +1,9 @@
 """Has the user's own agent write text, under the user's own login. Each request is a trial in an empty workspace."""
 
+import json
 import re
 from collections.abc import Mapping
+from itertools import islice
 from pathlib import Path
 from typing import NamedTuple, TypeVar, cast
 
@@ -25,6 +27,7 @@ from cib_bench.suites.seeded import opaque
 T = TypeVar("T")
 
 _BODY_CHARS = 6000
+_MOST_OBJECTS = 100
 _OBJECT = re.compile(r"\{\s*\"")
 
 
@@ -82,9 +85,17 @@ def ask(requests: Mapping[str, str], options: RunOptions, progress: Progress, sp
 
 
 def read_answer(text: str, record: type[T]) -> T:
-    """The one JSON object in a model's answer, whatever stands around it."""
-    start = found.start() if (found := _OBJECT.search(text)) else len(text)
-    try:
-        return msgspec.json.decode(text[start : text.rfind("}") + 1].encode(errors="replace"), type=record)
-    except (msgspec.DecodeError, RecursionError) as error:
-        raise InputError(f"the model's answer is not the JSON that was asked for: {error}") from None
+    """The longest JSON object of this shape in a model's answer, whatever stands around it."""
+    fitting: dict[int, T] = {}
+    faults = []
+    for found in islice(_OBJECT.finditer(text), _MOST_OBJECTS):
+        try:
+            written = text[found.start() : json.JSONDecoder().raw_decode(text, found.start())[1]]
+            fitting[len(written)] = msgspec.json.decode(written.encode(errors="replace"), type=record)
+        except (ValueError, msgspec.DecodeError, RecursionError) as error:
+            faults.append(str(error))
+    if not fitting:
+        raise InputError(
+            f"the model's answer is not the JSON that was asked for: {next(iter(faults), 'it has no object')}"
+        )
+    return fitting[max(fitting)]

@@ -12,6 +12,7 @@ from msgspec import Struct
 from cib_bench.agents import BACKENDS, adapter_type
 from cib_bench.check.ask import ask, described, read_answer, request
 from cib_bench.check.design import check_options
+from cib_bench.check.library import find_library
 from cib_bench.check.neighbours import neighbours_of
 from cib_bench.check.own_files import own_files
 from cib_bench.config.load import load_config
@@ -106,6 +107,8 @@ def draft(path: Path, output: Path | None, flags: Mapping[str, Any], progress: P
     run = answers.report.run
     author = f"the scripted policy `{run.scripted}`, which is no model" if run.scripted else run.model
     write_new_file(output, _file(output, f"Model-written, by {author}. Review each case before you rely on it.", cases))
+    if output.resolve() not in map(Path.resolve, find_library(loaded, lambda _: None).files):
+        progress.warn(f"`cib check {path}` does not read {output}; add its cases to yours, or name it in cases.file")
     return Draft(file=str(output), cases=cases, scripted=run.scripted, cost=answers.report.cost)
 
 

@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterable, Sequence
 
 from cib_bench.check.library import CheckCase
 from cib_bench.formats.outcome import SUCCESSES, OutcomeRow
+from cib_bench.formats.text import as_read
 from cib_bench.stats.rates import Effect, Sample, effect
 from cib_bench.suites.seeded import opaque
 
@@ -16,7 +17,13 @@ def held_out(cases: Iterable[CheckCase], seed: int) -> set[str]:
     groups: defaultdict[object, list[CheckCase]] = defaultdict(list)
     for case in sorted(cases, key=lambda case: opaque("held out", seed, *case.turns)):
         groups[case.expected, () if case.expected else case.named_avoided].append(case)
-    return {case.name for group in groups.values() for case in group[: round(_HELD_OUT * len(group))]}
+    held = {_as_asked(case) for group in groups.values() for case in group[: round(_HELD_OUT * len(group))]}
+    return {case.name for group in groups.values() for case in group if _as_asked(case) in held}
+
+
+def _as_asked(case: CheckCase) -> tuple[str, ...]:
+    """A config may have a prompt twice, and the rewriter must not be shown the twin of one that is held out."""
+    return tuple(map(as_read, case.turns))
 
 
 def gain(old: Sequence[OutcomeRow], new: Sequence[OutcomeRow], cases: Collection[str]) -> Effect:

@@ -9,9 +9,12 @@ from statistics import fmean
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from msgspec import defstruct
 
 import cib_bench
 from cib_bench.check.ask import read_answer
+from cib_bench.check.holdout import held_out
+from cib_bench.check.library import CheckCase
 from cib_bench.cli import main
 from cib_bench.formats.errors import InputError
 from cib_bench.models.conversation import Answer
@@ -19,6 +22,7 @@ from cib_bench.models.scripted.policies import POLICIES
 from cib_bench.models.scripted.server import serve
 from cib_bench.skills.front_matter import read_card
 from cib_bench.skills.rewriting import with_description
+from tests.support.checks import write_config
 from tests.support.designs import ROOT
 from tests.support.libraries import page, write, write_small_library
 from tests.support.simulation import gain_of_an_idle_rewrite
@@ -110,7 +114,9 @@ def test_an_answer_that_is_not_the_json_asked_for_is_refused(text):
 
 @settings(derandomize=True, deadline=None, max_examples=150)
 @given(
-    text=st.text(st.sampled_from("ab1 :#'\"\\-[]{}&*!|>%@`,é中"), min_size=1).map(lambda text: " ".join(text.split())),
+    text=st.text(st.sampled_from("ab1 :#'\"\\-[]{}&*!|>%@`,é中"), min_size=1)
+    .filter(str.strip)
+    .map(lambda text: " ".join(text.split())),
     old=st.sampled_from([" Old.", ' "Old: one"', " >-\n  Old\n\n  lines", "\n  Old\n  lines", " |\n  a\n  name: b"]),
     newline=st.sampled_from(["\n", "\r\n"]),
 )
@@ -120,3 +126,36 @@ def test_any_description_replaces_any_other_and_nothing_else(text, old, newline)
     new = with_description(start + old.replace("\n", newline).encode() + end, text, "SKILL.md")
     assert (new.startswith(start), new.endswith(end), read_card(new, "").description) == (True, True, text)
     assert b"\n" not in new[len(start) : -len(end)]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        '{"a": "One } here."}\nI kept {name} out.',
+        'You asked for {"a": "..."}, so:\n{"a": "One } here."}',
+        '{"b": {"a": "One } here."}}',
+    ],
+)
+def test_braces_around_an_answer_do_not_spoil_it(text):
+    assert read_answer(text, defstruct("Asked", [("a", str)])).a == "One } here."
+
+
+@pytest.mark.parametrize("old", ['"Write\nrelease notes."', "&said Write notes.\nsummary: *said"])
+def test_a_rewrite_that_would_break_the_front_matter_is_refused(old):
+    with pytest.raises(InputError, match="on one line"):
+        with_description(page("notes", old).encode(), "A new one.", "SKILL.md")
+
+
+def test_a_prompt_that_is_there_twice_is_never_on_both_sides():
+    cases = [CheckCase(str(n), (f"Prompt {n // 2}.",), ("skill",), None) for n in range(8)]
+    held = held_out(cases, 0)
+    assert held
+    assert all((str(n) in held) == (str(n + 1) in held) for n in range(0, 8, 2))
+
+
+def test_a_draft_that_the_check_would_not_read_says_so(agent_flags, capfd):
+    write_small_library()
+    write({"library/maps/SKILL.md": page("maps", "Draw a street plan.")})
+    write_config(Path("cib.yaml"), instruction={"library": "library"}, cases={})
+    assert main(["draft", "cib.yaml", "--scripted", "keyword", *agent_flags]) == 0
+    assert "does not read" in capfd.readouterr().err
