@@ -1,6 +1,5 @@
 """Proposes a better description: run the training cases, rewrite once from their failures, and compare once."""
 
-from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -69,9 +68,10 @@ class Proposal(Struct, frozen=True, kw_only=True):
     new: str
     training_failures: int
     held_out: HeldOut
-    neighbour_cases: int
+    other_cases: int
+    """Those of its neighbours, and the training cases that call for no skill."""
     lost: dict[str, list[str]]
-    """For each neighbour, its cases in which the skill fires wrongly only with the new description."""
+    """The other cases in which the skill fires wrongly only with the new description, by the skill they are of."""
     overlaps: list[str]
     """Neighbours that no description is likely to set apart from the skill."""
 
@@ -205,15 +205,17 @@ class _Improver:
         near |= {case.name for case in self._cases.values() if not rivals.isdisjoint(case.expected)}
         theirs = {each for each in near if self.own.library and self._is_anothers(self._cases[each], name)}
         ours = (near - theirs) & self.held_out
+        # A wider description may also fire in a training case that calls for no skill.
+        guarded = theirs | {each for each in near - ours if not self._cases[each].expected}
         rewritten = check_design(self._loaded, lambda _: None, replaced=pages)
-        old, new = (self._run(*each, ours | theirs) for each in (("old", self._design), ("new", rewritten)))
+        old, new = (self._run(*each, ours | guarded) for each in (("old", self._design), ("new", rewritten)))
 
         effect, before, after = gain(old, new, ours), sample_of(old, ours), sample_of(new, ours)
-        taken = Counter(row.case_id for row in new if row.case_id in theirs and name in row.unwanted)
-        taken -= Counter(row.case_id for row in old if name in row.unwanted)
+        fired_before = {case.name for case in self.failures_of(name, old)[1]}
         lost: dict[str, list[str]] = {}
-        for case in sorted(taken):
-            lost.setdefault(self._cases[case].expected[0], []).append(case)
+        for case in self.failures_of(name, new)[1]:
+            if case.name in guarded - fired_before:
+                lost.setdefault(case.expected[0] if case.expected else name, []).append(case.name)
         return Proposal(
             skill=name,
             path=str(skill.source / PAGE),
@@ -229,7 +231,7 @@ class _Improver:
                 low=effect.low,
                 high=effect.high,
             ),
-            neighbour_cases=len(theirs),
+            other_cases=len(guarded),
             lost=lost,
             overlaps=self._overlaps(skill, self._rows_so_far()),
         )

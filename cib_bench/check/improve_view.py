@@ -22,7 +22,7 @@ def improvement_view(found: Improvement) -> View:
     lost = "; ".join(f"{name} lost {', '.join(cases)}" for name, cases in proposal.lost.items())
     figures = [
         ("Held-out cases", _held_out(proposal.held_out)),
-        ("Neighbours' cases", lost or f"none of {proposal.neighbour_cases:,} lost"),
+        ("Other cases", lost or f"none of {proposal.other_cases:,} lost"),
     ]
     blocks = [
         Text([f"A new description for {proposal.skill}, from {plural(proposal.training_failures, 'failed case')}:"]),
