@@ -11,33 +11,45 @@ from cib_bench.cli.common import Exit, tell
 from cib_bench.formats.errors import CibError
 from cib_bench.formats.version import __version__
 
-COMMANDS = {
-    "demo": ("runs", "run the smoke split through Codex against the scripted model; needs no key"),
-    "init": ("checks", "write an example config to start from"),
-    "scan": ("checks", "show a library's skills and cases, and what each agent is sent, with no model call"),
-    "check": ("checks", "check a config or a folder of skills, and give a verdict"),
-    "draft": ("checks", "have your agent write trigger cases for the skills that have none"),
-    "improve": ("checks", "propose a better description, and test it on held-out cases"),
-    "doctor": ("checks", "say whether checks can run here, with no model call"),
-    "capabilities": ("checks", "list what each backend can show"),
-    "report": ("runs", "rebuild a run's reports from its transcripts, and catch edits"),
-    "plan": ("studies", "freeze a study's design, and say what difference it can detect"),
-    "study": ("studies", "plan a study and run it"),
-    "run": ("runs", "execute a frozen design"),
-    "recover": ("runs", "repeat a finished run's harness failures in a new, linked run"),
-    "verify": ("scores", "rescore evidence against its frozen design"),
-    "analyze": ("scores", "estimate rates and differences between arms, as a forest plot and CSV"),
-    "compare": ("scores", "compare two runs on the same cases, and fail on a regression"),
-    "list": ("browse", "list a release's splits, or a split's trials"),
-    "show": ("browse", "show one trial: its factors, prompt, files and oracle"),
-    "hide": ("tasks", "write a hidden split of the hierarchy or skills suite from a private seed"),
-    "audit": ("tasks", "check that no shortcut solves the skills suite or the single-turn suites"),
-    "serve": ("servers", "serve the tasks, the verifier and the results over HTTP, with a page"),
-    "mcp": ("servers", "serve the benchmark to an MCP client, over stdio"),
-    "download": ("releases", "fetch a release from the Hugging Face Hub, and verify it"),
-    "publish": ("releases", "upload a release to the Hugging Face Hub, and tag it"),
+COMMAND_GROUPS = {
+    "check your skills": {
+        "check": ("checks", "test that each skill triggers when it should, and give a verdict"),
+        "scan": ("checks", "show your skills and cases, and the cost, with no model call"),
+        "draft": ("checks", "have your agent write cases for the skills that have none"),
+        "improve": ("checks", "propose a better description, and test it on held-out cases"),
+        "init": ("checks", "write a config to start from"),
+        "doctor": ("checks", "say whether trials can run here, with no model call"),
+    },
+    "run the benchmark": {
+        "demo": ("runs", "try a small split against a scripted model, with no key"),
+        "run": ("runs", "run a published split, or a design of your own"),
+        "recover": ("runs", "repeat a finished run's harness failures in a new, linked run"),
+        "capabilities": ("checks", "list what each backend can show"),
+    },
+    "read results": {
+        "verify": ("scores", "rescore evidence against its frozen design"),
+        "compare": ("scores", "compare two runs on the same cases"),
+        "analyze": ("scores", "compare the wordings within a run, as a forest plot and CSV"),
+        "report": ("runs", "rebuild a run's reports from its transcripts, and catch edits"),
+    },
+    "design an experiment": {
+        "plan": ("studies", "freeze a study's design, and say what difference it can detect"),
+        "study": ("studies", "plan a study and run it"),
+        "hide": ("tasks", "write a hidden split from a private seed"),
+        "audit": ("tasks", "check that no shortcut solves a suite"),
+    },
+    "use and share a release": {
+        "list": ("browse", "list a release's splits, or a split's trials"),
+        "show": ("browse", "show one trial's prompt, files and right answer"),
+        "download": ("releases", "fetch a release from the Hugging Face Hub, and verify it"),
+        "publish": ("releases", "upload a release to the Hugging Face Hub, and tag it"),
+        "serve": ("servers", "serve the tasks, the verifier and the results over HTTP"),
+        "mcp": ("servers", "serve the benchmark to an MCP client, over stdio"),
+    },
 }
-"""The module that has each, and its line in `cib --help`."""
+"""Under each heading of `cib --help`, the module that has each command, and its line there."""
+
+COMMANDS = {name: entry for group in COMMAND_GROUPS.values() for name, entry in group.items()}
 
 _SCRIPTS = {"build_release": "releases"}
 
@@ -46,14 +58,16 @@ def main(argv: Sequence[str] | None = None) -> int:
     argv = sys.argv[1:] if argv is None else argv
     parser = argparse.ArgumentParser(
         prog="cib",
-        description="Measure whether coding agents obey conditional instructions.",
-        epilog="Exit codes: 0 done or passed, 1 a threshold was missed, 2 no valid result, 130 interrupted.",
+        usage="%(prog)s [-h] [--version] COMMAND ...",
+        description=_overview(),
+        epilog="Exit codes: 0 done or passed, 1 not passed, 2 no valid result, 130 interrupted.",
+        formatter_class=argparse.RawDescriptionHelpFormatter,
     )
     parser.add_argument("--version", action="version", version=f"cib-bench {__version__}")
-    commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
-    for name, (module, summary) in COMMANDS.items():
+    commands = parser.add_subparsers(prog="cib", metavar="COMMAND", required=True, help=argparse.SUPPRESS)
+    for name, (module, _) in COMMANDS.items():
         # No abbreviations: each would be a flag to keep working for good.
-        command = commands.add_parser(name, help=summary, allow_abbrev=False)
+        command = commands.add_parser(name, allow_abbrev=False)
         if name in argv[:1]:  # Only the command in use is imported, which keeps start-up short.
             _attach(module, name, command)
     return _dispatch(parser, argv)
@@ -64,6 +78,14 @@ def script_main(name: str) -> int:
     parser = argparse.ArgumentParser(allow_abbrev=False)
     _attach(_SCRIPTS.get(name) or COMMANDS[name][0], name, parser)
     return _dispatch(parser, sys.argv[1:])
+
+
+def _overview() -> str:
+    """List the commands by group, which argparse cannot do."""
+    lines = ["Test whether a coding agent uses a skill when it should, and only then."]
+    for heading, group in COMMAND_GROUPS.items():
+        lines += ["", f"{heading}:", *(f"  {name:<14}{summary}" for name, (_, summary) in group.items())]
+    return "\n".join(lines)
 
 
 def _attach(module_name: str, name: str, parser: argparse.ArgumentParser) -> None:
