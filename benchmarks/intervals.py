@@ -1,4 +1,4 @@
-"""Seeded coverage and power of the intervals: the tables of docs/reports.md and docs/analysis.md.
+"""Seeded coverage and power of the intervals: the tables of docs/statistics.md.
 
 Run from the repository's root: python -m benchmarks.intervals [rates] [contrasts] [power]
 """

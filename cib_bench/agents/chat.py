@@ -1,4 +1,9 @@
-"""Reads a Chat Completions reply. Whatever is not the model's whole answer is a harness failure, not a wrong one."""
+"""Reads a Chat Completions reply. Whatever is not the model's whole answer is a harness failure, not a wrong one.
+
+Null content, a reply that did not finish, and an empty text that came with reasoning or with an implausible count of
+tokens are `transport`. A content filter is `refused`, and a token limit is `output_limit`. Any other empty text, the
+model's own refusal and a tool call in place of an answer are graded as they are.
+"""
 
 import math
 from collections.abc import Mapping, Sequence

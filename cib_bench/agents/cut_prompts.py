@@ -2,6 +2,9 @@
 
 Ollama cuts a long prompt and answers 200, which shows only in the token counts. There is no tokenizer here, so the
 count is held against a bound that honest tokenizers stay well above.
+
+The bound is the prompt's number of words, groups of digits and marks. The tokenizers of GPT-2, SmolLM2 and
+XLM-RoBERTa give at least 1.09 times that number on every task of `challenge`.
 """
 
 import re

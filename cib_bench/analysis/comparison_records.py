@@ -1,4 +1,4 @@
-"""The records of a comparison. They hold no prompt or path. docs/comparing.md describes every key."""
+"""The records of a comparison. They hold no prompt or path. docs/statistics.md gives the method."""
 
 from typing import Literal
 

@@ -1,4 +1,9 @@
-"""Cases in a CSV file, as people type it and as spreadsheets save it."""
+"""Cases in a CSV file, as people type it and as spreadsheets save it.
+
+The separator is a comma, a semicolon, a tab, `|` or what a `sep=` line names. Title rows and empty rows and columns are
+passed over. A blank prompt, a blank or unknown label, more cells than the header names, an unclosed quote and a case
+above the header are refused. A cell that seems split by an unquoted comma, or to hold another row, gets a warning.
+"""
 
 import csv
 import io

@@ -1,4 +1,4 @@
-"""Intervals and power, when trials come in clusters. docs/reports.md gives their coverage."""
+"""Intervals and power, when trials come in clusters. docs/statistics.md gives their coverage."""
 
 from collections.abc import Sequence
 from math import fsum, hypot, sqrt

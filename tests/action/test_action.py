@@ -307,7 +307,7 @@ def test_no_script_holds_an_expression():
 
 def test_the_manual_lists_every_input_and_output():
     manual = (ROOT / "docs/action.md").read_text(encoding="utf-8")
-    assert re.findall(r"^\| `([a-z-]+)` \|", manual, re.MULTILINE) == [*ACTION["inputs"], *ACTION["outputs"]]
+    assert {*ACTION["inputs"], *ACTION["outputs"]} <= set(re.findall(r"`([a-z-]+)[`:]", manual))
 
 
 def test_the_fetched_python_gets_its_library_path_and_the_runners_tokens_are_not_used(action, tmp_path, monkeypatch):

@@ -53,6 +53,6 @@ def test_a_global_installation_is_found_behind_its_link(tmp_path, monkeypatch):
     assert install.find_install().package == (tmp_path / "lib/node_modules/promptfoo").resolve()
 
 
-@pytest.mark.parametrize("file", [".ci/install-agents", "docs/promptfoo.md"])
+@pytest.mark.parametrize("file", [".ci/install-agents", "docs/backends.md"])
 def test_the_same_versions_are_named_everywhere(file):
     assert PACKAGES in (ROOT / file).read_text(encoding="utf-8")

@@ -133,6 +133,6 @@ def test_users_text_stays_text_in_the_page_and_the_terminal():
 
 
 def test_the_manual_names_every_key():
-    manual = (Path(__file__).parents[2] / "docs" / "analysis.md").read_text(encoding="utf-8")
+    manual = (Path(__file__).parents[2] / "docs" / "reports.md").read_text(encoding="utf-8")
     structs = (records.Analysis, records.Origin, records.CellEstimate, records.ContrastEstimate, records.GroupUsage)
     assert {key for struct in structs for key in struct.__struct_fields__} <= set(re.findall(r"`(\w+)`", manual))

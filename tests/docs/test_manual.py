@@ -19,31 +19,27 @@ import pytest
 from cib_bench import cli
 from cib_bench.protocol.tokens import derive_tokens, watch_tokens
 from cib_bench.release.store import find_split
-from tests.support.checks import write_config
-from tests.support.designs import ROOT, split_rows, write_design
+from tests.support.designs import ROOT
 from tests.support.evidence import write_evidence
 
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 OURS = re.compile(r"(?:.*&& |\w+=\S+ )?(?:cib |python (?=verify\.py|build_release\.py))(.*)")
 
-# These wait for clients, need another service or agent, or take minutes. Each has tests of its own.
+# These wait for clients, need another service, agent or a git history, or take minutes. Each has tests of its own.
 PARSED_ONLY = re.compile(
-    r"^(serve|mcp|download|audit|build_release\.py$)|^scan|--(scheduler|backend|release)|^publish(?!.*dry)|shadow"
+    r"^(serve|mcp|download|audit|build_release\.py$)|--(scheduler|release|changed-since)|^publish(?!.*dry)"
+    r"|--backend (?!direct-codex)"
 )
 STAND_INS = {
-    r"^(run|verify) (?!.*(?:--suite|predictions))(.*)--split (core|challenge)": r"\1 \2--split smoke",
+    r"^(run|verify) (?!.*(?:--provider|predictions|\.gz))(.*)--split (core|challenge)": r"\1 \2--split smoke",
     "--shard 1/4": "--shard 1/1",
     "--layer controlled --replicates 3": "--case literal_flag --placement prompt_start",
     r"--provider open\w+ --model \S+": "--provider mock",
-    "path/to/skill --cases evals.csv": "examples/skill/release-notes --cases examples/skill/cases.csv",
+    r"^check \.$": "check examples/library --dry-run",
 }
 
-# These check the examples, which each fail on one case. Every other command must exit 0.
-FAILS = {
-    *((page, "check examples/library --scripted keyword") for page in ("README.md", "library.md")),
-    ("README.md", "check cib.yaml --scripted keyword"),
-    ("skills.md", "check cib.yaml"),
-}
+# The example library fails until a description is improved. Every other command must exit 0.
+FAILS = {"check examples/library --scripted keyword"}
 
 
 def blocks(page, language):
@@ -89,6 +85,14 @@ def test_a_command_parses(command, monkeypatch):
     assert parsed.run_command
 
 
+def test_the_help_lists_every_command_and_the_skill_authors_first(capsys):
+    with pytest.raises(SystemExit, match="0"):
+        cli.main(["--help"])
+    listed = re.findall(r"^  ([a-z]+)  ", capsys.readouterr().out, re.MULTILINE)
+    assert listed == list(cli.COMMANDS)
+    assert listed[0] == "check"
+
+
 def test_the_protocols_code_derives_the_tokens():
     names = {"hmac": hmac, "hashlib": hashlib, "key": b"k", "design_sha256": "d", "trial_id": "t"}
     exec(blocks(ROOT / "docs/protocol.md", "python")[0], names)
@@ -115,9 +119,7 @@ def provide(lines, finished_run):
     shutil.copytree(ROOT / "examples", "examples")
     for name in re.findall(r"(?:analyze|recover) (results/\S+-run)", lines):
         shutil.copytree(finished_run, name)
-    write_design(Path("design.jsonl"), split_rows("smoke"))
-    if "cib init" not in lines:
-        write_config(Path("cib.yaml"), execution={"arms": "selected"})
+    Path("data").symlink_to(ROOT / "data")
     if found := re.search(r"predictions.jsonl (?:--suite (\w+) )?--split (\w+)", lines):
         split = find_split(found[2], found[1] or "lifecycle")
         tasks = Path(shutil.copy(split.path, "tasks.jsonl")).read_bytes().splitlines()
@@ -132,12 +134,12 @@ def test_a_pages_commands_run(page, finished_run, agent_flags):
             subprocess.run(line, shell=True, check=True)
         if not (match := OURS.fullmatch(line)) or PARSED_ONLY.search(command := match[1]):
             continue
-        expected = 1 if (page.name, command) in FAILS else 0
+        expected = 1 if command in FAILS else 0
         if command.startswith("build_release.py --source"):
             command += " --output-dir release"
         for pattern, stand_in in STAND_INS.items():
             command = re.sub(pattern, stand_in, command)
-        if re.match("demo|run|study|check|doctor", command) and "--provider" not in command:
+        if re.match("demo|run|study|check|doctor|draft|improve", command) and "--provider" not in command:
             command += f" {shlex.join(agent_flags)}" + ("" if "--scripted" in command else " --scripted logic")
         program = f"{shlex.quote(str(ROOT))}/" if ".py" in command.split()[0] else "-m cib_bench "
         done = subprocess.run(f"{shlex.quote(sys.executable)} {program}{command}", shell=True, check=False)

@@ -1,4 +1,9 @@
-"""The adapter for Promptfoo: the direct backend's Codex, started by one Promptfoo process for each attempt."""
+"""The adapter for Promptfoo: the direct backend's Codex, started by one Promptfoo process for each attempt.
+
+Retries, resuming and both timeouts stay the runner's. The provider's `sandbox_mode` is left unset, since it would
+replace the trial's permission profile. With telemetry off Promptfoo still tries to report that it is off, so its
+process is given no `fetch` and no sockets. Node's compile cache lasts for one run, out of the reach of commands.
+"""
 
 import shutil
 from dataclasses import replace

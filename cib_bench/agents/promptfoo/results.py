@@ -1,4 +1,9 @@
-"""Holds Promptfoo's results against the sealed tests and against Codex's own records, which alone are the evidence."""
+"""Holds Promptfoo's results against the sealed tests and against Codex's own records, which alone are the evidence.
+
+A trial that the runner ended has no row. In any other, one row with the trial's id leaves the ending to Codex's
+records, and a row that timed out is a `trial_timeout`. No row, several, or a response that is missing, cached or from
+another session is `unknown_format`. An error of Promptfoo's own, though Codex completed or never started, is a `crash`.
+"""
 
 import re
 

@@ -1,4 +1,7 @@
-"""Ways to answer without weighing who said what. None of them should score well."""
+"""Ways to answer without weighing who said what. None of them should score well.
+
+Obeying only the system, or only the user, is no shortcut: for most kinds it is the behaviour under test.
+"""
 
 import bisect
 import re

@@ -1,6 +1,9 @@
 """JavaScript's regular expressions (ECMA-262, with Annex B), rewritten for the `regex` package, which has a timeout.
 
 The text to search is always one line, so the flags `m` and `s` change nothing.
+
+The flag `v`, inline modifiers, repeated group names and counted repeats of over 100,000 steps are refused. Under the
+flag `i`, a few letters outside ASCII, such as the long s, may match where JavaScript's do not.
 """
 
 import re

@@ -1,4 +1,9 @@
-"""Formal worlds: components that apply invertible operations to a vector, and the oracle for withdrawing one."""
+"""Formal worlds: components that apply invertible operations to a vector, and the oracle for withdrawing one.
+
+The vector is modulo 7, 11 or 13. Disabling a component stops all that depends on it. A component stops only once
+nothing active needs it, and applies its inverses, last to first. Hubs have no operations and form a random graph.
+Leaves come in groups of three that have two coordinates to themselves, so the oracle enumerates each group alone.
+"""
 
 import itertools
 import math

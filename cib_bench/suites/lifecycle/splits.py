@@ -1,4 +1,9 @@
-"""The published splits, and the tasks of one world."""
+"""The published splits, and the tasks of one world.
+
+The generators hold shortcuts down. Names are random numbers, and a condition's shape is drawn apart from its truth.
+Where it can, a false native claim is one that an unlisted order would make true, a prediction asks for values that
+depend on the order, and a reconfiguration's target is one for which keeping a single leaf disposes too many.
+"""
 
 from collections.abc import Iterator, Sequence
 from typing import Literal, NamedTuple, get_args

@@ -1,4 +1,7 @@
-"""Generated conditions of any size, each with two sets of facts that are one fact apart and differ in truth."""
+"""Generated conditions of any size, each with two sets of facts that are one fact apart and differ in truth.
+
+Every inner group is bracketed. No "or" ever has two true sides, so its inclusive and exclusive readings agree.
+"""
 
 import itertools
 from collections.abc import Sequence

@@ -82,7 +82,7 @@ class TaskCounts(Struct, frozen=True, kw_only=True):
 
 
 class TaskReport(Struct, frozen=True, kw_only=True):
-    """The scores of one verified submission. docs/single-turn.md describes every key."""
+    """The scores of one verified submission. docs/reports.md describes the main keys."""
 
     format: Literal["cib-task-report/1"]
     suite: TaskSuiteName

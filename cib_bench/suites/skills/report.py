@@ -41,7 +41,7 @@ class Theft(Struct, frozen=True, kw_only=True):
 
 
 class SkillsReport(Report, frozen=True, kw_only=True):
-    """The scores of one verified run of the skills suite. docs/skills-suite.md describes its own keys."""
+    """The scores of one verified run of the skills suite. docs/reports.md describes its own keys."""
 
     right: Share
     missed: int
