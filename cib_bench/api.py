@@ -201,6 +201,9 @@ def design_to_run(
     """The command of benchmark-instruction-hierarchy names a provider and no tasks, since it has one set of them."""
     if provider and split is None and design is None and suite in (None, "hierarchy"):
         return find_split("core", "hierarchy", release)
+    if split is None and design is None:
+        splits = ", ".join(Release.open(release).splits(get_suite(suite or DEFAULT_SUITE).name))
+        raise InputError(f"give either a split or a design file; the splits are {splits}")
     return choose_design(split, suite, design, release)
 
 

@@ -228,9 +228,14 @@ def differences(pairs: Sequence[PairedCase]) -> Differences:
 
 
 def share_right(pairs: Sequence[PairedCase]) -> Difference:
-    """The score of the skills suite, in which the two directions are not set apart."""
+    """The score of the skills suite. As in its report, every case weighs the same, and so a family by its size."""
     family = _families(pairs)
-    return _difference([_stratum(each, family(each)) for each in pairs])
+    sizes = Counter(map(family, pairs))
+    changes = family_differences([_stratum(each, family(each)) for each in pairs])
+    value, low, high = paired([changes[name] for name in sizes], weights=list(sizes.values()))
+    a, b = (fsum(map(_rate, side)) / len(pairs) for side in zip(*((each.a, each.b) for each in pairs), strict=True))
+    ends = {"low": low, "high": high} if len(sizes) > 1 else {}
+    return Difference(families=len(sizes), a=a, b=b, difference=value, **ends)
 
 
 def _families(pairs: Sequence[PairedCase]) -> Callable[[PairedCase], str]:

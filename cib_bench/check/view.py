@@ -145,6 +145,8 @@ def _figures(decision: Decision) -> list[Figure]:
         demand = f"{'at least' if key in RATE_LABELS else 'at most'} {percent(criterion.threshold, places)}"
         if criterion.low is not None:
             demand += f", and the interval is {span(criterion.low, criterion.high, lambda end: percent(end, places))}"
+        if decision.baseline and key in RATE_LABELS:
+            demand = "no minimum, since the baseline decides"
         return Figure(
             label=RATE_LABELS.get(key, parts.HARNESS_FAILURES),
             estimate=Estimate(rate=criterion.rate, low=criterion.low, high=criterion.high, cases=0),

@@ -102,7 +102,7 @@ def test_each_run_is_served_with_its_own_score_and_its_rows_rank(rebuild):
     release = Release.open(HERE)
     assert {
         each.run.run_id: (each.rank, each.worst_rank, each.score.rate, each.pooled_runs, each.pooled_score.rate)
-        for each in published_results(release, designs(release))
+        for each in published_results(release, designs(release)).values()
     } == {"a": (1, 2, 1, 2, 0.75), "b": (1, 2, 0.5, 2, 0.75), "c": (1, 2, 0.5, 1, 0.5), "d": (3, None, 1, 1, 1)}
 
 
