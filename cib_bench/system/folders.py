@@ -1,5 +1,6 @@
 """Scratch folders that do not outlive their owner, and the fresh folders and environment of one trial."""
 
+import glob
 import os
 import re
 import shlex
@@ -105,6 +106,10 @@ class TrialFolder:
     @property
     def command_tmp(self) -> Path:
         return self.state / "tmp"
+
+    def agent_files(self, pattern: str) -> list[Path]:
+        """The agent may be removing folders meanwhile, which `Path.glob` does not survive."""
+        return sorted(self.agent_home / name for name in glob.glob(pattern, root_dir=self.agent_home, recursive=True))
 
     def environment(self, *extra_path: Path) -> dict[str, str]:
         """Built from nothing: no variable of the user's is inherited."""

@@ -70,3 +70,19 @@ def test_missing_bubblewrap_is_answered_with_how_to_install_it(any_agent_setup, 
         Preflight(agent_setup).check_commands(USE)
     assert "install bubblewrap" in caught.value.fix
     assert "namespaces" not in caught.value.fix
+
+
+def test_logs_are_found_though_a_folder_vanishes_during_the_search(tmp_path, monkeypatch):
+    folder, scandir = TrialFolder(tmp_path), os.scandir
+    for day in ("gone", "kept"):
+        (folder.agent_home / day).mkdir(parents=True)
+    (log := folder.agent_home / "kept/log.jsonl").touch()
+
+    def scan_too_late(path):
+        if Path(path).name == "gone" and Path(path).exists():
+            Path(path).rmdir()
+        return scandir(path)
+
+    monkeypatch.setattr(os, "scandir", scan_too_late)
+    assert folder.agent_files("**/*.jsonl") == [log]
+    assert not (folder.agent_home / "gone").exists()

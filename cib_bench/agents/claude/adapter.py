@@ -130,9 +130,10 @@ class ClaudeCode:
 
     def own_logs(self, folder: TrialFolder) -> dict[str, Path]:
         """A skill with `context: fork` runs in a conversation of its own."""
-        projects = folder.agent_home / "projects"
-        main = {logs.SESSION: path} if (path := next(projects.glob("*/*.jsonl"), None)) else {}
-        return main | {f"{logs.FORK}{path.stem}": path for path in sorted(projects.glob("*/*/subagents/*.jsonl"))}
+        sessions = folder.agent_files("projects/*/*.jsonl")
+        main = {logs.SESSION: sessions[0]} if sessions else {}
+        forks = folder.agent_files("projects/*/*/subagents/*.jsonl")
+        return main | {f"{logs.FORK}{path.stem}": path for path in forks}
 
 
 def _with_stand_ins_for_commands(env: dict[str, str], folder: TrialFolder) -> dict[str, str]:

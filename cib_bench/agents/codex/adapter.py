@@ -123,7 +123,7 @@ class Codex:
         return []
 
     def own_logs(self, folder: TrialFolder) -> dict[str, Path]:
-        rollouts = sorted(folder.agent_home.glob("sessions/**/rollout-*.jsonl"))
+        rollouts = folder.agent_files("sessions/**/rollout-*.jsonl")
         return {"rollout": rollouts[0]} if rollouts else {}
 
     def sandbox_fault(self, launch: Launch, logs: dict[str, str]) -> str | None:
