@@ -301,7 +301,8 @@ def _record_to_resume(
 ) -> RunRecord:
     """The record that the folder's run began with, if `now` describes the same run."""
     began, cause = folder.read_sealed_record(), None
-    if now.gate and began.design_sha256 != now.design_sha256 and (files := changed_files(folder, trials)):
+    has_own_files = now.gate or (not now.split and any(isinstance(trial, WatchTrial) for trial in trials.values()))
+    if has_own_files and began.design_sha256 != now.design_sha256 and (files := changed_files(folder, trials)):
         cause = f"the design has changed in {', '.join(files[:5])}"
     else:
         require_same(folder, began, now)
