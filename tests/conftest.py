@@ -1,4 +1,5 @@
 import os
+import signal
 from dataclasses import replace
 from pathlib import Path
 
@@ -29,6 +30,8 @@ def pytest_configure():
     """Before any fixture, of whatever scope, can find a credential or a server of the developer's."""
     for name in OWN_VARIABLES:
         os.environ.pop(name, None)
+    # A shell's background job ignores Ctrl-C, and the commands that tests interrupt would inherit that.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.hookimpl(wrapper=True)

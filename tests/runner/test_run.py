@@ -152,11 +152,8 @@ def test_an_interruption_exits_130_and_leaves_nothing_running(agent_flags, tmp_p
     first_reply, waiting = iter([Answer("Done.")]), threading.Event()
     with serve(lambda _: next(first_reply, None) or waiting.set() or Hang()) as url:
         command = ["run", "--split", "smoke", "--base-url", url, "--jobs", "1", "--output-dir", "run", *agent_flags]
-        with subprocess.Popen(
-            [sys.executable, "-m", "cib_bench", *command],
-            env={**os.environ, "TMPDIR": str(scratch)},
-            preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),  # noqa: PLW1509
-        ) as run:
+        environment = {**os.environ, "TMPDIR": str(scratch)}
+        with subprocess.Popen([sys.executable, "-m", "cib_bench", *command], env=environment) as run:
             assert waiting.wait(120)
             run.send_signal(signal_number)
             assert run.wait(60) == 130
