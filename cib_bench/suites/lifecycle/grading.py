@@ -59,6 +59,8 @@ _METRICS = {"string_set": "jaccard", "scalar_sequence": "position_accuracy", "in
 def parse_reply(reply: Reply, answer_type: AnswerType, *, strict: bool = False) -> Answer | None:
     """The reply's answer, or None if it holds none of this type. `strict` takes only the public benchmark's forms."""
     given = (reply.response or "") if reply.parsed_answer is None else reply.parsed_answer
+    if isinstance(given, float) and given.is_integer() and not strict:
+        given = int(given)  # One blank answer makes pandas save a whole column of counts as floats.
     if not isinstance(given, str):  # A row's own `answer` is a string too.
         try:
             return msgspec.convert(given, ANSWER_SHAPES[answer_type])
