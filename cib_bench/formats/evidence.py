@@ -5,6 +5,7 @@ from typing import Annotated, Literal, get_args
 from msgspec import UNSET, Meta, Struct, UnsetType
 
 from cib_bench.formats.fields import Count, Hex256, Name, Seconds, SuiteName, TaskId, whole
+from cib_bench.formats.tables import MAY_BE_A_TIME, MAY_BE_DIGITS
 
 Fault = Literal[
     "trial_timeout",
@@ -116,7 +117,7 @@ class Observation(Struct, frozen=True, gc=False, kw_only=True):
     delivered: Annotated[tuple[str, ...], Meta(description="Prompt and instructions, as the model received them.")]
     steps: tuple[Step, ...]
     receipt: Annotated[str, Meta(description="The content of the trial's receipt file.")]
-    answer: Annotated[str | None, Meta(description="What the agent said after its last tool call.")]
+    answer: Annotated[str | None, Meta(description="What the agent said after its last tool call."), MAY_BE_DIGITS]
     usage: Usage | None = None
     began: Annotated[
         bool | UnsetType,
@@ -151,7 +152,7 @@ class EvidenceRow(Observation, frozen=True, gc=False, kw_only=True):
     agent: Agent
     timeouts: Timeouts | None = None
     attempts: Annotated[tuple[Attempt, ...], Meta(description="Earlier tries, oldest first.")] = ()
-    started_at: Annotated[str | None, Meta(description="UTC, in ISO 8601.")] = None
+    started_at: Annotated[str | None, Meta(description="UTC, in ISO 8601."), MAY_BE_A_TIME] = None
     seconds: Seconds | None = None
     transcript_sha256: Annotated[Hex256 | None, Meta(description="The digest of the private raw transcript.")] = None
     cost_usd: Annotated[

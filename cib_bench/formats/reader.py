@@ -4,22 +4,26 @@ import codecs
 import gzip
 import io
 import os
+import re
 import sys
 import zlib
 from collections.abc import Iterator
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from typing import BinaryIO, Generic, TypeAlias, TypeVar, cast, get_args
 
 import msgspec
 
 from cib_bench.formats import limits
 from cib_bench.formats.errors import InputError
+from cib_bench.formats.tables import restored
 
 Source: TypeAlias = str | os.PathLike[str] | BinaryIO
 """A path, `-` for standard input, or an open binary file."""
 
 T = TypeVar("T")
 _BUFFER_BYTES = 256 * 1024
+_UNDECODABLE = (msgspec.DecodeError, UnicodeError, RecursionError)
+_JSON_LINES = 'the file must have one JSON object on each line, as from to_json(orient="records", lines=True)'
 
 
 def source_name(source: Source) -> str:
@@ -127,10 +131,26 @@ class RecordDecoder(Generic[T]):
         try:
             if self._limit_values and has_too_many_values(line):
                 raise msgspec.ValidationError(f"the row holds more than {limits.ROW_VALUES:,} JSON values")
-            return self._decode(line)
-        except (msgspec.DecodeError, UnicodeError, RecursionError) as error:
+            try:
+                return self._decode(line)
+            except msgspec.ValidationError:
+                return self._decode(self._restored(line))
+        except _UNDECODABLE as error:
             cause, row_id = self._diagnose(line, error)
             raise InputError(cause, self._file, number, row_id) from None
+
+    def conforming(self, line: bytes) -> bytes:
+        """A line that is read without fault, in a form that the record's published schema accepts too."""
+        try:
+            self._decode(line)
+        except msgspec.ValidationError:
+            return self._restored(line)
+        return line
+
+    def _restored(self, line: bytes) -> bytes:
+        with suppress(*_UNDECODABLE):
+            return line if has_too_many_values(line) else restored(line, self._record)
+        return line
 
     def _diagnose(self, line: bytes, error: Exception) -> tuple[str, str | None]:
         try:
@@ -141,10 +161,9 @@ class RecordDecoder(Generic[T]):
         except RecursionError:
             return "the JSON is nested too deeply", None
         except msgspec.DecodeError as syntax:
-            layout = "; the file must have one row on each line" if line in (b"[", b"{") else ""
-            return f"not a whole JSON object ({syntax}){layout}", None
+            return f"not a whole JSON object ({syntax}){_syntax_advice(line)}", None
         if heading is None:
-            return "not a JSON object", None
+            return f"not a JSON object; {_JSON_LINES}", None
         found, row_id = _text(heading.format), _text(heading.id)
         row_id = row_id and ascii(row_id[:128])[1:-1]
         expected, required = _declared_format(self._record)
@@ -154,6 +173,18 @@ class RecordDecoder(Generic[T]):
         advice = "; a newer cib-bench may read it" if newer else ""
         actual = "none" if found is None else ascii(found[:60])[:60]
         return f"expected the format {expected!r}, found {actual}{advice}", row_id
+
+
+def _syntax_advice(line: bytes) -> str:
+    if line == b"{" or not line.startswith(b"{"):
+        return f"; {_JSON_LINES}"
+    return "; JSON has no NaN, so write null" if re.search(rb'": ?NaN[,}]', line) else ""
+
+
+def conforming_lines(content: bytes, record: type) -> bytes:
+    """Rows that have been read without fault, as they are published: without the traces of a table."""
+    decoder: RecordDecoder[object] = RecordDecoder(record, "")
+    return b"".join(decoder.conforming(line) + b"\n" for _, line in read_lines(io.BytesIO(content)))
 
 
 def read_records(source: Source, record: type[T]) -> Iterator[T]:
@@ -204,6 +235,8 @@ def _open(source: Source, stack: ExitStack) -> BinaryIO:
         head, chunks = _peek(cast(BinaryIO, stack.enter_context(gzip.GzipFile(fileobj=_buffered(chunks)))))
     if head.startswith(b"PK\x03\x04"):
         raise OSError("it is a zip archive; unpack it first")
+    if head.startswith(b"PAR1"):
+        raise OSError(f"it is Parquet; {_JSON_LINES}")
     if encoding := wide_encoding(head):
         chunks = (text.encode() for text in codecs.iterdecode(chunks, encoding))
     return _buffered(chunks)

@@ -6,6 +6,7 @@ from msgspec import Meta, Struct
 
 from cib_bench.formats.evidence import Fault
 from cib_bench.formats.fields import Count, Seconds, TaskId, TaskSuiteName
+from cib_bench.formats.tables import MAY_BE_DIGITS
 
 WRONG_FORMAT = "wrong_format"
 """The status of an answer that has the right content, and loses points only for its form."""
@@ -28,7 +29,7 @@ class Prediction(Struct, frozen=True, gc=False, kw_only=True):
     """The least that a submission says of a task. A run's evidence rows say more, and are read as well."""
 
     id: TaskId
-    response: str | None = None
+    response: Annotated[str | None, MAY_BE_DIGITS] = None
     parsed_answer: Annotated[Any, Meta(description="Scored in place of `response`, unless it is null.")] = None
 
 

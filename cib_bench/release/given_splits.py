@@ -13,7 +13,7 @@ from cib_bench.formats.canonical import json_lines
 from cib_bench.formats.design import WORKSPACES, DesignFile, WatchRow
 from cib_bench.formats.errors import InputError
 from cib_bench.formats.files import read_file
-from cib_bench.formats.reader import clean_bytes
+from cib_bench.formats.reader import clean_bytes, conforming_lines
 from cib_bench.release.store import SOURCES, Files, Release
 from cib_bench.release.submissions import SourceFile
 from cib_bench.release.workspaces import PublishedAttachments, workspace_lines
@@ -107,7 +107,7 @@ def _validated(design: DesignFile, name: str) -> GivenSplit:
     suite.validate(file, rows, generated=False)
     encoded = json_lines(rows)
     # `datasets` refuses a split that has a key which the card does not declare.
-    content = original if _keys(original) <= _keys(encoded) else encoded
+    content = conforming_lines(original, suite.record) if _keys(original) <= _keys(encoded) else encoded
     return GivenSplit(suite.name, name, content, original, workspace_lines(design), file)
 
 

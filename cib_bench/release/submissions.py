@@ -17,7 +17,15 @@ from cib_bench.formats.design import DesignFile
 from cib_bench.formats.errors import InputError
 from cib_bench.formats.evidence import EvidenceRow
 from cib_bench.formats.outcome import Provenance
-from cib_bench.formats.reader import RecordDecoder, Source, clean_bytes, in_memory, read_lines, source_name
+from cib_bench.formats.reader import (
+    RecordDecoder,
+    Source,
+    clean_bytes,
+    conforming_lines,
+    in_memory,
+    read_lines,
+    source_name,
+)
 from cib_bench.formats.report import RunSummary
 from cib_bench.release.card import record_of
 from cib_bench.release.store import OUTCOMES, SOURCES
@@ -158,7 +166,7 @@ def read_submission(
     report = score_submission([file.again() for file in files], designs[first.run.design_sha256])
     if not report.integrity.passed:
         raise InputError(f"{report.integrity.why_void}, so it is not a result", name)
-    content = b"".join(file.content for file in files)
+    content = conforming_lines(b"".join(file.content for file in files), EvidenceRow)
     return Submission(name, content, provenance if first.agent.scripted is None else "scripted", report)
 
 

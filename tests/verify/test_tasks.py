@@ -66,7 +66,7 @@ def test_a_missing_id(rows):
     ("row", "cause"),
     [
         ({"id": "c", "answer": "blue"}, "neither `response` nor `parsed_answer`"),
-        ({"id": "c", "response": 7}, "got `int` - at `$.response`"),
+        ({"id": "c", "response": 7.5}, "got `float` - at `$.response`"),
         ({"response": "blue"}, "missing required field `id`"),
         (run()[2], "mixed submission"),
         (run()[2] | {"format": "cib-evidence/2"}, "a newer cib-bench may read it"),

@@ -8,6 +8,7 @@ import msgspec
 from msgspec import UNSET, Meta, Struct, UnsetType
 
 from cib_bench.formats.fields import Count, TaskId, Text
+from cib_bench.formats.tables import MAY_BE_DIGITS
 from cib_bench.formats.tasks import optional_format
 
 TaskType = Literal[
@@ -136,7 +137,9 @@ class LifecycleTask(Struct, frozen=True, gc=False, kw_only=True):
     task_type: TaskType
     prompt: Text
     answer_type: AnswerType
-    answer: Annotated[str, Meta(description="Compact JSON. For reconfiguration, one of the smallest sets.")]
+    answer: Annotated[
+        str, Meta(description="Compact JSON. For reconfiguration, one of the smallest sets."), MAY_BE_DIGITS
+    ]
     metadata: Metadata
     oracle: Annotated[LifecycleOracle | None, Meta(description="For reconfiguration alone.")] = None
 
