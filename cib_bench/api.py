@@ -209,7 +209,7 @@ def design_to_run(
 
 def choose_design(split: str | None, suite: str | None, design: OptionalPath, release: OptionalPath) -> DesignFile:
     if design is not None and split is None:
-        return with_release_workspaces(recognized(DesignFile(Path(design))))
+        return with_release_workspaces(recognized(DesignFile(Path(design))), release)
     if split is not None and design is None:
         return find_split(split, suite or DEFAULT_SUITE, release)
     raise InputError("give either a split or a design file (--split or --design)")

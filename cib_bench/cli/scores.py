@@ -152,7 +152,7 @@ def run_compare(args: Namespace) -> Exit:
         if args.fail_on_regression
         else None
     )
-    design = choose_design(None, None, args.design, None).held() if args.design else None
+    design = choose_design(None, None, args.design, args.release).held() if args.design else None
     a, b = (rescore(path, design, release=args.release) for path in (args.a, args.b))
     found: RunComparison | TaskComparison
     if all(get_suite(run.report.suite).kind == "agent" for run in (a, b)):

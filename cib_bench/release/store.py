@@ -1,13 +1,14 @@
 """A release on disk: its manifest, where its files lie, and which splits it has."""
 
 import os
+from collections.abc import Mapping
 from pathlib import Path, PurePosixPath
 from typing import Annotated, Literal, NamedTuple, Self
 
 from msgspec import Meta, Struct
 
 from cib_bench.formats.canonical import sha256
-from cib_bench.formats.design import DEFAULT_SUITE, WORKSPACES, DesignFile
+from cib_bench.formats.design import DEFAULT_SUITE, WORKSPACES, DesignFile, WatchRow
 from cib_bench.formats.errors import InputError
 from cib_bench.formats.fields import Count, Hex256, whole
 from cib_bench.formats.files import read_file
@@ -105,13 +106,22 @@ class Release(NamedTuple):
         attachments = PublishedAttachments(named, lambda: self.read(named)) if named in files else None
         return DesignFile(self.root / path, split, files[path].sha256, earlier, suite=suite, attachments=attachments)
 
+    def attachments(self, suite: str) -> Files:
+        """The workspaces of all the suite's splits, by the names that design rows give them."""
+        held = (self.design(split, suite).attachments for split in self.splits(suite))
+        return {name: content for each in held if isinstance(each, Mapping) for name, content in each.items()}
 
-def with_release_workspaces(design: DesignFile) -> DesignFile:
-    """A split that is named by its file finds its workspaces where the release keeps them."""
+
+def with_release_workspaces(design: DesignFile, release: str | os.PathLike[str] | None = None) -> DesignFile:
+    """A split's file, or rows that were picked from splits, find their workspaces where a release keeps them."""
     file = design.path.parent.parent / WORKSPACES / f"{design.suite}_{design.path.name}"
-    if not file.is_file():
+    if file.is_file():
+        return design._replace(attachments=PublishedAttachments(os.fspath(file), lambda: read_file(file)))
+    if design.routing_record() is not WatchRow or any((design.path.parent / WORKSPACES).glob("*.json")):
         return design
-    return design._replace(attachments=PublishedAttachments(os.fspath(file), lambda: read_file(file)))
+    named = {f"{row.workspace}.json" for row in design.load_as(WatchRow)[0]}
+    published = Release.open(release).attachments(design.suite)
+    return design._replace(attachments=published) if named <= published.keys() else design
 
 
 def find_split(split: str, suite: str = DEFAULT_SUITE, release: str | os.PathLike[str] | None = None) -> DesignFile:

@@ -63,7 +63,7 @@ class Catalog:
         self._files: dict[str, TaskSet] = {}
         for files, hidden in ((task_files, False), (hidden_files, True)):
             for file in files:
-                self._allow(Path(file).expanduser(), hidden=hidden)
+                self._allow(Path(file).expanduser(), release, hidden=hidden)
 
     def __iter__(self) -> Iterator[TaskSet]:
         return iter([*self.published, *self._files.values()])
@@ -100,8 +100,8 @@ class Catalog:
         # The same words whether or not the file exists.
         raise ServiceError("TASKS_NOT_ALLOWED", "that task file is not served; the operator allows one with --tasks")
 
-    def _allow(self, path: Path, *, hidden: bool) -> None:
-        design = with_release_workspaces(recognized(DesignFile(path).held()))
+    def _allow(self, path: Path, release: Release, *, hidden: bool) -> None:
+        design = with_release_workspaces(recognized(DesignFile(path).held()), release.root)
         rows, digest = _load(design)
         if hidden and not single_turn_suite(design.suite):
             raise InputError(

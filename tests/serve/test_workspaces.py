@@ -1,3 +1,4 @@
+import re
 import shutil
 from io import BytesIO
 from zipfile import ZipFile, ZipInfo
@@ -54,5 +55,6 @@ def test_a_task_files_workspaces_are_read_at_the_start_from_beside_it_or_from_it
     for name, trials in {"own.jsonl": 2, "smoke.jsonl": 12}.items():
         report = http.post(f"/v1/verify?tasks={name}", content=skills_evidence(http, tasks=name)).json()
         assert (report["integrity"]["passed"], len(report["rows"])) == (True, trials)
+    design.write_bytes(re.sub(rb'"workspace":"\w{8}', b'"workspace":"00000000', design.read_bytes()))
     with pytest.raises(InputError, match="keep the folder `workspaces` beside it"):
         Service(task_files=[design])

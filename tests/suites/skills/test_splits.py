@@ -11,7 +11,9 @@ from zipfile import ZipFile
 import pytest
 
 from cib_bench import InputError, load_split, run
+from cib_bench.api import choose_design
 from cib_bench.cli import main
+from cib_bench.formats.canonical import json_lines
 from cib_bench.formats.design import WatchRow
 from cib_bench.protocol.trials import Workspaces
 from cib_bench.release.store import find_split
@@ -113,7 +115,15 @@ def test_a_split_and_its_workspaces_load_as_datasets():
     assert set(workspaces["marker"]) == {MARKER}
 
 
+def test_rows_that_were_picked_from_two_splits_find_their_workspaces_in_the_release():
+    picked = [load_split(split, "skills")[5] for split in ("core", "challenge")]
+    Path("picked.jsonl").write_bytes(json_lines(picked))
+    design = choose_design(None, None, "picked.jsonl", None)
+    trials = map(Workspaces(design, archives=True).trial, design.load_as(WatchRow)[0])
+    assert [len(trial.workspace.watches) for trial in trials] == [row["traits"]["library_size"] for row in picked]
+
+
 def test_a_design_without_its_workspaces_says_so():
-    Path("smoke.jsonl").write_bytes(find_split("smoke", "skills").path.read_bytes())
+    Path("smoke.jsonl").write_bytes(json_lines([load_split("smoke", "skills")[0] | {"workspace": "0" * 64}]))
     with pytest.raises(InputError, match="keep the folder `workspaces` beside it"):
         run(design="smoke.jsonl", scripted="never")
