@@ -115,6 +115,9 @@ class Pairing(NamedTuple):
     incomplete: list[ComparedCase]
 
 
+_Measure = Callable[[Sequence[PairedCase]], Differences]
+
+
 class _Key(NamedTuple):
     placement: Placement | None
     arm: str | None
@@ -187,7 +190,9 @@ def compare(a: ComparedRun, b: ComparedRun, rule: RegressionRule | None = None) 
 
     side_a = _side(a, b, sum(each.a.completed for each in pairs))
     side_b = _side(b, a, sum(each.b.completed for each in pairs))
-    overall = differences(pairs)
+    is_skills = a.report.suite == "skills"
+    measure = differences_by_case if is_skills else differences
+    overall = measure(pairs)
     unlike = [each for each in pairs if _failures(each.a) != _failures(each.b)]
     expected = {row.expect for row in judged_rows(a, b) + judged_rows(b, a)}
     tested = [key for key, expect in DIRECTIONS.items() if expect in expected]
@@ -197,12 +202,12 @@ def compare(a: ComparedRun, b: ComparedRun, rule: RegressionRule | None = None) 
         b=side_b,
         differs=[key for key in SETTINGS if getattr(side_a, key) != getattr(side_b, key)],
         confidence=CONFIDENCE,
-        regression=_regression(rule, pairing, overall, tested) if rule else None,
+        regression=_regression(rule, pairing, overall, tested, measure) if rule else None,
         identical=not unlike,
         compared=len(pairs),
-        right=share_right(pairs) if a.report.suite == "skills" else UNSET,
+        right=share_right(pairs) if is_skills else UNSET,
         overall=overall,
-        cells=_cells(pairs),
+        cells=_cells(pairs, measure),
         worse=[each.case() for each in unlike if _rate(each.b) < _rate(each.a)],
         better=[each.case() for each in unlike if _rate(each.b) > _rate(each.a)],
         failed_differently=[each.case() for each in unlike if _rate(each.b) == _rate(each.a)],
@@ -220,15 +225,30 @@ def require_valid(integrity: Integrity, source: str) -> None:
 
 def differences(pairs: Sequence[PairedCase]) -> Differences:
     family = _families(pairs)
-    use, avoid = ([each for each in pairs if each.a.expect == expect] for expect in DIRECTIONS.values())
-    strata = [[_stratum(each, family(each)) for each in direction] for direction in (use, avoid)]
+    strata = [[_stratum(each, family(each)) for each in direction] for direction in _by_direction(pairs)]
     required, avoided = map(_difference, strata)
     mean = _mean(required, avoided, *map(family_differences, strata))
     return Differences(required_use=required, avoided_unnecessary_use=avoided, mean=mean)
 
 
+def differences_by_case(pairs: Sequence[PairedCase]) -> Differences:
+    """For the skills suite, where a family may have two cases of one direction, and the report counts both."""
+    required, avoided = map(share_right, directions := _by_direction(pairs))
+    if [required.families, avoided.families] == list(map(len, directions)):
+        return differences(pairs)  # The same rates, and their mean can have a narrower interval.
+    families = len(set(map(_families(pairs), pairs))) if all(directions) else 0
+    mean = _halfway(required, avoided, families)
+    return Differences(required_use=required, avoided_unnecessary_use=avoided, mean=mean)
+
+
+def _by_direction(pairs: Sequence[PairedCase]) -> list[list[PairedCase]]:
+    return [[each for each in pairs if each.a.expect == expect] for expect in DIRECTIONS.values()]
+
+
 def share_right(pairs: Sequence[PairedCase]) -> Difference:
-    """The score of the skills suite. As in its report, every case weighs the same, and so a family by its size."""
+    """A rate of the skills suite. As in its report, every case weighs the same, and so a family by its size."""
+    if not pairs:
+        return Difference(families=0)
     family = _families(pairs)
     sizes = Counter(map(family, pairs))
     changes = family_differences([_stratum(each, family(each)) for each in pairs])
@@ -265,32 +285,34 @@ def _weighted_rate(samples: Sequence[Sample]) -> float:
 
 def _mean(use: Difference, avoid: Difference, of_use: dict[str, float], of_avoid: dict[str, float]) -> Difference:
     """Each direction counts for half, however many cases it has. The dicts hold each family's difference."""
+    mean = _halfway(use, avoid, len(of_use | of_avoid) if of_use and of_avoid else 0)
+    if mean.low is not None and of_use.keys() == of_avoid.keys():
+        _, low, high = paired([(of_use[family] + of_avoid[family]) / 2 for family in of_use])
+        return replace(mean, low=low, high=high)
+    if mean.low is not None and of_use.keys().isdisjoint(of_avoid):
+        # Independent, and a sum is a difference from the negative.
+        total = difference(paired(list(of_use.values())), paired([-value for value in of_avoid.values()]))
+        return replace(mean, low=total.low / 2, high=total.high / 2)
+    return mean
 
-    def halfway(key: str) -> float | None:
+
+def _halfway(use: Difference, avoid: Difference, families: int) -> Difference:
+    """The mean of each figure. The mean of two intervals' ends allows for any correlation."""
+
+    def mean(key: str) -> float | None:
         first, second = getattr(use, key), getattr(avoid, key)
         return None if first is None or second is None else (first + second) / 2
 
-    # The mean of the ends allows for any correlation. It stands where some families, but not all, have both directions.
-    low, high = halfway("low"), halfway("high")
-    if low is not None and of_use.keys() == of_avoid.keys():
-        _, low, high = paired([(of_use[family] + of_avoid[family]) / 2 for family in of_use])
-    elif low is not None and of_use.keys().isdisjoint(of_avoid):
-        # Independent, and a sum is a difference from the negative.
-        total = difference(paired(list(of_use.values())), paired([-value for value in of_avoid.values()]))
-        low, high = total.low / 2, total.high / 2
-    families = len(of_use | of_avoid) if of_use and of_avoid else 0
-    return Difference(
-        families=families, a=halfway("a"), b=halfway("b"), difference=halfway("difference"), low=low, high=high
-    )
+    return Difference(families=families, **{key: mean(key) for key in ("a", "b", "difference", "low", "high")})
 
 
-def _cells(pairs: Sequence[PairedCase]) -> list[CellDifferences]:
+def _cells(pairs: Sequence[PairedCase], measure: _Measure) -> list[CellDifferences]:
     cells: defaultdict[tuple[Placement, str | None], list[PairedCase]] = defaultdict(list)
     for each in pairs:
         if each.placement:
             cells[each.placement, each.arm].append(each)
     ordered = sorted(cells, key=lambda cell: (PLACEMENTS.index(cell[0]), cell[1] or ""))
-    return [CellDifferences(*cell, **asdict(differences(cells[cell]))) for cell in ordered]
+    return [CellDifferences(*cell, **asdict(measure(cells[cell]))) for cell in ordered]
 
 
 def _rate(result: CaseInRun) -> Fraction:
@@ -302,12 +324,14 @@ def _failures(result: CaseInRun) -> dict[Reason, Fraction]:
     return {reason: Fraction(count, result.completed) for reason, count in result.reasons.items()}
 
 
-def _regression(rule: RegressionRule, pairing: Pairing, overall: Differences, tested: list[Direction]) -> Regression:
+def _regression(
+    rule: RegressionRule, pairing: Pairing, overall: Differences, tested: list[Direction], measure: _Measure
+) -> Regression:
     def rates(found: Differences) -> dict[JudgedRate, Difference]:
         return {key: getattr(found, key) for key in tested}
 
     lost = _lost_as_wrong(pairing)
-    at_worst = differences([*pairing.pairs, *lost]) if lost else overall
+    at_worst = measure([*pairing.pairs, *lost]) if lost else overall
     return judge(rule, rates(overall), rates(at_worst), len(lost))
 
 

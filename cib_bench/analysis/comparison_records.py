@@ -58,7 +58,7 @@ class ComparedCase(Struct, frozen=True, kw_only=True):
 
 
 class Difference(Struct, frozen=True, kw_only=True):
-    """Two rates over the compared cases, and B's minus A's. Families weigh the same, and the unknown is null."""
+    """Two rates over the compared cases, and B's minus A's. What is unknown is null."""
 
     families: int
     a: float | None = None

@@ -5,13 +5,15 @@ from pathlib import Path
 import msgspec
 import pytest
 
-from cib_bench.analysis.comparison import PairedCase, differences
-from cib_bench.analysis.comparison_records import CaseInRun
+from cib_bench import verify
+from cib_bench.analysis.comparison import PairedCase, differences, differences_by_case
+from cib_bench.analysis.comparison_records import CaseInRun, Difference
 from cib_bench.cli import main
 from cib_bench.formats.canonical import json_document, json_lines, sha256
 from cib_bench.formats.design import DesignFile
 from cib_bench.formats.evidence import Agent, Timeouts
 from cib_bench.formats.run_record import RunRecord
+from cib_bench.release.store import Release
 from cib_bench.stats.intervals import paired
 from cib_bench.suites.routing.builder import cross, freeze
 from cib_bench.suites.routing.family import Family, Situation, matched
@@ -313,3 +315,26 @@ def test_the_interval_of_the_mean_covers_the_truth_when_families_have_one_direct
         mean = differences(use + [case(str(n), "avoid", luck[n]) for n in range(6 - shared, 12 - shared)]).mean
         covered += mean.low <= -0.3 <= mean.high
     assert covered >= 0.93 * 300
+
+
+def test_the_skills_rates_count_each_case_of_a_family_as_the_report_does():
+    def case(family, expect, right_in_a):
+        a, b = (CaseInRun(names=[family], expect=expect, successes=n, completed=1, reasons={}) for n in (right_in_a, 1))
+        return PairedCase(None, None, a, b)
+
+    twins = [case("twins", "use", 0), case("twins", "use", 0)]
+    others = [case(family, *side) for family in ("x", "y") for side in (("use", 1), ("avoid", 0))]
+    found = differences_by_case(twins + others)
+    assert (found.required_use.a, found.required_use.difference, found.mean.a) == (0.5, 0.5, 0.25)
+    assert differences_by_case(others) == differences(others)
+    assert differences_by_case(twins).mean == Difference(families=0)
+
+
+def test_published_skills_runs_are_compared_at_their_published_rates(capsys):
+    release = Release.open()
+    names = [Path(path).stem for path in release.splits("outcomes")["skills_challenge"][:2]]
+    files = [str(next(release.root.glob(f"data/sources/evidence/*/{name}.jsonl.gz"))) for name in names]
+    assert main(["compare", *files, "--json"]) == 0
+    found, report = json.loads(capsys.readouterr().out), verify(files[1], "challenge")
+    assert found["right"]["b"] == pytest.approx(report.right.assigned.rate)
+    assert found["overall"]["required_use"]["b"] == pytest.approx(report.overall.assigned.required_use.rate)
