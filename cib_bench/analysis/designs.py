@@ -9,7 +9,7 @@ from cib_bench.formats.design import DEFAULT_SUITE, DesignFile
 from cib_bench.formats.errors import InputError
 from cib_bench.release.store import Release, split_path
 from cib_bench.suites import SUITES
-from cib_bench.verify.decoders import AnswerDecoder
+from cib_bench.verify.decoders import AnswerDecoder, EvidenceDecoder
 from cib_bench.verify.opening import OpenedFile
 
 
@@ -39,7 +39,9 @@ def named_split(file: OpenedFile, split: str, release: Release) -> DesignFile:
     heading = file.heading
     if heading.is_evidence:
         suite = file.first_suite
-        return release.design(split, suite if suite and suite in SUITES else DEFAULT_SUITE)
+        design = release.design(split, suite if suite and suite in SUITES else DEFAULT_SUITE)
+        _refuse_other_split(file, design, release)
+        return design
     if found := _holder(file, [release.design(split, suite) for suite in suites]):
         return found
     if heading.has_answer:
@@ -47,6 +49,16 @@ def named_split(file: OpenedFile, split: str, release: Release) -> DesignFile:
         cause = f"this task is in the {actual.suite} split {actual.split!r}, and in no split named {split!r}"
         raise InputError(cause, file.name, file.first_number, file.first_id)
     return release.design(split)  # Scoring says what is wrong with the file.
+
+
+def _refuse_other_split(file: OpenedFile, design: DesignFile, release: Release) -> None:
+    """Name the split that the evidence is for, where the verifier has only digests."""
+    row = EvidenceDecoder(file.name)(file.first_line, file.first_number)
+    if design.version(digest := row.run.design_sha256).checksum == digest:
+        return
+    if actual := published_design(digest, release, [design.suite]):
+        cause = f"evidence for another design: this is a run of the split {actual.split!r}, not of {design.split!r}"
+        raise InputError(cause, file.name, file.first_number, row.id)
 
 
 def predicted_split(file: OpenedFile, release: Release) -> DesignFile:

@@ -83,7 +83,10 @@ class _Submission:
     def finish(self, file: str) -> Any:
         if missing := self._grader.missing():
             listed = ", ".join(missing[:5]) + (", ..." if len(missing) > 5 else "")
-            raise InputError(f"missing ids: {len(missing)} of {len(self._grader)} trials have no row: {listed}", file)
+            cause = f"missing ids: {len(missing)} of {len(self._grader)} trials have no row: {listed}"
+            if shard := self._run and self._run.absent_shard():
+                cause += f"; no row is of shard {shard}, so give the evidence of every shard"
+            raise InputError(cause, file)
         if not self._run:
             return self._grader.finish(None)
         self._run.forget_sessions()
@@ -162,6 +165,13 @@ class OneRun:
         if known:
             return f"two executions of shard {run.shard}: {known.execution} and {run.execution}"
         return None
+
+    def absent_shard(self) -> str | None:
+        """The first shard of the run from which no row has come."""
+        assert self.first is not None
+        count = int(self.first.run.shard.partition("/")[2])
+        shards = (f"{number}/{count}" for number in range(1, count + 1))
+        return next((shard for shard in shards if shard not in self._shards), None)
 
     def forget_sessions(self) -> None:
         """Free their memory, once the last row is in."""

@@ -49,6 +49,14 @@ def test_evidence_for_another_design_is_told_once(rows):
     with pytest.raises(InputError, match=r"line 1, id \S+: evidence for another design") as caught:
         verify(write_evidence(FILE, rows), "core")
     assert len(caught.value.problems) == 1
+    assert str(caught.value).endswith("this is a run of the split 'smoke', not of 'core'")
+
+
+def test_a_shard_that_was_left_out_is_named(rows):
+    for order, row in enumerate(rows):
+        row["run"] |= {"shard": f"{order % 3 + 1}/3"}
+    assert "; no row is of shard 2/3, so give" in refusal(rows[::3] + rows[2::3]).cause
+    assert "shard" not in refusal(rows[1:]).cause
 
 
 def test_an_unknown_id(rows):
