@@ -13,7 +13,7 @@ from typing import Any, NamedTuple, TypeVar, get_args
 from cib_bench.formats.outcome import Provenance
 from cib_bench.formats.report import Estimate
 from cib_bench.release.submissions import Submission
-from cib_bench.stats.rates import Sample, effect
+from cib_bench.stats.rates import Sample, score_effect
 from cib_bench.suites import HEADLINE_SUITE, SUITES, get_suite
 
 PROVENANCES: tuple[Provenance, ...] = get_args(Provenance)
@@ -55,7 +55,7 @@ class PooledRuns:
         """Whether its score is higher, and the interval of their difference, paired by case, is above zero."""
         if self.points <= other.points:
             return False
-        low = effect([(sample, other.samples[name]) for name, sample in self.samples.items()]).low
+        low = score_effect([(sample, other.samples[name]) for name, sample in self.samples.items()]).low
         return low is not None and low > 0
 
 

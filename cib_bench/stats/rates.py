@@ -73,6 +73,19 @@ def effect(strata: Sequence[Stratum], confidence: float = CONFIDENCE) -> Effect:
     return _effect(difference(treatment, reference), [len(side.trials) for side in sides])
 
 
+def score_effect(strata: Sequence[Stratum], confidence: float = CONFIDENCE) -> Effect:
+    """The difference of two scores on the same cases. Strata count equally, and a family by its share of them."""
+    weights: defaultdict[str, float] = defaultdict(float)
+    gains: defaultdict[str, float] = defaultdict(float)
+    for stratum in strata:
+        trials, total = stratum[0].trials, stratum[0].trials.total()
+        for family, change in family_differences([stratum]).items():
+            weights[family] += trials[family] / total
+            gains[family] += trials[family] / total * change
+    changes = [round(gains[family] / weight, 14) for family, weight in weights.items()]
+    return _effect(paired(changes, confidence, weights=list(weights.values())), [len(changes)])
+
+
 def family_differences(strata: Sequence[Stratum]) -> dict[str, float]:
     """Each family's difference of rates, averaged over the strata in which it has trials on both sides."""
     found: defaultdict[str, list[float]] = defaultdict(list)

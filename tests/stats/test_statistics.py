@@ -1,3 +1,4 @@
+from collections import Counter
 from functools import partial
 
 import pytest
@@ -5,6 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from cib_bench.stats.intervals import Cluster, clustered, difference, paired, wilson
+from cib_bench.stats.rates import Sample, effect, score_effect
 from tests.support.simulation import SHAPES, both_rates, coverage, one_rate
 
 CORE = SHAPES["12 x 18 (`core`)"]
@@ -76,3 +78,13 @@ def test_paired_clusters_of_unequal_weight_count_as_fewer():
     assert paired(differences, weights=[0.3] * 6) == pytest.approx(paired(differences))
     assert paired([*differences, -1], weights=[1] * 6 + [1e-12]) == pytest.approx(paired(differences))
     assert paired([1, 0], weights=[3, 1]).value == 0.75
+
+
+def test_the_effect_on_a_score_weighs_each_family_as_the_score_does():
+    sizes = Counter(large=8, small=1, other=1)
+    better, worse = Sample(sizes, Counter(large=8)), Sample(sizes, Counter(small=1, other=1))
+    assert score_effect([(better, worse)]).value == pytest.approx(0.8 - 0.2)
+    unchanged = Sample(Counter(small=3), Counter(small=1))
+    assert score_effect([(better, worse), (unchanged, unchanged)]).value == pytest.approx(0.3)
+    even = [tuple(Sample(Counter(a=2, b=2, c=2), Counter(a=2, b=hits)) for hits in (2, 1))]
+    assert score_effect(even) == pytest.approx(effect(even))
