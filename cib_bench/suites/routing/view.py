@@ -98,7 +98,7 @@ def run_view(report: Report, blocks: Sequence[Block]) -> View:
         notices=notices(report),
         title=f"{run.model}{'' if run.scripted is None else ' (scripted)'} · cib-bench report",
         heading=f"cib-bench report: {run.model} in {run.agent}",
-        context=[f"{run.model} in {run.agent}", f"{run.split}, {trials}" if run.split else trials],
+        context=[f"{run.model} in {run.agent}", f"{report.suite} {run.split}, {trials}" if run.split else trials],
         footer=parts.FOOTER,
     )
 
