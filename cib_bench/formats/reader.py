@@ -137,6 +137,9 @@ class RecordDecoder(Generic[T]):
                 return self._decode(self._restored(line))
         except _UNDECODABLE as error:
             cause, row_id = self._diagnose(line, error)
+            begins_a_row = line.startswith(b"{") and line != b"{"
+            if number is not None and not begins_a_row:  # A document has no line number.
+                cause += f"; {_JSON_LINES}"
             raise InputError(cause, self._file, number, row_id) from None
 
     def conforming(self, line: bytes) -> bytes:
@@ -161,9 +164,10 @@ class RecordDecoder(Generic[T]):
         except RecursionError:
             return "the JSON is nested too deeply", None
         except msgspec.DecodeError as syntax:
-            return f"not a whole JSON object ({syntax}){_syntax_advice(line)}", None
+            advice = "; JSON has no NaN, so write null" if re.search(rb'": ?NaN[,}]', line) else ""
+            return f"not a whole JSON object ({syntax}){advice}", None
         if heading is None:
-            return f"not a JSON object; {_JSON_LINES}", None
+            return "not a JSON object", None
         found, row_id = _text(heading.format), _text(heading.id)
         row_id = row_id and ascii(row_id[:128])[1:-1]
         expected, required = _declared_format(self._record)
@@ -173,12 +177,6 @@ class RecordDecoder(Generic[T]):
         advice = "; a newer cib-bench may read it" if newer else ""
         actual = "none" if found is None else ascii(found[:60])[:60]
         return f"expected the format {expected!r}, found {actual}{advice}", row_id
-
-
-def _syntax_advice(line: bytes) -> str:
-    if line == b"{" or not line.startswith(b"{"):
-        return f"; {_JSON_LINES}"
-    return "; JSON has no NaN, so write null" if re.search(rb'": ?NaN[,}]', line) else ""
 
 
 def conforming_lines(content: bytes, record: type) -> bytes:

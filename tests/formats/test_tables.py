@@ -9,7 +9,7 @@ import pytest
 from cib_bench import InputError, load_split, verify
 from cib_bench.analysis.scored import open_scored
 from cib_bench.formats.evidence import EvidenceRow
-from cib_bench.formats.reader import conforming_lines, read_records
+from cib_bench.formats.reader import conforming_lines, read_document, read_records
 from cib_bench.release.store import Release, find_split
 from cib_bench.suites.lifecycle.records import LifecycleTask
 from tests.support.evidence import as_text, perfect_evidence
@@ -69,3 +69,8 @@ def test_outcomes_that_were_loaded_and_saved_can_be_analysed():
 def test_another_export_of_a_table_is_refused_with_the_one_to_use(content):
     with pytest.raises(InputError, match='orient="records", lines=True'):
         verify(io.BytesIO(content), "core")
+
+
+def test_a_document_is_not_told_to_have_rows():
+    with pytest.raises(InputError, match=r"not a JSON object$"):
+        read_document(io.BytesIO(b"[]"), EvidenceRow)
