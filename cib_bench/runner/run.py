@@ -112,7 +112,8 @@ class Run:
         """
         spending = spending or Spending(options.max_cost_usd)
         design, kind = design.held(), trial_kind(design.suite)
-        trials, digest = _trials(design, options.shard)
+        assigned, digest = load_assignments(design)
+        trials = _in_shard(assigned.values(), options.shard, design)
         key_file = optional_path(options.key_file)
         given_key = parent.run.key() if parent else key_file and _read_key(key_file)
         key = given_key or secrets.token_bytes(32)
@@ -166,7 +167,7 @@ class Run:
             if not resuming:
                 if design.path.is_file() and not design.path.stat().st_mode & 0o077:
                     path.chmod(0o700)  # The folder gets a copy of the design, which its owner keeps private.
-                files = {**_attachments(design, trials.values(), folder), **extra_files(folder)}
+                files = {**_attachments(design, assigned.values(), folder), **extra_files(folder)}
                 folder.begin(record, key, design.content or b"", lambda: _fill(journal, files, parent))
             for row in kept_rows(journal, trials) if resuming else (row for _, row in folder.sealed_rows()):
                 del trials[row.id]
@@ -270,7 +271,7 @@ class Run:
             f"Shard {record.shard} of the run {record.run_id} is done{scripted}.",
             "It has no verdict by itself: give the folders of all the shards to `cib report`."
             if record.gate
-            else "It is scored with the others: give all their evidence files to `cib verify`.",
+            else "It is scored with the others: give the folders of all the shards to `cib verify`.",
         ]
         view = View([Text(said), Facts([("Evidence", str(self.folder.evidence))])])
         return Conclusion(self.folder.path, None, view, record, 0)
@@ -316,6 +317,7 @@ def _record_to_resume(
 
 
 def _attachments(design: DesignFile, trials: Iterable[Assignment], folder: RunFolder) -> dict[Path, bytes]:
+    """A shard keeps those of every trial, since its copy of the design must open whole."""
     names = {name for trial in trials if isinstance(trial, WatchTrial) for name in trial.attachment_names()}
     return {folder.workspaces / name: design.attachment(name) for name in names}
 
@@ -354,13 +356,11 @@ def _run_all(schedule: Schedule, trials: list[Assignment], path: Path, progress:
         progress.note(f"Stopped: {cause}. Put that right, then repeat the command with --resume.")
 
 
-def _trials(design: DesignFile, shard: str) -> tuple[dict[str, Assignment], str]:
-    """The shard's trials by id, in their frozen order, and the whole design's digest."""
-    trials, digest = load_assignments(design)
-    ours = {trial.id: trial for trial in trials.values() if shard_of(trial.order, shard) == shard}
+def _in_shard(trials: Iterable[Assignment], shard: str, design: DesignFile) -> dict[str, Assignment]:
+    ours = {trial.id: trial for trial in trials if shard_of(trial.order, shard) == shard}
     if not ours:
         raise InputError(f"shard {shard} has no trial; use fewer shards", str(design.path))
-    return ours, digest
+    return ours
 
 
 def _name(design: DesignFile, digest: str, options: RunOptions, key: bytes) -> tuple[str, Path]:

@@ -252,3 +252,12 @@ def test_shards_that_share_a_key_verify_together_and_not_alone(agent_flags, caps
     assert [sorted(rows_by_id(file)) for file in files] == [["t0", "t2"], ["t1"]]
     assert verify(files, design=DESIGN).integrity.behavioral_successes == 3
     assert main(["verify", str(files[0]), "--design", str(DESIGN)]) == 2
+
+
+def test_a_shard_keeps_the_workspaces_of_the_other_shards_too(agent_flags):
+    Path("key").write_text("ab" * 32, encoding="utf-8")
+    command = ["run", "--suite", "skills", "--split", "smoke", "--scripted", "never", "--key-file", "key"]
+    assert main([*command, "--shard", "2/12", "--output-dir", "run", *agent_flags]) == 0
+    named = {row["workspace"] for row in read_rows(Path("run/design.jsonl"))}
+    assert len(named) > len(read_rows(EVIDENCE)) == 1
+    assert {path.stem for path in Path("run/workspaces").glob("*.json")} == named
