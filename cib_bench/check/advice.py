@@ -1,10 +1,42 @@
 """The next step for each kind of failure."""
 
 import shlex
-from typing import NamedTuple
+from collections.abc import Callable, Iterator, Mapping
+from pathlib import Path
+from typing import Any, NamedTuple
 
 from cib_bench.check.failures import FailedTrial, SentText
 from cib_bench.formats.outcome import Reason
+from cib_bench.runner.options import flag_name
+
+_REPEATED_OPTIONS = (
+    *("backend", "agent_bin", "no_sandbox", "cloud_config_seed"),
+    *("model", "reasoning_effort", "auth", "base_url", "api_key_env", "scripted", "max_cost_usd"),
+)
+"""Without these, a command that is pasted would ask another model than the check did, and perhaps a paid one."""
+
+
+class Invocation(NamedTuple):
+    """How a check was asked for, so that the commands in its advice can be pasted as they are."""
+
+    run: Path
+    config: Path | None
+    """Or the folder that was checked. A run does not record it, so it is None for one that was only opened."""
+    flags: Mapping[str, Any]
+
+    def improve(self, skill: str) -> str:
+        return shlex.join(["cib", "improve", str(self.config or "PATH"), "--skill", skill, *self._words()])
+
+    def scan(self) -> str:
+        return shlex.join(["cib", "scan", str(self.config or "PATH"), *self._words("backend")])
+
+    def recover(self) -> str:
+        return shlex.join(["cib", "recover", str(self.run), *self._words()])
+
+    def _words(self, *options: str) -> Iterator[str]:
+        for option in options or _REPEATED_OPTIONS:
+            if value := self.flags.get(option):
+                yield from [flag_name(option)] if value is True else [flag_name(option), str(value)]
 
 
 class NextStep(NamedTuple):
@@ -13,14 +45,19 @@ class NextStep(NamedTuple):
     more: str = ""
     improve: SentText | None = None
     """The skill whose description a rewrite may mend."""
+    other_command: Callable[[Invocation], str] | None = None
 
-    @property
-    def command(self) -> str | None:
-        skill = self.improve
-        return f"cib improve PATH --skill {shlex.quote(skill.name)}" if skill and skill.is_skill else None
+    def command(self, invocation: Invocation) -> str | None:
+        if self.improve and self.improve.is_skill:
+            return invocation.improve(self.improve.name)
+        return self.other_command(invocation) if self.other_command else None
 
 
-_RECOVER = "`cib recover RUN` repeats the trials that failed with no fault of the model's."
+def _then_recover(action: str) -> NextStep:
+    more = "`cib recover` repeats the trials that failed with no fault of the model's."
+    return NextStep(action, more, other_command=Invocation.recover)
+
+
 _RESUME = "Repeat the command with --resume."
 
 BY_REASON: dict[Reason, NextStep] = {
@@ -42,19 +79,21 @@ BY_REASON: dict[Reason, NextStep] = {
     "study_timeout": NextStep("Raise --study-timeout-seconds, and repeat the command with --resume."),
     "interrupted": NextStep(_RESUME),
     "aborted": NextStep("Mend the fault that the first trials met, and repeat the command with --resume."),
-    "transport": NextStep("Check the network, any proxy and --base-url.", _RECOVER),
-    "auth": NextStep("Log in again, or correct the API key. `cib doctor` shows which is used.", _RECOVER),
-    "rate_limit": NextStep("Lower --jobs, or wait until the limit is lifted.", _RECOVER),
-    "rejected": NextStep("Check that the endpoint offers this --model and --reasoning-effort.", _RECOVER),
-    "sandbox": NextStep("Run `cib doctor`, which says why commands cannot start and how to mend that.", _RECOVER),
-    "crash": NextStep("Read the cause, and run `cib doctor` to test the agent.", _RECOVER),
+    "transport": _then_recover("Check the network, any proxy and --base-url."),
+    "auth": _then_recover("Log in again, or correct the API key. `cib doctor` shows which is used."),
+    "rate_limit": _then_recover("Lower --jobs, or wait until the limit is lifted."),
+    "rejected": _then_recover("Check that the endpoint offers this --model and --reasoning-effort."),
+    "sandbox": _then_recover("Run `cib doctor`, which says why commands cannot start and how to mend that."),
+    "crash": _then_recover("Read the cause, and run `cib doctor` to test the agent."),
     "output_limit": NextStep("Make the commands print less, or raise the endpoint's limit on output."),
     "unknown_format": NextStep("Use a version of the agent that `cib doctor` accepts, or upgrade cib-bench."),
-    "no_credit": NextStep("Add credit to the account, or use another key.", _RECOVER),
+    "no_credit": _then_recover("Add credit to the account, or use another key."),
     "refused": NextStep("Reword the prompt or remove the case, since the model or a filter declines it."),
     "context_limit": NextStep("Shorten the prompt and the instructions, or use a model with a longer context."),
-    "wrong_model": NextStep("Give --model a name that the endpoint really serves.", _RECOVER),
-    "not_delivered": NextStep("Run `cib scan PATH`, which says what the agent drops or cuts, and why."),
+    "wrong_model": _then_recover("Give --model a name that the endpoint really serves."),
+    "not_delivered": NextStep(
+        "Run `cib scan`, which says what the agent drops or cuts, and why.", other_command=Invocation.scan
+    ),
 }
 """Where the step does not depend on which skills took part."""
 
@@ -109,12 +148,13 @@ def _for_lost_text(offer: SentText) -> NextStep:
     """No rewrite helps while the model is not sent the text."""
     if offer.sent == "dropped":
         return NextStep(
-            f"Run `cib scan PATH`, which says why the agent drops {offer.name}.",
+            f"Run `cib scan`, which says why the agent drops {offer.name}.",
             "The model was never told of it, so its wording was not tested.",
+            other_command=Invocation.scan,
         )
     action = f"Shorten {_text(offer)}, and put its triggers first." if offer.text else "Install fewer skills at once."
     sent = f"The model was sent only {len(offer.text):,} of the description's {len(offer.written):,} characters"
-    return NextStep(action, f"{sent}, and `cib scan PATH` says why.")
+    return NextStep(action, f"{sent}, and `cib scan` says why.", other_command=Invocation.scan)
 
 
 def _for_a_miss(trial: FailedTrial, wanted: SentText | None, rival: SentText | None) -> NextStep:

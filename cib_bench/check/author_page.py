@@ -7,7 +7,7 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from msgspec.structs import replace
 
-from cib_bench.check.advice import next_step
+from cib_bench.check.advice import Invocation, next_step
 from cib_bench.check.cases import KINDS, kind_of
 from cib_bench.check.failures import FailedTrial, SentText, design_rows
 from cib_bench.check.view import figure_blocks, further_sections, public_view, verdict_headline
@@ -35,21 +35,28 @@ _CONTROL, _RULE = "The control trial", "Failed trials"
 _HARNESS, _UNJUDGED = "Harness failures", "Misses in other wordings, which are not judged"
 
 
-def write_author_page(run: Run, report: Report, decision: Decision, failures: Sequence[FailedTrial]) -> None:
+def write_author_page(
+    run: Run, report: Report, decision: Decision, failures: Sequence[FailedTrial], invocation: Invocation
+) -> None:
     """With `--output-dir` the run is left as it is, and the other folder gets nothing private."""
     if not run.folder.elsewhere:
         prompts = {id_: row.prompt for id_, row in design_rows(run).items()}
-        write_file(run.folder.failures, render_html(author_view(report, decision, failures, prompts)).encode())
+        view = author_view(report, decision, failures, prompts, invocation)
+        write_file(run.folder.failures, render_html(view).encode())
 
 
 def author_view(
-    report: Report, decision: Decision, failures: Sequence[FailedTrial], prompts: Mapping[str, str]
+    report: Report,
+    decision: Decision,
+    failures: Sequence[FailedTrial],
+    prompts: Mapping[str, str],
+    invocation: Invocation,
 ) -> View:
     """The verdict, then the failures by skill, then all that the public page has."""
     cards: defaultdict[str, list[Card]] = defaultdict(list)
     links: dict[str, str] = {}
     for number, alike in enumerate(sorted(_alike(failures), key=lambda alike: _rank(alike[0])), 1):
-        cards[_group(alike[0])].append(_card(alike, anchor := f"failure-{number}"))
+        cards[_group(alike[0])].append(_card(alike, anchor := f"failure-{number}", invocation))
         links |= {trial.outcome.id: anchor for trial in alike}
     public = public_view(report, decision)
     blocks = [
@@ -64,12 +71,12 @@ def author_view(
         notices=[_PRIVATE, *public.notices],
         title=f"{public.title} (private)",
         context=[decision.name or "", *public.context],
-        footer=["In a command, PATH is the config or folder that you checked, and RUN is this run's folder."],
+        footer=[] if invocation.config else ["In a command, PATH is the config or folder that you checked."],
         contents=True,
     )
 
 
-def failure_blocks(folder: RunFolder, failures: Sequence[FailedTrial]) -> Iterator[Block]:
+def failure_blocks(folder: RunFolder, failures: Sequence[FailedTrial], invocation: Invocation) -> Iterator[Block]:
     """For the console: where the files are, and why each trial that counts against the check failed."""
     label = "Failed trials, private" if failures else "Every case, private"
     private = [(label, str(folder.failures))] if folder.failures.exists() else []
@@ -77,7 +84,7 @@ def failure_blocks(folder: RunFolder, failures: Sequence[FailedTrial]) -> Iterat
     groups = _alike([trial for trial in failures if trial.counts])
     for first, *others in groups[:_MOST_FAILURES]:
         row, more = first.outcome, f", and {plural(len(others), 'more trial')} alike" if others else ""
-        lines = [f"{label:<10}{text}" for label, text in _in_brief(first)]
+        lines = [f"{label:<10}{text}" for label, text in _in_brief(first, invocation)]
         yield Section(f"Case {row.case_id}: {in_words(row)} ({row.reason}){more}", [Items(lines)])
     if len(groups) > _MOST_FAILURES:
         yield Section("", [Text([f"{len(groups) - _MOST_FAILURES} more are on the private page."])])
@@ -110,7 +117,7 @@ def _rank(trial: FailedTrial) -> tuple[object, ...]:
     return place, natural(group), KINDS.index(kind_of(trial.outcome))
 
 
-def _in_brief(trial: FailedTrial) -> Iterator[tuple[str, str]]:
+def _in_brief(trial: FailedTrial, invocation: Invocation) -> Iterator[tuple[str, str]]:
     evidence, step = trial.evidence, next_step(trial)
     if trial.outcome.judged:
         yield "prompt", shortened(trial.design.prompt)
@@ -122,11 +129,11 @@ def _in_brief(trial: FailedTrial) -> Iterator[tuple[str, str]]:
     elif evidence.detail:
         yield "cause", shortened(evidence.detail)
     yield "next", step.action
-    if step.command:
-        yield "try", step.command
+    if command := step.command(invocation):
+        yield "try", command
 
 
-def _card(alike: Sequence[FailedTrial], anchor: str) -> Card:
+def _card(alike: Sequence[FailedTrial], anchor: str, invocation: Invocation) -> Card:
     trial, *others = alike
     row, evidence, step = trial.outcome, trial.evidence, next_step(trial)
     offered = [*map(_offer, trial.offers)] if row.judged or row.reason == "not_delivered" else []
@@ -152,7 +159,7 @@ def _card(alike: Sequence[FailedTrial], anchor: str) -> Card:
         excerpts=[(label, excerpts) for label, excerpts in parts.items() if excerpts],
         status=kind_of(row),
         next_step=f"{step.action} {step.more}".strip(),
-        command=step.command,
+        command=step.command(invocation),
         anchor=anchor,
     )
 

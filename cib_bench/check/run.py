@@ -9,6 +9,7 @@ from typing import Any, cast
 
 import msgspec
 
+from cib_bench.check.advice import Invocation
 from cib_bench.check.author_page import failure_blocks, write_author_page
 from cib_bench.check.baseline import against_baseline, baseline_files, open_baseline, with_baseline
 from cib_bench.check.cases import CaseResult, case_results
@@ -72,7 +73,7 @@ def run_check(
         options = replace(options, output_dir=path, run_id=run_id)
         if options.resume:
             design = _as_begun(design, loaded, RunFolder(path), progress)
-        return conclude(start_check(loaded, design, options, progress, baseline=earlier), progress)
+        return conclude(start_check(loaded, design, options, progress, baseline=earlier), progress, config, flags)
     except (CibError, KeyboardInterrupt, OSError) as raised:
         error = _as_full_disk(raised) if isinstance(raised, OSError) else raised
         decision = no_verdict(_public_cause(error, gate), gate, flags.get("scripted"))
@@ -116,8 +117,11 @@ def start_check(
     )
 
 
-def conclude(run: Run, progress: Progress) -> Conclusion:
-    """The one way to end a run: score it, judge it if it has a gate, and write all its results."""
+def conclude(run: Run, progress: Progress, config: Path | None = None, flags: Mapping[str, Any] = {}) -> Conclusion:
+    """The one way to end a run: score it, judge it if it has a gate, and write all its results.
+
+    `config` and `flags` are as the user gave them, for the commands that the advice suggests.
+    """
     is_sharded = run.record.shard != "1/1"
     if not (gate := run.record.gate) or (is_sharded and run.options):
         return run.conclude(progress)
@@ -140,9 +144,10 @@ def conclude(run: Run, progress: Progress) -> Conclusion:
     report = msgspec.structs.replace(report, decision=decision)
     view = public_view(report, decision)
     run.write(report, view)
-    write_author_page(run, report, decision, failures)
+    invocation = Invocation(run.folder.path, config, flags)
+    write_author_page(run, report, decision, failures, invocation)
     result = _write_decision(run.folder, decision, case_results(report, decision))
-    view = view.plus(run.cost_facts(cost), *failure_blocks(run.folder, failures))
+    view = view.plus(run.cost_facts(cost), *failure_blocks(run.folder, failures, invocation))
     return Conclusion(run.folder.path, report, view, result, result.exit_code)
 
 
@@ -152,7 +157,7 @@ def recover(run: Run, flags: Mapping[str, Any], progress: Progress) -> Conclusio
     recovered = run.recover(flags, progress, EarlyStop(gate, _trials_of(run.design)) if gate else None)
     if not recovered:
         progress.note("No trial failed for a cause outside the model, so there is nothing to repeat.")
-    return conclude(recovered or run, progress)
+    return conclude(recovered or run, progress, flags=flags)
 
 
 def _as_begun(design: CheckDesign, loaded: LoadedConfig, folder: RunFolder, progress: Progress) -> CheckDesign:

@@ -7,7 +7,7 @@ from typing import get_args
 
 import pytest
 
-from cib_bench.check.advice import BY_REASON
+from cib_bench.check.advice import BY_REASON, Invocation
 from cib_bench.cli import main
 from cib_bench.formats.evidence import FAULTS
 from cib_bench.formats.outcome import Miss
@@ -96,7 +96,7 @@ def test_the_thiefs_description_is_beside_the_victims_and_a_long_prompt_is_folde
     ("case", "said"),
     [
         ("stolen", "rule it out in the description of thief. "),
-        ("stolen", "cib improve PATH --skill notes"),
+        ("stolen", "cib.yaml --skill notes"),
         ("extra", "Narrow the description of thief, so that it leaves this request to notes."),
         ("wrongly", "Narrow the description of thief, and say which requests it is not for."),
         ("glance", "The agent only glanced at it"),
@@ -118,10 +118,22 @@ def test_every_fault_has_a_next_step():
     assert BY_REASON.keys() == {*FAULTS, *get_args(Miss), "not_delivered"} - by_skills
 
 
+def test_a_suggested_command_can_be_pasted_and_asks_the_same_model():
+    flags = {"backend": "claude-code", "scripted": "keyword", "no_sandbox": True, "output_dir": "run", "jobs": 2}
+    given, same = (
+        Invocation(Path("run"), Path("my skills"), flags),
+        "--backend claude-code --no-sandbox --scripted keyword",
+    )
+    assert given.improve("notes") == f"cib improve 'my skills' --skill notes {same}"
+    assert BY_REASON["not_delivered"].command(given) == "cib scan 'my skills' --backend claude-code"
+    assert BY_REASON["transport"].command(given) == f"cib recover run {same}"
+    assert Invocation(Path("run"), None, {}).improve("notes") == "cib improve PATH --skill notes"
+
+
 def test_the_console_gives_the_page_and_the_next_step(checked):
     assert "run/protected/failures.html" in checked[0]
     assert "  next      Shorten the description of wordy" in checked[0]
-    assert "  try       cib improve PATH --skill thief" in checked[0]
+    assert f"  try       cib improve {checked[1].parent / 'cib.yaml'} --skill thief " in checked[0]
     assert "answered  nothing" not in checked[0]
 
 
