@@ -8,6 +8,7 @@ from cib_bench.config.case_keys import LABELS, CaseKeys
 from cib_bench.config.case_sheet import CaseSheet, NotCasesError
 from cib_bench.config.case_table import find_header, read_table
 from cib_bench.config.case_tree import read_tree
+from cib_bench.config.skill_names import SkillNames, bare_name
 from cib_bench.config.yaml_file import refuse
 from cib_bench.formats import limits
 from cib_bench.formats.errors import InputError, shown
@@ -15,6 +16,7 @@ from cib_bench.formats.text import decode_text, legacy_encoding, read_bytes
 
 _KEY = re.compile(r"""(?:^|[{,-])[ \t]*+["']?(\w[\w-]{0,40}+)["']?[ \t]*:""", re.MULTILINE)
 _WORD = re.compile(rb"[A-Za-z]+[_ -]?[A-Za-z_-]*")
+_BETWEEN_VALUES = re.compile(r"""[\n\t,;|\[\]{}"']|:(?!\w)|(?<!\S)-\s""")
 _ADVICE = "save the file as UTF-8, or name its encoding in cases.encoding"
 _FORMATS = (
     "expected CSV, JSON, JSON Lines or YAML in which each prompt has should_trigger or an expected skill, or stands in "
@@ -22,7 +24,7 @@ _FORMATS = (
 )
 
 
-def read_case_file(path: Path, keys: CaseKeys, encoding: str | None = None) -> CaseSheet:
+def read_case_file(path: Path, names: SkillNames, keys: CaseKeys, encoding: str | None = None) -> CaseSheet:
     """`encoding` serves for a file that is not Unicode. Raises `NotCasesError` for a file without trigger cases."""
     sheet = CaseSheet(os.fspath(path), keys)
     content = read_bytes(path, limits.YAML_BYTES)
@@ -33,6 +35,8 @@ def read_case_file(path: Path, keys: CaseKeys, encoding: str | None = None) -> C
     except InputError as error:
         # A fixture may be broken on purpose. A broken file of cases must stop the check, or its cases would be lost.
         if isinstance(error, NotCasesError) or _has_labels(sheet) or _mentions_labels(content, keys):
+            raise
+        if _looks_like_cases(content, names, sheet):
             raise
         raise NotCasesError.of(error.problems) from None
     if not sheet.rows:
@@ -70,6 +74,18 @@ def _mentions_labels(content: bytes, keys: CaseKeys) -> bool:
     """Whether a key of two words, such as should_trigger, stands anywhere. `trigger` alone is an everyday word."""
     words = {word.decode() for word in _WORD.findall(content.replace(b"\0", b""))}
     return any(keys.role(word) in LABELS and re.search("[a-z][_ -][A-Za-z]|[a-z][A-Z]", word) for word in words)
+
+
+def _looks_like_cases(content: bytes, names: SkillNames, sheet: CaseSheet) -> bool:
+    """Whether everyday words such as `expected` and `negatives` stand together as they do only in trigger cases."""
+    text = content.replace(b"\0", b"").decode(errors="ignore")
+    values = {value.strip() for value in _BETWEEN_VALUES.split(text)} - {""}
+    roles = set(map(sheet.keys.role, values))
+    labels = roles.intersection(LABELS)
+    if "prompt" not in roles:
+        return len(labels) > 1
+    may_hold_skills = "vague" in roles or ("output" not in roles and not roles.isdisjoint(("skill", "skills")))
+    return bool(labels) or (may_hold_skills and any(names.named(bare_name(value)) for value in values))
 
 
 def _no_cases(sheet: CaseSheet) -> NotCasesError:

@@ -21,7 +21,7 @@ def open_cases(path: Path, names: SkillNames, keys: CaseKeys, encoding: str | No
         return read_case_folders(path, names)
     if path.name in CASE_FILES and (path.name == "prompt.md" or _is_plugin_eval(path)):
         return read_case_folders(path.parent, names)
-    sheet = read_case_file(path, keys, encoding)
+    sheet = read_case_file(path, names, keys, encoding)
     for key in dict.fromkeys(row.vague_key for row in sheet.rows if row.vague_key):
         _settle_vague_key(sheet, key, names)
     refuse(sheet.faults)

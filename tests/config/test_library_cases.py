@@ -90,6 +90,12 @@ def test_one_prompt_in_several_files_is_one_case_unless_its_history_differs():
         ({OWN: '[{"query": "A", "should_trigger": true}'}, "set.json, line 1"),
         ({OWN: '{"query": "A", "should_trigger": true}\n{"query": "B",\n'}, "line 2: in JSON Lines"),
         ({ROOT: "prompt,expected_skill\nA,notes\nB,\n"}, "line 3: should_trigger: the key is missing"),
+        ({ROOT: "cases:\n\t- prompt: A\n\t  expected: notes\n"}, "line 2: the line is indented with a tab"),
+        ({ROOT: "- {prompt: A, expected: notes}\n- {prompt: B}\n"}, "line 2: should_trigger: the key is missing"),
+        ({ROOT: "prompt,expected\nA,kit:notes\n,notes\n"}, "line 3: the prompt is blank"),
+        ({ROOT: '[{"prompt": "A", "skill": "notes"}'}, "set.yaml, line 1"),
+        ({OWN: '[{"query": "A", "trigger": true}'}, "set.json, line 1"),
+        ({OWN: "positives:\n\t- A\nnegatives:\n\t- B\n"}, "line 2: the line is indented with a tab"),
     ],
 )
 def test_a_fault_in_a_file_of_cases_stops_the_check(files, message):
@@ -106,6 +112,8 @@ def test_a_fault_in_a_file_of_cases_stops_the_check(files, message):
         (OWN, [{"prompt": "C", "type": "negative", "assertions": []}], "judge the output"),
         (OWN, {"results": ROWS}, "no cases were found"),
         (OWN, "{broken", "not read as trigger cases"),
+        (OWN, '[{"question": "Who wrote the notes?", "expected": "Ada"}', "not read as trigger cases"),
+        (OWN, '{"skill_name": "notes", "evals": [{"prompt": "C", "expected_output": "D"}', "not read as trigger cases"),
         (OWN, "[" + "1," * 1_100_000 + "1]", "larger than 2 MiB"),
         ("evals/people.csv", "name,age\nAda,36\n", "no cases were found"),
         ("evals/set.xlsx", "PK\x03\x04", "office document"),
