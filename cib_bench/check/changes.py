@@ -26,6 +26,8 @@ from cib_bench.skills.front_matter import read_card
 _AGENTS_OWN = re.compile(r"(?:^|/)(?:(?:AGENTS|CLAUDE)[\w.]*\.md$|\.mcp\.json$|\.(?:agents|claude|codex)(?:-plugin)?/)")
 _IMPORT = re.compile(rb"(?<!\w)@([^\s\0/][^\s\0#`()]*[\w\x80-\xff])")
 _PLUGINS_OWN = ("agents", "commands", "hooks")
+_LINK_MODES = ("120000 ", "160000 ")
+"""How git lists a symbolic link and a submodule."""
 _MOST_NAMED = 12
 
 
@@ -41,6 +43,8 @@ class ChangedFiles(NamedTuple):
     paths: list[str]
     known: set[str]
     """All that git would tell a change of."""
+    links: set[str]
+    """The paths that were a symbolic link or a submodule at the commit, and so may have held a skill."""
 
     def before(self, path: Path) -> bytes | None:
         return (
@@ -82,7 +86,7 @@ def _choose(
         if own and own.library and (cases or holders) and not in_every_trial and not _is_moved_skill(path, holders):
             edited_cases |= cases
             skills |= {} if cases else {skill.name: skill for skill in holders}
-        elif cases or holders or in_every_trial or (own and _is_loaded(path, name, own)):
+        elif cases or holders or in_every_trial or (own and (name in changes.links or _is_loaded(path, name, own))):
             raise _EverythingError(f"{name} has changed, which every trial depends on")
         else:
             others.append(name)
@@ -185,7 +189,9 @@ def _changes(folder: Path, ref: str) -> ChangedFiles:
     new = output(top, "ls-files", "-z", "--others", "--exclude-standard")
     edited = output(top, "diff", "-z", "--name-only", "--no-renames", "--no-ext-diff", commit, "--")
     known = output(top, "ls-files", "-z") + new
-    return ChangedFiles(top, commit, sorted(filter(None, (edited + new).split("\0"))), set(known.split("\0")))
+    entries = output(top, "ls-tree", "-r", "-z", commit).split("\0")
+    links = {entry.partition("\t")[2] for entry in entries if entry.startswith(_LINK_MODES)}
+    return ChangedFiles(top, commit, sorted(filter(None, (edited + new).split("\0"))), set(known.split("\0")), links)
 
 
 def _git(folder: Path, *arguments: str) -> subprocess.CompletedProcess[bytes]:

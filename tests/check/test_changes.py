@@ -19,10 +19,11 @@ from tests.support.libraries import page, write, write_small_library
 pytestmark = pytest.mark.skipif(not shutil.which("git"), reason="git is not installed")
 
 EVERY_CASE = {"notes-1", "notes-2", "prose-1", "charts-1"}
+AS_AUTHOR = "-c user.name=a -c user.email=a@localhost"
 
 
 def commit():
-    for words in ("init -q", "add -A", "-c user.name=a -c user.email=a@localhost commit -q -m Start"):
+    for words in ("init -q", "add -A", f"{AS_AUTHOR} commit -q -m Start"):
         subprocess.run(["git", *words.split()], cwd="library", check=True)
 
 
@@ -73,6 +74,14 @@ def test_a_skill_that_is_gone_or_gets_others_cut_runs_everything(chosen):
     commit()
     shutil.rmtree("library/s7")
     assert chosen()[0] == EVERY_CASE
+
+
+@pytest.mark.parametrize("mode", ["120000", "160000"], ids=["link", "submodule"])
+def test_a_link_or_submodule_that_is_gone_may_have_held_a_skill(chosen, mode):
+    any_object = subprocess.check_output(["git", "rev-parse", "HEAD:README.md"], cwd="library", text=True).strip()
+    for words in (f"update-index --add --cacheinfo {mode},{any_object},maps", f"{AS_AUTHOR} commit -q -m Maps"):
+        subprocess.run(["git", *words.split()], cwd="library", check=True)
+    assert chosen() == (EVERY_CASE, "Every case was run, because maps has changed, which every trial depends on.")
 
 
 def test_no_change_passes_with_no_agent_and_an_unknown_commit_is_refused(chosen, capfd):
