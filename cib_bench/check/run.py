@@ -19,6 +19,8 @@ from cib_bench.check.failures import failed_trials
 from cib_bench.check.verdict import EarlyStop, decide, needs_control, no_verdict
 from cib_bench.check.view import CRITERIA, junit_xml, public_view, verdict_headline
 from cib_bench.config.load import LoadedConfig, load_config
+from cib_bench.config.records import Check
+from cib_bench.config.yaml_file import read_yaml
 from cib_bench.formats.canonical import json_document, json_lines, sha256
 from cib_bench.formats.design import DesignFile, DesignRow
 from cib_bench.formats.errors import CibError, CostCapError, DiskFullError, InputError
@@ -152,8 +154,13 @@ def conclude(run: Run, progress: Progress, config: Path | None = None, flags: Ma
 
 
 def recover(run: Run, flags: Mapping[str, Any], progress: Progress) -> Conclusion:
-    """Repeat the harness failures of any run. With none to repeat, conclude the run itself again."""
+    """Repeat the harness failures of any run. With none to repeat, conclude the run itself again.
+
+    A check keeps the cost cap of its config, unless a flag gives another.
+    """
     gate = run.record.gate
+    if gate and "max_cost_usd" not in flags and run.folder.config.exists():
+        flags = {**flags, "max_cost_usd": read_yaml(run.folder.config, Check).record.execution.max_cost_usd}
     recovered = run.recover(flags, progress, EarlyStop(gate, _trials_of(run.design)) if gate else None)
     if not recovered:
         progress.note("No trial failed for a cause outside the model, so there is nothing to repeat.")

@@ -11,6 +11,7 @@ from cib_bench import SetupError, verify
 from cib_bench.cli import main
 from cib_bench.models.conversation import Answer, Hang, Shell, script
 from cib_bench.runner.preflight import Preflight
+from cib_bench.runner.run import Run
 from tests.support.checks import SKILL, own_skill_row, write_config, write_files
 from tests.support.designs import ROOT
 from tests.support.evidence import read_rows
@@ -141,6 +142,16 @@ def test_skipped_trials_are_recorded_and_never_called(agent_flags, execution, co
     assert len(skipped) > 6
     assert len(list(Path("run/protected/transcripts").iterdir())) == 12 - len(skipped)
     assert main(["recover", "run"]) == code
+
+
+@pytest.mark.parametrize(("flags", "cap"), [([], 2.5), (["--max-cost-usd", "9"], 9)])
+def test_a_recovery_keeps_the_configs_cost_cap_unless_a_flag_gives_another(monkeypatch, flags, cap):
+    shutil.copytree(ROOT / "tests/released/runs/check", "run")
+    write_config(Path("run/protected/config.yaml"), instruction=OWN, execution={"max_cost_usd": 2.5})
+    caps = []
+    monkeypatch.setattr(Run, "recover", lambda _run, given, *_: caps.append(given["max_cost_usd"]))
+    main(["recover", "run", *flags])
+    assert caps == [cap]
 
 
 def test_a_capped_check_goes_on_under_a_higher_cap_but_not_with_a_changed_skill(agent_flags, capsys):
