@@ -132,7 +132,9 @@ class Copy:
         marked, source_copy = mark_page(page.content), plant_in_source_copy(page.content)
         bare = dict.fromkeys((skill.name, skill.folder, read_card(page.content, skill.folder).name))
         names = (*bare, *(f"{skill.plugin.name}:{name}" for name in bare if skill.plugin))
-        entries = (f"/{skill.folder}/{PAGE}", *(f"\n- {name}{end}" for name in names for end in (": ", "\n")))
+        # Claude Code lists a skill whose name is not its folder's as `folder (name)`.
+        ends = (": ", "\n", " (") if len(bare) > 1 else (": ", "\n")
+        entries = (f"/{skill.folder}/{PAGE}", *(f"\n- {name}{end}" for name in names for end in ends))
         body = split_page(page.content).body.decode(errors="replace")
         copies = [path for path in self._copies_of(page) if self._owner(self.files[path]) in (None, self._owner(page))]
         self.watches[skill.name] = Watch(

@@ -15,9 +15,11 @@ from cib_bench.check.design import check_design
 from cib_bench.config.load import load_config
 from cib_bench.formats import limits
 from cib_bench.formats.canonical import json_line
+from cib_bench.protocol.firing import offers
 from cib_bench.protocol.tokens import Tokens
 from cib_bench.runner.desk import placed_files
 from tests.support.checks import SKILL, write_config, write_files
+from tests.support.libraries import page
 
 
 def design(files, **sections):
@@ -209,6 +211,16 @@ def test_include_and_exclude_choose_within_the_workspace_and_the_rest_is_told():
     rows, differences = design(files, workspace="project", include=["src/", "/*.md"], exclude=["big/"])
     assert paths(rows) == {"skills/notes/SKILL.md", "project/src/a.py", "project/README.md"}
     assert differences[0].endswith("do not choose: project/docs/c.md, project/src/big/")
+
+
+@pytest.mark.parametrize(
+    ("entry", "offered"),
+    [("- notes (changes): Writes.", True), ("- kit:notes (kit:changes)", True), ("- notes-2 (changes-2): Hi.", False)],
+)
+def test_a_librarys_skill_named_unlike_its_folder_is_found_in_claude_codes_list(entry, offered):
+    files = {"kit/.claude-plugin/plugin.json": '{"name": "kit"}', "kit/skills/notes/SKILL.md": page("changes")}
+    rows, _ = design(files, instruction={"library": "kit"})
+    assert bool(offers(rows[0].workspace.watches[0], (f"Skills:\n{entry}",))) is offered
 
 
 def test_a_plugin_is_a_plugin_on_claude_code_and_plain_skills_on_codex():
