@@ -4,6 +4,7 @@ Fields are read leniently, because only the agent decides whether the skill load
 """
 
 import re
+from codecs import BOM_UTF8
 from typing import NamedTuple
 
 _STRICT = re.compile(rb"---[ \t]*\r?\n(.*?\n)??---[ \t]*(?:\r?\n|\Z)", re.DOTALL)
@@ -44,7 +45,7 @@ def read_card(content: bytes, folder: str) -> SkillCard:
     """`folder` is the skill's name unless it gives another."""
     import yaml  # Not at the top, since most callers only split a page.
 
-    text = split_page(content).fields.decode(errors="replace")
+    text = split_page(content.removeprefix(BOM_UTF8)).fields.decode(errors="replace")
     try:
         fields = yaml.load(text, yaml.BaseLoader)
     except (yaml.YAMLError, RecursionError):
@@ -65,6 +66,8 @@ def card_fault(content: bytes) -> str | None:
     """Why an agent may not list the skill as its author expects."""
     import yaml
 
+    if content.startswith(BOM_UTF8):
+        return "the file starts with a byte-order mark, so an agent may not list the skill; save it without one"
     page = split_page(content)
     if not page.front_matter:
         return "there is no front matter between two `---` lines at the very start, so an agent may not list the skill"

@@ -51,6 +51,7 @@ def test_a_linked_skill_from_elsewhere_is_found_and_a_broken_link_is_told():
         ({"cmd/testdata/b/SKILL.md": page("b")}, "a", "seems to be test data"),
         ({"tests/plugin/skills/b/SKILL.md": page("b")}, "a", "seems to be test data"),
         ({"b/SKILL.md": "# No front matter"}, "ab", "there is no front matter"),
+        ({"b/SKILL.md": "\ufeff" + page("c")}, "ac", "starts with a byte-order mark"),
         ({"b/SKILL.md": page("b", "Use: always")}, "ab", "not valid YAML"),
         ({"b/SKILL.md": "---\nname: b\n---\n"}, "ab", "has no description"),
         ({".claude-plugin/plugin.json": "{"}, "a", "this manifest is not read"),
