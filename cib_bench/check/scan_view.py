@@ -39,6 +39,8 @@ def _skills(found: Scan) -> Iterator[Block]:
     rows = [[skill.name, str(skill.required_by), str(skill.avoided_by), skill.path] for skill in found.skills]
     untested = [skill.name for skill in found.skills if not skill.required_by]
     notes = [Text([f"Untested, since no case calls for them: {', '.join(untested)}."])] if untested else []
+    if not found.cases:
+        notes.append(Text(["A check needs cases. Give a skill an evals/triggers.csv, or have `cib draft` write some."]))
     yield Section("Skills", [Table(["Name", "Required by", "Avoided by", "Folder"], rows, right=[1, 2]), *notes])
 
 

@@ -14,7 +14,7 @@ from cib_bench.config.yaml_file import Places, parse_yaml, refuse
 from cib_bench.config.yaml_values import Key
 from cib_bench.formats import limits
 from cib_bench.formats.design import ARMS
-from cib_bench.formats.errors import Problem, nearest, shown
+from cib_bench.formats.errors import InputError, Problem, nearest, shown
 from cib_bench.formats.text import as_read, decode_text, read_bytes
 
 PLACEHOLDER = "REPLACE ME"
@@ -196,6 +196,9 @@ class LoadedConfig(NamedTuple):
 
 def load_config(path: Path) -> LoadedConfig:
     """Raises `InputError`, with every fault that was found."""
+    if not os.path.lexists(path):
+        advice = "name a folder of skills, such as `.`, or write a config with `cib init`"
+        raise InputError(f"there is no such config or folder; {advice}", str(path))
     return folder_config(path) if path.is_dir() else parse_config(read_bytes(path, limits.YAML_BYTES), path)
 
 

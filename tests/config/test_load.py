@@ -29,6 +29,11 @@ def load(text):
     return load_config(Path("cib.yaml"))
 
 
+def test_with_no_config_the_user_is_told_that_a_folder_needs_none():
+    with pytest.raises(InputError, match="no such config or folder; name a folder of skills"):
+        load_config(Path("cib.yaml"))
+
+
 def test_execution_and_thresholds_have_defaults():
     loaded = load(SMALLEST)
     assert (loaded.config.execution.repetitions, loaded.config.thresholds) == (1, Thresholds())
