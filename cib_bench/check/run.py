@@ -9,6 +9,7 @@ from typing import Any, cast
 
 import msgspec
 
+from cib_bench.check.advice import Invocation
 from cib_bench.check.author_page import failure_blocks, write_author_page
 from cib_bench.check.baseline import against_baseline, baseline_files, open_baseline, with_baseline
 from cib_bench.check.cases import CaseResult, case_results
@@ -18,6 +19,8 @@ from cib_bench.check.failures import failed_trials
 from cib_bench.check.verdict import EarlyStop, decide, needs_control, no_verdict
 from cib_bench.check.view import CRITERIA, junit_xml, public_view, verdict_headline
 from cib_bench.config.load import LoadedConfig, load_config
+from cib_bench.config.records import Check
+from cib_bench.config.yaml_file import read_yaml
 from cib_bench.formats.canonical import json_document, json_lines, sha256
 from cib_bench.formats.design import DesignFile, DesignRow
 from cib_bench.formats.errors import CibError, CostCapError, DiskFullError, InputError
@@ -72,7 +75,7 @@ def run_check(
         options = replace(options, output_dir=path, run_id=run_id)
         if options.resume:
             design = _as_begun(design, loaded, RunFolder(path), progress)
-        return conclude(start_check(loaded, design, options, progress, baseline=earlier), progress)
+        return conclude(start_check(loaded, design, options, progress, baseline=earlier), progress, config, flags)
     except (CibError, KeyboardInterrupt, OSError) as raised:
         error = _as_full_disk(raised) if isinstance(raised, OSError) else raised
         decision = no_verdict(_public_cause(error, gate), gate, flags.get("scripted"))
@@ -116,8 +119,11 @@ def start_check(
     )
 
 
-def conclude(run: Run, progress: Progress) -> Conclusion:
-    """The one way to end a run: score it, judge it if it has a gate, and write all its results."""
+def conclude(run: Run, progress: Progress, config: Path | None = None, flags: Mapping[str, Any] = {}) -> Conclusion:
+    """The one way to end a run: score it, judge it if it has a gate, and write all its results.
+
+    `config` and `flags` are as the user gave them, for the commands that the advice suggests.
+    """
     is_sharded = run.record.shard != "1/1"
     if not (gate := run.record.gate) or (is_sharded and run.options):
         return run.conclude(progress)
@@ -140,19 +146,25 @@ def conclude(run: Run, progress: Progress) -> Conclusion:
     report = msgspec.structs.replace(report, decision=decision)
     view = public_view(report, decision)
     run.write(report, view)
-    write_author_page(run, report, decision, failures)
+    invocation = Invocation(run.folder.path, config, flags)
+    write_author_page(run, report, decision, failures, invocation)
     result = _write_decision(run.folder, decision, case_results(report, decision))
-    view = view.plus(run.cost_facts(cost), *failure_blocks(run.folder, failures))
+    view = view.plus(run.cost_facts(cost), *failure_blocks(run.folder, failures, invocation))
     return Conclusion(run.folder.path, report, view, result, result.exit_code)
 
 
 def recover(run: Run, flags: Mapping[str, Any], progress: Progress) -> Conclusion:
-    """Repeat the harness failures of any run. With none to repeat, conclude the run itself again."""
+    """Repeat the harness failures of any run. With none to repeat, conclude the run itself again.
+
+    A check keeps the cost cap of its config, unless a flag gives another.
+    """
     gate = run.record.gate
+    if gate and "max_cost_usd" not in flags and run.folder.config.exists():
+        flags = {**flags, "max_cost_usd": read_yaml(run.folder.config, Check).record.execution.max_cost_usd}
     recovered = run.recover(flags, progress, EarlyStop(gate, _trials_of(run.design)) if gate else None)
     if not recovered:
         progress.note("No trial failed for a cause outside the model, so there is nothing to repeat.")
-    return conclude(recovered or run, progress)
+    return conclude(recovered or run, progress, flags=flags)
 
 
 def _as_begun(design: CheckDesign, loaded: LoadedConfig, folder: RunFolder, progress: Progress) -> CheckDesign:
