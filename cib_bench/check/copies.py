@@ -142,7 +142,8 @@ class Copy:
             kind="skill",
             files=tuple(self._planted(path, marked.parts if _is_installed(path) else source_copy) for path in copies),
             offered_by=(listing,) if listing else entries,
-            invoked_as=names,
+            # A plugin's skill may share its bare name with a bundled one, so only its body proves a call by that.
+            invoked_as=names[len(bare) :] if skill.plugin else names,
             marks=marked.marks,
             fires_at=marked.fires_at,
             calls=tuple(other for other in self.skills if other != skill.name and names_skill(body, other)),

@@ -33,7 +33,7 @@ class ConsoleProgress(Progress):
     def begin(self, record: RunRecord, trials: int, jobs: int) -> None:
         agent = record.agent
         model = f"the scripted policy `{agent.scripted}`" if agent.scripted else agent.model
-        done = f"; {record.trial_count - trials:,} are already done" if trials < record.trial_count else ""
+        done = f"; {record.trial_count - trials:,} already done" if trials < record.trial_count else ""
         tell(f"Running {plural(trials, 'trial')} against {model}, {jobs} at a time{done}")
         self._endings: list[str] = []
         self._faults = 0

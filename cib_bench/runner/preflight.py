@@ -34,6 +34,7 @@ from cib_bench.runner.trial import run_trial
 
 _TIMEOUT_SECONDS = 120
 _MOST_WARNINGS = 5
+_BUNDLED_BY_CODEX = "/skills/.system/"
 _PROMPT = "Run the probe."
 _ALLOW_NAMESPACES = (
     "The sandbox needs unprivileged user namespaces, which many containers and Ubuntu 24.04 restrict. Allow them "
@@ -44,6 +45,10 @@ _LEAVE_OUTER_SANDBOX = "On macOS one sandbox cannot start inside another. Run ci
 _NO_SANDBOX = (
     "or pass --no-sandbox on a machine that you can throw away. Commands can then read and change all that you can, "
     "and the evidence records it."
+)
+_DELIVERY_FIX = (
+    "Correct or shorten the instruction's file. If a skill is hidden from the model on purpose, remove its cases. "
+    "For a published split, use a supported agent version."
 )
 _NO_BUBBLEWRAP = re.compile(r"bubblewrap is unavailable|(?:bwrap|bubblewrap)\W+(?:command )?not (?:found|installed)")
 
@@ -122,10 +127,12 @@ def _own_scripts(trial: AgentTrial) -> list[File]:
 
 
 def listed_skill(watch: Watch | None, listing: Sequence[ListedSkill]) -> ListedSkill | None:
-    """Codex puts the name of any plugin above a skill before the skill's own."""
+    """Codex may put a plugin's name before a skill's own, and lists a bundled skill beside one of the same name."""
     names = watch.invoked_as if watch else ()
-    exact = (skill for skill in listing if skill.name in names)
-    return next(chain(exact, (skill for skill in listing if skill.name.rpartition(":")[2] in names)), None)
+    bare = {name.rpartition(":")[2] for name in names}
+    installed = [skill for skill in listing if _BUNDLED_BY_CODEX not in skill.path]
+    exact = (skill for skill in installed if skill.name in names)
+    return next(chain(exact, (skill for skill in installed if skill.name.rpartition(":")[2] in bare)), None)
 
 
 def other_skills(watches: Iterable[Watch], listing: Sequence[ListedSkill]) -> list[ListedSkill]:
@@ -237,8 +244,7 @@ class Preflight:
             causes.sort(key=lambda cause: not any(f" {name}:" in cause for name in where.split(", ")))
             summary = f"{self._agent} does not give the model the whole instruction ({where})"
             raise SetupError(
-                ". ".join([summary, *(causes[:3] or [f"Missing or cut: {missing[0][:200]!r}"])]),
-                "Correct or shorten the instruction's file. For a published split, use a supported agent version.",
+                ". ".join([summary, *(causes[:3] or [f"Missing or cut: {missing[0][:200]!r}"])]), _DELIVERY_FIX
             )
         return causes if len(causes) <= _MOST_WARNINGS else [*causes[:_MOST_WARNINGS], "and more of the kind"]
 

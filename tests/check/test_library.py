@@ -40,6 +40,12 @@ def test_a_scan_says_what_is_cut_and_dropped_under_a_plugins_prefix(machine, man
     assert not Path("results").exists()
 
 
+def test_a_skill_is_told_from_the_bundled_one_of_its_name(machine):
+    write({"library/skill-creator/SKILL.md": page("skill-creator", "Forge widgets.")})
+    (agent,) = cib_bench.scan("library", backends=["direct-codex"], **machine).agents
+    assert [each.description for each in agent.skills if each.name == "skill-creator"] == ["Forge widgets."]
+
+
 def test_positive_cases_alone_can_pass_and_an_earlier_turn_is_sent_but_not_judged(machine):
     case = {"prompt": "Plot the sales chart.", "history": ["Polish my email."], "expected": "charts"}
     write({"library/evals/cases.json": [case]})

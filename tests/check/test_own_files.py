@@ -223,6 +223,15 @@ def test_a_librarys_skill_named_unlike_its_folder_is_found_in_claude_codes_list(
     assert bool(offers(rows[0].workspace.watches[0], (f"Skills:\n{entry}",))) is offered
 
 
+def test_a_call_of_a_bundled_skill_is_not_one_of_a_plugins_skill_of_that_name():
+    files = {
+        "kit/.claude-plugin/plugin.json": '{"name": "kit"}',
+        "kit/skills/code-review/SKILL.md": page("code-review"),
+    }
+    rows, _ = design(files, instruction={"library": "kit"}, cases={"required": ["Review it."]})
+    assert rows[0].workspace.watches[0].invoked_as == ("kit:code-review",)
+
+
 def test_a_plugin_is_a_plugin_on_claude_code_and_plain_skills_on_codex():
     files = {"kit/.claude-plugin/plugin.json": '{"name": "kit"}', "kit/skills/notes/SKILL.md": SKILL}
     rows, _ = design(files, instruction={"library": "kit"})
