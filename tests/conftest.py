@@ -26,6 +26,12 @@ def pytest_addoption(parser):
     parser.addoption("--require-sandbox", action="store_true", help="fail a test that would skip for want of a sandbox")
 
 
+def pytest_xdist_auto_num_workers():
+    """Tests of timeouts and outages mostly wait, so one worker to a core would leave a small machine half idle."""
+    cores = os.cpu_count() or 1
+    return max(cores, min(2 * cores, 8))
+
+
 def pytest_configure():
     """Before any fixture, of whatever scope, can find a credential or a server of the developer's."""
     for name in OWN_VARIABLES:
