@@ -40,8 +40,9 @@ def latest_run(parent: Path, prefix: str, design_sha256: str, options: RunOption
             same_name = scripted == "mock" or options.model in (None, record.agent.model)
             same_sampling = sampling_in(record.agent) == sampling_in(options)
             same_model = record.agent.scripted == scripted and same_name and same_sampling
-            if not record.parent and (same_design or not folder.outcomes.exists()):
-                ranked.append((same_design, same_model, folder.record.stat().st_mtime, folder.path))
+            same_backend = options.backend == record.agent.backend
+            if record.shard == options.shard and not record.parent and (same_design or not folder.outcomes.exists()):
+                ranked.append((same_design, same_model, same_backend, folder.record.stat().st_mtime, folder.path))
     return max(ranked)[-1] if ranked else None
 
 

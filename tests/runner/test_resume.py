@@ -22,8 +22,10 @@ from cib_bench.formats.files import locked
 from cib_bench.models.conversation import Answer, Hang, HttpError, Refusal, Shell, script
 from cib_bench.models.scripted.policies import POLICIES
 from cib_bench.models.scripted.server import serve
+from cib_bench.runner.options import RunOptions
+from cib_bench.runner.resume import latest_run
 from tests.support.checks import write_config
-from tests.support.designs import split_rows, write_design
+from tests.support.designs import ROOT, split_rows, write_design
 from tests.support.evidence import read_rows
 from tests.support.trials import processes_in, wrapper
 
@@ -261,3 +263,14 @@ def test_a_shard_keeps_the_workspaces_of_the_other_shards_too(agent_flags):
     named = {row["workspace"] for row in read_rows(Path("run/design.jsonl"))}
     assert len(named) > len(read_rows(EVIDENCE)) == 1
     assert {path.stem for path in Path("run/workspaces").glob("*.json")} == named
+
+
+@pytest.mark.parametrize(
+    ("older", "newer", "flags"),
+    [("shard-1", "shard-2", {"shard": "1/2", "key_file": "key"}), ("routing", "claude", {})],
+)
+def test_resume_finds_its_own_run_and_not_a_later_one_of_another_shard_or_agent(older, newer, flags):
+    for number, name in enumerate((older, newer)):
+        Path(f"smoke-{number}").mkdir()
+        os.utime(shutil.copy(ROOT / "tests/released/runs" / name / "run.json", f"smoke-{number}"), (number, number))
+    assert latest_run(Path(), "smoke", "any design", RunOptions(**flags)) == Path("smoke-0")
