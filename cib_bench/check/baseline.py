@@ -68,6 +68,8 @@ def open_baseline(path: Path) -> Run:
     baseline = Run.open(path)
     if not baseline.record.gate:
         raise InputError("a baseline is the folder of an earlier `cib check`, and this is a plain run", str(path))
+    if (shard := baseline.record.shard) != "1/1":
+        raise InputError(f"this is shard {shard} of a check; run the baseline without --shard", str(path))
     return baseline
 
 

@@ -1,7 +1,7 @@
 """A check from end to end: the one pipeline, with a gate at its end."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
@@ -24,12 +24,14 @@ from cib_bench.config.yaml_file import read_yaml
 from cib_bench.formats.canonical import json_document, json_lines, sha256
 from cib_bench.formats.design import DesignFile, DesignRow
 from cib_bench.formats.errors import CibError, CostCapError, DiskFullError, InputError
+from cib_bench.formats.evidence import shard_of
 from cib_bench.formats.files import DISK_FULL, write_file
 from cib_bench.formats.gate import CheckResult, Decision, Gate
 from cib_bench.formats.money import Cost
+from cib_bench.formats.reader import read_document
 from cib_bench.formats.run_record import stamped
 from cib_bench.protocol.trials import AgentTrial
-from cib_bench.report.view import Facts, View
+from cib_bench.report.view import Facts, Text, View
 from cib_bench.runner.folder import RunFolder
 from cib_bench.runner.kinds import load_assignments
 from cib_bench.runner.options import Progress, RunOptions, optional_path
@@ -70,6 +72,8 @@ def run_check(
             path, ours = begun, _awaits_result(RunFolder(begun), flags)
         if earlier and options.shard != "1/1":
             raise InputError("--baseline needs the whole check in one place for its repeats, so it takes no --shard")
+        if since is not None and all(shard_of(trial.order, options.shard) != options.shard for trial in design.trials):
+            return _empty_shard(options.shard)
         # Shards arrive at one id by their key.
         run_id = options.run_id or (None if options.key_file else stamped(gate.name))
         options = replace(options, output_dir=path, run_id=run_id)
@@ -153,6 +157,14 @@ def conclude(run: Run, progress: Progress, config: Path | None = None, flags: Ma
     return Conclusion(run.folder.path, report, view, result, result.exit_code)
 
 
+def report_again(path: Path, shards: Sequence[Path], results_to: Path | None, progress: Progress) -> Conclusion:
+    """Conclude a stored run again. A check that had nothing to run, in any of its shards, still passes."""
+    first, *others = (_unrun_result(RunFolder(each)) for each in (path, *shards))
+    if first and all(others):
+        return _passed_unrun(RunFolder(path, results_to), msgspec.convert(first, Decision, from_attributes=True))
+    return conclude(Run.open(path, results_to).with_shards(shards), progress)
+
+
 def recover(run: Run, flags: Mapping[str, Any], progress: Progress) -> Conclusion:
     """Repeat the harness failures of any run. With none to repeat, conclude the run itself again.
 
@@ -202,9 +214,27 @@ def _nothing_to_run(gate: Gate, folder: RunFolder, options: RunOptions, *, ours:
         selection=gate.selection,
     )
     write_file(folder.path / ".gitignore", b"*\n")
+    return _passed_unrun(folder, decision)
+
+
+def _passed_unrun(folder: RunFolder, decision: Decision) -> Conclusion:
     result = _write_decision(folder, decision, None)
     view = View([verdict_headline(decision), Facts([("Result", str(folder.check_result))])])
     return Conclusion(folder.path, None, view, result, 0)
+
+
+def _unrun_result(folder: RunFolder) -> CheckResult | None:
+    """The result of a check that had nothing to run, if the folder holds just that."""
+    if not (folder.is_free() and folder.check_result.exists()):
+        return None
+    result = read_document(folder.check_result, CheckResult)
+    return result if result.evidence_strength == "not_run" else None
+
+
+def _empty_shard(shard: str) -> Conclusion:
+    """How many cases a change reaches is not known when the number of shards is chosen."""
+    said = f"Shard {shard} has none of the cases to run, so it writes no folder. The other shards give the verdict."
+    return Conclusion(None, None, View([Text([said])]), {"shard": shard, "trial_count": 0}, 0)
 
 
 def _require_sealed_thresholds(folder: RunFolder, gate: Gate) -> None:

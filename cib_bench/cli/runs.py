@@ -8,7 +8,7 @@ from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
 from cib_bench.api import design_to_run
-from cib_bench.check.run import conclude, recover
+from cib_bench.check.run import conclude, recover, report_again
 from cib_bench.cli.common import add_design, add_json, show, tell
 from cib_bench.cli.running import (
     ConsoleProgress,
@@ -110,8 +110,7 @@ def run_report(args: Namespace) -> int:
 
     For a check it exits as the check did.
     """
-    run = Run.open(args.run, args.output_dir).with_shards(args.shards)
-    return show_conclusion(conclude(run, ConsoleProgress()), args)
+    return show_conclusion(report_again(args.run, args.shards, args.output_dir, ConsoleProgress()), args)
 
 
 def _run_to_the_end(design: DesignFile, options: RunOptions) -> Conclusion:

@@ -88,8 +88,16 @@ def test_no_change_passes_with_no_agent_and_an_unknown_commit_is_refused(chosen,
     assert main(["check", "library", "--changed-since", "HEAD", "--agent-bin", "none", "--output-dir", "run"]) == 0
     assert "PASS: Nothing that the agent loads has changed since HEAD, so no trial was run." in capfd.readouterr().out
     assert json.loads(Path("run/check-result.json").read_bytes())["evidence_strength"] == "not_run"
+    assert main(["report", "run", "run"]) == 0
     with pytest.raises(InputError, match="git has no commit '--output=x'"):
         chosen("--output=x")
+
+
+def test_a_shard_that_a_change_leaves_with_no_case_is_done_and_gives_no_verdict(chosen):
+    write_files({"library/charts/scripts/plot.py": "", "key": "ab" * 32})
+    flags = ["--shard", "1/2", "--key-file", "key", "--agent-bin", "none", "--output-dir", "run", "--json"]
+    assert main(["check", "library", "--changed-since", "HEAD", *flags]) == 0
+    assert not Path("run").exists()
 
 
 NO_SKILL = "---\ntype: tool_used\ntool: Skill\nmin: 0\nmax: 0\n---\n"

@@ -77,6 +77,8 @@ def test_shards_have_one_verdict_together_and_none_alone(machine, agent_flags, c
     assert "no verdict by itself" in capfd.readouterr().out
     assert not Path("s1/check-result.json").exists()
     assert main(["report", "s1"]) == 2
+    assert main(["check", "library", "--baseline", "s1"]) == 2
+    assert "run the baseline without --shard" in capfd.readouterr().err
     assert main(["report", "s1", "s2"]) == 1
     assert "prose stole 1 trial from notes" in capfd.readouterr().out
     assert json.loads(Path("s1/check-result.json").read_bytes())["required_use"]["n"] == 4
