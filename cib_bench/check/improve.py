@@ -8,6 +8,7 @@ from typing import Any, Literal, cast
 from msgspec import Struct
 
 from cib_bench.check.ask import ask, described, read_answer, request
+from cib_bench.check.baseline import harness_faults
 from cib_bench.check.copies import InstalledSkill
 from cib_bench.check.design import CheckDesign, check_design, check_options, only_cases
 from cib_bench.check.holdout import gain, held_out, sample_of
@@ -22,7 +23,7 @@ from cib_bench.formats.errors import InputError, SetupError
 from cib_bench.formats.files import read_file, write_file
 from cib_bench.formats.limits import DESCRIPTION_CHARS
 from cib_bench.formats.money import Cost
-from cib_bench.formats.outcome import SUCCESSES, WatchOutcome
+from cib_bench.formats.outcome import SUCCESSES, OutcomeRow, WatchOutcome
 from cib_bench.runner.options import Progress, RunOptions, optional_path
 from cib_bench.runner.run import Run, default_folder
 from cib_bench.runner.spending import Spending
@@ -136,7 +137,7 @@ class _Improver:
     def __init__(self, loaded: LoadedConfig, options: RunOptions, progress: Progress) -> None:
         self._loaded, self._options, self._progress = loaded, options, progress
         self._design = check_design(loaded, progress.warn)
-        self._spending = Spending(options.max_cost_usd)
+        self._spending = Spending(options.max_cost_usd, loaded.config.execution.max_tokens)
         self.own = cast(OwnFiles, self._design.own)
         self._cases = {case.name: case for case in self.own.questions.cases}
         self.held_out = held_out(self._cases.values(), loaded.config.execution.seed)
@@ -156,9 +157,11 @@ class _Improver:
         design = only_cases(self._design, names, in_full=True)
         run = start_check(self._loaded, design, self._in("training"), self._progress, self._spending)
         report = cast(Report, conclude(run, self._progress).report)
-        if report.decision and report.decision.verdict == "invalid":
+        if report.decision and report.decision.verdict == "invalid" and not report.counts.skipped:
             raise SetupError(report.decision.headline, "Put that right first. `cib doctor` examines the set-up.")
-        return self._rows(report)
+        # The request for a rewrite is made of these results, so they must not change when the command is resumed.
+        retried = run.open_to_retry()
+        return self._rows(report, [row for row in report.rows if row.id in retried], "training trials")
 
     def failures_of(self, name: str, rows: Sequence[WatchOutcome]) -> tuple[list[CheckCase], list[CheckCase]]:
         """The cases that the skill missed, and those in which it fired wrongly."""
@@ -210,6 +213,9 @@ class _Improver:
         rewritten = check_design(self._loaded, lambda _: None, replaced=pages)
         old, new = (self._run(*each, ours | guarded) for each in (("old", self._design), ("new", rewritten)))
 
+        # A case with a trial that cannot be judged has no pair. A new false fire in it is still a loss.
+        unpaired = ours.intersection(row.case_id for row in (*old, *new) if not row.judged)
+        ours, guarded = ours - unpaired, guarded | unpaired
         effect, before, after = gain(old, new, ours), sample_of(old, ours), sample_of(new, ours)
         fired_before = {case.name for case in self.failures_of(name, old)[1]}
         lost: dict[str, list[str]] = {}
@@ -240,12 +246,10 @@ class _Improver:
         if not names:
             return []
         self._progress.note(f"Running the held-out cases and the neighbours' with the {label} description")
-        run = Run.start(only_cases(design, names).file, self._in(label), self._progress, spending=self._spending)
-        rows = self._rows(cast(Report, run.score()))
-        if failed := [row for row in rows if not row.judged]:
-            cause = f"the harness failed in {len(failed):,} of the trials with the {label} description"
-            raise SetupError(f"{cause} ({failed[0].reason})", retry_advice(failed))
-        return rows
+        file, spending = only_cases(design, names).file, self._spending
+        run = Run.start(file, self._in(label), self._progress, stop=spending, spending=spending)
+        report = cast(Report, run.score())
+        return self._rows(report, harness_faults(run, report), f"trials with the {label} description")
 
     def _neighbours(self, skill: InstalledSkill, rows: Sequence[WatchOutcome]) -> list[InstalledSkill]:
         """Those with like words, and those that the agent did confuse it with."""
@@ -270,7 +274,13 @@ class _Improver:
     def _is_anothers(case: CheckCase, name: str) -> bool:
         return bool(case.expected) and name not in case.expected
 
-    def _rows(self, report: Report) -> list[WatchOutcome]:
+    def _rows(self, report: Report, failed: Sequence[OutcomeRow], trials: str) -> list[WatchOutcome]:
+        """The rows of a run, which is refused if any trial `failed` or was skipped."""
+        if skipped := report.counts.skipped:
+            raise SetupError(f"the token cap stopped {skipped:,} of the {trials}", "Raise max_tokens, and --resume.")
+        if failed:
+            cause = f"the harness failed in {len(failed):,} of the {trials} ({failed[0].reason})"
+            raise SetupError(cause, retry_advice(failed))
         self.reports.append(report)
         return cast(list[WatchOutcome], report.rows)
 

@@ -15,7 +15,7 @@ from typing import NamedTuple
 from cib_bench.formats.gate import Flip
 
 REPEATS = 6
-_FIRST_REPEATS = 2
+ROUNDS = (2, REPEATS - 2)
 _ENOUGH_TO_CLEAR = 2
 _MARGIN = 5
 
@@ -36,7 +36,7 @@ class ComparedRates(NamedTuple):
 def judge_flips(cases: Sequence[ComparedRates], repeat: Repeat, replay: Repeat | None) -> list[Flip]:
     flipped = [case for case in cases if case.now < case.before]
     right, repeats, failing = Counter[str](), Counter[str](), flipped
-    for times in (_FIRST_REPEATS, REPEATS - _FIRST_REPEATS):
+    for times in ROUNDS:
         names = [case.name for case in failing]
         right.update(repeat(names, times) if names else ())
         repeats.update(dict.fromkeys(names, times))

@@ -176,6 +176,8 @@ def retry_advice(rows: Sequence[OutcomeRow]) -> str:
     """What to do about the trials that cannot be judged."""
     if any(row.reason == "trial_timeout" and not row.judged for row in rows):
         return "A trial that timed out gets no second try, so raise --trial-timeout-seconds and begin a new run."
+    if any(row.reason in ("refused", "output_limit") and not row.judged for row in rows):
+        return "A trial whose reply was refused or too long gets no second try, so begin a new run."
     return "Try --resume."
 
 

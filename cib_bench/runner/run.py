@@ -110,7 +110,7 @@ class Run:
 
         `extra_files` are written before a new run counts as begun. Runs that share a cap share their `spending`.
         """
-        spending = spending or Spending(options.max_cost_usd)
+        spending = spending or Spending(options.max_cost_usd, gate.max_tokens if gate else None)
         design, kind = design.held(), trial_kind(design.suite)
         assigned, digest = load_assignments(design)
         trials = _in_shard(assigned.values(), options.shard, design)
@@ -181,12 +181,12 @@ class Run:
             _run_all(schedule, list(trials.values()), path, progress)
         return cls(folder, record, options, spending)
 
-    def beside(self, path: Path, design: DesignFile, progress: Progress) -> "Run":
+    def beside(self, path: Path, design: DesignFile, progress: Progress, stop: StopRule | None = None) -> "Run":
         """A further run that this one needs, with its options and cap. If this one was only opened, so is that."""
         if not self.options:
             return Run.open(path)
         options = replace(self.options, output_dir=path, resume=True, key_file=None, shard="1/1")
-        return Run.start(design, options, progress, spending=self.spending)
+        return Run.start(design, options, progress, stop=stop, spending=self.spending)
 
     def cost_facts(self, cost: Cost) -> Facts:
         """For the console. An unknown cost is told only as the trials end, when something can be done about it."""
@@ -246,6 +246,12 @@ class Run:
         if not failures and record.shard == "1/1":
             return None
         return Run.start(self.design, options, progress, gate=record.gate, stop=stop, parent=Parent(self, standing))
+
+    def open_to_retry(self) -> set[str]:
+        """The ids of the trials that `--resume` would run again."""
+        rows = [row for _, row in self.folder.sealed_rows()]
+        standing = standing_rows(self._journal(), load_assignments(self.design)[0], rows)
+        return {row.id for row in rows}.difference(row.id for row in standing)
 
     def _options_to_recover(self) -> dict[str, Any]:
         record, given, place = self.record, self.folder.path, self.folder.path.resolve()

@@ -102,7 +102,8 @@ class CircuitBreaker:
 class StopRule(Protocol):
     """Sees each trial as it ends, and can have those that have not begun skipped."""
 
-    reason_to_skip: str | None
+    @property
+    def reason_to_skip(self) -> str | None: ...
 
     def record(self, row: EvidenceRow) -> None: ...
 

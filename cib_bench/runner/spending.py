@@ -1,4 +1,4 @@
-"""What a command has spent on its trials, over all its runs, and the cap on that."""
+"""What a command has spent on its trials, over all its runs, and the caps on that."""
 
 from cib_bench.formats.errors import CostCapError, InputError
 from cib_bench.formats.evidence import Agent, EvidenceRow
@@ -27,20 +27,35 @@ def require_price(options: RunOptions, agent: Agent, price: Price | None) -> Non
 class Spending:
     """Trials that are under way are finished, so the cap can be passed by as many trials as there are jobs."""
 
-    def __init__(self, cap: float | None = None) -> None:
-        self._cap = cap
+    def __init__(self, cap: float | None = None, max_tokens: int | None = None) -> None:
+        self._cap, self._max_tokens = cap, max_tokens
+        self._uncounted = False
+        self._tokens: dict[tuple[str, str], int] = {}
+        self._total_tokens = 0
         self._unmeasured = False
         self._costs: dict[tuple[str, str], float] = {}
         self.usd = 0.0
 
     def record(self, row: EvidenceRow) -> None:
         """A trial that is tried again has a new row, whose cost includes that of the old one."""
+        trial = row.run.key_sha256, row.id
+        if self._max_tokens:
+            tokens = usage.input_tokens + usage.output_tokens if (usage := row.spent()) else 0
+            self._total_tokens += tokens - self._tokens.get(trial, 0)
+            self._tokens[trial] = tokens
+            self._uncounted |= row.ending == "completed" and not row.usage
         if (cost := row.cost()) is None:
             self._unmeasured |= row.ending == "completed" and not row.agent.scripted
             return
-        trial = row.run.key_sha256, row.id
         self.usd += cost - self._costs.get(trial, 0)
         self._costs[trial] = cost
+
+    @property
+    def reason_to_skip(self) -> str | None:
+        """With `record`, this makes the token cap a rule for stopping a run."""
+        if self._max_tokens and self._total_tokens >= self._max_tokens:
+            return f"{self._total_tokens:,} tokens were spent, and max_tokens is {self._max_tokens:,}"
+        return "the endpoint reports no token usage, so max_tokens cannot be kept to" if self._uncounted else None
 
     def reason_to_stop(self) -> CostCapError | None:
         if self._cap and self.usd >= self._cap:

@@ -18,7 +18,7 @@ from cib_bench.check.regression import ComparedRates, judge_flips
 from cib_bench.check.verdict import retry_advice
 from cib_bench.cli import main
 from cib_bench.config.load import load_config
-from cib_bench.models.conversation import Answer, HttpError
+from cib_bench.models.conversation import Answer, HttpError, Refusal
 from cib_bench.models.scripted.policies import POLICIES
 from cib_bench.models.scripted.server import serve
 from cib_bench.runner.run import Run
@@ -132,6 +132,51 @@ def test_recover_repeats_a_repeat_that_the_harness_failed(agent_flags):
         assert main(["recover", "run", *flags]) == 0
 
 
+def test_repeats_keep_to_the_token_cap_and_are_not_paid_for_again_when_another_case_flips(agent_flags):
+    write_small_library()
+    chart, email = "Plot a chart.", "Polish my email."
+    cases = [{"prompt": chart, "expected": "charts"}, {"prompt": email, "expected": "prose"}]
+    write({"library/evals/cases.json": cases})
+    trouble, asked = {}, Counter()
+
+    def policy(conversation):
+        prompt = conversation.prompt
+        asked[prompt] += not conversation.results
+        return trouble[prompt].pop(0) if trouble.get(prompt) else POLICIES["keyword"](conversation)
+
+    def check(*flags, **execution):
+        write_config(Path("cib.yaml"), instruction={"library": "library"}, cases={}, execution=execution)
+        return main(["check", "--base-url", url, "--jobs", "2", *flags, *agent_flags])
+
+    with serve(policy) as url:
+        assert check("--output-dir", "main") == 0
+        trouble |= {chart: [Answer("No.")], email: [HttpError(400), HttpError(400), Answer("No.")]}
+        flags = ["--baseline", "main", "--output-dir", "run", "--resume"]
+        assert (check(*flags, max_tokens=1), asked[chart]) == (2, 2)
+        assert (check(*flags), asked[chart]) == (1, 4)
+        assert (check(*flags), asked[chart], asked[email]) == (0, 4, 6)
+    assert main(["report", "run"]) == 0
+
+
+@pytest.mark.parametrize(("refusals", "code"), [(1, 0), (6, 2)])
+def test_a_repeat_that_cannot_be_judged_voids_only_a_verdict_that_turns_on_it(agent_flags, refusals, code):
+    write_files({"notes/SKILL.md": page("notes", "Write release notes.")})
+    cases = {"required": ["Write release notes."], "unnecessary": ["Write a haiku."]}
+    write_config(Path("cib.yaml"), instruction={"skill": "notes"}, cases=cases)
+    trouble = []
+
+    def policy(conversation):
+        fresh = "haiku" in conversation.prompt and not conversation.results
+        return (trouble.pop(0) if fresh and trouble else POLICIES["keyword"])(conversation)
+
+    # The baseline has another model, so that its files are not run again.
+    assert main(["check", "--scripted", "keyword", "--output-dir", "main", *agent_flags]) == 0
+    trouble += [POLICIES["always"], *[lambda _: Refusal()] * refusals]
+    with serve(policy) as url:
+        assert main(["check", "--base-url", url, "--baseline", "main", "--output-dir", "run", *agent_flags]) == code
+    assert main(["report", "run"]) == code
+
+
 def test_a_released_check_is_a_baseline_for_its_config_but_not_for_a_library_that_shares_only_negatives():
     runs = ROOT / "tests/released/runs"
     baseline = open_baseline(runs / "check")
@@ -159,7 +204,9 @@ def test_two_cases_are_not_most_of_a_skill_because_its_others_were_left_out(agen
     assert [flip["right_on_baseline"] for flip in flips] == [6, 6]
 
 
-@pytest.mark.parametrize(("reason", "advice"), [("transport", "--resume"), ("trial_timeout", "a new run")])
+@pytest.mark.parametrize(
+    ("reason", "advice"), [("transport", "--resume"), ("trial_timeout", "a new run"), ("refused", "a new run")]
+)
 def test_resuming_is_advised_only_where_it_would_help(reason, advice):
     row = Run.open(ROOT / "tests/released/runs/check").score().rows[0]
     assert advice in retry_advice([replace(row, outcome="harness_failure", reason=reason)])

@@ -13,11 +13,13 @@ from msgspec import defstruct
 
 import cib_bench
 from cib_bench.check.ask import read_answer
+from cib_bench.check.design import check_design
 from cib_bench.check.holdout import held_out
 from cib_bench.check.library import CheckCase
 from cib_bench.cli import main
+from cib_bench.config.load import load_config
 from cib_bench.formats.errors import InputError
-from cib_bench.models.conversation import Answer
+from cib_bench.models.conversation import Answer, HttpError, Refusal
 from cib_bench.models.scripted.policies import POLICIES
 from cib_bench.models.scripted.server import serve
 from cib_bench.skills.front_matter import read_card
@@ -77,6 +79,27 @@ def test_the_rewriter_sees_no_held_out_case_and_a_greedy_description_is_not_writ
     assert (proposal["overlaps"], found["written"]) == (["prose"], False)
     assert found["cost"]["usd"] > 0
     assert Path("library/notes/SKILL.md").read_bytes() == before
+
+
+def test_an_outage_in_training_is_made_up_for_first_and_a_refused_near_miss_stops_nothing(agent_flags, capfd):
+    write({"notes/SKILL.md": page("notes", "Write release notes.")})
+    cases = {"required": ["Sum up the version."], "unnecessary": ["Write a haiku.", "Write a song.", "Write a poem."]}
+    config = write_config(Path("cib.yaml"), instruction={"skill": "notes"}, cases=cases)
+    held = held_out(check_design(load_config(config), print).own.questions.cases, 0)
+    refused = next(prompt for name, prompt, _ in load_config(config).config.cases.named() if name in held)
+    outage = [HttpError(400)]
+
+    def policy(conversation):
+        if conversation.prompt in cases["unnecessary"] and outage:
+            return outage.pop()
+        return Refusal() if conversation.prompt == refused else POLICIES["keyword"](conversation)
+
+    with serve(policy) as url:
+        command = ["improve", "--json", "--output-dir", "run", "--base-url", url, *agent_flags]
+        assert (main(command), Path("run/rewrite").exists()) == (2, False)
+        assert main([*command, "--resume"]) == 0
+    proposal = json.loads(capfd.readouterr().out)["proposal"]
+    assert (proposal["held_out"]["cases"], proposal["other_cases"]) == (0, 3)
 
 
 def test_a_rewrite_that_changes_nothing_shows_no_gain_and_the_best_of_five_would():
