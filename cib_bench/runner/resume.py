@@ -47,11 +47,11 @@ def latest_run(parent: Path, prefix: str, design_sha256: str, options: RunOption
 
 
 def require_same(folder: RunFolder, began: RunRecord, now: RunRecord) -> None:
-    """Jobs, retries, timeouts and caps may change. What is measured may not."""
+    """Jobs, retries, timeouts, caps and the account of why cases were chosen may change. What is measured may not."""
 
     def identity(record: RunRecord) -> dict[str, object]:
         agent = {f"agent's {name.replace('_', ' ')}": value for name, value in asdict(record.agent).items()}
-        gate = record.gate and replace(record.gate, config_sha256="", stop_early=False, max_tokens=None)
+        gate = record.gate and replace(record.gate, config_sha256="", stop_early=False, max_tokens=None, selection=())
         return {"design": record.design_sha256, **agent, "shard": record.shard, "check": gate}
 
     for (name, before), after in zip(identity(began).items(), identity(now).values(), strict=True):

@@ -41,6 +41,7 @@ from cib_bench.verify.submission import score_submission
 
 _KEY_FILE_BYTES = 4096
 _SHORTEST_KEY = 32
+_UNFINISHED = "the run is not finished; repeat its command with --resume"
 
 
 class Conclusion(NamedTuple):
@@ -83,8 +84,13 @@ class Run:
 
     def with_shards(self, paths: Sequence[Path]) -> Self:
         """The whole run, of which this is one shard. The verifier makes sure that they belong together."""
+
+        def check_of(run: Run) -> Gate | None:
+            """The account of why cases were chosen also names stray files, such as a shard's own log."""
+            return run.record.gate and msgspec.structs.replace(run.record.gate, selection=())
+
         others = tuple(map(Run.open, paths))
-        if other := next((each for each in others if each.record.gate != self.record.gate), None):
+        if other := next((each for each in others if check_of(each) != check_of(self)), None):
             raise InputError(f"its check is not that of {self.folder.path}", str(other.folder.path))
         return replace(self, other_shards=others)
 
@@ -184,7 +190,10 @@ class Run:
     def beside(self, path: Path, design: DesignFile, progress: Progress, stop: StopRule | None = None) -> "Run":
         """A further run that this one needs, with its options and cap. If this one was only opened, so is that."""
         if not self.options:
-            return Run.open(path)
+            further = Run.open(path) if RunFolder(path).record.exists() else None
+            if not further or sum(1 for _ in further.folder.sealed_rows()) < further.record.trial_count:
+                raise InputError(_UNFINISHED, str(self.folder.path))
+            return further
         options = replace(self.options, output_dir=path, resume=True, key_file=None, shard="1/1")
         return Run.start(design, options, progress, stop=stop, spending=self.spending)
 
@@ -235,7 +244,7 @@ class Run:
         """Repeat this run's harness failures in a new, linked run, if it has any. `flags` beat its own options."""
         record, rows = self.record, rebuild_evidence(self.folder)
         if len(rows) < record.trial_count:
-            raise InputError("the run is not finished; repeat its command with --resume", str(self.folder.path))
+            raise InputError(_UNFINISHED, str(self.folder.path))
         options = RunOptions(**{**self._options_to_recover(), **flags})
         options = replace(options, shard=record.shard, key_file=self.folder.key)
         standing = standing_rows(self._journal(), load_assignments(self.design)[0], rows)

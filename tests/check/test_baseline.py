@@ -132,7 +132,7 @@ def test_recover_repeats_a_repeat_that_the_harness_failed(agent_flags):
         assert main(["recover", "run", *flags]) == 0
 
 
-def test_repeats_keep_to_the_token_cap_and_are_not_paid_for_again_when_another_case_flips(agent_flags):
+def test_repeats_keep_to_the_token_cap_and_are_not_paid_for_again_when_another_case_flips(agent_flags, capfd):
     write_small_library()
     chart, email = "Plot a chart.", "Polish my email."
     cases = [{"prompt": chart, "expected": "charts"}, {"prompt": email, "expected": "prose"}]
@@ -156,6 +156,9 @@ def test_repeats_keep_to_the_token_cap_and_are_not_paid_for_again_when_another_c
         assert (check(*flags), asked[chart]) == (1, 4)
         assert (check(*flags), asked[chart], asked[email]) == (0, 4, 6)
     assert main(["report", "run"]) == 0
+    shutil.rmtree("run/protected/repeats")
+    assert main(["report", "run"]) == 2
+    assert "repeat its command with --resume" in capfd.readouterr().err
 
 
 @pytest.mark.parametrize(("refusals", "code"), [(1, 0), (6, 2)])

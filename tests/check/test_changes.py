@@ -22,9 +22,9 @@ EVERY_CASE = {"notes-1", "notes-2", "prose-1", "charts-1"}
 AS_AUTHOR = "-c user.name=a -c user.email=a@localhost"
 
 
-def commit():
+def commit(top="library"):
     for words in ("init -q", "add -A", f"{AS_AUTHOR} commit -q -m Start"):
-        subprocess.run(["git", *words.split()], cwd="library", check=True)
+        subprocess.run(["git", *words.split()], cwd=top, check=True)
 
 
 @pytest.fixture
@@ -98,6 +98,17 @@ def test_a_shard_that_a_change_leaves_with_no_case_is_done_and_gives_no_verdict(
     flags = ["--shard", "1/2", "--key-file", "key", "--agent-bin", "none", "--output-dir", "run", "--json"]
     assert main(["check", "library", "--changed-since", "HEAD", *flags]) == 0
     assert not Path("run").exists()
+
+
+def test_a_stray_file_keeps_no_shard_from_resuming_or_from_the_verdict(agent_flags):
+    write_small_library()
+    commit(".")
+    write_files({"library/notes/SKILL.md": page("notes", "Write a summary."), "key": "ab" * 32})
+    command = ["check", "library", "--changed-since", "HEAD", "--scripted", "keyword", "--key-file", "key", "--resume"]
+    for turn, shard in enumerate("121"):
+        write_files({f"{turn}.log": ""})
+        assert main([*command, "--shard", f"{shard}/2", "--output-dir", f"s{shard}", *agent_flags]) == 0
+    assert main(["report", "s1", "s2"]) == 1
 
 
 NO_SKILL = "---\ntype: tool_used\ntool: Skill\nmin: 0\nmax: 0\n---\n"
