@@ -281,6 +281,8 @@ class Run:
         if self._journal().is_void(load_assignments(self.design)[0], rows):
             cause = "the shard timed out, was stopped or completed no trial; use --resume"
             raise InputError(cause, str(self.folder.path))
+        if not self.folder.outcomes.exists():  # A check that was stopped left an `invalid` result, now untrue.
+            self.folder.forget_results()
         scripted = f" (scripted: {record.agent.scripted})" if record.agent.scripted else ""
         said = [
             f"Shard {record.shard} of the run {record.run_id} is done{scripted}.",

@@ -108,6 +108,8 @@ def test_a_stray_file_keeps_no_shard_from_resuming_or_from_the_verdict(agent_fla
     for turn, shard in enumerate("121"):
         write_files({f"{turn}.log": ""})
         assert main([*command, "--shard", f"{shard}/2", "--output-dir", f"s{shard}", *agent_flags]) == 0
+        assert not Path(f"s{shard}/check-result.json").exists()
+        write_files({"s1/check-result.json": "As a cost cap leaves it."} if turn == 0 else {})
     assert main(["report", "s1", "s2"]) == 1
 
 
