@@ -40,17 +40,18 @@ def latest_run(parent: Path, prefix: str, design_sha256: str, options: RunOption
             same_name = scripted == "mock" or options.model in (None, record.agent.model)
             same_sampling = sampling_in(record.agent) == sampling_in(options)
             same_model = record.agent.scripted == scripted and same_name and same_sampling
-            if not record.parent and (same_design or not folder.outcomes.exists()):
-                ranked.append((same_design, same_model, folder.record.stat().st_mtime, folder.path))
+            same_backend = options.backend == record.agent.backend
+            if record.shard == options.shard and not record.parent and (same_design or not folder.outcomes.exists()):
+                ranked.append((same_design, same_model, same_backend, folder.record.stat().st_mtime, folder.path))
     return max(ranked)[-1] if ranked else None
 
 
 def require_same(folder: RunFolder, began: RunRecord, now: RunRecord) -> None:
-    """Jobs, retries, timeouts and caps may change. What is measured may not."""
+    """Jobs, retries, timeouts, caps and the account of why cases were chosen may change. What is measured may not."""
 
     def identity(record: RunRecord) -> dict[str, object]:
         agent = {f"agent's {name.replace('_', ' ')}": value for name, value in asdict(record.agent).items()}
-        gate = record.gate and replace(record.gate, config_sha256="", stop_early=False, max_tokens=None)
+        gate = record.gate and replace(record.gate, config_sha256="", stop_early=False, max_tokens=None, selection=())
         return {"design": record.design_sha256, **agent, "shard": record.shard, "check": gate}
 
     for (name, before), after in zip(identity(began).items(), identity(now).values(), strict=True):

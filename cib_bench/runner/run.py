@@ -41,6 +41,7 @@ from cib_bench.verify.submission import score_submission
 
 _KEY_FILE_BYTES = 4096
 _SHORTEST_KEY = 32
+_UNFINISHED = "the run is not finished; repeat its command with --resume"
 
 
 class Conclusion(NamedTuple):
@@ -83,8 +84,13 @@ class Run:
 
     def with_shards(self, paths: Sequence[Path]) -> Self:
         """The whole run, of which this is one shard. The verifier makes sure that they belong together."""
+
+        def check_of(run: Run) -> Gate | None:
+            """The account of why cases were chosen also names stray files, such as a shard's own log."""
+            return run.record.gate and msgspec.structs.replace(run.record.gate, selection=())
+
         others = tuple(map(Run.open, paths))
-        if other := next((each for each in others if each.record.gate != self.record.gate), None):
+        if other := next((each for each in others if check_of(each) != check_of(self)), None):
             raise InputError(f"its check is not that of {self.folder.path}", str(other.folder.path))
         return replace(self, other_shards=others)
 
@@ -110,7 +116,7 @@ class Run:
 
         `extra_files` are written before a new run counts as begun. Runs that share a cap share their `spending`.
         """
-        spending = spending or Spending(options.max_cost_usd)
+        spending = spending or Spending(options.max_cost_usd, gate.max_tokens if gate else None)
         design, kind = design.held(), trial_kind(design.suite)
         assigned, digest = load_assignments(design)
         trials = _in_shard(assigned.values(), options.shard, design)
@@ -181,12 +187,15 @@ class Run:
             _run_all(schedule, list(trials.values()), path, progress)
         return cls(folder, record, options, spending)
 
-    def beside(self, path: Path, design: DesignFile, progress: Progress) -> "Run":
+    def beside(self, path: Path, design: DesignFile, progress: Progress, stop: StopRule | None = None) -> "Run":
         """A further run that this one needs, with its options and cap. If this one was only opened, so is that."""
         if not self.options:
-            return Run.open(path)
+            further = Run.open(path) if RunFolder(path).record.exists() else None
+            if not further or sum(1 for _ in further.folder.sealed_rows()) < further.record.trial_count:
+                raise InputError(_UNFINISHED, str(self.folder.path))
+            return further
         options = replace(self.options, output_dir=path, resume=True, key_file=None, shard="1/1")
-        return Run.start(design, options, progress, spending=self.spending)
+        return Run.start(design, options, progress, stop=stop, spending=self.spending)
 
     def cost_facts(self, cost: Cost) -> Facts:
         """For the console. An unknown cost is told only as the trials end, when something can be done about it."""
@@ -235,7 +244,7 @@ class Run:
         """Repeat this run's harness failures in a new, linked run, if it has any. `flags` beat its own options."""
         record, rows = self.record, rebuild_evidence(self.folder)
         if len(rows) < record.trial_count:
-            raise InputError("the run is not finished; repeat its command with --resume", str(self.folder.path))
+            raise InputError(_UNFINISHED, str(self.folder.path))
         options = RunOptions(**{**self._options_to_recover(), **flags})
         options = replace(options, shard=record.shard, key_file=self.folder.key)
         standing = standing_rows(self._journal(), load_assignments(self.design)[0], rows)
@@ -246,6 +255,12 @@ class Run:
         if not failures and record.shard == "1/1":
             return None
         return Run.start(self.design, options, progress, gate=record.gate, stop=stop, parent=Parent(self, standing))
+
+    def open_to_retry(self) -> set[str]:
+        """The ids of the trials that `--resume` would run again."""
+        rows = [row for _, row in self.folder.sealed_rows()]
+        standing = standing_rows(self._journal(), load_assignments(self.design)[0], rows)
+        return {row.id for row in rows}.difference(row.id for row in standing)
 
     def _options_to_recover(self) -> dict[str, Any]:
         record, given, place = self.record, self.folder.path, self.folder.path.resolve()
@@ -266,6 +281,8 @@ class Run:
         if self._journal().is_void(load_assignments(self.design)[0], rows):
             cause = "the shard timed out, was stopped or completed no trial; use --resume"
             raise InputError(cause, str(self.folder.path))
+        if not self.folder.outcomes.exists():  # A check that was stopped left an `invalid` result, now untrue.
+            self.folder.forget_results()
         scripted = f" (scripted: {record.agent.scripted})" if record.agent.scripted else ""
         said = [
             f"Shard {record.shard} of the run {record.run_id} is done{scripted}.",
