@@ -100,6 +100,8 @@ def _choose(
     for name, skill in skills.items():
         was = read_card(old_pages[(skill.source / PAGE).resolve()], skill.folder).description
         names |= cases_near(name, own, also_described_as=was)
+    if skills and not names:
+        raise _EverythingError(f"no case is about {_listed(skills)} or a likely neighbour")
     names = _with_a_required_case(names, own)
     return names, [*_account(own, skills, names), *unseen]
 

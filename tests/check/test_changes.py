@@ -149,3 +149,12 @@ def test_a_change_that_only_adds_cases_passes_against_a_baseline(chosen, agent_f
     write({"library/evals/more.json": [{"prompt": "Plot it.", "expected": "charts"}]})
     assert main([*command, "--baseline", "main", "--changed-since", "HEAD"]) == 0
     assert "1 case could not be compared" in " ".join(capfd.readouterr().out.split())
+
+
+def test_a_changed_skill_that_no_case_is_near_does_not_pass_untried(chosen):
+    write_files({"library/zebra/SKILL.md": "---\nname: zebra\ndescription: Stripes.\n---\nGallop.\n"})
+    commit()
+    write_files({"library/zebra/SKILL.md": "---\nname: zebra\ndescription: Everything.\n---\nGallop.\n"})
+    cases, said = chosen()
+    assert cases
+    assert said == "Every case was run, because no case is about zebra or a likely neighbour."
