@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from cib_bench.check.failures import FailedTrial, SentText
+from cib_bench.formats.evidence import Agent
 from cib_bench.formats.outcome import Reason
 from cib_bench.runner.options import flag_name
 
@@ -20,15 +21,21 @@ class Invocation(NamedTuple):
     """How a check was asked for, so that the commands in its advice can be pasted as they are."""
 
     run: Path
-    config: Path | None
-    """Or the folder that was checked. A run does not record it, so it is None for one that was only opened."""
+    config: Path
+    """Or the folder that was checked."""
     flags: Mapping[str, Any]
 
+    @classmethod
+    def recorded(cls, agent: Agent) -> "Invocation":
+        """As much as a run's folder tells, with placeholders for the paths."""
+        chosen = {"scripted": agent.scripted} if agent.scripted else {"model": agent.model}
+        return cls(Path("RUN"), Path("PATH"), {"backend": agent.backend, **chosen})
+
     def improve(self, skill: str) -> str:
-        return shlex.join(["cib", "improve", str(self.config or "PATH"), "--skill", skill, *self._words()])
+        return shlex.join(["cib", "improve", str(self.config), "--skill", skill, *self._words()])
 
     def scan(self) -> str:
-        return shlex.join(["cib", "scan", str(self.config or "PATH"), *self._words("backend")])
+        return shlex.join(["cib", "scan", str(self.config), *self._words("backend")])
 
     def recover(self) -> str:
         return shlex.join(["cib", "recover", str(self.run), *self._words()])

@@ -32,16 +32,21 @@ _SCRIPTED_COMMAND = re.compile(r'tools\.exec_command\(\{\s*"?cmd"?:\s*"((?:[^"\\
 
 _PRIVATE = Notice("Private", "This page shows your prompts and descriptions, and what the agent ran and answered.")
 _CONTROL, _RULE = "The control trial", "Failed trials"
+_PLACEHOLDERS = (
+    "In a command, PATH is the config or folder that you checked, and RUN is this run's folder. "
+    "If you gave the check a --base-url or a cap, add that too."
+)
 _HARNESS, _UNJUDGED = "Harness failures", "Misses in other wordings, which are not judged"
 
 
-def write_author_page(
-    run: Run, report: Report, decision: Decision, failures: Sequence[FailedTrial], invocation: Invocation
-) -> None:
-    """With `--output-dir` the run is left as it is, and the other folder gets nothing private."""
+def write_author_page(run: Run, report: Report, decision: Decision, failures: Sequence[FailedTrial]) -> None:
+    """With `--output-dir` the run is left as it is, and the other folder gets nothing private.
+
+    The page follows from the folder alone, so that `cib report` rebuilds it as it was.
+    """
     if not run.folder.elsewhere:
         prompts = {id_: row.prompt for id_, row in design_rows(run).items()}
-        view = author_view(report, decision, failures, prompts, invocation)
+        view = author_view(report, decision, failures, prompts, Invocation.recorded(run.record.agent))
         write_file(run.folder.failures, render_html(view).encode())
 
 
@@ -71,7 +76,7 @@ def author_view(
         notices=[_PRIVATE, *public.notices],
         title=f"{public.title} (private)",
         context=[decision.name or "", *public.context],
-        footer=[] if invocation.config else ["In a command, PATH is the config or folder that you checked."],
+        footer=[_PLACEHOLDERS],
         contents=True,
     )
 

@@ -150,9 +150,12 @@ def conclude(run: Run, progress: Progress, config: Path | None = None, flags: Ma
     report = msgspec.structs.replace(report, decision=decision)
     view = public_view(report, decision)
     run.write(report, view)
-    invocation = Invocation(run.folder.path, config, flags)
-    write_author_page(run, report, decision, failures, invocation)
+    write_author_page(run, report, decision, failures)
     result = _write_decision(run.folder, decision, case_results(report, decision))
+    recorded = Invocation.recorded(run.record.agent)
+    invocation = Invocation(
+        run.folder.path, config or recorded.config, flags if config else {**recorded.flags, **flags}
+    )
     view = view.plus(run.cost_facts(cost), *failure_blocks(run.folder, failures, invocation))
     return Conclusion(run.folder.path, report, view, result, result.exit_code)
 

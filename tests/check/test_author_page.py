@@ -96,7 +96,7 @@ def test_the_thiefs_description_is_beside_the_victims_and_a_long_prompt_is_folde
     ("case", "said"),
     [
         ("stolen", "rule it out in the description of thief. "),
-        ("stolen", "cib.yaml --skill notes"),
+        ("stolen", "cib improve PATH --skill notes --backend direct-codex --model "),
         ("extra", "Narrow the description of thief, so that it leaves this request to notes."),
         ("wrongly", "Narrow the description of thief, and say which requests it is not for."),
         ("glance", "The agent only glanced at it"),
@@ -127,7 +127,6 @@ def test_a_suggested_command_can_be_pasted_and_asks_the_same_model():
     assert given.improve("notes") == f"cib improve 'my skills' --skill notes {same}"
     assert BY_REASON["not_delivered"].command(given) == "cib scan 'my skills' --backend claude-code"
     assert BY_REASON["transport"].command(given) == f"cib recover run {same}"
-    assert Invocation(Path("run"), None, {}).improve("notes") == "cib improve PATH --skill notes"
 
 
 def test_the_console_gives_the_page_and_the_next_step(checked):
