@@ -139,6 +139,7 @@
         {
           "split": "hierarchy_core",
           "path": [
+            "data/outcomes/hierarchy_core/3a062499420f44ee.jsonl",
             "data/outcomes/hierarchy_core/72edc214632046b7.jsonl"
           ]
         },
