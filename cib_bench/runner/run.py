@@ -200,9 +200,13 @@ class Run:
     def cost_facts(self, cost: Cost) -> Facts:
         """For the console. An unknown cost is told only as the trials end, when something can be done about it."""
         agent, source = self.record.agent, self.record.price_source
+        no_price = f"no price is known for {agent.model}; --price gives one"
+        if get_suite(self.record.suite).kind == "chat":  # Its own view has the cost.
+            is_told = source or (cost.usd is None and self.options and not agent.scripted)
+            return Facts([("Price", source or no_price)] if is_told else [])
         if cost.usd is not None:
             return Facts([("Cost", cost_in_words(cost, agent.scripted) + (f" ({source})" if source else ""))])
-        why = "the endpoint reports no usage" if source else f"no price is known for {agent.model}; --price gives one"
+        why = "the endpoint reports no usage" if source else no_price
         return Facts([("Cost", f"unknown: {why}")] if self.options and not agent.scripted else [])
 
     @property

@@ -192,3 +192,11 @@ def test_a_setting_that_cannot_be_sent_is_refused():
         cib_bench.run(design=tasks(), respond=str, temperature=0)
     with pytest.raises(cib_bench.InputError, match="--temperature is for the single-turn suites"):
         cib_bench.run("smoke", scripted="logic", temperature=0)
+
+
+def test_the_console_gives_the_cost_once_and_says_how_to_price_it(capfd):
+    with endpoint(lambda _: reply(usage={"prompt_tokens": 10, "completion_tokens": 1})) as (url, _):
+        main(["run", "--design", str(tasks(1)), "--provider", "openai", "--base-url", url, "--model", "own"])
+    said = capfd.readouterr().out
+    assert said.count("Cost:") == 1
+    assert "no price is known for own; --price gives one" in said
