@@ -27,7 +27,7 @@ OURS = re.compile(r"(?:.*&& |\w+=\S+ )?(?:cib |python (?=verify\.py|build_releas
 
 # These wait for clients, need another service, agent or a git history, or take minutes. Each has tests of its own.
 PARSED_ONLY = re.compile(
-    r"^(serve|mcp|download|audit|build_release\.py$)|--(scheduler|release|changed-since)|^publish(?!.*dry)"
+    r"^(serve|mcp|download|audit|build_release\.py$)|--(scheduler|release|changed-since|base-url)|^publish(?!.*dry)"
     r"|--backend (?!direct-codex)"
 )
 STAND_INS = {
