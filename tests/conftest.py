@@ -26,6 +26,7 @@ def pytest_addoption(parser):
     parser.addoption("--require-sandbox", action="store_true", help="fail a test that would skip for want of a sandbox")
 
 
+@pytest.hookimpl(optionalhook=True)
 def pytest_xdist_auto_num_workers():
     """Tests of timeouts and outages mostly wait, so one worker to a core would leave a small machine half idle."""
     cores = os.cpu_count() or 1

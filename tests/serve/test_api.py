@@ -167,7 +167,8 @@ def test_results_are_those_of_the_published_page_with_scripted_ones_marked(http)
     results = http.get("/v1/results").json()["results"]
     page = (ROOT / "docs/results.md").read_text(encoding="utf-8")
     published = re.findall(r"^\| (\d+)\S* \| (scripted:)?.*\[(\w{8})\]", page, re.MULTILINE)
-    assert published
+    assert {bool(scripted) for _, scripted, _ in published} == {False, True}
+    published.sort(key=lambda row: bool(row[1]))  # The API gives scripted results last.
     assert [(each["rank"], each["scripted"], each["evidence_sha256"][:8]) for each in results] == [
         (int(rank), bool(scripted), digest) for rank, scripted, digest in published
     ]
