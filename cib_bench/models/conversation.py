@@ -32,6 +32,8 @@ class Conversation:
     """The names of the tools that the model may call."""
     earlier: tuple[str, ...] = ()
     """The user's earlier messages, oldest first."""
+    context: tuple[str, ...] = ()
+    """Claude Code's system prompt and reminders, in which a hook's output arrives."""
 
 
 @dataclass(frozen=True)

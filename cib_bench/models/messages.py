@@ -92,7 +92,9 @@ def read_request(request: dict[str, Any]) -> Conversation:
     tools = tuple(tool["name"] for tool in request.get("tools", ()))
     skills = tuple(_skills(context, folders))
     *earlier, prompt = prompts or [""]
-    return Conversation(prompt, instructions, skills, tuple(injected), tuple(results), effort, tools, tuple(earlier))
+    return Conversation(
+        prompt, instructions, skills, tuple(injected), tuple(results), effort, tools, tuple(earlier), tuple(context)
+    )
 
 
 def reply(request: dict[str, Any], action: ModelReply) -> list[dict[str, Any]]:

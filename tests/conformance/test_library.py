@@ -117,7 +117,7 @@ def test_a_plugins_hook_runs_only_if_the_config_allows_it(subject, agent_flags, 
     write({f"kit/{path}": content for path, content in files.items()})
 
     def policy(conversation):
-        told = "SESAME" in repr(conversation) or "Use the notes skill" in conversation.prompt
+        told = "SESAME" in "".join(conversation.context) or "Use the notes skill" in conversation.prompt
         return Shell("", skill="kit:notes") if told and not conversation.results else Answer("Done.")
 
     with serve(policy) as url:
