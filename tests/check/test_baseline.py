@@ -28,6 +28,8 @@ from tests.support.evidence import read_rows
 from tests.support.libraries import page, write, write_small_library
 from tests.support.simulation import gate_against_baseline
 
+pytestmark = pytest.mark.slow
+
 
 def always(share):
     return lambda names, times: Counter(dict.fromkeys(names, round(share * times)))

@@ -16,7 +16,7 @@ from cib_bench.formats.errors import InputError
 from tests.support.checks import write_files
 from tests.support.libraries import page, write, write_small_library
 
-pytestmark = pytest.mark.skipif(not shutil.which("git"), reason="git is not installed")
+pytestmark = [pytest.mark.slow, pytest.mark.skipif(not shutil.which("git"), reason="git is not installed")]
 
 EVERY_CASE = {"notes-1", "notes-2", "prose-1", "charts-1"}
 AS_AUTHOR = "-c user.name=a -c user.email=a@localhost"

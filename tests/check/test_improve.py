@@ -29,6 +29,8 @@ from tests.support.designs import ROOT
 from tests.support.libraries import page, write, write_small_library
 from tests.support.simulation import gain_of_an_idle_rewrite
 
+pytestmark = pytest.mark.slow
+
 
 def writer(answer, asked):
     """A model that gives this answer to a request for text, and routes by keywords."""

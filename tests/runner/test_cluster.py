@@ -28,6 +28,8 @@ from tests.support.evidence import read_rows
 from tests.support.libraries import write_small_library
 from tests.support.trials import processes_in, wrapper
 
+pytestmark = pytest.mark.slow
+
 distributed = pytest.importorskip("distributed", reason="the `dask` extra is not installed")
 
 LINK, COORDINATOR = "cib_bench.runner.cluster.link", "cib_bench.runner.cluster.coordinator"

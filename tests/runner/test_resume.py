@@ -29,6 +29,8 @@ from tests.support.designs import ROOT, split_rows, write_design
 from tests.support.evidence import read_rows
 from tests.support.trials import processes_in, wrapper
 
+pytestmark = pytest.mark.slow
+
 DESIGN, EVIDENCE = Path("design.jsonl"), Path("run/evidence.jsonl")
 
 
