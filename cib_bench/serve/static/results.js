@@ -39,6 +39,8 @@ function resultRow(result) {
   const place = worst === null ? "Not ranked" : worst > rank ? `${rank}–${worst}` : rank;
   const facts = [
     use ? `${run.agent} ${run.agent_version}` : `through ${run.backend}`,
+    run.temperature !== undefined && `temperature ${run.temperature}`,
+    run.max_output_tokens && `at most ${run.max_output_tokens} tokens`,
     integrity.harness_failures && `harness failures: ${integrity.harness_failures}`,
     pooled_runs > 1 && `one of ${pooled_runs} runs that together score ${percent(pooled_score.rate)}`,
     !run.sandboxed && "no sandbox",
