@@ -18,6 +18,7 @@ from cib_bench.formats.outcome import COMPLETED, SUCCESSES, Outcome, OutcomeRow
 from cib_bench.protocol.score import score_row
 from cib_bench.protocol.trials import AgentTrial, row_of
 from cib_bench.report.wording import percent, places_apart, plural
+from cib_bench.runner.spending import Spending
 from cib_bench.stats.intervals import Cluster, clustered
 from cib_bench.stats.rates import Sample, rate
 from cib_bench.suites.routing.report import Report
@@ -273,7 +274,7 @@ class EarlyStop:
         self._gate = gate
         self._trials = {trial.id: trial for trial in trials}
         self._marks = {row.id: TrialMark(row.case_id, row.arm, row.expect, "skipped") for row in map(row_of, trials)}
-        self._spent = 0
+        self._spending = Spending(max_tokens=gate.max_tokens)
         self.reason_to_skip: str | None = None
 
     def record(self, row: EvidenceRow) -> None:
@@ -282,10 +283,8 @@ class EarlyStop:
         gate = self._gate
         found = score_row(self._trials[row.id], row)
         self._marks[row.id] = self._marks[row.id]._replace(outcome=found.outcome, counts_as_miss=found.counts_as_miss)
-        self._spent += usage.input_tokens + usage.output_tokens if (usage := row.spent()) else 0
+        self._spending.record(row)
         if gate.stop_early and is_certain(gate, list(self._marks.values())):
             self.reason_to_skip = "the verdict was already certain"
-        elif gate.max_tokens and self._spent >= gate.max_tokens:
-            self.reason_to_skip = f"{self._spent:,} tokens were spent, and max_tokens is {gate.max_tokens:,}"
-        elif gate.max_tokens and row.ending == "completed" and not row.usage:
-            self.reason_to_skip = "the endpoint reports no token usage, so max_tokens cannot be kept to"
+        else:
+            self.reason_to_skip = self._spending.reason_to_skip
