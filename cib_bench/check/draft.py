@@ -22,8 +22,8 @@ from cib_bench.formats.files import write_new_file
 from cib_bench.formats.money import Cost
 from cib_bench.formats.text import as_read
 from cib_bench.protocol.freezing import names_skill
+from cib_bench.runner.naming import default_folder
 from cib_bench.runner.options import Progress, optional_path
-from cib_bench.runner.run import default_folder
 from cib_bench.runner.spending import Spending
 
 _EACH_KIND = 6

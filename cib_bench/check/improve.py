@@ -24,8 +24,9 @@ from cib_bench.formats.files import read_file, write_file
 from cib_bench.formats.limits import DESCRIPTION_CHARS
 from cib_bench.formats.money import Cost
 from cib_bench.formats.outcome import SUCCESSES, OutcomeRow, WatchOutcome
+from cib_bench.runner.naming import default_folder
 from cib_bench.runner.options import Progress, RunOptions, optional_path
-from cib_bench.runner.run import Run, default_folder
+from cib_bench.runner.run import Run
 from cib_bench.runner.spending import Spending
 from cib_bench.skills.folders import PAGE
 from cib_bench.skills.rewriting import with_description

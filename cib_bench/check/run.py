@@ -34,9 +34,10 @@ from cib_bench.protocol.trials import AgentTrial
 from cib_bench.report.view import Facts, Text, View
 from cib_bench.runner.folder import RunFolder
 from cib_bench.runner.kinds import load_assignments
+from cib_bench.runner.naming import default_folder
 from cib_bench.runner.options import Progress, RunOptions, optional_path
 from cib_bench.runner.resume import latest_run
-from cib_bench.runner.run import Conclusion, Run, default_folder
+from cib_bench.runner.run import Conclusion, Run
 from cib_bench.runner.spending import Spending
 from cib_bench.suites.routing.report import Report
 

@@ -46,6 +46,25 @@ def latest_run(parent: Path, prefix: str, design_sha256: str, options: RunOption
     return max(ranked)[-1] if ranked else None
 
 
+def record_to_resume(
+    folder: RunFolder, now: RunRecord, trials: Mapping[str, Assignment], *, same_key: bool
+) -> RunRecord:
+    """The record that the folder's run began with, if `now` describes the same run."""
+    began, cause = folder.read_sealed_record(), None
+    has_own_files = now.gate or (not now.split and any(isinstance(trial, WatchTrial) for trial in trials.values()))
+    if has_own_files and began.design_sha256 != now.design_sha256 and (files := changed_files(folder, trials)):
+        cause = f"the design has changed in {', '.join(files[:5])}"
+    else:
+        require_same(folder, began, now)
+    if not cause and began.parent != now.parent:
+        cause = f"the parent was {began.parent!r}, and is now {now.parent!r}"
+    if not cause and same_key and began.key_sha256 != now.key_sha256:
+        cause = "the key has changed"
+    if cause:
+        raise InputError(f"this is not the same run: {cause}", str(folder.path))
+    return began
+
+
 def require_same(folder: RunFolder, began: RunRecord, now: RunRecord) -> None:
     """Jobs, retries, timeouts, caps and the account of why cases were chosen may change. What is measured may not."""
 

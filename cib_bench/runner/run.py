@@ -19,7 +19,7 @@ from cib_bench.formats.files import write_file
 from cib_bench.formats.gate import Gate
 from cib_bench.formats.money import Cost
 from cib_bench.formats.reader import Source, in_memory
-from cib_bench.formats.run_record import RunRecord, stamped, utc_now
+from cib_bench.formats.run_record import RunRecord, utc_now
 from cib_bench.formats.text import decode_text, read_bytes
 from cib_bench.formats.version import __version__
 from cib_bench.protocol.trials import WatchTrial, row_of
@@ -27,12 +27,12 @@ from cib_bench.report.html import render_html
 from cib_bench.report.markdown import render_markdown
 from cib_bench.report.parts import cost_in_words
 from cib_bench.report.view import Facts, Text, View
-from cib_bench.report.wording import natural
 from cib_bench.runner.folder import RunFolder
 from cib_bench.runner.journal import Journal
 from cib_bench.runner.kinds import load_assignments, trial_kind
+from cib_bench.runner.naming import name_run
 from cib_bench.runner.options import Progress, RunOptions, optional_path
-from cib_bench.runner.resume import changed_files, kept_rows, latest_run, rebuild_evidence, require_same, standing_rows
+from cib_bench.runner.resume import kept_rows, rebuild_evidence, record_to_resume, require_same, standing_rows
 from cib_bench.runner.schedule import Schedule, StopRule
 from cib_bench.runner.spending import Spending, price_for, require_price
 from cib_bench.suites import get_suite
@@ -123,7 +123,7 @@ class Run:
         key_file = optional_path(options.key_file)
         given_key = parent.run.key() if parent else key_file and _read_key(key_file)
         key = given_key or secrets.token_bytes(32)
-        run_id, path = _name(design, digest, options, key)
+        run_id, path = name_run(design, digest, options, key)
         private = [path, *filter(None, [key_file, parent and parent.run.folder.path])]
         with (
             kind.open(options, design, trials.values(), private, progress.warn) as executor,
@@ -158,7 +158,7 @@ class Run:
                 differences=parent.run.record.differences if parent else tuple(differences),
             )
             if resuming := folder.record.exists():
-                record = _record_to_resume(folder, record, trials, same_key=bool(given_key))
+                record = record_to_resume(folder, record, trials, same_key=bool(given_key))
                 key = folder.read_key(record)
                 if options.price and options.price != record.price:
                     progress.warn("the price that was given is not used: a run keeps the price that it began with")
@@ -301,42 +301,6 @@ class Run:
         return Journal(self.folder, self.record, self.key())
 
 
-def new_run_id(prefix: str) -> str:
-    return f"{stamped(prefix)}-{secrets.token_hex(2)}"
-
-
-def default_folder(kind: str, name: str, resume: bool = False) -> Path:
-    """A new one under `results/`, or with `resume` the latest of that name."""
-    parent = Path("results", kind)
-    if resume and (begun := sorted(parent.glob(f"{name}-[0-9]*"), key=lambda path: natural(path.name))):
-        return begun[-1]
-    path = first = parent / stamped(name)
-    number = 1
-    while path.exists():  # Two within one second.
-        number += 1
-        path = first.with_name(f"{first.name}-{number}")
-    return path
-
-
-def _record_to_resume(
-    folder: RunFolder, now: RunRecord, trials: Mapping[str, Assignment], *, same_key: bool
-) -> RunRecord:
-    """The record that the folder's run began with, if `now` describes the same run."""
-    began, cause = folder.read_sealed_record(), None
-    has_own_files = now.gate or (not now.split and any(isinstance(trial, WatchTrial) for trial in trials.values()))
-    if has_own_files and began.design_sha256 != now.design_sha256 and (files := changed_files(folder, trials)):
-        cause = f"the design has changed in {', '.join(files[:5])}"
-    else:
-        require_same(folder, began, now)
-    if not cause and began.parent != now.parent:
-        cause = f"the parent was {began.parent!r}, and is now {now.parent!r}"
-    if not cause and same_key and began.key_sha256 != now.key_sha256:
-        cause = "the key has changed"
-    if cause:
-        raise InputError(f"this is not the same run: {cause}", str(folder.path))
-    return began
-
-
 def _attachments(design: DesignFile, trials: Iterable[Assignment], folder: RunFolder) -> dict[Path, bytes]:
     """A shard keeps those of every trial, since its copy of the design must open whole."""
     names = {name for trial in trials if isinstance(trial, WatchTrial) for name in trial.attachment_names()}
@@ -382,19 +346,6 @@ def _in_shard(trials: Iterable[Assignment], shard: str, design: DesignFile) -> d
     if not ours:
         raise InputError(f"shard {shard} has no trial; use fewer shards", str(design.path))
     return ours
-
-
-def _name(design: DesignFile, digest: str, options: RunOptions, key: bytes) -> tuple[str, Path]:
-    """The run's id and its folder. Shards share a key, so they arrive at one id without being told it."""
-    prefix = (design.split or "run").partition("@")[0]
-    prefix = get_suite(design.suite).qualified(prefix, "-")
-    run_id = options.run_id or (f"{prefix}-key-{sha256(key)[:12]}" if options.key_file else None)
-    path = optional_path(options.output_dir)
-    if options.resume and not path and not run_id:
-        path = latest_run(Path("results"), prefix, digest, options)
-    run_id = run_id or new_run_id(prefix)
-    part = "" if options.shard == "1/1" else f"-shard-{options.shard.replace('/', '-of-')}"
-    return run_id, path or Path("results", run_id + part)
 
 
 def _read_key(path: Path) -> bytes:

@@ -14,8 +14,9 @@ from cib_bench.formats.design import DesignFile
 from cib_bench.formats.errors import CibError, InputError, SetupError
 from cib_bench.formats.evidence import EvidenceRow
 from cib_bench.runner.kinds import trial_kind
+from cib_bench.runner.naming import new_run_id
 from cib_bench.runner.options import Progress, RunOptions
-from cib_bench.runner.run import Conclusion, Run, new_run_id
+from cib_bench.runner.run import Conclusion, Run
 from cib_bench.suites import get_suite
 
 _PROGRESS_SECONDS = 1

@@ -16,8 +16,8 @@ from cib_bench.formats.files import write_file
 from cib_bench.formats.reader import clean_bytes, read_document
 from cib_bench.formats.run_record import Plan
 from cib_bench.formats.version import __version__
+from cib_bench.runner.naming import new_run_id
 from cib_bench.runner.options import RunOptions
-from cib_bench.runner.run import new_run_id
 from cib_bench.study.families import OwnDefinitions, load_families
 from cib_bench.suites.routing.builder import PlannedTrial, cross, freeze
 from cib_bench.suites.routing.family import STANDARD_WORDINGS, Family
