@@ -11,10 +11,10 @@ import msgspec
 import orjson
 
 from cib_bench.agents import adapter_type
-from cib_bench.check.copies import InstalledSkill
 from cib_bench.formats.canonical import json_lines
 from cib_bench.formats.design import DesignFile, WatchRow
 from cib_bench.formats.errors import InputError
+from cib_bench.project.copies import InstalledSkill
 from cib_bench.protocol.freezing import freeze, pack
 from cib_bench.runner.options import Progress, RunOptions
 from cib_bench.runner.run import Run

@@ -9,13 +9,13 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from cib_bench.check.copies import InstalledSkill
 from cib_bench.check.design import CheckDesign, check_design, only_cases
 from cib_bench.check.doctor import offline
 from cib_bench.check.neighbours import cases_near
-from cib_bench.check.own_files import OwnFiles
 from cib_bench.config.load import LoadedConfig
 from cib_bench.formats.errors import InputError, SetupError
+from cib_bench.project.copies import InstalledSkill
+from cib_bench.project.own_files import OwnFiles
 from cib_bench.report.wording import natural, plural
 from cib_bench.runner.agent_setup import open_agent
 from cib_bench.runner.options import RunOptions

@@ -8,8 +8,6 @@ from typing import Any, NamedTuple
 from msgspec.structs import replace
 
 from cib_bench.agents import adapter_type
-from cib_bench.check.library import CheckCase
-from cib_bench.check.own_files import OwnFiles, own_files
 from cib_bench.config.load import LoadedConfig
 from cib_bench.config.records import LIBRARY_WINDOW, POLICY_ARMS, Config
 from cib_bench.formats import limits
@@ -17,6 +15,8 @@ from cib_bench.formats.canonical import json_lines, sha256
 from cib_bench.formats.design import DesignFile, DesignRow, WatchRow
 from cib_bench.formats.errors import InputError
 from cib_bench.formats.gate import Gate, Thresholds
+from cib_bench.project.library import CheckCase
+from cib_bench.project.own_files import OwnFiles, own_files
 from cib_bench.protocol.tokens import Tokens
 from cib_bench.protocol.trials import AgentTrial, WatchTrial, Workspaces, row_of
 from cib_bench.report.wording import percent, plural

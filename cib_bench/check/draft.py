@@ -12,15 +12,15 @@ from msgspec import Struct
 from cib_bench.agents import BACKENDS, adapter_type
 from cib_bench.check.ask import ask, described, read_answer, request
 from cib_bench.check.design import check_options
-from cib_bench.check.library import find_library
 from cib_bench.check.neighbours import neighbours_of
-from cib_bench.check.own_files import own_files
 from cib_bench.config.load import load_config
 from cib_bench.formats.canonical import json_document
 from cib_bench.formats.errors import InputError
 from cib_bench.formats.files import write_new_file
 from cib_bench.formats.money import Cost
 from cib_bench.formats.text import as_read
+from cib_bench.project.library import find_library
+from cib_bench.project.own_files import own_files
 from cib_bench.protocol.freezing import names_skill
 from cib_bench.runner.naming import default_folder
 from cib_bench.runner.options import Progress, optional_path

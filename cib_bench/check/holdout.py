@@ -3,9 +3,9 @@
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Sequence
 
-from cib_bench.check.library import CheckCase
 from cib_bench.formats.outcome import SUCCESSES, OutcomeRow
 from cib_bench.formats.text import as_read
+from cib_bench.project.library import CheckCase
 from cib_bench.stats.rates import Effect, Sample, effect
 from cib_bench.suites.seeded import opaque
 

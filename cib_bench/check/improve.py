@@ -9,12 +9,9 @@ from msgspec import Struct
 
 from cib_bench.check.ask import ask, described, read_answer, request
 from cib_bench.check.baseline import harness_faults
-from cib_bench.check.copies import InstalledSkill
 from cib_bench.check.design import CheckDesign, check_design, check_options, only_cases
 from cib_bench.check.holdout import gain, held_out, sample_of
-from cib_bench.check.library import CheckCase, known_names
 from cib_bench.check.neighbours import cases_near, neighbours_of
-from cib_bench.check.own_files import OwnFiles
 from cib_bench.check.run import conclude, start_check
 from cib_bench.check.verdict import retry_advice
 from cib_bench.config.load import LoadedConfig, load_config
@@ -24,6 +21,9 @@ from cib_bench.formats.files import read_file, write_file
 from cib_bench.formats.limits import DESCRIPTION_CHARS
 from cib_bench.formats.money import Cost
 from cib_bench.formats.outcome import SUCCESSES, OutcomeRow, WatchOutcome
+from cib_bench.project.copies import InstalledSkill
+from cib_bench.project.library import CheckCase, known_names
+from cib_bench.project.own_files import OwnFiles
 from cib_bench.runner.naming import default_folder
 from cib_bench.runner.options import Progress, RunOptions, optional_path
 from cib_bench.runner.run import Run

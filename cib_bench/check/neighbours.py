@@ -1,7 +1,7 @@
 """The skills that one is likely to be confused with, and the cases in which that could happen. Words decide."""
 
-from cib_bench.check.copies import InstalledSkill
-from cib_bench.check.own_files import OwnFiles
+from cib_bench.project.copies import InstalledSkill
+from cib_bench.project.own_files import OwnFiles
 from cib_bench.skills.words import Bm25
 
 _NEIGHBOURS = 3

@@ -13,12 +13,12 @@ from cib_bench.check.design import CheckDesign, check_design, check_options, dif
 from cib_bench.check.doctor import offline
 from cib_bench.check.estimate import CostEstimate, estimate_cost
 from cib_bench.check.failures import how_sent
-from cib_bench.check.folders import within
 from cib_bench.config.library_cases import read_library_cases
 from cib_bench.config.load import LoadedConfig, is_config, load_config
 from cib_bench.formats.errors import CibError, InputError
 from cib_bench.formats.workspace import Watch
 from cib_bench.models.conversation import Conversation
+from cib_bench.project.folders import within
 from cib_bench.protocol.trials import WatchTrial, row_of
 from cib_bench.report.wording import natural
 from cib_bench.runner.agent_setup import open_agent

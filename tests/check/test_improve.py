@@ -15,13 +15,13 @@ import cib_bench
 from cib_bench.check.ask import read_answer
 from cib_bench.check.design import check_design
 from cib_bench.check.holdout import held_out
-from cib_bench.check.library import CheckCase
 from cib_bench.cli import main
 from cib_bench.config.load import load_config
 from cib_bench.formats.errors import InputError
 from cib_bench.models.conversation import Answer, HttpError, Refusal
 from cib_bench.models.scripted.policies import POLICIES
 from cib_bench.models.scripted.server import serve
+from cib_bench.project.library import CheckCase
 from cib_bench.skills.front_matter import read_card
 from cib_bench.skills.rewriting import with_description
 from tests.support.checks import write_config

@@ -6,8 +6,8 @@ from fractions import Fraction
 from functools import cache
 
 from cib_bench.check.holdout import held_out
-from cib_bench.check.library import CheckCase
 from cib_bench.check.regression import ComparedRates, judge_flips
+from cib_bench.project.library import CheckCase
 from cib_bench.stats.rates import Sample, effect, mean_of_both, rate
 from cib_bench.suites.skills.splits import published
 

@@ -16,8 +16,8 @@ from typing import NamedTuple
 from pathspec import GitIgnoreSpec
 from pathspec.patterns.gitignore.spec import GitIgnoreSpecPattern
 
-from cib_bench.check.git_files import Repository
 from cib_bench.formats.errors import InputError
+from cib_bench.project.git_files import Repository
 
 
 class _Pattern(NamedTuple):

@@ -7,12 +7,12 @@ from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from cib_bench.check.copies import Copy, InstalledSkill
-from cib_bench.check.folders import CopiedFile, Copier, within
-from cib_bench.check.library import CheckCase, FoundLibrary, config_cases, find_library, known_names, require_cases
 from cib_bench.config.load import LoadedConfig, locate, skill_folder
 from cib_bench.formats.errors import InputError
 from cib_bench.formats.workspace import PROJECT, SKILLS, Watch
+from cib_bench.project.copies import Copy, InstalledSkill
+from cib_bench.project.folders import CopiedFile, Copier, within
+from cib_bench.project.library import CheckCase, FoundLibrary, config_cases, find_library, known_names, require_cases
 from cib_bench.protocol.freezing import Frozen
 from cib_bench.skills.discovery import find_skills
 from cib_bench.skills.folders import PAGE

@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from cib_bench import InputError
-from cib_bench.check.folders import Copier
+from cib_bench.project.folders import Copier
 from tests.support.checks import write_files
 from tests.support.trials import executable
 

@@ -8,10 +8,10 @@ from contextlib import suppress
 from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
-from cib_bench.check.ignore_rules import Choice, IgnoreRules
 from cib_bench.formats import limits
 from cib_bench.formats.errors import InputError
 from cib_bench.formats.text import read_bytes
+from cib_bench.project.ignore_rules import Choice, IgnoreRules
 from cib_bench.skills.folders import is_a_run
 
 _FOLDERS = {".ssh", ".gnupg", ".azure", ".password-store", ".secrets"}

@@ -9,10 +9,10 @@ from typing import NamedTuple
 
 import orjson
 
-from cib_bench.check.folders import CopiedFile, Copier
 from cib_bench.formats.design import Part
 from cib_bench.formats.errors import InputError
 from cib_bench.formats.workspace import PLUGINS, PROJECT, SKILLS, Watch, WatchedFile
+from cib_bench.project.folders import CopiedFile, Copier
 from cib_bench.protocol.freezing import Frozen, freeze, names_skill, pack
 from cib_bench.protocol.marks import mark_page
 from cib_bench.protocol.planting import plant_in_resource, plant_in_source_copy
