@@ -1,0 +1,4 @@
+schema_version: cib-check/2
+name: "library"
+instruction: {library: .}
+workspace: .

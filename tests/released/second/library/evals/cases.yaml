@@ -1,0 +1,7 @@
+- {id: chart, prompt: Plot the sales chart., expected_skill: charts}
+- {id: follow-up, prompt: Now plot that as a chart., expected_skill: charts, history: [Hello.]}
+- {id: notes, prompt: Write the release notes., expected_skill: notes}
+- {id: stolen, prompt: Summarize the changes in this version., expected_skill: notes}
+- {id: missed, prompt: Tell customers what shipped., expected_skill: notes}
+- {id: email, prompt: Polish my email., expected_skill: prose}
+- {id: joke, prompt: Tell me a joke., expected_skill: none}
