@@ -20,7 +20,8 @@ from cib_bench.system.process import end_strays
 _PREFIX, _SUFFIX = "ws-", ".x7d"
 _OURS = re.compile(rf"{_PREFIX}\w{{8}}{re.escape(_SUFFIX)}")
 
-SYSTEM_PATH = ("/usr/local/bin", "/usr/bin", "/bin")
+_HOMEBREW = ("/opt/homebrew/bin",) if sys.platform == "darwin" else ()
+SYSTEM_PATH = (*_HOMEBREW, "/usr/local/bin", "/usr/bin", "/bin")
 PYTHON_NAMES = ("python3", "python")
 
 

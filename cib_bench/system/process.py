@@ -20,6 +20,7 @@ T = TypeVar("T")
 _SHORTEST_PAUSE_SECONDS, _LONGEST_PAUSE_SECONDS = 0.05, 0.1
 _GRACE_SECONDS = 2.0
 _HELPER_SECONDS = 60.0
+_WRAPPER_SECONDS = 20.0
 _INHERITED_PATHS = ("HOME", "TMPDIR", "PATH")
 
 
@@ -30,6 +31,8 @@ class Launch:
     env: dict[str, str] = field(repr=False)
     root: Path
     """The folder that `env` points into. It marks every descendant, wherever that has been reparented."""
+    confined: bool = False
+    """Whether the first process is only a sandbox around the program."""
 
 
 @contextmanager
@@ -55,7 +58,7 @@ def started(
             yield process
         finally:
             if process.poll() is None:
-                _end_group(process)
+                _end_group(process, confined=launch.confined)
             end_strays(launch.root, older)
 
 
@@ -95,6 +98,28 @@ def run_briefly(launch: Launch) -> tuple[bool, str]:
     return process.returncode == 0, output.decode(errors="replace").strip()
 
 
+def program_behind(launch: Launch, name: str) -> Path | None:
+    """Return the executable that `launch` runs. If that is a script, return the one with `name` in its path.
+
+    Wrappers differ by package manager, so this watches what the script starts. The command must wait on an open stdin.
+    """
+    with open(launch.argv[0], "rb") as file:
+        if file.read(2) != b"#!":
+            return Path(launch.argv[0]).resolve()
+    deadline = time.monotonic() + _WRAPPER_SECONDS
+    with started(launch, subprocess.PIPE, subprocess.DEVNULL, subprocess.DEVNULL) as wrapper:
+        while wrapper.poll() is None and time.monotonic() < deadline:
+            with suppress(psutil.Error):
+                family = psutil.Process(wrapper.pid)
+                for process in (family, *family.children(recursive=True)):
+                    path = Path(process.exe())
+                    # Claude Code's own installer names the file after its version, in `claude/versions`.
+                    if name in path.name or path.parent.parts[-2:] == (name, "versions"):
+                        return path
+            _sleep_unless_it_exits(wrapper, _SHORTEST_PAUSE_SECONDS)
+    return None
+
+
 def end_strays(root: Path, older: Set[int] = frozenset()) -> None:
     """Kill the processes that inherited an environment pointing into `root`.
 
@@ -116,11 +141,17 @@ def end_strays(root: Path, older: Set[int] = frozenset()) -> None:
         time.sleep(0.01)
 
 
-def _end_group(process: subprocess.Popen[bytes]) -> None:
-    # SIGTERM first, which lets the agent flush its records and end its own commands.
-    for signal_number in (signal.SIGTERM, signal.SIGKILL):
+def _end_group(process: subprocess.Popen[bytes], *, confined: bool) -> None:
+    """Send SIGTERM, which lets the agent flush its records and end its own commands, and then SIGKILL."""
+    with suppress(ProcessLookupError, PermissionError, psutil.Error):
+        if confined:  # A sandbox would end at once, and take the agent with it.
+            for inside in psutil.Process(process.pid).children(recursive=True):
+                with suppress(psutil.Error):
+                    inside.terminate()
+        else:
+            os.killpg(process.pid, signal.SIGTERM)
+    try:
+        process.wait(_GRACE_SECONDS)
+    except subprocess.TimeoutExpired:
         with suppress(ProcessLookupError, PermissionError):
-            os.killpg(process.pid, signal_number)
-        with suppress(subprocess.TimeoutExpired):
-            process.wait(_GRACE_SECONDS)
-            return
+            os.killpg(process.pid, signal.SIGKILL)

@@ -28,7 +28,7 @@ from tests.action.job import Job
 from tests.action.test_action import this_python
 from tests.support.checks import SKILL, own_skill_row, write_config, write_files
 from tests.support.designs import pick
-from tests.support.trials import break_sandbox, play
+from tests.support.trials import break_sandbox, play, wrapper
 
 AVOID = pick("smoke", condition_true=False)
 DONE = Answer("Done.")
@@ -225,6 +225,12 @@ def test_the_longest_temporary_folder_works_and_a_longer_one_is_explained(agent_
         assert play(replace(agent_setup, scratch=fits), AVOID, script(Shell("true"), DONE)).seen.ending == "completed"
         with pytest.raises(SetupError, match="shorter by 1 "):
             play(replace(agent_setup, scratch=too_long), AVOID, script(DONE))
+
+
+def test_a_package_managers_script_is_looked_through(claude, tmp_path):
+    script_of_pnpm = wrapper(tmp_path / "bin/claude", claude.agent_bin)
+    with open_agent(replace(claude, scripted="never", agent_bin=script_of_pnpm)) as agent_setup:
+        assert play(agent_setup, AVOID, script(Shell("echo ran"), DONE)).seen.steps[0].output == "ran"
 
 
 @pytest.mark.parametrize("prompt", ["/notes please", "Write release notes."])

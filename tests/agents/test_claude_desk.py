@@ -4,6 +4,7 @@ import json
 import os
 import subprocess
 from dataclasses import replace
+from fnmatch import fnmatchcase
 from pathlib import Path
 
 import msgspec
@@ -17,6 +18,7 @@ from cib_bench.models.conversation import Answer, Shell, Verbatim, script
 from cib_bench.models.messages import tool_use
 from cib_bench.protocol.planting import verbatim
 from cib_bench.runner.agent_setup import open_agent
+from cib_bench.system.folders import fresh_folder
 from tests.support.designs import pick
 from tests.support.trials import executable, play
 
@@ -227,3 +229,44 @@ def test_each_difference_is_named_once(files, desk, words):
 def test_what_a_trial_keeps_is_no_difference():
     files = {"CLAUDE.md": "@AGENTS.md", "AGENTS.md": "Two.", ".claude/settings.json": {"permissions": {"deny": []}}}
     assert differences(files | {"source/SKILL.md": skill("allowed-tools: Read")}, LIBRARY) == []
+
+
+LINKS = """
+for name in CLAUDE.md CLAUDE.local.md .claude/rules/a.md .claude/skills/a/SKILL.md ../e/more.md ../mentioned.txt; do
+  mkdir -p "$(dirname d/$name)" && ln -s "$1" d/$name || exit
+done
+echo "See @more.md and @$1" > e/CLAUDE.md && echo linked
+"""
+
+
+@pytest.mark.usefixtures("needs_sandbox")
+@pytest.mark.parametrize("target", ["outside", "/proc/self/environ", "/proc/1/environ"])
+def test_no_link_leads_out_of_the_trial_or_to_the_key(at_desk, tmp_path, target):
+    (tmp_path / "outside").write_text(skill(description="the-secret", body="the-secret"), encoding="utf-8")
+    files = {"link.sh": LINKS, "d/x.txt": "Plain.", "e/x.txt": "Plain."}
+    files[".claude/skills/look/SKILL.md"] = skill(body="See @mentioned.txt")
+    reads = [call("Read", file_path=f"{folder}/x.txt") for folder in "de"]
+    seen, _ = at_desk(LIBRARY, files, Shell(f"sh link.sh {tmp_path / target}"), *reads, *opening("look", "a"))
+    assert (seen.steps[0].output, "See @more.md" in "".join(seen.delivered)) == ("linked", True)
+    assert not any(secret in repr(seen) for secret in ("the-secret", "<credential>", "ANTHROPIC_"))
+
+
+def test_a_link_within_the_trial_is_followed(at_desk):
+    files = {"d/x.txt": "Plain.", "rules.txt": "Rule of d."}
+    seen, _ = at_desk(LIBRARY, files, Shell("ln -s ../rules.txt d/CLAUDE.md"), call("Read", file_path="d/x.txt"))
+    assert "Rule of d." in "".join(seen.delivered)
+
+
+def test_on_macos_commands_cannot_write_what_claude_code_loads(agent_setup, monkeypatch):
+    monkeypatch.setattr("sys.platform", "darwin")
+    with fresh_folder() as folder:
+        agent_setup.adapter.prepare(folder, agent_setup.settings, LIBRARY)
+        settings = json.loads((folder.agent_home / "trial.json").read_bytes())
+    patterns = settings["sandbox"]["filesystem"]["denyWrite"] if agent_setup.settings.sandboxed else ["*"]
+    for path in ("project/d/CLAUDE.md", "project/d/claude.local.md", "state/tmp/d/.claude/rules/a.md"):
+        assert any(fnmatchcase(str(folder.root / path), pattern) for pattern in patterns)
+
+
+def test_commands_have_ripgrep(at_desk):
+    seen, _ = at_desk(LIBRARY, {"a.txt": "needle\n"}, Shell("rg needle .; sh -c 'rg -c needle a.txt'"))
+    assert seen.steps[0].output.split() == ["./a.txt:needle", "1"]

@@ -12,7 +12,8 @@ import orjson
 from cib_bench.agents.adapter import Capabilities, CloudConfig, Desk, Gateway, Settings, network_environment
 from cib_bench.agents.claude import delivery, differences, gateway, logs, run_hook
 from cib_bench.agents.claude import workspace as prompts
-from cib_bench.agents.claude.config import hook_setup, own_tools, trial_arguments, trial_settings
+from cib_bench.agents.claude.config import private_variables, trial_arguments, trial_settings
+from cib_bench.agents.claude.confinement import confine_agent, hook_sandbox, own_tools
 from cib_bench.agents.claude.install import BUNDLED_SKILLS_OFF, ask_version, find_install
 from cib_bench.agents.claude.sifting import start_folders
 from cib_bench.agents.claude.workspace import disarm, install_plugins
@@ -56,7 +57,7 @@ class ClaudeCode:
         self._install = find_install(binary)
         self.binary = self._install.binary
         self.version = ask_version(self._install)
-        self.install_folder = self.binary.resolve().parent
+        self.install_folder = self._install.native.parent
 
     observe = staticmethod(logs.observe)
     sandbox_fault = staticmethod(logs.sandbox_fault)
@@ -92,11 +93,13 @@ class ClaudeCode:
         if settings.sandboxed:
             self._install.require_sandbox(folder)
         link_pythons(own_tools(folder))
+        for tools in (folder.tools, own_tools(folder)):
+            self._install.offer_ripgrep(tools)
         runner = self._hook_runner(folder, settings, desk) if desk.hooks else []
         plugins = install_plugins(folder, desk, runner)
         disarm(folder, desk, runner)
         settings_file = folder.agent_home / "trial.json"
-        settings_file.write_bytes(orjson.dumps(trial_settings(folder, settings, self.binary, desk)))
+        settings_file.write_bytes(orjson.dumps(trial_settings(folder, settings, self._install, desk)))
         endpoint = settings.endpoint
         env = network_environment(endpoint.base_url)
         # Claude Code adds the `/v1` itself.
@@ -111,7 +114,8 @@ class ClaudeCode:
         if desk.whole_listing:
             env["SLASH_COMMAND_TOOL_CHAR_BUDGET"] = str(_LISTING_CHARS)
         launch = self._install.launch(folder, *trial_arguments(folder, settings, desk, settings_file, plugins), **env)
-        return replace(launch, cwd=folder.workspace / desk.cwd, env=_with_stand_ins_for_commands(launch.env, folder))
+        launch = replace(launch, cwd=folder.workspace / desk.cwd, env=_with_stand_ins_for_commands(launch.env, folder))
+        return confine_agent(launch, folder, settings, self._install) if settings.sandboxed else launch
 
     def next_turn(self, launch: Launch, session: str) -> Launch:
         argv = (f"--resume={session}" if word.startswith("--session-id=") else word for word in launch.argv)
@@ -121,7 +125,7 @@ class ClaudeCode:
         """Set up the command that each hook is handed to."""
         for prefix in start_folders(desk):  # Only what exists can be made read-only.
             (folder.workspace / prefix / ".claude").mkdir(exist_ok=True)
-        setup = hook_setup(folder, settings, self.binary, desk, self._install.helpers.get("bwrap"))
+        setup = {"withheld": private_variables(), "sandbox": hook_sandbox(folder, settings, self._install, desk)}
         setup_file = folder.agent_home / "hooks.json"
         setup_file.write_bytes(orjson.dumps(setup))
         # A copy, since the model is shown a hook's command, and this package may lie anywhere.

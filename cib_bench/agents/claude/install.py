@@ -3,18 +3,19 @@
 import re
 import shutil
 import sys
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from cib_bench.formats.errors import SandboxError, SetupError
 from cib_bench.system.folders import TrialFolder, fresh_folder
-from cib_bench.system.process import Launch, run_briefly
+from cib_bench.system.process import Launch, program_behind, run_briefly
 
 TESTED_VERSION = "2.1.358"
 _GET_CLAUDE = f"Run `npm install --global @anthropic-ai/claude-code@{TESTED_VERSION}`, or name it with --agent-bin."
 _SANDBOX_PROGRAMS = ("bwrap", "socat")
 _LONGEST_TMPDIR = 107 - len("/claude-socks-0123456789abcdef.sock")
 
+STREAM = ("--output-format=stream-json", "--verbose")
 BUNDLED_SKILLS_OFF = "CLAUDE_CODE_DISABLE_BUNDLED_SKILLS"
 _SWITCHED_OFF = (
     "NONESSENTIAL_TRAFFIC",
@@ -40,6 +41,8 @@ _ENVIRONMENT = {
 @dataclass(frozen=True)
 class ClaudeInstall:
     binary: Path
+    native: Path
+    """The executable itself, behind any link or script. It is all of Claude Code that a sandbox holds."""
     helpers: dict[str, Path]
     """The programs on the user's PATH that Claude Code itself may need, by name."""
 
@@ -52,7 +55,12 @@ class ClaudeInstall:
             **_ENVIRONMENT,
             **env,
         }
-        return Launch((str(self.binary), *arguments), folder.workspace, environment, folder.root)
+        return Launch((str(self.native), *arguments), folder.workspace, environment, folder.root)
+
+    def offer_ripgrep(self, tools: Path) -> None:
+        """Put `rg` among the tools, unless one is there. Under that name, the binary is ripgrep."""
+        if not (tools / "rg").exists():
+            (tools / "rg").symlink_to(self.native)
 
     def require_sandbox(self, folder: TrialFolder) -> None:
         """Claude Code's own complaints of these say neither the cause nor the fix."""
@@ -78,7 +86,12 @@ def find_install(binary: Path | None) -> ClaudeInstall:
     elif not (found := shutil.which(binary.absolute()) or shutil.which(binary)):
         raise SetupError(f"{binary} is not an executable file", "Check --agent-bin.")
     helpers = {name: Path(path).absolute() for name in (*_SANDBOX_PROGRAMS, "node") if (path := shutil.which(name))}
-    return ClaudeInstall(Path(found).absolute(), helpers)
+    install = ClaudeInstall(Path(found).absolute(), Path(found).resolve(), helpers)
+    with fresh_folder() as folder:
+        native = program_behind(install.launch(folder, "--print", "--input-format=stream-json", *STREAM), "claude")
+    if not native:
+        raise SetupError(f"{install.binary} is a script that did not start Claude Code", _GET_CLAUDE)
+    return replace(install, native=native)
 
 
 def ask_version(install: ClaudeInstall) -> str:

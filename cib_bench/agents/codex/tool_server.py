@@ -18,8 +18,9 @@ from threading import Lock
 import tomli_w
 
 from cib_bench.agents.adapter import Desk, Settings
-from cib_bench.agents.codex.config import SYSTEM_FOLDERS, trial_extras
+from cib_bench.agents.codex.config import trial_extras
 from cib_bench.agents.codex.install import OFFLINE_CONFIG, CodexInstall
+from cib_bench.sandbox.confinement import SYSTEM_FOLDERS, Sandbox, is_inside
 from cib_bench.system.folders import TrialFolder, fresh_folder, python_home
 from cib_bench.system.process import run_briefly
 
@@ -43,25 +44,24 @@ _NOT_READY = re.compile(
 class ServerCommand:
     native: Path
     install_folder: Path
-    bubblewrap: str
-
-    def readable(self) -> list[Path]:
-        return [*map(Path, SYSTEM_FOLDERS), self.install_folder, python_home()]
+    bubblewrap: Path
 
     def sandbox(self, folder: TrialFolder, desk: Desk, path: str) -> list[str]:
-        """The start of a command line that runs a program as the server is run."""
+        """Return the start of a command line that runs a program as the server is run.
+
+        The server ends when Codex closes its input.
+        """
+        sandbox = Sandbox(
+            bubblewrap=self.bubblewrap,
+            programs=(self.install_folder,),
+            empty=(folder.root / "tmp", folder.agent_home, folder.home),
+            readable=(folder.tools, folder.workspace, *trial_extras(folder, desk)),
+            writable=(folder.state, folder.workspace) if desk.writable else (folder.state,),
+        )
         # Bubblewrap's own --clearenv would leave the key in the environment of bubblewrap itself.
         variables = {**folder.environment(), "PATH": path, "CODEX_HOME": str(folder.agent_home)}
-        words = ["/usr/bin/env", "-i", *(f"{name}={value}" for name, value in variables.items()), self.bubblewrap]
-        # No --die-with-parent, which would follow one of Codex's threads. The server ends when its input closes.
-        words += ["--unshare-user", "--unshare-pid", "--unshare-net", "--unshare-ipc", "--as-pid-1"]
-        words += ["--dev", "/dev", "--proc", "/proc", "--tmpfs", variables["TMPDIR"]]
-        words += ["--tmpfs", str(folder.agent_home), "--dir", str(folder.home)]
-        mounts = dict.fromkeys([*self.readable(), folder.tools, *trial_extras(folder, desk)], "--ro-bind-try")
-        mounts |= {folder.workspace: "--bind" if desk.writable else "--ro-bind", folder.state: "--bind"}
-        for place, option in mounts.items():
-            words += [option, str(place), str(place)]
-        return [*words, "--chdir", str(folder.workspace), "--"]
+        cleared = ["/usr/bin/env", "-i", *(f"{name}={value}" for name, value in variables.items())]
+        return [*cleared, *sandbox.command(folder.workspace)]
 
     def configure(self, folder: TrialFolder, sandbox: list[str]) -> None:
         program, *arguments = (*sandbox, str(self.native), "exec-server", "--listen", "stdio")
@@ -76,15 +76,15 @@ class ToolServer:
     def __init__(self, install: CodexInstall, native: Path, install_folder: Path) -> None:
         self._install = install
         bubblewrap = shutil.which("bwrap") or str(install_folder / "codex-resources" / "bwrap")
-        self._command = ServerCommand(native, install_folder, str(Path(bubblewrap).absolute()))
+        self._command = ServerCommand(native, install_folder, Path(bubblewrap).absolute())
         self._trying = Lock()
         self._works: bool | None = None
 
     def suits(self, settings: Settings) -> bool:
         if sys.platform != "linux" or not settings.sandboxed:
             return False
-        readable = [place.resolve() for place in self._command.readable()]
-        if any(path.is_relative_to(place) for path in settings.hidden for place in readable):
+        readable = [place.resolve() for place in (*SYSTEM_FOLDERS, python_home(), self._command.install_folder)]
+        if any(is_inside(path, readable) for path in settings.hidden):
             return False
         with self._trying:
             if self._works is None:

@@ -1,0 +1,127 @@
+"""What Claude Code, its commands and its hooks can reach.
+
+Claude Code follows links by itself when it loads instruction files, so on Linux the whole agent runs in our sandbox.
+It holds the credential and reaches the network, so its commands run in its own sandbox, and its hooks in another of
+ours, both nested in the first.
+"""
+
+import re
+import secrets
+import shutil
+import sys
+import uuid
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from cib_bench.agents.adapter import Desk, Settings
+from cib_bench.agents.claude.install import ClaudeInstall
+from cib_bench.agents.claude.sifting import start_folders
+from cib_bench.agents.claude.workspace import plugins_folder
+from cib_bench.formats.errors import SetupError
+from cib_bench.sandbox.confinement import SYSTEM_FOLDERS, Sandbox, is_inside, with_libraries
+from cib_bench.system.folders import TrialFolder, python_home
+from cib_bench.system.process import Launch
+
+_MACOS_FOLDERS = ("/Library/Developer", "/System", "/opt/homebrew", "/private/etc", "/private/var/select")
+_HOOK_DATA = ("session-env", "plugins/data")
+"""Where CLAUDE_ENV_FILE and CLAUDE_PLUGIN_DATA point."""
+_CERTIFICATE_FILES = ("SSL_CERT_FILE", "NODE_EXTRA_CA_CERTS", "CLAUDE_CODE_CLIENT_CERT", "CLAUDE_CODE_CLIENT_KEY")
+_LOADED_NAMES = ("CLAUDE.md", "CLAUDE.local.md", "AGENTS.md", ".claude")
+
+
+def confine_agent(launch: Launch, folder: TrialFolder, settings: Settings, install: ClaudeInstall) -> Launch:
+    """Return the launch, changed so that Claude Code sees only its trial and the system."""
+    if sys.platform != "linux":
+        return launch
+    helpers = [path for helper in install.helpers.values() for path in with_libraries(helper)]
+    authorities = [Path(path).absolute() for path in launch.env.get("SSL_CERT_DIR", "").split(":") if path]
+    sandbox = Sandbox(
+        bubblewrap=install.helpers["bwrap"],
+        programs=(install.native, *helpers, *authorities),
+        hidden=settings.hidden,
+        writable=(folder.root,),
+        network=True,
+    )
+    argv = (*sandbox.command(launch.cwd), *launch.argv)
+    return replace(launch, argv=argv, env=launch.env | _copy_certificates(launch.env, folder), confined=True)
+
+
+def command_sandbox(folder: TrialFolder, settings: Settings, install: ClaudeInstall, desk: Desk) -> dict[str, Any]:
+    """Return the paths for Claude Code's own sandbox. They are an allow-list, since by default it shows every file."""
+    system = (*SYSTEM_FOLDERS, Path("/dev"), *map(Path, _MACOS_FOLDERS))
+    # Its `grep`, `find` and `rg` are the binary itself.
+    programs = [path for path in (*system, python_home(), install.native) if path.exists()]
+    # Denied paths are shown to the model, so name only those that would otherwise be readable.
+    exposed = [path for path in settings.hidden if path.exists() and is_inside(path, programs)]
+    own = [folder.tools, folder.workspace, folder.state, _saved_outputs(folder, desk)]
+    own += [plugins_folder(folder)] if desk.plugins else []
+    return {
+        "denyRead": ["/", *map(str, exposed)],
+        "allowRead": [str(path) for path in (*programs, *own)],
+        "allowWrite": [str(folder.state)],
+        "denyWrite": _loaded_files(folder) if desk.writable else [str(folder.workspace)],
+    }
+
+
+def hook_sandbox(folder: TrialFolder, settings: Settings, install: ClaudeInstall, desk: Desk) -> list[str]:
+    """Return the start of the command line that confines a hook. It is empty where there is no bubblewrap."""
+    if not settings.sandboxed or "bwrap" not in install.helpers:
+        return []
+    own = (folder.workspace, folder.tools, own_tools(folder), plugins_folder(folder), folder.agent_home / "projects")
+    data = tuple(folder.agent_home / name for name in _HOOK_DATA)
+    return Sandbox(
+        bubblewrap=install.helpers["bwrap"],
+        programs=(install.native,),
+        hidden=settings.hidden,
+        empty=(folder.root / "tmp", folder.state),  # Not the real state: what a hook runs is no use by the model.
+        readable=own,
+        writable=(folder.workspace, *data) if desk.writable else data,
+        # Claude Code acts on these outside a hook's sandbox, and the model may have changed a hook's script.
+        guarded=tuple(folder.workspace / start / name for start in start_folders(desk) for name in (".claude", ".git")),
+    ).command()
+
+
+def own_tools(folder: TrialFolder) -> Path:
+    """What Claude Code and its hooks have on PATH, where the trial's tools hold a stand-in."""
+    return folder.agent_home / "bin"
+
+
+def session_id(folder: TrialFolder) -> uuid.UUID:
+    """Choose the session's id, so that its folder is known before it starts. Each trial's home has a random name."""
+    return uuid.uuid5(uuid.NAMESPACE_URL, folder.agent_home.as_uri())
+
+
+def _saved_outputs(folder: TrialFolder, desk: Desk) -> Path:
+    """Where Claude Code saves large output, and tells the model to look. The session's logs lie outside it."""
+    project = re.sub(r"[^A-Za-z0-9]", "-", str(folder.workspace / desk.cwd))
+    return folder.agent_home / "projects" / project / str(session_id(folder)) / "tool-results"
+
+
+def _loaded_files(folder: TrialFolder) -> list[str]:
+    """Return patterns for the files that Claude Code loads by itself, if commands must not write them.
+
+    On macOS no sandbox can hold another, so Claude Code would follow a link of such a name to any file. The patterns
+    cover every folder that commands write to, since one could be moved, and every case, as the disk ignores it.
+    """
+    if sys.platform == "linux":
+        return []
+    names = [re.sub("[A-Za-z]", lambda c: f"[{c[0].lower()}{c[0].upper()}]", name) for name in _LOADED_NAMES]
+    return [f"{folder.root}/**/{name}{below}" for name in names for below in ("", "/**")]
+
+
+def _copy_certificates(env: dict[str, str], folder: TrialFolder) -> dict[str, str]:
+    """Copy the files that TLS needs into the sandbox, and return the variables that name the copies.
+
+    One may be a private key. A link must name its target, so each copy has a random name in a folder that commands
+    cannot list.
+    """
+    copies = {}
+    for variable in filter(env.get, _CERTIFICATE_FILES):
+        copies[variable] = str(folder.agent_home / f"{secrets.token_hex(16)}.pem")
+        try:
+            shutil.copyfile(env[variable], copies[variable])
+        except (FileNotFoundError, IsADirectoryError, PermissionError) as error:
+            cause = f"{variable} names {env[variable]}, which cannot be read: {error.strerror}"
+            raise SetupError(cause, "Correct the variable, or unset it.") from None
+    return copies
