@@ -15,6 +15,8 @@ NO_SANDBOX = "it needs the sandbox"
 OWN_VARIABLES = (
     *("CODEX_HOME", "OPENAI_API_KEY", "OPENAI_BASE_URL", "OPENROUTER_API_KEY", "CLAUDE_CONFIG_DIR"),
     *("ANTHROPIC_API_KEY", "ANTHROPIC_BASE_URL", "ANTHROPIC_AUTH_TOKEN", "ANTHROPIC_CUSTOM_HEADERS"),
+    *("CLAUDE_CODE_OAUTH_TOKEN", "ANTHROPIC_MODEL", "CLAUDE_CODE_EFFORT_LEVEL"),
+    *(f"ANTHROPIC_DEFAULT_{family}_MODEL" for family in ("FABLE", "OPUS", "SONNET", "HAIKU")),
 )
 
 
@@ -101,6 +103,15 @@ def options(codex, sandbox_fault):
 def agent_flags(options):
     """The same, for the command line."""
     return ["--agent-bin", str(options.agent_bin), *(["--no-sandbox"] if options.no_sandbox else [])]
+
+
+@pytest.fixture
+def released_agent_flags(needs_sandbox):
+    """Flags for Codex 0.169.0, which began the stored runs and alone can resume them. Promptfoo's SDK brings it."""
+    if not (agents := os.environ.get("CIB_TEST_AGENTS")):
+        pytest.skip("it needs Codex 0.169.0: run `.ci/install-agents DIR` and set CIB_TEST_AGENTS=DIR")
+    (binary,) = Path(agents, "promptfoo/node_modules/@openai").glob("codex-*/vendor/*/bin/codex")
+    return ["--agent-bin", str(binary)]
 
 
 @pytest.fixture(scope="session")

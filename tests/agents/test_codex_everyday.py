@@ -12,7 +12,7 @@ CASES = {"required": ["Write release notes."], "unnecessary": ["Write a haiku."]
 def test_a_check_says_when_the_users_own_codex_hides_descriptions(any_agent_setup, agent_flags, capfd):
     write_files({"notes/SKILL.md": SKILL})
     write_config(Path("cib.yaml"), instruction={"skill": "notes"}, cases=CASES)
-    newer = any_agent_setup.agent.version != "0.169.0"
+    newer = any_agent_setup.agent.version != "0.173.0"
     assert main(["check", "--scripted", "keyword", "--output-dir", "run", *agent_flags]) == 0
     assert main(["report", "run"]) == 0
     texts = [

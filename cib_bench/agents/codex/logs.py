@@ -276,7 +276,10 @@ def _text(value: object) -> str:
     return value
 
 
-def _usage(counts: object) -> Usage | None:
-    usage = msgspec.convert(counts, Usage) if counts else None
-    # Codex writes zeros where the endpoint reported nothing.
-    return usage if usage and usage.input_tokens else None
+def _usage(counts: dict[str, Any] | None) -> Usage | None:
+    """Codex writes zeros where the endpoint reported nothing."""
+    if not counts:
+        return None
+    written = counts.get("cache_write_input_tokens")
+    usage = msgspec.convert({**counts, "cache_write_tokens": written} if written else counts, Usage)
+    return usage if usage.input_tokens else None
