@@ -23,7 +23,6 @@ import msgspec
 from runner_cost import adopt_orphans, choose_trials, cpu_of_descendants, plain_trial
 
 from cib_bench.agents.adapter import Endpoint
-from cib_bench.agents.codex.adapter import Codex
 from cib_bench.agents.codex.install import find_install
 from cib_bench.formats.design import DesignRow, File
 from cib_bench.models.conversation import Action, Answer, Conversation, Shell
@@ -87,7 +86,7 @@ def main() -> None:
     parser.add_argument("--json", action="store_true")
     parser.add_argument("--skills", type=int, default=100)
     parser.add_argument("--trials", type=int, default=20, help="on each side, for each credential (default: 20)")
-    parser.add_argument("--model", default=Codex.default_model, help="the name, which decides Codex's tools")
+    parser.add_argument("--model", default="gpt-5.6-sol", help="the name, which decides Codex's tools")
     parser.add_argument("--agent-bin", type=Path)
     args = parser.parse_args()
     if min(args.skills, args.trials) < 1:

@@ -193,7 +193,7 @@ def main() -> None:
     parser.add_argument("--json", action="store_true")
     parser.add_argument("--trials", type=int, default=144, help="fewer for a quick look (default: 144)")
     parser.add_argument("--no-wall", action="store_true", help="leave out the run against the slow model")
-    parser.add_argument("--model", default=Codex.default_model, help="the name, which decides Codex's tools")
+    parser.add_argument("--model", default="gpt-5.6-sol", help="the name, which decides Codex's tools")
     parser.add_argument("--agent-bin", type=Path)
     args = parser.parse_args()
     if args.trials < 1:

@@ -107,12 +107,11 @@ def run(
     For a single-turn suite, `respond=` may be any function from a list of chat messages to the reply's text.
     """
     # Imported here, so that verifying never pays for the runner.
-    from cib_bench.runner.kinds import trial_kind
     from cib_bench.runner.options import Progress, RunOptions
     from cib_bench.runner.run import Run
 
     chosen, progress = design_to_run(split, suite, design, release, options.get("provider")), Progress()
-    started = Run.start(chosen, RunOptions(**{**trial_kind(chosen.suite).defaults, **options}), progress)
+    started = Run.start(chosen, RunOptions(**options), progress)
     return RunResult(started.folder.path, cast("Report | TaskReport | None", started.conclude(progress).report))
 
 

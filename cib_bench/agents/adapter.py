@@ -1,6 +1,7 @@
 """What the runner needs of an agent."""
 
 import os
+import re
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -32,6 +33,19 @@ class Endpoint:
     """Further credentials, as variables of the agent's."""
     label: str | None = field(default=None, compare=False)
     """The server in words, with why it was chosen."""
+
+
+class Setting(NamedTuple):
+    value: str
+    source: str | None = None
+    """Where it came from, in words, unless the run was given it."""
+
+
+class ModelChoice(NamedTuple):
+    model: Setting
+    effort: Setting | None
+    alternatives: tuple[str, ...] | None = None
+    """If the model has a name like the vendor's own and the agent does not know it: those that it offers."""
 
 
 class Gateway(NamedTuple):
@@ -99,7 +113,9 @@ class Desk:
 class Adapter(Protocol):
     name: ClassVar[str]
     vendor: ClassVar[str]
-    default_model: ClassVar[str]
+    vendor_models: ClassVar[re.Pattern[str]]
+    """Matches the start of the names that the vendor gives its models."""
+    update_command: ClassVar[str]
     api_key_variable: ClassVar[str]
     login_command: ClassVar[str | None]
     """None for an agent whose login trials cannot use."""
@@ -113,6 +129,13 @@ class Adapter(Protocol):
 
     def __init__(self, binary: Path | None) -> None:
         """Find the agent and ask its version, or raise `SetupError`."""
+
+    @staticmethod
+    def is_installed() -> bool:
+        """Whether the agent can be found without --agent-bin."""
+
+    def choose_model(self, model: str | None, effort: str | None, endpoint: Endpoint) -> ModelChoice:
+        """Fill in what is None as the user's own agent would: from their settings, else from its defaults."""
 
     @staticmethod
     def default_login() -> Path:

@@ -15,7 +15,9 @@ from cib_bench.config.load import load_config
 from cib_bench.formats.errors import CibError, InputError, SetupError
 from cib_bench.protocol.trials import AgentTrial, row_of
 from cib_bench.report.wording import percent, plural
-from cib_bench.runner.agent_setup import AgentSetup, choose_endpoint, describe, open_agent
+from cib_bench.runner.agent_setup import AgentSetup, open_agent, with_defaults
+from cib_bench.runner.credentials import choose_endpoint, describe
+from cib_bench.runner.defaults import backend_of
 from cib_bench.runner.executor import check_prompts
 from cib_bench.runner.options import RunOptions
 from cib_bench.runner.preflight import Preflight
@@ -39,7 +41,7 @@ def diagnose(config: Path | None, flags: Mapping[str, Any]) -> Iterator[Finding]
         try:
             loaded = load_config(config)
             options, rows = check_options(loaded, flags), check_design(loaded, warnings.append).trials
-            check_prompts(options.backend, rows)
+            check_prompts(backend_of(options), rows)
         except InputError as error:
             yield from (Finding("config", "failed", str(problem), "Correct the config.") for problem in error.problems)
         else:
@@ -75,7 +77,8 @@ def diagnose(config: Path | None, flags: Mapping[str, Any]) -> Iterator[Finding]
 
 def _try_trials(agent_setup: AgentSetup, rows: Sequence[AgentTrial], jobs: int) -> Iterator[Finding]:
     agent, checks = agent_setup.agent, Preflight(agent_setup)
-    yield Finding("agent", "ok", f"{agent.name} {agent.version} at {agent_setup.adapter.binary}, model {agent.model}")
+    program = f"{agent.name} {agent.version} at {agent_setup.adapter.binary}"
+    yield Finding("agent", "ok", f"{program}, model {agent_setup.describe_model()}")
     try:
         checks.check_commands(rows[0])
     except CibError as error:
@@ -104,15 +107,14 @@ def _try_trials(agent_setup: AgentSetup, rows: Sequence[AgentTrial], jobs: int) 
 
 def offline(options: RunOptions) -> RunOptions:
     """The same agent and model name with no credential, so that the agent is examined even if the login is missing."""
-    model = options.model or (None if options.scripted else adapter_type(options.backend).default_model)
-    return replace(options.without("endpoint"), model=model, scripted="never")
+    return replace(with_defaults(options).without("endpoint"), scripted="never")
 
 
 def _login(options: RunOptions) -> Finding:
     if options.scripted:
         return Finding("login", "ok", f"none is needed for the scripted policy `{options.scripted}`")
     try:
-        endpoint = choose_endpoint(options, adapter_type(options.backend))
+        endpoint = choose_endpoint(options, adapter_type(backend_of(options)))
     except CibError as error:
         return _failure("login", error)
     return Finding("login", "ok", f"{describe(endpoint)} (not tried against the endpoint)")

@@ -22,6 +22,7 @@ from cib_bench.project.folders import within
 from cib_bench.protocol.trials import WatchTrial, row_of
 from cib_bench.report.wording import natural
 from cib_bench.runner.agent_setup import open_agent
+from cib_bench.runner.defaults import backend_of
 from cib_bench.runner.executor import check_prompts
 from cib_bench.runner.options import RunOptions
 from cib_bench.runner.preflight import Preflight, hardest_to_deliver, listed_skill, other_skills
@@ -112,7 +113,7 @@ def dry_run(config: Path, flags: Mapping[str, Any], baseline: Path | None = None
         design = whole if since is None else changed_since(loaded, whole, since, options)
         return with_baseline(design, open_baseline(baseline), whole.trials) if baseline and design.trials else design
 
-    return _scan_check(loaded, [options.backend], flags, strict=True, as_check=narrowed)
+    return _scan_check(loaded, [backend_of(options)], flags, strict=True, as_check=narrowed)
 
 
 def _scan_cases(path: Path) -> Scan:
@@ -183,7 +184,7 @@ def _ask(options: RunOptions, design: CheckDesign, skills: Sequence[ScannedSkill
     with open_agent(offline(options)) as agent_setup:
         checks = Preflight(agent_setup)
         if as_check:
-            check_prompts(options.backend, design.trials)
+            check_prompts(agent_setup.agent.backend, design.trials)
             checks.check_commands(trial)
             checks.check_delivery(design.trials, options.jobs)
         delivery = checks.deliver(trial)
@@ -192,12 +193,12 @@ def _ask(options: RunOptions, design: CheckDesign, skills: Sequence[ScannedSkill
     model, usage = agent_setup.agent.model, delivery.seen.usage
     price, _ = price_for(options, model)
     return AgentScan(
-        backend=options.backend,
+        backend=agent_setup.agent.backend,
         agent=f"{agent_setup.agent.name} {agent_setup.agent.version}",
         skills=[_sent(skill, watches[skill.name], delivery.request) for skill in skills if skill.name in watches],
         rivals=[skill.name for skill in other_skills(watches.values(), delivery.request.skills)] if watches else [],
         warnings=[*delivery.causes, *everyday],
-        differences=differences_for(design, options.backend),
+        differences=differences_for(design, agent_setup.agent.backend),
         estimate=estimate_cost(design.trials, model, usage.input_tokens, price) if usage and design.trials else None,
     )
 

@@ -27,8 +27,9 @@ cases:
 
 # The rest is optional. A flag beats its key here.
 execution:
-  model: gpt-5.6-sol
-  reasoning_effort: medium
+  # By default, the model and effort are those of your own agent.
+  # model: gpt-6.2-sol
+  # reasoning_effort: low
   repetitions: 1
 
 thresholds:

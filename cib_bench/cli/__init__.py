@@ -18,6 +18,7 @@ COMMAND_GROUPS = {
         "draft": ("checks", "have your agent write cases for the skills that have none"),
         "improve": ("checks", "propose a better description, and test it on held-out cases"),
         "init": ("checks", "write a config to start from"),
+        "login": ("checks", "sign in to Codex with your ChatGPT account"),
         "doctor": ("checks", "say whether trials can run here, with no model call"),
     },
     "run the benchmark": {

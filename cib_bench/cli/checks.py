@@ -1,10 +1,12 @@
 """The skill author's commands: init, scan, check, draft, improve, doctor and capabilities."""
 
 import shlex
+import subprocess
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
 from cib_bench.agents import BACKENDS, adapter_type
+from cib_bench.agents.codex.install import find_install
 from cib_bench.check import run as checking
 from cib_bench.check.doctor import diagnose
 from cib_bench.check.draft import draft
@@ -16,6 +18,7 @@ from cib_bench.check.starter import write_skill_starter, write_starter
 from cib_bench.cli.common import Exit, add_json, show, show_json, show_view, tell
 from cib_bench.cli.running import (
     ConsoleProgress,
+    add_options,
     add_run_flags,
     add_setup_flags,
     add_shard_flags,
@@ -157,6 +160,23 @@ def _show_scan(found: Scan, args: Namespace) -> Exit:
     else:
         show_view(scan_view(found))
     return Exit.OK
+
+
+def configure_login(parser: ArgumentParser) -> None:
+    parser.add_argument("--device-auth", action="store_true", help="sign in with a code, where there is no browser")
+    add_options(parser.add_argument, "agent_bin")
+
+
+def run_login(args: Namespace) -> Exit:
+    """Run `codex login` with the Codex that trials use, which pip does not put on PATH.
+
+    For a Claude subscription, run `claude setup-token` and set CLAUDE_CODE_OAUTH_TOKEN.
+    """
+    codex = find_install(optional_path(args.agent_bin)).binary
+    # Trials can use a login only if it is in a file, and not in the system's keyring.
+    command = [str(codex), "login", "--config", 'cli_auth_credentials_store="file"']
+    signed_in = subprocess.run([*command, *(["--device-auth"] if args.device_auth else [])], check=False)
+    return Exit.INVALID if signed_in.returncode else Exit.OK
 
 
 def configure_doctor(parser: ArgumentParser) -> None:

@@ -23,7 +23,6 @@ from cib_bench.formats.design import DEFAULT_SUITE, DesignFile
 from cib_bench.formats.errors import SandboxError
 from cib_bench.release.store import find_split
 from cib_bench.runner.folder import RunFolder
-from cib_bench.runner.kinds import trial_kind
 from cib_bench.runner.options import CHAT, RunOptions, flag_name, options_in
 from cib_bench.runner.run import Conclusion, Run
 from cib_bench.study.plan import with_plan
@@ -59,8 +58,8 @@ def run_demo(args: Namespace) -> int:
             "",
             "Rescore it from the evidence alone:",
             f"  {cib} verify {shlex.quote(str(RunFolder(result.folder).evidence))} {split}",
-            f"Then try a real model ({trials} paid trials), after `codex login` or with OPENAI_API_KEY set:",
-            f"  {cib} run {split} --model gpt-5.6-sol",
+            f"Then try a real model ({trials} paid trials), after `cib login` or with an API key set:",
+            f"  {cib} run {split}",
         )
     return code
 
@@ -80,7 +79,7 @@ def run_run(args: Namespace) -> int:
         tell(f"Notice: with no --split, this runs --suite {design.suite} --split {design.split}")
     design, plan = with_plan(design)
     planned = options_in(plan, but=["run_id"])
-    options = run_options(args, **trial_kind(design.suite).defaults | planned)
+    options = run_options(args, **planned)
     for name, value in planned.items():
         if (chosen := getattr(options, name)) != value:
             tell(f"Notice: {flag_name(name)} {chosen} replaces the plan's {value}")

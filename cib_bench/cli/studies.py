@@ -75,8 +75,10 @@ def run_study(args: Namespace) -> int:
     tell("\n".join(describe(plan)))
     progress = ConsoleProgress()
     run = Run.start(DesignFile(Path("the study's design"), content=design), options, progress)
+    agent = run.record.agent
+    as_run = replace(plan, run_id=run.record.run_id, model=agent.model, reasoning_effort=agent.reasoning_effort)
     # Only now, because a run claims an empty folder.
-    PlanFolder(run.folder.path).save(replace(plan, run_id=run.record.run_id), design)
+    PlanFolder(run.folder.path).save(as_run, design)
     return show_conclusion(run.conclude(progress), args)
 
 

@@ -18,7 +18,8 @@ from cib_bench.formats.errors import InputError, SetupError
 from cib_bench.formats.evidence import Agent, Ending, Transcript
 from cib_bench.formats.run_record import CloudConfigRecord, utc_now
 from cib_bench.protocol.tokens import Tokens
-from cib_bench.runner.agent_setup import describe, named_key, secrets_of
+from cib_bench.runner.agent_setup import secrets_of
+from cib_bench.runner.credentials import describe, named_key
 from cib_bench.runner.options import Respond, RunOptions, flag_name, sampling_in
 from cib_bench.runner.trial import Halt
 from cib_bench.suites.interface import ChatTrial
@@ -38,6 +39,7 @@ class ChatExecutor:
         self._ask = ask
         self._masks = dict.fromkeys(secrets_of(endpoint), "<credential>") if endpoint else {}
         self.agent = agent
+        self.model_note: str | None = None
         self.route = self._masked(describe(endpoint)) if endpoint else "a Python function"
 
     def preflight(self, rows: Sequence[ChatTrial], jobs: int) -> list[str]:

@@ -15,8 +15,9 @@ from cib_bench.formats.evidence import Agent, Transcript
 from cib_bench.formats.run_record import CloudConfigRecord
 from cib_bench.protocol.tokens import Tokens
 from cib_bench.protocol.trials import AgentTrial, row_of
-from cib_bench.runner.agent_setup import AgentSetup, describe, open_agent
+from cib_bench.runner.agent_setup import AgentSetup, open_agent
 from cib_bench.runner.cluster import check_usage
+from cib_bench.runner.credentials import describe
 from cib_bench.runner.options import Progress, RunOptions, flag_name
 from cib_bench.runner.preflight import preflight
 from cib_bench.runner.trial import Halt, run_trial
@@ -31,6 +32,8 @@ class Executor(Protocol[Trial_contra]):
     cloud_config: CloudConfigRecord | None
     route: str
     """How the model is reached, in words."""
+    model_note: str | None
+    """The model and effort with where they came from, if the run could have chosen them."""
 
     def preflight(self, rows: Sequence[Trial_contra], jobs: int) -> list[str]:
         """Raise `SetupError` unless trials can work. Returns warnings."""
@@ -50,6 +53,7 @@ class LocalExecutor:
         self.agent = agent_setup.agent
         self.cloud_config = agent_setup.settings.cloud_config.record if agent_setup.settings.cloud_config else None
         self.route = describe(agent_setup.settings.endpoint)
+        self.model_note = None if self.agent.scripted else f"Model: {agent_setup.describe_model()}"
 
     def preflight(self, rows: Sequence[AgentTrial], jobs: int) -> list[str]:
         return preflight(self._agent_setup, rows, jobs)

@@ -11,6 +11,7 @@ from cib_bench.formats.evidence import Agent, Observation, Transcript
 from cib_bench.protocol.tokens import Tokens
 from cib_bench.protocol.trials import AgentTrial
 from cib_bench.runner.chat import open_chat
+from cib_bench.runner.defaults import backend_of
 from cib_bench.runner.executor import Executor, check_prompts, open_executor
 from cib_bench.runner.options import RunOptions, sampling_in
 from cib_bench.runner.redact import observe
@@ -21,8 +22,6 @@ Warn = Callable[[str], None]
 
 
 class TrialKind(Protocol):
-    defaults: dict[str, Any]
-    """Where they are not those of `RunOptions`."""
     has_preflight: bool
 
     def open(
@@ -44,14 +43,12 @@ class TrialKind(Protocol):
 
 
 class _AgentKind:
-    def __init__(self) -> None:
-        self.defaults: dict[str, Any] = {}
-        self.has_preflight = True
+    has_preflight = True
 
     def open(
         self, options: RunOptions, design: DesignFile, trials: Collection[Any], private: Sequence[Path], warn: Warn
     ) -> AbstractContextManager[Executor[AgentTrial]]:
-        check_prompts(options.backend, trials)
+        check_prompts(backend_of(options), trials)
         return open_executor(options, *private, warn=warn)
 
     def observe(self, agent: Agent, transcript: Transcript, trial: AgentTrial, tokens: Tokens) -> Observation:
@@ -68,10 +65,7 @@ class _AgentKind:
 
 
 class _ChatKind:
-    def __init__(self) -> None:
-        # An agent always has a reasoning effort, but many chat models refuse a request that names one.
-        self.defaults: dict[str, Any] = {"reasoning_effort": None}
-        self.has_preflight = False
+    has_preflight = False
 
     def open(
         self, options: RunOptions, design: DesignFile, trials: Collection[Any], private: Sequence[Path], warn: Warn

@@ -92,8 +92,8 @@ class RunOptions:
         300, Flag(AGENT, "S", "refuse a seed that expires sooner (default: {})", float)
     )
 
-    model: str | None = _option(None, Flag(MODEL, "NAME", "(default: the backend's)"))
-    reasoning_effort: str | None = _option("medium", Flag(MODEL, "LEVEL", "(default: {})"))
+    model: str | None = _option(None, Flag(MODEL, "NAME", "(default: as your agent is set, else its own default)"))
+    reasoning_effort: str | None = _option(None, Flag(MODEL, "LEVEL", "(default: as for --model)"))
     price: Price | None = _option(
         None, Flag(MODEL, "IN,OUT", "dollars for a million tokens (default: the list price)", price), "coordinator"
     )

@@ -134,6 +134,8 @@ class Schedule:
         self.breaker = CircuitBreaker()
 
     def run(self, trials: Sequence[Assignment]) -> None:
+        if self._executor.model_note:
+            self._progress.note(self._executor.model_note)
         with ThreadPoolExecutor(self._options.jobs) as pool:
             try:
                 for done in as_completed([pool.submit(self._trial, *each) for each in enumerate(trials)]):

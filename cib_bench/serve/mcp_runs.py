@@ -13,7 +13,6 @@ from mcp.server.mcpserver import Context
 from cib_bench.formats.design import DesignFile
 from cib_bench.formats.errors import CibError, InputError, SetupError
 from cib_bench.formats.evidence import EvidenceRow
-from cib_bench.runner.kinds import trial_kind
 from cib_bench.runner.naming import new_run_id
 from cib_bench.runner.options import Progress, RunOptions
 from cib_bench.runner.run import Conclusion, Run
@@ -45,7 +44,7 @@ class Runs:
     def options(self, design: DesignFile, model: str) -> RunOptions:
         has_agent = get_suite(design.suite).kind == "agent"
         run_id = new_run_id(design.suite)
-        options = RunOptions(**trial_kind(design.suite).defaults | self.flags, run_id=run_id)
+        options = RunOptions(**self.flags, run_id=run_id)
         options = replace(options, output_dir=self.output_dir.absolute() / run_id)
         options = options.without("chat" if has_agent else "agent")
         free = options.without("endpoint")

@@ -7,7 +7,6 @@ from typing import NamedTuple, TypeVar
 
 from msgspec.structs import replace
 
-from cib_bench.agents import adapter_type
 from cib_bench.formats import limits
 from cib_bench.formats.canonical import json_document, json_lines, sha256
 from cib_bench.formats.design import PLACEMENTS, DesignFile
@@ -16,6 +15,8 @@ from cib_bench.formats.files import write_file
 from cib_bench.formats.reader import clean_bytes, read_document
 from cib_bench.formats.run_record import Plan
 from cib_bench.formats.version import __version__
+from cib_bench.runner.agent_setup import with_defaults
+from cib_bench.runner.defaults import backend_of
 from cib_bench.runner.naming import new_run_id
 from cib_bench.runner.options import RunOptions
 from cib_bench.study.families import OwnDefinitions, load_families
@@ -66,12 +67,14 @@ def plan_study(choices: StudyChoices, options: RunOptions) -> PlannedStudy:
 
     trials = cross(families, placements, wordings, choices.replicates)
     design = json_lines(freeze(trials, "study", choices.seed))
+    # A plan that names its model can be made where the agent is not installed.
+    options = options if options.model else with_defaults(options)
     plan = Plan(
         format="cib-plan/1",
         run_id=options.run_id or new_run_id("study"),
         cib_version=__version__,
-        backend=options.backend,
-        model=options.model or adapter_type(options.backend).default_model,
+        backend=backend_of(options),
+        model=options.model or "scripted",
         reasoning_effort=options.reasoning_effort,
         seed=choices.seed,
         design_sha256=sha256(design),

@@ -47,7 +47,7 @@ def claude(options):
 
 @pytest.fixture(scope="module")
 def agent_setup(claude):
-    with open_agent(replace(claude, scripted="never", model=ClaudeCode.default_model)) as agent_setup:
+    with open_agent(replace(claude, scripted="never", model="claude-opus-5-6")) as agent_setup:
         yield agent_setup
 
 

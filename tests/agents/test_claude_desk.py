@@ -31,7 +31,7 @@ def agent_setup(options):
     if not (agents := os.environ.get("CIB_TEST_AGENTS")):
         pytest.skip("it needs Claude Code: run `.ci/install-agents DIR` and set CIB_TEST_AGENTS=DIR")
     binary = Path(agents, "claude/node_modules/.bin/claude")
-    claude = replace(options, backend="claude-code", agent_bin=binary, scripted="never", model=ClaudeCode.default_model)
+    claude = replace(options, backend="claude-code", agent_bin=binary, scripted="never", model="claude-opus-5-6")
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("PATH", f"{agents}/sandbox/bin", prepend=os.pathsep)
         with open_agent(claude) as agent_setup:

@@ -24,7 +24,7 @@ def test_each_failure_comes_with_its_fix(codex, tmp_path, monkeypatch):
     done = cib("doctor", "--config", write_config(Path("cib.yaml")), "--agent-bin", codex, "--json")
     findings = {finding["topic"]: finding for finding in json.loads(done.stdout)["findings"]}
     assert (done.returncode, findings["delivery"]["status"]) == (2, "ok")
-    assert "codex login" in findings["login"]["fix"]
+    assert "cib login" in findings["login"]["fix"]
     assert "--no-sandbox" in findings["sandbox"]["fix"]
 
 

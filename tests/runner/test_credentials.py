@@ -10,7 +10,8 @@ from cib_bench.cli import main
 from cib_bench.formats.errors import CibError
 from cib_bench.models.scripted.policies import POLICIES
 from cib_bench.models.scripted.server import serve
-from cib_bench.runner.agent_setup import choose_endpoint, describe, secrets_of
+from cib_bench.runner.agent_setup import secrets_of
+from cib_bench.runner.credentials import choose_endpoint, describe
 from cib_bench.runner.options import RunOptions
 from tests.support.checks import write_files
 from tests.support.designs import pick, write_design
@@ -37,7 +38,7 @@ def choose(monkeypatch):
             monkeypatch.setenv(name, value)
         write_files({Path.home() / name: content for name, content in files.items()})
         options = RunOptions(**flags)
-        return choose_endpoint(options, adapter_type(options.backend))
+        return choose_endpoint(options, adapter_type(options.backend or "direct-codex"))
 
     return choose
 

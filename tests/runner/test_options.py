@@ -5,12 +5,12 @@ import pytest
 from cib_bench.agents.adapter import Endpoint
 from cib_bench.agents.codex.adapter import Codex
 from cib_bench.formats.errors import InputError, SetupError
-from cib_bench.runner.agent_setup import choose_endpoint
+from cib_bench.runner.credentials import choose_endpoint
 from cib_bench.runner.options import RunOptions
 
 
 def test_with_no_credential_the_run_is_refused_and_nothing_falls_back_to_a_script():
-    with pytest.raises(SetupError, match=r"(?s)no way to reach a model.*codex login.*OPENAI_API_KEY.*--base-url"):
+    with pytest.raises(SetupError, match=r"(?s)no way to reach a model.*cib login.*OPENAI_API_KEY.*--base-url"):
         choose_endpoint(RunOptions(), Codex)
 
 

@@ -1,6 +1,7 @@
 """The adapter for the Claude Code CLI."""
 
 import os
+import re
 import shlex
 import shutil
 from dataclasses import replace
@@ -9,8 +10,17 @@ from typing import ClassVar
 
 import orjson
 
-from cib_bench.agents.adapter import Capabilities, CloudConfig, Desk, Gateway, Settings, network_environment
-from cib_bench.agents.claude import delivery, differences, gateway, logs, run_hook
+from cib_bench.agents.adapter import (
+    Capabilities,
+    CloudConfig,
+    Desk,
+    Endpoint,
+    Gateway,
+    ModelChoice,
+    Settings,
+    network_environment,
+)
+from cib_bench.agents.claude import delivery, differences, gateway, logs, models, run_hook
 from cib_bench.agents.claude import workspace as prompts
 from cib_bench.agents.claude.config import private_variables, trial_arguments, trial_settings
 from cib_bench.agents.claude.confinement import confine_agent, hook_sandbox, own_tools
@@ -30,7 +40,8 @@ _ANTHROPIC_URL = "https://api.anthropic.com"
 class ClaudeCode:
     name: ClassVar[str] = "claude-code"
     vendor: ClassVar[str] = "Anthropic"
-    default_model: ClassVar[str] = "claude-opus-5-6"  # What the tested version picks when it is given none.
+    vendor_models: ClassVar[re.Pattern[str]] = models.VENDOR_MODELS
+    update_command: ClassVar[str] = "claude update"
     api_key_variable: ClassVar[str] = "ANTHROPIC_API_KEY"
     login_command: ClassVar[str | None] = None
     skills_folder: ClassVar[str] = ".claude/skills"
@@ -69,6 +80,14 @@ class ClaudeCode:
     listed_skills = staticmethod(messages.listed_skills)
     review_delivery = staticmethod(delivery.review_delivery)
     differences = staticmethod(differences.differences)
+
+    @staticmethod
+    def is_installed() -> bool:
+        return bool(shutil.which("claude"))
+
+    def choose_model(self, model: str | None, effort: str | None, endpoint: Endpoint) -> ModelChoice:
+        user_settings = self.default_login().with_name("settings.json")
+        return models.choose_model(self._install, user_settings, model, effort, endpoint)
 
     @staticmethod
     def default_login() -> Path:

@@ -2,6 +2,7 @@
 
 import os
 from pathlib import Path
+from typing import Any
 
 import orjson
 
@@ -10,6 +11,7 @@ from cib_bench.formats.errors import SetupError
 
 _URL, _KEY = "ANTHROPIC_BASE_URL", "ANTHROPIC_API_KEY"
 _TOKEN, _HEADERS = "ANTHROPIC_AUTH_TOKEN", "ANTHROPIC_CUSTOM_HEADERS"
+SUBSCRIPTION_TOKEN = "CLAUDE_CODE_OAUTH_TOKEN"
 GATEWAY_VARIABLES = (_KEY, _URL, _TOKEN, _HEADERS)
 _ANTHROPIC_URL = "https://api.anthropic.com"
 
@@ -19,7 +21,7 @@ def own_gateway(user_settings: Path) -> Gateway | None:
 
     A project's settings are not read, since a repository could then have the user's key sent anywhere.
     """
-    configured = _configured(user_settings)
+    configured = settings_env(read_user_settings(user_settings))
     values = {name: str(configured.get(name, os.environ.get(name)) or "").strip() for name in GATEWAY_VARIABLES}
     url = values[_URL].rstrip("/")
     if url.removesuffix("/v1") in ("", _ANTHROPIC_URL):
@@ -29,15 +31,19 @@ def own_gateway(user_settings: Path) -> Gateway | None:
     return Gateway(url, source, values[_KEY] or None, login="unused", variables=variables)
 
 
-def _configured(user_settings: Path) -> dict[str, object]:
+def read_user_settings(user_settings: Path) -> dict[str, Any]:
     try:
         settings = orjson.loads(user_settings.read_text("utf-8-sig").strip() or "{}")
     except (FileNotFoundError, NotADirectoryError):
         return {}
     except (OSError, ValueError) as error:
         raise SetupError(
-            f"{user_settings} cannot be read, so it is not known where your Claude Code sends its key: {error}",
-            "Correct the file, or name the server with --base-url.",
+            f"{user_settings} cannot be read, so it is not known which server and model your Claude Code uses: {error}",
+            "Correct the file.",
         ) from None
-    env = settings.get("env") if isinstance(settings, dict) else None
+    return settings if isinstance(settings, dict) else {}
+
+
+def settings_env(settings: dict[str, Any]) -> dict[str, object]:
+    env = settings.get("env")
     return env if isinstance(env, dict) else {}

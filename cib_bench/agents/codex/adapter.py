@@ -1,17 +1,24 @@
 """The adapter for the Codex CLI."""
 
 import os
+import re
 from dataclasses import replace
 from pathlib import Path
 from typing import ClassVar
 
 import tomli_w
 
-from cib_bench.agents.adapter import Capabilities, Desk, Gateway, Settings, network_environment
-from cib_bench.agents.codex import cloud_config, debug_log, delivery, gateway, project, stand_ins
+from cib_bench.agents.adapter import Capabilities, Desk, Endpoint, Gateway, ModelChoice, Settings, network_environment
+from cib_bench.agents.codex import cloud_config, debug_log, delivery, gateway, models, project, stand_ins
 from cib_bench.agents.codex import logs as codex_logs
 from cib_bench.agents.codex.config import KEY_VARIABLE, home_of_codex, trial_config
-from cib_bench.agents.codex.install import EmptyDatabases, find_install, hides_descriptions, inspect_install
+from cib_bench.agents.codex.install import (
+    EmptyDatabases,
+    find_install,
+    hides_descriptions,
+    inspect_install,
+    is_installed,
+)
 from cib_bench.agents.codex.tool_server import ToolServer, server_fault
 from cib_bench.formats.design import PLACEMENTS, File
 from cib_bench.formats.evidence import Transcript
@@ -23,9 +30,10 @@ from cib_bench.system.process import Launch, run_briefly
 class Codex:
     name: ClassVar[str] = "codex"
     vendor: ClassVar[str] = "OpenAI"
-    default_model: ClassVar[str] = "gpt-5.6-sol"
+    vendor_models: ClassVar[re.Pattern[str]] = models.VENDOR_MODELS
+    update_command: ClassVar[str] = "npm install --global @openai/codex@latest"
     api_key_variable: ClassVar[str] = "OPENAI_API_KEY"
-    login_command: ClassVar[str] = "codex login"
+    login_command: ClassVar[str] = "cib login"
     skills_folder: ClassVar[str] = ".agents/skills"
     loads_plugins: ClassVar[bool] = False
     capabilities: ClassVar[Capabilities] = Capabilities(
@@ -51,6 +59,7 @@ class Codex:
         self._databases = EmptyDatabases(self._install)
         self._tool_server = ToolServer(self._install, self._native, self.install_folder)
 
+    is_installed = staticmethod(is_installed)
     observe = staticmethod(codex_logs.observe)
     retrying = staticmethod(codex_logs.retrying)
     rate_limit_wait = staticmethod(debug_log.rate_limit_wait)
@@ -66,6 +75,11 @@ class Codex:
     @classmethod
     def own_gateway(cls) -> Gateway | None:
         return gateway.own_gateway(cls.default_login().with_name("config.toml"))
+
+    def choose_model(self, model: str | None, effort: str | None, endpoint: Endpoint) -> ModelChoice:
+        return models.choose_model(
+            self._install, self.default_login().with_name("config.toml"), model, effort, endpoint
+        )
 
     def everyday_warnings(self) -> list[tuple[str, str]]:
         user_config = self.default_login().with_name("config.toml")

@@ -8,17 +8,16 @@ from typing import Any
 from cib_bench.agents.adapter import Desk, Endpoint, Settings
 from cib_bench.agents.codex import project
 from cib_bench.agents.codex.stand_ins import has_stand_ins
+from cib_bench.sandbox.confinement import SYSTEM_FOLDERS, is_inside
 from cib_bench.system.folders import TrialFolder, python_home
 
 KEY_VARIABLE = "CIB_MODEL_API_KEY"
 _OPENAI_URL = "https://api.openai.com/v1"
 _LISTING_TOKENS = 10_000
 
-# What `:minimal` lets commands read, on Linux.
-SYSTEM_FOLDERS = ("/bin", "/etc", "/lib", "/lib64", "/nix/store", "/run/current-system", "/sbin", "/usr")
-# On macOS it covers only parts of /usr, and not the folders that Homebrew's programs link into.
+# What `:minimal` lets commands read on macOS. It leaves out Homebrew's folders, and those behind Apple's `git`.
 _MACOS_SYSTEM_FOLDERS = ("/bin", "/private/etc", "/sbin", "/usr/bin", "/usr/lib", "/usr/libexec", "/usr/sbin")
-_MACOS_PACKAGE_FOLDERS = ("/usr/local", "/opt/homebrew")
+_MACOS_PACKAGE_FOLDERS = ("/usr/local", "/opt/homebrew", "/Library/Developer")
 # It also lets every command read and write these, so one trial could leave files for another.
 _MACOS_SHARED_FOLDERS = ("/private/tmp", "/private/var/tmp")
 
@@ -51,7 +50,7 @@ def trial_config(
             "shell_snapshot": False,
             "unbounded_connection_retries": False,
         },
-        **_provider(settings.endpoint),
+        **provider_settings(settings.endpoint),
     }
     if settings.reasoning_effort:
         config["model_reasoning_effort"] = settings.reasoning_effort
@@ -96,7 +95,7 @@ def _has_instructions(folder: TrialFolder, desk: Desk, fallback_names: list[str]
     return any(map(os.path.lexists, paths))
 
 
-def _provider(endpoint: Endpoint) -> dict[str, Any]:
+def provider_settings(endpoint: Endpoint) -> dict[str, Any]:
     if endpoint.login:
         return {"openai_base_url": endpoint.base_url} if endpoint.base_url else {}
     provider: dict[str, Any] = {
@@ -116,7 +115,8 @@ def _reading(folder: TrialFolder, settings: Settings, install_folder: Path, desk
     on_macos = sys.platform == "darwin"
     system = [Path(path) for path in (_MACOS_SYSTEM_FOLDERS if on_macos else SYSTEM_FOLDERS)]
     packages = [Path(path) for path in _MACOS_PACKAGE_FOLDERS if on_macos and Path(path).exists()]
-    programs = [*packages, *(path for path in (install_folder, python_home()) if not _inside(path, system + packages))]
+    own = [path for path in (install_folder, python_home()) if not is_inside(path, system + packages)]
+    programs = packages + own
     # A folder that the trial itself needs cannot be closed. If trials lie in it, the preflight refuses the run.
     needed = [folder.root, *programs]
     shared = [name for name in _MACOS_SHARED_FOLDERS if on_macos and not any(p.is_relative_to(name) for p in needed)]
@@ -124,7 +124,7 @@ def _reading(folder: TrialFolder, settings: Settings, install_folder: Path, desk
         ":minimal": "read",
         **{str(path): "read" for path in (*programs, folder.tools, *trial_extras(folder, desk))},
         # Denied paths are shown to the model, so name only those that would otherwise be readable.
-        **{str(path): "deny" for path in settings.hidden if _inside(path, system + programs) and path.exists()},
+        **{str(path): "deny" for path in settings.hidden if is_inside(path, system + programs) and path.exists()},
         # Only a pattern overrides `:minimal` there. A plain path is merely cut out of the entries of this table.
         **{f"{name}/**": "deny" for name in shared},
     }
@@ -134,10 +134,6 @@ def trial_extras(folder: TrialFolder, desk: Desk) -> list[Path]:
     """The folders that commands read only in some trials: the bundled skills, and the shells' startup files."""
     bundled_skills = [folder.agent_home / "skills"] if desk.everyday else []
     return [*bundled_skills, folder.home] if has_stand_ins(folder) else bundled_skills
-
-
-def _inside(path: Path, folders: list[Path]) -> bool:
-    return any(path.is_relative_to(folder) for folder in folders)
 
 
 def home_of_codex(folder: TrialFolder, desk: Desk) -> Path:

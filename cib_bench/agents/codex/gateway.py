@@ -18,7 +18,7 @@ def own_gateway(user_config: Path) -> Gateway | None:
 
     Codex no longer reads that variable, so it gets no login. OpenAI's libraries do, so it gets the key beside it.
     """
-    config = _read(user_config)
+    config = read_user_config(user_config)
     name = config.get("model_provider")
     provider = _table(_table(config, "model_providers"), name)
     exported = _url(os.environ.get(_URL_VARIABLE))
@@ -49,7 +49,7 @@ def _provider_fault(provider: dict[str, Any], source: str, key: str | None) -> s
     return None
 
 
-def _read(user_config: Path) -> dict[str, Any]:
+def read_user_config(user_config: Path) -> dict[str, Any]:
     """The config, with its default profile applied."""
     try:
         config = tomllib.loads(user_config.read_text("utf-8-sig"))
@@ -57,8 +57,8 @@ def _read(user_config: Path) -> dict[str, Any]:
         return {}
     except (OSError, ValueError) as error:
         raise SetupError(
-            f"{user_config} cannot be read, so it is not known where your Codex sends its key: {error}",
-            "Correct the file, or name the server with --base-url.",
+            f"{user_config} cannot be read, so it is not known which server and model your Codex uses: {error}",
+            "Correct the file, or give --base-url, --model and --reasoning-effort.",
         ) from None
     return config | _table(_table(config, "profiles"), config.get("profile"))
 

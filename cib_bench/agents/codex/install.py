@@ -2,30 +2,29 @@
 
 import re
 import shutil
-import subprocess
-import time
 import tomllib
 from contextlib import closing
 from dataclasses import dataclass
+from importlib.util import find_spec
 from pathlib import Path
 from threading import Lock
 
-import psutil
-
 from cib_bench.formats.errors import SetupError
 from cib_bench.system.folders import TrialFolder, fresh_folder
-from cib_bench.system.process import Launch, run_briefly, started, supervise
+from cib_bench.system.process import Launch, program_behind, run_briefly
 
 _GET_CODEX = 'Run `pip install ".[codex]"` in the cib-bench checkout, or name a Codex binary with --agent-bin.'
-_WRAPPER_SECONDS = 20.0
 
-# Asking a binary about itself must reach no service.
-OFFLINE_CONFIG = """
-model_provider = "none"
-model_providers.none = { name = "none", base_url = "http://127.0.0.1:0" }
+QUIET_CONFIG = """
 analytics.enabled = false
 features.plugins = false
 check_for_update_on_startup = false
+cli_auth_credentials_store = "file"
+"""
+# Asking a binary about itself must reach no service.
+OFFLINE_CONFIG = f"""{QUIET_CONFIG}
+model_provider = "none"
+model_providers.none = {{ name = "none", base_url = "http://127.0.0.1:0" }}
 """
 
 _DESCRIPTION = "Use this to sort buttons by their number of holes."
@@ -55,6 +54,10 @@ def find_install(binary: Path | None) -> CodexInstall:
     return CodexInstall(Path(found).absolute(), tuple(helpers))
 
 
+def is_installed() -> bool:
+    return bool(shutil.which("codex") or find_spec("codex_cli_bin"))
+
+
 def inspect_install(install: CodexInstall) -> tuple[str, Path, Path]:
     """The version, the native binary, and the folder of it and its siblings, which commands must be able to read."""
     with fresh_folder() as folder:
@@ -63,7 +66,8 @@ def inspect_install(install: CodexInstall) -> tuple[str, Path, Path]:
         version = re.search(r"^codex\S* (\d\S*)", output, re.MULTILINE)
         if not succeeded or not version:
             raise SetupError(f"{install.binary} does not start as Codex: {output[-300:] or 'no output'}", _GET_CODEX)
-        native = _behind_wrapper(install, folder) if _is_script(install.binary) else install.binary.resolve()
+        if not (native := program_behind(install.launch(folder, "exec", "-"), "codex")):
+            raise SetupError(f"{install.binary} is a script that did not start Codex", _GET_CODEX)
     package = native.parent.parent
     return version[1], native, package if (package / "codex-package.json").is_file() else native.parent
 
@@ -75,31 +79,6 @@ def _bundled() -> str:
         return str(bundled_codex_path())
     except (ImportError, FileNotFoundError):
         raise SetupError("Codex is not installed", _GET_CODEX) from None
-
-
-def _is_script(path: Path) -> bool:
-    with path.open("rb") as file:
-        return file.read(2) == b"#!"
-
-
-def _behind_wrapper(install: CodexInstall, folder: TrialFolder) -> Path:
-    """Wrappers differ by package manager, so watch what this one starts. Codex waits on an open stdin."""
-    deadline = time.monotonic() + _WRAPPER_SECONDS
-    with started(install.launch(folder, "exec", "-"), subprocess.PIPE, subprocess.DEVNULL, subprocess.DEVNULL) as child:
-
-        def native() -> Path | bool | None:
-            try:
-                wrapper = psutil.Process(child.pid)
-                programs = [Path(process.exe()) for process in (wrapper, *wrapper.children(recursive=True))]
-            except psutil.Error:
-                programs = []
-            found = next((path for path in programs if "codex" in path.name), None)
-            return found or time.monotonic() > deadline or None
-
-        found = supervise(child, native)
-    if not isinstance(found, Path):
-        raise SetupError(f"{install.binary} is a script that did not start Codex", _GET_CODEX)
-    return found
 
 
 class EmptyDatabases:

@@ -55,6 +55,7 @@ def open_cluster(
 class ClusterExecutor:
     agent: Agent
     route: str
+    model_note: str | None = None
     cloud_config: CloudConfigRecord | None = None
     _routes: Sequence[str] = ()
     """Those that `route` names."""

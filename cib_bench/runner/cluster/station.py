@@ -19,8 +19,9 @@ from cib_bench.formats.evidence import Agent, Ending, Transcript
 from cib_bench.formats.version import __version__
 from cib_bench.protocol.tokens import Tokens
 from cib_bench.protocol.trials import AgentTrial, WatchTrial
-from cib_bench.runner.agent_setup import describe, open_agent
+from cib_bench.runner.agent_setup import open_agent
 from cib_bench.runner.cluster import MOST_JOBS
+from cib_bench.runner.credentials import describe
 from cib_bench.runner.options import RunOptions
 from cib_bench.runner.preflight import preflight
 from cib_bench.runner.trial import run_trial
