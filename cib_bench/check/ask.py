@@ -19,7 +19,6 @@ from cib_bench.protocol.freezing import freeze, pack
 from cib_bench.runner.options import Progress, RunOptions
 from cib_bench.runner.run import Run
 from cib_bench.runner.spending import Spending
-from cib_bench.skills.folders import PAGE
 from cib_bench.skills.front_matter import split_page
 from cib_bench.suites.routing.report import Report
 from cib_bench.suites.seeded import opaque
@@ -45,7 +44,7 @@ def request(instructions: str, facts: Mapping[str, object]) -> str:
 
 
 def described(skill: InstalledSkill, *, with_body: bool = False) -> dict[str, str]:
-    body = split_page((skill.source / PAGE).read_bytes()).body.decode(errors="replace") if with_body else ""
+    body = split_page(skill.page).body.decode(errors="replace") if with_body else ""
     return {"name": skill.name, "description": skill.description, **({"body": body[:_BODY_CHARS]} if body else {})}
 
 

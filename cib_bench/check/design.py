@@ -52,15 +52,22 @@ def check_gate(loaded: LoadedConfig) -> Gate:
 
 
 def check_design(
-    loaded: LoadedConfig, warn: Callable[[str], None], *, need_cases: bool = True, replaced: Mapping[Path, bytes] = {}
+    loaded: LoadedConfig,
+    warn: Callable[[str], None],
+    *,
+    need_cases: bool = True,
+    replaced: Mapping[Path, bytes] = {},
+    left_out: Sequence[Path] = (),
 ) -> CheckDesign:
-    """Each prompt is a case of its own, so its repetitions are one cluster. `replaced` is as for `Copier`."""
+    """Each prompt is a case of its own, so its repetitions are one cluster. The last two are as for `Copier`."""
     config = loaded.config
     for warning in loaded.warnings:
         warn(str(warning))
     gate, name = check_gate(loaded), str(loaded.path)
     if config.instruction.condition is None:
-        design = _own_design(loaded, gate, own_files(loaded, warn, need_cases=need_cases, replaced=replaced))
+        design = _own_design(
+            loaded, gate, own_files(loaded, warn, need_cases=need_cases, replaced=replaced, left_out=left_out)
+        )
     else:
         if any(case.history or case.use for _, case, _ in config.cases.listed()):
             raise InputError("a case of a `condition` is one prompt, with no `history` or `use`", name)

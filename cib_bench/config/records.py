@@ -52,6 +52,8 @@ def _subject_rules() -> Iterator[Schema]:
         "instruction.other_skills",
         "workspace",
         "other_skills",
+        "untracked",
+        "unmasked",
         "instruction.always_allowed",
         "execution.window",
         "execution.hooks",
@@ -220,6 +222,12 @@ class Check(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     other_skills: OtherSkills = ()
     include: Annotated[tuple[Text, ...], Meta(description="Copy only this of the workspace, as in .gitignore.")] = ()
     exclude: Annotated[tuple[Text, ...], Meta(description="Leave this out of the workspace, as in .gitignore.")] = ()
+    untracked: Annotated[
+        tuple[Text, ...], Meta(description="Also copy these files that git does not track, as in .gitignore.")
+    ] = ()
+    unmasked: Annotated[
+        tuple[Text, ...], Meta(description="Fixtures that only look secret, and are copied as they are.")
+    ] = ()
     cases: Cases = Cases()
     execution: Execution = Execution()
     thresholds: Thresholds = Thresholds()

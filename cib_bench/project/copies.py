@@ -33,6 +33,8 @@ class InstalledSkill(NamedTuple):
     """Its name among the agent's skills."""
     description: str
     plugin: Plugin | None
+    page: bytes = b""
+    """Its SKILL.md, with any secret masked."""
 
 
 class Copy:
@@ -69,7 +71,7 @@ class Copy:
         if other := self.skills.get(name) or taken.get(place):
             raise InputError(f"its name or its folder's name is also that of {other.source}", os.fspath(folder))
         self.skills[name] = skill = InstalledSkill(
-            name, folder, place, card.description, found.plugin if found else None
+            name, folder, place, card.description, found.plugin if found else None, files[PAGE].content
         )
         self._owners |= dict.fromkeys(_spellings(folder), name)
         self.files |= {f"{SKILLS}/{place}/{path}": file for path, file in files.items()}

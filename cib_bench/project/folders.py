@@ -1,69 +1,47 @@
-"""Reads the folders of the user's that a trial gets a copy of. Nothing here writes."""
+"""Reads the folders of the user's that a trial gets a copy of, and masks their secrets. Nothing here writes."""
 
 import os
 import posixpath
-import re
-from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
-from contextlib import suppress
-from pathlib import Path, PurePosixPath
+from collections.abc import Callable, Collection, Iterator, Mapping
+from pathlib import Path
 from typing import NamedTuple
 
 from cib_bench.formats import limits
+from cib_bench.formats.canonical import sha256
 from cib_bench.formats.errors import InputError
 from cib_bench.formats.text import read_bytes
-from cib_bench.project.ignore_rules import Choice, IgnoreRules
-from cib_bench.skills.folders import is_a_run
-
-_FOLDERS = {".ssh", ".gnupg", ".azure", ".password-store", ".secrets"}
-_SETTINGS_FILES = ("json", "yml", "yaml", "toml", "ini")
-# Each is matched against the end of a path in lower case.
-_FILES = (
-    *(".env", ".env.*", ".env-*", ".env_*", "*.env", ".envrc", ".envrc.*", ".flaskenv", ".dev.vars", ".dev.vars.*"),
-    *("*.pem", "*.key", "*.p8", "*.p12", "*.pfx", "*.ppk", "*.jks", "*.keystore", "*.keytab", "*.kdbx", "*.ovpn"),
-    *(f"id_{kind}" for kind in ("rsa", "dsa", "ecdsa", "ecdsa_sk", "ed25519", "ed25519_sk")),
-    *(".netrc", "_netrc", ".git-credentials", ".htpasswd", ".pgpass", ".my.cnf", ".mylogin.cnf", ".secrets"),
-    *(".npmrc", ".pypirc", ".gem/credentials", ".cargo/credentials", ".m2/settings.xml", ".composer/auth.json"),
-    *(".aws/credentials", ".aws/sso/cache/*", ".aws/cli/cache/*", ".s3cfg", ".boto", "rclone.conf", ".databrickscfg"),
-    *(".docker/config.json", ".dockercfg", ".kube/config", "kubeconfig", "*.kubeconfig", "gh/hosts.yml"),
-    *("*.tfstate", "*.tfstate.backup", "terraform.tfvars", "*.auto.tfvars", ".terraformrc", "credentials.tfrc.json"),
-    *(".vault-token", ".vault_pass", ".vault_pass.txt", "huggingface/token", "kaggle.json", ".codex/auth.json"),
-    *("client_secret*.json", "service[-_]account.json", "*_credentials.json", "gcloud/*.db"),
-    *(f"{name}.{kind}" for name in ("secrets", ".secrets", "credentials", ".credentials") for kind in _SETTINGS_FILES),
-)
-_SAMPLE = re.compile(r"(?:^|[._-])(?:example|sample|template|tmpl|tpl|dist|schema)(?:$|[._-])|\.(?:md|d\.ts)$")
-_KEY_HEADER = rb"-----BEGIN [A-Z ]*PRIVATE KEY"
-_PRIVATE_KEY = re.compile(rb'\A\s*%s|\A\s*\{[^{}]*"private_key"\s*:\s*"%s' % (_KEY_HEADER, _KEY_HEADER))
-_HEAD_BYTES = 4096
+from cib_bench.project.choice import Choice, Logs, is_document_or_script, is_personal, named_in, steers_the_agent
+from cib_bench.project.privacy import Status, Statuses
+from cib_bench.project.secrets import masked, may_hold_secrets
+from cib_bench.skills.folders import PAGE, is_a_run
 
 _NEVER_COPIED = {".git", ".venv", "venv", "node_modules", "__pycache__", ".DS_Store"}
 _CACHES = "history, installed packages and caches"
 _ANSWERS = "the config, the cases and earlier runs"
 _UNCHOSEN = "what `include` and `exclude` do not choose"
+_LOGS = "logs"
+_IGNORED = "what git's ignore files name"
+_UNTRACKED = "what git does not track, unless `untracked` names it"
 _MOST_NAMED = 30
-
-
-def may_hold_secrets(path: Path) -> bool:
-    """By its name, or for a private key under any name, by how it begins. A page about keys is neither."""
-    name = path.name.lower()
-    if path.is_dir():
-        return name in _FOLDERS
-    lowered = PurePosixPath(path.as_posix().lower())
-    # A site's key may well be called example.com.key.
-    is_sample = _SAMPLE.search(name) and ("env" in name or ".vars" in name)
-    if not is_sample and any(map(lowered.match, _FILES)):
-        return True
-    with suppress(OSError):  # Copying it will say why it cannot be read.
-        if path.is_file():
-            with path.open("rb") as file:
-                return _PRIVATE_KEY.search(file.read(_HEAD_BYTES)) is not None
-    return False
 
 
 class CopiedFile(NamedTuple):
     content: bytes
+    """With its secrets masked."""
     executable: bool
     source: Path
     """With links resolved."""
+
+
+class _Walk(NamedTuple):
+    """Where a walk of a folder has got to. Its paths have their links resolved."""
+
+    above: tuple[Path, ...]
+    """The folders on the way, from the one that is copied."""
+    named: Path
+    """The innermost of them that was asked for on purpose."""
+    chosen: bool
+    place: str = ""
 
 
 class Copier:
@@ -74,8 +52,7 @@ class Copier:
         project: Path,
         left_out: Collection[Path],
         warn: Callable[[str], None],
-        include: Sequence[str] = (),
-        exclude: Sequence[str] = (),
+        choice: Choice | None = None,
         replaced: Mapping[Path, bytes] = {},
     ) -> None:
         """A link is followed only within its own folder or the `project`, since the model may be sent its target.
@@ -86,11 +63,16 @@ class Copier:
         self._project = project.resolve()
         self._left_out = {path.resolve() for path in left_out}
         self._warn = warn
-        self._choice = Choice(include, exclude)
+        self._choice = choice or Choice([project])
+        self._statuses, self._logs = Statuses(), Logs()
         self._read: dict[Path, CopiedFile] = {}
+        self._instructions: set[Path] = set()
         self._bytes = 0
-        self._told: set[Path] = set()
-        self._untold: dict[str, list[str]] = {}
+        self._masked: list[str] = []
+        self._untold: dict[Path, tuple[str, str]] = {}
+        """The reason and the name of each thing that a walk left out."""
+        self.digests: dict[Path, str] = {}
+        """Of each file that was read, as the user has it."""
         self.differences: list[str] = []
         """All that the copy changes or leaves out, in words that name no path outside the project."""
 
@@ -101,11 +83,18 @@ class Copier:
 
     def tell_left_out(self) -> None:
         """Once all is copied, so that each reason is given once. Only those that may surprise get a warning too."""
-        for reason, names in self._untold.items():
+        by_reason: dict[str, list[str]] = {}
+        for place, (reason, name) in self._untold.items():
+            if reason != _UNTRACKED or place not in self._read:
+                by_reason.setdefault(reason, []).append(name)
+        for reason, names in by_reason.items():
             more = [f"and {len(names) - _MOST_NAMED:,} more"] if len(names) > _MOST_NAMED else []
-            tell = self.differences.append if reason in (_CACHES, _ANSWERS, _UNCHOSEN) else self.differ
+            tell = self.differences.append if reason in (_CACHES, _ANSWERS, _UNCHOSEN, _LOGS) else self.differ
             tell(f"trials leave out {reason}: {', '.join([*names[:_MOST_NAMED], *more])}")
+        if self._masked:
+            self.differ(f"trials have secrets masked, unless `unmasked` names the file: {', '.join(self._masked)}")
         self._untold.clear()
+        self._masked.clear()
 
     def shown(self, path: Path) -> str:
         return within(path, self._project) or path.name
@@ -114,11 +103,19 @@ class Copier:
         if path.exists() and not path.is_file():
             raise InputError("this must be a file", os.fspath(path))
         if (real := path.resolve()) not in self._read:
-            content = self._replaced.get(real) or read_bytes(path, limits.WORKSPACE_BYTES)
+            original = self._replaced.get(real) or read_bytes(path, limits.WORKSPACE_BYTES)
+            self._bytes += len(original)
+            _require_room(len(self._read) + 1, self._bytes, path)
+            content = original if self._choice.is_unmasked(real) else masked(original)
+            if content != original:
+                self._masked.append(self.shown(path))
             self._read[real] = CopiedFile(content, bool(path.stat().st_mode & 0o100), real)
-            self._bytes += len(content)
-            _require_room(len(self._read), self._bytes, path)
+            self.digests[real] = sha256(original)
         return self._read[real]
+
+    def instruction_file(self, path: Path) -> None:
+        """Take a file for an instruction file whatever its name, so that the files which it names are copied."""
+        self._instructions.add(self.file(path).source)
 
     def folder(self, root: Path, without: Collection[Path] = (), *, chosen: bool = False) -> dict[str, CopiedFile]:
         """Its files by relative path. All that is left out is told, but for `without`, which the caller has.
@@ -129,24 +126,39 @@ class Copier:
             raise InputError("there is no such folder", os.fspath(root))
         taken = {path.resolve() for path in without}
         files: dict[str, Path] = {}
+        left: dict[Path, str] = {}
         size = 0
-        choice = self._choice if chosen else Choice()
-        for path, reason in self._walk(root, IgnoreRules(root.resolve()), (root.resolve(),), choice):
-            name, place = path.relative_to(root).as_posix(), path.parent.resolve() / path.name
+        for path, reason in self._walk(root, _Walk((root.resolve(),), root.resolve(), chosen)):
             if taken and Path(os.path.realpath(path)) in taken:
                 continue
             if reason is None:
-                files[name], size = path, size + path.stat().st_size
+                files[path.relative_to(root).as_posix()], size = path, size + path.stat().st_size
                 _require_room(len(files), size, root)
-            elif place not in self._told:  # A skill inside the workspace is walked twice.
-                self._told.add(place)
-                shown = posixpath.normpath(f"{self.shown(root)}/{name}")
-                self._untold.setdefault(reason, []).append(f"{shown}/" if os.path.isdir(path) else shown)
-        return {name: self.file(path) for name, path in files.items()}
+            else:
+                left[path] = reason
+        copied = {name: self.file(path) for name, path in files.items()}
+        for path in self._named([path for path, reason in left.items() if reason == _UNTRACKED]):
+            copied[path.relative_to(root).as_posix()] = self.file(path)
+        for path, reason in left.items():  # A skill inside the workspace is walked twice.
+            shown = posixpath.normpath(f"{self.shown(root)}/{path.relative_to(root).as_posix()}")
+            place = path.resolve() if reason == _UNTRACKED else path.parent.resolve() / path.name
+            self._untold.setdefault(place, (reason, f"{shown}/" if os.path.isdir(path) else shown))
+        return copied
 
-    def _walk(
-        self, folder: Path, rules: IgnoreRules, above: tuple[Path, ...], choice: Choice, place: str = ""
-    ) -> Iterator[tuple[Path, str | None]]:
+    def _named(self, untracked: list[Path]) -> Iterator[Path]:
+        """The untracked files that a skill or an instruction file names, or a file that one of those names."""
+        if not untracked:
+            return
+        readers = [file for path, file in self._read.items() if path in self._instructions or steers_the_agent(path)]
+        others = {path: file for path, file in self._read.items() if path.suffix == ".md"}
+        while untracked and readers:
+            text = b"\n".join(file.content for file in readers)
+            found = named_in(text, untracked)
+            yield from found
+            untracked = [path for path in untracked if path not in found]
+            readers = [*map(self.file, found), *map(others.pop, named_in(text, others))]
+
+    def _walk(self, folder: Path, walk: _Walk) -> Iterator[tuple[Path, str | None]]:
         """Each file to copy, and each file or folder to leave out with the reason."""
         try:
             entries = sorted(folder.iterdir())
@@ -154,27 +166,59 @@ class Copier:
             raise InputError(f"cannot be read: {error.strerror}", os.fspath(folder)) from None
         for path in entries:
             real = Path(os.path.realpath(path))
-            reason = self._reason_to_leave_out(path, real, rules, above)
-            reason = reason or (None if choice.takes(place + path.name, real.is_dir()) else _UNCHOSEN)
+            reason = self._reason_to_leave_out(path, real, walk)
             if reason is None and real.is_dir():
-                yield from self._walk(path, rules, (*above, real), choice, f"{place}{path.name}/")
+                named = real if self._choice.names(real) else walk.named
+                yield from self._walk(path, _Walk((*walk.above, real), named, walk.chosen, f"{walk.place}{path.name}/"))
             else:
                 yield path, reason
 
-    def _reason_to_leave_out(self, path: Path, real: Path, rules: IgnoreRules, above: tuple[Path, ...]) -> str | None:
+    def _reason_to_leave_out(self, path: Path, real: Path, walk: _Walk) -> str | None:
+        root = walk.above[0]
         if path.name in _NEVER_COPIED:
             return _CACHES
-        if not os.path.exists(real) or not (real.is_relative_to(above[0]) or real.is_relative_to(self._project)):
+        if not os.path.exists(real) or not (real.is_relative_to(root) or real.is_relative_to(self._project)):
             return "links to nothing, or to outside the project"
-        if real in above:
+        if real in walk.above:
             return "links to a folder that holds them"
         if real in self._left_out or is_a_run(real):
             return _ANSWERS
-        if rules.ignores(real):
-            return "what git's ignore files name"
-        if _may_lead_to_secrets(path, real, above[0]):
+        status = self._statuses.of(real, walk.named, needs_git=not os.path.isfile(root / PAGE))
+        if real.parent != walk.above[-1] and status is not Status.TRACKED and self._is_in_ignored_folder(real, walk):
+            status = Status.IGNORED
+        if status is Status.IGNORED and not self._choice.leads_to(real):
+            return _IGNORED
+        if _may_lead_to_secrets(path, real, root) and not self._choice.is_unmasked(real):
             return "what may hold secrets"
-        return None if real.is_dir() or real.is_file() else "what is neither a file nor a folder"
+        if not real.is_dir() and not real.is_file():
+            return "what is neither a file nor a folder"
+        if walk.chosen and not self._choice.takes(walk.place + path.name, real.is_dir()):
+            return _UNCHOSEN
+        if status is Status.TRACKED or real.is_dir() or self._choice.names(real):
+            return None
+        if status is Status.IGNORED:
+            return _IGNORED
+        wanted = self._choice.brings(real) or self._is_wanted(walk.above[-1] / path.name, real, status, walk)
+        if self._logs.holds(real, look_inside=wanted):
+            return _LOGS
+        return None if wanted else _UNTRACKED
+
+    def _is_in_ignored_folder(self, real: Path, walk: _Walk) -> bool:
+        """Whether a link leads into a folder that the walk would not enter."""
+        on_the_way = (folder for folder in real.parents if not walk.named.is_relative_to(folder))
+        return any(self._statuses.of(each, walk.named, needs_git=False) is Status.IGNORED for each in on_the_way)
+
+    def _is_wanted(self, path: Path, real: Path, status: Status, walk: _Walk) -> bool:
+        """Whether a file that git does not track is copied unasked."""
+        if is_personal(path) or is_personal(real):
+            return False
+        if status is Status.UNVERSIONED or steers_the_agent(path):
+            return True
+        skill = next((each for each in reversed(walk.above) if os.path.isfile(each / PAGE)), None)
+        if not skill or not real.is_relative_to(skill):
+            return False
+        is_new = self._statuses.of(skill / PAGE, walk.named, needs_git=True) is not Status.TRACKED
+        return is_document_or_script(real) or (is_new and not os.path.lexists(skill / ".git"))
 
 
 def within(path: Path, folder: Path) -> str | None:

@@ -3,13 +3,14 @@
 import os
 import re
 import shlex
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
 from cib_bench.config.load import LoadedConfig, locate, skill_folder
 from cib_bench.formats.errors import InputError
 from cib_bench.formats.workspace import PROJECT, SKILLS, Watch
+from cib_bench.project.choice import Choice
 from cib_bench.project.copies import Copy, InstalledSkill
 from cib_bench.project.folders import CopiedFile, Copier, within
 from cib_bench.project.library import CheckCase, FoundLibrary, config_cases, find_library, known_names, require_cases
@@ -43,10 +44,17 @@ class OwnFiles(NamedTuple):
     library: FoundLibrary | None
     loaded_files: set[Path]
     """The instruction files, and the scripts and documents that are watched."""
+    digests: Mapping[Path, str] = {}
+    """Of every file that was copied, as the user has it."""
 
 
 def own_files(
-    loaded: LoadedConfig, warn: Callable[[str], None], *, need_cases: bool, replaced: Mapping[Path, bytes] = {}
+    loaded: LoadedConfig,
+    warn: Callable[[str], None],
+    *,
+    need_cases: bool,
+    replaced: Mapping[Path, bytes] = {},
+    left_out: Sequence[Path] = (),
 ) -> OwnFiles:
     config, execution = loaded.config, loaded.config.execution
     library = find_library(loaded, warn) if config.instruction.library else None
@@ -54,7 +62,9 @@ def own_files(
         require_cases(library, loaded.path.parent)
     # The config and the cases say which prompts should trigger, so the agent must not find them.
     private = [loaded.path, *filter(None, [loaded.case_file]), *(library.files if library else ())]
-    copier = Copier(loaded.path.parent, private, warn, config.include, config.exclude, replaced)
+    bases = [locate(each, loaded.path.parent.absolute()) for each in (config.workspace or ".", ".")]
+    choice = Choice(bases, config.include, config.exclude, config.untracked, config.unmasked)
+    copier = Copier(loaded.path.parent, [*private, *left_out], warn, choice, replaced)
     planner = _Planner(loaded, Copy(copier, warn), warn)
     if library:
         questions = planner.library(library)
@@ -77,7 +87,9 @@ def own_files(
     loaded_files = {file.source for file in (*instructions, *resources)}
     frozen = copy.freeze(git=git, everyday=everyday, hooks=execution.hooks)
     questions = questions._replace(allowed=tuple(dict.fromkeys([*questions.allowed, *allowed])))
-    return OwnFiles(frozen, questions, copier.differences, list(copy.skills.values()), library, loaded_files)
+    return OwnFiles(
+        frozen, questions, copier.differences, list(copy.skills.values()), library, loaded_files, copier.digests
+    )
 
 
 class _Planner:
@@ -107,7 +119,7 @@ class _Planner:
         skill = copy.add_skill(_skill_folder(self._locate(self._instruction.skill or "")), under_test=True)
         assert skill is not None
         self._add_the_rest(install=True)
-        listing = _listing(copy, skill)
+        listing = listing_of(skill, copy.skills.values())
         for each in copy.skills.values():
             copy.watch_skill(each, listing if each is skill else None)
         if not written:
@@ -117,8 +129,9 @@ class _Planner:
         return self._about([name], f"{_demand(skill.name)} {order}")._replace(allowed=(skill.name,))
 
     def rules(self) -> Questions:
-        self._add_the_rest(install=False)
         source = self._locate(self._instruction.agents_md or "")
+        self.copy.copier.instruction_file(source)
+        self._add_the_rest(install=False)
         page = self._add_instructions(source)
         orders: dict[str, str] = {}
 
@@ -249,12 +262,12 @@ def _skill_folder(path: Path) -> Path:
     return folder
 
 
-def _listing(copy: Copy, skill: InstalledSkill) -> str:
+def listing_of(skill: InstalledSkill, skills: Iterable[InstalledSkill]) -> str:
     """A text that only this skill's entry holds, in any agent's list of skills."""
-    name, description, _ = read_card(copy.page_of(skill).content, skill.folder)
+    name, description, _ = read_card(skill.page, skill.folder)
     if name != skill.folder and description:
         # Codex lists it by its name and Claude Code by its folder, so the description alone must tell it apart.
-        pages = (copy.page_of(other).content for other in copy.skills.values() if other is not skill)
+        pages = (other.page for other in skills if other.name != skill.name)
         rivals = [f": {read_card(page, '').description}" for page in pages]
         for length in range(min(_LISTING_CHARS, len(description)), len(description) + 1):
             if not any(f": {description[:length]}" in rival for rival in rivals):

@@ -70,11 +70,11 @@ def test_a_workspace_leaves_out_answers_and_secrets():
 
 @pytest.mark.skipif(not shutil.which("git"), reason="git is not installed")
 @pytest.mark.parametrize(
-    ("ignored", "copied"), [("*.log", {"project/a.txt"}), ("project/", {"project/a.txt", "project/b.log"})]
+    ("ignored", "copied"), [("*.tmp", {"project/a.txt"}), ("project/", {"project/a.txt", "project/b.tmp"})]
 )
 def test_what_git_ignores_is_left_out_unless_it_is_the_folder_named(ignored, copied):
     subprocess.run(["git", "init", "-q"], check=True)
-    rows, _ = design({".gitignore": ignored, "project/a.txt": "a", "project/b.log": "b"}, workspace="project")
+    rows, _ = design({".gitignore": ignored, "project/a.txt": "a", "project/b.tmp": "b"}, workspace="project")
     assert paths(rows) == copied | {"skills/notes/SKILL.md"}
 
 

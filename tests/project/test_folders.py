@@ -3,11 +3,13 @@
 import random
 import shutil
 import subprocess
+import time
 from pathlib import Path
 
 import pytest
 
-from cib_bench import InputError
+from cib_bench import InputError, SetupError
+from cib_bench.project.choice import Choice
 from cib_bench.project.folders import Copier
 from tests.support.checks import write_files
 from tests.support.trials import executable
@@ -27,11 +29,11 @@ def git(*arguments):
     return subprocess.run(["git", *settings, *arguments], check=True, capture_output=True, text=True).stdout
 
 
-def copy(root="."):
+def copy(root=".", **patterns):
     """The files copied, less the ignore files, and the names in the differences."""
     warnings = []
-    copier = Copier(Path.cwd(), [], warnings.append)
-    files = copier.folder(Path(root))
+    copier = Copier(Path.cwd(), [], warnings.append, Choice([Path.cwd()], **patterns))
+    files = copier.folder(Path(root), chosen=True)
     copier.tell_left_out()
     told = {
         name.removeprefix(f"{root}/") for each in copier.differences for name in each.rpartition(": ")[2].split(", ")
@@ -43,31 +45,107 @@ def touch(*names):
     write_files(dict.fromkeys(names, "text"))
 
 
-@pytest.mark.parametrize("trouble", ["none", "absent", "failing", "foreign"])
-def test_every_kind_of_ignore_file_counts_whatever_git_does(trouble, tmp_path_factory, monkeypatch):
+def write_ignored_files():
     git("init", "-q")
-    touch(*(f"app/{name}" for name in ("a.py", "private.yml", "local", "global", "x.log", "keep.log", "tracked.log")))
-    touch("app/build/tracked", "app/build/made", "app/deep/y.log")
-    git("add", "app/tracked.log", "app/build/tracked")
+    touch(*(f"app/{name}" for name in ("SKILL.md", "a.py", "private.py", "local.py", "global.py", "x.md", "keep.md")))
+    touch("app/tracked.md", "app/build/tracked", "app/build/made.py", "app/deep/y.md")
+    git("add", "app/SKILL.md", "app/tracked.md", "app/build/tracked")
     write_files(
         {
-            ".gitignore": "\ufeffprivate.yml  \r\n*.log\r\n!keep.log\r\nbuild/\r\n!made\r\n",
-            "app/deep/.gitignore": "!y.log",
-            ".git/info/exclude": "/app/local",
+            ".gitignore": "\ufeffprivate.py  \r\n*.md\r\n!keep.md\r\n!SKILL.md\r\nbuild/\r\n!made.py\r\n",
+            "app/deep/.gitignore": "!y.md",
+            ".git/info/exclude": "/app/local.py",
             Path.home() / ".gitconfig": "[include]\n\tpath = more",
             Path.home() / "more": '[core]\n\texcludesFile = "~/my ignores" # Mine.',
-            Path.home() / "my ignores": "global",
+            Path.home() / "my ignores": "global.py",
         }
     )
-    if trouble == "foreign":
-        monkeypatch.setenv("GIT_TEST_ASSUME_DIFFERENT_OWNER", "1")
-    elif trouble != "none":
-        monkeypatch.setenv("PATH", str(programs := tmp_path_factory.mktemp("bin")))
-        if trouble == "failing":
-            executable(programs / "git", "exit 128")
+
+
+@pytest.mark.parametrize("variable", ["NONE", "GIT_TEST_ASSUME_DIFFERENT_OWNER", "GIT_INDEX_FILE"])
+def test_every_kind_of_ignore_file_counts_in_another_users_repository_and_in_a_hook(variable, monkeypatch):
+    write_ignored_files()
+    monkeypatch.setenv(variable, "1")
     copied, told = copy("app")
-    assert copied == {"a.py", "keep.log", "tracked.log", "build/tracked", "deep/y.log"}
-    assert told == {"private.yml", "local", "global", "x.log", "build/made"}
+    assert copied == {"SKILL.md", "a.py", "keep.md", "tracked.md", "build/tracked", "deep/y.md"}
+    assert told == {"private.py", "local.py", "global.py", "x.md", "build/made.py", "deep/.gitignore"}
+
+
+def test_without_git_a_skill_is_copied_less_what_is_ignored_and_a_project_is_refused(tmp_path_factory, monkeypatch):
+    write_ignored_files()
+    write_files({Path.home() / ".config/git/ignore": "global.py"})
+    monkeypatch.setenv("PATH", str(programs := tmp_path_factory.mktemp("bin")))
+    assert copy("app")[0] == {"SKILL.md", "a.py", "keep.md", "deep/y.md"}
+    with pytest.raises(SetupError, match="only git can tell"):
+        copy()
+    executable(programs / "git", "echo broken >&2; exit 128")
+    with pytest.raises(SetupError, match="It failed: broken"):
+        copy("app")
+
+
+def test_under_git_only_tracked_files_and_what_steers_the_agent_are_copied():
+    git("init", "-q")
+    touch("src/a.py", "skills/old/SKILL.md", ".claude-plugin/plugin.json")
+    write_files({"docs/index.md": "See more.md."})
+    git("add", ".")
+    wanted = [
+        "sub/CLAUDE.md",
+        ".claude/rules/a/b.md",
+        "commands/go.md",
+        "skills/new/SKILL.md",
+        "skills/new/assets/a.csv",
+        "skills/old/scripts/go.py",
+        "docs/more.md",
+        "tools/lint.sh",
+        "style.txt",
+    ]
+    private = [
+        ".claude/settings.local.json",
+        ".mcp.json",
+        "token.json",
+        "notes.txt",
+        "diary.md",
+        "src/b.py",
+        "skills/old/notes.txt",
+        "skills/new/token.json",
+        "check.log",
+    ]
+    touch(*wanted, *private)
+    write_files({"AGENTS.md": "Read docs/index.md, run `./tools/lint.sh`. @style.txt\nKeys: notes.txt, @token.json"})
+    copied, told = copy()
+    assert copied == {*git("ls-files").split(), *wanted, "AGENTS.md"}
+    assert told == {*private, ".git/"}
+
+
+def test_untracked_brings_more_and_an_ignored_file_only_by_its_path_and_include_only_narrows():
+    git("init", "-q")
+    touch("a.py", "b.py")
+    git("add", ".")
+    touch("c.py", "d.txt", "secret.py", "build/a.js", "build/b.js", "out/a.js", "out/secret.py", ".env")
+    write_files({".gitignore": "secret.py\nbuild/\nout/"})
+    assert copy(untracked=["*"])[0] == {"a.py", "b.py", "c.py", "d.txt"}
+    assert copy(untracked=["build/a.js", "out/"])[0] == {"a.py", "b.py", "build/a.js", "out/a.js"}
+    assert copy(include=["a.py", "c.py", "d.txt"], untracked=["*.txt"])[0] == {"a.py", "d.txt"}
+
+
+def test_a_folder_of_which_git_tracks_nothing_is_copied_as_one_outside_git():
+    touch("app/a.py", "app/.claude/settings.local.json", "app/check.log", "other")
+    assert copy("app")[0] == {"a.py"}
+    git("init", "-q")
+    assert copy()[0] == {"app/a.py", "other"}
+    git("add", "other")
+    assert (copy()[0], copy("app")[0]) == ({"other"}, {"a.py"})
+
+
+def test_a_file_that_takes_a_commands_output_is_left_out_under_any_name():
+    write_files({"a.txt": "text", "done.json": '{"run_id": "run-key-0123456789ab"}'})
+    with (
+        open("first.txt", "w") as output,
+        subprocess.Popen(["tee", "second.txt"], stdin=subprocess.PIPE, stdout=output) as tee,
+    ):
+        while not Path("second.txt").exists() and tee.poll() is None:
+            time.sleep(0.01)
+        assert copy()[0] == {"a.txt"}
 
 
 def test_no_program_that_the_repository_names_is_run(tmp_path):
@@ -99,11 +177,12 @@ def test_submodules_nested_repositories_and_worktrees():
     excludes = ("project/.git/modules/sub", "project/nested/.git", "library/.git")
     write_files({"project/.gitignore": "*.log", **{f"{folder}/info/exclude": "local" for folder in excludes}})
     touch(
-        *(f"{top}/{name}" for top in ("project/sub", "project/nested", "tree") for name in ("inner", "local", "b.log"))
+        *(f"{top}/{name}" for top in ("project/sub", "project/nested", "tree") for name in ("inner", "local", "b.txt"))
     )
+    git("-C", "project/nested", "add", "b.txt")
     assert copy("project")[0] == {"sub/kept.log"}
     assert copy("project/sub")[0] == {"kept.log"}
-    assert copy("tree")[0] == {"kept.log", "b.log"}
+    assert copy("tree", untracked=["*"])[0] == {"kept.log", "b.txt"}
 
 
 @pytest.mark.parametrize("pattern", [".claude/", "*", ".claude/**", "/.claude/*"])
@@ -114,23 +193,24 @@ def test_a_named_folder_that_is_ignored_still_loses_what_other_patterns_name(pat
     assert copy(".claude/skills/notes") == ({"scripts/go.py"}, {"private.yml"})
 
 
-@pytest.mark.parametrize(("version", "hashes"), [("2", "sha1"), ("3", "sha1"), ("4", "sha1"), ("4", "sha256")])
+@pytest.mark.parametrize(("version", "hashes"), [("split", "sha1"), ("3", "sha1"), ("4", "sha1"), ("4", "sha256")])
 def test_tracked_files_are_read_from_each_kind_of_index(version, hashes):
     git("init", "-q", f"--object-format={hashes}")
     tracked = {"a" * 200, "b", "c/dé", "c/e"}
     touch(*tracked, "c/untracked")
     git("add", *["--intent-to-add"] * (version == "3"), *tracked)
-    git("update-index", "--index-version", version)
+    git("update-index", "--split-index" if version == "split" else f"--index-version={version}")
     write_files({".gitignore": "*"})
     assert copy()[0] == tracked
-    Path(".git/index").write_bytes(Path(".git/index").read_bytes()[:100])
-    assert copy()[0] == set()
+    Path(".git/index").write_bytes(b"damaged")
+    with pytest.raises(SetupError, match="It failed"):
+        copy()
 
 
-def test_random_patterns_ignore_what_git_ignores():
+def test_where_git_tracks_nothing_random_patterns_ignore_what_git_ignores():
     git("init", "-q")
-    touch(*(f"{folder}{name}" for folder in ("", "a/", "a/a/", "a/b/", "b/", "b/a/") for name in ("x", "y.log", "#z")))
-    parts, draw = ["a", "b", "x", "*", "**", "*.log", "?", "[ab]", "[!a]", "\\#z"], random.Random(0)
+    touch(*(f"{folder}{name}" for folder in ("", "a/", "a/a/", "a/b/", "b/", "b/a/") for name in ("x", "y.txt", "#z")))
+    parts, draw = ["a", "b", "x", "*", "**", "*.txt", "?", "[ab]", "[!a]", "\\#z"], random.Random(0)
 
     def pattern():
         body = "/".join(draw.choices(parts, k=draw.randint(1, 3)))
