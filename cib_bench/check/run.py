@@ -32,6 +32,7 @@ from cib_bench.formats.reader import read_document
 from cib_bench.formats.run_record import stamped
 from cib_bench.protocol.trials import AgentTrial
 from cib_bench.report.view import Facts, Text, View
+from cib_bench.runner.defaults import backend_of
 from cib_bench.runner.folder import RunFolder
 from cib_bench.runner.kinds import load_assignments
 from cib_bench.runner.naming import default_folder
@@ -109,7 +110,7 @@ def start_check(
         control = {folder.control_design: json_lines([design.control.row])} if design.control else {}
         return {folder.config: loaded.content, **control, **(baseline_files(baseline, folder) if baseline else {})}
 
-    differences = differences_for(design, options.backend)
+    differences = differences_for(design, backend_of(options))
     for difference in filter(_IDLE_HOOKS.search, differences):  # A library may well start from one.
         progress.warn(difference)
     return Run.start(

@@ -1,5 +1,6 @@
 """Opens a stored run again: refuses one that was edited or is not the same, and says which rows stand."""
 
+import dataclasses
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
 from io import BytesIO
@@ -9,6 +10,7 @@ from zipfile import ZipFile
 from msgspec import UNSET
 from msgspec.structs import asdict, replace
 
+from cib_bench.agents import BACKENDS
 from cib_bench.agents.readings import READER_VERSION, follows
 from cib_bench.formats import limits
 from cib_bench.formats.canonical import json_lines, sha256
@@ -31,19 +33,36 @@ def latest_run(parent: Path, prefix: str, design_sha256: str, options: RunOption
 
     An unfinished run of another design is returned too, so that a changed design is refused and not begun afresh.
     """
-    scripted = "mock" if options.provider == "mock" else options.scripted
     ranked = []
     for folder in map(RunFolder, parent.glob(f"{prefix}-[0-9]*")):
         with suppress(InputError):
             record = folder.read_record()
             same_design = record.design_sha256 == design_sha256
-            same_name = scripted == "mock" or options.model in (None, record.agent.model)
-            same_sampling = sampling_in(record.agent) == sampling_in(options)
-            same_model = record.agent.scripted == scripted and same_name and same_sampling
-            same_backend = options.backend == record.agent.backend
             if record.shard == options.shard and not record.parent and (same_design or not folder.outcomes.exists()):
-                ranked.append((same_design, same_model, same_backend, folder.record.stat().st_mtime, folder.path))
+                ranked.append((same_design, *likeness(record, options), folder.record.stat().st_mtime, folder.path))
     return max(ranked)[-1] if ranked else None
+
+
+def likeness(record: RunRecord, options: RunOptions) -> tuple[bool, bool]:
+    """Whether the run has the model, and the backend, that the options ask for."""
+    agent, scripted = record.agent, "mock" if options.provider == "mock" else options.scripted
+    same_name = scripted == "mock" or options.model in (None, agent.model)
+    same_model = agent.scripted == scripted and same_name and sampling_in(agent) == sampling_in(options)
+    return same_model, options.backend in (None, agent.backend)
+
+
+def as_recorded(options: RunOptions, record: RunRecord) -> RunOptions:
+    """The options with the run's own backend, model and effort wherever they name none.
+
+    Defaults follow the user's settings and the agent's version, which may have changed since the run began.
+    """
+    agent = record.agent
+    if agent.backend not in BACKENDS or options.backend not in (None, agent.backend):
+        return options
+    effort = options.reasoning_effort or agent.reasoning_effort
+    return dataclasses.replace(
+        options, backend=agent.backend, model=options.model or agent.model, reasoning_effort=effort
+    )
 
 
 def record_to_resume(

@@ -32,7 +32,14 @@ from cib_bench.runner.journal import Journal
 from cib_bench.runner.kinds import load_assignments, trial_kind
 from cib_bench.runner.naming import name_run
 from cib_bench.runner.options import Progress, RunOptions, optional_path
-from cib_bench.runner.resume import kept_rows, rebuild_evidence, record_to_resume, require_same, standing_rows
+from cib_bench.runner.resume import (
+    as_recorded,
+    kept_rows,
+    rebuild_evidence,
+    record_to_resume,
+    require_same,
+    standing_rows,
+)
 from cib_bench.runner.schedule import Schedule, StopRule
 from cib_bench.runner.spending import Spending, price_for, require_price
 from cib_bench.suites import get_suite
@@ -124,6 +131,8 @@ class Run:
         given_key = parent.run.key() if parent else key_file and _read_key(key_file)
         key = given_key or secrets.token_bytes(32)
         run_id, path = name_run(design, digest, options, key)
+        if options.resume and RunFolder(path).record.exists():
+            options = as_recorded(options, RunFolder(path).read_record())
         private = [path, *filter(None, [key_file, parent and parent.run.folder.path])]
         with (
             kind.open(options, design, trials.values(), private, progress.warn) as executor,
@@ -185,7 +194,7 @@ class Run:
             progress.begin(record, len(trials), options.jobs)
             schedule = Schedule(executor, journal, options, progress, stop, spending)
             _run_all(schedule, list(trials.values()), path, progress)
-        return cls(folder, record, options, spending)
+        return cls(folder, record, as_recorded(options, record), spending)
 
     def beside(self, path: Path, design: DesignFile, progress: Progress, stop: StopRule | None = None) -> "Run":
         """A further run that this one needs, with its options and cap. If this one was only opened, so is that."""

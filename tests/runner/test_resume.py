@@ -110,7 +110,7 @@ def test_a_torn_line_is_rebuilt_with_no_call_and_another_run_is_refused(run, cod
             return capsys.readouterr().err
 
         assert "finish it with --resume" in refusal()
-        assert "the agent's model was 'gpt-5.6-sol', and is now 'other'" in refusal("--resume", "--model", "other")
+        assert "the agent's model was 'gpt-6.2-sol', and is now 'other'" in refusal("--resume", "--model", "other")
         with locked(Path("run")):
             assert "another run is using this folder" in refusal("--resume")
         newer = wrapper(Path("newer").absolute(), codex, before='test "$1" = --version && exec echo codex-cli 9.9.9')
