@@ -3,6 +3,7 @@
 import os
 import re
 import subprocess
+from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import NamedTuple
@@ -11,8 +12,9 @@ from msgspec.structs import replace
 
 from cib_bench.check.design import CheckDesign, check_design, only_cases
 from cib_bench.check.doctor import offline
+from cib_bench.check.mentions import Mentions
 from cib_bench.check.neighbours import cases_near
-from cib_bench.config.load import LoadedConfig
+from cib_bench.config.load import LoadedConfig, locate
 from cib_bench.formats.errors import InputError, SetupError
 from cib_bench.project.copies import InstalledSkill
 from cib_bench.project.own_files import OwnFiles
@@ -24,7 +26,7 @@ from cib_bench.skills.folders import PAGE
 from cib_bench.skills.front_matter import read_card
 
 _AGENTS_OWN = re.compile(r"(?:^|/)(?:(?:AGENTS|CLAUDE)[\w.]*\.md$|\.mcp\.json$|\.(?:agents|claude|codex)(?:-plugin)?/)")
-_IMPORT = re.compile(rb"(?<!\w)@([^\s\0/][^\s\0#`()]*[\w\x80-\xff])")
+_INSTRUCTIONS = re.compile(r"(?:^|/)(?:(?:AGENTS|CLAUDE)[\w.]*\.md$|\.claude/rules/)")
 _PLUGINS_OWN = ("agents", "commands", "hooks")
 _LINK_MODES = ("120000 ", "160000 ")
 """How git lists a symbolic link and a submodule."""
@@ -76,21 +78,27 @@ def _choose(
     skills: dict[str, InstalledSkill] = {}
     edited_cases: set[Path] = set()
     others = []
-    read_first = {loaded.path.resolve(), *(_with_imports(own.loaded_files, changes.top) if own else ())}
+    instructions, skills_naming = _named_files(loaded, own, changes, case_files) if own else (set(), {})
     for name in changes.paths:
-        path = (changes.top / name).resolve()
+        path = Path(os.path.realpath(changes.top / name))
         holders = [skill for skill in (own.skills if own else ()) if path.is_relative_to(skill.source.resolve())]
+        namers = skills_naming.get(path, [])
         cases = {file for file in case_files if path.is_relative_to(file.resolve())}
         # A hook may read anything, a skill's files too.
-        in_every_trial = path in read_first or (loaded.config.execution.hooks and not cases)
+        is_always_read = not cases and (path in instructions or loaded.config.execution.hooks)
+        in_every_trial = is_always_read or path == loaded.path.resolve()
         if own and own.library and (cases or holders) and not in_every_trial and not _is_moved_skill(path, holders):
             edited_cases |= cases
-            skills |= {} if cases else {skill.name: skill for skill in holders}
+            skills |= {} if cases else {skill.name: skill for skill in (*holders, *namers)}
         elif cases or holders or in_every_trial or (own and (name in changes.links or _is_loaded(path, name, own))):
             raise _EverythingError(f"{name} has changed, which every trial depends on")
-        else:
+        elif not namers:
             others.append(name)
-    unseen = [f"The agent does not load the other changed files by itself: {_listed(others)}."] if others else []
+        elif own and own.library:
+            skills |= {skill.name: skill for skill in namers}
+        else:
+            raise _EverythingError(f"{name} has changed, which the skill {namers[0].name} names")
+    unseen = [f"No instruction file or skill names the other changed files: {_listed(others)}."] if others else []
     if not own or not (skills or edited_cases):
         return set(), ["Nothing that the agent loads has changed since {ref}, so no trial was run.", *unseen]
 
@@ -132,15 +140,26 @@ def _is_loaded(path: Path, name: str, own: OwnFiles) -> bool:
     return any(path.is_relative_to(each / part) for each in plugins for part in _PLUGINS_OWN)
 
 
-def _with_imports(files: Iterable[Path], top: Path) -> list[Path]:
-    """With all that they may import by `@path`, at any depth, even if it is gone."""
-    found = list(files)
-    for file in filter(os.path.isfile, found):
-        # Where a link stands is not known here, so a path is tried from each folder above.
-        written = {os.fsdecode(each) for each in _IMPORT.findall(file.read_bytes())}
-        paths = {Path(os.path.realpath(folder / each)) for each in written for folder in file.parents}
-        found += (path for path in paths.difference(found) if path.is_relative_to(top))
-    return found
+def _named_files(
+    loaded: LoadedConfig, own: OwnFiles, changes: ChangedFiles, case_files: Iterable[Path]
+) -> tuple[set[Path], dict[Path, list[InstalledSkill]]]:
+    """The instruction files with all that they name, and for each file the skills that name it.
+
+    Today's texts are enough: a text that named a file and no longer does has itself changed.
+    """
+    files = {*changes.known, *changes.paths} - {""}
+    folders = {skill.source.resolve() for skill in own.skills}
+    mentions = Mentions(changes.top, files, folders, {path.resolve() for path in (*case_files, loaded.path)})
+    instructions = {path.resolve() for path in own.loaded_files}
+    if loaded.config.workspace:
+        workspace = locate(loaded.config.workspace, loaded.path.parent.absolute()).resolve()
+        paths = (changes.top / name for name in files if _INSTRUCTIONS.search(name))
+        instructions.update(path for path in paths if path.is_relative_to(workspace))
+    skills_naming: defaultdict[Path, list[InstalledSkill]] = defaultdict(list)
+    for skill in own.skills:
+        for path in mentions.reached_from([skill.source.resolve()]):
+            skills_naming[path].append(skill)
+    return mentions.reached_from(instructions), skills_naming
 
 
 def _old_page(skill: InstalledSkill, changes: ChangedFiles) -> bytes:
