@@ -5,9 +5,11 @@ Run from the repository's root: python -m benchmarks.gate_noise [--runs 4000]
 
 import argparse
 import random
+from functools import partial
+from itertools import product
 from statistics import fmean
 
-from tests.support.simulation import gain_of_an_idle_rewrite, gate_against_baseline
+from tests.support.simulation import gain_of_an_idle_rewrite, gate_against_baseline, new_skill_fails
 
 
 def main():
@@ -15,12 +17,16 @@ def main():
     parser.add_argument("--runs", type=int, default=4000)
     runs = range(parser.parse_args().runs)
     rng = random.Random(1)
-    print("| correlation | baseline's files | unchanged fails | repeats | a drop is caught |")
-    for correlation in (0, 0.2, 0.5, 0.8):
-        for replay in (True, False):
-            failed, repeats = zip(*(gate_against_baseline(rng, correlation, replay=replay) for _ in runs), strict=True)
-            caught = [gate_against_baseline(rng, correlation, dropped=6, replay=replay)[0] for _ in runs]
-            print(f"| {correlation} | {replay} | {fmean(failed):.1%} | {fmean(repeats):.0f} | {fmean(caught):.1%} |")
+    print("| baseline's model | correlation | unchanged fails | repeats | a drop is caught |")
+    for model, correlation in product(("the same", "another"), (0, 0.2, 0.5, 0.8)):
+        check = partial(gate_against_baseline, rng, correlation, other_model=model == "another")
+        failed, repeats = zip(*(check() for _ in runs), strict=True)
+        caught = [check(dropped=6)[0] for _ in runs]
+        print(f"| {model} | {correlation} | {fmean(failed):.1%} | {fmean(repeats):.0f} | {fmean(caught):.1%} |")
+    print("\n| a new skill's 6 cases are right | it fails |")
+    for chance in (0.9, 0.8, 0.7, 0.5, 0.2, 0):
+        print(f"| {chance:.0%} | {fmean(new_skill_fails(rng, chance) for _ in runs):.1%} |")
+    rng = random.Random(1)
     print("\n| rewrites that change nothing | mean gain, in points | called better |")
     for rounds in (1, 5):
         gains = [gain_of_an_idle_rewrite(rng, rounds=rounds) for _ in runs]

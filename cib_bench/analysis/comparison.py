@@ -24,7 +24,8 @@ from cib_bench.analysis.comparison_records import (
     Side,
 )
 from cib_bench.analysis.scored import Rescored
-from cib_bench.formats.design import PLACEMENTS, Expectation, Placement, RoutingRow, WatchRow
+from cib_bench.formats.case_key import CaseKey
+from cib_bench.formats.design import PLACEMENTS, Placement, RoutingRow, WatchRow
 from cib_bench.formats.errors import InputError
 from cib_bench.formats.gate import Gate
 from cib_bench.formats.outcome import SUCCESSES, OutcomeRow, Reason
@@ -54,45 +55,38 @@ SETTINGS = {
 """The fields of a side that say what was run, and what each is called."""
 
 
-class CaseText(NamedTuple):
+class Question(NamedTuple):
     """What a comparison needs of a design row."""
 
-    text: str
-    """The case's own words, without the rule."""
+    key: CaseKey
     proof: str
-    workspace: str = ""
-    """Where it is a part of the question. A check's is the very thing that is changed between runs."""
 
     @staticmethod
-    def of(row: RoutingRow, watches: Sequence[Watch] = ()) -> "CaseText":
+    def of(row: RoutingRow, watches: Sequence[Watch] = ()) -> "Question":
         if isinstance(row, WatchRow):
-            skills = all(watch.kind == "skill" for watch in watches)
-            workspace = row.workspace if row.suite == "skills" else ""
-            return CaseText("\n\n".join(row.turns).strip(), "opened" if skills else "used", workspace)
-        # Our designs deliver the rule and then the case. One from elsewhere may list only its rule.
-        *rule, text = row.oracle.delivery
-        return CaseText((text if rule and text in row.prompt else row.prompt).strip(), row.oracle.proof)
+            return Question(CaseKey.of(row), "opened" if all(watch.kind == "skill" for watch in watches) else "used")
+        return Question(CaseKey.of(row), row.oracle.proof)
 
 
 class ComparedRun(NamedTuple):
     source: str
     report: Report
-    questions: dict[str, CaseText]
+    questions: dict[str, Question]
     """By trial id."""
     gate: Gate | None
 
     @staticmethod
     def of(run: Rescored) -> "ComparedRun":
         assert isinstance(run.report, Report)
-        texts: dict[str, CaseText] = {}
+        questions: dict[str, Question] = {}
         design = run.design._replace(checksum=run.report.run.design_sha256)
         workspaces = Workspaces(design, archives=False)
 
         def take(row: RoutingRow) -> None:
-            texts[row.id] = CaseText.of(row, workspaces.trial(row).subjects if isinstance(row, WatchRow) else ())
+            questions[row.id] = Question.of(row, workspaces.trial(row).subjects if isinstance(row, WatchRow) else ())
 
         design.scan(take)
-        return ComparedRun(run.source, run.report, texts, run.gate)
+        return ComparedRun(run.source, run.report, questions, run.gate)
 
 
 class PairedCase(NamedTuple):
@@ -121,12 +115,11 @@ _Measure = Callable[[Sequence[PairedCase]], Differences]
 class _Key(NamedTuple):
     placement: Placement | None
     arm: str | None
-    text: str
-    workspace: str
-    expect: Expectation
+    case: CaseKey
 
-    def opposite(self) -> "_Key":
-        return self._replace(expect="avoid" if self.expect == "use" else "use")
+    def undirected(self) -> "_Key":
+        """The same for a case and its opposite."""
+        return self._replace(case=self.case._replace(expect="use", expected=()))
 
 
 def judged_rows(run: ComparedRun, other: ComparedRun) -> list[OutcomeRow]:
@@ -140,14 +133,15 @@ def pair(a: ComparedRun, b: ComparedRun) -> Pairing:
     in_a, in_b = _results(a, b), _results(b, a)
     found = Pairing([], [], [], [], [])
     unmatched = {key: result for key, result in in_b.items() if key not in in_a}
+    by_text = {(key.undirected(), key.case.expect): key for key in unmatched}
     for key, first in in_a.items():
         second = in_b.get(key)
         if second and first.completed and second.completed:
             found.pairs.append(PairedCase(key.placement, key.arm, first, second))
         elif second:
             found.incomplete.append(_case(key, first, second))
-        elif second := unmatched.pop(key.opposite(), None):
-            found.direction_changed.append(_case(key, first, second))
+        elif opposite := by_text.pop((key.undirected(), "avoid" if first.expect == "use" else "use"), None):
+            found.direction_changed.append(_case(key, first, unmatched.pop(opposite)))
         else:
             found.only_in_a.append(_case(key, first, None))
     found.only_in_b.extend(_case(key, None, second) for key, second in unmatched.items())
@@ -163,8 +157,7 @@ def _results(run: ComparedRun, other: ComparedRun) -> dict[_Key, CaseInRun]:
     for row in sorted(judged_rows(run, other), key=lambda row: (natural(row.case_id), row.placement, row.arm or "")):
         # Each check has one placement and judges one arm, and either may be the very thing that was changed.
         placement, arm = (None, None) if run.gate and other.gate else (row.placement, row.arm)
-        asked = run.questions[row.id]
-        trials[_Key(placement, arm, asked.text, asked.workspace, row.expect)].append(row)
+        trials[_Key(placement, arm, run.questions[row.id].key.between(run.gate, other.gate))].append(row)
     return {key: _result(rows) for key, rows in trials.items()}
 
 
@@ -394,6 +387,6 @@ def _why_nothing(pairing: Pairing) -> str:
         return f"of {plural(len(pairing.incomplete), 'case')} in common, none has a completed trial in both runs"
     return (
         f"no case in common: {len(pairing.only_in_a):,} only in A, {len(pairing.only_in_b):,} only in B, and "
-        f"{len(pairing.direction_changed):,} with the expected direction changed. Cases are matched by their text, "
-        "and also by placement and wording unless both runs are checks"
+        f"{len(pairing.direction_changed):,} with the expected direction changed. Cases are matched by their text "
+        "and what they expect, and also by placement and wording unless both runs are checks"
     )

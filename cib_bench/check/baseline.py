@@ -1,22 +1,33 @@
 """A check against an earlier one: which cases the two share, the repeats of those that flipped, and the verdict."""
 
 from collections import Counter, defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from fractions import Fraction
 from functools import partial
+from itertools import accumulate
 from pathlib import Path
-from typing import NamedTuple, cast
+from typing import NamedTuple, TypeVar, cast
 
 from msgspec.structs import replace
 
 from cib_bench.check.design import CheckDesign
-from cib_bench.check.regression import REPEATS, ROUNDS, ComparedRates, Repeat, judge_flips
+from cib_bench.check.regression import (
+    ENOUGH_TO_CLEAR,
+    REPEATS,
+    ROUNDS,
+    CaseRates,
+    Group,
+    judge_flips,
+    judge_new,
+    with_rates_before,
+)
 from cib_bench.check.verdict import EXIT_CODES, retry_advice
 from cib_bench.formats.canonical import json_lines, sha256
+from cib_bench.formats.case_key import CaseKey
 from cib_bench.formats.design import DesignFile, RoutingRow, WatchRow
 from cib_bench.formats.errors import InputError
 from cib_bench.formats.files import read_file
-from cib_bench.formats.gate import AgainstBaseline, Decision, Flip, Gate, Verdict
+from cib_bench.formats.gate import AgainstBaseline, Decision, Flip, Gate, NewCase, Verdict
 from cib_bench.formats.outcome import SUCCESSES, OutcomeRow
 from cib_bench.protocol.trials import AgentTrial, row_of
 from cib_bench.report.wording import natural, plural
@@ -26,15 +37,15 @@ from cib_bench.runner.run import Run
 from cib_bench.suites.routing.report import Report
 from cib_bench.suites.seeded import opaque
 
-_SET_UP = ("backend", "model", "reasoning_effort", "scripted")
+_MODEL = ("backend", "model", "reasoning_effort", "scripted")
+_SET_UP = (*_MODEL, "version")
 _MOST_NAMED = 5
 _OLD, _NEW = 0, 1
 """The sides of a comparison: the baseline's files, and today's."""
 _MODELS_ENDINGS = ("trial_timeout", "context_limit", "output_limit", "refused")
 _OUT_OF_TOKENS = "The token cap stopped the check. Raise max_tokens, and --resume."
 
-_Asked = tuple[tuple[str, ...], str, tuple[str, ...]]
-"""A case's turns, its direction and what it expects. Names and ids move, so these are what two runs are matched by."""
+_Repeated = TypeVar("_Repeated", Flip, NewCase)
 
 
 class _RepeatsFailedError(Exception):
@@ -49,6 +60,11 @@ class _Case(NamedTuple):
     """Whether the check stopped before any trial of it."""
 
     @property
+    def group(self) -> Group:
+        skills = (self.row.expected or self.row.avoided) if isinstance(self.row, WatchRow) else None
+        return Group(self.row.expect, skills or ())
+
+    @property
     def rate(self) -> Fraction:
         return Fraction(sum(trial.outcome in SUCCESSES for trial in self.trials), len(self.trials))
 
@@ -56,8 +72,9 @@ class _Case(NamedTuple):
 class _Repeats:
     """The rounds of repeats in a check's folder. A case that is in a stored round is not run again for that round."""
 
-    def __init__(self, run: Run, baseline: Run, shared: Mapping[str, tuple[_Case, _Case]], progress: Progress) -> None:
-        self._run, self._shared, self._progress = run, shared, progress
+    def __init__(self, run: Run, baseline: Run, cases: Sequence[Mapping[str, _Case]], progress: Progress) -> None:
+        """`cases` has each side's, by today's names."""
+        self._run, self._cases, self._progress = run, cases, progress
         self._folders = baseline.folder, run.folder
         self._rows: dict[tuple[int, int, str], list[OutcomeRow]] = {}
         """By side, number of times and case."""
@@ -77,20 +94,22 @@ class _Repeats:
             cases = Counter(row.case_id for row in _rows_by_id(stored).values())
             if any(cases[name] == times for name in missing()):
                 self._finish(side, times, len(cases), stored._replace(attachments=self._folders[side].workspaces))
-        if rows := {name: self._shared[name][side].row for name in missing()}:
+        if rows := {name: self._cases[side][name].row for name in missing()}:
             self._finish(side, times, len(rows), _round_design(self._folders[side], rows, times))
         trials = (row for name in names for row in self._rows[side, times, name])
         return Counter(row.case_id for row in trials if row.outcome in SUCCESSES or (or_unjudged and not row.judged))
 
-    def as_seen(self, flip: Flip) -> Flip:
+    def flip_as_seen(self, flip: Flip) -> Flip:
         """The flip with only those repeats counted as right that were seen to be."""
+        on_baseline = None if flip.right_on_baseline is None else self._seen_right(_OLD, flip.case, [REPEATS])
+        return replace(self.as_seen(flip), right_on_baseline=on_baseline)
 
-        def right(side: int, rounds: Sequence[int]) -> int:
-            return sum(row.outcome in SUCCESSES for times in rounds for row in self._rows[side, times, flip.case])
+    def as_seen(self, case: _Repeated) -> _Repeated:
+        rounds = [times for times, total in zip(ROUNDS, accumulate(ROUNDS), strict=True) if total <= case.repeats]
+        return replace(case, repeats_right=self._seen_right(_NEW, case.case, rounds))
 
-        on_baseline = None if flip.right_on_baseline is None else right(_OLD, [REPEATS])
-        rounds = ROUNDS if flip.repeats == REPEATS else ROUNDS[:1]
-        return replace(flip, repeats_right=right(_NEW, rounds), right_on_baseline=on_baseline)
+    def _seen_right(self, side: int, name: str, rounds: Sequence[int]) -> int:
+        return sum(row.outcome in SUCCESSES for times in rounds for row in self._rows[side, times, name])
 
     def _finish(self, side: int, times: int, cases: int, design: DesignFile) -> None:
         run = self._run
@@ -116,18 +135,27 @@ def harness_faults(run: Run, report: Report) -> list[OutcomeRow]:
 
 
 def with_baseline(design: CheckDesign, baseline: Run, every_trial: Sequence[AgentTrial]) -> CheckDesign:
-    """Refuses the baseline of another check. The gate's minimums give way, since only changes are judged.
+    """Return the design with a gate whose minimums hold only for new cases. The baseline of another check is refused.
 
     `every_trial` has those that `--changed-since` left out too.
     """
-    known = _cases(baseline, cast(Report, baseline.score()))
-    if not any(_asked(row_of(trial), design.gate) in known for trial in every_trial if trial.expect == "use"):
-        raise InputError("the baseline has a result for none of this check's required cases", str(baseline.folder.path))
+    gates = _gate(baseline), design.gate
+    known = _cases(baseline, cast(Report, baseline.score()), gates)
+    required = (CaseKey.of(row_of(trial)).between(*gates) for trial in every_trial if trial.expect == "use")
+    if (name := _gate(baseline).name) != design.gate.name and known.keys().isdisjoint(required):
+        cause = f"the baseline is of the check {name!r}, and has none of this check's required cases"
+        raise InputError(cause, str(baseline.folder.path))
     thresholds = replace(
         design.gate.thresholds, minimum_required_use_rate=0.0, minimum_avoided_unnecessary_use_rate=0.0, confidence=None
     )
-    digest = sha256(read_file(baseline.folder.evidence))
-    return design._replace(gate=replace(design.gate, thresholds=thresholds, stop_early=False, baseline_sha256=digest))
+    gate = replace(
+        design.gate,
+        thresholds=thresholds,
+        new_case_thresholds=design.gate.thresholds,
+        stop_early=False,
+        baseline_sha256=sha256(read_file(baseline.folder.evidence)),
+    )
+    return design._replace(gate=gate)
 
 
 def open_baseline(path: Path) -> Run:
@@ -147,88 +175,96 @@ def baseline_files(baseline: Run, folder: RunFolder) -> dict[Path, bytes]:
 
 
 def against_baseline(run: Run, report: Report, decision: Decision, progress: Progress) -> tuple[Decision, list[Report]]:
-    """The decision on what got worse, and the reports of the repeats that it took."""
+    """The decision on what got worse or is new, and the reports of the repeats that it took."""
     baseline = Run.open(run.folder.baseline)
     if sha256(read_file(baseline.folder.evidence)) != _gate(run).baseline_sha256:
         raise InputError("it was edited after the run began", str(baseline.folder.evidence))
     if report.counts.skipped:
         return _decided(decision, "invalid", _OUT_OF_TOKENS), []
-    before, now = _cases(baseline, cast(Report, baseline.score())), _cases(run, report)
-    differs = [key for key in _SET_UP if getattr(baseline.record.agent, key) != getattr(run.record.agent, key)]
-    known = {asked for asked, case in before.items() if case.trials or (case.skipped and not differs)}
-    shared = {case.row.case_id: (before[asked], case) for asked, case in now.items() if asked in known and case.trials}
-    if not shared and not before.keys().isdisjoint(now):
-        return _decided(decision, "invalid", "No case has a result in both runs, so there is no verdict."), []
-    # They cannot flip, but they count among their skill's cases.
-    not_run = [
-        ComparedRates("", _skills(case.row), Fraction(0), Fraction(0))
-        for asked, case in before.items()
-        if asked not in now
-    ]
-    repeats = _Repeats(run, baseline, shared, progress)
+    gates, limits = (_gate(baseline), _gate(run)), _gate(run).new_case_thresholds
+    before, now = _cases(baseline, cast(Report, baseline.score()), gates), _cases(run, report, gates)
+    set_up = _SET_UP if limits else _MODEL
+    differs = tuple(key for key in set_up if getattr(baseline.record.agent, key) != getattr(run.record.agent, key))
+    # Both are for a stored check that began under the first rule.
+    can_replay = bool(limits) or not differs
+    known = {key for key, case in before.items() if limits or case.trials or (case.skipped and can_replay)}
 
-    def judge(favoured: int) -> tuple[list[ComparedRates], list[Flip]]:
-        old, new = (partial(repeats.right, side, or_unjudged=side == favoured) for side in (_OLD, _NEW))
-        rates = _rates(shared, old)
-        flips = judge_flips([*rates, *not_run], new, None if differs else old)
-        return rates, [repeats.as_seen(flip) for flip in flips]
+    today = {case.row.case_id: case for case in now.values() if case.trials}
+    earlier = {case.row.case_id: before[key] for key, case in now.items() if key in known and case.trials}
+    if not earlier and not before.keys().isdisjoint(now):
+        return _decided(decision, "invalid", "No case has a result in both runs, so there is no verdict."), []
+    stands = {name: case.rate for name, case in earlier.items() if case.trials and not (differs and can_replay)}
+    rates = [CaseRates(name, case.group, case.rate, stands.get(name)) for name, case in today.items()]
+    shared = [case for case in rates if case.name in earlier]
+    added = [case for case in rates if case.name not in earlier]
+    # They cannot flip, but they count among their skill's cases.
+    not_run = [CaseRates("", case.group, Fraction(0)) for key, case in before.items() if key not in now]
+    repeats = _Repeats(run, baseline, (earlier, today), progress)
+
+    def judge(favoured: int) -> AgainstBaseline:
+        replay, repeat = (partial(repeats.right, side, or_unjudged=side == favoured) for side in (_OLD, _NEW))
+        compared = with_rates_before(shared, replay)
+        flips = judge_flips([*compared, *not_run], repeat, replay if can_replay else None)
+        flipped = {flip.case for flip in flips}
+        return AgainstBaseline(
+            run_id=baseline.record.run_id,
+            differs=differs,
+            compared=len(compared),
+            better=sum(case.now > (case.before or 0) for case in compared),
+            failed_before=tuple(case.name for case in compared if case.now < 1 and case.name not in flipped),
+            not_compared=tuple(case.row.case_id for case in now.values() if case.row.case_id not in earlier),
+            flips=tuple(map(repeats.flip_as_seen, flips)),
+            new=tuple(map(repeats.as_seen, judge_new(added, shared, limits, repeat) if limits else ())),
+        )
 
     # A repeat that cannot be judged could have gone either way, so a verdict must hold both ways.
     try:
-        rates, flips = judge(favoured=_OLD)
-        if repeats.unjudged and any(flip.regressed for flip in flips):
-            rates, flips = judge(favoured=_NEW)
-            if not any(flip.regressed for flip in flips):
+        found = judge(favoured=_OLD)
+        if repeats.unjudged and found.failures:
+            found = judge(favoured=_NEW)
+            if not found.failures:
                 raise _RepeatsFailedError(_no_verdict(repeats.unjudged))
     except _RepeatsFailedError as error:
         return _decided(decision, "invalid", str(error)), repeats.reports
-    found = AgainstBaseline(
-        run_id=baseline.record.run_id,
-        differs=tuple(differs),
-        compared=len(shared),
-        better=sum(case.now > case.before for case in rates),
-        failed_before=tuple(case.name for case in rates if case.before <= case.now < 1),
-        not_compared=tuple(case.row.case_id for case in now.values() if case.row.case_id not in shared),
-        flips=tuple(flips),
-    )
-    return _verdict(replace(decision, baseline=found), found, len(repeats.unjudged)), repeats.reports
+    sentences = list(_findings(found, len(repeats.unjudged), replayed=can_replay))
+    if not (harness := decision.harness_failures).passed:
+        sentences.append(f"The harness failed in {harness.count} of {plural(harness.n, 'trial')}, above the maximum.")
+    verdict: Verdict = "fail" if found.failures or not harness.passed else "pass"
+    return _decided(replace(decision, baseline=found), verdict, " ".join(sentences)), repeats.reports
 
 
 def _no_verdict(failed: Sequence[OutcomeRow]) -> str:
     return f"The harness failed in the repeats of a case, so there is no verdict. {retry_advice(failed)}"
 
 
-def _rates(shared: Mapping[str, tuple[_Case, _Case]], replay: Repeat) -> list[ComparedRates]:
-    """A failing case that the baseline skipped is run on the baseline's files, as the baseline would have run it."""
-    late = [name for name, (old, new) in shared.items() if old.skipped and new.rate < 1]
-    right = replay(late, 1) if late else Counter()
-    before = {name: (old if old.trials else new).rate for name, (old, new) in shared.items()}
-    before |= {name: Fraction(right[name]) for name in late}
-    return [ComparedRates(name, _skills(new.row), before[name], new.rate) for name, (_, new) in shared.items()]
-
-
-def _verdict(decision: Decision, found: AgainstBaseline, unjudged: int) -> Decision:
+def _findings(found: AgainstBaseline, unjudged: int, *, replayed: bool) -> Iterator[str]:
+    """The sentences of the headline. What fails the check comes first."""
     compared = f"of the {plural(found.compared, 'case')} in common with the baseline"
-    worse = [flip.case for flip in found.flips if flip.regressed]
-    named = ", ".join([*worse[:_MOST_NAMED], *(["and more"] if len(worse) > _MOST_NAMED else [])])
-    sentences = [f"{len(worse):,} {compared} got worse: {named}." if worse else f"None {compared} got worse."]
-    if doubtful := sum(
-        not flip.regressed and flip.repeats == REPEATS and flip.repeats_right < 2 for flip in found.flips
-    ):
-        sentences.append(f"{doubtful:,} failed in the repeats too, but not by enough to rule out a lucky baseline.")
+    new = plural(len(found.new), "new or changed case")
+    if worse := [flip.case for flip in found.flips if flip.regressed]:
+        yield f"{len(worse):,} {compared} got worse: {_named(worse)}."
+    if failed := [case.case for case in found.new if case.failed]:
+        yield f"{len(failed):,} of the {new} stayed wrong when repeated, which is too many: {_named(failed)}."
+    if found.compared and not worse:
+        yield f"None {compared} got worse."
+    if found.new and not failed:
+        yield f"The {new} met the thresholds."
+    if doubtful := sum(not flip.regressed and flip.repeats_right < ENOUGH_TO_CLEAR for flip in found.flips):
+        yield f"{doubtful:,} failed in the repeats too, but not by enough to rule out a lucky baseline."
     if unjudged:
-        sentences.append(f"{plural(unjudged, 'repeat')} could not be judged, which cannot change the verdict.")
-    if worse and found.differs:
-        sentences.append("The baseline ran another model or agent, so a case that it passed by luck may be among them.")
+        yield f"{plural(unjudged, 'repeat')} could not be judged, which cannot change the verdict."
+    if found.differs and replayed and (found.flips or found.failed_before):
+        yield "The baseline ran another model or agent, so its files were run again with today's."
+    elif found.differs and worse:
+        yield "The baseline ran another model or agent, so a case that it passed by luck may be among them."
     if found.failed_before:
-        sentences.append(f"The baseline also failed {plural(len(found.failed_before), 'case')}.")
-    if found.not_compared:
-        sentences.append(
-            f"{plural(len(found.not_compared), 'case')} could not be compared, having a result in one run at most."
-        )
-    if not (harness := decision.harness_failures).passed:
-        sentences.append(f"The harness failed in {harness.count} of {plural(harness.n, 'trial')}, above the maximum.")
-    return _decided(decision, "fail" if worse or not harness.passed else "pass", " ".join(sentences))
+        yield f"{plural(len(found.failed_before), 'case')} also failed on the baseline's files."
+    if unpaired := len(found.not_compared) - len(found.new):
+        yield f"{plural(unpaired, 'case')} could not be compared, having a result in one run at most."
+
+
+def _named(cases: Sequence[str]) -> str:
+    return ", ".join([*cases[:_MOST_NAMED], *(["and more"] if len(cases) > _MOST_NAMED else [])])
 
 
 def _decided(decision: Decision, verdict: Verdict, headline: str) -> Decision:
@@ -238,18 +274,18 @@ def _decided(decision: Decision, verdict: Verdict, headline: str) -> Decision:
     )
 
 
-def _cases(run: Run, report: Report) -> dict[_Asked, _Case]:
-    """In the order of their names."""
+def _cases(run: Run, report: Report, gates: tuple[Gate, Gate]) -> dict[CaseKey, _Case]:
+    """The run's cases in the order of their names, keyed for a match between the checks with these `gates`."""
     if not report.integrity.passed:
         raise InputError(f"{report.integrity.why_void}, so it cannot be a baseline", str(run.folder.path))
     gate, rows = _gate(run), _rows_by_id(run.design)
-    trials: defaultdict[_Asked, list[OutcomeRow]] = defaultdict(list)
+    trials: defaultdict[CaseKey, list[OutcomeRow]] = defaultdict(list)
     for trial in sorted(report.rows, key=lambda trial: natural(trial.case_id)):
         if trial.arm == gate.arm:
-            trials[_asked(rows[trial.id], gate)].append(trial)
+            trials[CaseKey.of(rows[trial.id]).between(*gates)].append(trial)
     return {
-        asked: _Case(rows[same[0].id], [t for t in same if t.judged], all(t.outcome == "skipped" for t in same))
-        for asked, same in trials.items()
+        key: _Case(rows[same[0].id], [t for t in same if t.judged], all(t.outcome == "skipped" for t in same))
+        for key, same in trials.items()
     }
 
 
@@ -257,17 +293,6 @@ def _rows_by_id(design: DesignFile) -> dict[str, RoutingRow]:
     rows: dict[str, RoutingRow] = {}
     design.scan(lambda row: rows.setdefault(row.id, row))
     return rows
-
-
-def _asked(row: RoutingRow, gate: Gate) -> _Asked:
-    if not isinstance(row, WatchRow):
-        return (row.oracle.delivery[-1].strip(),), row.expect, ()
-    return tuple(turn.strip() for turn in row.turns), row.expect, tuple(sorted(row.expected)) if gate.watches else ()
-
-
-def _skills(row: RoutingRow) -> tuple[str, ...]:
-    """A skill's negative cases are a group apart from its positive ones."""
-    return (row.expect, *(row.expected or row.avoided or ())) if isinstance(row, WatchRow) else (row.expect,)
 
 
 def _round_design(folder: RunFolder, cases: dict[str, RoutingRow], times: int) -> DesignFile:

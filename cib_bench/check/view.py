@@ -10,7 +10,7 @@ from cib_bench.check.heat_map import cases_by_cell, heat_map_section
 from cib_bench.check.verdict import places_for
 from cib_bench.check.watches import differences_section, recall_section
 from cib_bench.check.wordings import wording_sections
-from cib_bench.formats.gate import Criterion, Decision, Flip
+from cib_bench.formats.gate import Criterion, Decision, Flip, NewCase
 from cib_bench.formats.report import Estimate
 from cib_bench.report import escape, parts
 from cib_bench.report.view import (
@@ -82,7 +82,7 @@ def further_sections(
     harness = (
         [failures_section(report, Medium.PAGES, _ON_HARNESS_FAILURES)] if report.integrity.harness_failures else []
     )
-    yield from _flips(decision)
+    yield from (*_flips(decision), *_new_cases(decision))
     if decision.watches:
         yield from (*heat_map_section(decision, report.rows), *recall_section(decision), *differences, *harness)
         yield cases_by_cell(report.rows, note, prompts, links)
@@ -110,8 +110,8 @@ def junit_xml(decision: Decision, cases: Sequence[CaseResult]) -> bytes:
             ElementTree.SubElement(element, problem, message=escape.terminal(message))
 
     baseline = decision.baseline
-    worse = {flip.case for flip in baseline.flips if flip.regressed} if baseline else set()
-    excuse = "but not shown to be worse than in the baseline" if baseline else "within the threshold"
+    failures = set(baseline.failures if baseline else ())
+    new = {each.case for each in baseline.new} if baseline else set()
     if decision.verdict == "invalid":
         add("thresholds", "A valid run", "error", decision.headline)
     else:
@@ -123,9 +123,11 @@ def junit_xml(decision: Decision, cases: Sequence[CaseResult]) -> bytes:
             add("thresholds", figure.label, {"met": None, "no cases": "skipped"}.get(status, unmet), message)
         for case in cases:
             criterion = decision.required_use if case.expect == "use" else decision.avoided_unnecessary_use
-            if case.name in worse or (case.status == "missed" and not criterion.passed and not baseline):
+            if case.name in failures or (case.status == "missed" and not criterion.passed and not baseline):
                 add("cases", case.name, "failure", case.reasons)
             elif case.status == "missed":
+                is_compared = baseline and case.name not in new
+                excuse = "but not shown to be worse than in the baseline" if is_compared else "within the threshold"
                 add("cases", case.name, "skipped", f"missed, {excuse}: {case.reasons}")
             else:
                 add("cases", case.name, None if case.judged else "skipped", case.reasons or "not run")
@@ -143,10 +145,10 @@ def _figures(decision: Decision) -> list[Figure]:
     def figure(key: str, criterion: Criterion) -> Figure:
         places = places_for(criterion)
         demand = f"{'at least' if key in RATE_LABELS else 'at most'} {percent(criterion.threshold, places)}"
+        if key in RATE_LABELS and criterion.threshold == 0:
+            demand = "no minimum, since the baseline decides" if decision.baseline else "no minimum"
         if criterion.low is not None:
             demand += f", and the interval is {span(criterion.low, criterion.high, lambda end: percent(end, places))}"
-        if decision.baseline and key in RATE_LABELS:
-            demand = "no minimum, since the baseline decides"
         return Figure(
             label=RATE_LABELS.get(key, parts.HARNESS_FAILURES),
             estimate=Estimate(rate=criterion.rate, low=criterion.low, high=criterion.high, cases=0),
@@ -176,7 +178,9 @@ def _basis(decision: Decision) -> str:
     if decision.confidence:
         sentences.append(f"Their {interval_name(decision.confidence)}s are judged, clustered by case.")
     if decision.baseline:
-        sentences.append("The verdict is on what got worse since the baseline, and not on their thresholds.")
+        sentences.append("The verdict is on what got worse since the baseline, and not on these rates.")
+    if decision.baseline and decision.baseline.new:
+        sentences.append("New and changed cases are held to the thresholds.")
     if decision.skipped:
         sentences.append(f"The check skipped {plural(decision.skipped, 'trial')}.")
     return " ".join(sentences)
@@ -202,6 +206,17 @@ def _flips(decision: Decision) -> Iterator[Section]:
         headings = ["Case", "Result", "Right in repeats", "Right on the baseline's files"]
         flips = sorted(decision.baseline.flips, key=lambda flip: not flip.regressed)
         yield Section("Cases that flipped since the baseline", [Table(headings, list(map(line, flips)), right=[2, 3])])
+
+
+def _new_cases(decision: Decision) -> Iterator[Section]:
+    def line(case: NewCase) -> list[str]:
+        result = "fails the check" if case.failed else "within the threshold"
+        return [case.case, result, f"{case.repeats_right} of {case.repeats}"]
+
+    repeated = [case for case in decision.baseline.new if case.repeats] if decision.baseline else []
+    if rows := list(map(line, sorted(repeated, key=lambda case: not case.failed))):
+        table = Table(["Case", "Result", "Right in repeats"], rows, right=[2])
+        yield Section("New and changed cases that were repeated", [table])
 
 
 def _names_by_kind(wrong: Sequence[CaseResult]) -> Items:

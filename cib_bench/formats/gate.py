@@ -43,6 +43,9 @@ class Gate(Struct, frozen=True, kw_only=True):
     """Whether every case requires something. A false fire then fails the case that it happens in."""
     baseline_sha256: Hex256 | None = None
     """Of the evidence of an earlier check. With one, only what got worse since then fails."""
+    new_case_thresholds: Thresholds | None = None
+    """For the cases that the baseline lacks. A check that has a baseline and none of these began under the first rule,
+    and keeps it: no new case fails, and a baseline of another model is taken at its word."""
     selection: tuple[str, ...] = ()
     """Where only the cases near a change are run: what was left out, and why."""
 
@@ -119,17 +122,33 @@ class Flip(Struct, frozen=True, kw_only=True):
     """Of as many repeats on the baseline's own files. Null if there were none."""
 
 
+class NewCase(Struct, frozen=True, kw_only=True):
+    """A case that the baseline lacks, or has with another prompt or expectation. The thresholds judge it."""
+
+    case: str
+    failed: bool
+    """Whether it stayed wrong in its repeats, and the new cases miss a minimum with it."""
+    repeats: int
+    repeats_right: int
+
+
 class AgainstBaseline(Struct, frozen=True, kw_only=True):
     run_id: str
     differs: tuple[str, ...]
-    """The fields of its agent that are not this run's. With any, its own files were not run again."""
+    """The fields of its agent that are not this run's. With any, its files were run again for each wrong case."""
     compared: int
     better: int
     failed_before: tuple[str, ...]
     """The cases that are wrong in both runs, and no worse now."""
     not_compared: tuple[str, ...]
-    """Those for which the baseline, or this check, has no result."""
+    """Those that are new, or for which this check has no result."""
     flips: tuple[Flip, ...]
+    new: tuple[NewCase, ...] = ()
+
+    @property
+    def failures(self) -> list[str]:
+        """The cases that fail the check."""
+        return [*(flip.case for flip in self.flips if flip.regressed), *(new.case for new in self.new if new.failed)]
 
 
 class Decision(Struct, frozen=True, kw_only=True):

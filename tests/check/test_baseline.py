@@ -5,6 +5,7 @@ import random
 import shutil
 from collections import Counter
 from fractions import Fraction
+from functools import partial
 from pathlib import Path
 from statistics import fmean
 
@@ -14,10 +15,11 @@ from msgspec.structs import replace
 import cib_bench
 from cib_bench.check.baseline import open_baseline, with_baseline
 from cib_bench.check.design import check_design
-from cib_bench.check.regression import ComparedRates, judge_flips
+from cib_bench.check.regression import CaseRates, Group, judge_flips, judge_new
 from cib_bench.check.verdict import retry_advice
 from cib_bench.cli import main
 from cib_bench.config.load import load_config
+from cib_bench.formats.gate import Thresholds
 from cib_bench.models.conversation import Answer, HttpError, Refusal
 from cib_bench.models.scripted.policies import POLICIES
 from cib_bench.models.scripted.server import serve
@@ -26,7 +28,7 @@ from tests.support.checks import write_config, write_files
 from tests.support.designs import ROOT
 from tests.support.evidence import read_rows
 from tests.support.libraries import page, write, write_small_library
-from tests.support.simulation import gate_against_baseline
+from tests.support.simulation import gate_against_baseline, new_skill_fails
 
 pytestmark = pytest.mark.slow
 
@@ -36,7 +38,7 @@ def always(share):
 
 
 def cases(*rates):
-    return [ComparedRates(str(n), ("skill",), Fraction(old), Fraction(new)) for n, (old, new) in enumerate(rates)]
+    return [CaseRates(str(n), Group("use"), Fraction(new), Fraction(old)) for n, (old, new) in enumerate(rates)]
 
 
 @pytest.mark.parametrize(
@@ -57,11 +59,87 @@ def test_the_rule(rates, repeat, replay, found):
     assert [(flip.regressed, flip.repeats, flip.right_on_baseline) for flip in flips] == found
 
 
+@pytest.mark.parametrize(
+    ("rates", "minimum", "repeat", "found"),
+    [
+        ("a1 a1", 1, None, []),
+        ("a1 a0", 1, always(1), [(False, 2)]),
+        ("a1 a0", 1, always(0), [(True, 6)]),
+        ("a1 a1 a1 a1 a0", 0.8, None, []),
+        ("a1 a1 a1 a0 a0", 0.8, always(0), [(True, 6)] * 2),
+        ("a1 a1 a1 a1 b0", 0.8, always(0), [(True, 6)]),
+        ("a1 a1 a1 a1 o0", 0.8, None, []),
+        ("a0", 0, None, []),
+    ],
+)
+def test_the_rule_for_new_cases(rates, minimum, repeat, found):
+    """Each case is its skill and whether it was right. Only the skill `o` has an old case too."""
+    new = [CaseRates(str(n), Group("use", (each[0],)), Fraction(each[1])) for n, each in enumerate(rates.split())]
+    old = [CaseRates("old", Group("use", ("o",)), Fraction(1))]
+    judged = judge_new(new, old, Thresholds(minimum_required_use_rate=minimum), repeat)
+    assert [(case.failed, case.repeats) for case in judged if case.repeats or case.failed] == found
+
+
+@pytest.mark.parametrize("other_model", [False, True])
 @pytest.mark.parametrize("correlation", [0, 0.5])
-def test_noise_seldom_fails_and_a_broken_skill_is_caught(correlation):
+def test_noise_seldom_fails_and_a_broken_skill_is_caught(correlation, other_model):
+    check = partial(gate_against_baseline, random.Random(1), correlation, other_model=other_model)
+    assert fmean(check()[0] for _ in range(300)) < 0.05
+    assert fmean(check(dropped=6)[0] for _ in range(300)) >= 0.8
+
+
+def test_a_flaky_new_skill_seldom_fails():
     rng = random.Random(1)
-    assert fmean(gate_against_baseline(rng, correlation)[0] for _ in range(300)) <= 0.05
-    assert fmean(gate_against_baseline(rng, correlation, dropped=6)[0] for _ in range(300)) >= 0.8
+    assert fmean(new_skill_fails(rng, 0.8) for _ in range(1000)) < 0.01
+
+
+def checked(folder, *flags):
+    code = main(["check", "library", "--output-dir", folder, *flags])
+    return code, json.loads(Path(folder, "check-result.json").read_bytes())
+
+
+def test_new_and_changed_cases_are_held_to_the_thresholds(agent_flags):
+    write_small_library()
+    chart = {"prompt": "Plot the sales chart.", "expected": "charts"}
+    write({"library/evals/cases.json": [chart]})
+    flags = ["--scripted", "keyword", *agent_flags]
+    assert checked("main", *flags)[0] == 0
+    flags += ["--baseline", "main"]
+
+    def failed(folder):
+        code, result = checked(folder, *flags)
+        assert main(["report", folder]) == code
+        assert f'failures="{code}"' in Path(folder, "report/junit.xml").read_text("utf-8")
+        return code, [(case["case"], case["repeats"]) for case in result["baseline"]["new"] if case["failed"]]
+
+    write({"library/maps/SKILL.md": page("maps")})
+    write({"library/evals/cases.json": [chart, {"prompt": "Where is Oslo?", "expected": "maps"}]})
+    assert failed("never-fires") == (1, [("maps-1", 6)])
+    write({"library/evals/cases.json": [chart | {"prompt": "Plot the sales chart.."}]})
+    assert failed("reworded") == (0, [])
+    write({"library/charts/SKILL.md": page("charts", "Draw figures.")})
+    assert failed("reworded-and-broken") == (1, [("charts-1", 6)])
+
+
+def test_against_another_model_only_the_files_are_judged(agent_flags):
+    """Only the old model opens `prose`, and only today's opens `charts`."""
+    write_small_library()
+    cases = [{"prompt": f"Polish email {number}.", "expected": "prose"} for number in range(2)]
+    write({"library/evals/cases.json": [*cases, {"prompt": "Plot a chart.", "expected": "charts"}]})
+
+    def blind_to(word):
+        return lambda conversation: POLICIES["never" if word in conversation.prompt else "keyword"](conversation)
+
+    with serve(blind_to("chart")) as url:
+        assert checked("main", "--base-url", url, "--reasoning-effort", "low", *agent_flags)[0] == 1
+    with serve(blind_to("email")) as url:
+        flags = ["--base-url", url, "--reasoning-effort", "high", "--baseline", "main", *agent_flags]
+        code, result = checked("unchanged", *flags)
+        assert (code, result["baseline"]["failed_before"]) == (0, ["prose-1", "prose-2"])
+        write({"library/charts/SKILL.md": page("charts", "Draw figures.")})
+        code, result = checked("broken", *flags)
+    assert (code, [(f["case"], f["right_on_baseline"]) for f in result["baseline"]["flips"]]) == (1, [("charts-1", 6)])
+    assert main(["report", "broken"]) == 1
 
 
 def test_a_lasting_flip_fails_a_passing_one_does_not_and_an_outage_gives_no_verdict(agent_flags, capfd):
@@ -80,6 +158,7 @@ def test_a_lasting_flip_fails_a_passing_one_does_not_and_an_outage_gives_no_verd
         assert check("main")[0] == 1
         trouble += [Answer("No."), *[HttpError(400)] * 2]
         assert check("noisy", "--baseline", "main")[0] == 2
+        assert "at least 0%" not in capfd.readouterr().out
         code, result = check("noisy", "--baseline", "main", "--resume")
         assert (code, result["baseline"]["failed_before"]) == (0, ["notes-2"])
         assert [(flip["case"], flip["repeats"]) for flip in result["baseline"]["flips"]] == [("charts-1", 2)]
@@ -95,10 +174,6 @@ def test_a_lasting_flip_fails_a_passing_one_does_not_and_an_outage_gives_no_verd
     for folder, failures in (("noisy", 0), ("broken", 1)):
         assert f'failures="{failures}"' in Path(folder, "report/junit.xml").read_text("utf-8")
     assert (main(["report", "broken"]), json.loads(Path("broken/check-result.json").read_bytes())) == (1, result)
-
-    Path("library/evals/cases.json").write_text('[{"prompt": "Draw it.", "expected": "charts"}]', encoding="utf-8")
-    with pytest.raises(cib_bench.InputError, match="none of this check's required cases"):
-        cib_bench.check("library", baseline="main", scripted="keyword")
 
 
 def test_a_case_that_the_baseline_skipped_can_still_get_worse(agent_flags):
@@ -174,10 +249,9 @@ def test_a_repeat_that_cannot_be_judged_voids_only_a_verdict_that_turns_on_it(ag
         fresh = "haiku" in conversation.prompt and not conversation.results
         return (trouble.pop(0) if fresh and trouble else POLICIES["keyword"])(conversation)
 
-    # The baseline has another model, so that its files are not run again.
-    assert main(["check", "--scripted", "keyword", "--output-dir", "main", *agent_flags]) == 0
-    trouble += [POLICIES["always"], *[lambda _: Refusal()] * refusals]
     with serve(policy) as url:
+        assert main(["check", "--base-url", url, "--output-dir", "main", *agent_flags]) == 0
+        trouble += [POLICIES["always"], *[lambda _: Refusal()] * refusals]
         assert main(["check", "--base-url", url, "--baseline", "main", "--output-dir", "run", *agent_flags]) == code
     assert main(["report", "run"]) == code
 

@@ -46,7 +46,7 @@ def chosen(options):
 @pytest.mark.parametrize(
     ("files", "cases", "said"),
     [
-        ({"README.md": "Changed.", "new.py": ""}, set(), "does not load the other changed files by itself: README"),
+        ({"README.md": "Changed.", "new.py": ""}, set(), "names the other changed files: README"),
         ({"charts/scripts/plot.py": ""}, {"charts-1"}, "Left out: 3 cases, for notes, prose."),
         ({"notes/SKILL.md": page("notes", "Write a summary.")}, EVERY_CASE - {"charts-1"}, "since HEAD: notes."),
         ({"evals/more.json": [{"prompt": "Plot it.", "expected": "charts"}]}, {"charts-2"}, "only cases"),
@@ -133,8 +133,20 @@ HOOKED = "schema_version: cib-check/2\nname: n\ninstruction: {library: .}\nexecu
         ({"docs/style.md": "See @more/tone.md.", "docs/more/tone.md": "@../style.md"}, {"docs/more/tone.md": ""}, None),
         ({"CLAUDE.md": "@charts/rules.md", "charts/rules.md": ""}, {"charts/rules.md": "Never use notes."}, None),
         ({"cib.yaml": HOOKED}, {"charts/start.md": "What a hook prints."}, None),
+        ({"AGENTS.md": "Read docs/rules.md first.", "docs/rules.md": ""}, {"docs/rules.md": "No skills."}, None),
+        ({"AGENTS.md": "Follow `rules/`.", "rules/a.md": ""}, {"rules/new.md": "No skills."}, None),
+        ({".claude/rules/a.md": "See README.md."}, {"README.md": "No skills."}, None),
+        (
+            {"charts/SKILL.md": page("charts", "Plot a chart.") + "[Axes](../README.md)"},
+            {"README.md": ""},
+            {"charts-1"},
+        ),
+        ({"charts/SKILL.md": page("charts", "Plot a chart.") + "See CLAUDE.md."}, {"CLAUDE.md": ""}, None),
     ],
-    ids=["case folder", "shared prompt", "import of an import", "import from a skill", "hook"],
+    ids=[
+        *("case folder", "shared prompt", "import of an import", "import from a skill", "hook", "named file"),
+        *("named folder", "named by a rule", "named by a skill", "named by a skill and loaded"),
+    ],
 )
 def test_no_case_that_a_change_reaches_is_left_out(chosen, before, after, cases):
     write({f"library/{path}": content for path, content in before.items()})
@@ -143,12 +155,20 @@ def test_no_case_that_a_change_reaches_is_left_out(chosen, before, after, cases)
     assert chosen()[0] == (cases or EVERY_CASE)
 
 
-def test_a_change_that_only_adds_cases_passes_against_a_baseline(chosen, agent_flags, capfd):
+def test_a_named_file_that_is_deleted_counts(chosen):
+    write({"library/AGENTS.md": "Read rules.txt.", "library/rules.txt": "Be brief."})
+    commit()
+    Path("library/rules.txt").unlink()
+    assert chosen()[0] == EVERY_CASE
+
+
+def test_a_change_that_only_adds_cases_passes_against_a_baseline(chosen, agent_flags):
     command = ["check", "library", "--scripted", "keyword", *agent_flags]
     main([*command, "--output-dir", "main"])
     write({"library/evals/more.json": [{"prompt": "Plot it.", "expected": "charts"}]})
-    assert main([*command, "--baseline", "main", "--changed-since", "HEAD"]) == 0
-    assert "1 case could not be compared" in " ".join(capfd.readouterr().out.split())
+    assert main([*command, "--baseline", "main", "--changed-since", "HEAD", "--output-dir", "run"]) == 0
+    found = json.loads(Path("run/check-result.json").read_bytes())["baseline"]
+    assert [(case["case"], case["failed"]) for case in found["new"]] == [("charts-2", False)]
 
 
 def test_a_changed_skill_that_no_case_is_near_does_not_pass_untried(chosen):

@@ -52,7 +52,7 @@ def test_against_a_baseline_the_page_says_that_thresholds_do_not_decide_and_show
         run_id="a", differs=(), compared=3, better=0, failed_before=(), not_compared=(), flips=(flip,)
     )
     markdown = render_markdown(public_view(report, replace(decide(gate(), report), verdict="pass", baseline=found)))
-    assert "not on their thresholds" in markdown
+    assert "not on these rates" in markdown
     assert "| use-2 | not shown to be worse | 3 of 4 | not run |" in markdown
 
 

@@ -2,7 +2,6 @@
 
 import hashlib
 import json
-import os
 import re
 import shutil
 from pathlib import Path
@@ -150,12 +149,10 @@ def test_an_edit_to_a_released_run_changes_no_outcome_even_with_a_new_seal(run, 
     assert read_rows(Path(run, "outcomes.jsonl")) == unedited
 
 
-def test_a_released_run_that_was_interrupted_is_finished_by_todays_code(agent_flags):
-    if "--no-sandbox" in agent_flags or os.environ.get("CIB_TEST_CODEX"):
-        pytest.skip("a run is resumed only with the agent and the sandbox that it began with")
+def test_a_released_run_that_was_interrupted_is_finished_by_todays_code(released_agent_flags):
     with serve(POLICIES["logic"]) as url:
         command = ["run", "--split", "smoke", "--model", "scripted", "--output-dir", "interrupted", "--resume"]
-        assert main([*command, "--base-url", url, *agent_flags]) == 0
+        assert main([*command, "--base-url", url, *released_agent_flags]) == 0
     report = cib_bench.verify("interrupted/evidence.jsonl", "smoke")
     assert (report.integrity.behavioral_successes, report.counts.repeated) == (6, 1)
     assert main(["report", "interrupted"]) == 0

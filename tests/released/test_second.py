@@ -1,7 +1,6 @@
 """The checks, drafts and improvements that the second release stored open with the same outcomes."""
 
 import json
-import os
 import shutil
 from pathlib import Path
 
@@ -23,10 +22,8 @@ def stored(nobody, tmp_path):
 
 
 @pytest.fixture
-def as_begun(agent_flags):
-    if "--no-sandbox" in agent_flags or os.environ.get("CIB_TEST_CODEX"):
-        pytest.skip("a run is resumed only with the agent and the sandbox that it began with")
-    return ["--scripted", "keyword", "--resume", *agent_flags]
+def as_begun(released_agent_flags):
+    return ["--scripted", "keyword", "--resume", *released_agent_flags]
 
 
 def read(path):
@@ -69,6 +66,16 @@ def test_checks_are_analysed_and_compared(capfd):
     assert main(["compare", "codex", "regressed", "--fail-on-regression", "--json"]) == 1
     found = json.loads(capfd.readouterr().out)
     assert (found["compared"], [case["b"]["names"] for case in found["worse"]]) == (3, [["email"]])
+
+
+def test_a_case_that_expects_another_skill_is_another_case_to_compare(capfd, agent_flags):
+    cases = "- {prompt: Plot the sales chart., expected: charts}\n- {prompt: Polish my email., expected: notes}\n"
+    Path("library/evals/cases.yaml").write_text(cases, encoding="utf-8")
+    assert main(["check", "library", "--scripted", "keyword", "--output-dir", "today", *agent_flags]) == 1
+    capfd.readouterr()
+    assert main(["compare", "codex", "today", "--json"]) == 0
+    found = json.loads(capfd.readouterr().out)
+    assert (found["compared"], [case["b"]["names"] for case in found["only_in_b"]]) == (1, [["notes-1"]])
 
 
 @pytest.mark.slow

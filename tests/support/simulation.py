@@ -6,7 +6,8 @@ from fractions import Fraction
 from functools import cache
 
 from cib_bench.check.holdout import held_out
-from cib_bench.check.regression import ComparedRates, judge_flips
+from cib_bench.check.regression import CaseRates, Group, judge_flips, judge_new, with_rates_before
+from cib_bench.formats.gate import Thresholds
 from cib_bench.project.library import CheckCase
 from cib_bench.stats.rates import Sample, effect, mean_of_both, rate
 from cib_bench.suites.skills.splits import published
@@ -84,25 +85,40 @@ def coverage(draw, truth, runs):
     return sum(i.low <= truth <= i.high for i in intervals) / runs, sum(i.low > truth for i in intervals) / runs
 
 
-def gate_against_baseline(rng, correlation, *, dropped=0, replay=True):
-    """100 cases at 90%, six to a skill, of which the first `dropped` fall to 20%. Whether it fails, and its repeats."""
+def noisy_agent(rng, chances, trials):
+    """Runs cases that are right by these chances, and adds each round's size to `trials`."""
+
+    def run(names, times):
+        trials.append(len(names) * times)
+        return Counter({name: sum(rng.random() < chances[name] for _ in range(times)) for name in names})
+
+    return run
+
+
+def gate_against_baseline(rng, correlation, *, dropped=0, other_model=False):
+    """100 cases at 90%, six to a skill, of which the first `dropped` fall to 20%. Whether it fails, and its repeats.
+
+    With `other_model` the baseline's results are of no use, and today's model is right in only 20% of the last skill.
+    """
     old = {str(number): 0.9 if number < dropped else case_rate(rng, 0.9, correlation) for number in range(100)}
+    old |= {str(number): 0.2 for number in range(96, 100) if other_model}
     new = old | {str(number): 0.2 for number in range(dropped)}
     trials = []
+    repeat, replay = noisy_agent(rng, new, trials), noisy_agent(rng, old, trials)
 
-    def on(chances):
-        def run(names, times):
-            trials.append(len(names) * times)
-            return Counter({name: sum(rng.random() < chances[name] for _ in range(times)) for name in names})
+    def case(name):
+        now, before = (Fraction(rng.random() < chances[name]) for chances in (new, old))
+        return CaseRates(name, Group("use", (str(int(name) // 6),)), now, None if other_model else before)
 
-        return run
-
-    cases = [
-        ComparedRates(name, (str(int(name) // 6),), *(Fraction(rng.random() < each[name]) for each in (old, new)))
-        for name in old
-    ]
-    flips = judge_flips(cases, on(new), on(old) if replay else None)
+    flips = judge_flips(with_rates_before(list(map(case, old)), replay), repeat, replay)
     return any(flip.regressed and (not dropped or int(flip.case) < dropped) for flip in flips), sum(trials)
+
+
+def new_skill_fails(rng, chance):
+    """Whether six new cases, each right by this chance, miss the default thresholds."""
+    chances = dict.fromkeys("abcdef", chance)
+    cases = [CaseRates(name, Group("use"), Fraction(rng.random() < chance)) for name in chances]
+    return any(case.failed for case in judge_new(cases, [], Thresholds(), noisy_agent(rng, chances, [])))
 
 
 def gain_of_an_idle_rewrite(rng, cases=20, truth=0.75, rounds=1):
