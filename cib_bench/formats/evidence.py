@@ -88,14 +88,31 @@ class Step(Struct, frozen=True, gc=False, kw_only=True):
     turn: Annotated[int | UnsetType, Meta(description="The user's turn, from 1, if the trial has several.")] = UNSET
 
 
-class Usage(Struct, frozen=True, gc=False, kw_only=True):
-    """Tokens, as the endpoint reported them."""
-
+class TokenCounts(Struct, frozen=True, gc=False, kw_only=True):
     input_tokens: Count
     cached_input_tokens: Annotated[Count, Meta(description="A part of `input_tokens`.")] = 0
     cache_write_tokens: Annotated[Count | UnsetType, Meta(description="Another part, if any was billed so.")] = UNSET
     output_tokens: Count
+
+
+class ModelUsage(TokenCounts, frozen=True, gc=False, kw_only=True):
+    """The tokens of one model. A skill may name another than the run's."""
+
+    model: str
+
+
+class Usage(TokenCounts, frozen=True, gc=False, kw_only=True):
+    """Tokens, as the endpoint reported them."""
+
     cost_usd: Annotated[Annotated[float, Meta(ge=0)] | UnsetType, Meta(description="If the endpoint says.")] = UNSET
+    by_model: Annotated[tuple[ModelUsage, ...] | UnsetType, Meta(description="If the agent tells them apart.")] = UNSET
+
+
+class UsageSoFar(Struct, frozen=True, kw_only=True):
+    """What an attempt under way has used. It is all that is left of one that is killed."""
+
+    format: Literal["cib-usage/1"]
+    usage: Usage
 
 
 class Attempt(Struct, frozen=True, gc=False, kw_only=True):
@@ -177,6 +194,7 @@ class EvidenceRow(Observation, frozen=True, gc=False, kw_only=True):
             cache_write_tokens=sum(usage.cache_write_tokens or 0 for usage in known) or UNSET,
             output_tokens=sum(usage.output_tokens for usage in known),
             cost_usd=sum(costs) if costs else UNSET,
+            by_model=tuple(part for usage in known for part in usage.by_model or ()) or UNSET,
         )
         return total if known else None
 

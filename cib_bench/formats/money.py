@@ -6,7 +6,7 @@ from typing import Annotated
 
 from msgspec import Meta, Struct
 
-from cib_bench.formats.evidence import Usage
+from cib_bench.formats.evidence import TokenCounts
 
 Dollars = Annotated[float, Meta(ge=0, le=1e6)]
 
@@ -19,7 +19,7 @@ class Price(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     cached_input: Annotated[Dollars | None, Meta(description="Read from the cache; by default as `input`.")] = None
     cache_write: Annotated[Dollars | None, Meta(description="Put in the cache; by default as `input`.")] = None
 
-    def of(self, usage: Usage) -> float:
+    def of(self, usage: TokenCounts) -> float:
         read, written = usage.cached_input_tokens, usage.cache_write_tokens or 0
         parts = (
             max(0, usage.input_tokens - read - written) * self.input,

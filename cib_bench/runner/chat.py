@@ -21,7 +21,7 @@ from cib_bench.protocol.tokens import Tokens
 from cib_bench.runner.agent_setup import secrets_of
 from cib_bench.runner.credentials import describe, named_key
 from cib_bench.runner.options import Respond, RunOptions, flag_name, sampling_in
-from cib_bench.runner.trial import Halt
+from cib_bench.runner.trial import Halt, Meter
 from cib_bench.suites.interface import ChatTrial
 from cib_bench.suites.seeded import SeededRandom
 from cib_bench.suites.single_turn.suite import single_turn_suite
@@ -48,7 +48,7 @@ class ChatExecutor:
     def everyday_warnings(self) -> list[str]:
         return []
 
-    def attempt(self, row: ChatTrial, tokens: Tokens, timeout: float, halt: Halt) -> Transcript:
+    def attempt(self, row: ChatTrial, tokens: Tokens, timeout: float, halt: Halt, meter: Meter) -> Transcript:
         started_at, start = utc_now(), time.monotonic()
         reply = _in_background(lambda: self._ask(row, timeout))
         imposed: Ending | None = None

@@ -20,7 +20,7 @@ from cib_bench.runner.cluster import check_usage
 from cib_bench.runner.credentials import describe
 from cib_bench.runner.options import Progress, RunOptions, flag_name
 from cib_bench.runner.preflight import preflight
-from cib_bench.runner.trial import Halt, run_trial
+from cib_bench.runner.trial import Halt, Meter, run_trial
 
 _START_CPU_SECONDS = 0.22
 _UNHEARD = Progress().warn
@@ -41,7 +41,7 @@ class Executor(Protocol[Trial_contra]):
     def everyday_warnings(self) -> list[str]:
         """Where the user's own agent would not treat a skill as it does in trials."""
 
-    def attempt(self, row: Trial_contra, tokens: Tokens, timeout: float, halt: Halt) -> Transcript | None:
+    def attempt(self, row: Trial_contra, tokens: Tokens, timeout: float, halt: Halt, meter: Meter) -> Transcript | None:
         """Make exactly one attempt, and wait for it. Several threads call this. None means that it was lost."""
 
 
@@ -61,14 +61,14 @@ class LocalExecutor:
     def everyday_warnings(self) -> list[str]:
         return self._agent_setup.everyday_warnings()
 
-    def attempt(self, row: AgentTrial, tokens: Tokens, timeout: float, halt: Halt) -> Transcript:
+    def attempt(self, row: AgentTrial, tokens: Tokens, timeout: float, halt: Halt, meter: Meter) -> Transcript:
         # Agents that start together fight over the processors, and then stay in step for the whole run.
         with self._starting:
             start = max(time.monotonic(), self._next_start)
             self._next_start = start + _START_CPU_SECONDS / (os.cpu_count() or 1)
         while time.monotonic() < start and not halt():
             time.sleep(0.02)
-        return run_trial(self._agent_setup, row, tokens, timeout, halt)
+        return run_trial(self._agent_setup, row, tokens, timeout, halt, meter)
 
 
 @contextmanager

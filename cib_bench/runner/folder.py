@@ -15,7 +15,7 @@ from threading import Lock
 from cib_bench.formats.canonical import json_document, json_line, sha256
 from cib_bench.formats.design import WORKSPACES, DesignFile
 from cib_bench.formats.errors import DiskFullError, InputError
-from cib_bench.formats.evidence import EvidenceRow, Transcript
+from cib_bench.formats.evidence import EvidenceRow, Transcript, Usage, UsageSoFar
 from cib_bench.formats.fields import is_name
 from cib_bench.formats.files import append_file, locked, read_file, write_fault, write_file
 from cib_bench.formats.reader import RecordDecoder, read_document, read_lines
@@ -52,6 +52,19 @@ class Transcripts:
     def reserve(self, trial_id: str, attempt: int) -> None:
         write_file(self.path(trial_id, attempt), _RESERVED)
 
+    def note_usage(self, trial_id: str, attempt: int, usage: Usage) -> None:
+        """Keep what an attempt has used so far, until its transcript is stored. A full disk does not end it."""
+        with suppress(DiskFullError):
+            write_file(self._usage_path(trial_id, attempt), json_line(UsageSoFar(format="cib-usage/1", usage=usage)))
+
+    def usage(self, trial_id: str, attempt: int) -> Usage | None:
+        """Return what was last noted of an attempt that left no transcript."""
+        path = self._usage_path(trial_id, attempt)
+        return read_document(path, UsageSoFar).usage if path.exists() else None
+
+    def _usage_path(self, trial_id: str, attempt: int) -> Path:
+        return self.path(trial_id, attempt).with_suffix(".usage")
+
     def give_up(self, trial_id: str, attempt: int) -> None:
         """Keep the mark of an attempt that left no transcript, and free its room."""
         os.truncate(self.path(trial_id, attempt), 0)
@@ -65,6 +78,7 @@ class Transcripts:
             with self._last_room:
                 self.give_up(trial_id, attempt)
                 write_file(self.path(trial_id, attempt), packed)
+        self._usage_path(trial_id, attempt).unlink(missing_ok=True)
         return sha256(content)
 
     def load(self, trial_id: str, attempt: int, digest: str | None = None) -> tuple[Transcript, str] | None:

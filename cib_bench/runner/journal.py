@@ -5,6 +5,7 @@ from typing import NamedTuple, cast
 
 from msgspec.structs import asdict, replace
 
+from cib_bench.agents.model_names import different_claudes
 from cib_bench.formats.evidence import (
     Attempt,
     Ending,
@@ -14,9 +15,12 @@ from cib_bench.formats.evidence import (
     RunIdentity,
     Timeouts,
     Transcript,
+    Usage,
 )
+from cib_bench.formats.money import Price
 from cib_bench.formats.report import is_void
 from cib_bench.formats.run_record import RunRecord
+from cib_bench.models.prices import list_price
 from cib_bench.protocol.tokens import Tokens, derive_tokens
 from cib_bench.runner.folder import RunFolder
 from cib_bench.runner.kinds import trial_kind
@@ -34,6 +38,11 @@ def nothing_seen(ending: Ending, detail: str | None = None) -> AttemptResult:
     return AttemptResult(
         Observation(session=None, ending=ending, detail=detail, delivered=(), steps=(), receipt="", answer=None)
     )
+
+
+def cut_off(usage: Usage | None) -> AttemptResult:
+    """Return what stands for an attempt that left no transcript, but may have spent something."""
+    return AttemptResult(replace(nothing_seen("interrupted", "the attempt left no record").seen, usage=usage))
 
 
 class Journal:
@@ -82,6 +91,9 @@ class Journal:
     def begin_attempt(self, trial: Assignment, number: int) -> None:
         self._transcripts.reserve(trial.id, number)
 
+    def note_usage(self, trial: Assignment, number: int, usage: Usage) -> None:
+        self._transcripts.note_usage(trial.id, number, usage)
+
     def end_attempt(self, trial: Assignment, number: int, transcript: Transcript | None) -> AttemptResult:
         stored = (transcript, self._transcripts.store(trial.id, number, transcript)) if transcript else None
         return self._result(trial, number, stored)
@@ -103,15 +115,30 @@ class Journal:
             transcript_sha256=digest,
         )
         price, usage = self.record.price, row.spent()
-        return replace(row, cost_usd=price.of(usage)) if price and usage else row
+        cost = _cost(usage, self.record.agent.model, price) if price and usage else None
+        return row if cost is None else replace(row, cost_usd=cost)
 
     def _result(self, trial: Assignment, number: int, stored: tuple[Transcript, str] | None) -> AttemptResult:
         if not stored:
             self._transcripts.give_up(trial.id, number)
-            return nothing_seen("interrupted", "the attempt left no record")
+            return cut_off(self._transcripts.usage(trial.id, number))
         transcript, digest = stored
         seen = self._kind.observe(self.record.agent, transcript, trial, self.tokens(trial))
         return AttemptResult(seen, transcript, digest)
+
+
+def _cost(usage: Usage, model: str, price: Price) -> float | None:
+    """Price the tokens at the run's `price`, and those of another model at its list price. None if that has none.
+
+    A gateway may give the run's model any name, so only another Claude is known to be another model.
+    """
+    cost = price.of(usage)
+    for part in usage.by_model or ():
+        if different_claudes(model, part.model):
+            if not (listed := list_price(part.model)):
+                return None
+            cost += listed[0].of(part) - price.of(part)
+    return round(max(cost, 0), 8)
 
 
 def _attempt(result: AttemptResult) -> Attempt:

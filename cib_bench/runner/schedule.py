@@ -4,6 +4,7 @@ import time
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from contextlib import contextmanager
+from functools import partial
 from threading import Condition, Event, Lock
 from typing import Any, Protocol
 
@@ -136,6 +137,9 @@ class Schedule:
     def run(self, trials: Sequence[Assignment]) -> None:
         if self._executor.model_note:
             self._progress.note(self._executor.model_note)
+        for trial in trials:  # What an attempt spent counts towards the cap, even while its trial has no row.
+            if history := self._journal.history(trial):
+                self._spending.record(self._journal.row(trial, history, self._timeouts))
         with ThreadPoolExecutor(self._options.jobs) as pool:
             try:
                 for done in as_completed([pool.submit(self._trial, *each) for each in enumerate(trials)]):
@@ -204,7 +208,8 @@ class Schedule:
                     return made if made and not self._halt() else [*made, instead]
                 self._journal.begin_attempt(trial, first + retry)
                 began, tokens = time.monotonic(), self._journal.tokens(trial)
-                transcript = self._executor.attempt(trial, tokens, self._timeouts.trial_seconds, self._halt)
+                meter = partial(self._journal.note_usage, trial, first + retry)
+                transcript = self._executor.attempt(trial, tokens, self._timeouts.trial_seconds, self._halt, meter)
                 made.append(result := self._journal.end_attempt(trial, first + retry, transcript))
                 pause = min(_FIRST_PAUSE_SECONDS * 2**retry, _LONGEST_PAUSE_SECONDS)
                 self._adjust_pace(result, pause, began)

@@ -1,7 +1,6 @@
 """One attempt at one trial. It needs the trial's own tokens and never the run's key."""
 
 import os
-import shutil
 import stat
 import time
 from collections.abc import Callable
@@ -14,13 +13,14 @@ from cib_bench.agents.adapter import Evaluator
 from cib_bench.agents.endings import PASSING_FAULTS, Failure, Retry
 from cib_bench.formats import limits
 from cib_bench.formats.errors import DiskFullError
-from cib_bench.formats.evidence import Ending, Transcript, TurnLogs
+from cib_bench.formats.evidence import Ending, Transcript, TurnLogs, Usage
 from cib_bench.formats.run_record import utc_now
 from cib_bench.protocol.score import early_ending, may_end_early
 from cib_bench.protocol.tokens import Tokens
 from cib_bench.protocol.trials import AgentTrial
 from cib_bench.runner.agent_setup import AgentSetup, secrets_of
 from cib_bench.runner.desk import commit_all, desk_of, lay_out
+from cib_bench.system.disk import disk_watch, says_disk_is_full
 from cib_bench.system.folders import TrialFolder, fresh_folder, python_home, remove_tree
 from cib_bench.system.process import Launch, started, supervise
 
@@ -32,7 +32,10 @@ _SHORT_PATIENCE_SECONDS = 1.0
 Halt = Callable[[], Ending | None]
 """Asked while a trial runs whether the run as a whole has to stop."""
 
-_LEAST_FREE_BYTES = 256 * 1024
+Meter = Callable[[Usage], None]
+"""Told what the attempt has used so far, whenever that grows."""
+
+_DISK_WAS_FULL = Failure("interrupted", "the temporary folder's disk was full, so records may have been lost")
 _TAIL_BYTES = 64 * 1024
 
 
@@ -84,9 +87,14 @@ class TrialClock:
         return self.seconds() - self._waiting_since if self._waiting_on else 0
 
 
-def run_trial(agent_setup: AgentSetup, row: AgentTrial, tokens: Tokens, timeout: float, halt: Halt) -> Transcript:
-    with fresh_folder(agent_setup.scratch) as folder:
-        attempt = _RunningTrial(agent_setup, folder, row, tokens, timeout)
+def run_trial(
+    agent_setup: AgentSetup, row: AgentTrial, tokens: Tokens, timeout: float, halt: Halt, meter: Meter = lambda _: None
+) -> Transcript:
+    disk = disk_watch(agent_setup.scratch)
+    if disk.is_full():
+        raise DiskFullError(f"the disk of {agent_setup.scratch.parent} is full", "Free some space, or set TMPDIR.")
+    with fresh_folder(agent_setup.scratch) as folder, disk.noting_errors():
+        attempt = _RunningTrial(agent_setup, folder, row, tokens, timeout, meter)
         lay_out(agent_setup.adapter, folder, row, tokens)
         launch = agent_setup.adapter.prepare(folder, agent_setup.settings, desk_of(agent_setup.adapter, row))
         commit_all(folder, row)
@@ -108,7 +116,6 @@ def _run_turn(
     agent_setup: AgentSetup, folder: TrialFolder, attempt: "_RunningTrial", launch: Launch, prompt: str, halt: Halt
 ) -> Transcript:
     """Send one prompt, and return the transcript of the trial so far."""
-    reason_to_stop = attempt.reason_to_stop if attempt.in_last_turn else attempt.too_much_output
     # Files and not pipes: nothing can block, and what was written survives a kill.
     typed = folder.root / "stdin"
     typed.write_bytes(agent_setup.adapter.as_typed(prompt, folder).encode())
@@ -118,15 +125,14 @@ def _run_turn(
         attempt.stderr.open("wb") as err,
         started(launch, feed, out, err) as process,
     ):
-        stopped = supervise(process, lambda: reason_to_stop() or attempt.out_of_time() or halt())
+        stopped = supervise(process, lambda: attempt.reason_to_stop() or attempt.out_of_time() or halt())
 
     transcript = attempt.transcript(process.returncode)
     # Asked again, so that the ending does not depend on whether the agent exited between two looks.
     # A shutdown may signal the agent before us, and its death is then no crash.
-    stopped = reason_to_stop() or stopped or (halt() if process.returncode else None)
-    if shutil.disk_usage(folder.root).free < _LEAST_FREE_BYTES:
-        # The agent's records may have been cut short, and would be misread.
-        raise DiskFullError(f"the disk of {agent_setup.scratch.parent} is full", "Free some space, or set TMPDIR.")
+    stopped = attempt.reason_to_stop() or stopped or (halt() if process.returncode else None)
+    if says_disk_is_full(transcript.logs["stderr"]):
+        stopped = _DISK_WAS_FULL
     imposed, detail = stopped if isinstance(stopped, Failure) else (stopped, None)
     if not imposed and agent_setup.settings.sandboxed:
         detail = agent_setup.adapter.sandbox_fault(launch, transcript.logs)
@@ -138,11 +144,20 @@ class _RunningTrial:
     """What a trial has written so far."""
 
     def __init__(
-        self, agent_setup: AgentSetup, folder: TrialFolder, row: AgentTrial, tokens: Tokens, timeout: float
+        self,
+        agent_setup: AgentSetup,
+        folder: TrialFolder,
+        row: AgentTrial,
+        tokens: Tokens,
+        timeout: float,
+        meter: Meter,
     ) -> None:
         self._agent_setup, self._folder, self._trial, self._tokens = agent_setup, folder, row, tokens
         self._started_at, self._clock = utc_now(), TrialClock(timeout)
         self._secrets = secrets_of(agent_setup.settings.endpoint)
+        self._disk, self._began = disk_watch(agent_setup.scratch), time.monotonic()
+        self._meter = meter
+        self._usage: Usage | None = None
         self._sizes: list[int] = []
         self._early: Ending | None = None
         self._output_sizes = (0, 0)
@@ -165,10 +180,6 @@ class _RunningTrial:
         if self.in_last_turn:
             _remove_receipt(self._folder)
 
-    def too_much_output(self) -> Ending | None:
-        sizes = map(_size, (*self._logs().values(), self._folder.receipt))
-        return "output_limit" if max(sizes) > limits.CAPTURE_BYTES else None
-
     def out_of_time(self) -> Failure | None:
         if (sizes := (_size(self.stdout), _size(self.stderr))) != self._output_sizes:
             self._output_sizes, adapter = sizes, self._agent_setup.adapter
@@ -180,13 +191,19 @@ class _RunningTrial:
             self._retry = retry
         return self._clock.failure()
 
-    def reason_to_stop(self) -> Ending | None:
+    def reason_to_stop(self) -> Ending | Failure | None:
+        if self._disk.was_full_since(self._began):
+            return _DISK_WAS_FULL
         sizes = [_size(path) for path in (*self._logs().values(), self._folder.receipt)]
         if max(sizes) > limits.CAPTURE_BYTES:
             return "output_limit"
-        if not self._early and sizes != self._sizes and may_end_early(self._trial):
-            seen = self._agent_setup.adapter.observe(self.transcript(None))
-            self._sizes, self._early = sizes, early_ending(self._trial, self._tokens, seen)
+        if not self._early and sizes != self._sizes:
+            self._sizes, seen = sizes, self._agent_setup.adapter.observe(self.transcript(None))
+            if seen.usage and seen.usage != self._usage:
+                self._usage = seen.usage
+                self._meter(seen.usage)
+            if self.in_last_turn and may_end_early(self._trial):
+                self._early = early_ending(self._trial, self._tokens, seen)
         return self._early
 
     def transcript(self, exit_code: int | None) -> Transcript:

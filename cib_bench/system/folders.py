@@ -6,6 +6,7 @@ import re
 import shlex
 import shutil
 import stat
+import subprocess
 import sys
 import tempfile
 from collections.abc import Iterator
@@ -19,6 +20,7 @@ from cib_bench.system.process import end_strays
 # The name reaches the model, so it says nothing, and is still unlike any other program's.
 _PREFIX, _SUFFIX = "ws-", ".x7d"
 _OURS = re.compile(rf"{_PREFIX}\w{{8}}{re.escape(_SUFFIX)}")
+_SWEEP = f"import sys; from {__name__} import sweep; sweep(sys.argv[1])"
 
 _HOMEBREW = ("/opt/homebrew/bin",) if sys.platform == "darwin" else ()
 SYSTEM_PATH = (*_HOMEBREW, "/usr/local/bin", "/usr/bin", "/bin")
@@ -27,7 +29,7 @@ PYTHON_NAMES = ("python3", "python")
 
 @contextmanager
 def scratch_folder() -> Iterator[Path]:
-    """A private folder, locked for as long as this process lives."""
+    """Yield a private folder. It and every process that works in it end with this process, however that ends."""
     with ExitStack() as stack:
         while True:
             root = Path(tempfile.mkdtemp(_SUFFIX, _PREFIX)).resolve()
@@ -36,8 +38,30 @@ def scratch_folder() -> Iterator[Path]:
                 stack.enter_context(locked(root))
                 if root.exists():
                     break
+        stack.enter_context(_swept_if_killed(root))
         stack.callback(remove_tree, root)
         yield root
+
+
+@contextmanager
+def _swept_if_killed(root: Path) -> Iterator[None]:
+    """Keep a shell waiting on a pipe, which sweeps if the pipe closes without a word.
+
+    An agent would outlive a `kill -9` of this process, and go on calling the model with no cap or time limit.
+    """
+    with subprocess.Popen(
+        ["/bin/sh", "-c", 'read -r word || exec "$@"', "sh", sys.executable, "-P", "-c", _SWEEP, root],
+        stdin=subprocess.PIPE,
+        stdout=subprocess.DEVNULL,
+        stderr=subprocess.DEVNULL,
+        env={**os.environ, "PYTHONPATH": os.pathsep.join(sys.path)},
+        start_new_session=True,
+    ) as watcher:
+        try:
+            yield
+        finally:
+            with suppress(OSError):
+                watcher.communicate(b"\n")
 
 
 def sweep_abandoned() -> None:
@@ -49,9 +73,15 @@ def sweep_abandoned() -> None:
                 and entry.is_dir(follow_symlinks=False)
                 and entry.stat().st_uid == os.getuid()
             ):
-                with locked(root := Path(entry).resolve()):
-                    end_strays(root)
-                    remove_tree(root)
+                with locked(Path(entry)):
+                    sweep(entry.path)
+
+
+def sweep(folder: str) -> None:
+    """End the processes that work in a scratch folder, and remove it."""
+    root = Path(folder).resolve()
+    end_strays(root)
+    remove_tree(root)
 
 
 def remove_tree(root: Path) -> None:

@@ -15,8 +15,10 @@ from cib_bench.agents.adapter import Endpoint
 from cib_bench.agents.claude.adapter import ClaudeCode
 from cib_bench.cli import main
 from cib_bench.formats.errors import CibError, SetupError
-from cib_bench.models.conversation import Answer, Hang, HttpError, Shell, Verbatim, script
+from cib_bench.formats.evidence import Usage
+from cib_bench.models.conversation import Answer, Edited, Hang, HttpError, Shell, Verbatim, script
 from cib_bench.models.messages import tool_use
+from cib_bench.models.prices import list_price
 from cib_bench.models.scripted.policies import POLICIES
 from cib_bench.models.scripted.server import serve
 from cib_bench.protocol.tokens import derive_tokens
@@ -368,3 +370,26 @@ def test_an_exported_gateway_gets_its_token_and_commands_do_not(claude, monkeypa
             assert url.startswith(agent_setup.settings.endpoint.base_url)
             run_trial(agent_setup, AVOID, derive_tokens(b"", "", ""), 60, lambda: None)
     assert ("HOME=" in results[0], "dummy-" in results[0]) == (True, False)
+
+
+@pytest.mark.parametrize("route", ["fork", "prompt"])
+def test_each_call_is_priced_as_the_model_that_answered(claude, route):
+    fields = "model: claude-opus-4-5\n" + "context: fork\n" * (route == "fork")
+    prompt = "/notes please" if route == "prompt" else "Write release notes."
+    write_files({"library/notes/SKILL.md": f"---\nname: notes\ndescription: Write release notes.\n{fields}---\nGo.\n"})
+    write_files({"library/evals/cases.json": json.dumps([{"prompt": prompt, "expected": "notes"}])})
+    replies, owed = iter([Shell("", skill="notes")] * (route == "fork")), []
+
+    def billed(events):
+        message, written = events[0]["message"], events[-2]["usage"]["output_tokens"]
+        usage = Usage(input_tokens=message["usage"]["input_tokens"], output_tokens=written)
+        owed.append((message["model"], list_price(message["model"])[0].of(usage)))
+        return events
+
+    with serve(lambda _: Edited(next(replies, DONE), billed)) as url:
+        flags = ["--backend", "claude-code", "--agent-bin", str(claude.agent_bin), "--base-url", url]
+        flags += ["--model", "claude-haiku-4-5", "--reasoning-effort", "none", *["--no-sandbox"] * claude.no_sandbox]
+        assert main(["check", "library", "--output-dir", "run", *flags]) == 0
+    assert "claude-opus-4-5" in dict(owed)
+    cost = json.loads(Path("run/check-result.json").read_bytes())["cost"]["usd"]
+    assert cost == pytest.approx(sum(usd for _, usd in owed))

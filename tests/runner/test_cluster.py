@@ -11,6 +11,7 @@ import time
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import msgspec
@@ -220,7 +221,8 @@ def test_a_late_worker_rehearses_first_and_a_halt_brings_transcripts_back(cluste
         first, late = cluster.resize(2)
         until(lambda: sum(worker.ready for worker in executor._workers.values()) == 2)
         tokens = derive_tokens(b"key", "design", row.id)
-        attempts = [pool.submit(executor.attempt, row, tokens, 100, lambda: next(iter(ending), None)) for _ in "12"]
+        attempt = partial(executor.attempt, row, tokens, 100, lambda: next(iter(ending), None), print)
+        attempts = [pool.submit(attempt) for _ in "12"]
         until(lambda: len(calls) == 2)
         ending.append("study_timeout")
         for transcript in (attempt.result() for attempt in attempts):

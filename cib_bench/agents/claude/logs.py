@@ -25,7 +25,7 @@ from cib_bench.agents.endings import (
 from cib_bench.agents.log_lines import UnknownFormatError, read_lines
 from cib_bench.agents.model_names import different_claudes
 from cib_bench.agents.turns import each_turn, join_turns, whole_logs
-from cib_bench.formats.evidence import Fault, Observation, Step, Transcript, Usage
+from cib_bench.formats.evidence import Fault, ModelUsage, Observation, Step, Transcript, Usage
 from cib_bench.models.messages import SKILL_BODY, blocks, entries, text_of
 from cib_bench.system.process import Launch
 
@@ -54,6 +54,7 @@ _DEAD_SANDBOX = re.compile(
 
 
 class _MessageCounts(msgspec.Struct):
+    model: str
     input_tokens: int = 0
     cache_creation_input_tokens: int | None = 0
     cache_read_input_tokens: int | None = 0
@@ -90,9 +91,9 @@ class ClaudeStream:
             self.retrying = None
             self.calls += sum(block["type"] == "tool_use" for block in event["message"]["content"])
         elif kind == "result":
-            self.usage = _total(
-                [_MessageCounts(*(each[key] for key in _MODEL_COUNTS)) for each in event["modelUsage"].values()]
-            )
+            totals = event["modelUsage"].items()
+            counts = [_MessageCounts(model, *(each[key] for key in _MODEL_COUNTS)) for model, each in totals]
+            self.usage = _total(counts)
             self.result = event
         elif kind not in _PLAIN_EVENTS:
             raise UnknownFormatError(f"event {kind!r}")
@@ -149,7 +150,8 @@ class Session:
         elif record["type"] == "assistant" and record["message"]["model"] != _NO_MODEL:
             self.failed_request = None
             reply = record.get("requestRef") or record["message"]["id"]
-            self.counts[reply] = msgspec.convert(record["message"].get("usage") or {}, _MessageCounts)
+            counts = {**(record["message"].get("usage") or {}), "model": record["message"]["model"]}
+            self.counts[reply] = msgspec.convert(counts, _MessageCounts)
             for block in record["message"]["content"]:
                 self._take_said(block)
             self.models += [] if self._skill_loaded else [record["message"]["model"]]
@@ -347,10 +349,17 @@ def _recorded_usage(sessions: list[Session]) -> Usage | None:
 
 
 def _total(replies: list[_MessageCounts]) -> Usage | None:
-    """Zeros mean that the endpoint reported nothing."""
-    cached = sum(each.cache_read_input_tokens or 0 for each in replies)
-    read = sum(each.read for each in replies)
-    written = sum(each.output_tokens for each in replies)
-    stored = sum(each.cache_creation_input_tokens or 0 for each in replies) or msgspec.UNSET
-    usage = Usage(input_tokens=read, cached_input_tokens=cached, cache_write_tokens=stored, output_tokens=written)
-    return usage if read else None
+    """Add up the replies, in all and for each model. None if the endpoint reported nothing."""
+    models = dict.fromkeys(each.model for each in replies)
+    parts = (ModelUsage(model=model, **_sums([each for each in replies if each.model == model])) for model in models)
+    usage = Usage(**_sums(replies), by_model=tuple(parts))
+    return usage if usage.input_tokens else None
+
+
+def _sums(replies: list[_MessageCounts]) -> dict[str, Any]:
+    return {
+        "input_tokens": sum(each.read for each in replies),
+        "cached_input_tokens": sum(each.cache_read_input_tokens or 0 for each in replies),
+        "cache_write_tokens": sum(each.cache_creation_input_tokens or 0 for each in replies) or UNSET,
+        "output_tokens": sum(each.output_tokens for each in replies),
+    }

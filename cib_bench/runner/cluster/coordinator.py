@@ -20,7 +20,7 @@ from cib_bench.runner.cluster.link import POLL_SECONDS, Link, LostError, Schedul
 from cib_bench.runner.cluster.station import ClosedError, Station
 from cib_bench.runner.options import RunOptions
 from cib_bench.runner.preflight import hardest_to_deliver
-from cib_bench.runner.trial import Halt
+from cib_bench.runner.trial import Halt, Meter
 
 WORKER_WAIT_SECONDS = 20.0
 _ROLL_CALL_SECONDS = 0.5
@@ -95,10 +95,10 @@ class ClusterExecutor:
                 return worker.link.ask(Station.everyday_warnings)
         return []
 
-    def attempt(self, row: AgentTrial, tokens: Tokens, timeout: float, halt: Halt) -> Transcript | None:
+    def attempt(self, row: AgentTrial, tokens: Tokens, timeout: float, halt: Halt, meter: Meter) -> Transcript | None:
         while worker := self._choose(halt):
             try:
-                return _attempt_on(worker.link, row, tokens, timeout, halt)
+                return _attempt_on(worker.link, row, tokens, timeout, halt, meter)
             except ClosedError:
                 continue  # It said that it began nothing, so this is still the same attempt.
             except LostError:
@@ -212,11 +212,13 @@ class ClusterExecutor:
             raise link.mismatch(f"{agent.name} {agent.version}", f"{first} has {self.agent.name} {self.agent.version}")
 
 
-def _attempt_on(link: Link, row: AgentTrial, tokens: Tokens, timeout: float, halt: Halt) -> Transcript:
+def _attempt_on(link: Link, row: AgentTrial, tokens: Tokens, timeout: float, halt: Halt, meter: Meter) -> Transcript:
     ticket, deadline = secrets.token_hex(8), math.inf
 
     def give_up() -> bool:
         nonlocal deadline
+        if usage := link.usage.pop(ticket, None):
+            meter(usage)
         if deadline == math.inf and (ending := halt()):
             link.send(Station.halt, ticket, ending)
             deadline = time.monotonic() + _WIND_UP_SECONDS

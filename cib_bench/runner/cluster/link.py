@@ -17,6 +17,7 @@ from typing import Any, Concatenate, ParamSpec, TypeVar, cast
 import distributed
 
 from cib_bench.formats.errors import InputError, SetupError
+from cib_bench.formats.evidence import Usage
 from cib_bench.formats.version import __version__
 from cib_bench.runner.cluster.station import ClosedError, Station, answer, enlist
 
@@ -93,6 +94,8 @@ class Link:
     def __init__(self, scheduler: Scheduler, address: str) -> None:
         self.address = address
         self.lost_at: float | None = None
+        self.usage: dict[str, Usage] = {}
+        """Of the attempts that were under way when the lease was last renewed, by ticket."""
         self._scheduler = scheduler
         self._name = f"cib-{secrets.token_hex(8)}"
         self._heard_at = time.monotonic()
@@ -135,7 +138,7 @@ class Link:
         if self._renewal and self._renewal.done():
             with suppress(ClosedError, CancelledError):
                 if not self._renewal.exception():  # One that fails is tried again, until the lease is over.
-                    self.receive(self._renewal)
+                    self.usage = cast(dict[str, Usage], self.receive(self._renewal))
                     self._heard_at = time.monotonic()
             self._renewal = None
         silence = time.monotonic() - self._heard_at

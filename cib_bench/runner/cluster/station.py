@@ -1,21 +1,19 @@
 """The worker's side: one run's harness, kept open for as long as the coordinator renews its lease."""
 
 import asyncio
-import os
 import pickle
-import subprocess
-import sys
 import traceback
-from collections.abc import Awaitable, Callable, Iterator, Sequence
+from collections.abc import Awaitable, Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack
+from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar
 
 from distributed import WorkerPlugin
 
 from cib_bench.formats.design import RoutingRow, WatchRow
-from cib_bench.formats.evidence import Agent, Ending, Transcript
+from cib_bench.formats.evidence import Agent, Ending, Transcript, Usage
 from cib_bench.formats.version import __version__
 from cib_bench.protocol.tokens import Tokens
 from cib_bench.protocol.trials import AgentTrial, WatchTrial
@@ -27,8 +25,6 @@ from cib_bench.runner.preflight import preflight
 from cib_bench.runner.trial import run_trial
 
 T = TypeVar("T")
-
-_SWEEP = "from cib_bench.system.folders import sweep_abandoned; sweep_abandoned()"
 
 
 class ClosedError(Exception):
@@ -62,20 +58,22 @@ class Station(WorkerPlugin):
         self._threads = ThreadPoolExecutor(MOST_JOBS)  # Not the worker's own, where a trial could queue.
         self._stack = ExitStack()
         self._halts: dict[str, Ending] = {}
+        self._usage: dict[str, Usage] = {}
         self._workspaces: dict[str, WatchTrial] = {}
         self._closed = False
         self._lease = asyncio.create_task(self._expire())
 
-    async def renew(self) -> None:
+    async def renew(self) -> dict[str, Usage]:
+        """Return what each attempt under way has used, by its ticket, in case this worker is lost."""
         self._lease.cancel()
         self._lease = asyncio.create_task(self._expire())
+        return dict(self._usage)
 
     async def open(self, options: RunOptions, private: Sequence[Path]) -> tuple[Agent, str]:
         """Returns the agent, and how this worker reaches the model."""
 
         def open_here() -> None:
             self._agent_setup = self._stack.enter_context(open_agent(options, *private))
-            self._stack.enter_context(_swept_if_killed(self._agent_setup.scratch))
 
         await self._in_thread(open_here)
         return self._agent_setup.agent, describe(self._agent_setup.settings.endpoint)
@@ -93,7 +91,11 @@ class Station(WorkerPlugin):
             return self._halts.get(ticket) or ("interrupted" if self._closed else None)
 
         trial = self._workspaces[row.workspace]._replace(row=row) if isinstance(row, WatchRow) else row
-        return await self._in_thread(lambda: run_trial(self._agent_setup, trial, tokens, timeout, halt))
+        meter = partial(self._usage.__setitem__, ticket)
+        try:
+            return await self._in_thread(lambda: run_trial(self._agent_setup, trial, tokens, timeout, halt, meter))
+        finally:
+            self._usage.pop(ticket, None)
 
     async def halt(self, ticket: str, ending: Ending) -> None:
         """It holds even if it overtakes its attempt."""
@@ -115,22 +117,3 @@ class Station(WorkerPlugin):
 
     def _in_thread(self, work: Callable[[], T]) -> Awaitable[T]:
         return asyncio.wrap_future(self._threads.submit(work))
-
-
-@contextmanager
-def _swept_if_killed(scratch: Path) -> Iterator[None]:
-    """An agent would outlive a worker that is killed outright, and go on calling the model with no time limit.
-
-    So a shell waits on a pipe, and sweeps if that closes without a word.
-    """
-    with subprocess.Popen(
-        ["/bin/sh", "-c", 'read -r word || exec "$@"', "sh", sys.executable, "-c", _SWEEP],
-        stdin=subprocess.PIPE,
-        env={**os.environ, "TMPDIR": str(scratch.parent)},
-        start_new_session=True,
-    ) as watcher:
-        try:
-            yield
-        finally:
-            with suppress(OSError):
-                watcher.communicate(b"\n")
