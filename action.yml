@@ -23,8 +23,11 @@ inputs:
   anthropic-api-key:
     description: The key for Anthropic, or for `base-url`, with the backend claude-code. Pass a secret.
     default: ""
+  claude-code-oauth-token:
+    description: A Claude subscription's token, from `claude setup-token`, in place of anthropic-api-key. Pass a secret.
+    default: ""
   backend:
-    description: Beats the config's backend. With anthropic-api-key it is claude-code by default.
+    description: Beats the config's backend. With anthropic-api-key or the token it is claude-code by default.
     default: ""
   model:
     description: Beats the config's model.
@@ -85,7 +88,7 @@ runs:
         CIB_RETENTION_DAYS: ${{ inputs.retention-days }}
         CIB_BACKEND: ${{ inputs.backend }}
         CIB_HAS_OPENAI_KEY: ${{ inputs.openai-api-key != '' }}
-        CIB_HAS_ANTHROPIC_KEY: ${{ inputs.anthropic-api-key != '' }}
+        CIB_HAS_ANTHROPIC_KEY: ${{ inputs.anthropic-api-key != '' || inputs.claude-code-oauth-token != '' }}
         CIB_NEEDS_KEY: ${{ inputs.base-url == '' && inputs.scripted == '' }}
 
     - name: Fetch Python
@@ -131,7 +134,7 @@ runs:
     - name: Fetch the baseline
       id: restore
       if: steps.baseline.outputs.role == 'compare'
-      uses: actions/cache/restore@v4
+      uses: actions/cache/restore@v6
       with:
         path: ${{ steps.baseline.outputs.path }}
         key: ${{ steps.baseline.outputs.key }}
@@ -154,6 +157,7 @@ runs:
         CIB_BACKEND: ${{ steps.prepare.outputs.backend }}
         CIB_FETCHED_PYTHON: ${{ steps.python.outputs.python-path }}
         CIB_API_KEY: ${{ steps.prepare.outputs.backend == 'claude-code' && inputs.anthropic-api-key || steps.prepare.outputs.backend != 'claude-code' && inputs.openai-api-key || '' }}
+        CIB_TOKEN: ${{ steps.prepare.outputs.backend == 'claude-code' && inputs.claude-code-oauth-token || '' }}
         CIB_MODEL: ${{ inputs.model }}
         CIB_BASE_URL: ${{ inputs.base-url }}
         CIB_SCRIPTED: ${{ inputs.scripted }}
@@ -192,7 +196,7 @@ runs:
     - name: Keep the baseline
       id: save
       if: always() && steps.gather.outcome == 'success'
-      uses: actions/cache/save@v4
+      uses: actions/cache/save@v6
       with:
         path: ${{ steps.baseline.outputs.path }}
         key: ${{ steps.baseline.outputs.key }}

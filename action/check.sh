@@ -6,7 +6,8 @@ source "$GITHUB_ACTION_PATH/action/library-path.sh"
 
 # Only the key that was passed in may be spent, never a login that the machine happens to have.
 unset OPENAI_API_KEY CODEX_HOME ANTHROPIC_API_KEY CLAUDE_CONFIG_DIR ANTHROPIC_AUTH_TOKEN ANTHROPIC_CUSTOM_HEADERS
-# A gateway that the job exports gets that key. With no key, no model is to be called.
+unset CLAUDE_CODE_OAUTH_TOKEN
+# A gateway that the job exports gets that key. It never gets a subscription's token.
 [[ -n $CIB_API_KEY ]] || unset OPENAI_BASE_URL ANTHROPIC_BASE_URL
 export HOME="$CIB_FOLDER/home"
 mkdir "$HOME"
@@ -27,12 +28,16 @@ elif [[ $CIB_BASELINE_ROLE == compare ]]; then
 fi
 if [[ -n $CIB_SCRIPTED ]]; then
   flags+=("--scripted=$CIB_SCRIPTED")
-  unset CIB_API_KEY
+  unset CIB_API_KEY CIB_TOKEN
 elif [[ -n $CIB_API_KEY && -z $CIB_BACKEND$CIB_BASE_URL ]]; then
   # The config chooses the backend. Only Codex reads this name, so OpenAI's key cannot be sent to Anthropic.
   export OPENAI_API_KEY="$CIB_API_KEY"
 elif [[ -n $CIB_API_KEY ]]; then
   flags+=(--api-key-env=CIB_API_KEY)
+  [[ -z $CIB_TOKEN ]] || echo "::warning title=cib check::anthropic-api-key is billed, and claude-code-oauth-token is not used."
+elif [[ -n $CIB_TOKEN ]]; then
+  export CLAUDE_CODE_OAUTH_TOKEN="$CIB_TOKEN"
+  flags+=(--api-key-env=CLAUDE_CODE_OAUTH_TOKEN)
 fi
 
 # The check prints prompts and answers, so the runner is told to obey no command until it sees this token again.

@@ -30,7 +30,7 @@ if [[ -z $backend && $CIB_HAS_ANTHROPIC_KEY == true ]]; then
   backend=claude-code
 fi
 key=openai-api-key has_key=$CIB_HAS_OPENAI_KEY
-[[ $backend != claude-code ]] || key=anthropic-api-key has_key=$CIB_HAS_ANTHROPIC_KEY
+[[ $backend != claude-code ]] || key="anthropic-api-key or claude-code-oauth-token" has_key=$CIB_HAS_ANTHROPIC_KEY
 
 # The check still runs, so that it reads the config and writes its own invalid result.
 [[ $has_key == true || $CIB_NEEDS_KEY != true ]] ||

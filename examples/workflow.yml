@@ -4,8 +4,7 @@ name: Skill routing
 on:
   pull_request:
   push:
-    branches: [main]
-    paths: ["**/SKILL.md", "**/evals/**"] # It runs every case, and its result becomes the baseline.
+    branches: [main] # It runs every case, and its result becomes the baseline.
   workflow_dispatch:
 
 permissions:
@@ -13,7 +12,7 @@ permissions:
 
 jobs:
   check:
-    runs-on: ubuntu-latest
+    runs-on: ubuntu-24.04 # Later versions have an AppArmor profile that stops nested sandboxes.
     timeout-minutes: 30
     steps:
       - uses: actions/checkout@v6
@@ -27,7 +26,7 @@ jobs:
           baseline: true
           changed-since: HEAD^
           max-cost-usd: 10
-          openai-api-key: ${{ secrets.OPENAI_API_KEY }}
+          openai-api-key: ${{ secrets.OPENAI_API_KEY }} # Or anthropic-api-key, or claude-code-oauth-token.
           retention-days: 14
       - name: Use the outputs
         if: always()

@@ -15,6 +15,8 @@ BACKENDS = {
     "promptfoo-codex-sdk": "cib_bench.agents.promptfoo.adapter:Promptfoo",
     "claude-code": "cib_bench.agents.claude.adapter:ClaudeCode",
 }
+AGENTS = (DEFAULT_BACKEND, "claude-code")
+"""One backend for each agent. Promptfoo drives Codex."""
 
 PROVIDERS = ("mock", "openrouter", "openai")
 FUNCTION = "function"

@@ -18,7 +18,11 @@ from cib_bench.system.folders import TrialFolder
 from cib_bench.system.process import Launch
 
 _PROXIES = ("HTTPS_PROXY", "HTTP_PROXY", "ALL_PROXY", "NO_PROXY")
-_VARIABLES = (*_PROXIES, *map(str.lower, _PROXIES), "SSL_CERT_FILE", "SSL_CERT_DIR", "CODEX_CA_CERTIFICATE")
+_CERTIFICATE_FILES = (
+    *("SSL_CERT_FILE", "CODEX_CA_CERTIFICATE", "NODE_EXTRA_CA_CERTS"),
+    *("CLAUDE_CODE_CLIENT_CERT", "CLAUDE_CODE_CLIENT_KEY"),
+)
+_TLS_SETTINGS = ("SSL_CERT_DIR", "CLAUDE_CODE_CERT_STORE", "CLAUDE_CODE_CLIENT_KEY_PASSPHRASE")
 
 
 @dataclass(frozen=True)
@@ -33,6 +37,8 @@ class Endpoint:
     """Further credentials, as variables of the agent's."""
     label: str | None = field(default=None, compare=False)
     """The server in words, with why it was chosen."""
+    note: str | None = field(default=None, compare=False)
+    """What the user should know of a credential that they have, and that is not used."""
 
 
 class Setting(NamedTuple):
@@ -117,8 +123,10 @@ class Adapter(Protocol):
     """Matches the start of the names that the vendor gives its models."""
     update_command: ClassVar[str]
     api_key_variable: ClassVar[str]
-    login_command: ClassVar[str | None]
-    """None for an agent whose login trials cannot use."""
+    login_command: ClassVar[str]
+    """What gives a subscriber a credential that trials can use."""
+    token_variable: ClassVar[str | None]
+    """The variable for that credential. If there is one, trials never use the agent's saved login."""
     skills_folder: ClassVar[str]
     """Where in a workspace the agent looks for skills."""
     loads_plugins: ClassVar[bool]
@@ -219,6 +227,11 @@ class Evaluator(Protocol):
 
 
 def network_environment(base_url: str | None) -> dict[str, str]:
-    if base_url and urlsplit(base_url).hostname in ("127.0.0.1", "localhost", "::1"):
+    """Return the user's variables that an agent needs to reach this server: those for proxies and for TLS."""
+    url = urlsplit(base_url or "")
+    is_local = url.hostname in ("127.0.0.1", "localhost", "::1")
+    if is_local and url.scheme == "http":
         return {}
-    return {name: os.environ[name] for name in _VARIABLES if name in os.environ}
+    names = _TLS_SETTINGS if is_local else (*_TLS_SETTINGS, *_PROXIES, *map(str.lower, _PROXIES))
+    files = {name: os.path.abspath(os.environ[name]) for name in _CERTIFICATE_FILES if os.environ.get(name)}
+    return files | {name: os.environ[name] for name in names if name in os.environ}

@@ -30,7 +30,10 @@ _STATUSES: dict[int, Fault] = {
 }
 # Vendors send each of these under several statuses, so here the words outrank the status.
 _CAUSES: dict[Fault, str] = {
-    "no_credit": r"insufficient_quota|your current quota|check your plan and billing|credit balance is too low",
+    "no_credit": (
+        r"insufficient_quota|your current quota|check your plan and billing|credit balance is too low"
+        r"|out of (usage )?credits|out of extra usage|spend (cap|limit)"
+    ),
     "refused": (
         r"content[_ ](filter|policy|management policy)|moderation|\bflagged\b|(usage|cyber|bio)[_ ]polic(y|ies)"
         r"|safety system|data_inspection_failed"
@@ -45,8 +48,11 @@ _CAUSES: dict[Fault, str] = {
 _HINTS: dict[Fault, str] = {
     "auth": r"unauthorized|api key|(log|sign) ?in again|(access|refresh) token",
     "rate_limit": r"rate.limit|usage limit|quota|too many requests",
-    "transport": r"stream|connect|high demand|capacity|overloaded|timed out|sending request",
+    "transport": r"stream|connect|high demand|capacity|overloaded|timed out|sending request|discovery failed",
 }
+
+# As Codex and Claude Code say that a subscription has no usage left until it resets.
+_PLAN_LIMIT = re.compile(r"You.ve (hit|reached) your [\w. -]*limit")
 
 EMPTY_REPLY = "the model's last reply was empty"
 _LOST_CALL = "the model could not use a tool"
@@ -131,6 +137,11 @@ def with_beginning(seen: Observation, *, replied: bool) -> Observation:
     """Mark a failed trial in which the model had begun a reply, if no step or answer shows that."""
     unrecorded = seen.ending in FAULTS and not seen.acted and (replied or seen.usage is not None)
     return replace(seen, began=True) if unrecorded else seen
+
+
+def is_plan_limit(seen: Observation) -> bool:
+    """Whether the trial met a subscription's limit, which lasts for hours and is not worth a retry."""
+    return seen.ending == "rate_limit" and bool(_PLAN_LIMIT.match(seen.detail or ""))
 
 
 def fault_of_status(status: int, text: str = "") -> Fault:

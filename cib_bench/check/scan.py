@@ -6,7 +6,7 @@ from typing import Any, Literal
 
 from msgspec import Struct
 
-from cib_bench.agents import BACKENDS
+from cib_bench.agents import AGENTS
 from cib_bench.check.baseline import open_baseline, with_baseline
 from cib_bench.check.changes import changed_since
 from cib_bench.check.design import CheckDesign, check_design, check_options, differences_for
@@ -27,9 +27,6 @@ from cib_bench.runner.executor import check_prompts
 from cib_bench.runner.options import RunOptions
 from cib_bench.runner.preflight import Preflight, hardest_to_deliver, listed_skill, other_skills
 from cib_bench.runner.spending import price_for
-
-AGENTS = tuple(backend for backend in BACKENDS if not backend.startswith("promptfoo"))
-"""Promptfoo drives Codex, which is sent the same either way."""
 
 
 class ScannedSkill(Struct, frozen=True, kw_only=True):

@@ -68,7 +68,9 @@ def configure_check(parser: ArgumentParser) -> None:
         "config", nargs="?", type=Path, default=Path("cib.yaml"), help="or a folder of skills (default: cib.yaml)"
     )
     parser.add_argument("--dry-run", action="store_true", help="show what the check would do, and call no model")
-    parser.add_argument("--baseline", type=Path, metavar="RUN", help="an earlier check; fail only on what got worse")
+    parser.add_argument(
+        "--baseline", type=Path, metavar="RUN", help="an earlier check; fail only on what got worse or is new"
+    )
     parser.add_argument("--changed-since", metavar="REF", help="run only the cases near what changed since this commit")
     add_run_flags(parser)
     add_shard_flags(parser)

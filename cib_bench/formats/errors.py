@@ -62,6 +62,10 @@ class CostCapError(SetupError):
     """A run has spent what it may, and can be resumed."""
 
 
+class PlanLimitError(SetupError):
+    """A subscription has no usage left for now, and the run can be resumed when it has."""
+
+
 class DiskFullError(SetupError):
     """There is no room to write, which is no fault of the input."""
 

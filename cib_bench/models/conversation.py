@@ -64,6 +64,7 @@ class HttpError:
     retry_after: int | None = None
     code: str | None = None
     """The vendor's own name for the error."""
+    headers: tuple[tuple[str, str], ...] = ()
 
 
 @dataclass(frozen=True)

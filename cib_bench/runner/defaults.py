@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from cib_bench.agents import DEFAULT_BACKEND, adapter_type
+from cib_bench.agents import AGENTS, DEFAULT_BACKEND, adapter_type
 from cib_bench.formats.errors import CibError
 from cib_bench.runner.credentials import NoCredentialError, choose_endpoint
 from cib_bench.runner.options import RunOptions
@@ -16,10 +16,12 @@ def backend_of(options: RunOptions) -> str:
         return options.backend
     if options.agent_bin:
         return _CLAUDE if "claude" in Path(options.agent_bin).name else DEFAULT_BACKEND
+    if options.api_key_env and options.api_key_env == adapter_type(_CLAUDE).token_variable:
+        return _CLAUDE
     # The user's own credentials play no part in these runs.
     if options.scripted or options.scheduler or options.given("endpoint") or options.cloud_config_seed:
         return DEFAULT_BACKEND
-    return max((DEFAULT_BACKEND, _CLAUDE), key=lambda backend: _fitness(backend, options))
+    return max(AGENTS, key=lambda backend: _fitness(backend, options))
 
 
 def _fitness(backend: str, options: RunOptions) -> tuple[bool, ...]:
@@ -38,5 +40,5 @@ def _fitness(backend: str, options: RunOptions) -> tuple[bool, ...]:
         has_credential and adapter.is_installed(),
         has_credential,
         is_vendors_model,
-        adapter.default_login().is_file(),
+        not has_credential and adapter.default_login().is_file(),
     )

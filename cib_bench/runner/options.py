@@ -13,7 +13,7 @@ from urllib.parse import urlsplit
 import msgspec
 from msgspec import UNSET
 
-from cib_bench.agents import BACKENDS, DEFAULT_BACKEND, PROVIDERS
+from cib_bench.agents import BACKENDS, PROVIDERS
 from cib_bench.formats.errors import InputError
 from cib_bench.formats.evidence import SHARD_PATTERN, Agent, EvidenceRow, Timeouts
 from cib_bench.formats.fields import is_name
@@ -80,7 +80,9 @@ class RunOptions:
         None, Flag(LIMITS, "N", "stop once so many dollars are spent; --resume goes on", float), "coordinator"
     )
 
-    backend: str = _option(DEFAULT_BACKEND, Flag(AGENT, help="(default: {})", choices=BACKENDS))
+    backend: str | None = _option(
+        None, Flag(AGENT, help="(default: the agent that you have a credential for)", choices=BACKENDS)
+    )
     agent_bin: OptionalPath = _option(
         None, Flag(AGENT, "PATH", "(default: the agent on PATH, else the bundled one)"), "agent"
     )

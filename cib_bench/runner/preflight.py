@@ -37,8 +37,9 @@ _MOST_WARNINGS = 5
 _BUNDLED_BY_CODEX = "/skills/.system/"
 _PROMPT = "Run the probe."
 _ALLOW_NAMESPACES = (
-    "The sandbox needs unprivileged user namespaces, which many containers and Ubuntu 24.04 restrict. Allow them "
-    "(on Ubuntu: sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0)"
+    "The sandbox needs unprivileged user namespaces, which many containers and Ubuntu restrict. Allow them "
+    "(on Ubuntu: sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0; from 25.04 also unload the AppArmor "
+    "profile that stops nested sandboxes: sudo apparmor_parser -R /etc/apparmor.d/bwrap-userns-restrict)"
 )
 _INSTALL_BUBBLEWRAP = "Install bubblewrap, as with `sudo apt-get install bubblewrap`, so that `bwrap` is on PATH"
 _LEAVE_OUTER_SANDBOX = "On macOS one sandbox cannot start inside another. Run cib from an ordinary terminal"
@@ -181,7 +182,7 @@ class Preflight:
                 f"Pass --reasoning-effort {sent}, or choose another model.",
             )
         leaks = [line.removeprefix("readable: ") for line in output.splitlines() if line.startswith("readable: ")]
-        leaks += ["the API key"] if "<credential>" in output else []
+        leaks += ["the credential"] if "<credential>" in output else []
         if leaks and settings.sandboxed:
             raise SetupError(
                 f"the commands of {self._agent} can read {', '.join(leaks)}",
@@ -264,10 +265,17 @@ class Preflight:
                 "If a hook or the agent itself is meant to load it, list it under instruction.always_allowed.",
             )
 
+    def _dummy_endpoint(self, url: str) -> Endpoint:
+        """Return the scripted model's endpoint, with a dummy in the variable that will hold the real credential."""
+        token = self._agent_setup.adapter.token_variable
+        if token and token in dict(self._agent_setup.settings.endpoint.variables):
+            return Endpoint(url, variables=((token, self._dummy_key),))
+        return Endpoint(url, api_key=self._dummy_key)
+
     def _run(self, row: AgentTrial, policy: Policy) -> tuple[Observation, Tokens, str]:
         tokens = derive_tokens(secrets.token_bytes(32), "preflight", row.id)
         with serve(policy) as url:
-            settings = replace(self._agent_setup.settings, endpoint=Endpoint(url, api_key=self._dummy_key))
+            settings = replace(self._agent_setup.settings, endpoint=self._dummy_endpoint(url))
             agent_setup = replace(self._agent_setup, settings=settings)
             transcript = run_trial(
                 agent_setup, row, tokens, _TIMEOUT_SECONDS, lambda: "interrupted" if self._over.is_set() else None

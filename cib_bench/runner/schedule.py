@@ -8,8 +8,9 @@ from functools import partial
 from threading import Condition, Event, Lock
 from typing import Any, Protocol
 
-from cib_bench.agents.endings import PASSING_FAULTS
+from cib_bench.agents.endings import PASSING_FAULTS, is_plan_limit
 from cib_bench.agents.model_names import same_model
+from cib_bench.formats.errors import PlanLimitError, SetupError
 from cib_bench.formats.evidence import Ending, EvidenceRow, Observation, Timeouts
 from cib_bench.runner.executor import Executor
 from cib_bench.runner.journal import AttemptResult, Journal, nothing_seen
@@ -126,6 +127,7 @@ class Schedule:
         self._stop = stop
         self._spending = spending
         self._left_open = False
+        self._plan_limit: PlanLimitError | None = None
         self._timeouts: Timeouts = options.timeouts(journal.record.trial_count)
         self._deadline = time.monotonic() + self._timeouts.study_seconds
         self._throttle = Throttle(options.jobs)
@@ -147,8 +149,12 @@ class Schedule:
             finally:
                 self._interrupted.set()
                 pool.shutdown(cancel_futures=True)
-        if self._left_open and (reason := self._spending.reason_to_stop()):
+        if self._left_open and (reason := self._reason_to_stop()):
             raise reason
+
+    def _reason_to_stop(self) -> SetupError | None:
+        """Return why no further trial is begun. The rest get no row, so the run has no result until it is resumed."""
+        return self._plan_limit or self._spending.reason_to_stop()
 
     def _halt(self) -> Ending | None:
         """What ends even the trials that are under way."""
@@ -169,12 +175,14 @@ class Schedule:
         try:
             history = self._journal.history(trial)
             if not history or self._journal.may_repeat(trial, history[-1].seen):
-                if self._spending.reason_to_stop() and not self._no_call():
+                if self._reason_to_stop() and not self._no_call():
                     self._left_open = True  # For --resume.
                     return
                 history += self._attempts(place, trial, first=len(history) + 1)
-            if self._interrupted.is_set() and self._journal.may_repeat(trial, history[-1].seen):
-                return  # It is left open for --resume.
+            is_cut_off = self._interrupted.is_set() or self._plan_limit
+            if is_cut_off and (not history or self._journal.may_repeat(trial, history[-1].seen)):
+                self._left_open = True
+                return
             row = self._journal.row(trial, history, self._timeouts)
             with self._recording:
                 self._journal.folder.append(row)
@@ -203,7 +211,9 @@ class Schedule:
         made: list[AttemptResult] = []
         not_before = 0.0
         for retry in range(self._options.retries + 1):
-            with self._throttle.turn(place, not_before, self._no_call):
+            with self._throttle.turn(place, not_before, lambda: self._plan_limit or self._no_call()):
+                if self._plan_limit:
+                    break
                 if instead := self._no_call():
                     return made if made and not self._halt() else [*made, instead]
                 self._journal.begin_attempt(trial, first + retry)
@@ -211,6 +221,10 @@ class Schedule:
                 meter = partial(self._journal.note_usage, trial, first + retry)
                 transcript = self._executor.attempt(trial, tokens, self._timeouts.trial_seconds, self._halt, meter)
                 made.append(result := self._journal.end_attempt(trial, first + retry, transcript))
+                if is_plan_limit(result.seen):
+                    cause = f"your plan has no usage left for now: {result.seen.detail}"
+                    self._plan_limit = PlanLimitError(cause, "Once it has reset, repeat the command with --resume.")
+                    break
                 pause = min(_FIRST_PAUSE_SECONDS * 2**retry, _LONGEST_PAUSE_SECONDS)
                 self._adjust_pace(result, pause, began)
             if result.seen.ending not in _WORTH_A_RETRY or not self._journal.may_repeat(trial, result.seen):

@@ -65,6 +65,12 @@ def test_the_model_is_the_users_own_by_its_full_name_and_has_a_price(choose, set
     assert list_price(agent_setup.agent.model)
 
 
+def test_a_subscriber_has_another_default_which_also_has_a_price(choose):
+    model = choose({}, {"CLAUDE_CODE_OAUTH_TOKEN": "dummy"}).agent.model
+    assert model == "claude-sonnet-5-6"
+    assert list_price(model)
+
+
 def test_only_a_vendors_model_is_refused_for_being_unknown(choose):
     with pytest.raises(SetupError, match=r"(?s)does not know the model claude-opus-99.*claude update.*claude-opus-5-6"):
         choose({}, KEY, model="claude-opus-99")

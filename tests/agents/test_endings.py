@@ -28,6 +28,8 @@ from cib_bench.formats.evidence import Transcript
         (429, "", "rate_limit"),
         (429, "insufficient_quota", "no_credit"),
         (429, "You exceeded your current quota. Please retry in 21s.", "rate_limit"),
+        (429, "Your workspace is out of credits.", "no_credit"),
+        (429, "You've hit your org's monthly spend limit", "no_credit"),
         (503, "the moderation service is down", "transport"),
         (529, "", "transport"),
     ],

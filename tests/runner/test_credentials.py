@@ -94,6 +94,38 @@ def test_in_doubt_the_key_goes_nowhere(choose, variables, files, complaint):
     assert KEY not in str(caught.value)
 
 
+SUBSCRIPTION = "CLAUDE_CODE_OAUTH_TOKEN"
+
+
+@pytest.mark.parametrize(
+    ("variables", "flags", "is_sent", "said"),
+    [
+        ({}, {}, True, f"Anthropic with {SUBSCRIPTION}"),
+        ({"ANTHROPIC_API_KEY": "own"}, {}, False, "ANTHROPIC_API_KEY is billed, and not your subscription"),
+        ({"ANTHROPIC_API_KEY": "own"}, {"api_key_env": SUBSCRIPTION}, True, f"Anthropic with {SUBSCRIPTION}"),
+        ({"ANTHROPIC_BASE_URL": URL}, {}, False, f"only with --api-key-env {SUBSCRIPTION}"),
+        ({}, {"base_url": URL}, False, f"only with --api-key-env {SUBSCRIPTION}"),
+        ({}, {"base_url": URL, "api_key_env": SUBSCRIPTION}, True, f"{URL} with {SUBSCRIPTION}"),
+    ],
+)
+def test_a_subscriptions_token_goes_only_to_anthropic_unless_asked(choose, variables, flags, is_sent, said):
+    endpoint = choose({SUBSCRIPTION: KEY, **variables}, {}, CLAUDE | flags)
+    assert endpoint.variables == (((SUBSCRIPTION, KEY),) if is_sent else ())
+    assert endpoint.api_key == (None if is_sent else variables.get("ANTHROPIC_API_KEY"))
+    assert (KEY in secrets_of(endpoint)) == is_sent
+    assert said in describe(endpoint)
+
+
+@pytest.mark.parametrize("flags", [{}, {"auth": "~/.claude/.credentials.json"}])
+def test_claudes_saved_login_is_never_used(choose, flags):
+    with pytest.raises(CibError, match=rf"(?s)saved login.*`claude setup-token`.*{SUBSCRIPTION}"):
+        choose({}, {".claude/.credentials.json": '{"claudeAiOauth": {"accessToken": "dummy"}}'}, CLAUDE | flags)
+
+
+def test_with_a_login_and_a_key_codex_says_which_is_billed(choose):
+    assert "The login is billed, and not OPENAI_API_KEY" in describe(choose({"OPENAI_API_KEY": KEY}, LOGIN, {}))
+
+
 def test_a_gateways_token_and_headers_are_masked(choose):
     given = {"ANTHROPIC_AUTH_TOKEN": KEY, "ANTHROPIC_CUSTOM_HEADERS": "team: a\ngate: Bearer dummy-pass-1"}
     endpoint = choose({"ANTHROPIC_BASE_URL": URL, **given}, {}, CLAUDE)

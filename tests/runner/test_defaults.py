@@ -11,6 +11,8 @@ from cib_bench.models.conversation import Answer, Edited
 from cib_bench.models.prices import list_price
 from cib_bench.models.scripted.server import serve
 from cib_bench.runner.agent_setup import open_agent
+from cib_bench.runner.defaults import backend_of
+from cib_bench.runner.options import RunOptions
 from tests.support.checks import write_files
 from tests.support.designs import pick, write_design
 from tests.support.evidence import read_rows
@@ -19,6 +21,40 @@ from tests.support.trials import executable
 NOWHERE = "http://127.0.0.1:0/v1"
 OWN = 'model = "gpt-6-sol"\nmodel_reasoning_effort = "ultra"'
 PROFILE = 'profile = "p"\nmodel = "gpt-6-sol"\n[profiles.p]\nmodel = "gpt-6-luna"'
+
+
+CODEX, CLAUDE = "direct-codex", "claude-code"
+OPENAI, ANTHROPIC, TOKEN = "OPENAI_API_KEY", "ANTHROPIC_API_KEY", "CLAUDE_CODE_OAUTH_TOKEN"
+
+
+@pytest.mark.parametrize(
+    ("credentials", "flags", "backend"),
+    [
+        ([], {}, CODEX),
+        ([OPENAI], {}, CODEX),
+        ([ANTHROPIC], {}, CLAUDE),
+        ([TOKEN], {}, CLAUDE),
+        ([".claude/.credentials.json"], {}, CLAUDE),  # To be told of `claude setup-token`.
+        ([".claude/.credentials.json", OPENAI], {}, CODEX),
+        ([".claude/.credentials.json", ANTHROPIC, OPENAI], {}, CODEX),
+        ([".codex/auth.json", TOKEN], {}, CODEX),
+        ([OPENAI, TOKEN], {"model": "sonnet"}, CLAUDE),
+        ([OPENAI], {"model": "claude-sonnet-5"}, CODEX),  # Through a gateway, perhaps.
+        ([OPENAI, TOKEN], {"api_key_env": TOKEN}, CLAUDE),
+        ([OPENAI], {"agent_bin": "bin/claude"}, CLAUDE),
+        ([TOKEN], {"base_url": NOWHERE}, CODEX),
+        ([TOKEN], {"scripted": "logic"}, CODEX),
+        ([TOKEN], {"backend": CODEX}, CODEX),
+    ],
+)
+def test_with_no_backend_it_is_the_agent_that_the_user_has_a_credential_for(credentials, flags, backend, monkeypatch):
+    monkeypatch.setenv("PATH", str(executable(Path.home() / "bin/claude", "exit 1").parent))
+    for name in credentials:
+        if name.endswith(".json"):
+            write_files({Path.home() / name: '{"tokens": {"access_token": "dummy"}}'})
+        else:
+            monkeypatch.setenv(name, "dummy")
+    assert backend_of(RunOptions(**flags)) == backend
 
 
 def chosen(options, config="", **flags):

@@ -43,7 +43,8 @@ class ClaudeCode:
     vendor_models: ClassVar[re.Pattern[str]] = models.VENDOR_MODELS
     update_command: ClassVar[str] = "claude update"
     api_key_variable: ClassVar[str] = "ANTHROPIC_API_KEY"
-    login_command: ClassVar[str | None] = None
+    login_command: ClassVar[str] = "claude setup-token"
+    token_variable: ClassVar[str | None] = gateway.SUBSCRIPTION_TOKEN
     skills_folder: ClassVar[str] = ".claude/skills"
     loads_plugins: ClassVar[bool] = True
     capabilities: ClassVar[Capabilities] = Capabilities(
@@ -55,7 +56,7 @@ class ClaudeCode:
             "session, final answer, token usage, and the cause of a fault",
         ),
         gaps=(
-            "It needs an API key or --base-url. A subscription login (--auth) and --cloud-config-seed are refused.",
+            "A subscription needs the token of `claude setup-token`. --auth and --cloud-config-seed are refused.",
             "The reasoning efforts are low, medium, high, xhigh and max, or none for a model that takes none.",
             "The tools are Bash, Read and Skill, and for a library Edit and Write. Commands have no network.",
             "MCP servers and a skill's allowed-tools are switched off, and hooks run only if a config asks for them.",
@@ -125,8 +126,8 @@ class ClaudeCode:
         env["ANTHROPIC_BASE_URL"] = (endpoint.base_url or _ANTHROPIC_URL).rstrip("/").removesuffix("/v1")
         if endpoint.api_key:
             env[self.api_key_variable] = endpoint.api_key
-        elif "ANTHROPIC_AUTH_TOKEN" in dict(endpoint.variables):
-            env[self.api_key_variable] = ""  # A gateway would try the placeholder key before the token.
+        elif {"ANTHROPIC_AUTH_TOKEN", self.token_variable} & dict(endpoint.variables).keys():
+            env[self.api_key_variable] = ""  # The placeholder key would be tried before the token.
         env.update(endpoint.variables)
         if not desk.everyday:
             env[BUNDLED_SKILLS_OFF] = "1"

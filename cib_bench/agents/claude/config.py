@@ -5,7 +5,7 @@ from typing import Any
 
 from cib_bench.agents.adapter import Desk, Settings, network_environment
 from cib_bench.agents.claude.confinement import command_sandbox, session_id
-from cib_bench.agents.claude.gateway import GATEWAY_VARIABLES
+from cib_bench.agents.claude.gateway import GATEWAY_VARIABLES, SUBSCRIPTION_TOKEN
 from cib_bench.agents.claude.install import STREAM, ClaudeInstall
 from cib_bench.agents.claude.sifting import start_folders
 from cib_bench.agents.claude.workspace import plugins_folder, skill_rules
@@ -69,7 +69,7 @@ def trial_settings(folder: TrialFolder, settings: Settings, install: ClaudeInsta
 
 def private_variables() -> list[str]:
     """The variables of Claude Code's that neither commands nor hooks get."""
-    return [*GATEWAY_VARIABLES, *network_environment(None)]
+    return [*GATEWAY_VARIABLES, SUBSCRIPTION_TOKEN, *network_environment(None)]
 
 
 def _has_file_writers(desk: Desk) -> bool:

@@ -34,6 +34,7 @@ class Codex:
     update_command: ClassVar[str] = "npm install --global @openai/codex@latest"
     api_key_variable: ClassVar[str] = "OPENAI_API_KEY"
     login_command: ClassVar[str] = "cib login"
+    token_variable: ClassVar[str | None] = None
     skills_folder: ClassVar[str] = ".agents/skills"
     loads_plugins: ClassVar[bool] = False
     capabilities: ClassVar[Capabilities] = Capabilities(
@@ -112,6 +113,8 @@ class Codex:
         if endpoint.login:
             # A link and not a copy. A refresh token works once, so a copy that refreshed would log the user out.
             (folder.agent_home / "auth.json").symlink_to(endpoint.login)
+            if "TZ" in os.environ:  # Codex says when a plan's limit resets in local time, and names no zone.
+                env["TZ"] = os.environ["TZ"]
         if served:
             self._tool_server.configure(folder, desk, env["PATH"])
         elif settings.sandboxed:

@@ -46,6 +46,7 @@ def trial_config(
         "features": {
             "omit_skill_descriptions": False,  # Newer versions hide them, and with them the rule under test.
             "apps": False,  # A ChatGPT login would bring the user's connectors.
+            "image_generation": False,  # A login would bring it, and each image is paid for.
             "plugins": False,
             "shell_snapshot": False,
             "unbounded_connection_retries": False,
@@ -97,7 +98,10 @@ def _has_instructions(folder: TrialFolder, desk: Desk, fallback_names: list[str]
 
 def provider_settings(endpoint: Endpoint) -> dict[str, Any]:
     if endpoint.login:
-        return {"openai_base_url": endpoint.base_url} if endpoint.base_url else {}
+        url = (endpoint.base_url or "").rstrip("/")
+        # A server with ChatGPT's own paths also answers about the account, which Codex would still ask OpenAI for.
+        account = {"chatgpt_base_url": url.removesuffix("/codex")} if url.endswith("/backend-api/codex") else {}
+        return {"openai_base_url": url, **account} if url else {}
     provider: dict[str, Any] = {
         "name": "endpoint",
         "base_url": endpoint.base_url or _OPENAI_URL,

@@ -14,6 +14,7 @@ _ITEM = re.compile(r'^(\d{4}-\S+Z) +DEBUG .*stream_events_utils: Output item ite
 _DROPPED = re.compile(r"^(\d{4}-\S+Z) +DEBUG .*failed to parse ResponseItem from output_item\.done", re.MULTILINE)
 _MILLISECONDS = len("2000-01-01T00:00:00.000")
 _RETRY = "responses_retry: "
+_NO_WEBSOCKET = "responses_websocket: failed to connect"
 _RATE_LIMITED_RETRY = re.compile(r"responses_retry: .*(status: |status_code=)429")
 
 
@@ -40,6 +41,12 @@ def replied_since_retry(stderr: str) -> bool:
     """Whether a reply began after the last failed request."""
     _, retried, since = stderr.rpartition(_RETRY)
     return bool(retried and _ITEM.search(since))
+
+
+def is_trying_websocket(stderr: str) -> bool:
+    """Whether the last request that Codex made again was the opening of a WebSocket."""
+    before, retried, _ = stderr.rpartition(_RETRY)
+    return bool(retried) and _NO_WEBSOCKET in before.rpartition(_RETRY)[2]
 
 
 def without_items(stderr: str) -> str:

@@ -31,12 +31,20 @@ _KNOWN_ITEMS = {
     "web_search",
     "mcp_tool_call",
 }
-_PLAIN_RESPONSE_ITEMS = {"additional_tools", "compaction", "context_compaction", "ghost_snapshot"}
+_PLAIN_RESPONSE_ITEMS = {
+    "additional_tools",
+    "compaction",
+    "configuration_update",
+    "context_compaction",
+    "ghost_snapshot",
+}
 
 # At the start of a line, which inside a JSON string follows an escape or the opening quote.
 _DEAD_SANDBOX = re.compile(r'(?:^|\\n|"output":"|status: \d+: )((?:bwrap: |bubblewrap is unavailable)[^\n\\]*)', re.M)
 
 _RETRY = re.compile(r"Reconnecting\.\.\. \d+/\d+ \((.*)\)", re.DOTALL)
+# With a login Codex tries a WebSocket a few times and then HTTPS, so a failure of the first is no fault yet.
+_OVER_WEBSOCKET = re.compile(r"url: wss?://|websocket", re.IGNORECASE)
 _REROUTED = re.compile(r"model rerouted: (.+?) -> (.+?)(?: \(\w+\))?")
 
 
@@ -63,7 +71,8 @@ class CodexStream:
         elif kind == "turn.failed":
             self.failure = _failure(_text(event["error"]["message"]))
         elif kind == "error":
-            self.retries += map(_failure, _RETRY.findall(event.get("message", "")))
+            causes = _RETRY.findall(event.get("message", ""))
+            self.retries += (_failure(cause) for cause in causes if not _OVER_WEBSOCKET.search(cause))
         elif kind in ("item.started", "item.updated", "item.completed"):
             self._take_item(event["item"], finished=kind == "item.completed")
         elif kind != "turn.started":
@@ -197,6 +206,8 @@ def observe_turn(transcript: Transcript) -> Observation:
 
 def retrying(stdout: str, stderr: str) -> Retry | None:
     """The failed request that Codex is about to make again, if that is the last thing in its stream and its log."""
+    if debug_log.is_trying_websocket(stderr):
+        return None
     last_line = stdout.rpartition("\n")[0].rpartition("\n")[2]
     for failure in read_logs({"stdout": f"{last_line}\n"})[0].retries:
         # A refusal ends the trial, whatever the next try brings.

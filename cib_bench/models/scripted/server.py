@@ -96,7 +96,7 @@ class _Handler(BaseHTTPRequestHandler):
         named = {"code": error.code, "type": error.code} if error.code else {}
         body = orjson.dumps({"error": {"message": error.message, **named}})
         headers = {} if error.retry_after is None else {"Retry-After": str(error.retry_after)}
-        self._send(error.status, "application/json", body, headers)
+        self._send(error.status, "application/json", body, headers | dict(error.headers))
 
     def _send(self, status: int, content_type: str, body: bytes, headers: dict[str, str]) -> None:
         self._send_headers(status, content_type, len(body), headers)
