@@ -16,9 +16,7 @@ from cib_bench.formats.design import DesignFile, WatchRow
 from cib_bench.formats.errors import InputError
 from cib_bench.project.copies import InstalledSkill
 from cib_bench.protocol.freezing import freeze, pack
-from cib_bench.runner.options import Progress, RunOptions
 from cib_bench.runner.run import Run
-from cib_bench.runner.spending import Spending
 from cib_bench.skills.front_matter import split_page
 from cib_bench.suites.routing.report import Report
 from cib_bench.suites.seeded import opaque
@@ -31,6 +29,8 @@ _OBJECT = re.compile(r"\{\s*\"")
 
 
 class Answers(NamedTuple):
+    names: list[str]
+    """Of the requests, in their order."""
     texts: dict[str, str]
     faults: dict[str, str]
     """Why a request has no text."""
@@ -48,7 +48,7 @@ def described(skill: InstalledSkill, *, with_body: bool = False) -> dict[str, st
     return {"name": skill.name, "description": skill.description, **({"body": body[:_BODY_CHARS]} if body else {})}
 
 
-def ask(requests: Mapping[str, str], options: RunOptions, progress: Progress, spending: Spending) -> Answers:
+def requests_design(requests: Mapping[str, str]) -> DesignFile:
     empty = freeze(pack([]), ())
     names = {opaque("request", name): name for name in requests}
     rows = (
@@ -70,8 +70,12 @@ def ask(requests: Mapping[str, str], options: RunOptions, progress: Progress, sp
         )
         for order, (trial, name) in enumerate(names.items())
     )
-    design = DesignFile(Path("requests"), content=json_lines(rows), attachments=empty.attachments)
-    run = Run.start(design, options, progress, spending=spending)
+    return DesignFile(Path("requests"), content=json_lines(rows), attachments=empty.attachments)
+
+
+def answers_of(run: Run) -> Answers:
+    names: dict[str, str] = {}
+    run.design.scan(lambda row: names.setdefault(row.id, row.case_id))
     texts, faults = {}, {}
     for _, row in run.folder.sealed_rows():
         # Evidence has only the ends of a long answer.
@@ -80,7 +84,7 @@ def ask(requests: Mapping[str, str], options: RunOptions, progress: Progress, sp
             texts[names[row.id]] = adapter_type(row.agent.backend).observe(stored[0]).answer or ""
         else:
             faults[names[row.id]] = row.detail or row.ending
-    return Answers(texts, faults, cast(Report, run.score()))
+    return Answers(list(names.values()), texts, faults, cast(Report, run.score()))
 
 
 def read_answer(text: str, record: type[T]) -> T:

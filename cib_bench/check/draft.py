@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, Literal
@@ -10,22 +11,26 @@ import yaml
 from msgspec import Struct
 
 from cib_bench.agents import BACKENDS, adapter_type
-from cib_bench.check.ask import ask, described, read_answer, request
+from cib_bench.check.ask import answers_of, described, read_answer, request, requests_design
 from cib_bench.check.design import check_options
 from cib_bench.check.neighbours import neighbours_of
+from cib_bench.check.resuming import Begun, find_begun, source_files
 from cib_bench.config.load import load_config
 from cib_bench.formats.canonical import json_document
-from cib_bench.formats.errors import InputError
+from cib_bench.formats.errors import CibError, InputError
 from cib_bench.formats.files import write_new_file
 from cib_bench.formats.money import Cost
 from cib_bench.formats.text import as_read
+from cib_bench.project.copies import InstalledSkill
 from cib_bench.project.library import find_library
-from cib_bench.project.own_files import own_files
+from cib_bench.project.own_files import OwnFiles, own_files
+from cib_bench.project.secrets import MASK
 from cib_bench.protocol.freezing import names_skill
-from cib_bench.runner.naming import default_folder
+from cib_bench.runner.naming import output_folder
 from cib_bench.runner.options import Progress, optional_path
-from cib_bench.runner.spending import Spending
+from cib_bench.runner.run import Run
 
+_DRAFTS = "drafts"
 _EACH_KIND = 6
 _PROMPT_CHARS = 2000
 _DEFAULT_FILE = Path("evals", "drafted-triggers.yaml")
@@ -68,34 +73,70 @@ class Draft(Struct, frozen=True, kw_only=True):
 
 
 def draft(path: Path, output: Path | None, flags: Mapping[str, Any], progress: Progress) -> Draft:
+    if begun := find_begun(path, flags, _DRAFTS):
+        return _resume(begun, output, flags, progress)
     loaded = load_config(path)
     if not loaded.config.instruction.library:
         raise InputError("give a folder of skills, a skill's own folder, or a config with a `library`", str(path))
     own = own_files(loaded, progress.warn, need_cases=False)
-    tested = {name for case in own.questions.cases for name in case.expected}
-    if not (skills := [skill for skill in own.skills if skill.name in set(own.questions.judged) - tested]):
+    if not (skills := _untested(own)):
         return Draft(file=None)
-    output = optional_path(output) or loaded.path.parent / _DEFAULT_FILE
-    if output.suffix.lower() not in (".yaml", ".yml", ".json"):
-        raise InputError("the file's name must end in .yaml or .json", str(output))
-    if os.path.lexists(output):
-        raise InputError("already exists, and is never overwritten; name another file with --output", str(output))
-
+    output = _new_file(output, path)
     requests = {}
     for skill in skills:
         neighbours = [described(each) for each in neighbours_of(skill.name, own)]
         facts = {"task": "write cases", "skill": described(skill, with_body=True), "neighbours": neighbours}
         requests[skill.name] = request(_INSTRUCTIONS, facts)
     options = check_options(loaded, flags)
-    options = replace(
-        options, output_dir=options.output_dir or default_folder("drafts", loaded.config.name, options.resume)
-    )
-    answers = ask(requests, options, progress, Spending(options.max_cost_usd))
+    with output_folder(options, _DRAFTS, loaded.config.name) as folder:
+        run = Run.start(
+            requests_design(requests),
+            replace(options, output_dir=folder),
+            progress,
+            extra_files=lambda each: source_files(each, path, loaded, own),
+        )
+    found = _write(run, own, output, progress)
+    if output.resolve() not in map(Path.resolve, find_library(loaded, lambda _: None).files):
+        progress.warn(f"`cib check {path}` does not read {output}; add its cases to yours, or name it in cases.file")
+    return found
 
+
+def _resume(begun: Begun, output: Path | None, flags: Mapping[str, Any], progress: Progress) -> Draft:
+    """The requests are those that it began with. The cases that a draft must not repeat are today's."""
+    own = None
+    with suppress(CibError):
+        own = own_files(begun.today, lambda _: None, need_cases=False) if begun.today else None
+    if own and not _untested(own):
+        return Draft(file=None)
+    output = _new_file(output, begun.config)
+    if caveat := begun.caveat(begun.changed_files()):
+        progress.warn(caveat)
+    run = begun.run
+    if run.has_trials_left(skipped=True) or not begun.has_model_of(flags):
+        run = Run.start(run.design, begun.options(flags), progress)
+    return _write(run, own, output, progress)
+
+
+def _untested(own: OwnFiles) -> list[InstalledSkill]:
+    tested = {name for case in own.questions.cases for name in case.expected}
+    return [skill for skill in own.skills if skill.name in set(own.questions.judged) - tested]
+
+
+def _new_file(given: Path | None, config: Path) -> Path:
+    output = optional_path(given) or (config if config.is_dir() else config.parent) / _DEFAULT_FILE
+    if output.suffix.lower() not in (".yaml", ".yml", ".json"):
+        raise InputError("the file's name must end in .yaml or .json", str(output))
+    if os.path.lexists(output):
+        raise InputError("already exists, and is never overwritten; name another file with --output", str(output))
+    return output
+
+
+def _write(asked: Run, own: OwnFiles | None, output: Path, progress: Progress) -> Draft:
+    answers = answers_of(asked)
     # A prompt that is a case already could contradict it.
-    taken = {as_read(case.turns[-1]) for case in own.questions.cases}
+    taken = {as_read(case.turns[-1]) for case in (own.questions.cases if own else ())}
     cases: list[DraftedCase] = []
-    for name in requests:
+    for name in answers.names:
         try:
             if name in answers.faults:
                 raise InputError(answers.faults[name])
@@ -103,12 +144,10 @@ def draft(path: Path, output: Path | None, flags: Mapping[str, Any], progress: P
         except InputError as error:
             progress.warn(f"{name} gets no cases: {error}")
     if not cases:
-        raise InputError(f"no answer could be used, so no file was written. The answers are in {options.output_dir}")
+        raise InputError(f"no answer could be used, so no file was written. The answers are in {asked.folder.path}")
     run = answers.report.run
     author = f"the scripted policy `{run.scripted}`, which is no model" if run.scripted else run.model
     write_new_file(output, _file(output, f"Model-written, by {author}. Review each case before you rely on it.", cases))
-    if output.resolve() not in map(Path.resolve, find_library(loaded, lambda _: None).files):
-        progress.warn(f"`cib check {path}` does not read {output}; add its cases to yours, or name it in cases.file")
     return Draft(file=str(output), cases=cases, scripted=run.scripted, cost=answers.report.cost)
 
 
@@ -128,6 +167,8 @@ def _cases(name: str, written: _Written, taken: set[str], progress: Progress) ->
 def _fault(prompt: str, name: str, taken: set[str]) -> str | None:
     if not 0 < len(prompt) <= _PROMPT_CHARS or not " ".join(prompt.split()).isprintable():
         return "it is empty, too long or not plain text"
+    if MASK in prompt:
+        return "it holds a masked secret"
     if names_skill(prompt, name):
         return "it names the skill"
     if prompt.startswith(("/", "!")) or any(adapter_type(backend).prompt_fault(prompt) for backend in BACKENDS):

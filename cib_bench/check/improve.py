@@ -1,38 +1,50 @@
 """Proposes a better description: run the training cases, rewrite once from their failures, and compare once."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, Literal, cast
+from typing import Any, Literal, Self, cast
 
+import msgspec
 from msgspec import Struct
 
-from cib_bench.check.ask import ask, described, read_answer, request
+from cib_bench.check.ask import answers_of, described, read_answer, request, requests_design
 from cib_bench.check.baseline import harness_faults
 from cib_bench.check.design import CheckDesign, check_design, check_options, only_cases
+from cib_bench.check.frozen_library import FrozenLibrary, design_of, frozen_library, redescribed
 from cib_bench.check.holdout import gain, held_out, sample_of
 from cib_bench.check.neighbours import cases_near, neighbours_of
-from cib_bench.check.run import conclude, start_check
+from cib_bench.check.resuming import Begun, base_of, find_begun, source_files
+from cib_bench.check.run import conclude, continue_check, start_check
 from cib_bench.check.verdict import retry_advice
 from cib_bench.config.load import LoadedConfig, load_config
 from cib_bench.formats.canonical import json_document
+from cib_bench.formats.design import DesignFile
 from cib_bench.formats.errors import InputError, SetupError
 from cib_bench.formats.files import read_file, write_file
+from cib_bench.formats.gate import Gate
 from cib_bench.formats.limits import DESCRIPTION_CHARS
 from cib_bench.formats.money import Cost
 from cib_bench.formats.outcome import SUCCESSES, OutcomeRow, WatchOutcome
+from cib_bench.formats.reader import read_document
 from cib_bench.project.copies import InstalledSkill
 from cib_bench.project.library import CheckCase, known_names
 from cib_bench.project.own_files import OwnFiles
-from cib_bench.runner.naming import default_folder
-from cib_bench.runner.options import Progress, RunOptions, optional_path
+from cib_bench.project.secrets import MASK, masked
+from cib_bench.runner.folder import RunFolder
+from cib_bench.runner.naming import output_folder
+from cib_bench.runner.options import Progress, RunOptions
+from cib_bench.runner.resume import as_recorded
 from cib_bench.runner.run import Run
+from cib_bench.runner.schedule import StopRule
 from cib_bench.runner.spending import Spending
 from cib_bench.skills.folders import PAGE
+from cib_bench.skills.front_matter import read_card
 from cib_bench.skills.rewriting import with_description
 from cib_bench.skills.words import stems
 from cib_bench.suites.routing.report import Report
 
+_IMPROVEMENTS, _TRAINING, _RESULT = "improvements", "training", "improvement.json"
 _SAME_WORDS = 0.6
 _INSTRUCTIONS = f"""
 A coding agent decides whether to open a skill from its name and description alone. The skill below was not opened for
@@ -93,70 +105,147 @@ class Improvement(Struct, frozen=True, kw_only=True):
     written: bool
     scripted: str | None
     cost: Cost
+    changed: list[str] = []
+    """The files that have changed since it began. The proposal was tested on them as they were then."""
 
 
 def improve(path: Path, name: str | None, flags: Mapping[str, Any], progress: Progress, *, write: bool) -> Improvement:
-    loaded = load_config(path)
-    if not (loaded.config.instruction.library or loaded.config.instruction.skill):
-        raise InputError("give a folder of skills, or a config with a `library` or a `skill`", str(path))
-    options = check_options(loaded, flags)
-    folder = optional_path(options.output_dir) or default_folder("improvements", loaded.config.name, options.resume)
-    work = _Improver(loaded, replace(options, output_dir=folder), progress)
-    skills = work.candidates(name)
-    training = {case.name for case in work.own.questions.cases} - work.held_out
-    if name and work.own.library:
-        training &= cases_near(name, work.own)
-
-    rows = work.train(training)
-    failures = {skill.name: work.failures_of(skill.name, rows) for skill in skills}
-    # A victim goes before its thief, since a vague description is the usual cause of a theft.
-    skill = max(skills, key=lambda each: [len(kind) for kind in failures[each.name]])
-    proposal, written = None, False
-    if any(failures[skill.name]):
-        page = (skill.source / PAGE).resolve()
-        old_page = read_file(page)
-        with_description(old_page, "A trial run.", str(page))  # A page that cannot be rewritten is told of unpaid.
-        description = work.rewrite(skill, *failures[skill.name])
-        new_page = with_description(old_page, description, str(page))
-        proposal = work.compare(skill, description, {page: new_page}, rows)
-        if written := write and not proposal.harms:
-            _replace_page(page, old_page, new_page)
-    found = Improvement(
-        folder=str(folder),
-        training_cases=len(training),
-        proposal=proposal,
-        written=written,
-        scripted=options.scripted,
-        cost=Cost.of(row.cost_usd for report in work.reports for row in report.rows),
-    )
+    begun = find_begun(path, flags, _IMPROVEMENTS, part=_TRAINING, skill=name)
+    changed = begun.changed_files() if begun else []
+    if begun and (caveat := begun.caveat(changed)):
+        progress.warn(caveat)
+    found = (begun and _finished(begun, name, flags)) or _propose(path, name, begun, flags, progress)
+    found, folder = msgspec.structs.replace(found, changed=changed), Path(found.folder)
     write_file(folder / ".gitignore", b"*\n")
-    write_file(folder / "improvement.json", json_document(found))
+    write_file(folder / _RESULT, json_document(found))
+    if write and found.proposal and not found.proposal.harms:
+        _write_description(found.proposal, folder)
+        found = msgspec.structs.replace(found, written=True)
+        write_file(folder / _RESULT, json_document(found))
     return found
 
 
+def _propose(
+    path: Path, name: str | None, begun: Begun | None, flags: Mapping[str, Any], progress: Progress
+) -> Improvement:
+    if begun and begun.sources:
+        return _Improver.resumed(begun, flags, progress).propose(name)
+    loaded = load_config(path)
+    if not (loaded.config.instruction.library or loaded.config.instruction.skill):
+        raise InputError("give a folder of skills, or a config with a `library` or a `skill`", str(path))
+    # An earlier cib-bench kept no frozen library, so its improvement needs the files to be as they were.
+    options = (
+        replace(begun.options(flags), output_dir=begun.run.folder.path.parent)
+        if begun
+        else check_options(loaded, flags)
+    )
+    with output_folder(options, _IMPROVEMENTS, loaded.config.name) as folder:
+        return _Improver.afresh(path, loaded, replace(options, output_dir=folder), progress, name).propose(name)
+
+
+def _finished(begun: Begun, name: str | None, flags: Mapping[str, Any]) -> Improvement | None:
+    """The stored result, if there is one, with the paths of today. Accepting it needs no agent."""
+    folder = begun.run.folder.path.parent
+    if not (folder / _RESULT).exists() or not begun.has_model_of(flags):
+        return None
+    found = read_document(folder / _RESULT, Improvement)
+    if proposal := found.proposal:
+        if begun.sources:
+            stored = read_document(_library_file(begun.run.folder), FrozenLibrary)
+            sources = {skill.name: (begun.base / skill.source).resolve() for skill in stored.skills}
+        else:
+            own = check_design(load_config(begun.config), lambda _: None).own
+            sources = {skill.name: skill.source for skill in (own.skills if own else ())}
+        if proposal.skill not in sources or name not in (None, proposal.skill):
+            return None
+        proposal = msgspec.structs.replace(proposal, path=str(sources[proposal.skill] / PAGE))
+    return msgspec.structs.replace(found, folder=str(folder), proposal=proposal, written=False)
+
+
 class _Improver:
-    def __init__(self, loaded: LoadedConfig, options: RunOptions, progress: Progress) -> None:
-        self._loaded, self._options, self._progress = loaded, options, progress
-        self._design = check_design(loaded, progress.warn)
-        self._spending = Spending(options.max_cost_usd, loaded.config.execution.max_tokens)
-        self.own = cast(OwnFiles, self._design.own)
+    def __init__(
+        self,
+        design: CheckDesign,
+        held: set[str],
+        options: RunOptions,
+        progress: Progress,
+        start_training: Callable[[CheckDesign, RunOptions, Spending], Run],
+    ) -> None:
+        self._design, self._options, self._progress, self._start_training = design, options, progress, start_training
+        self._spending = Spending(options.max_cost_usd, design.gate.max_tokens)
+        self.folder = Path(cast(Path, options.output_dir))
+        self.own = cast(OwnFiles, design.own)
         self._cases = {case.name: case for case in self.own.questions.cases}
-        self.held_out = held_out(self._cases.values(), loaded.config.execution.seed)
+        self.held_out = held
         self.reports: list[Report] = []
+
+    @classmethod
+    def afresh(
+        cls, path: Path, loaded: LoadedConfig, options: RunOptions, progress: Progress, skill: str | None
+    ) -> Self:
+        design = check_design(loaded, progress.warn)
+        held = held_out(cast(OwnFiles, design.own).questions.cases, loaded.config.execution.seed)
+
+        def extra_files(folder: RunFolder) -> dict[Path, bytes]:
+            library = json_document(frozen_library(design, held, base_of(path)))
+            return {**source_files(folder, path, loaded, design.own, skill=skill), _library_file(folder): library}
+
+        def start(training: CheckDesign, options: RunOptions, spending: Spending) -> Run:
+            return start_check(training, options, progress, extra_files, spending)
+
+        return cls(design, held, options, progress, start)
+
+    @classmethod
+    def resumed(cls, begun: Begun, flags: Mapping[str, Any], progress: Progress) -> Self:
+        folder = begun.run.folder
+        stored = read_document(_library_file(folder), FrozenLibrary)
+        gate = msgspec.structs.replace(cast(Gate, begun.run.record.gate), max_tokens=begun.limits().max_tokens)
+
+        def start(_: CheckDesign, options: RunOptions, spending: Spending) -> Run:
+            return continue_check(begun.run, gate, options, progress, spending)
+
+        options = replace(begun.options(flags), output_dir=folder.path.parent)
+        return cls(
+            design_of(stored, gate, folder.workspaces, begun.base), set(stored.held_out), options, progress, start
+        )
+
+    def propose(self, name: str | None) -> Improvement:
+        skills = self.candidates(name)
+        training = set(self._cases) - self.held_out
+        if name and self.own.library:
+            training &= cases_near(name, self.own)
+        rows = self.train(training)
+        failures = {skill.name: self.failures_of(skill.name, rows) for skill in skills}
+        # A victim goes before its thief, since a vague description is the usual cause of a theft.
+        skill = max(skills, key=lambda each: [len(kind) for kind in failures[each.name]])
+        proposal = None
+        if any(failures[skill.name]):
+            # Raise before the rewrite is paid for if the page cannot be rewritten.
+            with_description(skill.page, "A trial run.", str(skill.source / PAGE))
+            proposal = self.compare(skill, self.rewrite(skill, *failures[skill.name]), rows)
+        return Improvement(
+            folder=str(self.folder),
+            training_cases=len(training),
+            proposal=proposal,
+            written=False,
+            scripted=self._options.scripted,
+            cost=Cost.of(row.cost_usd for report in self.reports for row in report.rows),
+        )
 
     def candidates(self, name: str | None) -> list[InstalledSkill]:
         own = self.own
         skills = (
             [skill for skill in own.skills if skill.name in own.questions.judged] if own.library else own.skills[:1]
         )
-        chosen = known_names([name], [skill.name for skill in skills], "--skill", self._loaded.path) if name else ()
+        names = [skill.name for skill in skills]
+        chosen = known_names([name], names, "--skill", self._design.file.path) if name else ()
         return [skill for skill in skills if not chosen or skill.name in chosen]
 
     def train(self, names: Collection[str]) -> list[WatchOutcome]:
         """It is a check, so that a broken set-up is found by its control trial and not blamed on a description."""
         self._progress.note(f"Running the training cases; {len(self.held_out):,} others are held out")
-        design = only_cases(self._design, names, in_full=True)
-        run = start_check(self._loaded, design, self._in("training"), self._progress, self._spending)
+        run = self._start_training(only_cases(self._design, names, in_full=True), self._in(_TRAINING), self._spending)
+        self._options = as_recorded(self._options, run.record)
         report = cast(Report, conclude(run, self._progress).report)
         if report.decision and report.decision.verdict == "invalid" and not report.counts.skipped:
             raise SetupError(report.decision.headline, "Put that right first. `cib doctor` examines the set-up.")
@@ -186,7 +275,7 @@ class _Improver:
             "missed": ["\n\n".join(case.turns) for case in missed],
             "false_fires": ["\n\n".join(case.turns) for case in false_fires],
         }
-        answers = ask({skill.name: request(_INSTRUCTIONS, facts)}, self._in("rewrite"), self._progress, self._spending)
+        answers = answers_of(self._start("rewrite", requests_design({skill.name: request(_INSTRUCTIONS, facts)})))
         self.reports.append(answers.report)
         if answers.faults:
             raise SetupError(f"the model gave no description: {answers.faults[skill.name]}", "Try again with --resume.")
@@ -198,11 +287,11 @@ class _Improver:
         ):
             cause = f"is empty, is over {DESCRIPTION_CHARS:,} characters, or is not plain text without angle brackets"
             raise InputError(f"the model's description {cause}; run the command again for another")
+        if MASK in description:
+            raise InputError("the model's description holds a masked secret; run the command again for another")
         return description
 
-    def compare(
-        self, skill: InstalledSkill, description: str, pages: Mapping[Path, bytes], training: Sequence[WatchOutcome]
-    ) -> Proposal:
+    def compare(self, skill: InstalledSkill, description: str, training: Sequence[WatchOutcome]) -> Proposal:
         """Both descriptions are run afresh, since the training run's results are what chose the skill."""
         name, rivals = skill.name, {each.name for each in self._neighbours(skill, training)}
         near = cases_near(name, self.own, description) if self.own.library else set(self._cases)
@@ -211,7 +300,7 @@ class _Improver:
         ours = (near - theirs) & self.held_out
         # A wider description may also fire in a training case that calls for no skill.
         guarded = theirs | {each for each in near - ours if not self._cases[each].expected}
-        rewritten = check_design(self._loaded, lambda _: None, replaced=pages)
+        rewritten = redescribed(self._design, skill, description)
         old, new = (self._run(*each, ours | guarded) for each in (("old", self._design), ("new", rewritten)))
 
         # A case with a trial that cannot be judged has no pair. A new false fire in it is still a loss.
@@ -247,10 +336,15 @@ class _Improver:
         if not names:
             return []
         self._progress.note(f"Running the held-out cases and the neighbours' with the {label} description")
-        file, spending = only_cases(design, names).file, self._spending
-        run = Run.start(file, self._in(label), self._progress, stop=spending, spending=spending)
+        run = self._start(label, only_cases(design, names).file, stop=self._spending)
         report = cast(Report, run.score())
         return self._rows(report, harness_faults(run, report), f"trials with the {label} description")
+
+    def _start(self, part: str, design: DesignFile, stop: StopRule | None = None) -> Run:
+        """A part that was begun goes on with its own design."""
+        if self._options.resume and RunFolder(self.folder / part).record.exists():
+            design = Run.open(self.folder / part).design
+        return Run.start(design, self._in(part), self._progress, stop=stop, spending=self._spending)
 
     def _neighbours(self, skill: InstalledSkill, rows: Sequence[WatchOutcome]) -> list[InstalledSkill]:
         """Those with like words, and those that the agent did confuse it with."""
@@ -289,12 +383,21 @@ class _Improver:
         return [cast(WatchOutcome, row) for report in self.reports for row in report.rows]
 
     def _in(self, part: str) -> RunOptions:
-        return replace(self._options, output_dir=Path(cast(Path, self._options.output_dir), part))
+        return replace(self._options, output_dir=self.folder / part)
 
 
-def _replace_page(page: Path, old: bytes, new: bytes) -> None:
-    if read_file(page) != old:
-        raise InputError("it was edited while the trials ran, so it is left as it is", str(page))
+def _library_file(training: RunFolder) -> Path:
+    return training.protected / "library.json"
+
+
+def _write_description(proposal: Proposal, folder: Path) -> None:
+    """Put the description in the page as it is today, so that no edit is lost and no mask is written."""
+    page = Path(proposal.path).resolve()
+    content = read_file(page)
+    today = {read_card(each, "").description for each in (content, masked(content))}
+    if today.isdisjoint((proposal.old, proposal.new)):
+        cause = "its description was edited after the trials began, so it is left as it is"
+        raise InputError(f"{cause}; the proposal is in {folder / _RESULT}", str(page))
     mode = page.stat().st_mode
-    write_file(page, new)
+    write_file(page, with_description(content, proposal.new, str(page)))
     page.chmod(mode)

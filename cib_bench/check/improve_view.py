@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from cib_bench.check.improve import HeldOut, Improvement, Proposal
+from cib_bench.check.resuming import changes_in_words
 from cib_bench.report.parts import cost_in_words, scripted_notices
 from cib_bench.report.view import Facts, Items, Section, Text, View
 from cib_bench.report.wording import interval_name, plural, points, span
@@ -11,13 +12,14 @@ from cib_bench.stats.intervals import CONFIDENCE, paired
 
 def improvement_view(found: Improvement) -> View:
     facts = [("Cost", cost_in_words(found.cost, found.scripted)), ("Runs", found.folder)]
+    changes = [Text([changes_in_words(found.changed)])] if found.changed else []
     if not (proposal := found.proposal):
         cases = plural(found.training_cases, "training case")
         said = [
             f"No description failed in any of the {cases}, so there is nothing to rewrite from.",
             "If the check fails, it does so in held-out cases. Add more cases like those.",
         ]
-        return View([Text(said), Facts(facts)], scripted_notices(found.scripted))
+        return View([Text(said), *changes, Facts(facts)], scripted_notices(found.scripted))
     diff = [f"--- {proposal.path}", "+++ proposed", f"-description: {proposal.old}", f"+description: {proposal.new}"]
     lost = "; ".join(f"{name} lost {', '.join(cases)}" for name, cases in proposal.lost.items())
     figures = [
@@ -28,7 +30,7 @@ def improvement_view(found: Improvement) -> View:
         Text([f"A new description for {proposal.skill}, from {plural(proposal.training_failures, 'failed case')}:"]),
         Section("", [Items(diff)]),
         Section("", [Facts([*figures, *facts])]),
-        Section("", [Text(list(_conclusion(proposal, written=found.written)))]),
+        Section("", [Text(list(_conclusion(proposal, written=found.written))), *changes]),
     ]
     return View(blocks, scripted_notices(found.scripted))
 

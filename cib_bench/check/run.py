@@ -1,8 +1,8 @@
 """A check from end to end: the one pipeline, with a gate at its end."""
 
 import re
-from collections.abc import Mapping, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import ExitStack, suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, cast
@@ -16,13 +16,14 @@ from cib_bench.check.cases import CaseResult, case_results
 from cib_bench.check.changes import changed_since
 from cib_bench.check.design import CheckDesign, check_design, check_gate, check_options, differences_for
 from cib_bench.check.failures import failed_trials
+from cib_bench.check.resuming import Begun, find_begun, source_files
 from cib_bench.check.verdict import EarlyStop, decide, needs_control, no_verdict
 from cib_bench.check.view import CRITERIA, junit_xml, public_view, verdict_headline
-from cib_bench.config.load import LoadedConfig, load_config
+from cib_bench.config.load import load_config
 from cib_bench.config.records import Check
 from cib_bench.config.yaml_file import read_yaml
 from cib_bench.formats.canonical import json_document, json_lines, sha256
-from cib_bench.formats.design import DesignFile, DesignRow
+from cib_bench.formats.design import DesignFile
 from cib_bench.formats.errors import CibError, CostCapError, DiskFullError, InputError
 from cib_bench.formats.evidence import shard_of
 from cib_bench.formats.files import DISK_FULL, write_file
@@ -35,15 +36,16 @@ from cib_bench.report.view import Facts, Text, View
 from cib_bench.runner.defaults import backend_of
 from cib_bench.runner.folder import RunFolder
 from cib_bench.runner.kinds import load_assignments
-from cib_bench.runner.naming import default_folder
+from cib_bench.runner.naming import output_folder
 from cib_bench.runner.options import Progress, RunOptions, optional_path
-from cib_bench.runner.resume import latest_run
+from cib_bench.runner.resume import latest_run, same_gate
 from cib_bench.runner.run import Conclusion, Run
 from cib_bench.runner.spending import Spending
 from cib_bench.suites.routing.report import Report
 
 _CHECKS = Path("results", "checks")
 _INTERRUPTED = 130
+_MOST_NAMED = 5
 _IDLE_HOOKS = re.compile(r"hooks .*do not (?:run|start)")
 
 
@@ -55,13 +57,26 @@ def run_check(
     # Never write over the result of a run that this call had no part in.
     ours = path is not None and (RunFolder(path).is_free() or _awaits_result(RunFolder(path), flags))
     gate = None
+    private = list(filter(None, [optional_path(flags.get("key_file"))]))
+    # The folder is held until an error's result has been written in it.
+    held = ExitStack()
     try:
+        begun = find_begun(config, flags, _CHECKS.name, baseline=baseline, since=since)
+        changed = begun.changed_files(private) if begun else []
+        if begun and _goes_on(begun, changed, baseline, since):
+            path, gate = begun.run.folder.path, begun.run.record.gate
+            ours = _awaits_result(begun.run.folder, flags)
+            return _resume(begun, changed, flags, progress)
+        if begun and changed:
+            cause = f"the check had finished, and its design has changed in {', '.join(changed[:_MOST_NAMED])}"
+            if path:
+                raise InputError(f"{cause}; choose another --output-dir to check today's files", str(path))
+            progress.note(f"{begun.run.folder.path}: {cause}, so its verdict is not used")
         loaded = load_config(config)
-        gate = check_gate(loaded)
+        gate, options = check_gate(loaded), check_options(loaded, flags)
         if chosen_here := path is None:
-            path, ours = default_folder(_CHECKS.name, gate.name), True
-        options = check_options(loaded, flags)
-        design = whole = check_design(loaded, progress.warn)
+            path, ours = held.enter_context(output_folder(options, _CHECKS.name, gate.name)), True
+        design = whole = check_design(loaded, progress.warn, left_out=private)
         earlier = open_baseline(baseline) if baseline else None
         design = design if since is None else changed_since(loaded, design, since, options)
         if not design.trials:
@@ -69,19 +84,23 @@ def run_check(
         design = with_baseline(design, earlier, whole.trials) if earlier else design
         for sentence in design.gate.selection:
             progress.note(sentence)
-        gate, digest = design.gate, sha256(design.file.content or b"")
-        if chosen_here and options.resume and (begun := latest_run(_CHECKS, gate.name, digest, options)):
-            path, ours = begun, _awaits_result(RunFolder(begun), flags)
+        gate = design.gate
+        if chosen_here and options.resume and (same := _same_check(design, options)):
+            path, ours = same, _awaits_result(RunFolder(same), flags)
         if earlier and options.shard != "1/1":
             raise InputError("--baseline needs the whole check in one place for its repeats, so it takes no --shard")
         if since is not None and all(shard_of(trial.order, options.shard) != options.shard for trial in design.trials):
             return _empty_shard(options.shard)
         # Shards arrive at one id by their key.
-        run_id = options.run_id or (None if options.key_file else stamped(gate.name))
+        run_id = options.run_id or (None if options.key_file else path.name if chosen_here else stamped(gate.name))
         options = replace(options, output_dir=path, run_id=run_id)
-        if options.resume:
-            design = _as_begun(design, loaded, RunFolder(path), progress)
-        return conclude(start_check(loaded, design, options, progress, baseline=earlier), progress, config, flags)
+
+        def extra_files(folder: RunFolder) -> dict[Path, bytes]:
+            evidence = [earlier.folder.evidence] if earlier else []
+            sources = source_files(folder, config, loaded, design.own, *evidence, baseline=baseline, since=since)
+            return {**sources, **(baseline_files(earlier, folder) if earlier else {})}
+
+        return conclude(start_check(design, options, progress, extra_files), progress, config, flags)
     except (CibError, KeyboardInterrupt, OSError) as raised:
         error = _as_full_disk(raised) if isinstance(raised, OSError) else raised
         decision = no_verdict(_public_cause(error, gate), gate, flags.get("scripted"))
@@ -96,19 +115,20 @@ def run_check(
         if path and RunFolder(path).check_result.exists():
             progress.warn(f"{RunFolder(path).check_result} is an earlier run's, and is left as it is")
         return Conclusion(None, None, view, decision, code, error)
+    finally:
+        held.close()
 
 
 def start_check(
-    loaded: LoadedConfig,
     design: CheckDesign,
     options: RunOptions,
     progress: Progress,
+    extra_files: Callable[[RunFolder], Mapping[Path, bytes]],
     spending: Spending | None = None,
-    baseline: Run | None = None,
 ) -> Run:
-    def extra_files(folder: RunFolder) -> dict[Path, bytes]:
+    def with_control(folder: RunFolder) -> dict[Path, bytes]:
         control = {folder.control_design: json_lines([design.control.row])} if design.control else {}
-        return {folder.config: loaded.content, **control, **(baseline_files(baseline, folder) if baseline else {})}
+        return {**control, **extra_files(folder)}
 
     differences = differences_for(design, backend_of(options))
     for difference in filter(_IDLE_HOOKS.search, differences):  # A library may well start from one.
@@ -118,17 +138,28 @@ def start_check(
         options,
         progress,
         gate=design.gate,
-        extra_files=extra_files,
+        extra_files=with_control,
         differences=differences,
         stop=EarlyStop(design.gate, design.trials),
         spending=spending,
     )
 
 
-def conclude(run: Run, progress: Progress, config: Path | None = None, flags: Mapping[str, Any] = {}) -> Conclusion:
+def continue_check(
+    run: Run, gate: Gate, options: RunOptions, progress: Progress, spending: Spending | None = None
+) -> Run:
+    """Run the rest of a check from its own folder. `gate` is its own, with today's limits."""
+    stop = EarlyStop(gate, _trials_of(run.design))
+    return Run.start(run.design, options, progress, gate=gate, stop=stop, spending=spending)
+
+
+def conclude(
+    run: Run, progress: Progress, config: Path | None = None, flags: Mapping[str, Any] = {}, caveat: str = ""
+) -> Conclusion:
     """The one way to end a run: score it, judge it if it has a gate, and write all its results.
 
-    `config` and `flags` are as the user gave them, for the commands that the advice suggests.
+    `config` and `flags` are as the user gave them, for the commands that the advice suggests. A `caveat` ends the
+    verdict's headline, so that every report has it.
     """
     is_sharded = run.record.shard != "1/1"
     if not (gate := run.record.gate) or (is_sharded and run.options):
@@ -148,7 +179,8 @@ def conclude(run: Run, progress: Progress, config: Path | None = None, flags: Ma
         decision, repeats = against_baseline(run, report, decision, progress)
         reports += repeats
     cost = Cost.of(row.cost_usd for each in reports for row in each.rows)
-    decision = msgspec.structs.replace(decision, differences=run.record.differences, cost=cost)
+    headline = f"{decision.headline} {caveat}".rstrip()
+    decision = msgspec.structs.replace(decision, headline=headline, differences=run.record.differences, cost=cost)
     report = msgspec.structs.replace(report, decision=decision)
     view = public_view(report, decision)
     run.write(report, view)
@@ -184,16 +216,46 @@ def recover(run: Run, flags: Mapping[str, Any], progress: Progress) -> Conclusio
     return conclude(recovered or run, progress, flags=flags)
 
 
-def _as_begun(design: CheckDesign, loaded: LoadedConfig, folder: RunFolder, progress: Progress) -> CheckDesign:
-    """A check of the user's own files that began with version 1 rows is finished with those, and the files in them."""
-    if not design.own or not folder.record.exists():
-        return design
-    record = folder.read_record()
-    stored = folder.design_file(record)
-    if stored.routing_record() is not DesignRow or folder.config.read_bytes() != loaded.content:
-        return design
-    progress.warn("an earlier cib-bench began this check, so it goes on with the files and cases as they were then")
-    return CheckDesign(stored, _trials_of(stored), design.gate)
+def _goes_on(begun: Begun, changed: Sequence[str], baseline: Path | None, since: str | None) -> bool:
+    """Whether the check goes on from its frozen copy. A finished one must not answer for other files or changes."""
+    gate = begun.run.record.gate
+    if not gate or bool(gate.baseline_sha256) != bool(baseline) or bool(gate.selection) != (since is not None):
+        return False
+    is_known_to_be_same = begun.sources and not changed and since is None
+    return bool(is_known_to_be_same) or not _is_finished(begun.run)
+
+
+def _is_finished(run: Run) -> bool:
+    """Whether the check has passed, or going on would start no trial."""
+    folder, record = run.folder, run.record
+    verdict = None
+    if record.shard == "1/1":
+        if not (folder.outcomes.exists() and folder.check_result.exists()):
+            return False
+        verdict = read_document(folder.check_result, CheckResult).verdict
+    further = [folder.control.path, *folder.repeats.glob("*")]
+    runs = [run, *(Run.open(path) for path in further if RunFolder(path).record.exists())]
+    # With a verdict, the trials that were skipped could not have changed it.
+    return verdict == "pass" or not any(each.has_trials_left(skipped=verdict != "fail") for each in runs)
+
+
+def _resume(begun: Begun, changed: list[str], flags: Mapping[str, Any], progress: Progress) -> Conclusion:
+    caveat, limits = begun.caveat(changed), begun.limits()
+    if caveat:
+        progress.warn(caveat)
+    gate = cast(Gate, begun.run.record.gate)
+    stop_early = limits.stop_early and not gate.baseline_sha256
+    gate = msgspec.structs.replace(gate, stop_early=stop_early, max_tokens=limits.max_tokens)
+    run = continue_check(begun.run, gate, begun.options(flags), progress)
+    return conclude(run, progress, begun.config, flags, caveat)
+
+
+def _same_check(design: CheckDesign, options: RunOptions) -> Path | None:
+    """The latest run of this very design in the default place."""
+    digest = sha256(design.file.content or b"")
+    path = latest_run(_CHECKS, design.gate.name, digest, options)
+    record = RunFolder(path).read_record() if path else None
+    return path if record and record.design_sha256 == digest and same_gate(record.gate, design.gate) else None
 
 
 def _trials_of(design: DesignFile) -> list[AgentTrial]:

@@ -53,6 +53,20 @@ class RunRecord(Struct, frozen=True, kw_only=True):
     """For a check: all that its trials change or leave out of the user's set-up."""
 
 
+class Sources(Struct, frozen=True, kw_only=True):
+    """The command and the user's files that a check, a draft or an improvement began from."""
+
+    format: Literal["cib-sources/1"]
+    config: str
+    """The config or folder that the command named, with links resolved."""
+    config_from_run: str
+    """The same, from the run's folder, for when the two are moved together."""
+    arguments: dict[str, str]
+    """Those that chose what is run, such as `baseline`."""
+    files: dict[str, str]
+    """The SHA-256 of each file, by its path from the config's folder."""
+
+
 class Plan(Struct, frozen=True, kw_only=True):
     format: Literal["cib-plan/1"]
     run_id: Name

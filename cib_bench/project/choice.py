@@ -18,7 +18,7 @@ _STEERING = re.compile(
 _PLUGINS_OWN = ("agents", "commands", "hooks")
 _DOCUMENTS_AND_SCRIPTS = {".md", ".mdx", ".rst", ".py", ".sh", ".bash", ".js", ".mjs", ".cjs", ".ts", ".rb", ".ps1"}
 _PERSONAL = {"settings.local.json", ".mcp.json", "token.json"}
-_WORD = re.compile(rb"(@?)(?:[\w.~-]*+/)*+([\w.\x80-\xff-]++)")
+_WORD = re.compile(rb"(@?)([\w./\x80-\xff-]+)")
 _LOG_SUFFIXES = (".log", ".out")
 _SHARDS_RUN_ID = re.compile(rb"-key-[0-9a-f]{12}\b")
 _LOG_BYTES = 64 * 1024
@@ -94,7 +94,7 @@ def named_in(text: bytes, paths: Iterable[Path]) -> list[Path]:
 
     Other files may be named only to say where the keys are kept.
     """
-    words = {(at, os.fsdecode(name).rstrip(".")) for at, name in _WORD.findall(text)}
+    words = {(at, os.fsdecode(path).rpartition("/")[2].rstrip(".")) for at, path in _WORD.findall(text)}
     return [
         path
         for path in paths

@@ -45,7 +45,7 @@ _TOKENS = (
     r"(?:lin_api_|ntn_)[A-Za-z0-9]{40,}",  # Linear and Notion
     r"(?:hvs\.|sntry[su]_|dckr_pat_|sb_secret_|ATATT3)[\w=-]{24,}",  # Vault, Sentry, Docker, Supabase and Atlassian
     r"AGE-SECRET-KEY-1[A-Z0-9]{58}",
-    r"eyJ[\w-]{10,}\.eyJ[\w-]{10,}\.[\w-]{10,}",  # A signed JSON Web Token
+    r"(?<![_-])eyJ[\w-]{10,}+\.eyJ[\w-]{10,}+\.[\w-]{10,}",  # A signed JSON Web Token
 )
 # In a string or a URL, a token may follow an escape such as `\n` or `%20`.
 _AT_A_START = r"(?:(?<![A-Za-z0-9])|(?<=\\[nrt])|(?<=%[0-9A-F]{2}))"

@@ -1,32 +1,48 @@
 """A run's id and folder, where the user names none."""
 
 import secrets
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
+from itertools import count
 from pathlib import Path
 
 from cib_bench.formats.canonical import sha256
 from cib_bench.formats.design import DesignFile
+from cib_bench.formats.files import write_fault
 from cib_bench.formats.run_record import stamped
-from cib_bench.report.wording import natural
 from cib_bench.runner.options import RunOptions, optional_path
 from cib_bench.runner.resume import latest_run
 from cib_bench.suites import get_suite
 
 
 def new_run_id(prefix: str) -> str:
-    return f"{stamped(prefix)}-{secrets.token_hex(2)}"
+    return f"{stamped(prefix)}-{secrets.token_hex(4)}"
 
 
-def default_folder(kind: str, name: str, resume: bool = False) -> Path:
-    """A new one under `results/`, or with `resume` the latest of that name."""
-    parent = Path("results", kind)
-    if resume and (begun := sorted(parent.glob(f"{name}-[0-9]*"), key=lambda path: natural(path.name))):
-        return begun[-1]
-    path = first = parent / stamped(name)
-    number = 1
-    while path.exists():  # Two within one second.
-        number += 1
-        path = first.with_name(f"{first.name}-{number}")
-    return path
+@contextmanager
+def new_folder(parent: Path, name: str) -> Iterator[Path]:
+    """Make a folder that no other command has, numbered if `name` is taken. It is removed again if it stays empty."""
+    path = parent / name
+    try:
+        parent.mkdir(parents=True, exist_ok=True)
+        for number in count(2):
+            with suppress(FileExistsError):
+                path.mkdir()
+                break
+            path = parent / f"{name}-{number}"
+    except OSError as error:
+        raise write_fault(error, path, "created") from None
+    try:
+        yield path
+    finally:
+        with suppress(OSError):
+            path.rmdir()
+
+
+def output_folder(options: RunOptions, kind: str, name: str) -> AbstractContextManager[Path]:
+    """The folder that the options give, or else a new one under `results/kind`."""
+    given = optional_path(options.output_dir)
+    return nullcontext(given) if given else new_folder(Path("results", kind), stamped(name))
 
 
 def name_run(design: DesignFile, digest: str, options: RunOptions, key: bytes) -> tuple[str, Path]:

@@ -11,6 +11,7 @@ from msgspec import UNSET
 from msgspec.structs import asdict, replace
 
 from cib_bench.agents import BACKENDS
+from cib_bench.agents.model_names import same_model
 from cib_bench.agents.readings import READER_VERSION, follows
 from cib_bench.formats import limits
 from cib_bench.formats.canonical import json_lines, sha256
@@ -18,6 +19,7 @@ from cib_bench.formats.design import DesignFile, DesignRow
 from cib_bench.formats.errors import InputError, Problem
 from cib_bench.formats.evidence import EvidenceRow
 from cib_bench.formats.files import read_file, write_file
+from cib_bench.formats.gate import Gate
 from cib_bench.formats.run_record import RunRecord
 from cib_bench.formats.workspace import split_place
 from cib_bench.protocol.trials import WatchTrial
@@ -46,9 +48,9 @@ def latest_run(parent: Path, prefix: str, design_sha256: str, options: RunOption
 def likeness(record: RunRecord, options: RunOptions) -> tuple[bool, bool]:
     """Whether the run has the model, and the backend, that the options ask for."""
     agent, scripted = record.agent, "mock" if options.provider == "mock" else options.scripted
-    same_name = scripted == "mock" or options.model in (None, agent.model)
-    same_model = agent.scripted == scripted and same_name and sampling_in(agent) == sampling_in(options)
-    return same_model, options.backend in (None, agent.backend)
+    same_name = scripted == "mock" or same_model(options.model or agent.model, agent.model)
+    is_same = agent.scripted == scripted and same_name and sampling_in(agent) == sampling_in(options)
+    return is_same, options.backend in (None, agent.backend)
 
 
 def as_recorded(options: RunOptions, record: RunRecord) -> RunOptions:
@@ -87,15 +89,27 @@ def record_to_resume(
 def require_same(folder: RunFolder, began: RunRecord, now: RunRecord) -> None:
     """Jobs, retries, timeouts, caps and the account of why cases were chosen may change. What is measured may not."""
 
+    # An earlier cib-bench recorded an alias, such as `sonnet`, where this one records the model's full name.
+    if began.agent.model.partition("[")[0].isalpha() and same_model(began.agent.model, now.agent.model):
+        now = replace(now, agent=replace(now.agent, model=began.agent.model))
+
     def identity(record: RunRecord) -> dict[str, object]:
         agent = {f"agent's {name.replace('_', ' ')}": value for name, value in asdict(record.agent).items()}
-        gate = record.gate and replace(record.gate, config_sha256="", stop_early=False, max_tokens=None, selection=())
-        return {"design": record.design_sha256, **agent, "shard": record.shard, "check": gate}
+        return {"design": record.design_sha256, **agent, "shard": record.shard, "check": _measured(record.gate)}
 
     for (name, before), after in zip(identity(began).items(), identity(now).values(), strict=True):
         if before != after:
             change = "has changed" if name == "check" else f"was {_spelled(before)}, and is now {_spelled(after)}"
-            raise InputError(f"this is not the same run: the {name} {change}", str(folder.path))
+            fix = "; give --agent-bin that version to go on" if name == "agent's version" else ""
+            raise InputError(f"this is not the same run: the {name} {change}{fix}", str(folder.path))
+
+
+def same_gate(first: Gate | None, second: Gate | None) -> bool:
+    return _measured(first) == _measured(second)
+
+
+def _measured(gate: Gate | None) -> Gate | None:
+    return gate and replace(gate, config_sha256="", stop_early=False, max_tokens=None, selection=())
 
 
 def _spelled(value: object) -> str:

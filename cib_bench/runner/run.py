@@ -15,7 +15,7 @@ from cib_bench.formats.canonical import json_document_pieces, json_lines, sha256
 from cib_bench.formats.design import DesignFile
 from cib_bench.formats.errors import CibError, InputError
 from cib_bench.formats.evidence import EvidenceRow, shard_of
-from cib_bench.formats.files import write_file
+from cib_bench.formats.files import read_file, write_file
 from cib_bench.formats.gate import Gate
 from cib_bench.formats.money import Cost
 from cib_bench.formats.reader import Source, in_memory
@@ -274,6 +274,14 @@ class Run:
         rows = [row for _, row in self.folder.sealed_rows()]
         standing = standing_rows(self._journal(), load_assignments(self.design)[0], rows)
         return {row.id for row in rows}.difference(row.id for row in standing)
+
+    def has_trials_left(self, *, skipped: bool) -> bool:
+        """Whether `--resume` would run any trial. Those that were skipped count only with `skipped`."""
+        if not read_file(self.folder.evidence).endswith(b"\n"):  # It has no row, or a kill tore the last.
+            return True
+        rows = [row for _, row in self.folder.sealed_rows()]
+        again = self.open_to_retry().difference(row.id for row in rows if row.ending == "skipped" and not skipped)
+        return len(rows) < self.record.trial_count or bool(again)
 
     def _options_to_recover(self) -> dict[str, Any]:
         record, given, place = self.record, self.folder.path, self.folder.path.resolve()

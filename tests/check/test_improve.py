@@ -54,13 +54,13 @@ def test_the_example_goes_from_fail_to_pass_and_only_its_description_changes(age
     assert file.read_text("utf-8") == before
 
     assert main(["improve", "library", "--resume", "--write", *flags]) == 0
-    assert "Running 0 trials" in capfd.readouterr().err
+    assert "Running" not in capfd.readouterr().err
     changed = [
         old for old, new in zip(before.split("\n"), file.read_text("utf-8").split("\n"), strict=True) if old != new
     ]
     assert changed == ["description: Write release notes or a changelog entry."]
-    assert main(["improve", "library", "--resume", *flags]) == 2
-    assert "the design has changed in release-notes/SKILL.md" in capfd.readouterr().err
+    assert main(["improve", "library", "--resume", *flags]) == 0
+    assert "Changed since then: skills/release-notes/SKILL.md" in capfd.readouterr().out
     assert main(["check", "library", *flags]) == 0
 
 

@@ -154,14 +154,12 @@ def test_a_recovery_keeps_the_configs_cost_cap_unless_a_flag_gives_another(monke
     assert caps == [cap]
 
 
-def test_a_capped_check_goes_on_under_a_higher_cap_but_not_with_a_changed_skill(agent_flags, capsys):
+def test_a_capped_check_goes_on_under_a_higher_cap_and_names_a_new_file(agent_flags):
     write_files({"notes/SKILL.md": SKILL})
     write_config(Path("cib.yaml"), instruction=OWN, execution={"max_tokens": 1})
     assert check(agent_flags, "always")[0] == 2
     write_config(Path("cib.yaml"), instruction=OWN)
     write_files({"notes/new.txt": ""})
-    assert check([*agent_flags, "--resume"], "always")[0] == 2
-    assert "has changed in notes/new.txt" in capsys.readouterr().err
-    Path("notes/new.txt").unlink()
     code, result = check([*agent_flags, "--resume"], "always")
+    assert "notes/new.txt" in result["headline"]
     assert (code, result["skipped"], len(list(Path("run/protected/transcripts").iterdir()))) == (1, 0, 2)

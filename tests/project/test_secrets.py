@@ -74,6 +74,11 @@ def test_a_private_key_inside_a_file_is_masked_and_the_file_still_parses():
         assert found.splitlines()[-4:-1] == [MASK.ljust(64, "x"), "x" * 64, "x" * 22]
 
 
+def test_a_signed_web_token_is_masked():
+    secret = ".".join(token(start, seed=seed) for seed, start in enumerate(("eyJ", "eyJ", "")))
+    assert masked(f"Bearer {secret}".encode()).decode() == f"Bearer {MASK.ljust(len(secret), 'x')}"
+
+
 def test_every_copy_is_masked_and_named_but_for_a_fixture_and_the_users_files_stay():
     secret, fixture = token(), token(seed=1)
     files = {
