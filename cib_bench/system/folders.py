@@ -20,7 +20,7 @@ from cib_bench.system.process import end_strays
 # The name reaches the model, so it says nothing, and is still unlike any other program's.
 _PREFIX, _SUFFIX = "ws-", ".x7d"
 _OURS = re.compile(rf"{_PREFIX}\w{{8}}{re.escape(_SUFFIX)}")
-_SWEEP = f"import sys; from {__name__} import sweep; sweep(sys.argv[1])"
+_SWEEP = f"import os; from {__name__} import sweep; sweep(os.environ['SCRATCH'])"
 
 _HOMEBREW = ("/opt/homebrew/bin",) if sys.platform == "darwin" else ()
 SYSTEM_PATH = (*_HOMEBREW, "/usr/local/bin", "/usr/bin", "/bin")
@@ -50,11 +50,11 @@ def _swept_if_killed(root: Path) -> Iterator[None]:
     An agent would outlive a `kill -9` of this process, and go on calling the model with no cap or time limit.
     """
     with subprocess.Popen(
-        ["/bin/sh", "-c", 'read -r word || exec "$@"', "sh", sys.executable, "-P", "-c", _SWEEP, root],
+        ["/bin/sh", "-c", 'read -r word || exec "$@"', "sh", sys.executable, "-P", "-c", _SWEEP],
         stdin=subprocess.PIPE,
         stdout=subprocess.DEVNULL,
         stderr=subprocess.DEVNULL,
-        env={**os.environ, "PYTHONPATH": os.pathsep.join(sys.path)},
+        env={**os.environ, "SCRATCH": str(root), "PYTHONPATH": os.pathsep.join(sys.path)},
         start_new_session=True,
     ) as watcher:
         try:
