@@ -15,7 +15,7 @@ from cib_bench.config.load import load_config
 from cib_bench.formats.errors import CibError, InputError, SetupError
 from cib_bench.protocol.trials import AgentTrial, row_of
 from cib_bench.report.wording import percent, plural
-from cib_bench.runner.agent_setup import AgentSetup, open_agent, with_defaults
+from cib_bench.runner.agent_setup import AgentSetup, choose_model_offline, open_agent, with_defaults
 from cib_bench.runner.credentials import choose_endpoint, describe
 from cib_bench.runner.defaults import backend_of
 from cib_bench.runner.executor import check_prompts
@@ -69,6 +69,7 @@ def diagnose(config: Path | None, flags: Mapping[str, Any]) -> Iterator[Finding]
     with ExitStack() as stack:
         try:
             agent_setup = stack.enter_context(open_agent(offline(options)))
+            agent_setup = replace(agent_setup, choice=choose_model_offline(options))  # With where it came from.
         except CibError as error:
             yield _failure("agent", error)
             return

@@ -85,19 +85,24 @@ def open_agent(options: RunOptions, *private: Path) -> Iterator[AgentSetup]:
 
 def with_defaults(options: RunOptions) -> RunOptions:
     """Return the options with the backend, model and effort that a run would choose. No server is contacted."""
-    backend = backend_of(options)
-    options, kind = replace(options, backend=backend), adapter_type(backend)
+    options = replace(options, backend=backend_of(options))
     if options.scripted:
         return options
+    model, effort, _ = choose_model_offline(options)
+    return replace(options, model=model.value, reasoning_effort=effort.value if effort else None)
+
+
+def choose_model_offline(options: RunOptions) -> ModelChoice:
+    """Return the model that a run would choose, as far as the agent knows with no server and no credential."""
+    kind = adapter_type(backend_of(options))
     try:
         endpoint = choose_endpoint(options, kind)
     except CibError:
         endpoint = Endpoint()
     adapter = kind(optional_path(options.agent_bin))
-    choice = adapter.choose_model(options.model, options.reasoning_effort, replace(endpoint, login=None))
-    if not endpoint.login:  # An account may have models that the agent learns of only from its vendor.
-        _require_known(adapter, choice)
-    return replace(options, model=choice.model.value, reasoning_effort=choice.effort.value if choice.effort else None)
+    if endpoint.login and not options.scripted:  # The account may have models that only its vendor can tell of.
+        return adapter.choose_model(options.model, options.reasoning_effort, Endpoint())
+    return _choose_model(options, adapter, endpoint)
 
 
 def _choose_model(options: RunOptions, adapter: Adapter, endpoint: Endpoint) -> ModelChoice:

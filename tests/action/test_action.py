@@ -281,8 +281,8 @@ def test_an_anthropic_key_goes_to_the_pinned_claude_code(action, installers, inp
 @pytest.mark.parametrize(
     ("inputs", "in_config", "complaint"),
     [
-        ({"backend": "claude-code"}, "", "anthropic-api-key is empty"),
-        ({}, "execution: {backend: claude-code}", "ANTHROPIC_API_KEY is not set"),
+        ({"backend": "claude-code"}, "", "anthropic-api-key or claude-code-oauth-token is empty"),
+        ({}, "execution: {backend: claude-code}", "nor ANTHROPIC_API_KEY is set"),
         ({"anthropic-api-key": KEY}, "", "backend must say which"),
     ],
     ids=["input", "config", "both-keys"],

@@ -111,6 +111,12 @@ def test_the_default_is_codexs_own_and_is_printed_and_priced_with_its_cache_writ
     assert row["cost_usd"] == pytest.approx(cost / 1e6)
 
 
+def test_the_doctor_says_where_the_model_came_from_even_with_no_credential(agent_flags, capfd):
+    write_files({Path.home() / ".codex/config.toml": OWN})
+    assert main(["doctor", *agent_flags]) == 2
+    assert f"model gpt-6-sol (from {Path.home()}/.codex/config.toml)" in capfd.readouterr().out
+
+
 def test_cib_login_runs_the_login_of_the_codex_that_trials_use(tmp_path):
     codex = executable(tmp_path / "codex", f'echo "$@" > {tmp_path}/arguments')
     assert main(["login", "--device-auth", "--agent-bin", str(codex)]) == 0

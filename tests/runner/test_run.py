@@ -33,7 +33,7 @@ def test_the_demo_leaves_a_run_that_anyone_can_rescore(codex):
     demo = cib("demo", "--agent-bin", codex)
     assert demo.returncode == 0, demo.stderr
     (run,) = Path("results").iterdir()
-    for text in ("SCRIPTED", str(run / "report/report.html"), "run --split smoke --model"):
+    for text in ("SCRIPTED", str(run / "report/report.html"), "run --split smoke"):
         assert text in demo.stdout
 
     assert (
