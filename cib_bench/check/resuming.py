@@ -17,6 +17,7 @@ from cib_bench.config.records import Check, Execution
 from cib_bench.config.yaml_file import read_yaml
 from cib_bench.formats.canonical import json_document, sha256
 from cib_bench.formats.errors import CibError, InputError
+from cib_bench.formats.files import read_file, write_file
 from cib_bench.formats.reader import read_document
 from cib_bench.formats.run_record import Sources
 from cib_bench.project.own_files import OwnFiles
@@ -55,8 +56,12 @@ class Begun(NamedTuple):
         return written.execution if written else Execution()
 
     def options(self, flags: Mapping[str, Any]) -> RunOptions:
+        """A flag beats the config. The agent is the one that the config named as the run began, and else the run's."""
+        began = _as_written(self.run.folder.config)
+        agent = options_in(began.execution, but=[*_LIMITS, "price"]) if began else {}
         limits = {name: value for name, value in options_in(self.limits()).items() if name in _LIMITS}
-        return as_recorded(RunOptions(**{**limits, **flags, "output_dir": self.run.folder.path}), self.run.record)
+        options = RunOptions(**{**agent, **limits, **flags, "output_dir": self.run.folder.path})
+        return as_recorded(options, self.run.record)
 
     def has_model_of(self, flags: Mapping[str, Any]) -> bool:
         """Whether the flags ask for no other model, effort or backend than the run's."""
@@ -110,8 +115,8 @@ def find_begun(
         else:
             is_ours = bool(given or (today and path.match(f"{today.config.name}-[0-9]*")))
         if is_ours and run.record.shard == options.shard and not run.record.parent:
-            rank = (*likeness(run.record, options), run.folder.record.stat().st_mtime, path)
-            ranked.append((rank, Begun(run, sources, config, today)))
+            begun = Begun(run, sources, config, today)
+            ranked.append(((begun.has_model_of(flags), run.folder.record.stat().st_mtime, path), begun))
     return max(ranked, key=lambda each: each[0])[1] if ranked else None
 
 
@@ -132,6 +137,20 @@ def source_files(
 def changes_in_words(changed: Sequence[str]) -> str:
     more = [f"and {len(changed) - _MOST_NAMED:,} more"] if len(changed) > _MOST_NAMED else []
     return f"{_AS_THEY_WERE}. Changed since then: {', '.join([*changed[:_MOST_NAMED], *more])}."
+
+
+def store_caveat(folder: RunFolder, caveat: str) -> None:
+    """Keep it with the run, so that a later `cib report`, of shards too, gives it again."""
+    write_file(_caveat_file(folder), caveat.encode(errors="replace"))
+
+
+def stored_caveats(run: Run) -> list[str]:
+    files = (_caveat_file(shard.folder) for shard in run.shards)
+    return list(dict.fromkeys(read_file(file).decode(errors="replace") for file in files if file.exists()))
+
+
+def _caveat_file(folder: RunFolder) -> Path:
+    return folder.protected / "caveat.txt"
 
 
 def base_of(config: Path) -> Path:

@@ -16,7 +16,7 @@ from cib_bench.check.cases import CaseResult, case_results
 from cib_bench.check.changes import changed_since
 from cib_bench.check.design import CheckDesign, check_design, check_gate, check_options, differences_for
 from cib_bench.check.failures import failed_trials
-from cib_bench.check.resuming import Begun, find_begun, source_files
+from cib_bench.check.resuming import Begun, find_begun, source_files, store_caveat, stored_caveats
 from cib_bench.check.verdict import EarlyStop, decide, needs_control, no_verdict
 from cib_bench.check.view import CRITERIA, junit_xml, public_view, verdict_headline
 from cib_bench.config.load import load_config
@@ -153,13 +153,10 @@ def continue_check(
     return Run.start(run.design, options, progress, gate=gate, stop=stop, spending=spending)
 
 
-def conclude(
-    run: Run, progress: Progress, config: Path | None = None, flags: Mapping[str, Any] = {}, caveat: str = ""
-) -> Conclusion:
+def conclude(run: Run, progress: Progress, config: Path | None = None, flags: Mapping[str, Any] = {}) -> Conclusion:
     """The one way to end a run: score it, judge it if it has a gate, and write all its results.
 
-    `config` and `flags` are as the user gave them, for the commands that the advice suggests. A `caveat` ends the
-    verdict's headline, so that every report has it.
+    `config` and `flags` are as the user gave them, for the commands that the advice suggests.
     """
     is_sharded = run.record.shard != "1/1"
     if not (gate := run.record.gate) or (is_sharded and run.options):
@@ -179,7 +176,7 @@ def conclude(
         decision, repeats = against_baseline(run, report, decision, progress)
         reports += repeats
     cost = Cost.of(row.cost_usd for each in reports for row in each.rows)
-    headline = f"{decision.headline} {caveat}".rstrip()
+    headline = " ".join(filter(None, [decision.headline, *stored_caveats(run)]))
     decision = msgspec.structs.replace(decision, headline=headline, differences=run.record.differences, cost=cost)
     report = msgspec.structs.replace(report, decision=decision)
     view = public_view(report, decision)
@@ -247,7 +244,8 @@ def _resume(begun: Begun, changed: list[str], flags: Mapping[str, Any], progress
     stop_early = limits.stop_early and not gate.baseline_sha256
     gate = msgspec.structs.replace(gate, stop_early=stop_early, max_tokens=limits.max_tokens)
     run = continue_check(begun.run, gate, begun.options(flags), progress)
-    return conclude(run, progress, begun.config, flags, caveat)
+    store_caveat(run.folder, caveat)
+    return conclude(run, progress, begun.config, flags)
 
 
 def _same_check(design: CheckDesign, options: RunOptions) -> Path | None:

@@ -65,6 +65,15 @@ def test_a_check_goes_on_with_its_own_files_cases_and_model_and_names_what_chang
     assert (found["required_use"]["count"], found["required_use"]["n"], paid & set(asked)) == (3, 4, set())
     changed = {"library/evals/cases.json", str(NOTES), "library/notes/new.md" if config == "as before" else "cib.yaml"}
     assert set(found["headline"].rpartition(": ")[2].removesuffix(".").split(", ")) == changed
+    assert (main(["report", str(*Path("results/checks").iterdir())]), result()["headline"]) == (1, found["headline"])
+
+
+def test_a_run_of_another_model_does_not_answer_for_the_one_that_the_config_names(model, capfd):
+    flags, _ = model
+    write_config(Path("cib.yaml"), instruction={"library": "library"}, cases={}, execution={"model": "ours"})
+    assert main(["check", "--model", "other", *ONE_TRIAL, *flags]) == 2
+    assert main(["check", "--resume", *flags]) == 2
+    assert "was 'other', and is now 'ours'" in capfd.readouterr().err
 
 
 def test_a_cap_that_is_raised_in_the_config_counts_and_is_no_change(model):
