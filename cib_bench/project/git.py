@@ -25,7 +25,7 @@ def _has_repository(dot_git: Path) -> bool:
 
 
 class Repository:
-    """Paths are absolute, with links resolved. A folder counts as tracked, or as new, if a file in it is."""
+    """Paths are absolute, with links resolved. A folder counts as tracked if a file in it is."""
 
     def __init__(self, top: Path) -> None:
         self.top = top
@@ -33,9 +33,13 @@ class Repository:
     def tracks(self, path: Path) -> bool:
         return path.relative_to(self.top).as_posix() in self._tracked
 
-    def is_new(self, path: Path) -> bool:
-        """Whether it is untracked, and not ignored."""
-        return path.relative_to(self.top).as_posix() in self._new
+    def ignores(self, path: Path) -> bool:
+        """Whether an untracked file or folder is ignored."""
+        name = path.relative_to(self.top).as_posix()
+        if name in self._new:
+            return False
+        # A folder with no new file may also be empty, or hold only what is ignored.
+        return not path.is_dir() or bool(self._ask("check-ignore", "--no-index", f"./{name}", may_say_no=True))
 
     def exclude_files(self) -> list[Path]:
         """The user's ignore file for every repository, and the one in this repository's `.git`."""
@@ -51,7 +55,7 @@ class Repository:
     def _new(self) -> set[str]:
         return _with_folders(self._ask("ls-files", "-z", "--others", "--exclude-standard").split("\0"))
 
-    def _ask(self, *arguments: str) -> str:
+    def _ask(self, *arguments: str, may_say_no: bool = False) -> str:
         # Git reads another user's repository if it is named outright, which is safe when no program can run.
         command = ["git", *_NO_PROGRAMS, "--git-dir=.git", "--work-tree=.", *arguments]
         env = {name: value for name, value in os.environ.items() if name not in _OTHER_REPOSITORY} | _NO_FETCH
@@ -62,7 +66,7 @@ class Repository:
             )
         except OSError:
             raise SetupError(cause, "Install git.") from None
-        if done.returncode:
+        if done.returncode and not (may_say_no and done.returncode == 1):
             said = done.stderr.decode(errors="replace").strip()
             raise SetupError(f"{cause}. It failed: {said}", "Make `git status` work there.")
         return os.fsdecode(done.stdout)

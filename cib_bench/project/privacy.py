@@ -55,7 +55,7 @@ class Statuses:
         if repository and self._tracks(repository, path, root):
             return Status.TRACKED
         if repository and (not path.is_relative_to(root) or root in repository.top.parents or repository.tracks(root)):
-            return Status.UNTRACKED if repository.is_new(path) else Status.IGNORED
+            return Status.IGNORED if repository.ignores(path) else Status.UNTRACKED
         last = next((each for each in reversed(self._patterns(path.parent, root)) if each.matches(path)), None)
         return Status.IGNORED if last and last.ignores else Status.UNVERSIONED
 

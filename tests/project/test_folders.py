@@ -111,6 +111,7 @@ def test_under_git_only_tracked_files_and_what_steers_the_agent_are_copied():
         "check.log",
     ]
     touch(*wanted, *private)
+    Path("results/checks").mkdir(parents=True)
     write_files({"AGENTS.md": "Read docs/index.md, run `./tools/lint.sh`. @style.txt\nKeys: notes.txt, @token.json"})
     copied, told = copy()
     assert copied == {*git("ls-files").split(), *wanted, "AGENTS.md"}
@@ -155,6 +156,7 @@ def test_no_program_that_the_repository_names_is_run(tmp_path):
     program = executable(tmp_path / ".git/program", f"touch {tmp_path}/ran")
     for key in ("core.fsmonitor", "core.pager", "pager.config"):
         git("config", key, str(program))
+    Path("empty").mkdir()
     assert (copy()[0], Path("ran").exists()) == ({"a.log"}, False)
 
 
