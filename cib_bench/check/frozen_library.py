@@ -25,7 +25,7 @@ from cib_bench.skills.front_matter import split_page
 from cib_bench.skills.rewriting import with_description
 
 
-class _Skill(Struct, frozen=True):
+class _FrozenSkill(Struct, frozen=True):
     name: str
     source: str
     """From the config's folder."""
@@ -34,7 +34,7 @@ class _Skill(Struct, frozen=True):
     page: bytes
 
 
-class _Case(Struct, frozen=True):
+class _FrozenCase(Struct, frozen=True):
     name: str
     turns: tuple[str, ...]
     expected: tuple[str, ...]
@@ -48,9 +48,9 @@ class FrozenLibrary(Struct, frozen=True, kw_only=True):
     format: Literal["cib-frozen-library/1"]
     is_library: bool
     """False for a check of one skill."""
-    skills: list[_Skill]
+    skills: list[_FrozenSkill]
     judged: tuple[str, ...]
-    cases: list[_Case]
+    cases: list[_FrozenCase]
     held_out: list[str]
     rows: list[WatchRow]
 
@@ -61,12 +61,14 @@ def frozen_library(design: CheckDesign, held_out: set[str], base: Path) -> Froze
         format="cib-frozen-library/1",
         is_library=bool(own.library),
         skills=[
-            _Skill(each.name, os.path.relpath(each.source.resolve(), base), each.folder, each.description, each.page)
+            _FrozenSkill(
+                each.name, os.path.relpath(each.source.resolve(), base), each.folder, each.description, each.page
+            )
             for each in own.skills
         ],
         judged=own.questions.judged,
         cases=[
-            _Case(each.name, each.turns, each.expected, each.avoided, each.named_avoided)
+            _FrozenCase(each.name, each.turns, each.expected, each.avoided, each.named_avoided)
             for each in own.questions.cases
         ],
         held_out=sorted(held_out),
