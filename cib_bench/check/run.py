@@ -24,7 +24,7 @@ from cib_bench.config.records import Check
 from cib_bench.config.yaml_file import read_yaml
 from cib_bench.formats.canonical import json_document, json_lines, sha256
 from cib_bench.formats.design import DesignFile
-from cib_bench.formats.errors import CibError, CostCapError, DiskFullError, InputError
+from cib_bench.formats.errors import CibError, CostCapError, DiskFullError, InputError, PlanLimitError
 from cib_bench.formats.evidence import shard_of
 from cib_bench.formats.files import DISK_FULL, write_file
 from cib_bench.formats.gate import CheckResult, Decision, Gate
@@ -354,6 +354,8 @@ def _public_cause(error: BaseException, gate: Gate | None) -> str:
         return "A disk is full, so there is no verdict."
     if isinstance(error, CostCapError):
         return "The check was stopped by its cost cap, so there is no verdict. Raise the cap, and --resume."
+    if isinstance(error, PlanLimitError):
+        return "The check was stopped by the plan's usage limit, so there is no verdict. Once it resets, --resume."
     if gate is None:
         return "The config could not be read, so nothing was run."
     if isinstance(error, InputError):
