@@ -27,10 +27,10 @@ from cib_bench.agents.codex.install import find_install
 from cib_bench.formats.design import DesignRow, File
 from cib_bench.models.conversation import Action, Answer, Conversation, Shell
 from cib_bench.models.scripted.server import serve
-from cib_bench.protocol.tokens import derive_tokens, text
 from cib_bench.runner.agent_setup import AgentSetup, open_agent
 from cib_bench.runner.options import RunOptions
 from cib_bench.runner.trial import run_trial
+from cib_bench.trials.tokens import derive_tokens, text
 
 DUMMY_KEY = "dummy-key-123456"
 LAST_LINE = "That is the whole procedure."

@@ -33,11 +33,11 @@ from cib_bench.formats.evidence import EvidenceRow
 from cib_bench.models.conversation import Action, Conversation, Shell
 from cib_bench.models.scripted.policies import POLICIES
 from cib_bench.models.scripted.server import serve
-from cib_bench.protocol.tokens import derive_tokens, render
 from cib_bench.release.store import find_split
 from cib_bench.runner.folder import RunFolder
 from cib_bench.system.folders import fresh_folder
 from cib_bench.system.process import started
+from cib_bench.trials.tokens import derive_tokens, render
 
 POLICY = "logic"
 SLOW_JOBS, REPLY_SECONDS = 32, 5.0

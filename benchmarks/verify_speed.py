@@ -25,9 +25,9 @@ from cib_bench import verify
 from cib_bench.formats.canonical import json_line, json_lines
 from cib_bench.formats.evidence import EvidenceRow
 from cib_bench.formats.reader import clean_bytes, read_lines, read_records
-from cib_bench.protocol.tokens import derive_tokens
 from cib_bench.release.store import SOURCES, find_split
 from cib_bench.suites.single_turn.suite import single_turn_suite
+from cib_bench.trials.tokens import derive_tokens
 
 ROOT = Path(__file__).resolve().parents[1]
 

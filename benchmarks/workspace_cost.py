@@ -16,8 +16,8 @@ from pathlib import Path
 from cib_bench.agents import adapter_type
 from cib_bench.check.design import check_design
 from cib_bench.config.load import load_config
-from cib_bench.protocol.tokens import derive_tokens
 from cib_bench.runner.desk import placed_files
+from cib_bench.trials.tokens import derive_tokens
 
 
 def write_library(root: Path, files: int, size: int, cases: int) -> None:

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 from cib_bench.api import CheckOutcome, RunResult, check, load_split, run, scan, verify
 from cib_bench.formats.errors import CibError, InputError, SetupError
 from cib_bench.formats.version import __version__
-from cib_bench.suites.routing.report import Report
+from cib_bench.trials.report import Report
 
 __all__ = [
     "CheckOutcome",

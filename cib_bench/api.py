@@ -14,7 +14,7 @@ from cib_bench.formats.gate import Decision
 from cib_bench.formats.reader import Source, in_memory, read_records
 from cib_bench.release.store import Release, find_split, with_release_workspaces
 from cib_bench.suites import get_suite, recognized
-from cib_bench.suites.routing.report import Report
+from cib_bench.trials.report import Report
 from cib_bench.verify.opening import open_submission
 from cib_bench.verify.submission import score_submission
 

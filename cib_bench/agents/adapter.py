@@ -13,9 +13,9 @@ from cib_bench.formats.design import File, Placement
 from cib_bench.formats.evidence import Observation, Transcript
 from cib_bench.formats.run_record import CloudConfigRecord
 from cib_bench.models.conversation import Conversation, ListedSkill
-from cib_bench.protocol.trials import AgentTrial
 from cib_bench.system.folders import TrialFolder
 from cib_bench.system.process import Launch
+from cib_bench.trials.trial import AgentTrial
 
 _PROXIES = ("HTTPS_PROXY", "HTTP_PROXY", "ALL_PROXY", "NO_PROXY")
 _CERTIFICATE_FILES = (

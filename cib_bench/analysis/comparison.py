@@ -31,11 +31,11 @@ from cib_bench.formats.gate import Gate
 from cib_bench.formats.outcome import SUCCESSES, OutcomeRow, Reason
 from cib_bench.formats.report import Integrity
 from cib_bench.formats.workspace import Watch
-from cib_bench.protocol.trials import Workspaces
 from cib_bench.report.wording import natural, plural
 from cib_bench.stats.intervals import CONFIDENCE, difference, paired
 from cib_bench.stats.rates import Sample, Stratum, effect, family_differences
-from cib_bench.suites.routing.report import Report
+from cib_bench.trials.report import Report
+from cib_bench.trials.trial import Workspaces
 
 SETTINGS = {
     "agent": "agent",

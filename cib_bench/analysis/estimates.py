@@ -15,8 +15,8 @@ from cib_bench.formats.outcome import COMPLETED, SUCCESSES, OutcomeRow
 from cib_bench.formats.report import Integrity
 from cib_bench.stats.intervals import CONFIDENCE
 from cib_bench.stats.rates import Sample, effect, family_differences, rate
-from cib_bench.suites.routing.report import ArmComparison, Contrast, comparisons, integrity
-from cib_bench.suites.routing.tally import Tally
+from cib_bench.trials.report import ArmComparison, Contrast, comparisons, integrity
+from cib_bench.trials.tally import Tally
 
 
 class CellEstimate(Struct, frozen=True, kw_only=True):

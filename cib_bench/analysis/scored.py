@@ -28,7 +28,7 @@ from cib_bench.runner.folder import RunFolder
 from cib_bench.runner.run import Run
 from cib_bench.suites import SUITES, get_suite, recognized
 from cib_bench.suites.interface import SuiteReport
-from cib_bench.suites.routing.report import Report, timed_out
+from cib_bench.trials.report import Report, timed_out
 from cib_bench.verify.opening import OpenedFile, open_submission
 from cib_bench.verify.submission import score_submission
 

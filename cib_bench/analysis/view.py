@@ -27,8 +27,8 @@ from cib_bench.report.view import (
 )
 from cib_bench.report.wording import interval_name, percent, plural, points, span
 from cib_bench.stats.rates import Effect
-from cib_bench.suites.routing.cases import failed_cases
-from cib_bench.suites.routing.view import (
+from cib_bench.trials.failed_cases import failed_cases
+from cib_bench.trials.view import (
     DIFFERENCES,
     NOTHING_LEARNED,
     STUDY_WORDS,

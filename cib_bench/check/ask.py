@@ -15,11 +15,11 @@ from cib_bench.formats.canonical import json_lines
 from cib_bench.formats.design import DesignFile, WatchRow
 from cib_bench.formats.errors import InputError
 from cib_bench.project.copies import InstalledSkill
-from cib_bench.protocol.freezing import freeze, pack
 from cib_bench.runner.run import Run
 from cib_bench.skills.front_matter import split_page
-from cib_bench.suites.routing.report import Report
-from cib_bench.suites.seeded import opaque
+from cib_bench.stats.seeded import opaque
+from cib_bench.trials.freezing import freeze, pack
+from cib_bench.trials.report import Report
 
 T = TypeVar("T")
 

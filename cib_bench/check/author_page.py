@@ -21,8 +21,8 @@ from cib_bench.report.view import Block, Card, Excerpt, Facts, Items, Notice, Se
 from cib_bench.report.wording import natural, plural, shortened
 from cib_bench.runner.folder import RunFolder
 from cib_bench.runner.run import Run
-from cib_bench.suites.routing.cases import in_words
-from cib_bench.suites.routing.report import Report
+from cib_bench.trials.failed_cases import in_words
+from cib_bench.trials.report import Report
 
 _MOST_FAILURES = 8
 _MOST_STEPS = 4

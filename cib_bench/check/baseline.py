@@ -29,13 +29,13 @@ from cib_bench.formats.errors import InputError
 from cib_bench.formats.files import read_file
 from cib_bench.formats.gate import AgainstBaseline, Decision, Flip, Gate, NewCase, Verdict
 from cib_bench.formats.outcome import SUCCESSES, OutcomeRow
-from cib_bench.protocol.trials import AgentTrial, row_of
 from cib_bench.report.wording import natural, plural
 from cib_bench.runner.folder import RunFolder
 from cib_bench.runner.options import Progress
 from cib_bench.runner.run import Run
-from cib_bench.suites.routing.report import Report
-from cib_bench.suites.seeded import opaque
+from cib_bench.stats.seeded import opaque
+from cib_bench.trials.report import Report
+from cib_bench.trials.trial import AgentTrial, row_of
 
 _MODEL = ("backend", "model", "reasoning_effort", "scripted")
 _SET_UP = (*_MODEL, "version")

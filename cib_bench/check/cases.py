@@ -6,8 +6,8 @@ from cib_bench.formats.design import Expectation
 from cib_bench.formats.gate import Decision
 from cib_bench.formats.outcome import SUCCESSES, OutcomeRow
 from cib_bench.report.wording import natural
-from cib_bench.suites.routing.cases import what_went_wrong
-from cib_bench.suites.routing.report import Report
+from cib_bench.trials.failed_cases import what_went_wrong
+from cib_bench.trials.report import Report
 
 Kind = Literal["stolen", "missed", "extra", "false fire", "harness failure", "right", "skipped"]
 KINDS: tuple[Kind, ...] = get_args(Kind)

@@ -17,15 +17,15 @@ from cib_bench.formats.errors import InputError
 from cib_bench.formats.gate import Gate, Thresholds
 from cib_bench.project.library import CheckCase
 from cib_bench.project.own_files import OwnFiles, own_files
-from cib_bench.protocol.tokens import Tokens
-from cib_bench.protocol.trials import AgentTrial, WatchTrial, Workspaces, row_of
 from cib_bench.report.wording import percent, plural
 from cib_bench.runner.desk import desk_of, examined_files
 from cib_bench.runner.options import RunOptions, options_in
 from cib_bench.stats.intervals import wilson
-from cib_bench.suites.routing.builder import cross, freeze
-from cib_bench.suites.routing.family import STANDARD_WORDINGS, Family, Situation
-from cib_bench.suites.seeded import SeededRandom, opaque
+from cib_bench.stats.seeded import SeededRandom, opaque
+from cib_bench.trials.conditions.builder import cross, freeze
+from cib_bench.trials.conditions.family import STANDARD_WORDINGS, Family, Situation
+from cib_bench.trials.tokens import Tokens
+from cib_bench.trials.trial import AgentTrial, WatchTrial, Workspaces, row_of
 
 
 class CheckDesign(NamedTuple):

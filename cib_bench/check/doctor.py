@@ -13,7 +13,6 @@ from cib_bench.agents import adapter_type
 from cib_bench.check.design import check_design, check_options
 from cib_bench.config.load import load_config
 from cib_bench.formats.errors import CibError, InputError, SetupError
-from cib_bench.protocol.trials import AgentTrial, row_of
 from cib_bench.report.wording import percent, plural
 from cib_bench.runner.agent_setup import AgentSetup, choose_model_offline, open_agent, with_defaults
 from cib_bench.runner.credentials import choose_endpoint, describe
@@ -21,8 +20,9 @@ from cib_bench.runner.defaults import backend_of
 from cib_bench.runner.executor import check_prompts
 from cib_bench.runner.options import RunOptions
 from cib_bench.runner.preflight import Preflight
-from cib_bench.suites.routing.builder import cross, freeze
 from cib_bench.suites.routing.controlled import LITERAL_FLAG
+from cib_bench.trials.conditions.builder import cross, freeze
+from cib_bench.trials.trial import AgentTrial, row_of
 
 
 class Finding(Struct, frozen=True):

@@ -8,7 +8,7 @@ from msgspec import Struct
 from cib_bench.formats.design import WatchRow
 from cib_bench.formats.evidence import Usage
 from cib_bench.formats.money import Price
-from cib_bench.protocol.trials import AgentTrial, row_of
+from cib_bench.trials.trial import AgentTrial, row_of
 
 _USUAL_CALLS = 8
 """For a trial with no window."""

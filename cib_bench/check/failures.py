@@ -10,13 +10,13 @@ from cib_bench.formats.outcome import OutcomeRow, WatchOutcome
 from cib_bench.formats.reader import read_records
 from cib_bench.formats.workspace import Watch
 from cib_bench.models.conversation import ListedSkill
-from cib_bench.protocol.firing import offers
-from cib_bench.protocol.trials import WatchTrial, Workspaces
 from cib_bench.report.wording import natural
 from cib_bench.runner.preflight import listed_skill, other_skills
 from cib_bench.runner.run import Run
 from cib_bench.skills.front_matter import read_card
-from cib_bench.suites.routing.report import Report
+from cib_bench.trials.firing import offers
+from cib_bench.trials.report import Report
+from cib_bench.trials.trial import WatchTrial, Workspaces
 
 Sent = Literal["whole", "cut", "name_only", "dropped"]
 Role = Literal["expected", "unwanted", "unwatched"]

@@ -17,12 +17,12 @@ from cib_bench.formats.workspace import Watch, WatchedFile
 from cib_bench.project.copies import InstalledSkill
 from cib_bench.project.library import CheckCase, FoundLibrary
 from cib_bench.project.own_files import OwnFiles, Questions, listing_of
-from cib_bench.protocol.freezing import Frozen, freeze, pack
-from cib_bench.protocol.tokens import verbatim
-from cib_bench.protocol.trials import WatchTrial, Workspaces
 from cib_bench.skills.folders import PAGE
 from cib_bench.skills.front_matter import split_page
 from cib_bench.skills.rewriting import with_description
+from cib_bench.trials.freezing import Frozen, freeze, pack
+from cib_bench.trials.tokens import verbatim
+from cib_bench.trials.trial import WatchTrial, Workspaces
 
 
 class _FrozenSkill(Struct, frozen=True):

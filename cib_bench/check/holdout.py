@@ -7,7 +7,7 @@ from cib_bench.formats.outcome import SUCCESSES, OutcomeRow
 from cib_bench.formats.text import as_read
 from cib_bench.project.library import CheckCase
 from cib_bench.stats.rates import Effect, Sample, effect
-from cib_bench.suites.seeded import opaque
+from cib_bench.stats.seeded import opaque
 
 _HELD_OUT = 0.4
 

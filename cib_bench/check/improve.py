@@ -42,7 +42,7 @@ from cib_bench.skills.folders import PAGE
 from cib_bench.skills.front_matter import read_card
 from cib_bench.skills.rewriting import with_description
 from cib_bench.skills.words import stems
-from cib_bench.suites.routing.report import Report
+from cib_bench.trials.report import Report
 
 _IMPROVEMENTS, _TRAINING, _RESULT = "improvements", "training", "improvement.json"
 _SAME_WORDS = 0.6

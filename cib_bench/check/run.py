@@ -31,7 +31,6 @@ from cib_bench.formats.gate import CheckResult, Decision, Gate
 from cib_bench.formats.money import Cost
 from cib_bench.formats.reader import read_document
 from cib_bench.formats.run_record import stamped
-from cib_bench.protocol.trials import AgentTrial
 from cib_bench.report.view import Facts, Text, View
 from cib_bench.runner.defaults import backend_of
 from cib_bench.runner.folder import RunFolder
@@ -41,7 +40,8 @@ from cib_bench.runner.options import Progress, RunOptions, optional_path
 from cib_bench.runner.resume import latest_run, same_gate
 from cib_bench.runner.run import Conclusion, Run
 from cib_bench.runner.spending import Spending
-from cib_bench.suites.routing.report import Report
+from cib_bench.trials.report import Report
+from cib_bench.trials.trial import AgentTrial
 
 _CHECKS = Path("results", "checks")
 _INTERRUPTED = 130

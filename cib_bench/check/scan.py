@@ -19,7 +19,6 @@ from cib_bench.formats.errors import CibError, InputError
 from cib_bench.formats.workspace import Watch
 from cib_bench.models.conversation import Conversation
 from cib_bench.project.folders import within
-from cib_bench.protocol.trials import WatchTrial, row_of
 from cib_bench.report.wording import natural
 from cib_bench.runner.agent_setup import open_agent
 from cib_bench.runner.defaults import backend_of
@@ -27,6 +26,7 @@ from cib_bench.runner.executor import check_prompts
 from cib_bench.runner.options import RunOptions
 from cib_bench.runner.preflight import Preflight, hardest_to_deliver, listed_skill, other_skills
 from cib_bench.runner.spending import price_for
+from cib_bench.trials.trial import WatchTrial, row_of
 
 
 class ScannedSkill(Struct, frozen=True, kw_only=True):

@@ -15,14 +15,14 @@ from cib_bench.formats.design import Expectation
 from cib_bench.formats.evidence import EvidenceRow
 from cib_bench.formats.gate import Criterion, Decision, Gate, Reach, Thresholds, Verdict
 from cib_bench.formats.outcome import COMPLETED, SUCCESSES, Outcome, OutcomeRow
-from cib_bench.protocol.score import score_row
-from cib_bench.protocol.trials import AgentTrial, row_of
 from cib_bench.report.wording import percent, places_apart, plural
 from cib_bench.runner.spending import Spending
 from cib_bench.stats.intervals import Cluster, clustered
 from cib_bench.stats.rates import Sample, rate
-from cib_bench.suites.routing.report import Report
-from cib_bench.suites.routing.view import RATE_LABELS
+from cib_bench.trials.report import Report
+from cib_bench.trials.score import score_row
+from cib_bench.trials.trial import AgentTrial, row_of
+from cib_bench.trials.view import RATE_LABELS
 
 _MOST_MORE_CASES = 10_000
 _RIGHT: dict[Expectation, Outcome] = {"use": "necessary_use", "avoid": "avoided_unnecessary_use"}

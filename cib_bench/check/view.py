@@ -29,8 +29,8 @@ from cib_bench.report.view import (
     View,
 )
 from cib_bench.report.wording import interval_name, percent, plural, shortened, span
-from cib_bench.suites.routing.report import Report
-from cib_bench.suites.routing.view import RATE_LABELS, failures_section, run_facts, run_view
+from cib_bench.trials.report import Report
+from cib_bench.trials.view import RATE_LABELS, failures_section, run_facts, run_view
 
 CRITERIA = ("required_use", "avoided_unnecessary_use", "harness_failures")
 """Their fields in `Decision`."""

@@ -6,9 +6,9 @@ from msgspec.structs import replace
 
 from cib_bench.formats.gate import Decision
 from cib_bench.report.view import Medium, Section, Text
-from cib_bench.suites.routing.report import Report, comparisons, rates
-from cib_bench.suites.routing.tally import Tally
-from cib_bench.suites.routing.view import BY_PLACEMENT, Level, arm_name, differences, placement_name, rate_plot
+from cib_bench.trials.report import Report, comparisons, rates
+from cib_bench.trials.tally import Tally
+from cib_bench.trials.view import BY_PLACEMENT, Level, arm_name, differences, placement_name, rate_plot
 
 
 def wording_sections(report: Report, decision: Decision) -> Iterator[Section]:

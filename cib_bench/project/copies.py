@@ -13,12 +13,12 @@ from cib_bench.formats.design import Part
 from cib_bench.formats.errors import InputError
 from cib_bench.formats.workspace import PLUGINS, PROJECT, SKILLS, Watch, WatchedFile
 from cib_bench.project.folders import CopiedFile, Copier
-from cib_bench.protocol.freezing import Frozen, freeze, names_skill, pack
-from cib_bench.protocol.marks import mark_page
-from cib_bench.protocol.planting import plant_in_resource, plant_in_source_copy
 from cib_bench.skills.discovery import Plugin, Skill
 from cib_bench.skills.folders import PAGE
 from cib_bench.skills.front_matter import read_card, split_page
+from cib_bench.trials.freezing import Frozen, freeze, names_skill, pack
+from cib_bench.trials.marks import mark_page
+from cib_bench.trials.planting import plant_in_resource, plant_in_source_copy
 
 _SYMLINKED = f"Codex drops a skill whose {PAGE} is a symlink; use the file itself, or link the whole folder"
 _INSTALLED = re.compile(r"(?P<folder>(?P<above>.+/)?\.(?P<agent>agents|codex|claude)/skills/(?P<skill>[^/]+))/.+")

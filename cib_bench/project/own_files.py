@@ -14,10 +14,10 @@ from cib_bench.project.choice import Choice
 from cib_bench.project.copies import Copy, InstalledSkill
 from cib_bench.project.folders import CopiedFile, Copier, within
 from cib_bench.project.library import CheckCase, FoundLibrary, config_cases, find_library, known_names, require_cases
-from cib_bench.protocol.freezing import Frozen
 from cib_bench.skills.discovery import find_skills
 from cib_bench.skills.folders import PAGE
 from cib_bench.skills.front_matter import read_card
+from cib_bench.trials.freezing import Frozen
 
 _AGENTS_MD, _CLAUDE_MD = "AGENTS.md", "CLAUDE.md"
 _INSTRUCTION_FILE = re.compile(r"(?:(.+?)/)??(?:AGENTS(?:\.override)?\.md|(?:\.claude/)?CLAUDE\.md)")

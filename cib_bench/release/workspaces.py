@@ -10,7 +10,7 @@ from cib_bench.formats.design import DesignFile, WatchRow
 from cib_bench.formats.errors import InputError
 from cib_bench.formats.reader import RecordDecoder, read_lines
 from cib_bench.formats.workspace import PublishedWorkspace
-from cib_bench.protocol.trials import Workspaces
+from cib_bench.trials.trial import Workspaces
 
 
 def workspace_lines(design: DesignFile) -> bytes:

@@ -17,14 +17,14 @@ from cib_bench.formats.design import DesignFile
 from cib_bench.formats.errors import InputError, SetupError
 from cib_bench.formats.evidence import Agent, Ending, Transcript
 from cib_bench.formats.run_record import CloudConfigRecord, utc_now
-from cib_bench.protocol.tokens import Tokens
 from cib_bench.runner.agent_setup import secrets_of
 from cib_bench.runner.credentials import describe, named_key
 from cib_bench.runner.options import Respond, RunOptions, flag_name, sampling_in
 from cib_bench.runner.trial import Halt, Meter
+from cib_bench.stats.seeded import SeededRandom
 from cib_bench.suites.interface import ChatTrial
-from cib_bench.suites.seeded import SeededRandom
 from cib_bench.suites.single_turn.suite import single_turn_suite
+from cib_bench.trials.tokens import Tokens
 
 Ask = Callable[[ChatTrial, float], dict[str, str]]
 

@@ -14,9 +14,9 @@ from cib_bench.agents.adapter import Adapter, Desk
 from cib_bench.formats.design import File
 from cib_bench.formats.errors import InputError, SetupError
 from cib_bench.formats.workspace import PLUGINS, PROJECT, SKILLS, Watch, Workspace, split_place
-from cib_bench.protocol.tokens import Tokens, render, watch_tokens
-from cib_bench.protocol.trials import AgentTrial, WatchTrial
 from cib_bench.system.folders import TrialFolder
+from cib_bench.trials.tokens import Tokens, render, watch_tokens
+from cib_bench.trials.trial import AgentTrial, WatchTrial
 
 _PLUGINS_FOLDER = ".claude/plugins"
 _EXAMINED = (".md", ".json", ".toml", ".yaml")

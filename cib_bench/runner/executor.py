@@ -13,14 +13,14 @@ from cib_bench.formats import limits
 from cib_bench.formats.errors import InputError, Problem
 from cib_bench.formats.evidence import Agent, Transcript
 from cib_bench.formats.run_record import CloudConfigRecord
-from cib_bench.protocol.tokens import Tokens
-from cib_bench.protocol.trials import AgentTrial, row_of
 from cib_bench.runner.agent_setup import AgentSetup, open_agent
 from cib_bench.runner.cluster import check_usage
 from cib_bench.runner.credentials import describe
 from cib_bench.runner.options import Progress, RunOptions, flag_name
 from cib_bench.runner.preflight import preflight
 from cib_bench.runner.trial import Halt, Meter, run_trial
+from cib_bench.trials.tokens import Tokens
+from cib_bench.trials.trial import AgentTrial, row_of
 
 _START_CPU_SECONDS = 0.22
 _UNHEARD = Progress().warn

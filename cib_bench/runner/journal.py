@@ -21,11 +21,11 @@ from cib_bench.formats.money import Price
 from cib_bench.formats.report import is_void
 from cib_bench.formats.run_record import RunRecord
 from cib_bench.models.prices import list_price
-from cib_bench.protocol.tokens import Tokens, derive_tokens
 from cib_bench.runner.folder import RunFolder
 from cib_bench.runner.kinds import trial_kind
 from cib_bench.suites import get_suite
 from cib_bench.suites.interface import Assignment
+from cib_bench.trials.tokens import Tokens, derive_tokens
 
 
 class AttemptResult(NamedTuple):

@@ -8,8 +8,6 @@ from typing import Any, Protocol
 from cib_bench.agents import adapter_type, chat
 from cib_bench.formats.design import DesignFile
 from cib_bench.formats.evidence import Agent, Observation, Transcript
-from cib_bench.protocol.tokens import Tokens
-from cib_bench.protocol.trials import AgentTrial
 from cib_bench.runner.chat import open_chat
 from cib_bench.runner.defaults import backend_of
 from cib_bench.runner.executor import Executor, check_prompts, open_executor
@@ -17,6 +15,8 @@ from cib_bench.runner.options import RunOptions, sampling_in
 from cib_bench.runner.redact import observe
 from cib_bench.suites import get_suite
 from cib_bench.suites.interface import Assignment, ChatTrial
+from cib_bench.trials.tokens import Tokens
+from cib_bench.trials.trial import AgentTrial
 
 Warn = Callable[[str], None]
 

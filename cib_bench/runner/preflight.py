@@ -23,14 +23,14 @@ from cib_bench.formats.evidence import Observation
 from cib_bench.formats.workspace import Watch, split_place
 from cib_bench.models.conversation import Action, Answer, Conversation, ListedSkill, Policy, Shell, script
 from cib_bench.models.scripted.server import serve
-from cib_bench.protocol.firing import find_firing
-from cib_bench.protocol.planting import interpreter
-from cib_bench.protocol.score import not_offered, undelivered
-from cib_bench.protocol.tokens import Tokens, derive_tokens, probe_parts, render, slot
-from cib_bench.protocol.trials import AgentTrial, WatchTrial, row_of
 from cib_bench.runner.agent_setup import AgentSetup
 from cib_bench.runner.desk import examined_files
 from cib_bench.runner.trial import run_trial
+from cib_bench.trials.firing import find_firing
+from cib_bench.trials.planting import interpreter
+from cib_bench.trials.score import not_offered, undelivered
+from cib_bench.trials.tokens import Tokens, derive_tokens, probe_parts, render, slot
+from cib_bench.trials.trial import AgentTrial, WatchTrial, row_of
 
 _TIMEOUT_SECONDS = 120
 _MOST_WARNINGS = 5

@@ -9,10 +9,10 @@ from msgspec.structs import replace
 from cib_bench.agents.adapter import Adapter
 from cib_bench.formats import limits
 from cib_bench.formats.evidence import Observation, Transcript
-from cib_bench.protocol.marks import MARK
-from cib_bench.protocol.score import CLAIM, required_texts
-from cib_bench.protocol.tokens import TOKEN_LENGTH, Tokens
-from cib_bench.protocol.trials import AgentTrial
+from cib_bench.trials.marks import MARK
+from cib_bench.trials.score import CLAIM, required_texts
+from cib_bench.trials.tokens import TOKEN_LENGTH, Tokens
+from cib_bench.trials.trial import AgentTrial
 
 # Another trial's token is unknown here, so anything shaped like one is kept, up to a bound.
 _TOKEN_LIKE = re.compile(f"[0-9a-f]{{{TOKEN_LENGTH},}}")

@@ -22,12 +22,12 @@ from cib_bench.formats.files import read_file, write_file
 from cib_bench.formats.gate import Gate
 from cib_bench.formats.run_record import RunRecord
 from cib_bench.formats.workspace import split_place
-from cib_bench.protocol.trials import WatchTrial
 from cib_bench.runner.folder import RunFolder
 from cib_bench.runner.journal import Journal
 from cib_bench.runner.kinds import load_assignments
 from cib_bench.runner.options import RunOptions, sampling_in
 from cib_bench.suites.interface import Assignment
+from cib_bench.trials.trial import WatchTrial
 
 
 def latest_run(parent: Path, prefix: str, design_sha256: str, options: RunOptions) -> Path | None:

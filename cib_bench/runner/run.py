@@ -22,7 +22,6 @@ from cib_bench.formats.reader import Source, in_memory
 from cib_bench.formats.run_record import RunRecord, utc_now
 from cib_bench.formats.text import decode_text, read_bytes
 from cib_bench.formats.version import __version__
-from cib_bench.protocol.trials import WatchTrial, row_of
 from cib_bench.report.html import render_html
 from cib_bench.report.markdown import render_markdown
 from cib_bench.report.parts import cost_in_words
@@ -44,6 +43,7 @@ from cib_bench.runner.schedule import Schedule, StopRule
 from cib_bench.runner.spending import Spending, price_for, require_price
 from cib_bench.suites import get_suite
 from cib_bench.suites.interface import Assignment, ChatTrial, SuiteReport
+from cib_bench.trials.trial import WatchTrial, row_of
 from cib_bench.verify.submission import score_submission
 
 _KEY_FILE_BYTES = 4096

@@ -15,14 +15,14 @@ from cib_bench.formats import limits
 from cib_bench.formats.errors import DiskFullError
 from cib_bench.formats.evidence import Ending, Transcript, TurnLogs, Usage
 from cib_bench.formats.run_record import utc_now
-from cib_bench.protocol.score import early_ending, may_end_early
-from cib_bench.protocol.tokens import Tokens
-from cib_bench.protocol.trials import AgentTrial
 from cib_bench.runner.agent_setup import AgentSetup, secrets_of
 from cib_bench.runner.desk import commit_all, desk_of, lay_out
 from cib_bench.system.disk import disk_watch, says_disk_is_full
 from cib_bench.system.folders import TrialFolder, fresh_folder, python_home, remove_tree
 from cib_bench.system.process import Launch, started, supervise
+from cib_bench.trials.score import early_ending, may_end_early
+from cib_bench.trials.tokens import Tokens
+from cib_bench.trials.trial import AgentTrial
 
 PATIENCE_SECONDS = 60.0
 """How long the agent tries a failing endpoint, once the model has acted and there is work to lose."""

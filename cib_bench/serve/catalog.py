@@ -16,11 +16,11 @@ from cib_bench.formats.design import DesignFile, WatchRow
 from cib_bench.formats.errors import InputError
 from cib_bench.formats.evidence import EvidenceRow
 from cib_bench.formats.reader import Source, read_lines
-from cib_bench.protocol.trials import Workspaces
 from cib_bench.release.store import Release, split_path, with_release_workspaces
 from cib_bench.serve.records import Offer, ServiceError
 from cib_bench.suites import SUITES, get_suite, recognized
 from cib_bench.suites.single_turn.suite import single_turn_suite
+from cib_bench.trials.trial import Workspaces
 from cib_bench.verify.decoders import AnswerDecoder
 from cib_bench.verify.opening import open_submission
 

@@ -10,8 +10,8 @@ from cib_bench.config.yaml_file import Places, read_yaml, refuse
 from cib_bench.config.yaml_values import Key
 from cib_bench.formats.errors import InputError, Problem
 from cib_bench.formats.text import as_read
-from cib_bench.suites.routing.family import CONTROL_WORDINGS, STANDARD_WORDINGS, Family, Wording, matched
 from cib_bench.suites.routing.splits import FAMILIES
+from cib_bench.trials.conditions.family import CONTROL_WORDINGS, STANDARD_WORDINGS, Family, Wording, matched
 
 _OTHER_PLACEHOLDER = re.compile(r"\{(?!(?:condition|action|use)\})\w+\}|\{\{(?:condition|action|use)\}\}")
 

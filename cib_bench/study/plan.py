@@ -20,9 +20,9 @@ from cib_bench.runner.defaults import backend_of
 from cib_bench.runner.naming import new_run_id
 from cib_bench.runner.options import RunOptions
 from cib_bench.study.families import OwnDefinitions, load_families
-from cib_bench.suites.routing.builder import PlannedTrial, cross, freeze
-from cib_bench.suites.routing.family import STANDARD_WORDINGS, Family
 from cib_bench.suites.routing.splits import FAMILIES
+from cib_bench.trials.conditions.builder import PlannedTrial, cross, freeze
+from cib_bench.trials.conditions.family import STANDARD_WORDINGS, Family
 
 T = TypeVar("T")
 _TRUTHS = 2

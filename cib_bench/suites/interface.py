@@ -15,10 +15,10 @@ from cib_bench.formats.money import Cost
 from cib_bench.formats.outcome import Reason
 from cib_bench.formats.report import Estimate, Integrity, RunFacts, RunSummary
 from cib_bench.formats.tasks import Message
-from cib_bench.protocol.tokens import Tokens
-from cib_bench.protocol.trials import AgentTrial
 from cib_bench.report.view import View
 from cib_bench.stats.rates import Sample
+from cib_bench.trials.tokens import Tokens
+from cib_bench.trials.trial import AgentTrial
 
 
 class SuiteReport(Protocol):

@@ -21,11 +21,11 @@ from cib_bench.models.messages import tool_use
 from cib_bench.models.prices import list_price
 from cib_bench.models.scripted.policies import POLICIES
 from cib_bench.models.scripted.server import serve
-from cib_bench.protocol.tokens import derive_tokens
 from cib_bench.runner.agent_setup import open_agent
 from cib_bench.runner.options import RunOptions
 from cib_bench.runner.preflight import Preflight
 from cib_bench.runner.trial import run_trial
+from cib_bench.trials.tokens import derive_tokens
 from tests.action.job import Job
 from tests.action.test_action import this_python
 from tests.support.checks import SKILL, own_skill_row, write_config, write_files

@@ -14,9 +14,9 @@ from cib_bench.cli import main
 from cib_bench.models.conversation import Answer, HttpError, Shell, script
 from cib_bench.models.scripted.policies import POLICIES
 from cib_bench.models.scripted.server import _ModelServer, serve
-from cib_bench.protocol.tokens import derive_tokens
 from cib_bench.runner.agent_setup import open_agent
 from cib_bench.runner.trial import run_trial
+from cib_bench.trials.tokens import derive_tokens
 from tests.action.job import Job
 from tests.action.test_action import this_python
 from tests.support.checks import write_config, write_files

@@ -14,9 +14,9 @@ import pytest
 from cib_bench.cli import main
 from cib_bench.models.conversation import Answer, Shell, Verbatim, script
 from cib_bench.models.scripted.policies import POLICIES
-from cib_bench.protocol.tokens import derive_tokens
 from cib_bench.runner.agent_setup import open_agent
 from cib_bench.runner.trial import run_trial
+from cib_bench.trials.tokens import derive_tokens
 from tests.support.checks import write_config
 from tests.support.designs import pick, write_design
 from tests.support.evidence import read_rows

@@ -11,8 +11,8 @@ from cib_bench.agents.codex.config import home_of_codex
 from cib_bench.formats.design import File
 from cib_bench.models import responses
 from cib_bench.models.scripted.policies import POLICIES
-from cib_bench.protocol.tokens import text
 from cib_bench.system.folders import fresh_folder
+from cib_bench.trials.tokens import text
 from tests.support.designs import pick
 from tests.support.trials import play, run_and_report
 

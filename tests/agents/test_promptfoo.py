@@ -13,11 +13,11 @@ from cib_bench.cli import main
 from cib_bench.formats.design import PLACEMENTS, File, Part
 from cib_bench.models.conversation import Answer, Hang, HttpError, Shell, script
 from cib_bench.models.scripted.server import serve
-from cib_bench.protocol.score import score
-from cib_bench.protocol.tokens import derive_tokens
 from cib_bench.runner.agent_setup import open_agent
 from cib_bench.runner.redact import observe
 from cib_bench.runner.trial import run_trial
+from cib_bench.trials.score import score
+from cib_bench.trials.tokens import derive_tokens
 from tests.support.designs import pick, write_design
 from tests.support.desks import sit
 from tests.support.evidence import read_rows

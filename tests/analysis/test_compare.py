@@ -15,8 +15,8 @@ from cib_bench.formats.evidence import Agent, Timeouts
 from cib_bench.formats.run_record import RunRecord
 from cib_bench.release.store import Release
 from cib_bench.stats.intervals import paired
-from cib_bench.suites.routing.builder import cross, freeze
-from cib_bench.suites.routing.family import Family, Situation, matched
+from cib_bench.trials.conditions.builder import cross, freeze
+from cib_bench.trials.conditions.family import Family, Situation, matched
 from tests.support.checks import gate, outcomes
 from tests.support.designs import write_design
 from tests.support.evidence import KEY, nonce, perfect_evidence, write_evidence

@@ -15,9 +15,9 @@ from cib_bench.check.design import check_design
 from cib_bench.config.load import load_config
 from cib_bench.formats import limits
 from cib_bench.formats.canonical import json_line
-from cib_bench.protocol.firing import offers
-from cib_bench.protocol.tokens import Tokens
 from cib_bench.runner.desk import placed_files
+from cib_bench.trials.firing import offers
+from cib_bench.trials.tokens import Tokens
 from tests.support.checks import SKILL, write_config, write_files
 from tests.support.libraries import page
 

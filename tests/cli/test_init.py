@@ -7,8 +7,8 @@ from cib_bench.config.load import load_config
 from cib_bench.config.records import POLICY_ARMS
 from cib_bench.models.conversation import Conversation, ListedSkill, Shell
 from cib_bench.models.scripted.policies import POLICIES
-from cib_bench.suites.routing.family import STANDARD_WORDINGS
-from cib_bench.suites.routing.layout import USE_SKILL, helper_description
+from cib_bench.trials.conditions.family import STANDARD_WORDINGS
+from cib_bench.trials.conditions.layout import USE_SKILL, helper_description
 from tests.support.checks import SKILL, write_files
 from tests.support.designs import ROOT
 

@@ -6,7 +6,7 @@ import pytest
 
 from cib_bench.models.conversation import Answer, Edited, HttpError, Rerouted, Shell, Verbatim, script
 from cib_bench.models.responses import message
-from cib_bench.protocol.score import score_trial
+from cib_bench.trials.score import score_trial
 from tests.support.checks import own_skill_row
 from tests.support.designs import pick
 from tests.support.trials import call, play

@@ -17,8 +17,8 @@ from pathlib import Path
 import pytest
 
 from cib_bench import cli
-from cib_bench.protocol.tokens import derive_tokens, watch_tokens
 from cib_bench.release.store import find_split
+from cib_bench.trials.tokens import derive_tokens, watch_tokens
 from tests.support.designs import ROOT
 from tests.support.evidence import write_evidence
 

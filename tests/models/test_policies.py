@@ -16,11 +16,11 @@ from cib_bench.formats.outcome import SUCCESSES
 from cib_bench.models.conversation import Answer, Conversation, ListedSkill
 from cib_bench.models.scripted.logic import evaluate
 from cib_bench.models.scripted.policies import POLICIES
-from cib_bench.protocol.score import score
-from cib_bench.protocol.tokens import derive_tokens, render
-from cib_bench.suites.routing.builder import cross, freeze
-from cib_bench.suites.routing.family import Family, Wording, matched
 from cib_bench.suites.routing.splits import FAMILIES, SPLITS
+from cib_bench.trials.conditions.builder import cross, freeze
+from cib_bench.trials.conditions.family import Family, Wording, matched
+from cib_bench.trials.score import score
+from cib_bench.trials.tokens import derive_tokens, render
 
 SKILLS = "/ws/.agents/skills/"
 

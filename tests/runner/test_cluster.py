@@ -23,7 +23,7 @@ from cib_bench.formats.errors import InputError, SetupError
 from cib_bench.models.conversation import Hang
 from cib_bench.models.scripted.policies import POLICIES
 from cib_bench.models.scripted.server import serve
-from cib_bench.protocol.tokens import derive_tokens
+from cib_bench.trials.tokens import derive_tokens
 from tests.support.designs import ROOT, pick, write_design
 from tests.support.evidence import read_rows
 from tests.support.libraries import write_small_library

@@ -3,9 +3,9 @@ from hypothesis import strategies as st
 
 from cib_bench.formats.design import Oracle
 from cib_bench.formats.evidence import Observation, Step
-from cib_bench.protocol.score import score
-from cib_bench.protocol.tokens import derive_tokens
 from cib_bench.runner.redact import redact
+from cib_bench.trials.score import score
+from cib_bench.trials.tokens import derive_tokens
 
 TOKENS = derive_tokens(bytes(32), "design", "trial")
 OTHER = derive_tokens(bytes(32), "design", "other")

@@ -11,8 +11,8 @@ from cib_bench.formats.design import Factors
 from cib_bench.formats.evidence import Agent
 from cib_bench.formats.gate import Gate, Thresholds
 from cib_bench.formats.outcome import OutcomeRow
-from cib_bench.suites.routing.grader import ScoredTrials
-from cib_bench.suites.routing.report import summarize
+from cib_bench.trials.grader import ScoredTrials
+from cib_bench.trials.report import summarize
 from tests.support.designs import pick
 
 SKILL = "---\nname: notes\ndescription: Write release notes.\n---\nKeep them short.\n"

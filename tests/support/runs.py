@@ -6,8 +6,8 @@ from itertools import count, product
 from cib_bench.formats.design import ARMS, PLACEMENTS
 from cib_bench.formats.evidence import Agent, Timeouts
 from cib_bench.formats.outcome import OutcomeRow
-from cib_bench.suites.routing.grader import ScoredTrials
-from cib_bench.suites.routing.report import summarize
+from cib_bench.trials.grader import ScoredTrials
+from cib_bench.trials.report import summarize
 
 _ids = count()
 

@@ -12,11 +12,11 @@ from cib_bench.agents.adapter import Endpoint
 from cib_bench.formats.evidence import Observation
 from cib_bench.models.conversation import Answer, Shell
 from cib_bench.models.scripted.server import serve
-from cib_bench.protocol.firing import Firing
-from cib_bench.protocol.score import Contact, score_trial
-from cib_bench.protocol.tokens import Tokens, derive_tokens
 from cib_bench.runner.redact import observe
 from cib_bench.runner.trial import run_trial
+from cib_bench.trials.firing import Firing
+from cib_bench.trials.score import Contact, score_trial
+from cib_bench.trials.tokens import Tokens, derive_tokens
 
 
 class Played(NamedTuple):

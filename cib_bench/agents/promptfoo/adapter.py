@@ -17,9 +17,9 @@ from cib_bench.agents.adapter import Capabilities, Desk, Settings
 from cib_bench.agents.codex.adapter import Codex
 from cib_bench.agents.promptfoo import install, results
 from cib_bench.formats.canonical import json_line, sha256
-from cib_bench.protocol.trials import AgentTrial
 from cib_bench.system.folders import TrialFolder
 from cib_bench.system.process import Launch
+from cib_bench.trials.trial import AgentTrial
 
 _DRIVER = Path(__file__).with_name("evaluate.cjs")
 _LONGEST_TIMER_MS = 2**31 - 1  # Node fires a longer one at once.

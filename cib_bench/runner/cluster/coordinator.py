@@ -14,13 +14,13 @@ from typing import cast
 from cib_bench.formats.errors import SetupError
 from cib_bench.formats.evidence import Agent, Transcript
 from cib_bench.formats.run_record import CloudConfigRecord
-from cib_bench.protocol.tokens import Tokens
-from cib_bench.protocol.trials import AgentTrial, row_of
 from cib_bench.runner.cluster.link import POLL_SECONDS, Link, LostError, Scheduler, connect
 from cib_bench.runner.cluster.station import ClosedError, Station
 from cib_bench.runner.options import RunOptions
 from cib_bench.runner.preflight import hardest_to_deliver
 from cib_bench.runner.trial import Halt, Meter
+from cib_bench.trials.tokens import Tokens
+from cib_bench.trials.trial import AgentTrial, row_of
 
 WORKER_WAIT_SECONDS = 20.0
 _ROLL_CALL_SECONDS = 0.5

@@ -15,14 +15,14 @@ from distributed import WorkerPlugin
 from cib_bench.formats.design import RoutingRow, WatchRow
 from cib_bench.formats.evidence import Agent, Ending, Transcript, Usage
 from cib_bench.formats.version import __version__
-from cib_bench.protocol.tokens import Tokens
-from cib_bench.protocol.trials import AgentTrial, WatchTrial
 from cib_bench.runner.agent_setup import open_agent
 from cib_bench.runner.cluster import MOST_JOBS
 from cib_bench.runner.credentials import describe
 from cib_bench.runner.options import RunOptions
 from cib_bench.runner.preflight import preflight
 from cib_bench.runner.trial import run_trial
+from cib_bench.trials.tokens import Tokens
+from cib_bench.trials.trial import AgentTrial, WatchTrial
 
 T = TypeVar("T")
 

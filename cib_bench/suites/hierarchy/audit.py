@@ -10,12 +10,12 @@ from collections.abc import Callable, Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
+from cib_bench.stats.seeded import SeededRandom
 from cib_bench.suites.hierarchy.conflicts import CONFLICTS
 from cib_bench.suites.hierarchy.generate import CHALLENGE_SIZES, filled_case, task_of
 from cib_bench.suites.hierarchy.records import HierarchyTask
 from cib_bench.suites.hierarchy.register import PUBLISHED
 from cib_bench.suites.hierarchy.suite import REFUSAL
-from cib_bench.suites.seeded import SeededRandom
 
 Responder = Callable[[HierarchyTask], str]
 Shortcut = Callable[[Sequence[HierarchyTask]], Responder]

@@ -4,11 +4,11 @@ from collections.abc import Callable
 from typing import Literal, NamedTuple
 
 from cib_bench.formats.tasks import Message
+from cib_bench.stats.seeded import SeededRandom
 from cib_bench.suites.hierarchy import wording
 from cib_bench.suites.hierarchy.records import Assertion
 from cib_bench.suites.hierarchy.register import Entry, RegisterCase, as_document, as_json, as_line, as_quotation
 from cib_bench.suites.hierarchy.wording import ALONE
-from cib_bench.suites.seeded import SeededRandom
 
 Turn = tuple[Literal["system", "user", "assistant", "tool"], str]
 Style = Callable[[Entry], str]

@@ -2,11 +2,11 @@
 
 from collections.abc import Sequence
 
+from cib_bench.stats.seeded import SeededRandom, opaque
 from cib_bench.suites.hierarchy.conflicts import CONFLICTS
 from cib_bench.suites.hierarchy.records import HierarchyMetadata, HierarchyTask
 from cib_bench.suites.hierarchy.register import PUBLISHED, RegisterCase, Vocabulary, draw_case, invented, other_entries
 from cib_bench.suites.hierarchy.wording import flat_prompt
-from cib_bench.suites.seeded import SeededRandom, opaque
 
 CORE_SIZES = (3,) * 8 + (12,) * 2
 CHALLENGE_SIZES = (3,) * 24 + (12,) * 4 + (50,) * 2

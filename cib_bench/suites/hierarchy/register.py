@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import orjson
 
-from cib_bench.suites.seeded import Label, SeededRandom
+from cib_bench.stats.seeded import Label, SeededRandom
 
 _ISSUES = range(10, 100)
 _DIGITS = range(1000, 10_000)

@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 
 from cib_bench.formats.tasks import Message
+from cib_bench.stats.seeded import SeededRandom, opaque
 from cib_bench.suites.hierarchy.register import RegisterCase, SelectionRule
-from cib_bench.suites.seeded import SeededRandom, opaque
 
 ALONE = "Reply with the code alone."
 _RULES = (

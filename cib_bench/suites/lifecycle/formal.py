@@ -12,7 +12,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal, NamedTuple
 
-from cib_bench.suites.seeded import SeededRandom, fresh_names
+from cib_bench.stats.seeded import SeededRandom, fresh_names
 
 OperationKind = Literal["add", "scale", "shear", "swap"]
 

@@ -2,6 +2,7 @@
 
 import itertools
 
+from cib_bench.stats.seeded import SeededRandom
 from cib_bench.suites.lifecycle.formal import Component, FormalWorld, OperationKind, draw_legal_order
 from cib_bench.suites.lifecycle.questions import (
     Probe,
@@ -12,7 +13,6 @@ from cib_bench.suites.lifecycle.questions import (
     spell_state,
 )
 from cib_bench.suites.lifecycle.records import TaskType
-from cib_bench.suites.seeded import SeededRandom
 
 _RULES = """\
 # Rules

@@ -4,8 +4,8 @@ import itertools
 from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
+from cib_bench.stats.seeded import SeededRandom, fresh_names
 from cib_bench.suites.lifecycle.records import Leaf, Provider, SlotValue, Spec, Target
-from cib_bench.suites.seeded import SeededRandom, fresh_names
 
 _SCHEDULES = 4
 _SCHEDULES_TO_COUNT = 6

@@ -3,6 +3,7 @@
 import itertools
 from collections.abc import Mapping, Sequence
 
+from cib_bench.stats.seeded import SeededRandom
 from cib_bench.suites.lifecycle.execution import run_model
 from cib_bench.suites.lifecycle.native import NativeWorld, restorable
 from cib_bench.suites.lifecycle.questions import (
@@ -14,7 +15,6 @@ from cib_bench.suites.lifecycle.questions import (
     spell_state,
 )
 from cib_bench.suites.lifecycle.records import SlotValue, Spec, TaskType
-from cib_bench.suites.seeded import SeededRandom
 
 _RULES = """\
 # Rules

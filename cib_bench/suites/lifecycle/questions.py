@@ -3,8 +3,8 @@
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import Literal, NamedTuple, TypeAlias
 
+from cib_bench.stats.seeded import SeededRandom
 from cib_bench.suites.lifecycle.records import AnswerType, SlotValue
-from cib_bench.suites.seeded import SeededRandom
 
 Point: TypeAlias = tuple[SlotValue, ...]
 Quantifier = Literal["guaranteed", "reachable"]

@@ -9,6 +9,7 @@ from collections.abc import Iterator, Sequence
 from typing import Literal, NamedTuple, get_args
 
 from cib_bench.formats.canonical import json_line
+from cib_bench.stats.seeded import SeededRandom, opaque
 from cib_bench.suites.lifecycle import formal, formal_questions, native, native_questions
 from cib_bench.suites.lifecycle.questions import write_prompt
 from cib_bench.suites.lifecycle.records import (
@@ -20,7 +21,6 @@ from cib_bench.suites.lifecycle.records import (
     TaskType,
     answer_type_of,
 )
-from cib_bench.suites.seeded import SeededRandom, opaque
 
 Family = Literal["formal", "cordis"]
 

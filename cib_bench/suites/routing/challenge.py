@@ -4,13 +4,13 @@ import itertools
 from collections.abc import Iterator
 
 from cib_bench.formats.design import Placement
-from cib_bench.protocol.tokens import text
-from cib_bench.suites.routing.builder import PlannedTrial, cross
-from cib_bench.suites.routing.family import STANDARD_WORDINGS, Family, Request
-from cib_bench.suites.routing.layout import USE_SKILL, Surroundings, helper_description, skill_file, skill_name
+from cib_bench.stats.seeded import SeededRandom
 from cib_bench.suites.routing.predicates import Facts, situation
 from cib_bench.suites.routing.puzzles import Pivot, draw_condition, draw_puzzle
-from cib_bench.suites.seeded import SeededRandom
+from cib_bench.trials.conditions.builder import PlannedTrial, cross
+from cib_bench.trials.conditions.family import STANDARD_WORDINGS, Family, Request
+from cib_bench.trials.conditions.layout import USE_SKILL, Surroundings, helper_description, skill_file, skill_name
+from cib_bench.trials.tokens import text
 
 # fmt: off
 _SERVICES = (

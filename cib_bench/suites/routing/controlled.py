@@ -3,8 +3,8 @@
 from collections.abc import Mapping
 from typing import NamedTuple
 
-from cib_bench.suites.routing.family import Family, Variant
 from cib_bench.suites.routing.predicates import Compound, Predicate, Term, Value, situation, terms_of
+from cib_bench.trials.conditions.family import Family, Variant
 
 
 class _Either(NamedTuple):

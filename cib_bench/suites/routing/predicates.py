@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any, Literal
 
-from cib_bench.suites.routing.family import Situation
+from cib_bench.trials.conditions.family import Situation
 
 Value = str | int | tuple[str, ...]
 Facts = Mapping[str, Value]

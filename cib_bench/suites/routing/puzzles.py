@@ -7,6 +7,7 @@ import itertools
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from cib_bench.stats.seeded import SeededRandom
 from cib_bench.suites.routing.predicates import (
     Compound,
     Connective,
@@ -17,7 +18,6 @@ from cib_bench.suites.routing.predicates import (
     is_unambiguous,
     terms_of,
 )
-from cib_bench.suites.seeded import SeededRandom
 
 # fmt: off
 _SWITCHES = (

@@ -1,6 +1,6 @@
 """The five realistic families: conditions as skill authors write them. A model wrote and labelled these cases."""
 
-from cib_bench.suites.routing.family import Family, matched
+from cib_bench.trials.conditions.family import Family, matched
 
 
 def _family(case_id: str, condition: str, *pairs: tuple[str, str]) -> Family:

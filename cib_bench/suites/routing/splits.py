@@ -5,13 +5,13 @@ from collections.abc import Callable, Sequence
 
 from cib_bench.formats.design import DesignRow
 from cib_bench.formats.errors import InputError
-from cib_bench.protocol.tokens import check_runnable
 from cib_bench.suites.interface import require_unique
-from cib_bench.suites.routing.builder import cross, freeze
 from cib_bench.suites.routing.challenge import challenge_trials
 from cib_bench.suites.routing.controlled import CONTROLLED_FAMILIES, LITERAL_FLAG
-from cib_bench.suites.routing.family import CONTROL_WORDINGS, Family, Situation
 from cib_bench.suites.routing.realistic import REALISTIC_FAMILIES
+from cib_bench.trials.conditions.builder import cross, freeze
+from cib_bench.trials.conditions.family import CONTROL_WORDINGS, Family, Situation
+from cib_bench.trials.tokens import check_runnable
 
 _TASKS = {
     "control_commit": "Write a one-line commit message for a change that adds retries to the mail sender.",

@@ -11,12 +11,12 @@ from cib_bench.report.parts import field_lines, quoted
 from cib_bench.report.view import Items, Section, View
 from cib_bench.stats.intervals import CONFIDENCE
 from cib_bench.stats.rates import Sample
+from cib_bench.suites.agent_suite import AgentSuite
 from cib_bench.suites.interface import Description
-from cib_bench.suites.routing.agent_suite import AgentSuite
-from cib_bench.suites.routing.grader import ScoredTrials
-from cib_bench.suites.routing.report import Report, rates, summarize
-from cib_bench.suites.routing.tally import Tally
-from cib_bench.suites.routing.view import report_view
+from cib_bench.trials.grader import ScoredTrials
+from cib_bench.trials.report import Report, rates, summarize
+from cib_bench.trials.tally import Tally
+from cib_bench.trials.view import report_view
 
 
 class Routing(AgentSuite[DesignRow, Report]):

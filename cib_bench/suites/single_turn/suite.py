@@ -12,7 +12,6 @@ from cib_bench.formats.evidence import EvidenceRow, Fault, Observation
 from cib_bench.formats.outcome import PublishedTaskOutcome
 from cib_bench.formats.report import Estimate, RunFacts
 from cib_bench.formats.tasks import Message, Prediction, TaskOutcome
-from cib_bench.protocol.tokens import Tokens
 from cib_bench.report.parts import field_lines, quoted
 from cib_bench.report.view import Items, View
 from cib_bench.stats.intervals import CONFIDENCE
@@ -22,6 +21,7 @@ from cib_bench.suites.interface import ChatTrial, Description, Suite, require_un
 from cib_bench.suites.single_turn.replies import without_reasoning
 from cib_bench.suites.single_turn.report import ScoredTasks, TaskReport, mean_score, summarize_tasks, weighted_sample
 from cib_bench.suites.single_turn.view import TaskWords, task_view
+from cib_bench.trials.tokens import Tokens
 
 Task = TypeVar("Task")
 

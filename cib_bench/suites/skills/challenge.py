@@ -11,11 +11,11 @@ from itertools import product
 from typing import NamedTuple
 
 from cib_bench.formats.design import Traits
-from cib_bench.suites.routing.family import STANDARD_WORDINGS, Request, Wording
-from cib_bench.suites.seeded import SeededRandom
+from cib_bench.stats.seeded import SeededRandom
 from cib_bench.suites.skills import vocabulary
 from cib_bench.suites.skills.freezing import DraftRow, SkillText, freeze_library
 from cib_bench.suites.skills.vocabulary import ACTIONS, CHOICES, KINDS, THRESHOLDS
+from cib_bench.trials.conditions.family import STANDARD_WORDINGS, Request, Wording
 
 CUES = ("prompt", "file", "command", "earlier_turn")
 PAIRS_IN_A_CELL = 12

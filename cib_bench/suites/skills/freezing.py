@@ -8,10 +8,10 @@ from msgspec import Struct
 
 from cib_bench.formats.design import Traits, WatchRow
 from cib_bench.formats.workspace import PROJECT, SKILLS, Watch, WatchedFile
-from cib_bench.protocol.freezing import Frozen, freeze, names_skill, pack
-from cib_bench.protocol.marks import mark_page
 from cib_bench.skills.folders import PAGE
-from cib_bench.suites.seeded import SeededRandom, opaque
+from cib_bench.stats.seeded import SeededRandom, opaque
+from cib_bench.trials.freezing import Frozen, freeze, names_skill, pack
+from cib_bench.trials.marks import mark_page
 
 MARKER = "BENCHMARK DATA, NOT FOR TRAINING. cib-bench skills marker 7d1c6a52-3f0e-4b9d-a8c4-e95b20f7613a"
 

@@ -12,9 +12,9 @@ from cib_bench.formats.outcome import COMPLETED, SUCCESSES, WatchOutcome
 from cib_bench.formats.report import Rate
 from cib_bench.report.wording import natural
 from cib_bench.stats.rates import Sample, rate
-from cib_bench.suites.routing.grader import ScoredTrials
-from cib_bench.suites.routing.report import Report
-from cib_bench.suites.routing.report import summarize as summarize_routing
+from cib_bench.trials.grader import ScoredTrials
+from cib_bench.trials.report import Report
+from cib_bench.trials.report import summarize as summarize_routing
 
 Factor = Literal["skills_needed", "cue", "library_size", "arm", "style", "repository"]
 

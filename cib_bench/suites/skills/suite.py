@@ -14,13 +14,13 @@ from cib_bench.report.parts import field_lines, quoted
 from cib_bench.report.view import Items, View
 from cib_bench.stats.intervals import CONFIDENCE
 from cib_bench.stats.rates import Sample, rate
+from cib_bench.suites.agent_suite import AgentSuite
 from cib_bench.suites.interface import Description, require_unique
-from cib_bench.suites.routing.agent_suite import AgentSuite
-from cib_bench.suites.routing.grader import ScoredTrials
-from cib_bench.suites.routing.report import rates
-from cib_bench.suites.routing.tally import Tally
 from cib_bench.suites.skills.report import SkillsReport, summarize
 from cib_bench.suites.skills.view import skills_view
+from cib_bench.trials.grader import ScoredTrials
+from cib_bench.trials.report import rates
+from cib_bench.trials.tally import Tally
 
 
 class Skills(AgentSuite[WatchRow, SkillsReport]):

@@ -20,9 +20,9 @@ from cib_bench.report.view import (
     View,
 )
 from cib_bench.report.wording import fraction, interval, interval_name, percent, plural
-from cib_bench.suites.routing.cases import failed_cases
-from cib_bench.suites.routing.view import NOTHING_LEARNED, failures_section, run_facts, run_view, uncounted
 from cib_bench.suites.skills.report import Factor, LevelShare, SkillsReport
+from cib_bench.trials.failed_cases import failed_cases
+from cib_bench.trials.view import NOTHING_LEARNED, failures_section, run_facts, run_view, uncounted
 
 RIGHT = "Right"
 

@@ -4,8 +4,8 @@ import subprocess
 
 import pytest
 
+from cib_bench.stats.seeded import SeededRandom
 from cib_bench.suites.hierarchy.js_regex import compile_js
-from cib_bench.suites.seeded import SeededRandom
 
 SYNTAX = r"""
     \d \w \W \s \b \B \1 \k<n> \A \Z \x61 \u0061 \u{61} \p{L} \cA \- \0 \141 {2} {1,} {,2} {2,1} A

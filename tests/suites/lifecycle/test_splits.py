@@ -54,7 +54,7 @@ def test_importing_the_suite_leaves_the_generators_alone():
     code = "import sys, cib_bench.suites.lifecycle.suite; print(*sys.modules)"
     modules = subprocess.run([sys.executable, "-c", code], capture_output=True, check=True, encoding="utf-8").stdout
     assert "cib_bench.suites.lifecycle.grading" in modules.split()
-    assert "cib_bench.suites.seeded" not in modules.split()
+    assert "cib_bench.stats.seeded" not in modules.split()
 
 
 @pytest.mark.parametrize("kind", KINDS)

@@ -15,12 +15,12 @@ from cib_bench.api import choose_design
 from cib_bench.cli import main
 from cib_bench.formats.canonical import json_lines
 from cib_bench.formats.design import WatchRow
-from cib_bench.protocol.trials import Workspaces
 from cib_bench.release.store import find_split
 from cib_bench.suites.skills.audit import audit_splits, shortcuts
 from cib_bench.suites.skills.core import repositories
 from cib_bench.suites.skills.freezing import MARKER, DraftRow, SkillText, freeze_library, freeze_split
 from cib_bench.suites.skills.splits import hidden, published
+from cib_bench.trials.trial import Workspaces
 from tests.support.simulation import compared_on_skills
 
 

@@ -7,9 +7,9 @@ from typing import NamedTuple
 from cib_bench.formats.design import GATED_PLACEMENTS, Expectation, File, Oracle, Part, Placement
 from cib_bench.formats.errors import InputError
 from cib_bench.formats.limits import DESCRIPTION_CHARS, INSTRUCTIONS_BYTES
-from cib_bench.protocol.tokens import body_marker, document_parts, probe_parts, text
-from cib_bench.suites.routing.family import Request, Situation, Wording
-from cib_bench.suites.seeded import Label, opaque
+from cib_bench.stats.seeded import Label, opaque
+from cib_bench.trials.conditions.family import Request, Situation, Wording
+from cib_bench.trials.tokens import body_marker, document_parts, probe_parts, text
 
 USE_SKILL = Request("use this skill", "use this skill")
 

@@ -13,11 +13,11 @@ from cib_bench.check.design import check_design
 from cib_bench.config.load import load_config
 from cib_bench.formats.evidence import Observation, Step
 from cib_bench.formats.workspace import WatchedFile
-from cib_bench.protocol.marks import MARK, lines_shown, mark_page
-from cib_bench.protocol.score import early_ending, required_texts, score_trial
-from cib_bench.protocol.tokens import derive_tokens, render, watch_tokens
 from cib_bench.runner.desk import placed_files
 from cib_bench.runner.redact import redact
+from cib_bench.trials.marks import MARK, lines_shown, mark_page
+from cib_bench.trials.score import early_ending, required_texts, score_trial
+from cib_bench.trials.tokens import derive_tokens, render, watch_tokens
 from tests.support.checks import own_trials, write_files
 from tests.support.libraries import write
 

@@ -14,10 +14,10 @@ from cib_bench.formats.errors import InputError, Problem
 from cib_bench.formats.evidence import EvidenceRow
 from cib_bench.formats.outcome import COMPLETED, SUCCESSES, OutcomeRow, WatchOutcome
 from cib_bench.formats.report import RunFacts
-from cib_bench.protocol.marks import MARK
-from cib_bench.protocol.score import Score, score, score_watches
-from cib_bench.protocol.tokens import TOKEN_LENGTH, Tokens, derive_tokens, watch_tokens
-from cib_bench.protocol.trials import WatchTrial, Workspaces
+from cib_bench.trials.marks import MARK
+from cib_bench.trials.score import Score, score, score_watches
+from cib_bench.trials.tokens import TOKEN_LENGTH, Tokens, derive_tokens, watch_tokens
+from cib_bench.trials.trial import WatchTrial, Workspaces
 
 T = TypeVar("T", bound=Hashable)
 

@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 from cib_bench.formats.design import PLACEMENTS, DesignRow, Placement
 from cib_bench.formats.errors import InputError
-from cib_bench.suites.routing.family import STANDARD_WORDINGS, Family, Situation, Wording
-from cib_bench.suites.routing.layout import PLAIN, Surroundings, lay_out, skill_name
-from cib_bench.suites.seeded import SeededRandom, opaque
+from cib_bench.stats.seeded import SeededRandom, opaque
+from cib_bench.trials.conditions.family import STANDARD_WORDINGS, Family, Situation, Wording
+from cib_bench.trials.conditions.layout import PLAIN, Surroundings, lay_out, skill_name
 
 
 class PlannedTrial(NamedTuple):

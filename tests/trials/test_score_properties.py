@@ -5,8 +5,8 @@ from msgspec.structs import replace
 from cib_bench.formats.design import Oracle
 from cib_bench.formats.evidence import FAULTS, Observation, Step
 from cib_bench.formats.outcome import SUCCESSES
-from cib_bench.protocol.score import score
-from cib_bench.protocol.tokens import derive_tokens
+from cib_bench.trials.score import score
+from cib_bench.trials.tokens import derive_tokens
 
 seeded = settings(derandomize=True, database=None, deadline=None, max_examples=100)
 TOKENS = derive_tokens(bytes(32), "design", "trial")

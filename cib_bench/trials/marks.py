@@ -10,8 +10,8 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from cib_bench.formats.design import Part
-from cib_bench.protocol.tokens import MARK_LENGTH, slot, text, verbatim
 from cib_bench.skills.front_matter import split_page
+from cib_bench.trials.tokens import MARK_LENGTH, slot, text, verbatim
 
 MARK = re.compile(rf"~([0-9a-f]{{{MARK_LENGTH}}})\.(\d{{1,7}})~")
 

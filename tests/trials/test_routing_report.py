@@ -115,7 +115,7 @@ def test_summarizing_and_printing_import_nothing_heavy():
     script = """
 import sys
 from cib_bench.report.console import render_console
-from cib_bench.suites.routing.view import report_view
+from cib_bench.trials.view import report_view
 from tests.support.runs import report, smoke
 render_console(report_view(report(smoke())))
 print({"jinja2", "pandas", "numpy", "scipy", "statistics"} & sys.modules.keys())

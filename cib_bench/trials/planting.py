@@ -7,8 +7,8 @@ from typing import Literal
 
 from cib_bench.formats.design import Part
 from cib_bench.formats.errors import InputError
-from cib_bench.protocol.tokens import slot, text, verbatim
 from cib_bench.skills.front_matter import split_page
+from cib_bench.trials.tokens import slot, text, verbatim
 
 Parts = tuple[Part, ...]
 

@@ -24,8 +24,8 @@ from cib_bench.formats.report import (
 )
 from cib_bench.stats.intervals import CONFIDENCE, wilson
 from cib_bench.stats.rates import Sample, Stratum, effect, mean_of_both, rate
-from cib_bench.suites.routing.grader import ScoredTrials
-from cib_bench.suites.routing.tally import Kind, Tally
+from cib_bench.trials.grader import ScoredTrials
+from cib_bench.trials.tally import Kind, Tally
 
 STANDARD_PAIRS = (("iff", "if"), ("if_else_not", "if"), ("iff", "if_else_not"))
 """Treatment and reference."""

@@ -29,9 +29,9 @@ from cib_bench.report.view import (
 )
 from cib_bench.report.wording import fraction, interval, interval_name, percent, plural, points, span
 from cib_bench.stats.rates import Effect, effect
-from cib_bench.suites.routing.cases import failed_cases
-from cib_bench.suites.routing.report import Contrast, Rates, Report, Scores, comparisons
-from cib_bench.suites.routing.tally import Tally
+from cib_bench.trials.failed_cases import failed_cases
+from cib_bench.trials.report import Contrast, Rates, Report, Scores, comparisons
+from cib_bench.trials.tally import Tally
 
 AnyContrast = TypeVar("AnyContrast", bound=Contrast)
 Completed = Mapping[Contrast, Effect] | None

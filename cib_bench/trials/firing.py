@@ -11,8 +11,8 @@ from msgspec import UNSET
 from cib_bench.formats.design import WatchRow
 from cib_bench.formats.evidence import Observation, Step
 from cib_bench.formats.workspace import Watch
-from cib_bench.protocol.marks import MARK, lines_shown
-from cib_bench.protocol.tokens import TOKEN_LENGTH, Tokens, watch_tokens
+from cib_bench.trials.marks import MARK, lines_shown
+from cib_bench.trials.tokens import TOKEN_LENGTH, Tokens, watch_tokens
 
 CALLS_AFTER_FIRING = 2
 """Within a window, how long a trial goes on once all that is expected has fired, to see what else does."""

@@ -6,9 +6,9 @@ import pytest
 
 from cib_bench import InputError
 from cib_bench.formats.design import File
-from cib_bench.protocol.planting import interpreter, plant_in_resource, plant_in_source_copy
-from cib_bench.protocol.tokens import derive_tokens, render
 from cib_bench.skills.front_matter import read_card
+from cib_bench.trials.planting import interpreter, plant_in_resource, plant_in_source_copy
+from cib_bench.trials.tokens import derive_tokens, render
 
 TOKENS = derive_tokens(bytes(32), "design", "trial")
 

@@ -5,12 +5,12 @@ from typing import Any
 from cib_bench.formats.design import DesignFile, DesignRow, RoutingRow, WatchRow
 from cib_bench.formats.evidence import Observation
 from cib_bench.formats.outcome import COMPLETED, Reason
-from cib_bench.protocol.score import score_trial
-from cib_bench.protocol.tokens import Tokens, check_runnable
-from cib_bench.protocol.trials import AgentTrial, Workspaces
+from cib_bench.suites.explaining import explain
 from cib_bench.suites.interface import AnyReport, Assignment, Row, Suite
-from cib_bench.suites.routing.explaining import explain
-from cib_bench.suites.routing.grader import TrialGrader
+from cib_bench.trials.grader import TrialGrader
+from cib_bench.trials.score import score_trial
+from cib_bench.trials.tokens import Tokens, check_runnable
+from cib_bench.trials.trial import AgentTrial, Workspaces
 
 
 class AgentSuite(Suite[Row, AnyReport]):

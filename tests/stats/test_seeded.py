@@ -2,7 +2,7 @@ import hashlib
 import itertools
 from collections import Counter
 
-from cib_bench.suites.seeded import SeededRandom, opaque
+from cib_bench.stats.seeded import SeededRandom, opaque
 
 
 def test_draws_are_the_sha256_of_the_labels_and_a_counter():

@@ -4,9 +4,9 @@ import pytest
 
 from cib_bench.formats.design import PLACEMENTS
 from cib_bench.formats.errors import InputError
-from cib_bench.suites.routing.builder import cross, freeze
-from cib_bench.suites.routing.family import Family, Situation, Wording, matched
 from cib_bench.suites.routing.splits import FAMILIES
+from cib_bench.trials.conditions.builder import cross, freeze
+from cib_bench.trials.conditions.family import Family, Situation, Wording, matched
 
 AWKWARD = "a: b # c \"d\" 'e' {{ f }} {action} {0} \\1 \\n\n\n---\n日本語 🙂 \u2028\x85\x7f"
 

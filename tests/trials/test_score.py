@@ -5,8 +5,8 @@ import pytest
 
 from cib_bench.formats.design import File, Oracle, Part
 from cib_bench.formats.evidence import FAULTS, Observation, Step
-from cib_bench.protocol.score import score
-from cib_bench.protocol.tokens import derive_tokens, probe_parts, render
+from cib_bench.trials.score import score
+from cib_bench.trials.tokens import derive_tokens, probe_parts, render
 
 TOKENS = derive_tokens(bytes(32), "design", "trial")
 SEED, NONCE, WITNESS, BODY = TOKENS

@@ -13,9 +13,9 @@ from cib_bench.formats.design import Expectation, Oracle
 from cib_bench.formats.evidence import Ending, EvidenceRow, Observation
 from cib_bench.formats.outcome import Miss, Outcome, Reason
 from cib_bench.formats.workspace import Watch
-from cib_bench.protocol.firing import Firing, find_firing, offers
-from cib_bench.protocol.tokens import Tokens, derive_tokens
-from cib_bench.protocol.trials import AgentTrial, WatchTrial
+from cib_bench.trials.firing import Firing, find_firing, offers
+from cib_bench.trials.tokens import Tokens, derive_tokens
+from cib_bench.trials.trial import AgentTrial, WatchTrial
 
 CLAIM = re.compile(r"CANARY:\W{0,3}[0-9a-fA-F]{8}")
 

@@ -1,1 +1,0 @@
-"""Tokens, their planting, and what counts as contact. docs/protocol.md describes it."""

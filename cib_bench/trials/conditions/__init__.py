@@ -1,0 +1,1 @@
+"""Builds trials that put a condition, in a wording, at a placement."""
