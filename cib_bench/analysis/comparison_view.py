@@ -20,8 +20,7 @@ from cib_bench.formats.report import RunSummary
 from cib_bench.report.parts import run_notices, split_notices
 from cib_bench.report.view import Facts, Items, Notice, Section, Text, View
 from cib_bench.report.wording import interval_name, percent, plural, points, span
-from cib_bench.suites.skills.view import RIGHT
-from cib_bench.trials.view import RATE_LABELS
+from cib_bench.trials.view import RATE_LABELS, RIGHT
 
 MOST_LISTED = 20
 TITLE = "cib-bench comparison"

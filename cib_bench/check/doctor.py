@@ -20,9 +20,11 @@ from cib_bench.runner.defaults import backend_of
 from cib_bench.runner.executor import check_prompts
 from cib_bench.runner.options import RunOptions
 from cib_bench.runner.preflight import Preflight
-from cib_bench.suites.routing.controlled import LITERAL_FLAG
 from cib_bench.trials.conditions.builder import cross, freeze
+from cib_bench.trials.conditions.family import Family, matched
 from cib_bench.trials.trial import AgentTrial, row_of
+
+_SAMPLE = Family(case_id="sample", condition="the request is urgent", variants=(matched("Urgent: hello.", "Hello."),))
 
 
 class Finding(Struct, frozen=True):
@@ -35,7 +37,7 @@ class Finding(Struct, frozen=True):
 def diagnose(config: Path | None, flags: Mapping[str, Any]) -> Iterator[Finding]:
     """Go on past a failure wherever the next step does not depend on it."""
     rows: Sequence[AgentTrial]
-    options, rows = RunOptions(**flags), freeze(cross([LITERAL_FLAG]), "doctor")
+    options, rows = RunOptions(**flags), freeze(cross([_SAMPLE]), "doctor")
     if config:
         warnings: list[str] = []
         try:

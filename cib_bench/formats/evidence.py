@@ -86,6 +86,25 @@ class Step(Struct, frozen=True, gc=False, kw_only=True):
         UNSET
     )
     turn: Annotated[int | UnsetType, Meta(description="The user's turn, from 1, if the trial has several.")] = UNSET
+    reply: Annotated[
+        int | UnsetType, Meta(description="The model's response within that turn, from 1. By default each step is one.")
+    ] = UNSET
+    nested: Annotated[
+        bool | UnsetType,
+        Meta(description="True if it is no call of the model's own, but a command within one or a read by the agent."),
+    ] = UNSET
+
+
+EventKind = Literal["opened", "ran", "glanced", "reported", "claimed", "bundled_skill", "hook_failed", "asked"]
+
+
+class Event(Struct, frozen=True, gc=False):
+    """Something that happened in a trial. docs/protocol.md gives the meaning of each kind."""
+
+    kind: EventKind
+    name: Annotated[str, Meta(description="The watch, or the skill or hook of the agent's.")] = ""
+    turn: Count = 1
+    reply: Annotated[Count | None, Meta(description="0 before the turn's first reply; null if it is not known.")] = None
 
 
 class TokenCounts(Struct, frozen=True, gc=False, kw_only=True):
@@ -136,6 +155,9 @@ class Observation(Struct, frozen=True, gc=False, kw_only=True):
     receipt: Annotated[str, Meta(description="The content of the trial's receipt file.")]
     answer: Annotated[str | None, Meta(description="What the agent said after its last tool call."), MAY_BE_DIGITS]
     usage: Usage | None = None
+    events: Annotated[
+        tuple[Event, ...] | UnsetType, Meta(description="Only of files that hold no token, so never of a split.")
+    ] = UNSET
     began: Annotated[
         bool | UnsetType,
         Meta(description="True if a fault came after the model began its first reply, and before any step or answer."),

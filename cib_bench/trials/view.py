@@ -44,6 +44,7 @@ RATE_LABELS = {
 }
 """By their fields in `Rates`."""
 
+RIGHT = "Right"
 NOTHING_LEARNED = "Nothing was learned about the agent, because no trial completed."
 DIFFERENCES = "Differences between arms"
 BY_PLACEMENT = ("By placement and arm", "Where the rule stood, and how it was worded.")

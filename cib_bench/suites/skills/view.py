@@ -22,9 +22,7 @@ from cib_bench.report.view import (
 from cib_bench.report.wording import fraction, interval, interval_name, percent, plural
 from cib_bench.suites.skills.report import Factor, LevelShare, SkillsReport
 from cib_bench.trials.failed_cases import failed_cases
-from cib_bench.trials.view import NOTHING_LEARNED, failures_section, run_facts, run_view, uncounted
-
-RIGHT = "Right"
+from cib_bench.trials.view import NOTHING_LEARNED, RIGHT, failures_section, run_facts, run_view, uncounted
 
 _INTRODUCTION = (
     "Each trial gives the agent a library of skills and a request. "
