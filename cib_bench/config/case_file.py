@@ -12,12 +12,14 @@ from cib_bench.config.skill_names import SkillNames, bare_name
 from cib_bench.config.yaml_file import refuse
 from cib_bench.formats import limits
 from cib_bench.formats.errors import InputError, shown
-from cib_bench.formats.text import decode_text, legacy_encoding, read_bytes
+from cib_bench.formats.text import decode_text, read_bytes
 
 _KEY = re.compile(r"""(?:^|[{,-])[ \t]*+["']?(\w[\w-]{0,40}+)["']?[ \t]*:""", re.MULTILINE)
-_WORD = re.compile(rb"[A-Za-z]+[_ -]?[A-Za-z_-]*")
+_WORD = re.compile(r"[A-Za-z]+[_ -]?[A-Za-z_-]*")
 _BETWEEN_VALUES = re.compile(r"""[\n\t,;|\[\]{}"']|:(?!\w)|(?<!\S)-\s""")
-_ADVICE = "save the file as UTF-8, or name its encoding in cases.encoding"
+_UNICODE = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32")
+_CODE_PAGES = ("cp1252", "cp1251", "cp1253", "cp932", "gb18030", "cp949", "big5")
+"""What Windows saves, one for each script. A short file cannot tell two code pages of one script apart."""
 _FORMATS = (
     "expected CSV, JSON, JSON Lines or YAML in which each prompt has should_trigger or an expected skill, or stands in "
     "a list such as should_trigger. cases.fields can name other keys"
@@ -28,22 +30,32 @@ def read_case_file(path: Path, names: SkillNames, keys: CaseKeys, encoding: str 
     """`encoding` serves for a file that is not Unicode. Raises `NotCasesError` for a file without trigger cases."""
     sheet = CaseSheet(os.fspath(path), keys)
     content = read_bytes(path, limits.YAML_BYTES)
-    legacy = legacy_encoding(content, encoding)
+    found = _detect_encoding(content)
+    is_unicode = found in _UNICODE
+    chosen = found if is_unicode else encoding or found
     try:
-        _read(decode_text(content, sheet.name, legacy, _ADVICE), sheet)
+        _read(decode_text(content, sheet.name, chosen), sheet)
         refuse(list(dict.fromkeys(sheet.faults)))
     except InputError as error:
         # A fixture may be broken on purpose. A broken file of cases must stop the check, or its cases would be lost.
-        if isinstance(error, NotCasesError) or _has_labels(sheet) or _mentions_labels(content, keys):
+        text = content.decode(chosen, "replace")
+        if isinstance(error, NotCasesError) or _has_labels(sheet) or _mentions_labels(text, keys):
             raise
-        if _looks_like_cases(content, names, sheet):
+        if _looks_like_cases(text, names, sheet):
             raise
         raise NotCasesError.of(error.problems) from None
     if not sheet.rows:
         raise _no_cases(sheet)
-    if legacy and not encoding:
-        _warn_of_guess(sheet, legacy)
+    if not is_unicode and not encoding:
+        _warn_of_guess(sheet, found)
     return sheet
+
+
+def _detect_encoding(content: bytes) -> str:
+    import chardet  # Not at the top, since it is slow to import.
+
+    found = chardet.detect(content, max_bytes=limits.YAML_BYTES, include_encodings=_UNICODE + _CODE_PAGES)
+    return (found["encoding"] or "utf-8").lower()
 
 
 def _read(text: str, sheet: CaseSheet) -> None:
@@ -70,15 +82,14 @@ def _has_labels(sheet: CaseSheet) -> bool:
     return any(not row.vague_key for row in sheet.rows) and not sheet.guessed_key
 
 
-def _mentions_labels(content: bytes, keys: CaseKeys) -> bool:
+def _mentions_labels(text: str, keys: CaseKeys) -> bool:
     """Whether a key of two words, such as should_trigger, stands anywhere. `trigger` alone is an everyday word."""
-    words = {word.decode() for word in _WORD.findall(content.replace(b"\0", b""))}
+    words = set(_WORD.findall(text))
     return any(keys.role(word) in LABELS and re.search("[a-z][_ -][A-Za-z]|[a-z][A-Z]", word) for word in words)
 
 
-def _looks_like_cases(content: bytes, names: SkillNames, sheet: CaseSheet) -> bool:
+def _looks_like_cases(text: str, names: SkillNames, sheet: CaseSheet) -> bool:
     """Whether everyday words such as `expected` and `negatives` stand together as they do only in trigger cases."""
-    text = content.replace(b"\0", b"").decode(errors="ignore")
     values = {value.strip() for value in _BETWEEN_VALUES.split(text)} - {""}
     roles = set(map(sheet.keys.role, values))
     labels = roles.intersection(LABELS)
@@ -105,5 +116,7 @@ def _warn_of_guess(sheet: CaseSheet, encoding: str) -> None:
                 start = next(index for index, char in enumerate(text) if not char.isascii())
                 sample = shown(text[max(0, start - 20) :])
                 cause = f"the file is not UTF-8, so it is read as {encoding}, which gives {sample}"
-                sheet.warn(row.line, f"{cause}. To be sure, {_ADVICE}")
+                sheet.warn(
+                    row.line, f"{cause}. To be sure, save the file as UTF-8, or name its encoding in cases.encoding"
+                )
                 return

@@ -1,6 +1,5 @@
 """Cases in JSON, JSON Lines or YAML. One walk serves every shape, since the table of keys says what each key is."""
 
-import json
 import re
 
 from msgspec import Struct
@@ -8,15 +7,14 @@ from yaml import MappingNode, Node, ScalarNode, SequenceNode
 
 from cib_bench.config.case_keys import PARTS, folded, truth_of
 from cib_bench.config.case_sheet import CaseSheet, Scope, expected_in
-from cib_bench.config.yaml_nodes import compose
+from cib_bench.config.nodes import line_of, parse_nodes
 from cib_bench.config.yaml_values import Key, Values
-from cib_bench.formats.errors import InputError, shown
+from cib_bench.formats.errors import shown
 from cib_bench.formats.fields import Prose
 from cib_bench.formats.schemas import json_schema
 
 _TEXTS = ("prompt", "history", "turns")
 _LISTS = {"should_trigger": True, "should_not_trigger": False}
-_KEYS_IN_MESSAGES = ("id", "prompt", "query", "should_trigger", "skill", "path")
 _Entries = dict[str, tuple[Node, Node]]
 
 
@@ -34,9 +32,8 @@ class _Shapes(Struct, frozen=True, kw_only=True):
 
 
 def read_tree(text: str, sheet: CaseSheet) -> None:
-    text = _lines_as_list(text, sheet.name)
     tree = _CaseTree(text, sheet)
-    tree.visit(compose(text, sheet.name, _KEYS_IN_MESSAGES), (), Scope())
+    tree.visit(parse_nodes(text, sheet.name), (), Scope())
     sheet.faults += tree.values.faults.values()
     sheet.warnings += tree.values.warnings
 
@@ -44,27 +41,9 @@ def read_tree(text: str, sheet: CaseSheet) -> None:
 def plain_tree(text: str, sheet: CaseSheet) -> object:
     """A whole document as text, None, lists and dicts."""
     tree = _CaseTree(text, sheet)
-    value = tree.plain(compose(text, sheet.name, ()), (0,), "word")
+    value = tree.plain(parse_nodes(text, sheet.name), (0,), "word")
     sheet.faults += tree.values.faults.values()
     return value
-
-
-def _lines_as_list(text: str, name: str) -> str:
-    """JSON Lines as a YAML list on the same lines. Any other text is left as it is."""
-    lines = text.split("\n")
-    filled = [(number, line) for number, line in enumerate(lines, 1) if line.strip() and not line.startswith("#")]
-    if len(filled) < 2 or not re.fullmatch(r"\s*\{.*\},?\s*", filled[0][1]):
-        return text
-    for number, line in filled:
-        try:
-            json.loads(line, parse_int=str)
-        except (ValueError, RecursionError) as error:
-            cause = (
-                f"in JSON Lines each line is one whole object, and this is not ({getattr(error, 'msg', 'too deep')})"
-            )
-            raise InputError(cause, name, number) from None
-        lines[number - 1] = f"- {line.strip()}"
-    return "\n".join(line if line.strip() else "" for line in lines)
 
 
 class _CaseTree:
@@ -75,18 +54,18 @@ class _CaseTree:
         self._sheet, self._role = sheet, sheet.keys.role
 
     def visit(self, node: Node, key: Key, scope: Scope) -> None:
-        self.values.lines.setdefault(key, _line(node))
+        self.values.lines.setdefault(key, line_of(node))
         if isinstance(node, SequenceNode):
             self._list(node, key, scope)
         elif isinstance(node, MappingNode):
             entries = self._entries(node, key)
             if self._has_a_prompt(entries) and not self._holds_lists(entries):
-                self._sheet.close_list([] if self._row(node, entries, key, scope) else [_line(node)], 1)
+                self._sheet.close_list([] if self._row(node, entries, key, scope) else [line_of(node)], 1)
             else:
                 self._section(entries, key, scope)
 
     def plain(self, node: Node, key: Key, shape: str) -> object:
-        self.values.lines.setdefault(key, _line(node))
+        self.values.lines.setdefault(key, line_of(node))
         if isinstance(node, SequenceNode):
             return [self._plain_item(item, (*key, index), shape) for index, item in enumerate(node.value)]
         if isinstance(node, MappingNode):
@@ -105,13 +84,13 @@ class _CaseTree:
         unlabelled, strays, rows = [], [], 0
         for index, item in enumerate(node.value):
             place, before = (*key, index), self._found()
-            self.values.lines[place] = _line(item)
+            self.values.lines[place] = line_of(item)
             entries = self._entries(item, place) if isinstance(item, MappingNode) else {}
             is_row = self._has_a_prompt(entries) and not any(self._is_a_section(*each) for each in entries.items())
             if is_row and not (labelled and _may_be_text_with_a_colon(item)):
                 rows += 1
                 if not self._row(item, entries, place, scope):
-                    unlabelled.append(_line(item))
+                    unlabelled.append(line_of(item))
             elif labelled and not self._holds_lists(entries):
                 self._labelled_item(item, place, scope)
             else:
@@ -126,7 +105,7 @@ class _CaseTree:
     def _labelled_item(self, node: Node, key: Key, scope: Scope) -> None:
         text = self._as_text(node, key)
         if text is not None or isinstance(node, ScalarNode):
-            self._sheet.add(_line(node), {self._sheet.keys.prompt_key: text}, scope)
+            self._sheet.add(line_of(node), {self._sheet.keys.prompt_key: text}, scope)
         elif key not in self.values.faults:
             self._refuse_for_its_prompt(node)
 
@@ -136,32 +115,32 @@ class _CaseTree:
 
     def _refuse_for_its_prompt(self, node: Node) -> None:
         cause = "prompt: the key is missing; add it, or name it in cases.fields.prompt. If this is text, quote it"
-        self._sheet.refuse(_line(node), cause)
+        self._sheet.refuse(line_of(node), cause)
 
     def _row(self, node: Node, entries: _Entries, key: Key, scope: Scope) -> bool:
         values: dict[str, object] = {}
         for name, (label, value) in entries.items():
             role = self._role(name)
-            self.values.lines[*key, name] = _line(label)
+            self.values.lines[*key, name] = line_of(label)
             # Beside skill-creator's `query`, a `prompt` is something else.
             if (
                 name == "prompt"
                 and entries.keys() >= {"query", "should_trigger"}
                 and self._sheet.keys.prompt_key != name
             ):
-                self._sheet.note_unused(name, _line(label))
+                self._sheet.note_unused(name, line_of(label))
             elif role in (None, "output", "cases", "set_aside"):
                 values[name] = None
             else:
                 values[name] = self.plain(value, (*key, name), "prose" if role in _TEXTS else "word")
-        return self._sheet.add(_line(node), values, scope)
+        return self._sheet.add(line_of(node), values, scope)
 
     def _section(self, entries: _Entries, key: Key, scope: Scope, named_by: tuple[str, ...] = ()) -> None:
         """A mapping that is no case, and may hold some."""
         scope, used = self._narrowed(entries, key, scope, named_by)
         for name, (label, value) in entries.items():
             place, role, before = (*key, name), self._role(name), self._found()
-            self.values.lines[place] = _line(label)
+            self.values.lines[place] = line_of(label)
             if name in used:
                 continue
             if role in _LISTS and isinstance(value, ScalarNode):
@@ -177,7 +156,7 @@ class _CaseTree:
             elif role not in ("set_aside", "output", *_TEXTS):
                 self._unknown(name, value, place, scope, beside_cases=self._holds_lists(entries))
             if self._found() == before:
-                self._sheet.note_unused(name, _line(label))
+                self._sheet.note_unused(name, line_of(label))
 
     def _unknown(self, name: str, value: Node, key: Key, scope: Scope, beside_cases: bool) -> None:
         if beside_cases:  # Such as `tags` beside `prompts`, to which the label of those does not reach.
@@ -214,7 +193,7 @@ class _CaseTree:
                 self.visit(value, (*key, name), Scope(skill=name, answer=scope.answer))
         for index, item in enumerate(node.value if isinstance(node, SequenceNode) else ()):
             if isinstance(item, MappingNode):
-                self.values.lines[*key, index] = _line(item)
+                self.values.lines[*key, index] = line_of(item)
                 entries = self._entries(item, (*key, index))
                 if self._holds_lists(entries) or not self._has_a_prompt(entries):
                     self._section(entries, (*key, index), scope, ("path", "skill", "name", "id"))
@@ -224,9 +203,11 @@ class _CaseTree:
     def _refuse_a_lone_prompt(self, name: str, node: ScalarNode, key: Key) -> None:
         text = self.plain(node, key, "word")
         if isinstance(text, str) and " " in text.strip() and _is_a_label(name):
-            self._sheet.refuse(_line(node), f"{name}: expected a list, with `- ` before each item, found {shown(text)}")
+            self._sheet.refuse(
+                line_of(node), f"{name}: expected a list, with `- ` before each item, found {shown(text)}"
+            )
         elif text is not None:
-            self._sheet.note_unused(name, _line(node))
+            self._sheet.note_unused(name, line_of(node))
 
     def _entries(self, node: MappingNode, key: Key) -> _Entries:
         """A case may keep its prompt or its label one level down, as in `expected: {should_trigger: true}`."""
@@ -264,10 +245,6 @@ class _CaseTree:
 
     def _found(self) -> int:
         return len(self._sheet.rows) + len(self._sheet.faults) + len(self._sheet.unlabelled)
-
-
-def _line(node: Node) -> int:
-    return int(node.start_mark.line) + 1
 
 
 def _is_a_block(node: Node) -> bool:

@@ -4,12 +4,10 @@ import re
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-import msgspec
-from jsonschema import Draft202012Validator, ValidationError, validators
+from jsonschema import Draft202012Validator, ValidationError
 
 from cib_bench.config.yaml_values import Key
 from cib_bench.formats.errors import advise, nearest, shown
-from cib_bench.formats.fields import Prose
 from cib_bench.formats.schemas import Schema, alternatives
 
 _KINDS = {
@@ -20,23 +18,13 @@ _KINDS = {
     "array": "a list, with `- ` before each item",
     "object": "keys with values",
 }
-_PROSE = msgspec.json.schema(Prose)
 _BOUNDS = {"minimum": "at least", "maximum": "at most", "exclusiveMinimum": "above", "exclusiveMaximum": "below"}
 
 
 def schema_faults(value: object, root: Schema) -> Iterator[tuple[Key, str]]:
     """Each fault's key and cause. One may come more than once."""
     shape = {word: part for word, part in root.items() if word != "allOf"}
-
-    def items(validator: Any, item: Schema, found: object, _: Schema) -> Iterator[ValidationError]:
-        """A long list is nearly all prompts, and `jsonschema` is slow to see that one is not blank."""
-        any_text = alternatives(item, root).get("string") == _PROSE
-        for index, each in enumerate(found if isinstance(found, list) else ()):
-            if not (any_text and isinstance(each, str) and each.strip()):
-                yield from validator.descend(each, item, path=index)
-
-    validator = validators.extend(Draft202012Validator, {"items": items})  # type: ignore[no-untyped-call]
-    return _faults(validator(shape).iter_errors(value), root)
+    return _faults(Draft202012Validator(shape).iter_errors(value), root)
 
 
 def broken_rules(value: object, root: Schema) -> Iterator[tuple[Key, str]]:

@@ -7,12 +7,12 @@ from typing import Any, Generic, TypeVar
 
 import msgspec
 
+from cib_bench.config.nodes import parse_nodes
 from cib_bench.config.schema_faults import broken_rules, schema_faults
-from cib_bench.config.yaml_nodes import compose
 from cib_bench.config.yaml_values import Key, Values, keyed
 from cib_bench.formats import limits
 from cib_bench.formats.errors import InputError, Problem
-from cib_bench.formats.schemas import all_keys, json_schema
+from cib_bench.formats.schemas import json_schema
 from cib_bench.formats.text import decode_text, read_bytes
 
 T = TypeVar("T")
@@ -52,7 +52,7 @@ def parse_yaml(text: str, name: str, record: Any) -> tuple[Any, Places, list[Pro
     """The record, which may be of any type that `msgspec` takes, with its places and warnings."""
     schema = json_schema(record)
     values = Values(text, name, schema)
-    value = values.read(compose(text, name, all_keys(schema)), schema)
+    value = values.read(parse_nodes(text, name), schema)
     places = Places(name, values.lines)
 
     faults = dict(values.faults)

@@ -1,13 +1,13 @@
-"""From YAML nodes to plain values. The schema decides each scalar's type, so `no` and `1.10` can stay text."""
+"""Turns nodes into plain values. The schema decides each scalar's type, so `no` and `1.10` can stay text."""
 
 import math
 import re
 
 from yaml import MappingNode, Node, ScalarNode, SequenceNode
 
-from cib_bench.config.yaml_nodes import odd_indentation, quoting
+from cib_bench.config.nodes import QUOTE_IT, line_of
 from cib_bench.formats.errors import Problem, nearest, shown
-from cib_bench.formats.schemas import Schema, all_keys, alternatives
+from cib_bench.formats.schemas import Schema, alternatives
 
 Key = tuple[str | int, ...]
 """The way from the root to a value."""
@@ -18,12 +18,13 @@ _NULLS = ("", "~", "null", "Null", "NULL")
 _BOOLEANS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
 _LIKE_A_KEY = re.compile(r"[a-z_]+")
 _LIKELY_NO_ESCAPE = re.compile(r"\b[A-Za-z]:\\[^\\n\"]|(?<!\\)(?:\\\\)*\\[abfv]")
+_NO_CHARACTER = re.compile(r"[\0\ud800-\udfff]")
 _COMMENT = re.compile(r"\s*#")
 _NEAR_MISS = 0.75
 
 
 def keyed(key: Key, cause: str) -> str:
-    """A message that starts with its key. A list's items are told apart by their lines."""
+    """Return a message that starts with its key. A list's items are told apart by their lines."""
     name = ".".join(part for part in key if isinstance(part, str))
     return f"{name}: {cause}" if name else cause
 
@@ -39,12 +40,10 @@ class Values:
         self._source = text.split("\n")
         self._name = name
         self._root = schema
-        self._alternatives: dict[int, dict[str, Schema]] = {}
 
     def read(self, node: Node, schema: Schema, key: Key = ()) -> object:
-        self.lines.setdefault(key, node.start_mark.line + 1)
-        if (wanted := self._alternatives.get(id(schema))) is None:
-            wanted = self._alternatives[id(schema)] = alternatives(schema, self._root)
+        self.lines.setdefault(key, line_of(node))
+        wanted = alternatives(schema, self._root)
         if isinstance(node, ScalarNode):
             return self._scalar(node, wanted, key)
         if isinstance(node, MappingNode) and "string" in wanted and (typed := self._as_typed(node, wanted, key)):
@@ -54,7 +53,7 @@ class Values:
         if isinstance(node, MappingNode) and "object" in wanted and not self._opens(node, "{{"):
             return self._mapping(node, wanted["object"], key)
         if "string" in wanted and self._opens(node, "{", "["):
-            self._refuse(key, f"YAML reads the leading bracket as syntax. If this is text, {self._quoting(node)}")
+            self._refuse(key, f"YAML reads the leading bracket as syntax. If this is text, {QUOTE_IT}")
         return {} if isinstance(node, MappingNode) else []
 
     def _list(self, node: SequenceNode, items: Schema, key: Key) -> list[object]:
@@ -69,28 +68,23 @@ class Values:
             self._warn(key, f"{cause}, such as {shown(bare[0].value)}. Quote each one")
 
     def _mapping(self, node: MappingNode, schema: Schema, key: Key) -> dict[str, object]:
-        values, properties, entries = {}, schema.get("properties", {}), self.entries(node, key)
-        # Where other keys are ignored, a mistyped one would lose its whole list unnoticed.
-        others = schema.get("additionalProperties")
-        absent = [name for name in properties if name not in entries] if others is not False else []
-        for name, (label, value) in entries.items():
-            self.lines[*key, name] = label.start_mark.line + 1
-            if cause := odd_indentation(name):
-                self._refuse((*key, name), cause)
-            if name not in properties and isinstance(value, SequenceNode) and (meant := nearest(name, absent, 0.85)):
-                self._warn((*key, name), f"this key is ignored; did you mean {meant}?")
-            wanted = properties.get(name, others)
+        values = {}
+        for name, (label, value) in self.entries(node, key).items():
+            self.lines[*key, name] = line_of(label)
+            if name[:1].isspace():
+                self._refuse((*key, name), f"the line is indented with the special space U+{ord(name[0]):04X}")
+            wanted = schema.get("properties", {}).get(name, schema.get("additionalProperties"))
             values[name] = self.read(value, wanted, (*key, name)) if isinstance(wanted, dict) else None
         return values
 
     def entries(self, node: MappingNode, key: Key) -> dict[str, tuple[Node, Node]]:
-        """The mapping's own entries, over those that `<<` merges in."""
+        """Return the mapping's own entries, over those that `<<` merges in."""
         own: dict[str, tuple[Node, Node]] = {}
         merged: dict[str, tuple[Node, Node]] = {}
         for label, value in node.value:
-            line = label.start_mark.line + 1
+            line = line_of(label)
             if not isinstance(label, ScalarNode):
-                self._refuse((*key, line), f"a key must be a word. If this is text, {self._quoting(label)}", line)
+                self._refuse((*key, line), f"a key must be a word. If this is text, {QUOTE_IT}", line)
             elif label.value == "<<":
                 for source in value.value if isinstance(value, SequenceNode) else [value]:
                     if isinstance(source, MappingNode):
@@ -98,7 +92,7 @@ class Values:
                     else:
                         self._refuse((*key, "<<"), "only a mapping can be merged", line)
             elif label.value in own:
-                first = own[label.value][0].start_mark.line + 1
+                first = line_of(own[label.value][0])
                 self._refuse((*key, label.value, line), f"the key is repeated; it is also on line {first}", line)
             else:
                 own[label.value] = (label, value)
@@ -108,31 +102,21 @@ class Values:
         text: str = node.value
         if not node.style and (not text or (text in _NULLS and ("null" in wanted or "string" not in wanted))):
             if _is_prose(wanted) and self._comment_after(node, key):
-                self._refuse(key, f"has no value, since `#` starts a comment. If this is text, {self._quoting(node)}")
+                self._refuse(key, f"has no value, since `#` starts a comment. If this is text, {QUOTE_IT}")
             # A section whose keys are all commented out is an empty section.
             return {} if wanted.keys() == {"object"} else None
         if wanted.keys() & {"integer", "number"} and _NUMBER.fullmatch(text) and math.isfinite(number := float(text)):
             return int(text) if _INTEGER.fullmatch(text) else int(number) if number.is_integer() else number
         if "boolean" in wanted and text.lower() in _BOOLEANS:
             return _BOOLEANS[text.lower()]
-        if node.style == '"':
-            text = self._unescaped(text, key)
+        if found := _NO_CHARACTER.search(text):
+            self._refuse(key, f"text cannot hold U+{ord(found[0]):04X}, which an escape here stands for")
         if _is_prose(wanted):
             self._warn_if_changed(node, text, key)
         return text
 
-    def _unescaped(self, text: str, key: Key) -> str:
-        """JSON spells an emoji as two escapes, which PyYAML leaves as two halves."""
-        try:
-            text = text.encode("utf-16", "surrogatepass").decode("utf-16")
-        except UnicodeError:
-            self._refuse(key, "an escape here is only half of a character")
-        if "\0" in text:
-            self._refuse(key, "text cannot hold the character \\0; to keep a backslash, use single quotes")
-        return text
-
     def _as_typed(self, node: MappingNode, wanted: dict[str, Schema], key: Key) -> str | None:
-        """The text of an item such as `- Fix this: the build fails`, which to YAML is a mapping with one key."""
+        """Return the text of an item such as `- Fix this: the build fails`, which to YAML is a mapping with one key."""
         if len(node.value) != 1 or not isinstance(key[-1], int) or self._opens(node, "{", "&"):
             return None
         label, value = node.value[0]
@@ -151,28 +135,26 @@ class Values:
         else:
             return None
         if self._comment_after(value, key):
-            self._warn_of_comment(node, text, key)
+            self._warn_of_comment(text, key)
         elif _LIKE_A_KEY.fullmatch(label.value):
             cause = f"{label.value} is not a key here, so the model gets all of {shown(text)}"
-            self._warn(key, f"{cause}. If that is meant, {self._quoting(node)}")
+            self._warn(key, f"{cause}. If that is meant, {QUOTE_IT}")
         return text
 
     def _warn_if_changed(self, node: ScalarNode, text: str, key: Key) -> None:
-        """Valid YAML that may not say what its author thinks."""
+        """Warn of valid YAML that may not say what its author thinks."""
         source = self._text[node.start_mark.index : node.end_mark.index]
         if not node.style and self._comment_after(node, key):
-            self._warn_of_comment(node, text, key)
+            self._warn_of_comment(text, key)
         elif not node.style and source.startswith("&") and f"*{source.split()[0][1:]}" not in self._text:
             cause = f"`&` starts an anchor, so the model gets only {shown(text)}"
-            self._warn(key, f"{cause}. To keep it, {self._quoting(node)}")
+            self._warn(key, f"{cause}. To keep it, {QUOTE_IT}")
         elif node.style == '"' and _LIKELY_NO_ESCAPE.search(source):
             cause = f"in double quotes a backslash starts an escape, so the model gets {shown(text)}"
             self._warn(key, f"{cause}. To keep the backslash, use single quotes")
 
-    def _warn_of_comment(self, node: Node, text: str, key: Key) -> None:
-        on_one_line = "#" in self._source[node.start_mark.line].partition(text)[2]
-        fix = self._quoting(node) if on_one_line else "put the text under `|`"
-        self._warn(key, f"`#` starts a comment, so the model gets only {shown(text)}. To keep the rest, {fix}")
+    def _warn_of_comment(self, text: str, key: Key) -> None:
+        self._warn(key, f"`#` starts a comment, so the model gets only {shown(text)}. To keep the rest, {QUOTE_IT}")
 
     def _comment_after(self, node: Node, key: Key) -> bool:
         """Whether a comment stands where the text could have gone on: on its line, or indented on the next."""
@@ -187,9 +169,6 @@ class Values:
 
     def _opens(self, node: Node, *openers: str) -> bool:
         return self._text.startswith(openers, node.start_mark.index)
-
-    def _quoting(self, node: Node) -> str:
-        return quoting(self._source[node.start_mark.line], all_keys(self._root))
 
     def _refuse(self, key: Key, cause: str, line: int | None = None) -> None:
         self.faults.setdefault(key, Problem(keyed(key, cause), self._name, line or self.lines[key]))

@@ -3,13 +3,14 @@
 import codecs
 import gzip
 import io
+import json
 import os
 import re
 import sys
 import zlib
 from collections.abc import Iterator
 from contextlib import ExitStack, suppress
-from typing import BinaryIO, Generic, TypeAlias, TypeVar, cast, get_args
+from typing import Any, BinaryIO, Generic, TextIO, TypeAlias, TypeVar, get_args
 
 import msgspec
 
@@ -41,8 +42,8 @@ def read_lines(source: Source, most_bytes: int = limits.STREAMED_BYTES) -> Itera
     number = blanks = size = 0
     try:
         with ExitStack() as stack:
-            readline = _open(source, stack).readline
-            while line := readline(limits.LINE_BYTES + 1):
+            stream = _open(source, stack)
+            while line := stream.readline(limits.LINE_BYTES + 1).encode(errors="surrogateescape"):
                 number += 1
                 size += len(line)
                 if len(line) > limits.LINE_BYTES:
@@ -83,15 +84,15 @@ def clean_bytes(source: Source, most_bytes: int = limits.HELD_BYTES) -> bytes:
     return content.getvalue()
 
 
-def has_too_many_values(json: bytes) -> bool:
+def has_too_many_values(document: bytes) -> bool:
     """Whether decoding would build more than `limits.ROW_VALUES` values. It counts, and builds none."""
-    if len(json) <= limits.ROW_VALUES or _value_marks(json) <= limits.ROW_VALUES:
+    if len(document) <= limits.ROW_VALUES or _value_marks(document) <= limits.ROW_VALUES:
         return False
     # Marks inside strings are text. With the escapes gone, every other piece between quotes is outside them.
-    json = json.replace(b"\\\\", b"").replace(b'\\"', b"")
+    document = document.replace(b"\\\\", b"").replace(b'\\"', b"")
     values = quotes = 0
-    for start in range(0, len(json), _BUFFER_BYTES):
-        pieces = json[start : start + _BUFFER_BYTES].split(b'"')
+    for start in range(0, len(document), _BUFFER_BYTES):
+        pieces = document[start : start + _BUFFER_BYTES].split(b'"')
         values += _value_marks(b"".join(pieces[quotes % 2 :: 2]))
         quotes += len(pieces) - 1
         if values > limits.ROW_VALUES:
@@ -99,9 +100,9 @@ def has_too_many_values(json: bytes) -> bool:
     return False
 
 
-def _value_marks(json: bytes) -> int:
+def _value_marks(document: bytes) -> int:
     """Each value in a list or an object follows a comma, or else the opening bracket."""
-    return json.count(b",") + json.count(b"[") + json.count(b"{")
+    return document.count(b",") + document.count(b"[") + document.count(b"{")
 
 
 class _Heading(msgspec.Struct):
@@ -206,60 +207,26 @@ def _declared_format(record: type) -> tuple[str | None, bool]:
     return get_args(kind)[-1], field.required
 
 
-class _Chunks(io.RawIOBase):
-    """A stream over chunks of bytes. It lets a pipe be read again from its start, and be decoded on the way."""
-
-    def __init__(self, chunks: Iterator[bytes]) -> None:
-        self._chunks = filter(None, chunks)
-        self._rest = memoryview(b"")
-
-    def readable(self) -> bool:
-        return True
-
-    def readinto(self, buffer: memoryview) -> int:  # type: ignore[override]
-        self._rest = self._rest or memoryview(next(self._chunks, b""))
-        size = min(len(buffer), len(self._rest))
-        buffer[:size], self._rest = self._rest[:size], self._rest[size:]
-        return size
-
-
-def _open(source: Source, stack: ExitStack) -> BinaryIO:
+def _open(source: Source, stack: ExitStack) -> TextIO:
+    """Open the source as text. Bytes that are not UTF-8 pass through, so that the error can name their row."""
     if source == "-" and sys.stdin is None:
         raise OSError("it is closed")
     if isinstance(source, str | os.PathLike):
         source = sys.stdin.buffer if source == "-" else stack.enter_context(open(source, "rb"))  # noqa: SIM115
-    head, chunks = _peek(source)
-    if head.startswith(b"\x1f\x8b"):
-        head, chunks = _peek(cast(BinaryIO, stack.enter_context(gzip.GzipFile(fileobj=_buffered(chunks)))))
-    if head.startswith(b"PK\x03\x04"):
+    stream = _peekable(source, stack)
+    if stream.peek().startswith(b"\x1f\x8b"):
+        stream = _peekable(stack.enter_context(gzip.GzipFile(fileobj=stream)), stack)
+    head = stream.peek()[:4]
+    if head == b"PK\x03\x04":
         raise OSError("it is a zip archive; unpack it first")
-    if head.startswith(b"PAR1"):
+    if head == b"PAR1":
         raise OSError(f"it is Parquet; {_JSON_LINES}")
-    if encoding := wide_encoding(head):
-        chunks = (text.encode() for text in codecs.iterdecode(chunks, encoding))
-    return _buffered(chunks)
+    text = io.TextIOWrapper(stream, json.detect_encoding(head), "surrogateescape", newline="\n")
+    stack.callback(lambda: stream.closed or text.detach())
+    return text
 
 
-def wide_encoding(head: bytes) -> str | None:
-    """UTF-16 or UTF-32, from a byte-order mark or from the zero byte in a first ASCII character."""
-    if head.startswith((codecs.BOM_UTF32_LE, codecs.BOM_UTF32_BE)):
-        return "utf-32"
-    if head.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        return "utf-16"
-    if head[:2].count(0) == 1 and len(head) > 1:
-        return "utf-16-le" if head[0] else "utf-16-be"
-    return None
-
-
-def _peek(stream: BinaryIO) -> tuple[bytes, Iterator[bytes]]:
-    head = stream.read(4)
-
-    def chunks() -> Iterator[bytes]:
-        yield head
-        yield from iter(lambda: stream.read(_BUFFER_BYTES), b"")
-
-    return head, chunks()
-
-
-def _buffered(chunks: Iterator[bytes]) -> BinaryIO:
-    return io.BufferedReader(_Chunks(chunks), _BUFFER_BYTES)
+def _peekable(stream: Any, stack: ExitStack) -> io.BufferedReader:
+    buffered = io.BufferedReader(stream, _BUFFER_BYTES)
+    stack.callback(lambda: stream.closed or buffered.detach())  # The caller's stream stays open.
+    return buffered

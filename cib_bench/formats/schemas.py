@@ -59,10 +59,6 @@ def json_schema(record: type, suites: Mapping[str, str] | None = None) -> Schema
     return {"$schema": "https://json-schema.org/draft/2020-12/schema", **schema, "$defs": definitions}
 
 
-def all_keys(root: Schema) -> set[str]:
-    return {key for record in root["$defs"].values() for key in record.get("properties", ())}
-
-
 def alternatives(schema: Schema, root: Schema) -> dict[str, Schema]:
     """What a value may be, by JSON type, with references followed. `msgspec` allows a union one member of each."""
     if "$ref" in schema:

@@ -47,7 +47,7 @@ def read_card(content: bytes, folder: str) -> SkillCard:
 
     text = split_page(content.removeprefix(BOM_UTF8)).fields.decode(errors="replace")
     try:
-        fields = yaml.load(text, yaml.BaseLoader)
+        fields = yaml.load(text, yaml.CBaseLoader)
     except (yaml.YAMLError, RecursionError):
         fields = None
 
@@ -72,7 +72,7 @@ def card_fault(content: bytes) -> str | None:
     if not page.front_matter:
         return "there is no front matter between two `---` lines at the very start, so an agent may not list the skill"
     try:
-        yaml.load(page.fields.decode(), yaml.BaseLoader)
+        yaml.load(page.fields.decode(), yaml.CBaseLoader)
     except (yaml.YAMLError, RecursionError, ValueError) as error:
         problem = getattr(error, "problem", None) or "it cannot be read as text"
         return f"the front matter is not valid YAML ({problem}), so an agent may not list the skill; quote its values"

@@ -47,4 +47,4 @@ def test_verifying_loads_no_heavy_library():
     command = [sys.executable, "-c", code, "verify", SAMPLE, "--split", "smoke"]
     loaded = subprocess.run(command, capture_output=True, text=True, check=True).stderr.split()
     assert not {"datasets", "jinja2", "jsonschema", "numpy", "pandas", "psutil", "tqdm"} & set(loaded)
-    assert "charset_normalizer" not in loaded
+    assert "chardet" not in loaded

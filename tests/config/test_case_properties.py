@@ -36,6 +36,7 @@ PIECES = [
     "{",
     "[",
     "\\",
+    "?",
     "null",
     "prompt",
     "should_trigger",

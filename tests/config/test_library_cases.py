@@ -88,7 +88,7 @@ def test_one_prompt_in_several_files_is_one_case_unless_its_history_differs():
         ({OWN: [{"ask": "A", "expected_skill": "notes"}]}, "prompt: the key is missing"),
         ({OWN: {"should_trigger": [ROWS[1]]}}, "both that it should trigger and that it should not"),
         ({OWN: '[{"query": "A", "should_trigger": true}'}, "set.json, line 1"),
-        ({OWN: '{"query": "A", "should_trigger": true}\n{"query": "B",\n'}, "line 2: in JSON Lines"),
+        ({OWN: '{"query": "A", "should_trigger": true}\n{"query": "B",\n'}, "line 2: not valid JSON"),
         ({ROOT: "prompt,expected_skill\nA,notes\nB,\n"}, "line 3: should_trigger: the key is missing"),
         ({ROOT: "cases:\n\t- prompt: A\n\t  expected: notes\n"}, "line 2: the line is indented with a tab"),
         ({ROOT: "- {prompt: A, expected: notes}\n- {prompt: B}\n"}, "line 2: should_trigger: the key is missing"),

@@ -4,12 +4,10 @@ from pathlib import Path
 from typing import Annotated, Literal
 
 import pytest
-import yaml
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from msgspec import Meta, Struct
 
-from cib_bench.config import yaml_nodes
 from cib_bench.config.records import Case
 from cib_bench.config.yaml_file import read_yaml
 from cib_bench.formats import limits
@@ -30,16 +28,6 @@ class Sample(Struct, forbid_unknown_fields=True):
     note: str | None = None
     first: Section = Section()
     second: Section = Section()
-
-
-@pytest.fixture(autouse=True, scope="module", params=["small", "large"])
-def either_parser(request):
-    """A large file goes to libyaml, and must read alike."""
-    if request.param == "large" and not yaml.__with_libyaml__:
-        pytest.skip("PyYAML has no libyaml")
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(yaml_nodes, "_LARGE_CHARS", 0 if request.param == "large" else limits.YAML_BYTES)
-        yield
 
 
 def read(content):
@@ -97,22 +85,25 @@ def test_quotes_and_blocks_keep_syntax_as_text():
         ("first:\n  share: nan", 2, "expected a number"),
         ("first:\n\tcount: 2", 2, "indented with a tab"),
         ("first:\n\xa0\xa0count: 2", 2, "special space U+00A0"),
-        ("text:\xa0a\nnote: b", 1, "U+00A0 follows the colon"),
+        ("text:\xa0a\nnote: b", 1, "special space"),
         ("```yaml\ntext: a\n```", 1, "Markdown code fence"),
         ('{\n// why\n"text": "a"\n}', 2, "`//` starts no comment"),
         ("text: a\n  note: b", 2, "Check the indentation"),
-        ("text: a\n---\ntext: b", 2, "second document"),
+        ("text: a\n---\ntext: b", 3, "second document"),
         ("text: !!python/name:os.getcwd", 1, "tags are not read"),
         ("text: a\x1b[0m", 1, "U+001B"),
-        ('text: "\\ud83d"', 1, "half of a character"),
-        ('text: "C:\\Users"', 1, "backslash"),
+        ('{"text": "\\ud83d"}', 1, "cannot hold U+D83D"),
+        ('{\n"text": "a",\n"text": "b"}', 3, "the key is repeated; it is also on line 2"),
+        ('{\n\t"text": "a"\n\t"note": "b"}', 3, "not valid JSON: Expecting ','"),
+        ("text: &a ! b", 1, "tags are not read"),
+        ('text: "C:\\Users"', 1, "single quotes"),
         ("text: ' '", 1, "must not be blank"),
         ("items:\n- promt: a", 2, "did you mean prompt?"),
         ("items:\n- Prompt: a", 2, "did you mean prompt?"),
         ("items:\n- label: a", 2, "items.prompt: the key is missing"),
-        ("items:\n- 'tis late\n- it's early", 2, "a quote opens here"),
+        ("items:\n- 'tis late\n- early", 2, "quoted scalar"),
         ("items: one", 1, "expected a list"),
-        ("first: &a {<<: *a}", 1, "no complete anchor"),
+        ("first: &a {<<: *a}", 1, "levels deep"),
         ("# nothing", None, "the file is empty"),
         ("note: a\r\ntext: café".encode("cp1252"), 2, "not UTF-8 (byte 0xe9); save the file as UTF-8"),
         (b"PK\x03\x04", None, "save it as plain text"),
@@ -128,10 +119,17 @@ def test_a_fault_has_its_line_and_cause(content, line, words):
 @pytest.mark.parametrize(
     "text", ["fix: it's a: b", "{{ x }}", "{{ x }} fails", "[WIP] a", '"a" b', "`a` b", "*a b", "!a b", "#12 fails"]
 )
-def test_the_advice_to_quote_gives_a_line_that_reads_as_typed(lead, text):
+def test_text_that_yaml_takes_for_syntax_is_refused_with_advice_that_works(lead, text):
     (problem,) = faults(lead + text)
-    record = read("\n".join([*lead.split("\n")[:-1], problem.cause.partition("quote it: ")[2]])).record
+    assert problem.line == lead.count("\n") + 1
+    assert "single quotes" in problem.cause
+    record = read(lead + "'" + text.replace("'", "''") + "'").record
     assert text == record.text or record.items in ((text,), (Case(prompt=text),))
+
+
+def test_a_question_mark_may_stand_in_brackets():
+    file = read("items: [What changed?, {prompt: Can you?, history: [Why?]}]")
+    assert file.record.items == ("What changed?", Case(prompt="Can you?", history=("Why?",)))
 
 
 def test_every_fault_is_listed_in_order_up_to_the_limit():
@@ -142,7 +140,7 @@ def test_every_fault_is_listed_in_order_up_to_the_limit():
 @pytest.mark.parametrize(
     ("content", "words"),
     [
-        ("text: see issue #12", "the model gets only 'see issue'. To keep the rest, quote it: text: 'see issue #12'"),
+        ("text: see issue #12", "the model gets only 'see issue'. To keep the rest, put it in single quotes"),
         ("note: é二🙂\nitems:\n- Fix 二: issue #12", "the model gets only 'Fix 二: issue'"),
         ("text: see issue\n  #12 first", "the model gets only 'see issue'"),
         ("items:\n- Fix this: issue #12", "the model gets only 'Fix this: issue'"),
@@ -174,8 +172,9 @@ def test_bombs_are_refused():
     levels = [f"k{n}: &k{n} [{', '.join([f'*k{n - 1}' if n else 'x'] * 9)}]" for n in range(12)]
     assert "counting each alias" in faults("\n".join(levels))[0].cause
     assert "counting each alias" in faults(f"text: &t {'x' * 10_000}\nitems: [{'*t,' * 1000}]")[0].cause
-    assert "levels deep" in faults("- " * 5000)[0].cause
-    assert "levels deep" in faults("[" * 5000)[0].cause
+    assert "levels deep" in faults("- " * 50)[0].cause
+    assert "levels deep" in faults("[" * 50 + "]" * 50)[0].cause
+    assert all("nesting depth" in faults(opener * 500_000)[0].cause for opener in ("[", "- "))
     assert "larger than" in faults(b"#" * (limits.YAML_BYTES + 1))[0].cause
 
 
@@ -188,9 +187,11 @@ def test_encodings_and_line_endings_give_the_same_text(mark, encoding, ending):
 
 
 @settings(max_examples=60, deadline=None, derandomize=True, database=None)
-@given(st.text(st.characters(exclude_categories=["Cs"], exclude_characters="\0")))
-def test_any_text_survives_as_json(text):
-    assert read(json.dumps({"text": f"a{text}"})).record.text == f"a{text}"
+@given(st.text(st.characters(exclude_categories=["Cs"], exclude_characters="\0")), st.booleans())
+def test_any_text_survives_as_json(text, escaped):
+    text = f"a \u2028 \x85 🙂{text}"
+    file = read(json.dumps({"note": None, "text": text}, ensure_ascii=escaped, indent=1))
+    assert (file.record.text, file.places.line(("text",))) == (text, 3)
 
 
 PIECES = [

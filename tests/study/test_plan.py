@@ -123,7 +123,7 @@ def test_own_families_mix_with_the_built_in_ones(plan):
     [
         ("", "neither families nor wordings"),
         ("wordings:\n- name: a\n  template: If {condition}, act.", "line 4: wordings.template: must hold {action}"),
-        ("wordings:\n- name: a\n  template: {action} if {condition}", "quote it: template: '{action} if"),
+        ("wordings:\n- name: a\n  template: {action} if {condition}", "line 4: not valid YAML"),
         ("wordings:\n- name: iff\n  template: '{condition}{action}'", "line 3: wordings.name: iff is built in"),
         ("wordings:\n- &w {name: a, template: '{condition}{action}'}\n- *w", "a is also the name on line 3"),
         ("families:\n- {name: a, condition: b, situations: [{when_true: c}]}", "when_false: the key is missing"),
