@@ -14,12 +14,12 @@ from msgspec.structs import replace
 from cib_bench.check.design import check_design
 from cib_bench.config.load import LoadedConfig, load_config
 from cib_bench.config.records import Check, Execution
-from cib_bench.config.yaml_file import read_yaml
 from cib_bench.formats.canonical import json_document, sha256
 from cib_bench.formats.errors import CibError, InputError
 from cib_bench.formats.files import read_file, write_file
 from cib_bench.formats.reader import read_document
 from cib_bench.formats.run_record import Sources
+from cib_bench.formats.yaml_file import read_yaml
 from cib_bench.project.own_files import OwnFiles
 from cib_bench.runner.folder import RunFolder
 from cib_bench.runner.options import RunOptions, optional_path, options_in

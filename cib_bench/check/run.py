@@ -21,7 +21,6 @@ from cib_bench.check.verdict import EarlyStop, decide, needs_control, no_verdict
 from cib_bench.check.view import CRITERIA, junit_xml, public_view, verdict_headline
 from cib_bench.config.load import load_config
 from cib_bench.config.records import Check
-from cib_bench.config.yaml_file import read_yaml
 from cib_bench.formats.canonical import json_document, json_lines, sha256
 from cib_bench.formats.design import DesignFile
 from cib_bench.formats.errors import CibError, CostCapError, DiskFullError, InputError, PlanLimitError
@@ -31,6 +30,7 @@ from cib_bench.formats.gate import CheckResult, Decision, Gate
 from cib_bench.formats.money import Cost
 from cib_bench.formats.reader import read_document
 from cib_bench.formats.run_record import stamped
+from cib_bench.formats.yaml_file import read_yaml
 from cib_bench.report.view import Facts, Text, View
 from cib_bench.runner.defaults import backend_of
 from cib_bench.runner.folder import RunFolder

@@ -7,13 +7,13 @@ from typing import Any, Literal
 from msgspec import Struct
 
 from cib_bench.agents import AGENTS
+from cib_bench.cases.library import read_library_cases
 from cib_bench.check.baseline import open_baseline, with_baseline
 from cib_bench.check.changes import changed_since
 from cib_bench.check.design import CheckDesign, check_design, check_options, differences_for
 from cib_bench.check.doctor import offline
 from cib_bench.check.estimate import CostEstimate, estimate_cost
 from cib_bench.check.failures import how_sent
-from cib_bench.config.library_cases import read_library_cases
 from cib_bench.config.load import LoadedConfig, is_config, load_config
 from cib_bench.formats.errors import CibError, InputError
 from cib_bench.formats.workspace import Watch

@@ -1,1 +1,1 @@
-"""`cib.yaml`, case files and families files, with errors worded for the person who typed them."""
+"""`cib.yaml` and families files, as typed records."""

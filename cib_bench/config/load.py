@@ -8,14 +8,14 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
+from cib_bench.cases.one_skill import read_skill_cases
 from cib_bench.config.records import Case, Cases, Config, timeout_successor
-from cib_bench.config.skill_cases import read_skill_cases
-from cib_bench.config.yaml_file import Places, parse_yaml, refuse
-from cib_bench.config.yaml_values import Key
 from cib_bench.formats import limits
 from cib_bench.formats.design import ARMS
 from cib_bench.formats.errors import InputError, Problem, nearest, shown
 from cib_bench.formats.text import as_read, decode_text, read_bytes
+from cib_bench.formats.yaml_file import Places, parse_yaml, refuse
+from cib_bench.formats.yaml_values import Key
 
 PLACEHOLDER = "REPLACE ME"
 """How a prompt starts that `cib init` wrote for want of real ones."""

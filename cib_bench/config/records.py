@@ -6,6 +6,7 @@ from typing import Annotated, Literal
 
 from msgspec import Meta, Struct
 
+from cib_bench.cases.keys import CaseFields
 from cib_bench.formats.design import LabelSource, Layer, Placement
 from cib_bench.formats.fields import Prose, Seed, Slug, Text
 from cib_bench.formats.gate import Thresholds
@@ -138,19 +139,6 @@ class Case(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     label: Annotated[Text, Meta(max_length=80)] | None = None
     use: Annotated[tuple[Text, ...], Meta(description="The skills or watches that it requires, among several.")] = ()
     history: Annotated[tuple[Prose, ...], Meta(description="The user's earlier turns, in order.")] = ()
-
-
-class CaseFields(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
-    """What a case file calls its keys or columns, where cib does not know them or cannot tell."""
-
-    prompt: Text | None = None
-    should_trigger: Annotated[Text | None, Meta(description="True or false, or the list of such prompts.")] = None
-    should_not_trigger: Annotated[Text | None, Meta(description="The opposite, or the skills to avoid.")] = None
-    skill: Annotated[Text | None, Meta(description="The skill that `should_trigger` speaks of.")] = None
-    expected: Annotated[Text | None, Meta(description="The skills that should trigger, and no others.")] = None
-    history: Annotated[Text | None, Meta(description="The user's earlier turns.")] = None
-    id: Annotated[Text | None, Meta(description="The case's public label.")] = None
-    cases: Annotated[Text | None, Meta(description="The key that the cases stand under.")] = None
 
 
 class Cases(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):

@@ -5,7 +5,8 @@ from collections.abc import Callable, Collection, Iterable, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from cib_bench.config.library_cases import LibraryCase, find_case_files, read_library_cases
+from cib_bench.cases.library import LibraryCase, read_library_cases
+from cib_bench.cases.search import find_case_files
 from cib_bench.config.load import LoadedConfig, locate, skill_folder
 from cib_bench.formats.errors import InputError, nearest, shown
 from cib_bench.skills.discovery import Skill, find_skills

@@ -6,10 +6,10 @@ from pathlib import Path
 from typing import NamedTuple
 
 from cib_bench.config.records import FamiliesFile, OwnFamily, OwnWording
-from cib_bench.config.yaml_file import Places, read_yaml, refuse
-from cib_bench.config.yaml_values import Key
 from cib_bench.formats.errors import InputError, Problem
 from cib_bench.formats.text import as_read
+from cib_bench.formats.yaml_file import Places, read_yaml, refuse
+from cib_bench.formats.yaml_values import Key
 from cib_bench.suites.routing.splits import FAMILIES
 from cib_bench.trials.conditions.family import CONTROL_WORDINGS, STANDARD_WORDINGS, Family, Wording, matched
 

@@ -3,7 +3,8 @@
 import json
 from pathlib import Path
 
-from cib_bench.config.library_cases import find_case_files, read_library_cases
+from cib_bench.cases.library import read_library_cases
+from cib_bench.cases.search import find_case_files
 from cib_bench.skills.discovery import find_skills
 from tests.support.checks import write_files
 

@@ -9,10 +9,10 @@ from hypothesis import strategies as st
 from msgspec import Meta, Struct
 
 from cib_bench.config.records import Case
-from cib_bench.config.yaml_file import read_yaml
 from cib_bench.formats import limits
 from cib_bench.formats.errors import InputError
 from cib_bench.formats.fields import Prose
+from cib_bench.formats.yaml_file import read_yaml
 
 
 class Section(Struct, frozen=True, forbid_unknown_fields=True):

@@ -12,8 +12,8 @@ from collections.abc import Iterator
 from itertools import islice
 from typing import NamedTuple
 
-from cib_bench.config.case_keys import LABELS, CaseKeys, truth_of
-from cib_bench.config.case_sheet import CaseSheet, NotCasesError, Scope
+from cib_bench.cases.keys import LABELS, CaseKeys, truth_of
+from cib_bench.cases.sheet import CaseSheet, NotCasesError, Scope
 from cib_bench.formats.errors import shown
 
 _SEPARATORS = ",;\t|"

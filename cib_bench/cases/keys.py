@@ -3,10 +3,12 @@
 import re
 from collections.abc import Iterable, Mapping
 from itertools import product
+from typing import Annotated
 
+from msgspec import Meta, Struct
 from msgspec.structs import asdict
 
-from cib_bench.config.records import CaseFields
+from cib_bench.formats.fields import Text
 from cib_bench.formats.text import as_read
 
 
@@ -92,6 +94,19 @@ def is_plain_truth(answer: str) -> bool:
 
 def names_no_skill(word: str) -> bool:
     return folded(word) in _NO_SKILL
+
+
+class CaseFields(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
+    """What a case file calls its keys or columns, where cib does not know them or cannot tell."""
+
+    prompt: Text | None = None
+    should_trigger: Annotated[Text | None, Meta(description="True or false, or the list of such prompts.")] = None
+    should_not_trigger: Annotated[Text | None, Meta(description="The opposite, or the skills to avoid.")] = None
+    skill: Annotated[Text | None, Meta(description="The skill that `should_trigger` speaks of.")] = None
+    expected: Annotated[Text | None, Meta(description="The skills that should trigger, and no others.")] = None
+    history: Annotated[Text | None, Meta(description="The user's earlier turns.")] = None
+    id: Annotated[Text | None, Meta(description="The case's public label.")] = None
+    cases: Annotated[Text | None, Meta(description="The key that the cases stand under.")] = None
 
 
 class CaseKeys:

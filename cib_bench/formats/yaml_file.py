@@ -7,13 +7,13 @@ from typing import Any, Generic, TypeVar
 
 import msgspec
 
-from cib_bench.config.nodes import parse_nodes
-from cib_bench.config.schema_faults import broken_rules, schema_faults
-from cib_bench.config.yaml_values import Key, Values, keyed
 from cib_bench.formats import limits
 from cib_bench.formats.errors import InputError, Problem
+from cib_bench.formats.schema_faults import broken_rules, schema_faults
 from cib_bench.formats.schemas import json_schema
 from cib_bench.formats.text import decode_text, read_bytes
+from cib_bench.formats.yaml_nodes import parse_nodes
+from cib_bench.formats.yaml_values import Key, Values, keyed
 
 T = TypeVar("T")
 

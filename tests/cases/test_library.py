@@ -2,7 +2,7 @@ from pathlib import Path
 
 import pytest
 
-from cib_bench.config.library_cases import UNNAMED_SKILL, read_library_cases
+from cib_bench.cases.library import UNNAMED_SKILL, read_library_cases
 from cib_bench.formats.errors import InputError
 from tests.support.libraries import library_cases, meaning, page, write
 

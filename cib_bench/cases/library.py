@@ -7,21 +7,18 @@ from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from cib_bench.config.case_folder import is_a_case_folder
-from cib_bench.config.case_keys import CaseKeys, names_no_skill
-from cib_bench.config.case_search import NO_CASES_INSIDE, SAYS_TRIGGER, find_case_files
-from cib_bench.config.case_sheet import CaseSheet, NotCasesError, WrittenCase
-from cib_bench.config.case_source import open_cases
-from cib_bench.config.records import CaseFields
-from cib_bench.config.skill_names import SkillNames, bare_name
-from cib_bench.config.yaml_file import refuse
+from cib_bench.cases.folder import is_a_case_folder
+from cib_bench.cases.keys import CaseFields, CaseKeys, names_no_skill
+from cib_bench.cases.search import NO_CASES_INSIDE, SAYS_TRIGGER
+from cib_bench.cases.sheet import CaseSheet, NotCasesError, WrittenCase
+from cib_bench.cases.skill_names import SkillNames, bare_name
+from cib_bench.cases.source import open_cases
 from cib_bench.formats import limits
 from cib_bench.formats.errors import InputError, Problem, nearest, shown
 from cib_bench.formats.text import as_read
+from cib_bench.formats.yaml_file import refuse
 from cib_bench.skills.discovery import Skill, same_page, skill_in
 from cib_bench.skills.folders import PAGE
-
-__all__ = ["UNNAMED_SKILL", "LibraryCase", "LibraryCases", "find_case_files", "read_library_cases"]
 
 UNNAMED_SKILL = "(the skill)"
 """Stands for the skill of a file that names none, when no skills are known."""

@@ -4,14 +4,13 @@ import os
 from pathlib import Path
 from typing import NamedTuple
 
-from cib_bench.config.case_keys import CaseKeys
-from cib_bench.config.case_sheet import CaseSheet, WrittenCase
-from cib_bench.config.case_source import open_cases
-from cib_bench.config.records import CaseFields
-from cib_bench.config.skill_names import SkillNames, bare_name, folder_name, is_a_path
-from cib_bench.config.yaml_file import refuse
+from cib_bench.cases.keys import CaseFields, CaseKeys
+from cib_bench.cases.sheet import CaseSheet, WrittenCase
+from cib_bench.cases.skill_names import SkillNames, bare_name, folder_name, is_a_path
+from cib_bench.cases.source import open_cases
 from cib_bench.formats import limits
 from cib_bench.formats.errors import InputError, Problem, nearest, shown
+from cib_bench.formats.yaml_file import refuse
 from cib_bench.skills.discovery import Skill, skill_in
 
 _NEAR = 0.8

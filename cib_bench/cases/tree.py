@@ -5,13 +5,13 @@ import re
 from msgspec import Struct
 from yaml import MappingNode, Node, ScalarNode, SequenceNode
 
-from cib_bench.config.case_keys import PARTS, folded, truth_of
-from cib_bench.config.case_sheet import CaseSheet, Scope, expected_in
-from cib_bench.config.nodes import line_of, parse_nodes
-from cib_bench.config.yaml_values import Key, Values
+from cib_bench.cases.keys import PARTS, folded, truth_of
+from cib_bench.cases.sheet import CaseSheet, Scope, expected_in
 from cib_bench.formats.errors import shown
 from cib_bench.formats.fields import Prose
 from cib_bench.formats.schemas import json_schema
+from cib_bench.formats.yaml_nodes import line_of, parse_nodes
+from cib_bench.formats.yaml_values import Key, Values
 
 _TEXTS = ("prompt", "history", "turns")
 _LISTS = {"should_trigger": True, "should_not_trigger": False}

@@ -3,7 +3,7 @@ from pathlib import Path
 
 import pytest
 
-from cib_bench.config.skill_cases import read_skill_cases
+from cib_bench.cases.one_skill import read_skill_cases
 from cib_bench.formats.errors import InputError
 
 YES, NO = 'Write "café" notes, then:\nskills: two', " no; 1.10 "

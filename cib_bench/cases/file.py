@@ -4,15 +4,15 @@ import os
 import re
 from pathlib import Path
 
-from cib_bench.config.case_keys import LABELS, CaseKeys
-from cib_bench.config.case_sheet import CaseSheet, NotCasesError
-from cib_bench.config.case_table import find_header, read_table
-from cib_bench.config.case_tree import read_tree
-from cib_bench.config.skill_names import SkillNames, bare_name
-from cib_bench.config.yaml_file import refuse
+from cib_bench.cases.keys import LABELS, CaseKeys
+from cib_bench.cases.sheet import CaseSheet, NotCasesError
+from cib_bench.cases.skill_names import SkillNames, bare_name
+from cib_bench.cases.table import find_header, read_table
+from cib_bench.cases.tree import read_tree
 from cib_bench.formats import limits
 from cib_bench.formats.errors import InputError, shown
 from cib_bench.formats.text import decode_text, read_bytes
+from cib_bench.formats.yaml_file import refuse
 
 _KEY = re.compile(r"""(?:^|[{,-])[ \t]*+["']?(\w[\w-]{0,40}+)["']?[ \t]*:""", re.MULTILINE)
 _WORD = re.compile(r"[A-Za-z]+[_ -]?[A-Za-z_-]*")

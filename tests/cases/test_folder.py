@@ -5,8 +5,8 @@ from pathlib import Path
 
 import pytest
 
-from cib_bench.config.library_cases import read_library_cases
-from cib_bench.config.skill_cases import read_skill_cases
+from cib_bench.cases.library import read_library_cases
+from cib_bench.cases.one_skill import read_skill_cases
 from cib_bench.formats.errors import InputError
 from tests.support.libraries import library_cases, meaning
 

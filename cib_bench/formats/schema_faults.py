@@ -6,9 +6,9 @@ from typing import Any
 
 from jsonschema import Draft202012Validator, ValidationError
 
-from cib_bench.config.yaml_values import Key
 from cib_bench.formats.errors import advise, nearest, shown
 from cib_bench.formats.schemas import Schema, alternatives
+from cib_bench.formats.yaml_values import Key
 
 _KINDS = {
     "string": "text",

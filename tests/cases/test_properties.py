@@ -10,9 +10,9 @@ import yaml
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from cib_bench.config.case_keys import SYNONYMS
-from cib_bench.config.library_cases import read_library_cases
-from cib_bench.config.skill_cases import read_skill_cases
+from cib_bench.cases.keys import SYNONYMS
+from cib_bench.cases.library import read_library_cases
+from cib_bench.cases.one_skill import read_skill_cases
 from cib_bench.formats.errors import InputError
 from cib_bench.skills.discovery import Skill
 

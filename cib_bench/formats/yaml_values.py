@@ -5,9 +5,9 @@ import re
 
 from yaml import MappingNode, Node, ScalarNode, SequenceNode
 
-from cib_bench.config.nodes import QUOTE_IT, line_of
 from cib_bench.formats.errors import Problem, nearest, shown
 from cib_bench.formats.schemas import Schema, alternatives
+from cib_bench.formats.yaml_nodes import QUOTE_IT, line_of
 
 Key = tuple[str | int, ...]
 """The way from the root to a value."""

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import msgspec
 
-from cib_bench.config.case_keys import CaseKeys, folded, is_plain_truth, names_no_skill, truth_of
+from cib_bench.cases.keys import CaseKeys, folded, is_plain_truth, names_no_skill, truth_of
 from cib_bench.formats import limits
 from cib_bench.formats.errors import InputError, Problem, nearest, shown
 

@@ -10,14 +10,14 @@ from typing import Any
 
 import msgspec
 
-from cib_bench.config.case_keys import CaseKeys
-from cib_bench.config.case_sheet import CaseSheet, NotCasesError, WrittenCase
-from cib_bench.config.case_tree import plain_tree
-from cib_bench.config.skill_names import SkillNames, folder_name
-from cib_bench.config.yaml_file import refuse
+from cib_bench.cases.keys import CaseKeys
+from cib_bench.cases.sheet import CaseSheet, NotCasesError, WrittenCase
+from cib_bench.cases.skill_names import SkillNames, folder_name
+from cib_bench.cases.tree import plain_tree
 from cib_bench.formats import limits
 from cib_bench.formats.errors import InputError, Problem, shown
 from cib_bench.formats.text import decode_text, read_bytes
+from cib_bench.formats.yaml_file import refuse
 from cib_bench.skills.folders import walk
 from cib_bench.skills.front_matter import split_page
 

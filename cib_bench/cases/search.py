@@ -8,7 +8,7 @@ from pathlib import Path
 
 import msgspec
 
-from cib_bench.config.case_folder import is_a_case_folder
+from cib_bench.cases.folder import is_a_case_folder
 from cib_bench.skills.discovery import TEST_DATA, Skill
 from cib_bench.skills.folders import PAGE, walk
 

@@ -4,13 +4,13 @@ import os
 import re
 from pathlib import Path
 
-from cib_bench.config.case_file import read_case_file
-from cib_bench.config.case_folder import CASE_FILES, read_case_folders
-from cib_bench.config.case_keys import CaseKeys
-from cib_bench.config.case_sheet import CaseSheet, NotCasesError, WrittenCase
-from cib_bench.config.skill_names import SkillNames
-from cib_bench.config.yaml_file import refuse
+from cib_bench.cases.file import read_case_file
+from cib_bench.cases.folder import CASE_FILES, read_case_folders
+from cib_bench.cases.keys import CaseKeys
+from cib_bench.cases.sheet import CaseSheet, NotCasesError, WrittenCase
+from cib_bench.cases.skill_names import SkillNames
 from cib_bench.formats.errors import shown
+from cib_bench.formats.yaml_file import refuse
 
 _LIKE_A_NAME = re.compile(r"[\w./:$-]*[^\W\d][\w./:-]*")
 
