@@ -47,7 +47,10 @@ class Keys(msgspec.Struct, gc=False):
 
 
 class EvidenceDecoder:
-    """Where `run` and `agent` are byte for byte those of the row before, they are not decoded again."""
+    """Decodes evidence, reusing the `run` and `agent` of the row before if their bytes are the same.
+
+    Checking those two anew for each row would make verification about a quarter slower.
+    """
 
     def __init__(self, file: str) -> None:
         self._file = file
@@ -57,8 +60,7 @@ class EvidenceDecoder:
 
     def __call__(self, line: bytes, number: int) -> EvidenceRow:
         try:
-            # The length is tested here as well, to save a call on each of a million rows.
-            if len(line) > limits.ROW_VALUES and has_too_many_values(line):
+            if has_too_many_values(line):
                 raise msgspec.ValidationError
             row = self._decode_rest(line)
         except (msgspec.DecodeError, UnicodeError, RecursionError):
