@@ -6,11 +6,13 @@ from collections.abc import Iterator
 from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
+import msgspec
 from msgspec.structs import replace
 
 from cib_bench.cases.one_skill import read_skill_cases
-from cib_bench.config.records import Case, Cases, Config, timeout_successor
+from cib_bench.config.records import Case, Cases, Check, Config, timeout_successor
 from cib_bench.formats import limits
+from cib_bench.formats.canonical import json_document
 from cib_bench.formats.design import ARMS
 from cib_bench.formats.errors import InputError, Problem, nearest, shown
 from cib_bench.formats.text import as_read, decode_text, read_bytes
@@ -188,7 +190,7 @@ class LoadedConfig(NamedTuple):
     """Always in the current version, with `workspace` and a tuple of `other_skills` at the top."""
     warnings: list[Problem]
     content: bytes
-    """The file as it was read."""
+    """The file as it was read, or a folder's config as JSON. A run stores it as its config.yaml."""
     path: Path
     case_file: Path | None = None
     """Its cases are already in the config's lists."""
@@ -208,16 +210,13 @@ def is_config(path: Path) -> bool:
 
 
 def folder_config(folder: Path) -> LoadedConfig:
-    """The config that checking a folder stands for: it is the library, and the workspace unless it is one skill."""
+    """Return the config that a folder stands for: it is the library, and the workspace unless it is one skill."""
     name = re.sub(r"[^a-z0-9._-]+", "-", folder.resolve().name.lower()).lstrip("._-")[:64] or "library"
-    workspace = "" if (folder / "SKILL.md").exists() else "workspace: .\n"
-    content = f'schema_version: cib-check/2\nname: "{name}"\ninstruction: {{library: .}}\n{workspace}'
-    loaded = parse_config(content.encode(), folder / "cib.yaml")
-    if loaded.path.exists():
-        loaded.warnings.append(
-            Problem("a folder is checked with no config; name this file to use it", str(loaded.path))
-        )
-    return loaded
+    workspace = None if (folder / "SKILL.md").exists() else "."
+    keys = {"schema_version": "cib-check/2", "name": name, "instruction": {"library": ["."]}, "workspace": workspace}
+    path = folder / "cib.yaml"
+    unused = Problem("a folder is checked with no config; name this file to use it", str(path))
+    return LoadedConfig(msgspec.convert(keys, Check), [unused] if path.exists() else [], json_document(keys), path)
 
 
 def parse_config(content: bytes, path: Path) -> LoadedConfig:

@@ -95,3 +95,13 @@ def test_the_published_schema_takes_both_versions_and_no_mistyped_key():
         jsonschema.validate(yaml.safe_load(text), schema)
     with pytest.raises(jsonschema.ValidationError, match="thresolds"):
         jsonschema.validate(yaml.safe_load(SMALLEST + "thresolds: {}"), schema)
+
+
+@pytest.mark.parametrize("is_one_skill", [False, True])
+def test_a_folders_config_opens_again_as_a_run_stores_it(is_one_skill):
+    Path("1.10").mkdir()
+    Path("1.10", "SKILL.md" if is_one_skill else "README.md").touch()
+    loaded = load_config(Path("1.10"))
+    assert (loaded.config.name, loaded.config.workspace) == ("1.10", None if is_one_skill else ".")
+    Path("1.10/config.yaml").write_bytes(loaded.content)
+    assert load_config(Path("1.10/config.yaml")).config == loaded.config
