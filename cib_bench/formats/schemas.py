@@ -9,49 +9,27 @@ from cib_bench.formats.fields import SUITE_KINDS
 
 Schema = dict[str, Any]
 
-PUBLISHED_NAMES = {
-    "RunIdentity": "Run",
-    "LifecycleOracle": "Oracle",
-    "UsageTotals": "TokenTotals",
-    "SubmittedAnswer": "Answer",
-    "AnswerScore": "Score",
-    "PublishedResult": "Result",
-    "FailureCount": "Failure",
-}
-"""Clients generate code from the schemas, so a class that is renamed keeps its first name there."""
-
-_WHERE_NAMES_CLASH = {
-    "Oracle": "cib_bench.formats.design.Oracle",
-    "LifecycleOracle": "cib_bench.formats.lifecycle.Oracle",
-}
-"""The published keys in a document that holds both. They only look like module paths, and never change."""
-
 
 def schema_components(
     records: Sequence[type], prefix: str, suites: Mapping[str, str]
 ) -> tuple[list[Schema], dict[str, Schema]]:
-    """A schema for each record, and the definitions that they refer to, under their published names.
+    """Return a schema for each record, and the definitions that they refer to.
 
     `suites` has the kind of each suite, by name.
     """
-    schemas, definitions = msgspec.json.schema_components(records, ref_template="{name}")
-    keys = PUBLISHED_NAMES | (_WHERE_NAMES_CLASH if _WHERE_NAMES_CLASH.keys() <= definitions.keys() else {})
+    schemas, definitions = msgspec.json.schema_components(records, ref_template=prefix + "{name}")
 
-    def published(node: Any) -> Any:
+    def with_suites(node: Any) -> Any:
         if isinstance(node, list):
-            return [published(each) for each in node]
+            return [with_suites(each) for each in node]
         if not isinstance(node, dict):
             return node
         if SUITE_KINDS in node:
             rest = {key: value for key, value in node.items() if key not in ("type", SUITE_KINDS)}
             return {"enum": sorted(name for name, kind in suites.items() if kind in node[SUITE_KINDS]), **rest}
-        reference = {"$ref": f"{prefix}{keys.get(node['$ref'], node['$ref'])}"} if "$ref" in node else {}
-        return {key: published(value) for key, value in node.items()} | reference
+        return {key: with_suites(value) for key, value in node.items()}
 
-    return published(list(schemas)), {
-        keys.get(name, name): published(definition) | {"title": PUBLISHED_NAMES.get(name, name)}
-        for name, definition in definitions.items()
-    }
+    return with_suites(list(schemas)), with_suites(definitions)
 
 
 def json_schema(record: type, suites: Mapping[str, str] | None = None) -> Schema:

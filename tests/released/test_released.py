@@ -86,9 +86,29 @@ def test_no_flag_is_gone(command, capsys):
     assert set(FLAGS[command].split()) <= set(re.findall(r"--[a-z-]+", capsys.readouterr().out))
 
 
-def test_no_route_or_schema_name_is_gone():
+RENAMED = {
+    "Answer": "SubmittedAnswer",
+    "Score": "AnswerScore",
+    "Result": "PublishedResult",
+    "Failure": "FailureCount",
+    "TokenTotals": "UsageTotals",
+    "cib_bench.formats.design.Oracle": "Oracle",
+    "cib_bench.formats.lifecycle.Oracle": "LifecycleOracle",
+}
+"""The schemas of openapi.json that CHANGELOG.md lists as renamed."""
+
+
+def with_todays_names(node):
+    node.pop("title", None)
+    if "$ref" in node:
+        folder, _, name = node["$ref"].rpartition("/")
+        node["$ref"] = f"{folder}/{RENAMED.get(name, name)}"
+    return {RENAMED.get(key, key): value for key, value in node.items()}
+
+
+def test_no_route_or_schema_is_gone():
     today = TestClient(create_app(), base_url="http://localhost").get("/openapi.json").json()
-    released = json.loads((OUTPUT / "openapi.json").read_bytes())
+    released = json.loads((OUTPUT / "openapi.json").read_bytes(), object_hook=with_todays_names)
     assert_keeps_values({part: released[part] for part in ("paths", "components")}, today)
 
 
