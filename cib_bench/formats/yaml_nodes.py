@@ -4,6 +4,7 @@ import json
 import re
 from bisect import bisect
 from collections.abc import Callable
+from itertools import count
 from typing import Any
 
 import yaml
@@ -31,7 +32,7 @@ _HINTS = {
 def parse_nodes(text: str, name: str) -> Node:
     """Return the root of a JSON or YAML document. JSON Lines gives a list. Scalars are left as text."""
     try:
-        root = _json_root(text)
+        root = _json_root(text, name)
     except (json.JSONDecodeError, RecursionError) as not_json:
         try:
             root = _yaml_root(text, name)
@@ -47,15 +48,18 @@ def line_of(node: Node) -> int:
     return int(node.start_mark.line) + 1
 
 
-def _json_root(text: str) -> Node:
+def _json_root(text: str, name: str) -> Node:
     """Parse with the standard library's scanner, wrapped so that it returns nodes."""
     line_starts = [0, *(found.end() for found in re.finditer("\n", text))]
+    values = count(1)
 
     def mark(index: int) -> Any:
         line = bisect(line_starts, index) - 1
         return yaml.Mark("", index, line, index - line_starts[line], None, 0)
 
     def scan_node(_: str, start: int) -> tuple[Node, int]:
+        if next(values) > limits.YAML_VALUES:  # A large fixture beside the cases is refused without being built.
+            raise InputError(f"the file holds more than {limits.YAML_VALUES:,} values", name, mark(start).line + 1)
         value, end = scan(text, start)
         marks = mark(start), mark(end)
         if text[start] == "{":

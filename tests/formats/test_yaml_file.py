@@ -175,6 +175,7 @@ def test_bombs_are_refused():
     assert "levels deep" in faults("- " * 50)[0].cause
     assert "levels deep" in faults("[" * 50 + "]" * 50)[0].cause
     assert all("nesting depth" in faults(opener * 500_000)[0].cause for opener in ("[", "- "))
+    assert "more than 50,000 values" in faults(json.dumps([1] * 500_000))[0].cause
     assert "larger than" in faults(b"#" * (limits.YAML_BYTES + 1))[0].cause
 
 
