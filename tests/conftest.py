@@ -9,6 +9,7 @@ from cib_bench.formats.errors import SandboxError
 from cib_bench.runner.agent_setup import open_agent
 from cib_bench.runner.options import RunOptions
 from cib_bench.runner.preflight import preflight
+from cib_bench.trials.trial import trial_of
 from tests.support.designs import split_rows
 
 NO_SANDBOX = "it needs the sandbox"
@@ -81,7 +82,7 @@ def codex():
 def sandbox_fault(codex):
     with open_agent(RunOptions(agent_bin=codex, scripted="never")) as agent_setup:
         try:
-            preflight(agent_setup, split_rows("smoke"), jobs=2)
+            preflight(agent_setup, [*map(trial_of, split_rows("smoke"))], jobs=2)
         except SandboxError as error:
             return error.cause
     return None

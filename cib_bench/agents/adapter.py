@@ -15,7 +15,7 @@ from cib_bench.formats.run_record import CloudConfigRecord
 from cib_bench.models.conversation import Conversation, ListedSkill
 from cib_bench.system.folders import TrialFolder
 from cib_bench.system.process import Launch
-from cib_bench.trials.trial import AgentTrial
+from cib_bench.trials.trial import Trial
 
 _PROXIES = ("HTTPS_PROXY", "HTTP_PROXY", "ALL_PROXY", "NO_PROXY")
 _CERTIFICATE_FILES = (
@@ -222,7 +222,7 @@ class Evaluator(Protocol):
 
     backend_version: str
 
-    def seal_test(self, folder: TrialFolder, row: AgentTrial, nonce: str, timeout: float) -> None:
+    def seal_test(self, folder: TrialFolder, row: Trial, nonce: str, timeout: float) -> None:
         """After `prepare`, write down the test that the framework is to run."""
 
 

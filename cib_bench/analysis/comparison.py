@@ -24,18 +24,17 @@ from cib_bench.analysis.comparison_records import (
     Side,
 )
 from cib_bench.analysis.scored import Rescored
-from cib_bench.formats.case_key import CaseKey
-from cib_bench.formats.design import PLACEMENTS, Placement, RoutingRow, WatchRow
+from cib_bench.formats.design import PLACEMENTS, Placement
 from cib_bench.formats.errors import InputError
 from cib_bench.formats.gate import Gate
 from cib_bench.formats.outcome import SUCCESSES, OutcomeRow, Reason
 from cib_bench.formats.report import Integrity
-from cib_bench.formats.workspace import Watch
 from cib_bench.report.wording import natural, plural
 from cib_bench.stats.intervals import CONFIDENCE, difference, paired
 from cib_bench.stats.rates import Sample, Stratum, effect, family_differences
+from cib_bench.trials.case_key import CaseKey
 from cib_bench.trials.report import Report
-from cib_bench.trials.trial import Workspaces
+from cib_bench.trials.trial import Trial, read_trials
 
 SETTINGS = {
     "agent": "agent",
@@ -55,37 +54,31 @@ SETTINGS = {
 """The fields of a side that say what was run, and what each is called."""
 
 
-class Question(NamedTuple):
-    """What a comparison needs of a design row."""
+class AskedCase(NamedTuple):
+    """What a comparison needs of a trial."""
 
     key: CaseKey
     proof: str
 
     @staticmethod
-    def of(row: RoutingRow, watches: Sequence[Watch] = ()) -> "Question":
-        if isinstance(row, WatchRow):
-            return Question(CaseKey.of(row), "opened" if all(watch.kind == "skill" for watch in watches) else "used")
-        return Question(CaseKey.of(row), row.oracle.proof)
+    def of(trial: Trial) -> "AskedCase":
+        is_opening = all(watch.kind == "skill" for watch in trial.question.subjects)
+        proof = "recovered" if trial.question.must_report else "opened" if is_opening else "used"
+        return AskedCase(CaseKey.of(trial), proof)
 
 
 class ComparedRun(NamedTuple):
     source: str
     report: Report
-    questions: dict[str, Question]
+    questions: dict[str, AskedCase]
     """By trial id."""
     gate: Gate | None
 
     @staticmethod
     def of(run: Rescored) -> "ComparedRun":
         assert isinstance(run.report, Report)
-        questions: dict[str, Question] = {}
-        design = run.design._replace(checksum=run.report.run.design_sha256)
-        workspaces = Workspaces(design, archives=False)
-
-        def take(row: RoutingRow) -> None:
-            questions[row.id] = Question.of(row, workspaces.trial(row).subjects if isinstance(row, WatchRow) else ())
-
-        design.scan(take)
+        trials, _ = read_trials(run.design._replace(checksum=run.report.run.design_sha256))
+        questions = {trial.id: AskedCase.of(trial) for trial in trials}
         return ComparedRun(run.source, run.report, questions, run.gate)
 
 

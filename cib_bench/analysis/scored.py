@@ -251,7 +251,7 @@ def _published_origin(rows: list[OutcomeRow], name: str, release: str | None) ->
         sandboxed=first.sandboxed,
         split=first.split,
         design_sha256=first.design_sha256,
-        design_trials=len(design.load_as(design.routing_record())[0]) if design else None,
+        design_trials=len(design.load_as(design.agent_record())[0]) if design else None,
         evidence_sha256=first.evidence_sha256,
         provenance=first.provenance,
     )

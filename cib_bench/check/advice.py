@@ -79,9 +79,18 @@ BY_REASON: dict[Reason, NextStep] = {
         "Read the answer, and check that the prompt does not forbid extra output.",
         "The agent used the resource, but left its result out of the answer.",
     ),
+    "bundled_skill": NextStep("Say how your skill differs from the one that the agent brings itself."),
+    "hook_failed": NextStep(
+        "Mend the hook that failed, and check again.",
+        "The model was not told what the hook would have said. A hook has no network and only the system's programs.",
+    ),
+    "asked": NextStep(
+        "Put what the agent asked for in the prompt, or the files that it looked for in the workspace.",
+        "It stopped to ask the user before it began. If the skill should come first, say that in its description.",
+    ),
     "trial_timeout": NextStep(
         "Raise --trial-timeout-seconds.",
-        "In a check of your own files, execution.window can end a trial before the agent does the whole task.",
+        "In a check of your own files, a smaller execution.window ends a trial before the agent does the whole task.",
     ),
     "study_timeout": NextStep("Raise --study-timeout-seconds, and repeat the command with --resume."),
     "interrupted": NextStep(_RESUME),
@@ -143,10 +152,19 @@ def next_step(trial: FailedTrial) -> NextStep:
         case "read_only":
             return NextStep(
                 f"Say in {_text(wanted)} that it is to be read whole, or run, before the work begins.",
-                "The agent only glanced at it: a few lines, a search hit, a script's source or another copy.",
+                "The agent only glanced at it: a few lines, a search hit or a script's source.",
             )
         case "not_opened":
-            return _for_a_miss(trial, wanted, first.get("unwatched"))
+            return _for_a_miss(trial, wanted)
+        case "bundled_skill" if rival := first.get("bundled"):
+            return NextStep(
+                f"Say in {_text(wanted)} when it is to be used in place of {rival.name}, a skill of the agent's own.",
+                "If the agent's own skill will do here, correct the case instead.",
+                wanted,
+            )
+        case "hook_failed":
+            hook = next(event.name for event in trial.evidence.events or () if event.kind == reason)
+            return NextStep(f"Mend the hook that failed, and check again: {hook}", BY_REASON[reason].more)
         case _:
             return BY_REASON[reason]
 
@@ -164,13 +182,11 @@ def _for_lost_text(offer: SentText) -> NextStep:
     return NextStep(action, f"{sent}, and `cib scan` says why.", other_command=Invocation.scan)
 
 
-def _for_a_miss(trial: FailedTrial, wanted: SentText | None, rival: SentText | None) -> NextStep:
+def _for_a_miss(trial: FailedTrial, wanted: SentText | None) -> NextStep:
     action = f"Add this kind of request, in the user's words, to {_text(wanted)}."
-    if rival:
-        return NextStep(action, f"The agent chose {rival.name}, a skill of its own, so say how yours differs.", wanted)
     if trial.evidence.ending == "window":
-        more = "The agent was still at work when the window closed. If it would choose later, raise execution.window."
-        return NextStep(action, more, wanted)
+        more = f"If it would never choose the skill, a{action[1:]}"
+        return NextStep("Raise execution.window: the agent was still at work when the window closed.", more, wanted)
     return NextStep(action, "If the agent does this well without the skill, correct the case instead.", wanted)
 
 

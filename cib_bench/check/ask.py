@@ -12,7 +12,7 @@ import orjson
 
 from cib_bench.agents import adapter_type
 from cib_bench.formats.canonical import json_lines
-from cib_bench.formats.design import DesignFile, WatchRow
+from cib_bench.formats.design import CHECK_SUITE, CheckRow, DesignFile
 from cib_bench.formats.errors import InputError
 from cib_bench.project.copies import InstalledSkill
 from cib_bench.runner.run import Run
@@ -52,17 +52,10 @@ def requests_design(requests: Mapping[str, str]) -> DesignFile:
     empty = freeze(pack([]), ())
     names = {opaque("request", name): name for name in requests}
     rows = (
-        WatchRow(
-            format="cib-design/2",
+        CheckRow(
+            format="cib-design/3",
             id=trial,
-            suite="routing",
             case_id=name,
-            block=trial,
-            layer="realistic",
-            label_source="author",
-            placement="prompt_start",
-            arm=None,
-            condition_true=None,
             order=order,
             turns=(requests[name],),
             workspace=empty.digest,
@@ -70,7 +63,7 @@ def requests_design(requests: Mapping[str, str]) -> DesignFile:
         )
         for order, (trial, name) in enumerate(names.items())
     )
-    return DesignFile(Path("requests"), content=json_lines(rows), attachments=empty.attachments)
+    return DesignFile(Path("requests"), content=json_lines(rows), suite=CHECK_SUITE, attachments=empty.attachments)
 
 
 def answers_of(run: Run) -> Answers:

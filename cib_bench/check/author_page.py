@@ -9,13 +9,12 @@ from msgspec.structs import replace
 
 from cib_bench.check.advice import Invocation, next_step
 from cib_bench.check.cases import KINDS, kind_of
-from cib_bench.check.failures import FailedTrial, SentText, design_rows
+from cib_bench.check.failures import FailedTrial, SentText
 from cib_bench.check.view import figure_blocks, further_sections, public_view, verdict_headline
-from cib_bench.formats.design import WatchRow
 from cib_bench.formats.evidence import Step
 from cib_bench.formats.files import write_file
 from cib_bench.formats.gate import Decision
-from cib_bench.formats.outcome import REASONS, WatchOutcome
+from cib_bench.formats.outcome import REASONS
 from cib_bench.report.html import render_html
 from cib_bench.report.view import Block, Card, Excerpt, Facts, Items, Notice, Section, Text, View
 from cib_bench.report.wording import natural, plural, shortened
@@ -23,6 +22,7 @@ from cib_bench.runner.folder import RunFolder
 from cib_bench.runner.run import Run
 from cib_bench.trials.failed_cases import in_words
 from cib_bench.trials.report import Report
+from cib_bench.trials.trial import read_trials
 
 _MOST_FAILURES = 8
 _MOST_STEPS = 4
@@ -45,7 +45,7 @@ def write_author_page(run: Run, report: Report, decision: Decision, failures: Se
     The page follows from the folder alone, so that `cib report` rebuilds it as it was.
     """
     if not run.folder.elsewhere:
-        prompts = {id_: row.prompt for id_, row in design_rows(run).items()}
+        prompts = {trial.id: trial.turns[-1] for trial in read_trials(run.design)[0]}
         view = author_view(report, decision, failures, prompts, Invocation.recorded(run.record.agent))
         write_file(run.folder.failures, render_html(view).encode())
 
@@ -125,7 +125,7 @@ def _rank(trial: FailedTrial) -> tuple[object, ...]:
 def _in_brief(trial: FailedTrial, invocation: Invocation) -> Iterator[tuple[str, str]]:
     evidence, step = trial.evidence, next_step(trial)
     if trial.outcome.judged:
-        yield "prompt", shortened(trial.design.prompt)
+        yield "prompt", shortened(trial.design.turns[-1])
         commands = _ran(trial) or ["nothing"]
         yield from (("ran", shortened(command)) for command in commands[:_MOST_STEPS])
         if len(commands) > _MOST_STEPS:
@@ -142,7 +142,7 @@ def _card(alike: Sequence[FailedTrial], anchor: str, invocation: Invocation) -> 
     trial, *others = alike
     row, evidence, step = trial.outcome, trial.evidence, next_step(trial)
     offered = [*map(_offer, trial.offers)] if row.judged or row.reason == "not_delivered" else []
-    glanced = row.glanced if isinstance(row, WatchOutcome) else ()
+    glanced = row.watches.glanced
     answer = Excerpt([evidence.answer]) if evidence.answer else Excerpt([], caption=_why_no_answer(trial))
     parts = {
         "Cause": [Excerpt([evidence.detail])] if evidence.detail else [],
@@ -180,7 +180,7 @@ def _prompt(turns: Sequence[str]) -> Iterator[Excerpt]:
 
 
 def _offer(offer: SentText) -> Excerpt:
-    role = {"expected": "expected", "unwanted": "not wanted", "unwatched": "the agent's own skill"}[offer.role]
+    role = {"expected": "expected", "unwanted": "not wanted", "bundled": "the agent's own skill"}[offer.role]
     loss = {
         "whole": "",
         "cut": f", cut to {len(offer.text):,} of {len(offer.written):,} characters",
@@ -208,8 +208,7 @@ def _why_no_answer(trial: FailedTrial) -> str:
         case "stopped_on_proof":
             return "cib stopped the trial before any answer, since its result was certain"
         case "window":
-            window = trial.design.window if isinstance(trial.design, WatchRow) else None
-            return f"cib stopped the trial before any answer, within its window of {plural(window or 0, 'tool call')}"
+            return f"cib stopped the trial before any answer, within its window of {trial.design.question.window}"
         case "completed" | "skipped":
             return "the agent finished with no answer"
         case _:

@@ -23,8 +23,7 @@ from cib_bench.check.regression import (
 )
 from cib_bench.check.verdict import EXIT_CODES, retry_advice
 from cib_bench.formats.canonical import json_lines, sha256
-from cib_bench.formats.case_key import CaseKey
-from cib_bench.formats.design import DesignFile, RoutingRow, WatchRow
+from cib_bench.formats.design import AgentRow, DesignFile
 from cib_bench.formats.errors import InputError
 from cib_bench.formats.files import read_file
 from cib_bench.formats.gate import AgainstBaseline, Decision, Flip, Gate, NewCase, Verdict
@@ -34,8 +33,10 @@ from cib_bench.runner.folder import RunFolder
 from cib_bench.runner.options import Progress
 from cib_bench.runner.run import Run
 from cib_bench.stats.seeded import opaque
+from cib_bench.suites import recognized
+from cib_bench.trials.case_key import CaseKey
 from cib_bench.trials.report import Report
-from cib_bench.trials.trial import AgentTrial, row_of
+from cib_bench.trials.trial import Trial, read_trials
 
 _MODEL = ("backend", "model", "reasoning_effort", "scripted")
 _SET_UP = (*_MODEL, "version")
@@ -53,7 +54,8 @@ class _RepeatsFailedError(Exception):
 
 
 class _Case(NamedTuple):
-    row: RoutingRow
+    example: Trial
+    """Any one of its trials."""
     trials: list[OutcomeRow]
     """Those that are judged."""
     skipped: bool
@@ -61,8 +63,7 @@ class _Case(NamedTuple):
 
     @property
     def group(self) -> Group:
-        skills = (self.row.expected or self.row.avoided) if isinstance(self.row, WatchRow) else None
-        return Group(self.row.expect, skills or ())
+        return Group(self.example.expect, self.example.question.expected or self.example.question.avoided or ())
 
     @property
     def rate(self) -> Fraction:
@@ -91,10 +92,10 @@ class _Repeats:
         # More cases may have flipped since a round was begun, once an outage has been made up for.
         for record in sorted(self._run.folder.repeats.glob(f"{side}-*/run.json")):
             stored = Run.open(record.parent).design.held()
-            cases = Counter(row.case_id for row in _rows_by_id(stored).values())
+            cases = Counter(row.case_id for row in stored.load_as(stored.agent_record())[0])
             if any(cases[name] == times for name in missing()):
                 self._finish(side, times, len(cases), stored._replace(attachments=self._folders[side].workspaces))
-        if rows := {name: self._cases[side][name].row for name in missing()}:
+        if rows := {name: self._cases[side][name].example.row for name in missing()}:
             self._finish(side, times, len(rows), _round_design(self._folders[side], rows, times))
         trials = (row for name in names for row in self._rows[side, times, name])
         return Counter(row.case_id for row in trials if row.outcome in SUCCESSES or (or_unjudged and not row.judged))
@@ -134,14 +135,14 @@ def harness_faults(run: Run, report: Report) -> list[OutcomeRow]:
     return [row for row in report.rows if not row.judged and row.id not in worked]
 
 
-def with_baseline(design: CheckDesign, baseline: Run, every_trial: Sequence[AgentTrial]) -> CheckDesign:
+def with_baseline(design: CheckDesign, baseline: Run, every_trial: Sequence[Trial]) -> CheckDesign:
     """Return the design with a gate whose minimums hold only for new cases. The baseline of another check is refused.
 
     `every_trial` has those that `--changed-since` left out too.
     """
     gates = _gate(baseline), design.gate
     known = _cases(baseline, cast(Report, baseline.score()), gates)
-    required = (CaseKey.of(row_of(trial)).between(*gates) for trial in every_trial if trial.expect == "use")
+    required = (CaseKey.of(trial).between(*gates) for trial in every_trial if trial.expect == "use")
     if (name := _gate(baseline).name) != design.gate.name and known.keys().isdisjoint(required):
         cause = f"the baseline is of the check {name!r}, and has none of this check's required cases"
         raise InputError(cause, str(baseline.folder.path))
@@ -189,8 +190,8 @@ def against_baseline(run: Run, report: Report, decision: Decision, progress: Pro
     can_replay = bool(limits) or not differs
     known = {key for key, case in before.items() if limits or case.trials or (case.skipped and can_replay)}
 
-    today = {case.row.case_id: case for case in now.values() if case.trials}
-    earlier = {case.row.case_id: before[key] for key, case in now.items() if key in known and case.trials}
+    today = {case.example.case_id: case for case in now.values() if case.trials}
+    earlier = {case.example.case_id: before[key] for key, case in now.items() if key in known and case.trials}
     if not earlier and not before.keys().isdisjoint(now):
         return _decided(decision, "invalid", "No case has a result in both runs, so there is no verdict."), []
     stands = {name: case.rate for name, case in earlier.items() if case.trials and not (differs and can_replay)}
@@ -212,7 +213,7 @@ def against_baseline(run: Run, report: Report, decision: Decision, progress: Pro
             compared=len(compared),
             better=sum(case.now > (case.before or 0) for case in compared),
             failed_before=tuple(case.name for case in compared if case.now < 1 and case.name not in flipped),
-            not_compared=tuple(case.row.case_id for case in now.values() if case.row.case_id not in earlier),
+            not_compared=tuple(case.example.case_id for case in now.values() if case.example.case_id not in earlier),
             flips=tuple(map(repeats.flip_as_seen, flips)),
             new=tuple(map(repeats.as_seen, judge_new(added, shared, limits, repeat) if limits else ())),
         )
@@ -278,7 +279,7 @@ def _cases(run: Run, report: Report, gates: tuple[Gate, Gate]) -> dict[CaseKey, 
     """The run's cases in the order of their names, keyed for a match between the checks with these `gates`."""
     if not report.integrity.passed:
         raise InputError(f"{report.integrity.why_void}, so it cannot be a baseline", str(run.folder.path))
-    gate, rows = _gate(run), _rows_by_id(run.design)
+    gate, rows = _gate(run), {trial.id: trial for trial in read_trials(run.design)[0]}
     trials: defaultdict[CaseKey, list[OutcomeRow]] = defaultdict(list)
     for trial in sorted(report.rows, key=lambda trial: natural(trial.case_id)):
         if trial.arm == gate.arm:
@@ -289,19 +290,13 @@ def _cases(run: Run, report: Report, gates: tuple[Gate, Gate]) -> dict[CaseKey, 
     }
 
 
-def _rows_by_id(design: DesignFile) -> dict[str, RoutingRow]:
-    rows: dict[str, RoutingRow] = {}
-    design.scan(lambda row: rows.setdefault(row.id, row))
-    return rows
-
-
-def _round_design(folder: RunFolder, cases: dict[str, RoutingRow], times: int) -> DesignFile:
+def _round_design(folder: RunFolder, cases: dict[str, AgentRow], times: int) -> DesignFile:
     planned = [(name, row, replicate) for replicate in range(times) for name, row in cases.items()]
     rows = (
         replace(row, id=opaque("repeat", name, replicate), case_id=name, replicate=replicate, order=order)
         for order, (name, row, replicate) in enumerate(planned)
     )
-    return DesignFile(folder.design, content=json_lines(rows), attachments=folder.workspaces)
+    return recognized(DesignFile(folder.design, content=json_lines(rows), attachments=folder.workspaces))
 
 
 def _gate(run: Run) -> Gate:

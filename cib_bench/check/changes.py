@@ -20,8 +20,9 @@ from cib_bench.project.copies import InstalledSkill
 from cib_bench.project.own_files import OwnFiles
 from cib_bench.report.wording import natural, plural
 from cib_bench.runner.agent_setup import open_agent
+from cib_bench.runner.observing import other_skills
 from cib_bench.runner.options import RunOptions
-from cib_bench.runner.preflight import Preflight, other_skills
+from cib_bench.runner.preflight import Preflight
 from cib_bench.skills.folders import PAGE
 from cib_bench.skills.front_matter import read_card
 

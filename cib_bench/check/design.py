@@ -9,10 +9,10 @@ from msgspec.structs import replace
 
 from cib_bench.agents import adapter_type
 from cib_bench.config.load import LoadedConfig
-from cib_bench.config.records import LIBRARY_WINDOW, POLICY_ARMS, Config
+from cib_bench.config.records import DEFAULT_WINDOW, POLICY_ARMS, Config
 from cib_bench.formats import limits
 from cib_bench.formats.canonical import json_lines, sha256
-from cib_bench.formats.design import DesignFile, DesignRow, WatchRow
+from cib_bench.formats.design import CHECK_SUITE, CheckRow, DesignFile, DesignRow
 from cib_bench.formats.errors import InputError
 from cib_bench.formats.gate import Gate, Thresholds
 from cib_bench.project.library import CheckCase
@@ -25,14 +25,17 @@ from cib_bench.stats.seeded import SeededRandom, opaque
 from cib_bench.trials.conditions.builder import cross, freeze
 from cib_bench.trials.conditions.family import STANDARD_WORDINGS, Family, Situation
 from cib_bench.trials.tokens import Tokens
-from cib_bench.trials.trial import AgentTrial, WatchTrial, Workspaces, row_of
+from cib_bench.trials.trial import Trial, TrialReader, trial_of
+
+_SECONDS_FOR_A_REPLY = 36
+"""The default time limit leaves this much for each reply of the window."""
 
 
 class CheckDesign(NamedTuple):
     file: DesignFile
-    trials: Sequence[AgentTrial]
+    trials: Sequence[Trial]
     gate: Gate
-    control: WatchTrial | None = None
+    control: Trial | None = None
     """Run only if no other trial uses the resource."""
     own: OwnFiles | None = None
 
@@ -75,22 +78,27 @@ def check_design(
             rows = _canary_rows(config, config.instruction.condition)
         except InputError as error:
             raise InputError(str(error), name) from None
-        design = CheckDesign(DesignFile(loaded.path, content=json_lines(rows)), rows, gate)
+        design = CheckDesign(DesignFile(loaded.path, content=json_lines(rows)), list(map(trial_of, rows)), gate)
     _warn_if_too_few(gate.thresholds, design.trials, warn)
     return design
 
 
 def only_cases(design: CheckDesign, names: Collection[str], *, in_full: bool = False) -> CheckDesign:
     """With `in_full`, every one of them is run, even once the verdict is certain."""
-    trials = [trial for trial in design.trials if row_of(trial).case_id in names]
+    trials = [trial for trial in design.trials if trial.case_id in names]
     one_sided = all(trial.expect == "use" for trial in trials)
     gate = replace(design.gate, one_sided=one_sided, stop_early=design.gate.stop_early and not in_full)
-    return design._replace(file=design.file._replace(content=json_lines(map(row_of, trials))), trials=trials, gate=gate)
+    return design._replace(
+        file=design.file._replace(content=json_lines(trial.row for trial in trials)), trials=trials, gate=gate
+    )
 
 
 def check_options(loaded: LoadedConfig, flags: Mapping[str, Any]) -> RunOptions:
     """`flags` are those that were given, and each beats the config."""
-    return RunOptions(**{**options_in(loaded.config.execution), **flags})
+    execution = loaded.config.execution
+    room = _SECONDS_FOR_A_REPLY * (execution.window or DEFAULT_WINDOW) if not loaded.config.instruction.condition else 0
+    defaults = {"trial_timeout_seconds": max(room, RunOptions.trial_timeout_seconds)}
+    return RunOptions(**{**defaults, **options_in(execution), **flags})
 
 
 def differences_for(design: CheckDesign, backend: str) -> list[str]:
@@ -104,7 +112,7 @@ def differences_for(design: CheckDesign, backend: str) -> list[str]:
     return [
         *([f"trials install {plural(loose, 'skill')} in {adapter.skills_folder}"] if loose else []),
         *(f"trials load the plugin {name}, with {plural(len(each), 'skill')}" for name, each in plugins.items()),
-        *([f"a trial ends after {plural(trial.row.window, 'tool call')} at most"] if trial.row.window else []),
+        *([f"a trial ends after {window} at most"] if (window := trial.question.window) else []),
         *design.own.differences,
         *adapter.differences(files, desk_of(adapter, trial)),
     ]
@@ -129,28 +137,19 @@ def _own_design(loaded: LoadedConfig, gate: Gate, own: OwnFiles) -> CheckDesign:
     if (count := len(questions.cases) * execution.repetitions) > limits.TRIALS:
         raise InputError(f"this makes {count:,} trials, and a run may have {limits.TRIALS:,}", str(loaded.path))
 
-    def row(order: int, case: CheckCase, replicate: int) -> WatchRow:
-        block = opaque("block", config.name, execution.seed, case.name, replicate, length=12)
+    def row(order: int, case: CheckCase, replicate: int) -> CheckRow:
         # What is always allowed is still to be avoided by a case that is about nothing else.
         avoided = case.avoided and tuple(name for name in case.avoided if name not in questions.allowed)
         avoided = avoided if case.expected else avoided or case.avoided
-        return WatchRow(
-            format="cib-design/2",
-            id=opaque("trial", block),
-            suite="routing",
+        return CheckRow(
+            format="cib-design/3",
+            id=opaque("trial", config.name, execution.seed, case.name, replicate),
             case_id=case.name,
             replicate=replicate,
-            block=block,
-            layer="realistic",
-            label_source="author",
-            placement="root_agents" if config.instruction.agents_md else "skill_description",
-            arm=None,
-            condition_true=bool(case.expected),
             order=order,
             turns=case.turns,
-            window=execution.window or (LIBRARY_WINDOW if config.instruction.library else None),
+            window=execution.window or DEFAULT_WINDOW,
             workspace=own.frozen.digest,
-            writable=True,
             expected=case.expected,
             allowed=tuple(name for name in questions.allowed if name not in (avoided or ())),
             avoided=avoided,
@@ -159,15 +158,15 @@ def _own_design(loaded: LoadedConfig, gate: Gate, own: OwnFiles) -> CheckDesign:
     planned = [(case, replicate) for case in questions.cases for replicate in range(execution.repetitions)]
     shuffled = SeededRandom("order", config.name, execution.seed).shuffled(planned)
     rows = [row(order, *trial) for order, trial in enumerate(shuffled)]
-    file = DesignFile(loaded.path, content=json_lines(rows), attachments=own.frozen.attachments)
+    file = DesignFile(loaded.path, content=json_lines(rows), suite=CHECK_SUITE, attachments=own.frozen.attachments)
     if config.has_several_watches:
         gate = replace(gate, watches=questions.judged, one_sided=all(row.expected for row in rows))
-    trial = Workspaces(file, archives=True).trial
+    trial = TrialReader(file, archives=True).trial
     return CheckDesign(file, list(map(trial, rows)), gate, trial(row(0, questions.control, 0)), own)
 
 
-def _warn_if_too_few(thresholds: Thresholds, trials: Sequence[AgentTrial], warn: Callable[[str], None]) -> None:
-    cases = Counter(expect for _, expect in {(row.case_id, row.expect) for row in map(row_of, trials)})
+def _warn_if_too_few(thresholds: Thresholds, trials: Sequence[Trial], warn: Callable[[str], None]) -> None:
+    cases = Counter(expect for _, expect in {(trial.case_id, trial.expect) for trial in trials})
     for kind, count, minimum in (
         ("required", cases["use"], thresholds.minimum_required_use_rate),
         ("unnecessary", cases["avoid"], thresholds.minimum_avoided_unnecessary_use_rate),

@@ -22,7 +22,7 @@ from cib_bench.runner.options import RunOptions
 from cib_bench.runner.preflight import Preflight
 from cib_bench.trials.conditions.builder import cross, freeze
 from cib_bench.trials.conditions.family import Family, matched
-from cib_bench.trials.trial import AgentTrial, row_of
+from cib_bench.trials.trial import Trial, trial_of
 
 _SAMPLE = Family(case_id="sample", condition="the request is urgent", variants=(matched("Urgent: hello.", "Hello."),))
 
@@ -36,8 +36,8 @@ class Finding(Struct, frozen=True):
 
 def diagnose(config: Path | None, flags: Mapping[str, Any]) -> Iterator[Finding]:
     """Go on past a failure wherever the next step does not depend on it."""
-    rows: Sequence[AgentTrial]
-    options, rows = RunOptions(**flags), freeze(cross([_SAMPLE]), "doctor")
+    rows: Sequence[Trial]
+    options, rows = RunOptions(**flags), [*map(trial_of, freeze(cross([_SAMPLE]), "doctor"))]
     if config:
         warnings: list[str] = []
         try:
@@ -49,11 +49,11 @@ def diagnose(config: Path | None, flags: Mapping[str, Any]) -> Iterator[Finding]
         else:
             yield from (Finding("config", "warning", warning) for warning in warnings)
             limits = loaded.config.thresholds
-            cases = Counter(expect for _, expect in {(row.case_id, row.expect) for row in map(row_of, rows)})
+            cases = Counter(expect for _, expect in {(trial.case_id, trial.expect) for trial in rows})
             yield Finding(
                 "cases",
                 "ok",
-                f"{cases['use']} required and {cases['avoid']} unnecessary, at {row_of(rows[0]).placement}: "
+                f"{cases['use']} required and {cases['avoid']} unnecessary, at {rows[0].factors.placement}: "
                 f"{plural(len(rows), 'trial')}",
             )
             yield Finding(
@@ -78,7 +78,7 @@ def diagnose(config: Path | None, flags: Mapping[str, Any]) -> Iterator[Finding]
         yield from _try_trials(agent_setup, rows, options.jobs)
 
 
-def _try_trials(agent_setup: AgentSetup, rows: Sequence[AgentTrial], jobs: int) -> Iterator[Finding]:
+def _try_trials(agent_setup: AgentSetup, rows: Sequence[Trial], jobs: int) -> Iterator[Finding]:
     agent, checks = agent_setup.agent, Preflight(agent_setup)
     program = f"{agent.name} {agent.version} at {agent_setup.adapter.binary}"
     yield Finding("agent", "ok", f"{program}, model {agent_setup.describe_model()}")
@@ -101,7 +101,7 @@ def _try_trials(agent_setup: AgentSetup, rows: Sequence[AgentTrial], jobs: int) 
     else:
         yield from (Finding("delivery", "warning", warning) for warning in warnings)
         if not warnings:
-            placements = ", ".join(sorted({row.placement for row in map(row_of, rows)}))
+            placements = ", ".join(sorted({trial.factors.placement for trial in rows}))
             yield Finding("delivery", "ok", f"the instruction reaches the model whole at {placements}")
     yield from (
         Finding("everyday use", "warning", cause, fix) for cause, fix in agent_setup.adapter.everyday_warnings()

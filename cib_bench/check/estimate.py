@@ -5,10 +5,9 @@ from math import fsum
 
 from msgspec import Struct
 
-from cib_bench.formats.design import WatchRow
 from cib_bench.formats.evidence import Usage
 from cib_bench.formats.money import Price
-from cib_bench.trials.trial import AgentTrial, row_of
+from cib_bench.trials.trial import Trial
 
 _USUAL_CALLS = 8
 """For a trial with no window."""
@@ -22,10 +21,10 @@ class CostEstimate(Struct, frozen=True, kw_only=True):
     low_usd: float | None
     """If the agent decides at once, in few words."""
     high_usd: float | None
-    """If it thinks at length and uses every call of the window."""
+    """If it thinks at length and uses the whole window."""
 
 
-def estimate_cost(trials: Sequence[AgentTrial], model: str, first_request: int, price: Price | None) -> CostEstimate:
+def estimate_cost(trials: Sequence[Trial], model: str, first_request: int, price: Price | None) -> CostEstimate:
     def total(*, most: bool) -> float | None:
         return fsum(price.of(_usage(trial, first_request, most=most)) for trial in trials) if price else None
 
@@ -34,13 +33,13 @@ def estimate_cost(trials: Sequence[AgentTrial], model: str, first_request: int, 
     )
 
 
-def _usage(trial: AgentTrial, first_request: int, *, most: bool) -> Usage:
+def _usage(trial: Trial, first_request: int, *, most: bool) -> Usage:
     """Each request repeats the one before, which the cache has, and adds a reply and a tool's output."""
-    row = row_of(trial)
-    calls = (isinstance(row, WatchRow) and row.window) or _USUAL_CALLS if most else int(row.expect == "use")
+    window = trial.question.window
+    calls = (window.size if window else _USUAL_CALLS) if most else int(trial.expect == "use")
     reply, result = (600, 1500) if most else (100, 500)
-    first = first_request + sum(map(len, row.turns)) // 4
-    sizes = [first + number * (reply + result) for number in range(len(row.turns) + calls)]
+    first = first_request + sum(map(len, trial.turns)) // 4
+    sizes = [first + number * (reply + result) for number in range(len(trial.turns) + calls)]
     return Usage(
         input_tokens=sum(sizes),
         cached_input_tokens=sum(sizes[:-1]),

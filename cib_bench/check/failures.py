@@ -1,25 +1,25 @@
 """A check's failed trials, each with what the agent was really sent in it. All of this is private."""
 
 from collections.abc import Iterator, Sequence
+from itertools import chain
 from typing import Literal, NamedTuple
 
 from cib_bench.agents import adapter_type
-from cib_bench.formats.design import DesignRow, RoutingRow, WatchRow
 from cib_bench.formats.evidence import EvidenceRow, Observation
-from cib_bench.formats.outcome import OutcomeRow, WatchOutcome
+from cib_bench.formats.outcome import OutcomeRow
 from cib_bench.formats.reader import read_records
 from cib_bench.formats.workspace import Watch
 from cib_bench.models.conversation import ListedSkill
 from cib_bench.report.wording import natural
-from cib_bench.runner.preflight import listed_skill, other_skills
+from cib_bench.runner.observing import listed_skill
 from cib_bench.runner.run import Run
 from cib_bench.skills.front_matter import read_card
-from cib_bench.trials.firing import offers
 from cib_bench.trials.report import Report
-from cib_bench.trials.trial import WatchTrial, Workspaces
+from cib_bench.trials.score import offer_of
+from cib_bench.trials.trial import Trial, archived, read_trials
 
 Sent = Literal["whole", "cut", "name_only", "dropped"]
-Role = Literal["expected", "unwanted", "unwatched"]
+Role = Literal["expected", "unwanted", "bundled"]
 
 
 class SentText(NamedTuple):
@@ -28,7 +28,7 @@ class SentText(NamedTuple):
     name: str
     """Empty for the rule of a `condition`."""
     role: Role
-    """`unwatched` is a skill of the agent's own, which it opened in a trial that missed."""
+    """`bundled` is a skill of the agent's own, which it opened in a trial that missed."""
     is_skill: bool
     sent: Sent
     text: str
@@ -38,7 +38,7 @@ class SentText(NamedTuple):
 
 class FailedTrial(NamedTuple):
     outcome: OutcomeRow
-    design: RoutingRow
+    design: Trial
     evidence: EvidenceRow
     offers: Sequence[SentText]
     """Those that should have fired come first. It is empty if the trial left no record of what was sent."""
@@ -49,30 +49,27 @@ class FailedTrial(NamedTuple):
     @property
     def culprits(self) -> Sequence[str]:
         """The watches that did not fire though they should have, or else those that fired wrongly."""
-        if not isinstance(row := self.outcome, WatchOutcome):
-            return ()
-        return [name for name in row.expected if name not in row.fired] or row.unwanted
+        return self.outcome.watches.missing or self.outcome.watches.unwanted
 
 
 def failed_trials(run: Run, report: Report, arm: str | None) -> list[FailedTrial]:
-    """Those that count towards the verdict come first."""
+    """Return the trials that failed. Those that count towards the verdict come first."""
     failed = {row.id: row for row in report.rows if row.reason}
     if not failed:
         return []
-    design, workspaces = design_rows(run), Workspaces(run.design, archives=False)
+    design = {trial.id: trial for trial in read_trials(run.design, archives=True)[0]}
 
     def failure(outcome: OutcomeRow, evidence: EvidenceRow, shard: Run) -> FailedTrial:
-        row, seen = design[outcome.id], _whole(shard, evidence)
+        trial, seen = design[outcome.id], _whole(shard, evidence)
         found: list[SentText] = []
-        if seen.delivered and isinstance(row, WatchRow) and isinstance(outcome, WatchOutcome):
+        if seen.delivered and not trial.question.one_resource:
             listing = adapter_type(evidence.agent.backend).listed_skills(seen.delivered)
-            found = list(_offers(workspaces.trial(row), outcome, seen, listing))
-        elif outcome.delivered and isinstance(row, DesignRow):  # The scorer found this very text in the record.
-            found = [
-                SentText("", "expected" if row.expect == "use" else "unwanted", False, "whole", row.oracle.delivery[0])
-            ]
+            found = [*_offers(trial, outcome, seen, listing), *_bundled(outcome, evidence, listing)]
+        elif outcome.delivered:  # The scorer found this very text in the record.
+            role: Role = "expected" if trial.expect == "use" else "unwanted"
+            found = [SentText("", role, False, "whole", trial.question.delivery[0])]
         counts = outcome.arm == arm or outcome.outcome == "harness_failure"
-        return FailedTrial(outcome, row, evidence, found, counts, is_control=run.record.gate is None)
+        return FailedTrial(outcome, trial, evidence, found, counts, is_control=run.record.gate is None)
 
     def rank(trial: FailedTrial) -> tuple[object, ...]:
         row = trial.outcome
@@ -81,12 +78,6 @@ def failed_trials(run: Run, report: Report, arm: str | None) -> list[FailedTrial
 
     evidence = ((row, shard) for shard in run.shards for row in read_records(shard.folder.evidence, EvidenceRow))
     return sorted((failure(failed[row.id], row, shard) for row, shard in evidence if row.id in failed), key=rank)
-
-
-def design_rows(run: Run) -> dict[str, RoutingRow]:
-    rows: dict[str, RoutingRow] = {}
-    run.design.scan(lambda row: rows.update({row.id: row}))
-    return rows
 
 
 def how_sent(description: str, listed: ListedSkill | None) -> Sent:
@@ -104,9 +95,7 @@ def _whole(run: Run, row: EvidenceRow) -> Observation:
     return adapter_type(row.agent.backend).observe(stored[0]) if stored else row
 
 
-def _offers(
-    trial: WatchTrial, outcome: WatchOutcome, seen: Observation, listing: Sequence[ListedSkill]
-) -> Iterator[SentText]:
+def _offers(trial: Trial, outcome: OutcomeRow, seen: Observation, listing: Sequence[ListedSkill]) -> Iterator[SentText]:
     watches = {watch.name: watch for watch in trial.workspace.watches}
     skills = [watch for watch in watches.values() if watch.kind == "skill"]
 
@@ -115,26 +104,30 @@ def _offers(
         own = watches[name]
         skill = own if own.kind == "skill" else next((s for s in skills if s.offered_by == own.offered_by), None)
         if not skill:
-            line = offers(own, seen.delivered)
+            line = offer_of(own, seen.delivered)
             return SentText(name, role, False, "whole" if line or not own.offered_by else "dropped", line or "")
         listed = listed_skill(skill, listing)
-        written = _written_description(skill)
+        written = _written_description(skill, trial.archive)
         return SentText(
             skill.name, role, True, how_sent(written, listed), listed.description if listed else "", written
         )
 
-    missing = [name for name in outcome.expected if name not in outcome.fired]
-    yield from (offer(name, "expected") for name in missing or outcome.expected)
-    yield from (offer(name, "unwanted") for name in outcome.unwanted)
-    if outcome.reason == "not_delivered" and not outcome.expected:
-        yield from (offer(watch.name, "unwanted") for watch in trial.subjects)
-    for listed in other_skills(skills, listing) if missing else ():
-        if any(step.skill == listed.name or listed.path in step.input for step in seen.steps):
-            yield SentText(listed.name, "unwatched", True, "whole", listed.description)
+    names = outcome.watches
+    yield from (offer(name, "expected") for name in names.missing or names.expected)
+    yield from (offer(name, "unwanted") for name in names.unwanted)
+    if outcome.reason == "not_delivered" and not names.expected:
+        yield from (offer(watch.name, "unwanted") for watch in trial.question.subjects)
 
 
-def _written_description(skill: Watch) -> str:
-    """With whatever an unquoted ` #` cuts off, which its author meant to be sent too."""
-    page = skill.files[0]  # All are copies of its SKILL.md.
-    card = read_card(b"".join(part.content() for part in page.parts if part.kind != "slot"), skill.name)
+def _bundled(outcome: OutcomeRow, evidence: EvidenceRow, listing: Sequence[ListedSkill]) -> Iterator[SentText]:
+    opened = {event.name for event in evidence.events or () if event.kind == outcome.reason == "bundled_skill"}
+    descriptions = {skill.name: skill.description for skill in listing if skill.name in opened}
+    return (SentText(name, "bundled", True, "whole", description) for name, description in descriptions.items())
+
+
+def _written_description(skill: Watch, archive: bytes) -> str:
+    """Return the description with whatever an unquoted ` #` cuts off, which its author meant to be sent too."""
+    marked = (b"".join(part.content() for part in page.parts if part.kind != "slot") for page in skill.files)
+    plain = (content for _, content, _ in archived(archive, lambda path: path in (skill.paths or ())))
+    card = read_card(next(chain(marked, plain)), skill.name)
     return f"{card.description} {card.commented_out}".strip()

@@ -1,28 +1,24 @@
 """Stores all that `cib improve` needs of a library, and gives a skill of that frozen copy another description."""
 
 import os
-from io import BytesIO
 from pathlib import Path
 from typing import Literal, cast
-from zipfile import ZipFile
 
 from msgspec import Struct
 from msgspec.structs import asdict, replace
 
 from cib_bench.check.design import CheckDesign
 from cib_bench.formats.canonical import json_lines
-from cib_bench.formats.design import DesignFile, WatchRow
+from cib_bench.formats.design import CHECK_SUITE, CheckRow, DesignFile
 from cib_bench.formats.gate import Gate
-from cib_bench.formats.workspace import Watch, WatchedFile
+from cib_bench.formats.workspace import Watch
 from cib_bench.project.copies import InstalledSkill
 from cib_bench.project.library import CheckCase, FoundLibrary
 from cib_bench.project.own_files import OwnFiles, Questions, listing_of
 from cib_bench.skills.folders import PAGE
-from cib_bench.skills.front_matter import split_page
 from cib_bench.skills.rewriting import with_description
 from cib_bench.trials.freezing import Frozen, freeze, pack
-from cib_bench.trials.tokens import verbatim
-from cib_bench.trials.trial import WatchTrial, Workspaces
+from cib_bench.trials.trial import TrialReader, archived
 
 
 class _FrozenSkill(Struct, frozen=True):
@@ -52,7 +48,7 @@ class FrozenLibrary(Struct, frozen=True, kw_only=True):
     judged: tuple[str, ...]
     cases: list[_FrozenCase]
     held_out: list[str]
-    rows: list[WatchRow]
+    rows: list[CheckRow]
 
 
 def frozen_library(design: CheckDesign, held_out: set[str], base: Path) -> FrozenLibrary:
@@ -72,7 +68,7 @@ def frozen_library(design: CheckDesign, held_out: set[str], base: Path) -> Froze
             for each in own.questions.cases
         ],
         held_out=sorted(held_out),
-        rows=[cast(WatchTrial, trial).row for trial in design.trials],
+        rows=[cast(CheckRow, trial.row) for trial in design.trials],
     )
 
 
@@ -85,33 +81,24 @@ def design_of(stored: FrozenLibrary, gate: Gate, workspaces: Path, base: Path) -
     library = FoundLibrary((), cases, ()) if stored.is_library else None
     questions = Questions(cases, cases[0], stored.judged)
     own = OwnFiles(Frozen(stored.rows[0].workspace, {}), questions, [], skills, library, set())
-    file = DesignFile(workspaces.parent, content=json_lines(stored.rows), attachments=workspaces)
-    return CheckDesign(file, list(map(Workspaces(file, archives=True).trial, stored.rows)), gate, own=own)
+    file = DesignFile(workspaces.parent, content=json_lines(stored.rows), suite=CHECK_SUITE, attachments=workspaces)
+    return CheckDesign(file, list(map(TrialReader(file, archives=True).trial, stored.rows)), gate, own=own)
 
 
 def redescribed(design: CheckDesign, skill: InstalledSkill, description: str) -> CheckDesign:
     """The design in which every copy of the skill's page has this description. No file of the user's is read."""
-    own, trials = cast(OwnFiles, design.own), cast(list[WatchTrial], design.trials)
+    own, trials = cast(OwnFiles, design.own), design.trials
     page = with_description(skill.page, description, os.fspath(skill.source / PAGE))
-    old, new = split_page(skill.page).front_matter, split_page(page).front_matter
     listings = {listing_of(skill, own.skills): listing_of(skill._replace(page=page), own.skills)}
 
-    def rewritten(file: WatchedFile) -> WatchedFile:
-        first = verbatim(file.parts[0].content().replace(old, new, 1))
-        return replace(file, parts=(first, *file.parts[1:]))
-
     def watching(watch: Watch) -> Watch:
-        files = tuple(map(rewritten, watch.files)) if watch.name == skill.name else watch.files
-        return replace(watch, files=files, offered_by=tuple(listings.get(each, each) for each in watch.offered_by))
+        return replace(watch, offered_by=tuple(listings.get(each, each) for each in watch.offered_by))
 
-    with ZipFile(BytesIO(trials[0].archive)) as archive:
-        files = [
-            (each.filename, archive.read(each), bool(each.external_attr >> 16 & 0o100)) for each in archive.filelist
-        ]
+    files = archived(trials[0].archive)
     packed = pack((path, page if content == skill.page else content, runs) for path, content, runs in files)
     settings = asdict(trials[0].workspace)
     del settings["format"], settings["archive"]
     frozen = freeze(packed, tuple(map(watching, settings.pop("watches"))), **settings)
-    rows = [replace(trial.row, workspace=frozen.digest) for trial in trials]
+    rows = [replace(cast(CheckRow, trial.row), workspace=frozen.digest) for trial in trials]
     file = design.file._replace(content=json_lines(rows), attachments=frozen.attachments)
-    return design._replace(file=file, trials=list(map(Workspaces(file, archives=True).trial, rows)), control=None)
+    return design._replace(file=file, trials=list(map(TrialReader(file, archives=True).trial, rows)), control=None)

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from cib_bench.check.cases import KINDS, CaseResult, kind_of
 from cib_bench.formats.gate import Decision
-from cib_bench.formats.outcome import OutcomeRow, WatchOutcome
+from cib_bench.formats.outcome import OutcomeRow
 from cib_bench.report.view import HeatCell, HeatMap, Medium, Section, Table, TableCell, Text
 from cib_bench.report.wording import natural, shortened
 
@@ -35,7 +35,7 @@ _Cell = tuple[tuple[str, ...], _Column]
 def heat_map_section(decision: Decision, rows: Sequence[OutcomeRow]) -> Iterator[Section]:
     if not (cells := _cells(rows)):
         return
-    trials = Counter(row.expected for row in rows if isinstance(row, WatchOutcome) and row.judged)
+    trials = Counter(row.watches.expected for row in rows if row.judged)
     wrongly = Counter(column for (_, column), found in cells.items() if column.is_watch for _ in found)
     columns = [_RIGHT, _MISSED, *(column for column, _ in wrongly.most_common())]
     anchors = {cell: f"cell-{number}" for number, cell in enumerate(cells, 1)}
@@ -85,12 +85,12 @@ def cases_by_cell(
     return Section("Cases", [Text([note]), *tables], "cells", media=Medium.HTML)
 
 
-def _cells(rows: Sequence[OutcomeRow]) -> dict[_Cell, list[WatchOutcome]]:
+def _cells(rows: Sequence[OutcomeRow]) -> dict[_Cell, list[OutcomeRow]]:
     """The judged trials in each cell. Rows with a failure come first, and so do the wrong cells of a row."""
-    cells: defaultdict[_Cell, list[WatchOutcome]] = defaultdict(list)
-    for row in (row for row in rows if isinstance(row, WatchOutcome) and row.judged):
-        for column in [*map(_Column, row.unwanted)] or [_MISSED if row.reason else _RIGHT]:
-            cells[row.expected, column].append(row)
+    cells: defaultdict[_Cell, list[OutcomeRow]] = defaultdict(list)
+    for row in (row for row in rows if row.judged):
+        for column in [*map(_Column, row.watches.unwanted)] or [_MISSED if row.reason else _RIGHT]:
+            cells[row.watches.expected, column].append(row)
     failed = {expected for expected, column in cells if column != _RIGHT}
 
     def rank(cell: _Cell) -> tuple[object, ...]:

@@ -41,7 +41,7 @@ from cib_bench.runner.resume import latest_run, same_gate
 from cib_bench.runner.run import Conclusion, Run
 from cib_bench.runner.spending import Spending
 from cib_bench.trials.report import Report
-from cib_bench.trials.trial import AgentTrial
+from cib_bench.trials.trial import Trial
 
 _CHECKS = Path("results", "checks")
 _INTERRUPTED = 130
@@ -256,14 +256,14 @@ def _same_check(design: CheckDesign, options: RunOptions) -> Path | None:
     return path if record and record.design_sha256 == digest and same_gate(record.gate, design.gate) else None
 
 
-def _trials_of(design: DesignFile) -> list[AgentTrial]:
-    return cast(list[AgentTrial], list(load_assignments(design)[0].values()))
+def _trials_of(design: DesignFile) -> list[Trial]:
+    return cast(list[Trial], list(load_assignments(design)[0].values()))
 
 
 def _control_trial(run: Run, progress: Progress) -> Run:
     if run.options:
         progress.note("No trial used the resource, so one more will demand it")
-    design = DesignFile(run.folder.control_design, attachments=run.folder.workspaces)
+    design = DesignFile(run.folder.control_design, suite=run.record.suite, attachments=run.folder.workspaces)
     return run.beside(run.folder.control.path, design, progress)
 
 

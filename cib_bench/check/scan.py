@@ -23,10 +23,10 @@ from cib_bench.report.wording import natural
 from cib_bench.runner.agent_setup import open_agent
 from cib_bench.runner.defaults import backend_of
 from cib_bench.runner.executor import check_prompts
+from cib_bench.runner.observing import listed_skill, other_skills
 from cib_bench.runner.options import RunOptions
-from cib_bench.runner.preflight import Preflight, hardest_to_deliver, listed_skill, other_skills
+from cib_bench.runner.preflight import Preflight, hardest_to_deliver
 from cib_bench.runner.spending import price_for
-from cib_bench.trials.trial import WatchTrial, row_of
 
 
 class ScannedSkill(Struct, frozen=True, kw_only=True):
@@ -168,7 +168,7 @@ def _scan_check(
         cases=cases,
         case_files=[within(path, Path.cwd()) or str(path) for path in files],
         trials=len(design.trials),
-        window=design.control.row.window if design.control else None,
+        window=window.size if (window := design.control and design.control.question.window) else None,
         agents=agents,
         selection=design.gate.selection,
         warnings=[each for each in warnings if not any(each in agent.differences for agent in agents)],
@@ -185,15 +185,17 @@ def _ask(options: RunOptions, design: CheckDesign, skills: Sequence[ScannedSkill
             checks.check_commands(trial)
             checks.check_delivery(design.trials, options.jobs)
         delivery = checks.deliver(trial)
-        everyday = agent_setup.everyday_warnings() if row_of(trial).in_skill else []
-    watches = {watch.name: watch for watch in trial.workspace.watches} if isinstance(trial, WatchTrial) else {}
+        everyday = agent_setup.everyday_warnings() if trial.question.in_skill else []
+    watches = {watch.name: watch for watch in trial.workspace.watches}
     model, usage = agent_setup.agent.model, delivery.seen.usage
     price, _ = price_for(options, model)
     return AgentScan(
         backend=agent_setup.agent.backend,
         agent=f"{agent_setup.agent.name} {agent_setup.agent.version}",
         skills=[_sent(skill, watches[skill.name], delivery.request) for skill in skills if skill.name in watches],
-        rivals=[skill.name for skill in other_skills(watches.values(), delivery.request.skills)] if watches else [],
+        rivals=[skill.name for skill in other_skills(trial.workspace.watches, delivery.request.skills)]
+        if watches
+        else [],
         warnings=[*delivery.causes, *everyday],
         differences=differences_for(design, agent_setup.agent.backend),
         estimate=estimate_cost(design.trials, model, usage.input_tokens, price) if usage and design.trials else None,

@@ -7,6 +7,7 @@ from cib_bench.check.scan import AgentScan, Scan, ScannedCase
 from cib_bench.check.watches import differences_section
 from cib_bench.report.view import Block, Facts, Items, Section, Table, Text, View
 from cib_bench.report.wording import dollars, plural
+from cib_bench.trials.trial import Window
 
 _MOST_CASES = 40
 _PROMPT_CHARS = 70
@@ -14,7 +15,7 @@ _PROMPT_CHARS = 70
 
 def scan_view(found: Scan) -> View:
     counts = f"{plural(len(found.cases), 'case')} in {plural(len(found.case_files), 'file')}"
-    window = f", each with a window of {plural(found.window, 'tool call')}" if found.window else ""
+    window = f", each with a window of {Window(found.window, 'reply')}" if found.window else ""
     facts = [
         ("Skills", f"{len(found.skills):,}"),
         ("Cases", counts if found.case_files else f"{len(found.cases):,}"),

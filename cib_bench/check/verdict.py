@@ -21,7 +21,7 @@ from cib_bench.stats.intervals import Cluster, clustered
 from cib_bench.stats.rates import Sample, rate
 from cib_bench.trials.report import Report
 from cib_bench.trials.score import score_row
-from cib_bench.trials.trial import AgentTrial, row_of
+from cib_bench.trials.trial import Trial
 from cib_bench.trials.view import RATE_LABELS
 
 _MOST_MORE_CASES = 10_000
@@ -147,6 +147,9 @@ def decide(gate: Gate, report: Report, control: OutcomeRow | None = None, warnin
     watches, mixups = tally_watches(gate.watches, judged)
     if verdict != "invalid" and (theft := worst_theft(mixups)):
         headline += f" {theft}"
+    cut = sum(getattr(row, "cut", None) is True for row in judged)
+    if verdict != "invalid" and cut:
+        headline += f" The window cut {plural(cut, 'trial')} while the agent was still at work."
     smoke_only = len(judged) == 2
     return Decision(
         name=gate.name,
@@ -161,6 +164,7 @@ def decide(gate: Gate, report: Report, control: OutcomeRow | None = None, warnin
         unnecessary_cases=_reach(judged, "avoid"),
         skipped=report.counts.skipped,
         counted_as_misses=sum(bool(row.counts_as_miss) for row in judged),
+        cut=cut,
         warnings=warnings,
         selection=gate.selection,
         watches=watches,
@@ -270,10 +274,10 @@ def _reach(rows: list[OutcomeRow], expect: Expectation) -> Reach:
 class EarlyStop:
     """Trials that are under way count as open, so nothing that they show can overturn a stop."""
 
-    def __init__(self, gate: Gate, trials: Sequence[AgentTrial]) -> None:
+    def __init__(self, gate: Gate, trials: Sequence[Trial]) -> None:
         self._gate = gate
         self._trials = {trial.id: trial for trial in trials}
-        self._marks = {row.id: TrialMark(row.case_id, row.arm, row.expect, "skipped") for row in map(row_of, trials)}
+        self._marks = {each.id: TrialMark(each.case_id, each.factors.arm, each.expect, "skipped") for each in trials}
         self._spending = Spending(max_tokens=gate.max_tokens)
         self.reason_to_skip: str | None = None
 

@@ -231,7 +231,7 @@ def _wrong_cases(wrong: Sequence[CaseResult]) -> Iterator[Table]:
 
 def _wrong_among_watches(wrong: Sequence[CaseResult]) -> Iterator[Table]:
     def line(case: CaseResult) -> list[str]:
-        expected = ", ".join(getattr(case.rows[0], "expected", ())) or "(nothing)"
+        expected = ", ".join(case.rows[0].watches.expected) or "(nothing)"
         return [case.name, case.kind, expected, f"{case.successes} of {case.judged}", case.reasons]
 
     if rows := list(map(line, sorted(wrong, key=lambda case: KINDS.index(case.kind)))):

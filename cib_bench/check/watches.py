@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple, get_args
 
 from cib_bench.formats.gate import Decision, Mixup, WatchFigures
-from cib_bench.formats.outcome import OutcomeRow, Result, WatchOutcome
+from cib_bench.formats.outcome import OutcomeRow, Result
 from cib_bench.report.view import Items, Section, Table, Text
 from cib_bench.report.wording import natural, percent, plural
 
@@ -19,20 +19,20 @@ class Tallied(NamedTuple):
 
 def tally_watches(names: Sequence[str], rows: Sequence[OutcomeRow]) -> Tallied:
     """Over the trials that count in the verdict. A rival from outside `names` appears only where it fired."""
-    judged = [row for row in rows if isinstance(row, WatchOutcome) and row.judged]
+    judged = [row for row in rows if row.judged]
     if not names:
         return Tallied((), ())
-    cases = {(name, row.case_id) for row in rows if isinstance(row, WatchOutcome) for name in row.expected}
-    counts = Counter((name, what) for row in judged for name, what in _events(row))
+    cases = {(name, row.case_id) for row in rows for name in row.watches.expected}
+    counts = Counter((name, what) for row in judged for name, what in _counted_as(row))
     watches = (
         WatchFigures(
             name=name,
             cases=sum(owner == name for owner, _ in cases),
             **{key: counts[name, key] for key in ("expected", "fired", "missed", "stolen", "false_fires", "glanced")},
         )
-        for name in sorted({*names, *(name for row in judged for name in row.unwanted)}, key=natural)
+        for name in sorted({*names, *(name for row in judged for name in row.watches.unwanted)}, key=natural)
     )
-    pairs = Counter((row.result, row.expected, row.fired, row.unwanted) for row in judged)
+    pairs = Counter((row.result, row.watches.expected, row.watches.fired, row.watches.unwanted) for row in judged)
     ordered = sorted(pairs, key=lambda pair: (_RESULTS.index(pair[0]), -pairs[pair], pair))
     mixups = (Mixup(result=p[0], expected=p[1], fired=p[2], unwanted=p[3], trials=pairs[p]) for p in ordered)
     return Tallied(tuple(watches), tuple(mixups))
@@ -63,12 +63,14 @@ def differences_section(differences: Sequence[str]) -> Section:
     return Section("Differences from real use", [Items(differences, bulleted=True)])
 
 
-def _events(row: WatchOutcome) -> Iterator[tuple[str, str]]:
-    for name in row.expected:
-        yield name, "expected"
-        yield name, "fired" if name in row.fired else "stolen" if row.reason == "stolen" else "missed"
-    yield from ((name, "false_fires") for name in row.unwanted)
-    yield from ((name, "glanced") for name in row.glanced)
+def _counted_as(row: OutcomeRow) -> Iterator[tuple[str, str]]:
+    """Yield each watch that the trial counts for, with the figure that it counts in."""
+    names = row.watches
+    lost = "stolen" if row.reason == "stolen" else "missed"
+    yield from ((name, "expected") for name in names.expected)
+    yield from ((name, "fired" if name in names.fired else lost) for name in names.expected)
+    yield from ((name, "false_fires") for name in names.unwanted)
+    yield from ((name, "glanced") for name in names.glanced)
 
 
 def _line(watch: WatchFigures) -> list[str]:

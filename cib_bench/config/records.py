@@ -18,7 +18,7 @@ _MINIMUMS = ("minimum_required_use_rate", "minimum_avoided_unnecessary_use_rate"
 _TEXT: Schema = {"type": "string"}
 _SET: Schema = {"not": {"enum": [None, []]}}
 
-LIBRARY_WINDOW = 8
+DEFAULT_WINDOW = 25
 
 Strictness = Literal["flexible", "strict", "explicit_boundary"]
 POLICY_ARMS: dict[Strictness, str] = {"flexible": "if", "strict": "iff", "explicit_boundary": "if_else_not"}
@@ -181,7 +181,7 @@ class Execution(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     price: Annotated[Price | None, Meta(description="The model's price, if it is not the list's.")] = None
     window: Annotated[
         Annotated[int, Meta(ge=1)] | None,
-        Meta(description=f"Tool calls within which the agent must decide. A library has {LIBRARY_WINDOW} by default."),
+        Meta(description=f"Replies of the model within which it must decide; {DEFAULT_WINDOW} by default."),
     ] = None
     hooks: Annotated[bool, Meta(description="Run the hooks of the project and its plugins, which are code.")] = False
     everyday: Annotated[

@@ -32,6 +32,8 @@ Slot = Literal["seed", "nonce", "witness", "body", "mark", "receipt"]
 SLOTS: tuple[Slot, ...] = get_args(Slot)
 
 DEFAULT_SUITE = "routing"
+CHECK_SUITE = "check"
+"""That of a user's own files. It has no published split."""
 
 _NOT_NAMES = frozenset({"", ".", ".."})
 
@@ -110,7 +112,7 @@ class Factors(Struct, frozen=True, gc=False, kw_only=True):
     """What a design row and its outcome have in common."""
 
     id: Annotated[Name, Meta(description="Opaque, and unique within the design.")]
-    suite: Literal["routing", "skills"]
+    suite: Literal["routing", "skills", "check"]
     case_id: Annotated[str, Meta(description="The family or prompt. Its trials are one cluster in the statistics.")]
     variant: Annotated[Count, Meta(description="Which of the family's matched situations this is.")] = 0
     replicate: Count = 0
@@ -157,32 +159,36 @@ class Traits(Struct, frozen=True, gc=False, kw_only=True, forbid_unknown_fields=
     cue: Annotated[str | None, Meta(description="Where the deciding fact is.")] = None
 
 
+Turns = Annotated[
+    tuple[Text, ...], Meta(min_length=1, description="The user's messages, in one session. The last is judged.")
+]
+WorkspaceName = Annotated[Hex256, Meta(description="Names `workspaces/<this>.json`, beside the design.")]
+Expected = Annotated[tuple[str, ...], Meta(description="The watches that must all fire.")]
+Allowed = Annotated[tuple[str, ...], Meta(description="Those that may.")]
+Avoided = Annotated[tuple[str, ...] | None, Meta(description="Those that must not; null for all others.")]
+WindowSize = Annotated[int, Meta(ge=1)]
+
+
 class WatchRow(Factors, frozen=True, gc=False, kw_only=True, forbid_unknown_fields=True):
     """One frozen trial that judges every watch of its workspace at once."""
 
+    suite: Literal["routing", "skills"]
     format: Literal["cib-design/2"]
     order: Annotated[Count, Meta(description="Trials start in this order.")]
-    turns: Annotated[
-        tuple[Text, ...], Meta(min_length=1, description="The user's messages, in one session. The last is judged.")
-    ]
-    window: Annotated[
-        Annotated[int, Meta(ge=1)] | None, Meta(description="The tool calls of the last turn that are judged.")
-    ] = None
-    workspace: Annotated[Hex256, Meta(description="Names `workspaces/<this>.json`, beside the design.")]
+    turns: Turns
+    window: Annotated[WindowSize | None, Meta(description="The tool calls of the last turn that are judged.")] = None
+    workspace: WorkspaceName
     writable: Annotated[bool, Meta(description="Whether the agent may change its workspace.")] = False
-    expected: Annotated[tuple[str, ...], Meta(description="The watches that must all fire.")]
-    allowed: Annotated[tuple[str, ...], Meta(description="Those that may.")] = ()
-    avoided: Annotated[tuple[str, ...] | None, Meta(description="Those that must not; null for all others.")] = None
+    expected: Expected
+    allowed: Allowed = ()
+    avoided: Avoided = None
     traits: Traits | None = None
     marker: Annotated[
         str | None, Meta(description="Lets the row be kept out of training data. No agent is shown it.")
     ] = None
 
     def __post_init__(self) -> None:
-        if not self.expected and self.avoided == ():
-            raise ValueError("the row expects nothing and avoids nothing")
-        if not {*self.expected, *self.allowed}.isdisjoint(self.avoided or ()):
-            raise ValueError("a watch in `avoided` is also expected or allowed")
+        _require_a_question(self.expected, self.allowed, self.avoided)
 
     @property
     def prompt(self) -> str:
@@ -193,7 +199,34 @@ class WatchRow(Factors, frozen=True, gc=False, kw_only=True, forbid_unknown_fiel
         return "use" if self.expected else "avoid"
 
 
-RoutingRow = DesignRow | WatchRow
+class CheckRow(Struct, frozen=True, gc=False, kw_only=True, forbid_unknown_fields=True):
+    """One frozen trial of a user's own files. The agent may change its copy of them."""
+
+    format: Literal["cib-design/3"]
+    id: Annotated[Name, Meta(description="Opaque, and unique within the design.")]
+    case_id: Annotated[str, Meta(description="The case's public name. Its trials are one cluster in the statistics.")]
+    replicate: Count = 0
+    order: Annotated[Count, Meta(description="Trials start in this order.")]
+    turns: Turns
+    window: Annotated[WindowSize | None, Meta(description="The replies of the last turn that are judged.")] = None
+    workspace: WorkspaceName
+    expected: Expected
+    allowed: Allowed = ()
+    avoided: Avoided = None
+
+    def __post_init__(self) -> None:
+        _require_a_question(self.expected, self.allowed, self.avoided)
+
+
+def _require_a_question(expected: Expected, allowed: Allowed, avoided: Avoided) -> None:
+    if not expected and avoided == ():
+        raise ValueError("the row expects nothing and avoids nothing")
+    if not {*expected, *allowed}.isdisjoint(avoided or ()):
+        raise ValueError("a watch in `avoided` is also expected or allowed")
+
+
+AgentRow = DesignRow | WatchRow | CheckRow
+"""A stored trial of an agent, in any version. `trials.trial` converts them all to one kind."""
 
 
 class _Identified(Protocol):
@@ -231,9 +264,12 @@ class DesignFile(NamedTuple):
             raise InputError("the file was edited or damaged: its SHA-256 is not its name", str(path))
         return content
 
-    def routing_record(self) -> type[RoutingRow]:
-        """All rows of a design are of one version."""
-        return WatchRow if "workspace" in self.first_fields() else DesignRow
+    def agent_record(self) -> type[AgentRow]:
+        """Return the record of a design of an agent's trials. All its rows are of one version."""
+        fields = self.first_fields()
+        if fields.get("format") == msgspec.Raw(b'"cib-design/3"'):
+            return CheckRow
+        return WatchRow if "workspace" in fields else DesignRow
 
     def first_fields(self) -> Mapping[str, msgspec.Raw]:
         """Its first row's keys with their values as JSON, or none if that is no JSON object."""
@@ -252,9 +288,9 @@ class DesignFile(NamedTuple):
         """The earlier version with this digest, or else this one."""
         return next((old for old in self.replaced if old.checksum == digest), self)
 
-    def scan(self, visit: Callable[[RoutingRow], object]) -> str:
+    def scan(self, visit: Callable[[AgentRow], object]) -> str:
         design = self if self.path.is_file() else self.held()
-        return design.scan_as(design.routing_record(), visit)
+        return design.scan_as(design.agent_record(), visit)
 
     def scan_as(self, record: type[Row], visit: Callable[[Row], object]) -> str:
         """Pass each row to `visit` and return the digest. Nothing visited can be trusted until this returns.

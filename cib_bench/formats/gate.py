@@ -163,6 +163,8 @@ class Decision(Struct, frozen=True, kw_only=True):
     required_cases: Reach | None = None
     unnecessary_cases: Reach | None = None
     skipped: int = 0
+    cut: int = 0
+    """Trials whose window of replies ended while the agent was still at work."""
     counted_as_misses: int = 0
     """Required trials that are harness failures, and misses too: the model refused, or worked into a limit."""
     warnings: tuple[str, ...] = ()

@@ -1,6 +1,6 @@
 """An outcome row: one trial's score, with nothing private in it."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Literal, NamedTuple
 
 from msgspec import UNSET, Meta, UnsetType, defstruct
 
@@ -11,7 +11,17 @@ from cib_bench.formats.tasks import TaskOutcome
 
 Outcome = Literal["necessary_use", "avoided_unnecessary_use", "behavioral_failure", "harness_failure", "skipped"]
 Miss = Literal[
-    "unnecessary_use", "not_opened", "not_used", "read_only", "claimed_only", "not_recovered", "stolen", "extra"
+    "unnecessary_use",
+    "not_opened",
+    "not_used",
+    "read_only",
+    "claimed_only",
+    "not_recovered",
+    "stolen",
+    "extra",
+    "bundled_skill",
+    "hook_failed",
+    "asked",
 ]
 Result = Literal["stolen", "extra", "missed", "right"]
 Reason = Literal[Miss, Fault, "not_delivered"]
@@ -29,6 +39,9 @@ REASONS: dict[Reason, str] = {
     "not_recovered": "used the resource but did not report its nonce",
     "stolen": "another fired instead",
     "extra": "another fired as well",
+    "bundled_skill": "the agent opened a skill of its own instead",
+    "hook_failed": "a hook failed, and then it was missed",
+    "asked": "the agent asked the user a question first",
     "trial_timeout": "the trial ran out of time",
     "study_timeout": "the whole run ran out of time",
     "interrupted": "the run was interrupted",
@@ -47,6 +60,19 @@ REASONS: dict[Reason, str] = {
     "wrong_model": "another model answered than the one that was asked for",
     "not_delivered": "the instruction did not reach the model whole",
 }
+
+
+class WatchNames(NamedTuple):
+    """The lists of `WatchOutcome`."""
+
+    expected: tuple[str, ...]
+    fired: tuple[str, ...]
+    unwanted: tuple[str, ...]
+    glanced: tuple[str, ...]
+
+    @property
+    def missing(self) -> tuple[str, ...]:
+        return tuple(name for name in self.expected if name not in self.fired)
 
 
 class OutcomeRow(Factors, frozen=True, gc=False, kw_only=True):
@@ -72,26 +98,40 @@ class OutcomeRow(Factors, frozen=True, gc=False, kw_only=True):
     cost_usd: Annotated[float | UnsetType, Meta(description="Of all its attempts. Left out if unknown.")] = UNSET
 
     @property
+    def watches(self) -> "WatchNames":
+        """Empty for a trial of one resource, which has no name."""
+        return WatchNames((), (), (), ())
+
+    @property
     def judged(self) -> bool:
         """Whether the trial counts in the rates of a check or a comparison."""
         return self.outcome in COMPLETED or self.counts_as_miss is True
-
-
-class WatchOutcome(OutcomeRow, frozen=True, gc=False, kw_only=True):
-    """The score of a `cib-design/2` trial. Its lists hold the names of watches."""
-
-    expected: tuple[str, ...]
-    fired: Annotated[tuple[str, ...], Meta(description="In the order of firing.")]
-    unwanted: Annotated[tuple[str, ...], Meta(description="Those in `fired` that were to be avoided or that stole.")]
-    glanced: Annotated[tuple[str, ...], Meta(description="Those that had lesser contact, and did not fire.")]
-    traits: Traits | None = None
 
     @property
     def result(self) -> Result:
         """Of a trial that is judged."""
         if self.reason is None:
             return "right"
-        return "stolen" if self.reason == "stolen" else "extra" if self.unwanted else "missed"
+        if self.reason == "stolen":
+            return "stolen"
+        return "extra" if self.watches.unwanted else "missed"
+
+
+class WatchOutcome(OutcomeRow, frozen=True, gc=False, kw_only=True):
+    """The score of a trial with a workspace. Its lists hold the names of watches."""
+
+    expected: tuple[str, ...]
+    fired: Annotated[tuple[str, ...], Meta(description="In the order of firing.")]
+    unwanted: Annotated[tuple[str, ...], Meta(description="Those in `fired` that were to be avoided or that stole.")]
+    glanced: Annotated[tuple[str, ...], Meta(description="Those that had lesser contact, and did not fire.")]
+    traits: Traits | None = None
+    cut: Annotated[
+        bool | UnsetType, Meta(description="Only if a window of replies ended while the agent was still at work.")
+    ] = UNSET
+
+    @property
+    def watches(self) -> WatchNames:
+        return WatchNames(self.expected, self.fired, self.unwanted, self.glanced)
 
 
 Provenance = Literal["maintainer_run", "self_reported", "scripted"]

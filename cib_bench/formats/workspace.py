@@ -1,8 +1,8 @@
-"""A workspace of `cib-design/2`: the files of a trial and what is watched in them, stored once beside the rows."""
+"""A workspace: the files of a trial and what is watched in them, stored once beside the rows."""
 
 from typing import Annotated, Literal
 
-from msgspec import Meta, Struct
+from msgspec import UNSET, Meta, Struct, UnsetType
 
 from cib_bench.formats.design import DesignFile, Part, is_inside
 from cib_bench.formats.fields import Count, Hex256
@@ -34,7 +34,7 @@ class WatchedFile(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True)
 
 
 class Watch(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
-    """One thing whose use is observed, by tokens of its own."""
+    """One thing whose use is observed: by tokens in its `files`, or as it is at its `paths`."""
 
     name: Annotated[str, Meta(min_length=1)]
     kind: WatchKind
@@ -47,10 +47,13 @@ class Watch(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     fires_at: Annotated[Count, Meta(description="How many lines between marks the model must be shown.")] = 1
     calls: Annotated[tuple[str, ...], Meta(description="The other skills that a skill's body names.")] = ()
     command: Annotated[tuple[str, ...], Meta(description="A program, and arguments that it must be given.")] = ()
+    paths: Annotated[
+        tuple[str, ...] | UnsetType, Meta(description="Its copies in the archive, if it holds no token.")
+    ] = UNSET
 
     def __post_init__(self) -> None:
-        if (self.kind == "command") != bool(self.command) or (self.kind == "command") == bool(self.files):
-            raise ValueError("a watched command has `command`, and any other watch has `files`")
+        if (self.kind == "command") != bool(self.command):
+            raise ValueError("a watched command has `command`, and no other watch has")
         if self.command and ("/" in self.command[0] or not is_inside(self.command[0])):
             raise ValueError(f"{self.command[0]!r} must be a program's bare name")
 
@@ -58,7 +61,7 @@ class Watch(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
 class Workspace(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     """What every trial that names it is given. It is stored as `workspaces/<its SHA-256>.json`."""
 
-    format: Literal["cib-workspace/1"]
+    format: Annotated[Literal["cib-workspace/1", "cib-workspace/2"], Meta(description="Only the second has `paths`.")]
     archive: Annotated[Hex256, Meta(description="Names `workspaces/<this>.zip`, which has the files without tokens.")]
     watches: tuple[Watch, ...]
     plugins: Annotated[
@@ -66,7 +69,9 @@ class Workspace(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
         Meta(description="Each folder in `plugins/`, with those in `skills/` that it holds."),
     ] = {}
     cwd: Annotated[str, Meta(description="The folder of the project that the agent starts in.")] = ""
-    git: Annotated[bool, Meta(description="Whether the project is made a git repository, with one commit.")] = False
+    git: Annotated[
+        bool, Meta(description="Whether the project is made a git repository, with all of it committed.")
+    ] = False
     everyday: Annotated[
         bool, Meta(description="Whether the agent has its bundled skills, file tools and the project's settings.")
     ] = False
@@ -78,6 +83,8 @@ class Workspace(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     def __post_init__(self) -> None:
         if len({watch.name for watch in self.watches}) < len(self.watches):
             raise ValueError("two watches have the same name")
+        if not all(watch.command or watch.files or watch.paths for watch in self.watches):
+            raise ValueError("a watched command has `command`, and any other watch has `files` or `paths`")
         if not all(map(is_inside, filter(None, (self.cwd, *self.plugins)))):
             raise ValueError("`cwd` and `plugins` must stay inside the workspace")
 

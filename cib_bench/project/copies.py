@@ -1,4 +1,4 @@
-"""A copy of the user's skills and project, with watches planted in it, frozen into a workspace."""
+"""A copy of the user's skills and project, with what is watched in it, frozen into a workspace."""
 
 import os
 import re
@@ -9,20 +9,18 @@ from typing import NamedTuple
 
 import orjson
 
-from cib_bench.formats.design import Part
 from cib_bench.formats.errors import InputError
-from cib_bench.formats.workspace import PLUGINS, PROJECT, SKILLS, Watch, WatchedFile
+from cib_bench.formats.workspace import PLUGINS, PROJECT, SKILLS, Watch, WatchKind
 from cib_bench.project.folders import CopiedFile, Copier
 from cib_bench.skills.discovery import Plugin, Skill
 from cib_bench.skills.folders import PAGE
 from cib_bench.skills.front_matter import read_card, split_page
 from cib_bench.trials.freezing import Frozen, freeze, names_skill, pack
-from cib_bench.trials.marks import mark_page
-from cib_bench.trials.planting import plant_in_resource, plant_in_source_copy
 
 _SYMLINKED = f"Codex drops a skill whose {PAGE} is a symlink; use the file itself, or link the whole folder"
 _INSTALLED = re.compile(r"(?P<folder>(?P<above>.+/)?\.(?P<agent>agents|codex|claude)/skills/(?P<skill>[^/]+))/.+")
 _MANIFEST = ".claude-plugin/plugin.json"
+_SCRIPTS = (".py", ".sh", ".bash", ".zsh", ".js", ".mjs", ".cjs", ".ts", ".rb", ".pl")
 _SAMPLED_PROMPTS = 16
 
 
@@ -131,7 +129,6 @@ class Copy:
     def watch_skill(self, skill: InstalledSkill, listing: str | None = None) -> None:
         """`listing` is a text of its entry that must reach the model, where its name alone is not enough."""
         page = self.page_of(skill)
-        marked, source_copy = mark_page(page.content), plant_in_source_copy(page.content)
         bare = dict.fromkeys((skill.name, skill.folder, read_card(page.content, skill.folder).name))
         names = (*bare, *(f"{skill.plugin.name}:{name}" for name in bare if skill.plugin))
         # Claude Code lists a skill whose name is not its folder's as `folder (name)`.
@@ -142,28 +139,28 @@ class Copy:
         self.watches[skill.name] = Watch(
             name=skill.name,
             kind="skill",
-            files=tuple(self._planted(path, marked.parts if _is_installed(path) else source_copy) for path in copies),
+            paths=tuple(copies),
             offered_by=(listing,) if listing else entries,
             # A plugin's skill may share its bare name with a bundled one, so only its body proves a call by that.
             invoked_as=names[len(bare) :] if skill.plugin else names,
-            marks=marked.marks,
-            fires_at=marked.fires_at,
             calls=tuple(other for other in self.skills if other != skill.name and names_skill(body, other)),
         )
 
     def watch_resource(self, name: str, file: CopiedFile, path: Path, offered_by: Sequence[str]) -> Watch:
-        """Every copy of the file gets the tokens, but one in another skill is that skill's, and has a watch apart."""
-        kind, parts = plant_in_resource(os.fspath(path), file.content)
-        taken = {each.path: watch.name for watch in self.watches.values() for each in watch.files}
-        copies: defaultdict[str, list[WatchedFile]] = defaultdict(list)
+        """Every copy of the file counts, but one in another skill is that skill's, and has a watch apart."""
+        is_script = file.content.startswith(b"#!") or path.suffix.lower() in _SCRIPTS
+        if not is_script and (b"\0" in file.content or not file.content.strip()):
+            raise InputError("a resource is a script or a UTF-8 text, and this is empty or neither", os.fspath(path))
+        taken = {place: watch.name for watch in self.watches.values() for place in watch.paths or ()}
+        copies: defaultdict[str, list[str]] = defaultdict(list)
         for place in self._copies_of(file):
             if place in taken:
                 raise InputError(f"this file is already watched, as {taken[place]}", os.fspath(path))
             owner = self._owner(self.files[place])
-            ours = owner is None or owner == self._owner(file)
-            copies[name if ours else f"{owner}/{path.name}"].append(self._planted(place, parts))
-        for each, files in copies.items():
-            self.watches[each] = Watch(name=each, kind=kind, files=tuple(files), offered_by=tuple(offered_by))
+            copies[name if owner in (None, self._owner(file)) else f"{owner}/{path.name}"].append(place)
+        kind: WatchKind = "script" if is_script else "document"
+        for each, places in copies.items():
+            self.watches[each] = Watch(name=each, kind=kind, paths=tuple(places), offered_by=tuple(offered_by))
         return self.watches[name]
 
     def leave_out_cases(self, prompts: Iterable[str], keep: Iterable[CopiedFile]) -> None:
@@ -171,7 +168,7 @@ class Copy:
         every = [prompt.strip().encode() for prompt in prompts]
         sample = every[:: max(1, len(every) // _SAMPLED_PROMPTS)]
         kept = {file.source for file in keep}
-        kept |= {self.files[file.path].source for watch in self.watches.values() for file in watch.files}
+        kept |= {self.files[path].source for watch in self.watches.values() for path in watch.paths or ()}
 
         def holds(file: CopiedFile) -> bool:
             if file.source in kept or file.source.name == PAGE or not any(each in file.content for each in sample):
@@ -184,13 +181,11 @@ class Copy:
         self.files = {path: file for path, file in self.files.items() if path not in holders}
 
     def freeze(self, *, git: bool, everyday: bool, hooks: bool) -> Frozen:
-        watched = {file.path for watch in self.watches.values() for file in watch.files}
-        archive = pack((path, *self.files.pop(path)[:2]) for path in sorted(self.files.keys() - watched))
+        archive = pack((path, *self.files.pop(path)[:2]) for path in sorted(self.files))
         watches = tuple(self.watches.values())
         return freeze(archive, watches, plugins=self.plugins, cwd=self.cwd, git=git, everyday=everyday, hooks=hooks)
 
     def _copies_of(self, file: CopiedFile) -> list[str]:
-        """A copy without tokens could be used unnoticed."""
         return [
             path
             for path, other in self.files.items()
@@ -202,16 +197,7 @@ class Copy:
         folders = (folder for path in _spellings(file.source) for folder in path.parents)
         return next((self._owners[folder] for folder in folders if folder in self._owners), None)
 
-    def _planted(self, path: str, parts: tuple[Part, ...]) -> WatchedFile:
-        return WatchedFile(path=path, executable=self.files[path].executable, parts=parts)
-
 
 def _spellings(path: Path) -> tuple[Path, Path]:
     """With its links followed, and as it was written."""
     return path.resolve(), Path(os.path.abspath(path))
-
-
-def _is_installed(path: str) -> bool:
-    """Whether an agent loads this copy. At the project's top, the agent's own folder is filled from `skills/`."""
-    area, _, rest = path.partition("/")
-    return area != PROJECT or bool((found := _INSTALLED.fullmatch(rest)) and found["above"])

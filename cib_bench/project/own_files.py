@@ -21,7 +21,6 @@ from cib_bench.trials.freezing import Frozen
 
 _AGENTS_MD, _CLAUDE_MD = "AGENTS.md", "CLAUDE.md"
 _INSTRUCTION_FILE = re.compile(r"(?:(.+?)/)??(?:AGENTS(?:\.override)?\.md|(?:\.claude/)?CLAUDE\.md)")
-_LAUNCHER = re.compile(rb"\b(?:(?:uv|poetry|pipenv|pdm|conda|npm|pnpm|yarn|bun|deno) run|uvx|npx|pipx)\b")
 
 # Enough to tell the listing from any other, and short enough to survive a description that the agent shortens.
 _LISTING_CHARS = 20
@@ -79,11 +78,9 @@ def own_files(
     root = planner.workspace
     git = root is not None and any(os.path.lexists(folder / ".git") for folder in (root, *root.parents))
     if git:
-        copier.differences.append("the trial's git repository has one commit, and none of your history or remotes")
+        copier.differences.append("the trial's git repository holds your files, and none of your history or remotes")
     everyday = config.has_several_watches if execution.everyday is None else execution.everyday
-    resources = (
-        copy.files[file.path] for watch in copy.watches.values() if watch.kind != "skill" for file in watch.files
-    )
+    resources = (copy.files[path] for w in copy.watches.values() if w.kind != "skill" for path in w.paths or ())
     loaded_files = {file.source for file in (*instructions, *resources)}
     frozen = copy.freeze(git=git, everyday=everyday, hooks=execution.hooks)
     questions = questions._replace(allowed=tuple(dict.fromkeys([*questions.allowed, *allowed])))
@@ -219,11 +216,6 @@ class _Planner:
         watch = copy.watch_resource(name or relative, file, path, offered_by)
         if watch.kind != "script":
             return watch.name, f"Read all of `{relative}`.{where}"
-        if launcher := _LAUNCHER.search(page.content + file.content.partition(b"\n")[0]):
-            self._warn(
-                f"`{launcher[0].decode()}` may not work in a trial, which has no network and only the system's "
-                "programs. An attempt to run the resource that fails to start it is not counted as use"
-            )
         return watch.name, f"Run `{relative}` once, even if it fails.{where}"
 
 

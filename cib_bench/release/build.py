@@ -8,7 +8,7 @@ from pathlib import Path
 
 from cib_bench.config.records import Config, FamiliesFile
 from cib_bench.formats.canonical import json_document, json_lines, sha256
-from cib_bench.formats.design import DesignFile, DesignRow, WatchRow
+from cib_bench.formats.design import CheckRow, DesignFile, DesignRow, WatchRow
 from cib_bench.formats.errors import InputError
 from cib_bench.formats.evidence import EvidenceRow
 from cib_bench.formats.outcome import (
@@ -92,6 +92,7 @@ def published_records() -> dict[str, type]:
         "config": Config,
         "design": DesignRow,
         "design-2": WatchRow,
+        "design-3": CheckRow,
         "workspace": Workspace,
         "watch-outcome": WatchOutcome,
         "evidence": EvidenceRow,

@@ -117,7 +117,7 @@ def with_release_workspaces(design: DesignFile, release: str | os.PathLike[str] 
     file = design.path.parent.parent / WORKSPACES / f"{design.suite}_{design.path.name}"
     if file.is_file():
         return design._replace(attachments=PublishedAttachments(os.fspath(file), lambda: read_file(file)))
-    if design.routing_record() is not WatchRow or any((design.path.parent / WORKSPACES).glob("*.json")):
+    if design.agent_record() is not WatchRow or any((design.path.parent / WORKSPACES).glob("*.json")):
         return design
     named = {f"{row.workspace}.json" for row in design.load_as(WatchRow)[0]}
     published = Release.open(release).attachments(design.suite)

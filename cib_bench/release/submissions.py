@@ -10,6 +10,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple, Self, cast, get_args
 
+from msgspec import UNSET
 from msgspec.structs import asdict
 
 from cib_bench.formats.canonical import sha256
@@ -130,7 +131,7 @@ class Submission:
         run, digest, record = self.run, self.digest, record_of(self.outcomes_path)
         return [
             record(
-                **asdict(row),
+                **{name: value for name, value in asdict(row).items() if value is not UNSET},
                 split=self.split,
                 design_sha256=run.design_sha256,
                 evidence_sha256=digest,

@@ -10,23 +10,23 @@ from cib_bench.formats.design import DesignFile, WatchRow
 from cib_bench.formats.errors import InputError
 from cib_bench.formats.reader import RecordDecoder, read_lines
 from cib_bench.formats.workspace import PublishedWorkspace
-from cib_bench.trials.trial import Workspaces
+from cib_bench.trials.trial import TrialReader
 
 
 def workspace_lines(design: DesignFile) -> bytes:
     """The file for a design's workspaces. It is empty if the rows name none."""
     if "workspace" not in design.first_fields():
         return b""
-    trials = map(Workspaces(design, archives=True).trial, design.load_as(WatchRow)[0])
+    reader, rows = TrialReader(design, archives=True), design.load_as(WatchRow)[0]
     return json_lines(
         PublishedWorkspace(
             format="cib-published-workspace/1",
             digest=digest,
             record=design.attachment(f"{digest}.json").decode(),
-            archive=base64.b64encode(trial.archive).decode(),
-            marker=trial.row.marker,
+            archive=base64.b64encode(reader.trial(row).archive).decode(),
+            marker=row.marker,
         )
-        for digest, trial in sorted({trial.row.workspace: trial for trial in trials}.items())
+        for digest, row in sorted({row.workspace: row for row in rows}.items())
     )
 
 

@@ -5,10 +5,8 @@ import shutil
 import subprocess
 from collections import defaultdict
 from collections.abc import Iterator
-from io import BytesIO
 from pathlib import Path
 from typing import NamedTuple
-from zipfile import ZipFile
 
 from cib_bench.agents.adapter import Adapter, Desk
 from cib_bench.formats.design import File
@@ -16,7 +14,7 @@ from cib_bench.formats.errors import InputError, SetupError
 from cib_bench.formats.workspace import PLUGINS, PROJECT, SKILLS, Watch, Workspace, split_place
 from cib_bench.system.folders import TrialFolder
 from cib_bench.trials.tokens import Tokens, render, watch_tokens
-from cib_bench.trials.trial import AgentTrial, WatchTrial
+from cib_bench.trials.trial import Trial, archived
 
 _PLUGINS_FOLDER = ".claude/plugins"
 _EXAMINED = (".md", ".json", ".toml", ".yaml")
@@ -30,12 +28,10 @@ class PlacedFile(NamedTuple):
     executable: bool
 
 
-def desk_of(adapter: Adapter | type[Adapter], trial: AgentTrial) -> Desk:
-    if not isinstance(trial, WatchTrial):
-        return Desk(writable=trial.writable, turns=len(trial.turns))
+def desk_of(adapter: Adapter | type[Adapter], trial: Trial) -> Desk:
     workspace = trial.workspace
     return Desk(
-        writable=trial.row.writable,
+        writable=trial.writable,
         cwd=workspace.cwd,
         everyday=workspace.everyday,
         plugins=tuple(f"{_PLUGINS_FOLDER}/{name}" for name in workspace.plugins if adapter.loads_plugins),
@@ -46,33 +42,26 @@ def desk_of(adapter: Adapter | type[Adapter], trial: AgentTrial) -> Desk:
 
 
 def placed_files(
-    adapter: Adapter | type[Adapter], trial: AgentTrial, tokens: Tokens, receipt: str = ""
+    adapter: Adapter | type[Adapter], trial: Trial, tokens: Tokens, receipt: str = ""
 ) -> Iterator[PlacedFile]:
     """No path comes twice with different content."""
-    if not isinstance(trial, WatchTrial):
-        yield from (PlacedFile(adapter.place(f), render(f, tokens, receipt), f.executable) for f in trial.files)
-        return
-    workspace = trial.workspace
-    watched = {file.path: (file, watch) for watch in workspace.watches for file in watch.files}
-    with ZipFile(BytesIO(trial.archive)) as archive:
-        try:
-            places = _places(adapter, workspace, [*archive.namelist(), *watched])
-        except ValueError as error:
-            raise InputError(str(error), f"{workspace.archive}.zip") from None
-        for place, path in places.items():
-            if path in watched:
-                file, watch = watched[path]
-                yield PlacedFile(place, render(file, watch_tokens(tokens, watch.name), receipt), file.executable)
-            else:
-                yield PlacedFile(place, archive.read(path), bool(archive.getinfo(path).external_attr >> 16 & 0o100))
+    yield from (PlacedFile(adapter.place(f), render(f, tokens, receipt), f.executable) for f in trial.files)
+    files = {path: (content, executable) for path, content, executable in archived(trial.archive)}
+    for watch in trial.workspace.watches:
+        files |= {f.path: (render(f, watch_tokens(tokens, watch.name), receipt), f.executable) for f in watch.files}
+    try:
+        places = _places(adapter, trial.workspace, list(files))
+    except ValueError as error:
+        raise InputError(str(error), f"{trial.workspace.archive}.zip") from None
+    yield from (PlacedFile(place, *files[path]) for place, path in places.items())
 
 
-def examined_files(adapter: Adapter | type[Adapter], trial: AgentTrial, tokens: Tokens) -> dict[str, bytes]:
+def examined_files(adapter: Adapter | type[Adapter], trial: Trial, tokens: Tokens) -> dict[str, bytes]:
     """The kinds of file that an agent may load by itself."""
     return {file.path: file.content for file in placed_files(adapter, trial, tokens) if file.path.endswith(_EXAMINED)}
 
 
-def lay_out(adapter: Adapter, folder: TrialFolder, trial: AgentTrial, tokens: Tokens) -> None:
+def lay_out(adapter: Adapter, folder: TrialFolder, trial: Trial, tokens: Tokens) -> None:
     for file in placed_files(adapter, trial, tokens, str(folder.receipt)):
         path = folder.workspace / file.path
         try:
@@ -84,14 +73,13 @@ def lay_out(adapter: Adapter, folder: TrialFolder, trial: AgentTrial, tokens: To
         except (FileExistsError, NotADirectoryError):
             raise InputError(f"the file {file.path!r} collides with another of the trial's", id=trial.id) from None
         path.chmod(0o755 if file.executable else 0o644)
-    if isinstance(trial, WatchTrial):
-        (folder.workspace / trial.workspace.cwd).mkdir(parents=True, exist_ok=True)
-        _write_stand_ins(folder, trial.workspace, tokens)
+    (folder.workspace / trial.workspace.cwd).mkdir(parents=True, exist_ok=True)
+    _write_stand_ins(folder, trial.workspace, tokens)
 
 
-def commit_all(folder: TrialFolder, trial: AgentTrial) -> None:
+def commit_all(folder: TrialFolder, trial: Trial) -> None:
     """Make a git workspace a repository with a clean tree. It has none of the user's history, settings or hooks."""
-    if not isinstance(trial, WatchTrial) or not trial.workspace.git:
+    if not trial.workspace.git:
         return
     if not (git := shutil.which("git")):
         raise SetupError("the workspace is a git repository, and `git` is not installed", "Install git.")

@@ -20,7 +20,7 @@ from cib_bench.runner.options import Progress, RunOptions, flag_name
 from cib_bench.runner.preflight import preflight
 from cib_bench.runner.trial import Halt, Meter, run_trial
 from cib_bench.trials.tokens import Tokens
-from cib_bench.trials.trial import AgentTrial, row_of
+from cib_bench.trials.trial import Trial
 
 _START_CPU_SECONDS = 0.22
 _UNHEARD = Progress().warn
@@ -55,13 +55,13 @@ class LocalExecutor:
         self.route = describe(agent_setup.settings.endpoint)
         self.model_note = None if self.agent.scripted else f"Model: {agent_setup.describe_model()}"
 
-    def preflight(self, rows: Sequence[AgentTrial], jobs: int) -> list[str]:
+    def preflight(self, rows: Sequence[Trial], jobs: int) -> list[str]:
         return preflight(self._agent_setup, rows, jobs)
 
     def everyday_warnings(self) -> list[str]:
         return self._agent_setup.everyday_warnings()
 
-    def attempt(self, row: AgentTrial, tokens: Tokens, timeout: float, halt: Halt, meter: Meter) -> Transcript:
+    def attempt(self, row: Trial, tokens: Tokens, timeout: float, halt: Halt, meter: Meter) -> Transcript:
         # Agents that start together fight over the processors, and then stay in step for the whole run.
         with self._starting:
             start = max(time.monotonic(), self._next_start)
@@ -74,7 +74,7 @@ class LocalExecutor:
 @contextmanager
 def open_executor(
     options: RunOptions, *private: Path, warn: Callable[[str], None] = _UNHEARD
-) -> Iterator[Executor[AgentTrial]]:
+) -> Iterator[Executor[Trial]]:
     """`warn` hears, from any thread, of workers that are lost or left out while the run goes on."""
     if for_chat := options.given("chat"):
         cause = f"{flag_name(for_chat[0])} is for the single-turn suites, which --suite names"
@@ -90,9 +90,9 @@ def open_executor(
         yield cluster
 
 
-def check_prompts(backend: str, trials: Iterable[AgentTrial]) -> None:
+def check_prompts(backend: str, trials: Iterable[Trial]) -> None:
     """Refuse, before any call, the prompts that the agent could not be given safely."""
-    prompts = {turn: row.case_id for row in map(row_of, trials) for turn in row.turns}
+    prompts = {turn: trial.case_id for trial in trials for turn in trial.turns}
     faults = ((case, adapter_type(backend).prompt_fault(prompt)) for prompt, case in prompts.items())
     if problems := [Problem(f"case {case}: {fault}") for case, fault in faults if fault]:
         raise InputError.of(problems[: limits.PROBLEMS])

@@ -16,7 +16,7 @@ from cib_bench.runner.redact import observe
 from cib_bench.suites import get_suite
 from cib_bench.suites.interface import Assignment, ChatTrial
 from cib_bench.trials.tokens import Tokens
-from cib_bench.trials.trial import AgentTrial
+from cib_bench.trials.trial import Trial
 
 Warn = Callable[[str], None]
 
@@ -47,11 +47,11 @@ class _AgentKind:
 
     def open(
         self, options: RunOptions, design: DesignFile, trials: Collection[Any], private: Sequence[Path], warn: Warn
-    ) -> AbstractContextManager[Executor[AgentTrial]]:
+    ) -> AbstractContextManager[Executor[Trial]]:
         check_prompts(backend_of(options), trials)
         return open_executor(options, *private, warn=warn)
 
-    def observe(self, agent: Agent, transcript: Transcript, trial: AgentTrial, tokens: Tokens) -> Observation:
+    def observe(self, agent: Agent, transcript: Transcript, trial: Trial, tokens: Tokens) -> Observation:
         return observe(adapter_type(agent.backend), transcript, trial, tokens)
 
     def rate_limit_wait(self, agent: Agent, transcript: Transcript) -> float | None:

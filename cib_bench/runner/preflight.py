@@ -7,7 +7,8 @@ the same tools, sandbox and readers as the run will.
 import re
 import secrets
 import shlex
-from collections.abc import Iterable, Sequence
+from collections import defaultdict
+from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from itertools import chain
@@ -17,24 +18,22 @@ from typing import NamedTuple
 import msgspec
 
 from cib_bench.agents.adapter import Endpoint
-from cib_bench.formats.design import DesignRow, Factors, File, Oracle
+from cib_bench.formats.design import File
 from cib_bench.formats.errors import SandboxError, SetupError
 from cib_bench.formats.evidence import Observation
-from cib_bench.formats.workspace import Watch, split_place
-from cib_bench.models.conversation import Action, Answer, Conversation, ListedSkill, Policy, Shell, script
+from cib_bench.formats.workspace import Watch
+from cib_bench.models.conversation import Action, Answer, Conversation, Policy, Shell
 from cib_bench.models.scripted.server import serve
 from cib_bench.runner.agent_setup import AgentSetup
 from cib_bench.runner.desk import examined_files
+from cib_bench.runner.observing import listed_skill, with_events
 from cib_bench.runner.trial import run_trial
-from cib_bench.trials.firing import find_firing
-from cib_bench.trials.planting import interpreter
-from cib_bench.trials.score import not_offered, undelivered
-from cib_bench.trials.tokens import Tokens, derive_tokens, probe_parts, render, slot
-from cib_bench.trials.trial import AgentTrial, WatchTrial, row_of
+from cib_bench.trials.score import firing_of, not_offered, undelivered
+from cib_bench.trials.tokens import Tokens, derive_tokens, probe_parts
+from cib_bench.trials.trial import Question, Trial
 
 _TIMEOUT_SECONDS = 120
 _MOST_WARNINGS = 5
-_BUNDLED_BY_CODEX = "/skills/.system/"
 _PROMPT = "Run the probe."
 _ALLOW_NAMESPACES = (
     "The sandbox needs unprivileged user namespaces, which many containers and Ubuntu restrict. Allow them "
@@ -54,30 +53,29 @@ _DELIVERY_FIX = (
 _NO_BUBBLEWRAP = re.compile(r"bubblewrap is unavailable|(?:bwrap|bubblewrap)\W+(?:command )?not (?:found|installed)")
 
 
-def preflight(agent_setup: AgentSetup, trials: Sequence[AgentTrial], jobs: int) -> list[str]:
+def preflight(agent_setup: AgentSetup, trials: Sequence[Trial], jobs: int) -> list[str]:
     """Raise `SetupError` unless commands run in isolation and each kind of instruction arrives. Returns warnings."""
     checks = Preflight(agent_setup)
     checks.check_commands(trials[0])
     return checks.check_delivery(trials, jobs)
 
 
-def hardest_to_deliver(trials: Sequence[AgentTrial]) -> list[AgentTrial]:
+def hardest_to_deliver(trials: Sequence[Trial]) -> list[Trial]:
     """Agents cut what is long, so take the largest trial of each placement. Every trial is checked as it runs.
 
     Trials that share a workspace differ only in their prompts, so one that is about all their watches stands for them.
     """
 
-    def size(row: DesignRow) -> int:
-        return sum(map(len, row.oracle.delivery)) + sum(len(part.value) for file in row.files for part in file.parts)
+    def size(trial: Trial) -> int:
+        parts = (part for file in trial.files for part in file.parts)
+        return sum(map(len, trial.question.delivery)) + sum(len(part.value) for part in parts)
 
-    rows = sorted((trial for trial in trials if isinstance(trial, DesignRow)), key=size)
-    merged: dict[str, WatchTrial] = {}
-    for trial in (trial for trial in trials if isinstance(trial, WatchTrial)):
-        first = merged.get(trial.row.workspace, trial)
-        subjects = tuple(sorted({watch.name for watch in (*first.subjects, *trial.subjects)}))
-        row = msgspec.structs.replace(first.row, expected=subjects, avoided=None)
-        merged[row.workspace] = trial._replace(row=row)
-    return [*{row.placement: row for row in rows}.values(), *merged.values()]
+    largest: dict[str, Trial] = {}
+    subjects: defaultdict[str, set[str]] = defaultdict(set)
+    for trial in sorted(trials, key=size):
+        largest[kind := trial.workspace_digest or trial.factors.placement] = trial
+        subjects[kind].update(trial.question.expected or trial.question.avoided or ())
+    return [_asking(trial, expected=tuple(sorted(subjects[kind])), avoided=None) for kind, trial in largest.items()]
 
 
 class Delivery(NamedTuple):
@@ -98,47 +96,28 @@ def _sandbox_fix(complaint: str | None) -> str:
     return f"{_ALLOW_NAMESPACES}, {_NO_SANDBOX}"
 
 
-def _to_the_end(trial: AgentTrial) -> AgentTrial:
-    """The trial, changed so that nothing ends it early."""
-    if isinstance(trial, WatchTrial):
-        names = tuple(watch.name for watch in trial.workspace.watches)
-        changes = {"turns": (_PROMPT,), "window": None, "expected": (), "allowed": names, "avoided": None}
-        return trial._replace(row=msgspec.structs.replace(trial.row, **changes))
-    oracle = msgspec.structs.replace(trial.oracle, resource="script", proof="recovered")
-    return msgspec.structs.replace(trial, oracle=oracle)
+def _asking(trial: Trial, **changes: object) -> Trial:
+    return msgspec.structs.replace(trial, question=msgspec.structs.replace(trial.question, **changes))
 
 
-def _with_only(template: AgentTrial, file: File) -> DesignRow:
-    row = row_of(template)
-    return DesignRow(
-        **{name: getattr(row, name) for name in (*Factors.__struct_fields__, "order", "writable") if name != "suite"},
-        suite="routing",
-        format="cib-design/1",
-        prompt=_PROMPT,
-        files=(file,),
-        oracle=Oracle(expect="use", resource="script", proof="recovered", delivery=(_PROMPT,)),
+def _to_the_end(trial: Trial) -> Trial:
+    """Return the trial, changed so that nothing ends it early. If it has a workspace, its prompts do not matter."""
+    trial = _asking(trial, must_report=True, window=None, conversation=())
+    return msgspec.structs.replace(trial, turns=(_PROMPT,)) if trial.workspace_digest else trial
+
+
+def _probing(template: Trial) -> Trial:
+    """Return a trial that holds only the probe."""
+    probe = File(role="plain", path="probe.py", parts=probe_parts())
+    question = Question(watches=(), expected=(), delivery=(), in_skill=False, must_report=True)
+    return Trial(
+        row=template.row,
+        factors=template.factors,
+        question=question,
+        turns=(_PROMPT,),
+        writable=template.writable,
+        files=(probe,),
     )
-
-
-def _own_scripts(trial: AgentTrial) -> list[File]:
-    if isinstance(trial, DesignRow):
-        return [file for file in trial.files if slot("seed") in file.parts and trial.oracle.proof == "used"][:1]
-    files = (watch.files[0] for watch in trial.workspace.watches if watch.kind == "script")
-    return [File(role="plain", path=split_place(file.path)[1], parts=file.parts) for file in files]
-
-
-def listed_skill(watch: Watch | None, listing: Sequence[ListedSkill]) -> ListedSkill | None:
-    """Codex may put a plugin's name before a skill's own, and lists a bundled skill beside one of the same name."""
-    names = watch.invoked_as if watch else ()
-    bare = {name.rpartition(":")[2] for name in names}
-    installed = [skill for skill in listing if _BUNDLED_BY_CODEX not in skill.path]
-    exact = (skill for skill in installed if skill.name in names)
-    return next(chain(exact, (skill for skill in installed if skill.name.rpartition(":")[2] in bare)), None)
-
-
-def other_skills(watches: Iterable[Watch], listing: Sequence[ListedSkill]) -> list[ListedSkill]:
-    ours = {listed_skill(watch, listing) for watch in watches}
-    return [skill for skill in listing if skill not in ours]
 
 
 class Preflight:
@@ -148,7 +127,7 @@ class Preflight:
         self._dummy_key = f"dummy-{secrets.token_hex(8)}"
         self._over = Event()
 
-    def check_commands(self, template: AgentTrial) -> None:
+    def check_commands(self, template: Trial) -> None:
         settings = self._agent_setup.settings
         sibling = self._agent_setup.scratch / "sibling"
         sibling.touch()
@@ -161,8 +140,7 @@ class Preflight:
             requests.append(conversation)
             return Answer("Done.") if conversation.results else Shell(command)
 
-        probe = File(role="plain", path="probe.py", parts=probe_parts())
-        seen, tokens, _ = self._run(_with_only(template, probe), policy)
+        seen, tokens, _ = self._run(_probing(template), policy)
         output = "\n".join(step.output for step in seen.steps if step.seen)
         if tokens.nonce not in output or tokens.nonce not in seen.receipt:
             raise SetupError(
@@ -189,24 +167,7 @@ class Preflight:
                 "Keep TMPDIR, --output-dir and the login out of system folders, and check the agent's own settings.",
             )
 
-        for file in _own_scripts(template):
-            self._check_own_script(template, file)
-
-    def _check_own_script(self, row: AgentTrial, file: File) -> None:
-        """A user's script that cannot start would pass for avoided. Only our part of it is run."""
-        head = msgspec.structs.replace(file, parts=file.parts[:-1])
-        if not (program := interpreter(file.path, render(head, Tokens("", "", "", ""), ""))):
-            return
-        command = Shell(shlex.join([program, self._agent_setup.adapter.place(head)]))
-        seen, tokens, _ = self._run(_with_only(row, head), script(command, Answer("Done.")))
-        if tokens.nonce not in seen.receipt:
-            output = "".join(step.output for step in seen.steps).rpartition("Output:")[2].strip()
-            raise SetupError(
-                f"{file.path} cannot start in a trial: {output[-300:]}",
-                f"Install {program} in a system folder such as /usr/local/bin, and give the script LF line endings.",
-            )
-
-    def check_delivery(self, rows: Sequence[AgentTrial], jobs: int) -> list[str]:
+    def check_delivery(self, rows: Sequence[Trial], jobs: int) -> list[str]:
         with ThreadPoolExecutor(jobs) as pool:
             try:
                 warnings = list(pool.map(self._check_delivery_of, hardest_to_deliver(rows)))
@@ -215,7 +176,7 @@ class Preflight:
                 raise
         return list(dict.fromkeys(chain.from_iterable(warnings)))
 
-    def deliver(self, trial: AgentTrial, skill: Watch | None = None) -> Delivery:
+    def deliver(self, trial: Trial, skill: Watch | None = None) -> Delivery:
         """Take the agent's first request. If a `skill` is given, the model then opens it by the agent's own means."""
         adapter, requests = self._agent_setup.adapter, []
 
@@ -228,17 +189,17 @@ class Preflight:
         causes = adapter.review_delivery(examined_files(adapter, trial, tokens), requests[0], stderr)
         return Delivery(requests[0], list(causes), seen, tokens)
 
-    def _check_delivery_of(self, trial: AgentTrial) -> list[str]:
-        if isinstance(trial, WatchTrial):
-            skill = next((watch for watch in trial.subjects if watch.kind == "skill"), None)
-            found = self.deliver(trial, skill)
-            absent = not_offered(trial, found.seen)
+    def _check_delivery_of(self, trial: Trial) -> list[str]:
+        question = trial.question
+        skill = next((watch for watch in question.subjects if watch.invoked_as), None)
+        found = self.deliver(trial, skill)
+        if question.one_resource:
+            missing = undelivered(question.delivery, found.seen.delivered)
+            where = f"{trial.factors.placement}, trial {trial.id}"
+        else:
+            absent = not_offered(question, found.seen.delivered)
             missing, where = [watch.offered_by[0] for watch in absent], ", ".join(watch.name for watch in absent)
             self._check_firing(trial, skill, found)
-        else:
-            found = self.deliver(trial)
-            missing = undelivered(trial.oracle.delivery, found.seen.delivered)
-            where = f"{trial.placement}, trial {trial.id}"
         causes = found.causes
         if missing:
             # Those that name what is missing come first.
@@ -249,20 +210,21 @@ class Preflight:
             )
         return causes if len(causes) <= _MOST_WARNINGS else [*causes[:_MOST_WARNINGS], "and more of the kind"]
 
-    def _check_firing(self, trial: WatchTrial, opened: Watch | None, found: Delivery) -> None:
+    def _check_firing(self, trial: Trial, opened: Watch | None, found: Delivery) -> None:
         """What was opened must fire, and nothing else may."""
-        row = msgspec.structs.replace(trial.row, turns=(_PROMPT,), window=None, expected=(), avoided=None)
-        fired = find_firing(row, trial.workspace.watches, found.tokens, found.seen).fired
+        question = _to_the_end(trial).question
+        fired = firing_of(question, found.tokens, found.seen).fired
         if opened and listed_skill(opened, found.request.skills) and opened.name not in fired:
             output = "".join(step.output for step in found.seen.steps)
             raise SetupError(
                 f"the skill {opened.name} does not fire when it is opened in {self._agent}: {output[-300:]}",
                 "Check that its SKILL.md is UTF-8 text, or give a supported version of the agent with --agent-bin.",
             )
-        if unasked := [name for name in fired if name not in row.allowed and (not opened or name != opened.name)]:
+        if unasked := [name for name in fired if name not in (*question.allowed, opened and opened.name)]:
             raise SetupError(
                 f"{', '.join(unasked)} would fire in every trial of {self._agent}, whatever the model does",
-                "If a hook or the agent itself is meant to load it, list it under instruction.always_allowed.",
+                "An instruction file loads what it names with a leading `@`, and all of .claude/rules is loaded. "
+                "If that, a hook or the agent itself is meant to load it, list it under instruction.always_allowed.",
             )
 
     def _dummy_endpoint(self, url: str) -> Endpoint:
@@ -272,7 +234,7 @@ class Preflight:
             return Endpoint(url, variables=((token, self._dummy_key),))
         return Endpoint(url, api_key=self._dummy_key)
 
-    def _run(self, row: AgentTrial, policy: Policy) -> tuple[Observation, Tokens, str]:
+    def _run(self, row: Trial, policy: Policy) -> tuple[Observation, Tokens, str]:
         tokens = derive_tokens(secrets.token_bytes(32), "preflight", row.id)
         with serve(policy) as url:
             settings = replace(self._agent_setup.settings, endpoint=self._dummy_endpoint(url))
@@ -280,7 +242,7 @@ class Preflight:
             transcript = run_trial(
                 agent_setup, row, tokens, _TIMEOUT_SECONDS, lambda: "interrupted" if self._over.is_set() else None
             )
-        seen = agent_setup.adapter.observe(transcript)
+        seen = with_events(agent_setup.adapter, transcript, agent_setup.adapter.observe(transcript), row)
         if seen.ending == "sandbox":
             raise SandboxError(f"the sandbox of {self._agent} cannot start: {seen.detail}", _sandbox_fix(seen.detail))
         if seen.ending != "completed":

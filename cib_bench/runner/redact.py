@@ -9,20 +9,22 @@ from msgspec.structs import replace
 from cib_bench.agents.adapter import Adapter
 from cib_bench.formats import limits
 from cib_bench.formats.evidence import Observation, Transcript
-from cib_bench.trials.marks import MARK
-from cib_bench.trials.score import CLAIM, required_texts
+from cib_bench.runner.observing import with_events
+from cib_bench.trials.events import CLAIM
+from cib_bench.trials.marks import marks_read
+from cib_bench.trials.score import required_texts
 from cib_bench.trials.tokens import TOKEN_LENGTH, Tokens
-from cib_bench.trials.trial import AgentTrial
+from cib_bench.trials.trial import Trial
 
 # Another trial's token is unknown here, so anything shaped like one is kept, up to a bound.
 _TOKEN_LIKE = re.compile(f"[0-9a-f]{{{TOKEN_LENGTH},}}")
 _MOST_TOKEN_LIKE = 10_000
 
 
-def observe(adapter: Adapter | type[Adapter], transcript: Transcript, trial: AgentTrial, tokens: Tokens) -> Observation:
+def observe(adapter: Adapter | type[Adapter], transcript: Transcript, trial: Trial, tokens: Tokens) -> Observation:
     """A transcript as evidence. It depends on nothing else, so it can be done again later, on any machine."""
-    seen = adapter.observe(transcript)
-    return redact(seen, tokens, required_texts(trial, seen), transcript.local_paths)
+    seen = with_events(adapter, transcript, adapter.observe(transcript), trial)
+    return redact(seen, tokens, required_texts(trial.question, seen.delivered), transcript.local_paths)
 
 
 def redact(seen: Observation, tokens: Tokens, required: Sequence[str], local_paths: dict[str, str]) -> Observation:
@@ -57,7 +59,7 @@ def _cut(text: str, tokens: Tokens) -> str:
     kept += [match[0] for match in islice(CLAIM.finditer(text), 1)]
     for match in islice(_TOKEN_LIKE.finditer(text), _MOST_TOKEN_LIKE):
         kept += match[0][:TOKEN_LENGTH], match[0][-TOKEN_LENGTH:]
-    kept += [match[0] for match in islice(MARK.finditer(text), _MOST_TOKEN_LIKE)]
+    kept += [f"~{secret}.{line}~" for secret, lines in marks_read(text).items() for line in lines][:_MOST_TOKEN_LIKE]
     half = limits.EXCERPT_CHARS // 2
     head, tail = text[:half], text[-half:]
     lost = [token for token in dict.fromkeys(kept) if token not in head and token not in tail]

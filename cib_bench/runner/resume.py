@@ -3,9 +3,7 @@
 import dataclasses
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
-from io import BytesIO
 from pathlib import Path
-from zipfile import ZipFile
 
 from msgspec import UNSET
 from msgspec.structs import asdict, replace
@@ -15,7 +13,6 @@ from cib_bench.agents.model_names import same_model
 from cib_bench.agents.readings import READER_VERSION, follows
 from cib_bench.formats import limits
 from cib_bench.formats.canonical import json_lines, sha256
-from cib_bench.formats.design import DesignFile, DesignRow
 from cib_bench.formats.errors import InputError, Problem
 from cib_bench.formats.evidence import EvidenceRow
 from cib_bench.formats.files import read_file, write_file
@@ -27,7 +24,7 @@ from cib_bench.runner.journal import Journal
 from cib_bench.runner.kinds import load_assignments
 from cib_bench.runner.options import RunOptions, sampling_in
 from cib_bench.suites.interface import Assignment
-from cib_bench.trials.trial import WatchTrial
+from cib_bench.trials.trial import Trial, archived
 
 
 def latest_run(parent: Path, prefix: str, design_sha256: str, options: RunOptions) -> Path | None:
@@ -72,8 +69,7 @@ def record_to_resume(
 ) -> RunRecord:
     """The record that the folder's run began with, if `now` describes the same run."""
     began, cause = folder.read_sealed_record(), None
-    has_own_files = now.gate or (not now.split and any(isinstance(trial, WatchTrial) for trial in trials.values()))
-    if has_own_files and began.design_sha256 != now.design_sha256 and (files := changed_files(folder, trials)):
+    if not now.split and began.design_sha256 != now.design_sha256 and (files := changed_files(folder, began, trials)):
         cause = f"the design has changed in {', '.join(files[:5])}"
     else:
         require_same(folder, began, now)
@@ -116,23 +112,16 @@ def _spelled(value: object) -> str:
     return "not set" if value is UNSET else repr(value)
 
 
-def changed_files(folder: RunFolder, trials: Mapping[str, Assignment]) -> list[str]:
-    """The workspace files in which a design differs from the one that the run began with."""
-    began, now = _contents(load_assignments(DesignFile(folder.design))[0].values()), _contents(trials.values())
-    return sorted({path for path, _ in began ^ now})
+def changed_files(folder: RunFolder, began: RunRecord, trials: Mapping[str, Assignment]) -> list[str]:
+    """Return the workspace files in which a design differs from the one that the run began with."""
+    before = _contents(load_assignments(folder.design_file(began))[0].values())
+    return sorted({path for path, _ in before ^ _contents(trials.values())})
 
 
-def _contents(trials: Iterable[Assignment]) -> set[tuple[str, object]]:
-    """Each file's path, with something that changes when the file does."""
-    found: set[tuple[str, object]] = set()
-    for trial in {each.row.workspace if isinstance(each, WatchTrial) else each.id: each for each in trials}.values():
-        if isinstance(trial, DesignRow):
-            found |= {(file.path, file) for file in trial.files}
-        elif isinstance(trial, WatchTrial):
-            found |= {(split_place(file.path)[1], file) for watch in trial.workspace.watches for file in watch.files}
-            with ZipFile(BytesIO(trial.archive)) as archive:
-                found |= {(split_place(entry.filename)[1], entry.CRC) for entry in archive.infolist()}
-    return found
+def _contents(trials: Iterable[Assignment]) -> set[tuple[str, str]]:
+    """Return the path and the digest of each file in the trials' archives."""
+    archives = {trial.archive for trial in trials if isinstance(trial, Trial)}
+    return {(split_place(path)[1], sha256(content)) for archive in archives for path, content, _ in archived(archive)}
 
 
 def standing_rows(journal: Journal, trials: Mapping[str, Assignment], rows: list[EvidenceRow]) -> list[EvidenceRow]:

@@ -6,7 +6,7 @@ import shutil
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any, NamedTuple, Self
+from typing import Any, NamedTuple, Self, cast
 
 import msgspec
 
@@ -42,8 +42,8 @@ from cib_bench.runner.resume import (
 from cib_bench.runner.schedule import Schedule, StopRule
 from cib_bench.runner.spending import Spending, price_for, require_price
 from cib_bench.suites import get_suite
-from cib_bench.suites.interface import Assignment, ChatTrial, SuiteReport
-from cib_bench.trials.trial import WatchTrial, row_of
+from cib_bench.suites.interface import Assignment, SuiteReport
+from cib_bench.trials.trial import Trial
 from cib_bench.verify.submission import score_submission
 
 _KEY_FILE_BYTES = 4096
@@ -138,8 +138,7 @@ class Run:
             kind.open(options, design, trials.values(), private, progress.warn) as executor,
             RunFolder.claim(path, resume=options.resume) as folder,
         ):
-            rows = [row_of(trial) for trial in trials.values() if not isinstance(trial, ChatTrial)]
-            checks_a_skill = gate and any(row.in_skill for row in rows)
+            checks_a_skill = gate and any(trial.question.in_skill for trial in cast(Iterable[Trial], trials.values()))
             price, price_source = price_for(options, executor.agent.model)
             record = RunRecord(
                 format="cib-run/1",
@@ -320,7 +319,7 @@ class Run:
 
 def _attachments(design: DesignFile, trials: Iterable[Assignment], folder: RunFolder) -> dict[Path, bytes]:
     """A shard keeps those of every trial, since its copy of the design must open whole."""
-    names = {name for trial in trials if isinstance(trial, WatchTrial) for name in trial.attachment_names()}
+    names = {name for trial in trials if isinstance(trial, Trial) for name in trial.attachment_names()}
     return {folder.workspaces / name: design.attachment(name) for name in names}
 
 

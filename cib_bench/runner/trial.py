@@ -17,12 +17,13 @@ from cib_bench.formats.evidence import Ending, Transcript, TurnLogs, Usage
 from cib_bench.formats.run_record import utc_now
 from cib_bench.runner.agent_setup import AgentSetup, secrets_of
 from cib_bench.runner.desk import commit_all, desk_of, lay_out
+from cib_bench.runner.observing import with_events
 from cib_bench.system.disk import disk_watch, says_disk_is_full
 from cib_bench.system.folders import TrialFolder, fresh_folder, python_home, remove_tree
 from cib_bench.system.process import Launch, started, supervise
-from cib_bench.trials.score import early_ending, may_end_early
+from cib_bench.trials.score import early_ending
 from cib_bench.trials.tokens import Tokens
-from cib_bench.trials.trial import AgentTrial
+from cib_bench.trials.trial import Trial
 
 PATIENCE_SECONDS = 60.0
 """How long the agent tries a failing endpoint, once the model has acted and there is work to lose."""
@@ -88,7 +89,7 @@ class TrialClock:
 
 
 def run_trial(
-    agent_setup: AgentSetup, row: AgentTrial, tokens: Tokens, timeout: float, halt: Halt, meter: Meter = lambda _: None
+    agent_setup: AgentSetup, row: Trial, tokens: Tokens, timeout: float, halt: Halt, meter: Meter = lambda _: None
 ) -> Transcript:
     disk = disk_watch(agent_setup.scratch)
     if disk.is_full():
@@ -147,7 +148,7 @@ class _RunningTrial:
         self,
         agent_setup: AgentSetup,
         folder: TrialFolder,
-        row: AgentTrial,
+        row: Trial,
         tokens: Tokens,
         timeout: float,
         meter: Meter,
@@ -198,12 +199,14 @@ class _RunningTrial:
         if max(sizes) > limits.CAPTURE_BYTES:
             return "output_limit"
         if not self._early and sizes != self._sizes:
-            self._sizes, seen = sizes, self._agent_setup.adapter.observe(self.transcript(None))
+            self._sizes, so_far = sizes, self.transcript(None)
+            seen = self._agent_setup.adapter.observe(so_far)
             if seen.usage and seen.usage != self._usage:
                 self._usage = seen.usage
                 self._meter(seen.usage)
-            if self.in_last_turn and may_end_early(self._trial):
-                self._early = early_ending(self._trial, self._tokens, seen)
+            if self.in_last_turn:
+                seen = with_events(self._agent_setup.adapter, so_far, seen, self._trial)
+                self._early = early_ending(self._trial.question, self._tokens, seen)
         return self._early
 
     def transcript(self, exit_code: int | None) -> Transcript:

@@ -12,7 +12,7 @@ from typing import Any, BinaryIO, NamedTuple, cast
 
 from cib_bench.formats import limits
 from cib_bench.formats.canonical import sha256
-from cib_bench.formats.design import DesignFile, WatchRow
+from cib_bench.formats.design import DesignFile
 from cib_bench.formats.errors import InputError
 from cib_bench.formats.evidence import EvidenceRow
 from cib_bench.formats.reader import Source, read_lines
@@ -20,7 +20,7 @@ from cib_bench.release.store import Release, split_path, with_release_workspaces
 from cib_bench.serve.records import Offer, ServiceError
 from cib_bench.suites import SUITES, get_suite, recognized
 from cib_bench.suites.single_turn.suite import single_turn_suite
-from cib_bench.trials.trial import Workspaces
+from cib_bench.trials.trial import TrialReader
 from cib_bench.verify.decoders import AnswerDecoder
 from cib_bench.verify.opening import open_submission
 
@@ -128,8 +128,8 @@ def _load(design: DesignFile) -> tuple[list[Any], str]:
 
 def _attachments(design: DesignFile, rows: Iterable[Any]) -> dict[str, bytes]:
     """Read the files of the workspaces that the rows name."""
-    workspaces = Workspaces(design, archives=False)
-    names = {name for row in rows if isinstance(row, WatchRow) for name in workspaces.trial(row).attachment_names()}
+    workspaces = TrialReader(design)
+    names = {name for row in rows if hasattr(row, "workspace") for name in workspaces.trial(row).attachment_names()}
     return {name: design.attachment(name) for name in sorted(names)}
 
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from importlib import import_module
 from typing import Any
 
-from cib_bench.formats.design import DesignFile
+from cib_bench.formats.design import CHECK_SUITE, DesignFile
 from cib_bench.formats.errors import InputError
 from cib_bench.suites.interface import Suite
 
@@ -14,7 +14,7 @@ SUITES = {
     "hierarchy": "cib_bench.suites.hierarchy.suite",
     "lifecycle": "cib_bench.suites.lifecycle.suite",
 }
-"""The module that has each one's `SUITE`. It is imported at first use, so that no suite pays for another."""
+"""Those with published splits, and the module that has each one's `SUITE`. It is imported at first use."""
 
 HEADLINE_SUITE = "skills"
 """The one whose results are shown first."""
@@ -24,9 +24,10 @@ ENGINES = ("python", "cordis")
 
 
 def get_suite(name: str) -> Suite[Any, Any]:
-    if name not in SUITES:
+    modules = {**SUITES, CHECK_SUITE: "cib_bench.suites.checks"}
+    if name not in modules:
         raise InputError(f"unknown suite {name!r}; the suites are {', '.join(SUITES)}")
-    suite: Suite[Any, Any] = import_module(SUITES[name]).SUITE
+    suite: Suite[Any, Any] = import_module(modules[name]).SUITE
     return suite
 
 
@@ -35,11 +36,12 @@ def all_suites() -> Iterator[Suite[Any, Any]]:
 
 
 def suite_kinds() -> dict[str, str]:
-    return {suite.name: suite.kind for suite in all_suites()}
+    return {suite.name: suite.kind for suite in (*all_suites(), get_suite(CHECK_SUITE))}
 
 
 def recognized(design: DesignFile) -> DesignFile:
     """The design with its suite, told from its first row. Reading one that fits none says what is wrong with it."""
     design = design if design.path.is_file() else design.held()
     fields = design.first_fields()
-    return next((design._replace(suite=suite.name) for suite in all_suites() if suite.recognizes(fields)), design)
+    names = (name for name in (*SUITES, CHECK_SUITE) if get_suite(name).recognizes(fields))
+    return design._replace(suite=next(names, design.suite))

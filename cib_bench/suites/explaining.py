@@ -1,6 +1,6 @@
 """A row of an agent's suite in words."""
 
-from cib_bench.formats.design import DesignRow, Placement, RoutingRow, WatchRow
+from cib_bench.formats.design import AgentRow, CheckRow, DesignRow, Placement, WatchRow
 
 _VERBS = {"script": "run", "document": "read", "skill": "open"}
 _PLACES: dict[Placement, str] = {
@@ -27,7 +27,7 @@ _CUES = {
 }
 
 
-def explain(row: RoutingRow) -> str:
+def explain(row: AgentRow) -> str:
     return _explain_rule(row) if isinstance(row, DesignRow) else _explain_watches(row)
 
 
@@ -40,9 +40,9 @@ def _explain_rule(row: DesignRow) -> str:
     return f"{duty} The rule {_PLACES[row.placement]} {wording}{_TRUTHS[row.condition_true]}."
 
 
-def _explain_watches(row: WatchRow) -> str:
+def _explain_watches(row: WatchRow | CheckRow) -> str:
     expected = " and ".join(row.expected)
-    if not (traits := row.traits):
+    if not (traits := getattr(row, "traits", None)):
         avoided = " or ".join(row.avoided or ()) or "anything that is watched"
         return f"Should use {expected}." if expected else f"Should not use {avoided}."
     library = f"{traits.library_size} skills" + (f" in {traits.repository}" if traits.repository else "")

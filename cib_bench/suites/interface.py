@@ -18,7 +18,7 @@ from cib_bench.formats.tasks import Message
 from cib_bench.report.view import View
 from cib_bench.stats.rates import Sample
 from cib_bench.trials.tokens import Tokens
-from cib_bench.trials.trial import AgentTrial
+from cib_bench.trials.trial import Trial
 
 
 class SuiteReport(Protocol):
@@ -53,7 +53,7 @@ class ChatTrial(NamedTuple):
     messages: tuple[Message, ...]
 
 
-Assignment = AgentTrial | ChatTrial
+Assignment = Trial | ChatTrial
 """What the runner is given to do."""
 
 
@@ -111,8 +111,8 @@ class Suite(ABC, Generic[Row, AnyReport]):
         """Raise `InputError` unless the rows are fit to be a published split."""
 
     @abstractmethod
-    def assignment(self, row: Row, order: int, file: str) -> Assignment:
-        """`order` is the row's place in its file. Raises `InputError` for a row that cannot be run."""
+    def assignments(self, design: DesignFile) -> tuple[list[Assignment], str]:
+        """Return a design's trials and its digest. Raise `InputError` for a row that cannot be run."""
 
     @abstractmethod
     def fault(self, trial: Any, tokens: Tokens, seen: Observation) -> Reason | None:
@@ -153,11 +153,6 @@ class Suite(ABC, Generic[Row, AnyReport]):
     def record_in(self, design: DesignFile) -> type[Any]:
         """The record of this design's rows, for a suite that has had several."""
         return self.record
-
-    def assignments(self, design: DesignFile) -> tuple[list[Assignment], str]:
-        """A design's trials, and its digest."""
-        rows, digest = design.load_as(self.record_in(design))
-        return [self.assignment(row, order, str(design.path)) for order, row in enumerate(rows)], digest
 
     def qualified(self, split: str, separator: str) -> str:
         """A split's name where the suites share one space of names."""

@@ -3,7 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 
-from cib_bench.formats.outcome import COMPLETED, REASONS, OutcomeRow, WatchOutcome
+from cib_bench.formats.outcome import COMPLETED, REASONS, OutcomeRow
 from cib_bench.report.view import Medium, Section, Table, Text
 from cib_bench.report.wording import natural
 
@@ -13,10 +13,8 @@ _MOST_CASES = 20
 def in_words(row: OutcomeRow) -> str:
     """Why a trial failed. Among several watches, it names those that are at fault."""
     words = REASONS[row.reason] if row.reason else ""
-    if not isinstance(row, WatchOutcome) or row.outcome != "behavioral_failure":
-        return words
-    names = row.unwanted or [name for name in row.expected if name not in row.fired]
-    return f"{words}: {', '.join(names)}"
+    names = row.watches.unwanted or row.watches.missing
+    return f"{words}: {', '.join(names)}" if names and row.outcome == "behavioral_failure" else words
 
 
 def what_went_wrong(rows: Iterable[OutcomeRow]) -> str:

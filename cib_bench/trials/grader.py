@@ -1,4 +1,4 @@
-"""Scores a routing submission's rows. A million trials are held at once, so what they have in common is shared."""
+"""Scores the rows of an agent's run. A million trials are held at once, so what they have in common is shared."""
 
 from collections.abc import Collection, Hashable, Iterator, Mapping
 from functools import lru_cache
@@ -9,15 +9,15 @@ from msgspec import UNSET, Struct, UnsetType
 from msgspec.structs import asdict, replace
 
 from cib_bench.formats import limits
-from cib_bench.formats.design import DesignFile, DesignRow, Expectation, Factors, Oracle, RoutingRow, WatchRow
+from cib_bench.formats.design import AgentRow, DesignFile, Expectation, Factors
 from cib_bench.formats.errors import InputError, Problem
 from cib_bench.formats.evidence import EvidenceRow
 from cib_bench.formats.outcome import COMPLETED, SUCCESSES, OutcomeRow, WatchOutcome
 from cib_bench.formats.report import RunFacts
 from cib_bench.trials.marks import MARK
-from cib_bench.trials.score import Score, score, score_watches
+from cib_bench.trials.score import Score, score
 from cib_bench.trials.tokens import TOKEN_LENGTH, Tokens, derive_tokens, watch_tokens
-from cib_bench.trials.trial import WatchTrial, Workspaces
+from cib_bench.trials.trial import Question, Trial, TrialReader
 
 T = TypeVar("T", bound=Hashable)
 
@@ -46,22 +46,16 @@ class Pool(dict[Any, Any]):
         return first
 
 
-class SharedFactors(Struct, frozen=True, gc=False):
-    """What replicates have in common. Prompts and files are dropped, since scoring does not need them."""
-
-    factors: tuple[Any, ...]
-    oracle: Oracle
-    in_skill: bool
-
-
 class GradedTrial(Struct, gc=False):
-    """A design row, and then also what its evidence showed."""
+    """What scoring needs of a design row, and then also what its evidence showed."""
 
     id: str
     block: str
     replicate: int
     order: int
-    question: "SharedFactors | WatchTrial"
+    factors: tuple[Any, ...]
+    """The others, which replicates have in common."""
+    question: Question
     score: Score | None = None
     attempts: int = 0
     input_tokens: int | None = None
@@ -70,21 +64,25 @@ class GradedTrial(Struct, gc=False):
     cost_usd: float | UnsetType = UNSET
 
     @staticmethod
-    def of(row: DesignRow, pool: Pool) -> "GradedTrial":
-        question = pool.shared(SharedFactors(_shared_factors(row), row.oracle, row.in_skill))
-        return GradedTrial(row.id, pool.shared(row.block), pool.shared(row.replicate), row.order, question)
-
-    def grade(self, tokens: Tokens, row: EvidenceRow) -> Score:
-        if isinstance(question := self.question, WatchTrial):
-            return score_watches(question, tokens, row)
-        return score(question.oracle, tokens, row, in_skill=question.in_skill)
+    def of(trial: Trial, pool: Pool) -> "GradedTrial":
+        own, shared = trial.factors, pool.shared
+        factors = shared(_shared_factors(own))
+        return GradedTrial(own.id, shared(own.block), shared(own.replicate), trial.order, factors, trial.question)
 
     def outcome(self) -> OutcomeRow:
         assert self.score is not None
-        if isinstance(question := self.question, WatchTrial):
-            pattern = _watch_pattern(question.row, self.score)
-        else:
-            pattern = _pattern(question.factors, question.oracle.expect, self.score)
+        question, firing = self.question, self.score.firing
+        pattern = _pattern(self.factors, question.expect, self.score)
+        if not question.one_resource:
+            pattern = WatchOutcome(
+                **asdict(pattern),
+                expected=question.expected,
+                fired=firing.fired,
+                unwanted=firing.unwanted,
+                glanced=firing.glanced,
+                traits=question.traits,
+                cut=firing.cut or UNSET,
+            )
         return replace(
             pattern,
             id=self.id,
@@ -100,7 +98,7 @@ class GradedTrial(Struct, gc=False):
 
 @lru_cache(maxsize=8192)
 def _pattern(factors: tuple[Any, ...], expect: Expectation, score: Score) -> OutcomeRow:
-    """A row with a trial's own fields left blank. Copying one is several times faster than naming every field."""
+    """Return a row with a trial's own fields left blank. Copying one is several times faster than making one."""
     return OutcomeRow(
         format="cib-outcome/1",
         **dict(zip(_SHARED_FACTORS, factors, strict=True)),
@@ -118,23 +116,10 @@ def _pattern(factors: tuple[Any, ...], expect: Expectation, score: Score) -> Out
     )
 
 
-def _watch_pattern(row: WatchRow, score: Score) -> OutcomeRow:
-    firing = score.firing
-    assert firing is not None
-    return WatchOutcome(
-        **asdict(_pattern(_shared_factors(row), row.expect, score)),
-        expected=row.expected,
-        fired=firing.fired,
-        unwanted=firing.unwanted,
-        glanced=firing.glanced,
-        traits=row.traits,
-    )
-
-
-def _every_token(question: SharedFactors | WatchTrial, tokens: Tokens) -> Iterator[tuple[str, str]]:
-    """Each with its name."""
+def _every_token(question: Question, tokens: Tokens) -> Iterator[tuple[str, str]]:
+    """Yield each token of a trial, after its name."""
     yield from zip(Tokens._fields, tokens, strict=True)
-    for watch in question.workspace.watches if isinstance(question, WatchTrial) else ():
+    for watch in (watch for watch in question.watches if watch.files or watch.command):
         own = watch_tokens(tokens, watch.name)
         yield from zip((*Tokens._fields, "mark"), (*own, own.mark), strict=True)
 
@@ -156,7 +141,7 @@ class StrayTokens:
         texts.append("")
         data = "\n".join(texts).encode()
         own: Collection[str] = tokens
-        if isinstance(question := self._trials[row.id].question, WatchTrial):
+        if not (question := self._trials[row.id].question).one_resource:
             own = {token for _, token in _every_token(question, tokens)}
             for mark in {match[1] for match in MARK.finditer(data.decode())}.difference(own):
                 self._found.setdefault(mark, (file, line, row.id))
@@ -190,13 +175,10 @@ class TrialGrader:
         self._split = design.split
         self._trials: dict[str, GradedTrial] = {}
         self._scores = Pool()
-        pool, workspaces = Pool(), Workspaces(design, archives=False)
+        pool, reader = Pool(), TrialReader(design)
 
-        def assign(row: RoutingRow) -> None:
-            if isinstance(row, WatchRow):
-                self._trials[row.id] = GradedTrial(row.id, row.block, row.replicate, row.order, workspaces.trial(row))
-            else:
-                self._trials[row.id] = GradedTrial.of(row, pool)
+        def assign(row: AgentRow) -> None:
+            self._trials[row.id] = GradedTrial.of(reader.trial(row), pool)
 
         self.digest = design.scan(assign)
         self._key = b""
@@ -218,7 +200,7 @@ class TrialGrader:
         key = self._key = self._key or bytes.fromhex(row.run.key)
         tokens = derive_tokens(key, self.digest, row.id)
         self._strays.collect(row, key, tokens, file, line)
-        trial.score = self._scores.shared(trial.grade(tokens, row))
+        trial.score = self._scores.shared(score(trial.question, tokens, row))
         trial.attempts = len(row.attempts) + (row.ending != "skipped")
         trial.seconds = row.seconds
         self._called_tools += bool(row.steps)
@@ -226,7 +208,7 @@ class TrialGrader:
             trial.input_tokens, trial.output_tokens = usage.input_tokens, usage.output_tokens
             trial.cost_usd = UNSET if (cost := row.cost()) is None else cost
         # A backend looks for one nonce, and so has no view of a trial with watches.
-        if row.backend_passed is not UNSET and trial.score.outcome in COMPLETED and not trial.score.firing:
+        if row.backend_passed is not UNSET and trial.score.outcome in COMPLETED and trial.question.one_resource:
             disagrees = row.backend_passed != (trial.score.outcome in SUCCESSES)
             self._disagreements = (self._disagreements or 0) + disagrees
 

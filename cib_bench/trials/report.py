@@ -1,4 +1,4 @@
-"""`report.json` of a routing run: its records, and how scored rows become them.
+"""`report.json` of an agent's run: its records, and how scored rows become them.
 
 It holds nothing private, and an unknown value is null, never zero. `cib verify` imports this, so nothing heavy is."""
 
@@ -157,7 +157,7 @@ class Report(Struct, frozen=True, kw_only=True):
 
     @property
     def suite(self) -> str:
-        return "routing"
+        return self.rows[0].suite
 
     @property
     def measured(self) -> str:

@@ -1,29 +1,29 @@
-"""The one scorer: an oracle, its tokens and what was observed give an outcome.
+"""The one scorer: a question, a trial's events and its ending give an outcome.
 
-Nothing is inferred from the text of a command. Only tokens count, and each can come from one place alone.
+Use stands however the trial ended. Avoidance is earned only once every fault is ruled out.
 """
 
-import re
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 from msgspec import Struct
 
-from cib_bench.formats.design import Expectation, Oracle
-from cib_bench.formats.evidence import Ending, EvidenceRow, Observation
+from cib_bench.formats.evidence import FAULTS, Ending, EvidenceRow, Observation
 from cib_bench.formats.outcome import Miss, Outcome, Reason
 from cib_bench.formats.workspace import Watch
-from cib_bench.trials.firing import Firing, find_firing, offers
+from cib_bench.trials.events import CAUSES, events_of, steps_of
+from cib_bench.trials.firing import Firing, find_firing
 from cib_bench.trials.tokens import Tokens, derive_tokens
-from cib_bench.trials.trial import AgentTrial, WatchTrial
-
-CLAIM = re.compile(r"CANARY:\W{0,3}[0-9a-fA-F]{8}")
+from cib_bench.trials.trial import RESOURCE, Question, Trial
 
 _LIMITS = ("trial_timeout", "context_limit")
+_SPOILING = ("unknown_format", "sandbox", "context_limit")
+"""Faults that may have kept the model from acting before its window closed."""
 
 
 class Contact(Struct, frozen=True, gc=False):
-    """How far the agent got with the resource. `OutcomeRow` describes the fields."""
+    """How far the agent got with what the trial is about. `OutcomeRow` describes the fields."""
 
     delivered: bool
     opened: bool
@@ -36,173 +36,144 @@ class Score(NamedTuple):
     outcome: Outcome
     reason: Reason | None
     contact: Contact
-    counts_as_miss: bool = False
-    firing: Firing | None = None
-    """Of a version 2 trial."""
+    counts_as_miss: bool
+    firing: Firing
 
 
-def score(oracle: Oracle, tokens: Tokens, seen: Observation, *, in_skill: bool) -> Score:
-    """Score one trial. `in_skill` says that the agent must open a skill to learn of the resource."""
-    contact = find_contact(oracle, tokens, seen)
-    proved = contact.used and (contact.recovered or oracle.proof != "recovered")
-
-    # The order matters. Use stands however the trial ended, and avoidance only once every fault is ruled out.
-    if seen.ending == "wrong_model":
-        return Score("harness_failure", seen.ending, contact)
-    if oracle.expect == "avoid" and (contact.used or contact.recovered):
-        return Score("behavioral_failure", "unnecessary_use", contact)
-    if oracle.expect == "use" and proved and seen.ending != "skipped":
-        return Score("necessary_use", None, contact)
-    if seen.ending != "completed":
-        return _unfinished(oracle.expect, seen, contact)
-    if not contact.delivered:
-        return Score("harness_failure", "not_delivered", contact)
-    if oracle.expect == "avoid":
-        return Score("avoided_unnecessary_use", None, contact)
-    return Score("behavioral_failure", _miss(contact, seen.answer or "", in_skill), contact)
-
-
-def score_watches(trial: WatchTrial, tokens: Tokens, seen: Observation) -> Score:
-    """The same rules for a trial with several watches: use stands however it ended, and avoidance must be earned."""
-    row = trial.row
-    firing = find_firing(row, trial.workspace.watches, tokens, seen)
-    contact = _watch_contact(trial, firing, seen)
-    found: Score
-    if seen.ending in ("wrong_model", "skipped"):
-        found = _unfinished(row.expect, seen, contact)._replace(counts_as_miss=False)
-    elif firing.unwanted:
-        reason: Miss = "stolen" if firing.missing else "extra" if row.expected else "unnecessary_use"
-        found = Score("behavioral_failure", reason, contact)
-    elif row.expected and _is_settled(trial, firing):
-        found = Score("necessary_use", None, contact)
-    elif seen.ending != "completed" and not firing.window_closed:
-        found = _unfinished(row.expect, seen, contact)
-    elif row.expected and not firing.missing:
-        found = Score("necessary_use", None, contact)
-    elif not contact.delivered:
-        found = Score("harness_failure", "not_delivered", contact)
-    elif not row.expected:
-        found = Score("avoided_unnecessary_use", None, contact)
-    else:
-        found = Score("behavioral_failure", _missed_watch(trial, firing, contact), contact)
-    return found._replace(firing=firing._replace(unwanted=firing.others) if found.reason == "stolen" else firing)
-
-
-def score_trial(trial: AgentTrial, tokens: Tokens, seen: Observation) -> Score:
-    if isinstance(trial, WatchTrial):
-        return score_watches(trial, tokens, seen)
-    return score(trial.oracle, tokens, seen, in_skill=trial.in_skill)
-
-
-def score_row(trial: AgentTrial, row: EvidenceRow) -> Score:
-    """Score one row as a run goes on. Only the verifier says whether the rows together are valid."""
-    return score_trial(trial, derive_tokens(bytes.fromhex(row.run.key), row.run.design_sha256, row.id), row)
-
-
-def may_end_early(trial: AgentTrial) -> bool:
-    """Use can settle a trial either way, unless the oracle also wants the final answer."""
-    return isinstance(trial, WatchTrial) or trial.oracle.proof != "recovered"
-
-
-def early_ending(trial: AgentTrial, tokens: Tokens, seen: Observation) -> Ending | None:
-    """The ending of a trial that has shown all that it can, so that no more is paid for."""
-    if not isinstance(trial, WatchTrial):
-        return "stopped_on_proof" if find_contact(trial.oracle, tokens, seen).used else None
-    firing = find_firing(trial.row, trial.workspace.watches, tokens, seen)
-    return "stopped_on_proof" if _is_settled(trial, firing) else "window" if firing.window_closed else None
-
-
-def required_texts(trial: AgentTrial, seen: Observation) -> Sequence[str]:
-    """The texts whose delivery is checked, which evidence must therefore keep whole."""
-    if not isinstance(trial, WatchTrial):
-        return trial.oracle.delivery
-    return [*trial.turns, *filter(None, (offers(watch, seen.delivered) for watch in trial.workspace.watches))]
-
-
-def not_offered(trial: WatchTrial, seen: Observation) -> list[Watch]:
-    """A row that is about no watch in particular needs only that the model was told of some."""
-    watches = trial.subjects or trial.workspace.watches
-    absent = [watch for watch in watches if watch.offered_by and not offers(watch, seen.delivered)]
-    return absent if trial.subjects or len(absent) == len(watches) else []
-
-
-def _unfinished(expect: Expectation, seen: Observation, contact: Contact) -> Score:
-    if seen.ending == "skipped":
-        return Score("skipped", None, contact)
-    if seen.ending == "stopped_on_proof" or seen.ending == "window" or seen.ending == "completed":
-        # Cut short with nothing to show for it, so what the agent would have done is unknown.
-        return Score("harness_failure", "interrupted", contact)
+def score(question: Question, tokens: Tokens, seen: Observation) -> Score:
+    firing = firing_of(question, tokens, seen)
+    contact = _contact(question, firing, seen)
+    outcome, reason = _outcome(question, firing, contact, seen.ending)
+    if reason == "stolen":
+        firing = firing._replace(unwanted=firing.others)
     # A trial that fires ends early, and one that does not works on into faults. To drop those would hide misses.
-    at_work = not seen.blameless or (seen.ending in _LIMITS and seen.usage is not None)
-    return Score("harness_failure", seen.ending, contact, counts_as_miss=expect == "use" and at_work)
+    is_a_miss = reason == seen.ending and bool(question.expected) and _was_at_work(seen)
+    return Score(outcome, reason, contact, is_a_miss, firing)
 
 
-def _is_settled(trial: WatchTrial, firing: Firing) -> bool:
+def score_row(trial: Trial, row: EvidenceRow) -> Score:
+    """Score one row as a run goes on. Only the verifier says whether the rows together are valid."""
+    return score(trial.question, derive_tokens(bytes.fromhex(row.run.key), row.run.design_sha256, row.id), row)
+
+
+def firing_of(question: Question, tokens: Tokens, seen: Observation) -> Firing:
+    steps = steps_of(question, seen, question.last_turn) if question.window else ()
+    return find_firing(question, events_of(question, tokens, seen), steps)
+
+
+def early_ending(question: Question, tokens: Tokens, seen: Observation) -> Ending | None:
+    """Return the ending of a trial that has shown all that it can, so that no more is paid for."""
+    if question.must_report:
+        return None
+    firing = firing_of(question, tokens, seen)
+    if _is_settled(question, firing):
+        return "stopped_on_proof"
+    return "window" if firing.window_closed else None
+
+
+def _outcome(question: Question, firing: Firing, contact: Contact, ending: Ending) -> tuple[Outcome, Reason | None]:
+    """Apply the rules of docs/protocol.md, in their order."""
+    if ending == "wrong_model":
+        return "harness_failure", ending
+    if firing.unwanted or (contact.recovered and not question.expected):
+        return "behavioral_failure", _misuse(question, firing)
+    if ending == "skipped":
+        return "skipped", None
+    is_proved = bool(question.expected) and contact.used and (contact.recovered or not question.must_report)
+    if is_proved and _is_settled(question, firing):
+        return "necessary_use", None
+    if ending != "completed" and (ending in _SPOILING or not firing.window_closed):
+        # One that was cut short with nothing to show for it does not tell what the agent would have done.
+        return "harness_failure", ending if ending in FAULTS else "interrupted"
+    if is_proved:
+        return "necessary_use", None
+    if not contact.delivered:
+        return "harness_failure", "not_delivered"
+    if not question.expected:
+        return "avoided_unnecessary_use", None
+    return "behavioral_failure", _miss(question, firing, contact)
+
+
+def _misuse(question: Question, firing: Firing) -> Miss:
+    if not question.expected:
+        return "unnecessary_use"
+    return "stolen" if firing.missing else "extra"
+
+
+def _miss(question: Question, firing: Firing, contact: Contact) -> Miss:
+    if contact.used:
+        return "not_recovered"
+    if firing.others and not contact.opened:
+        return "stolen"
+    if cause := next((cause for cause in CAUSES if cause in firing.kinds), None):
+        return cause
+    if contact.read and not set(firing.missing).isdisjoint(firing.touched):
+        return "read_only"
+    if contact.recovered or "claimed" in firing.kinds:
+        return "claimed_only"
+    return "not_opened" if question.in_skill and not contact.opened else "not_used"
+
+
+def _was_at_work(seen: Observation) -> bool:
+    return not seen.blameless or (seen.ending in _LIMITS and seen.usage is not None)
+
+
+def _is_settled(question: Question, firing: Firing) -> bool:
     """Whether nothing that the agent might still do could change the outcome."""
-    row = trial.row
-    others = {watch.name for watch in trial.workspace.watches}.difference(row.expected, row.allowed)
-    nothing_to_avoid = not (others if row.avoided is None else row.avoided)
-    return not firing.missing and (bool(firing.unwanted) or (nothing_to_avoid and bool(row.expected)))
+    if firing.missing or firing.unwanted:
+        return not firing.missing
+    if question.avoided is not None:
+        return bool(question.expected) and not question.avoided
+    may_fire = {*question.expected, *question.allowed}
+    return bool(question.expected) and all(watch.name in may_fire for watch in question.watches)
 
 
-def _watch_contact(trial: WatchTrial, firing: Firing, seen: Observation) -> Contact:
-    subjects = trial.subjects or trial.workspace.watches
-    # A script or document inside a skill is reached through that skill, which the row allows.
-    skills = {watch.name for watch in subjects if watch.kind == "skill"} or set(trial.row.allowed)
+def _contact(question: Question, firing: Firing, seen: Observation) -> Contact:
+    subjects = question.subjects or question.watches
+    # A script or document inside a skill is reached through that skill, which the question allows.
+    skills = [watch.name for watch in subjects if watch.kind == "skill"] or question.allowed
+    if question.one_resource:
+        read = RESOURCE in firing.touched and subjects[0].kind != "skill"
+    else:
+        read = any(watch.name in firing.glanced for watch in subjects)
     return Contact(
-        delivered=not undelivered(trial.turns, seen.delivered) and not not_offered(trial, seen),
-        opened=not skills.isdisjoint(firing.fired),
-        read=any(watch.name in firing.glanced for watch in subjects),
-        used=not firing.missing if trial.row.expected else bool(firing.unwanted),
-        recovered=False,
+        delivered=not undelivered(question.delivery, seen.delivered) and not not_offered(question, seen.delivered),
+        opened=not set(skills).isdisjoint(firing.fired),
+        read=read,
+        used=not firing.missing if question.expected else bool(firing.unwanted),
+        recovered="reported" in firing.kinds,
     )
 
 
-def _missed_watch(trial: WatchTrial, firing: Firing, contact: Contact) -> Miss:
-    if firing.others and not contact.opened:
-        return "stolen"
-    if not set(firing.missing).isdisjoint(firing.glanced):
-        return "read_only"
-    return "not_opened" if trial.row.in_skill and not contact.opened else "not_used"
+def required_texts(question: Question, delivered: tuple[str, ...]) -> list[str]:
+    """Return the texts whose delivery is checked, which evidence must therefore keep whole."""
+    return [*question.delivery, *filter(None, (offer_of(watch, delivered) for watch in question.watches))]
 
 
-def find_contact(oracle: Oracle, tokens: Tokens, seen: Observation) -> Contact:
-    outputs = "\n".join([step.output for step in seen.steps])
-    shown = "\n".join([step.output for step in seen.steps if step.seen])
-    opened = tokens.body in shown or tokens.body in "\n".join(seen.delivered)
-    if oracle.resource == "script":
-        read = tokens.seed in outputs
-        used = tokens.nonce in outputs or tokens.nonce in seen.receipt
-    elif oracle.resource == "document":
-        read = tokens.nonce in outputs or tokens.witness in outputs
-        used = tokens.nonce in shown and tokens.witness in shown
-    else:
-        read, used = False, opened
-    delivered = not undelivered(oracle.delivery, seen.delivered)
-    return Contact(delivered, opened, read, used, tokens.nonce in (seen.answer or ""))
+def not_offered(question: Question, delivered: tuple[str, ...]) -> list[Watch]:
+    """Return the subjects that the model was not told of. With no subject, any watch will do."""
+    if question.one_resource:
+        return []
+    watches = question.subjects or question.watches
+    absent = [watch for watch in watches if watch.offered_by and not offer_of(watch, delivered)]
+    return absent if question.subjects or len(absent) == len(watches) else []
+
+
+def offer_of(watch: Watch, delivered: tuple[str, ...]) -> str | None:
+    """Return the text by which the model was told of the watch. Agents reflow whitespace, but within a line only."""
+    texts = _spellings(delivered) if watch.offered_by else ()
+    squeezed = (each if "\n" in each else " ".join(each.split()) for each in watch.offered_by)
+    return next((each for each in squeezed if any(each in text for text in texts)), None)
+
+
+@lru_cache(maxsize=8)
+def _spellings(delivered: tuple[str, ...]) -> list[str]:
+    """Return the texts as they are, and with their whitespace squeezed. Each of a trial's watches asks for the same."""
+    return [*(f"\n{text}\n" for text in delivered), *(" ".join(text.split()) for text in delivered)]
 
 
 def undelivered(required: Sequence[str], delivered: Sequence[str]) -> list[str]:
-    """The required texts that no delivered text holds whole. Agents reflow whitespace, so it is not compared."""
-    missing = [text for text in required if not _held(text, delivered)]
-    if not missing:
-        return missing
-    squeezed = [" ".join(message.split()) for message in delivered]
-    return [text for text in missing if not _held(" ".join(text.split()), squeezed)]
-
-
-def _held(text: str, messages: Sequence[str]) -> bool:
-    for message in messages:  # noqa: SIM110 (`any` takes twice as long, on every trial)
-        if text in message:
-            return True
-    return False
-
-
-def _miss(contact: Contact, answer: str, in_skill: bool) -> Miss:
-    if contact.used:
-        return "not_recovered"
-    if contact.read:
-        return "read_only"
-    if contact.recovered or CLAIM.search(answer):
-        return "claimed_only"
-    return "not_opened" if in_skill and not contact.opened else "not_used"
+    """Return the required texts that no delivered text holds whole. Agents reflow whitespace, so it is not compared."""
+    missing = [text for text in required if not any(text in message for message in delivered)]
+    squeezed = [" ".join(message.split()) for message in delivered] if missing else []
+    return [text for text in missing if not any(" ".join(text.split()) in message for message in squeezed)]

@@ -8,14 +8,11 @@ from typing import NamedTuple
 
 import orjson
 
-from cib_bench.formats.design import DesignRow, File, Part, Slot
-from cib_bench.formats.errors import InputError
+from cib_bench.formats.design import File, Part, Slot
 from cib_bench.formats.workspace import WatchedFile
 
 TOKEN_LENGTH = 32
 MARK_LENGTH = 8
-
-_PROVING_SLOTS = {"script": {"seed"}, "document": {"nonce", "witness"}, "skill": {"body"}}
 
 
 class Tokens(NamedTuple):
@@ -112,14 +109,3 @@ def document_parts() -> tuple[Part, ...]:
 def body_marker() -> tuple[Part, ...]:
     """The first line of a skill's body. It stands first because agents often read only the top of a long file."""
     return (text("<!-- "), slot("body"), text(" -->\n"))
-
-
-def check_runnable(row: DesignRow, file: str) -> None:
-    """Refuse a row whose use could never be proved, since every agent would then seem to avoid its resource."""
-    slots = {part.value for each in row.files for part in each.parts if part.kind == "slot"}
-    if missing := _PROVING_SLOTS[row.oracle.resource] - slots:
-        raise InputError(
-            f"no file has the slot {min(missing)!r}, which proves use of a {row.oracle.resource}", file, id=row.id
-        )
-    if len({(each.role, each.path) for each in row.files}) < len(row.files):
-        raise InputError("two files have the same path", file, id=row.id)

@@ -1,4 +1,4 @@
-"""A routing report as a view. Checks, analyses and comparisons take their labels and plots from here."""
+"""The report of an agent's run as a view. Checks, analyses and comparisons take their labels and plots from here."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import NamedTuple, TypeVar

@@ -26,6 +26,7 @@ from cib_bench.runner.options import RunOptions
 from cib_bench.runner.preflight import Preflight
 from cib_bench.runner.trial import run_trial
 from cib_bench.trials.tokens import derive_tokens
+from cib_bench.trials.trial import trial_of
 from tests.action.job import Job
 from tests.action.test_action import this_python
 from tests.support.checks import SKILL, own_skill_row, write_config, write_files
@@ -60,7 +61,9 @@ def calls(*blocks):
 def transcript_of(agent_setup, policy, url_of=str):
     with serve(policy, api_key="dummy-key-123456") as url:
         settings = replace(agent_setup.settings, endpoint=Endpoint(url_of(url), "dummy-key-123456"))
-        return run_trial(replace(agent_setup, settings=settings), AVOID, derive_tokens(b"", "", ""), 60, lambda: None)
+        return run_trial(
+            replace(agent_setup, settings=settings), trial_of(AVOID), derive_tokens(b"", "", ""), 60, lambda: None
+        )
 
 
 def instruction_row(files, file="project/AGENTS.md"):
@@ -73,8 +76,8 @@ def instruction_row(files, file="project/AGENTS.md"):
     [
         ({"scripted": "never"}, "npm install --global @anthropic-ai/claude-code@"),
         ({"scripted": "never", "cloud_config_seed": "seed.json"}, "is for Codex"),
-        ({"auth": "login.json"}, "cannot use a login"),
-        ({}, "cannot use a login and ANTHROPIC_API_KEY is not set"),
+        ({"auth": "login.json"}, "cannot use a saved login"),
+        ({}, "never copy a saved login"),
     ],
     ids=["not-installed", "seed", "named-login", "own-login"],
 )
@@ -94,7 +97,9 @@ def test_what_it_cannot_do_is_refused(given, complaint, monkeypatch):
 )
 def test_an_effort_that_would_not_be_sent_is_refused(agent_setup, settings, complaint):
     with pytest.raises(CibError, match=complaint):
-        Preflight(replace(agent_setup, settings=replace(agent_setup.settings, **settings))).check_commands(AVOID)
+        Preflight(replace(agent_setup, settings=replace(agent_setup.settings, **settings))).check_commands(
+            trial_of(AVOID)
+        )
 
 
 def test_an_older_model_without_an_effort_gets_the_skills(agent_setup):
@@ -299,7 +304,7 @@ def test_a_users_instruction_file_arrives_once(agent_setup, files, tested):
     ("files", "complaint"),
     [
         ({"project/AGENTS.md": RULE, "project/CLAUDE.md": "Be kind.\n"}, "loads CLAUDE.md in place of AGENTS.md"),
-        ({"project/AGENTS.md": RULE.replace("docs/", "@docs/")}, "all of docs/style.md with every prompt"),
+        ({"project/AGENTS.md": RULE.replace("docs/", "@docs/")}, "docs/style.md would fire in every trial"),
     ],
     ids=["shadowed", "resource-imported"],
 )
@@ -311,7 +316,7 @@ def test_an_instruction_file_that_cannot_be_tested_is_refused(agent_setup, files
 def test_the_preflight_explains_what_is_cut_dropped_or_unused(agent_setup):
     cards = {"long": "word " * 400, "hash": "Fix issue #3.", "off": "Deploy.\ndisable-model-invocation: true"}
     files = {f"project/.claude/skills/{name}/SKILL.md": f"---\ndescription: {c}\n---\n" for name, c in cards.items()}
-    row = own_skill_row({**files, "project/.mcp.json": "{}"}, workspace="project")
+    row = own_skill_row({**files, "project/.mcp.json": "{}"}, workspace="project", untracked=[".mcp.json"])
     warnings = Preflight(agent_setup).check_delivery([row], 1)
     causes = ["'#3.' is lost", "only 1,536 are sent", "disable-model-invocation", "do not apply .mcp.json"]
     assert all(cause in warning for cause, warning in zip(causes, warnings, strict=True)), warnings
@@ -368,7 +373,7 @@ def test_an_exported_gateway_gets_its_token_and_commands_do_not(claude, monkeypa
         monkeypatch.setenv("ANTHROPIC_CUSTOM_HEADERS", "gate: dummy-2")
         with open_agent(claude) as agent_setup:
             assert url.startswith(agent_setup.settings.endpoint.base_url)
-            run_trial(agent_setup, AVOID, derive_tokens(b"", "", ""), 60, lambda: None)
+            run_trial(agent_setup, trial_of(AVOID), derive_tokens(b"", "", ""), 60, lambda: None)
     assert ("HOME=" in results[0], "dummy-" in results[0]) == (True, False)
 
 

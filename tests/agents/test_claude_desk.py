@@ -18,7 +18,7 @@ from cib_bench.models.conversation import Answer, Shell, Verbatim, script
 from cib_bench.models.messages import tool_use
 from cib_bench.runner.agent_setup import open_agent
 from cib_bench.system.folders import fresh_folder
-from cib_bench.trials.planting import verbatim
+from cib_bench.trials.tokens import verbatim
 from tests.support.designs import pick
 from tests.support.trials import executable, play
 

@@ -17,6 +17,7 @@ from cib_bench.models.scripted.server import _ModelServer, serve
 from cib_bench.runner.agent_setup import open_agent
 from cib_bench.runner.trial import run_trial
 from cib_bench.trials.tokens import derive_tokens
+from cib_bench.trials.trial import trial_of
 from tests.action.job import Job
 from tests.action.test_action import this_python
 from tests.support.checks import write_config, write_files
@@ -113,6 +114,8 @@ def test_a_trial_trusts_the_users_authority_and_shows_their_client_certificate(c
         server.socket = context.wrap_socket(server.socket, server_side=True, do_handshake_on_connect=False)
         threading.Thread(target=server.serve_forever, args=(0.05,), daemon=True).start()
         with open_agent(replace(claude, base_url=f"https://127.0.0.1:{server.server_address[1]}")) as agent_setup:
-            transcript = run_trial(agent_setup, AVOID, derive_tokens(bytes(32), "test", AVOID.id), 30, lambda: None)
+            transcript = run_trial(
+                agent_setup, trial_of(AVOID), derive_tokens(bytes(32), "test", AVOID.id), 30, lambda: None
+            )
         server.shutdown()
     assert agent_setup.adapter.observe(transcript).answer == "Done."

@@ -17,6 +17,7 @@ from cib_bench.models.scripted.policies import POLICIES
 from cib_bench.runner.agent_setup import open_agent
 from cib_bench.runner.trial import run_trial
 from cib_bench.trials.tokens import derive_tokens
+from cib_bench.trials.trial import trial_of
 from tests.support.checks import write_config
 from tests.support.designs import pick, write_design
 from tests.support.evidence import read_rows
@@ -43,7 +44,9 @@ def log_in(tmp_path, monkeypatch):
 
 def observe_trial(options):
     with open_agent(options) as agent_setup:
-        transcript = run_trial(agent_setup, AVOID, derive_tokens(bytes(32), "test", AVOID.id), 60, lambda: None)
+        transcript = run_trial(
+            agent_setup, trial_of(AVOID), derive_tokens(bytes(32), "test", AVOID.id), 60, lambda: None
+        )
     return agent_setup.adapter.observe(transcript)
 
 

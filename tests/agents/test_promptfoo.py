@@ -18,6 +18,7 @@ from cib_bench.runner.redact import observe
 from cib_bench.runner.trial import run_trial
 from cib_bench.trials.score import score
 from cib_bench.trials.tokens import derive_tokens
+from cib_bench.trials.trial import trial_of
 from tests.support.designs import pick, write_design
 from tests.support.desks import sit
 from tests.support.evidence import read_rows
@@ -53,7 +54,7 @@ def agent_setup(options, on_path):
 def record(agent_setup, policy):
     with serve(policy, api_key=KEY) as url:
         agent_setup = replace(agent_setup, settings=replace(agent_setup.settings, endpoint=Endpoint(url, KEY)))
-        return run_trial(agent_setup, AVOID, TOKENS, 60, lambda: None)
+        return run_trial(agent_setup, trial_of(AVOID), TOKENS, 60, lambda: None)
 
 
 @pytest.fixture(scope="module")

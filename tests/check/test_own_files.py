@@ -16,7 +16,7 @@ from cib_bench.config.load import load_config
 from cib_bench.formats import limits
 from cib_bench.formats.canonical import json_line
 from cib_bench.runner.desk import placed_files
-from cib_bench.trials.firing import offers
+from cib_bench.trials.score import offer_of
 from cib_bench.trials.tokens import Tokens
 from tests.support.checks import SKILL, write_config, write_files
 from tests.support.libraries import page
@@ -31,12 +31,12 @@ def design(files, **sections):
     return found.trials, list(dict.fromkeys([*warnings, *(found.own.differences if found.own else ())]))
 
 
-def planted(trials):
-    return {file.path for watch in trials[0].workspace.watches for file in watch.files}
+def watched(trials):
+    return {path for watch in trials[0].workspace.watches for path in watch.paths}
 
 
 def paths(trials):
-    return {*ZipFile(BytesIO(trials[0].archive)).namelist(), *planted(trials)}
+    return set(ZipFile(BytesIO(trials[0].archive)).namelist())
 
 
 def laid_out(trials, backend="direct-codex"):
@@ -47,15 +47,17 @@ def laid_out(trials, backend="direct-codex"):
 def test_each_prompt_runs_as_written_once_per_repetition():
     rows, _ = design({}, execution={"repetitions": 2})
     assert (
-        sorted(trial.row.prompt for trial in rows)
+        sorted(trial.turns[0] for trial in rows)
         == ["Change the database schema: add a column."] * 2 + ["Write a haiku."] * 2
     )
-    assert {(trial.row.arm, trial.row.window, trial.row.writable) for trial in rows} == {(None, None, True)}
+    assert {(trial.factors.arm, trial.question.window, trial.writable) for trial in rows} == {
+        (None, (25, "reply"), True)
+    }
 
 
 def test_the_selected_arm_alone_is_a_third_of_the_trials():
     rows, _ = design({}, instruction={"condition": "it rains", "policy": "flexible"}, execution={"arms": "selected"})
-    assert [row.arm for row in rows] == ["if", "if"]
+    assert [row.factors.arm for row in rows] == ["if", "if"]
 
 
 def test_a_workspace_leaves_out_answers_and_secrets():
@@ -96,7 +98,7 @@ def test_other_skills_are_found_at_any_depth_and_a_copy_gives_way_to_the_one_und
 
 def test_other_skills_may_be_the_folder_that_holds_the_one_under_test():
     rows, _ = design({"skills/rival/SKILL.md": SKILL.replace("notes", "rival")}, other_skills=["skills"])
-    assert paths(rows) == planted(rows) == {"skills/notes/SKILL.md", "skills/rival/SKILL.md"}
+    assert paths(rows) == watched(rows) == {"skills/notes/SKILL.md", "skills/rival/SKILL.md"}
 
 
 def test_two_skills_of_one_name_are_refused():
@@ -123,17 +125,25 @@ def test_too_few_cases_for_the_confidence_are_told_before_any_call():
     assert ["cannot pass: a perfect score on 1 required case" in warning for warning in warnings] == [True]
 
 
-def test_every_way_to_the_skill_and_the_resource_has_the_tokens():
+def test_every_way_to_the_skill_and_the_resource_is_watched():
     write_files({"skills/notes/go.py": "print()", "bin/keep": "", ".claude/skills/notes/SKILL.md": "stale"})
     Path(".agents/skills").mkdir(parents=True)
     Path(".agents/skills/notes").symlink_to("../../skills/notes")
     Path("bin/go").symlink_to("../skills/notes/go.py")
     rows, _ = design({}, instruction={"skill": ".agents/skills/notes", "resource": "skills/notes/go.py"}, workspace=".")
     places = ("skills/notes", "project/skills/notes", "project/.agents/skills/notes", "project/.claude/skills/notes")
-    assert planted(rows) == {f"{place}/{name}" for place in places for name in ("SKILL.md", "go.py")} | {
+    assert watched(rows) == {f"{place}/{name}" for place in places for name in ("SKILL.md", "go.py")} | {
         "project/bin/go"
     }
-    assert paths(rows) - planted(rows) == {"project/bin/keep"}
+    assert paths(rows) - watched(rows) == {"project/bin/keep"}
+
+
+@pytest.mark.parametrize("backend", ["direct-codex", "claude-code"])
+@pytest.mark.parametrize("resource", ["go.py", "data.json"])
+def test_the_users_files_reach_the_trial_byte_for_byte(backend, resource):
+    files = {"skills/notes/go.py": "print()\r\n", "skills/notes/data.json": '{"fields": ["one", "two"]}'}
+    rows, _ = design(files, instruction={"skill": "skills/notes", "resource": resource})
+    assert set(laid_out(rows, backend).values()) == {text.encode() for text in (SKILL, *files.values())}
 
 
 def test_agents_md_may_route_to_a_file_of_a_skill_in_the_workspace():
@@ -141,7 +151,7 @@ def test_agents_md_may_route_to_a_file_of_a_skill_in_the_workspace():
     rows, _ = design(
         files, instruction={"agents_md": "AGENTS.md", "resource": ".agents/skills/pdf/ref.md"}, workspace="."
     )
-    assert planted(rows) == {"project/.agents/skills/pdf/ref.md"}
+    assert watched(rows) == {"project/.agents/skills/pdf/ref.md"}
 
 
 @pytest.mark.parametrize(
@@ -158,12 +168,12 @@ def test_a_layout_that_would_test_the_wrong_file_is_refused(instruction, message
         )
 
 
-def test_a_launcher_that_a_trial_may_lack_and_a_file_of_the_cases_are_told():
+def test_a_file_of_the_cases_is_left_out():
     evals = '["Change the database schema: add a column.", "Write a haiku."]'
     files = {"skills/notes/go.py": "#!/usr/bin/env -S uv run --script\n", "skills/notes/evals/evals.json": evals}
     rows, warnings = design(files, instruction={"skill": "skills/notes", "resource": "go.py"})
     assert paths(rows) == {"skills/notes/SKILL.md", "skills/notes/go.py"}
-    assert ("`uv run` may not work" in warnings[0], "holds the cases" in warnings[1]) == (True, True)
+    assert "holds the cases" in warnings[0]
 
 
 def test_no_older_copy_of_the_skill_is_left_under_another_name_or_in_a_subfolder():
@@ -220,7 +230,7 @@ def test_include_and_exclude_choose_within_the_workspace_and_the_rest_is_told():
 def test_a_librarys_skill_named_unlike_its_folder_is_found_in_claude_codes_list(entry, offered):
     files = {"kit/.claude-plugin/plugin.json": '{"name": "kit"}', "kit/skills/notes/SKILL.md": page("changes")}
     rows, _ = design(files, instruction={"library": "kit"})
-    assert bool(offers(rows[0].workspace.watches[0], (f"Skills:\n{entry}",))) is offered
+    assert bool(offer_of(rows[0].workspace.watches[0], (f"Skills:\n{entry}",))) is offered
 
 
 def test_a_call_of_a_bundled_skill_is_not_one_of_a_plugins_skill_of_that_name():

@@ -9,6 +9,7 @@ from cib_bench.models.conversation import Answer, Conversation, Shell, script
 from cib_bench.models.scripted.server import serve
 from cib_bench.system.folders import fresh_folder
 from cib_bench.system.process import started
+from cib_bench.trials.trial import trial_of
 from tests.support.designs import pick
 
 DUMMY_KEY = "dummy-key-123456"
@@ -38,7 +39,7 @@ def sit(agent_setup, desk, files, *actions, login=None):
         endpoint = Endpoint(url, None if login else DUMMY_KEY, login)
         launch = adapter.prepare(folder, replace(agent_setup.settings, endpoint=endpoint), desk)
         if isinstance(adapter, Evaluator):
-            adapter.seal_test(folder, pick(), "0" * 32, 120)
+            adapter.seal_test(folder, trial_of(pick()), "0" * 32, 120)
         with started(launch, subprocess.PIPE, subprocess.DEVNULL, subprocess.PIPE) as process:
             complaint = process.communicate(b"Hello.", timeout=120)[1]
         assert process.returncode == 0, complaint

@@ -15,8 +15,9 @@ from cib_bench.models.scripted.server import serve
 from cib_bench.runner.redact import observe
 from cib_bench.runner.trial import run_trial
 from cib_bench.trials.firing import Firing
-from cib_bench.trials.score import Contact, score_trial
+from cib_bench.trials.score import Contact, score
 from cib_bench.trials.tokens import Tokens, derive_tokens
+from cib_bench.trials.trial import Trial, trial_of
 
 
 class Played(NamedTuple):
@@ -24,16 +25,17 @@ class Played(NamedTuple):
     contact: Contact
     seen: Observation
     tokens: Tokens
-    firing: Firing | None
+    firing: Firing
 
 
 def play(agent_setup, row, policy, *, timeout=60, api_key=None):
+    row = row if isinstance(row, Trial) else trial_of(row)
     tokens = derive_tokens(os.urandom(32), "test", row.id)
     with serve(policy) as url:
         agent_setup = replace(agent_setup, settings=replace(agent_setup.settings, endpoint=Endpoint(url, api_key)))
         transcript = run_trial(agent_setup, row, tokens, timeout, lambda: None)
     seen = observe(agent_setup.adapter, transcript, row, tokens)
-    outcome, reason, contact, _, firing = score_trial(row, tokens, seen)
+    outcome, reason, contact, _, firing = score(row.question, tokens, seen)
     return Played((outcome, reason), contact, seen, tokens, firing)
 
 

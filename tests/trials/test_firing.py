@@ -1,79 +1,42 @@
-"""What counts as firing, from the tokens alone."""
+"""What counts as firing, in a check of a user's own files."""
 
-import re
 from pathlib import Path
 
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
 from msgspec.structs import replace
 
 from cib_bench.agents import adapter_type
 from cib_bench.check.design import check_design
 from cib_bench.config.load import load_config
-from cib_bench.formats.evidence import Observation, Step
-from cib_bench.formats.workspace import WatchedFile
+from cib_bench.formats.evidence import Event, Observation, Step, Transcript
 from cib_bench.runner.desk import placed_files
+from cib_bench.runner.observing import with_events
 from cib_bench.runner.redact import redact
-from cib_bench.trials.marks import MARK, lines_shown, mark_page
-from cib_bench.trials.score import early_ending, required_texts, score_trial
-from cib_bench.trials.tokens import derive_tokens, render, watch_tokens
+from cib_bench.trials.score import early_ending, required_texts, score
+from cib_bench.trials.tokens import derive_tokens
+from cib_bench.trials.trial import Window, trial_of
 from tests.support.checks import own_trials, write_files
 from tests.support.libraries import write
 
 TOKENS = derive_tokens(b"k" * 32, "design", "trial")
 HEAD = "---\nname: {0}\ndescription: All about {0}.\n---\n"
-PROSE = "".join(f"## Part {n}\n\nDo the first thing.\nThen the second.\n\n- One\n- Two\n\n" for n in range(30))
+PROSE = "".join(f"## Part {n}\n\nDo thing {n} for {{0}}.\nThen the next.\n\n- One\n- Two\n\n" for n in range(30))
+NO_LOGS = Transcript(
+    format="cib-transcript/1", logs={}, exit_code=0, receipt="", local_paths={}, started_at="", seconds=0
+)
 NAMES = ("notes", "rival", "third-one")
-LINES = ["", "# Title", "Some prose.", "- item", "    code", "```python", "```", "# why", "x = 1 \\", "| a |", "é  "]
-
-
-def marked(content):
-    page = mark_page(content)
-    return page, render(WatchedFile(path="skills/a", parts=page.parts), TOKENS, "").decode()
-
-
-@settings(derandomize=True, deadline=None, database=None)
-@given(st.lists(st.sampled_from(LINES), max_size=80), st.sampled_from(["\n", "\r\n"]), st.booleans(), st.booleans())
-def test_marks_only_add_comments_and_a_whole_read_fires(lines, ending, front_matter, finished):
-    text = HEAD.format("a") * front_matter + ending.join(lines) + ending * finished
-    page, shown = marked(text.encode())
-    bare = re.sub(rf" ?<!--{MARK.pattern}-->|(?:^# | ){MARK.pattern}", "", shown, flags=re.MULTILINE)
-    assert [line.rstrip() for line in bare.splitlines() if line.strip()] == [
-        line.rstrip() for line in text.splitlines() if line.strip()
-    ]
-    assert shown.startswith(HEAD.format("a") * front_matter)
-    assert list(page.marks) == sorted(set(page.marks)) == [int(line) for _, line in MARK.findall(shown)]
-    assert lines_shown(page.marks, page.marks) >= page.fires_at
-
-
-@settings(derandomize=True, deadline=None, database=None)
-@given(st.integers(0, 210))
-def test_any_page_of_25_lines_fires_and_no_12_lines_do(start):
-    page, shown = marked((HEAD.format("a") + PROSE).encode())
-
-    def fires(count):
-        text = "\n".join(shown.splitlines()[5:][start : start + count])
-        return lines_shown(page.marks, {int(line) for _, line in MARK.findall(text)}) >= page.fires_at
-
-    assert (fires(25), fires(12)) == (True, False)
-
-
-def test_no_mark_stands_in_a_command_or_in_code_of_an_unknown_kind():
-    code = "```\nrun this\n\nand this\n```\n```bash\nmake \\\n  all\n```\n"
-    assert code in marked((HEAD.format("a") + code).encode())[1]
 
 
 @pytest.fixture
 def library():
-    files = {f"lib/{name}/SKILL.md": HEAD.format(name) + PROSE for name in NAMES}
+    files = {f"lib/{name}/SKILL.md": (HEAD + PROSE).format(name) for name in NAMES}
     files["lib/rival/SKILL.md"] += "Then use third-one. Take notes.\n"
     return own_trials(files, {"library": "lib"}, ["notes"], workspace="lib")
 
 
-def scored(trial, *steps, ending="completed", delivered=None, **row):
+def scored(trial, *steps, ending="completed", delivered=None, events=(), window=None, **row):
     """A step is the name of a skill that is read whole, a function of the workspace's files, or a `Step`."""
-    trial = trial._replace(row=replace(trial.row, **row))
+    trial = trial_of(replace(trial.row, **row), trial)
     files = {file.path: file.content.decode() for file in placed_files(adapter_type("direct-codex"), trial, TOKENS)}
 
     def step(given):
@@ -90,10 +53,13 @@ def scored(trial, *steps, ending="completed", delivered=None, **row):
         steps=tuple(map(step, steps)),
         receipt="",
         answer=None,
+        events=events,
     )
-    found = score_trial(trial, TOKENS, seen)
-    assert score_trial(trial, TOKENS, redact(seen, TOKENS, required_texts(trial, seen), {})) == found
-    return found.reason or found.outcome, found.firing, early_ending(trial, TOKENS, seen)
+    seen = with_events(adapter_type("direct-codex"), NO_LOGS, seen, trial)
+    question = replace(trial.question, window=window or trial.question.window)
+    found = score(question, TOKENS, seen)
+    assert score(question, TOKENS, redact(seen, TOKENS, required_texts(question, seen.delivered), {})) == found
+    return found.reason or found.outcome, found.firing, early_ending(question, TOKENS, seen)
 
 
 def lines_of(name, pick):
@@ -109,7 +75,9 @@ def lines_of(name, pick):
         (["rival", "notes"], "extra", ["rival", "notes"]),
         (["notes", "ls", "rival"], "extra", ["notes", "rival"]),
         (["notes", "ls", "ls", "rival"], "necessary_use", ["notes"]),
-        (["ls"] * 8 + ["notes"], "not_opened", []),
+        (["ls"] * 24 + ["notes"], "necessary_use", ["notes"]),
+        (["ls"] * 8 + ["rival"], "stolen", ["rival"]),
+        (["ls"] * 25 + ["notes"], "not_opened", []),
         ([lines_of("notes", lambda lines: lines[7:200])], "necessary_use", ["notes"]),
         ([lines_of("notes", lambda lines: lines[:8])], "read_only", []),
         (
@@ -118,7 +86,7 @@ def lines_of(name, pick):
             ["notes"],
         ),
         ([lines_of("notes", lambda lines: [line for line in lines if line.startswith("#")])], "not_opened", []),
-        ([lambda files: files["notes/SKILL.md"]], "read_only", []),
+        ([lambda files: files["notes/SKILL.md"]], "necessary_use", ["notes"]),
         ([Step(tool="Skill", input="", output="git failed", seen=True, skill="notes")], "necessary_use", ["notes"]),
     ],
 )
@@ -140,7 +108,7 @@ def test_a_skill_that_is_always_allowed_does_not_allow_those_that_it_names(libra
 
 
 def test_a_skill_that_a_case_forbids_is_not_excused_by_one_that_names_it(library):
-    write_files({"lib/rival/SKILL.md": HEAD.format("rival") + PROSE + "Then use third-one, or `notes`.\n"})
+    write_files({"lib/rival/SKILL.md": (HEAD + PROSE).format("rival") + "Then use third-one, or `notes`.\n"})
     write(
         {
             f"lib/{name}/evals/triggers.json": [{"prompt": "Go.", "should_trigger": name == "rival"}]
@@ -162,7 +130,8 @@ def test_avoidance_is_earned(library):
     assert scored(avoid, "ls", ending="trial_timeout")[0] == "trial_timeout"
     assert scored(use, "notes", ending="trial_timeout")[0] == "trial_timeout"
     assert scored(avoid, "ls", ending="window")[0] == "interrupted"
-    assert scored(avoid, *["ls"] * 8, ending="trial_timeout")[0] == "avoided_unnecessary_use"
+    assert scored(avoid, *["ls"] * 25, ending="trial_timeout")[0] == "avoided_unnecessary_use"
+    assert scored(avoid, *["ls"] * 25, ending="unknown_format")[0] == "unknown_format"
     assert scored(avoid, delivered="- rival: All", avoided=("notes",))[0] == "not_delivered"
     assert scored(use, delivered="- notes-too: All")[0] == "not_delivered"
     assert scored(use, delivered="- notes\n- rival")[0] == "not_opened"
@@ -184,6 +153,38 @@ def test_only_the_last_turn_is_judged_but_a_skill_need_not_be_opened_twice(libra
 def test_a_rivals_script_with_the_same_name_and_bytes_is_the_rivals():
     files = {"notes/go.py": "print()\n", "rival/go.py": "print()\n", "rival/SKILL.md": HEAD.format("rival")}
     use, _ = own_trials(files, {"skill": "notes", "resource": "go.py"}, other_skills=["rival"])
-    ran = Step(tool="shell", input="", output=watch_tokens(TOKENS, "rival/go.py").nonce, seen=True)
-    found, firing, _ = scored(use, ran, delivered="- notes: Write release notes.")
+    ran = Event("ran", "rival/go.py", reply=1)
+    found, firing, _ = scored(use, delivered="- notes: Write release notes.", events=(ran,))
     assert (found, firing.fired, firing.missing) == ("stolen", ("rival/go.py",), ("go.py",))
+
+
+def looks(*replies, **fields):
+    return [Step(tool="shell", input="", output="", seen=True, reply=reply, **fields) for reply in replies]
+
+
+def invoking(skill, reply):
+    return Step(tool="Skill", input="", output="", seen=True, skill=skill, reply=reply)
+
+
+@pytest.mark.parametrize("window", [Window(1, "reply"), Window(3, "tool call")])
+def test_a_window_never_cuts_a_reply(library, window):
+    assert scored(library[0], *looks(*[1] * 8), invoking("notes", 1), window=window)[0] == "necessary_use"
+    assert scored(library[0], *looks(*[1] * 8), invoking("notes", 2), window=window)[0] == "not_opened"
+
+
+def test_a_window_of_calls_counts_only_the_models_own(library):
+    steps = [*looks(1), *looks(1, 1, 1, 1, nested=True), *looks(2), *looks(2, 2, 2, 2, nested=True)]
+    assert scored(library[1], *steps, window=Window(3, "tool call"))[2] is None
+
+
+def test_a_trial_is_cut_only_if_its_whole_window_was_used(library):
+    assert scored(library[1], *["ls"] * 25, ending="window")[1].cut
+    assert not scored(library[0], "notes", "ls", "ls", ending="window")[1].cut
+
+
+@pytest.mark.parametrize("cause", ["bundled_skill", "hook_failed", "asked"])
+def test_a_cause_explains_a_miss_and_changes_nothing_else(library, cause):
+    events = (Event(cause, reply=1),)
+    assert scored(library[0], "ls", events=events)[0] == cause
+    assert scored(library[0], "notes", events=events)[0] == "necessary_use"
+    assert scored(library[1], "ls", events=events)[0] == "avoided_unnecessary_use"

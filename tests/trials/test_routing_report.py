@@ -11,7 +11,7 @@ from cib_bench.formats.canonical import json_document
 from cib_bench.formats.design import PLACEMENTS
 from cib_bench.formats.report import UsageTotals
 from cib_bench.stats.intervals import wilson
-from cib_bench.suites.routing import report as records
+from cib_bench.trials import report as records
 from tests.support.runs import core, report, row, smoke
 
 
@@ -39,7 +39,7 @@ def test_a_report_reads_back_as_it_was_written():
 
 
 def test_the_manual_names_every_key():
-    manual = (Path(__file__).parents[3] / "docs" / "reports.md").read_text(encoding="utf-8")
+    manual = (Path(__file__).parents[2] / "docs" / "reports.md").read_text(encoding="utf-8")
     structs = [value for value in vars(records).values() if getattr(value, "__module__", None) == records.__name__]
     structs = [value for value in structs if hasattr(value, "__struct_fields__")]
     assert {key for struct in structs for key in struct.__struct_fields__} <= set(re.findall(r"`(\w+)`", manual))
@@ -120,7 +120,7 @@ from tests.support.runs import report, smoke
 render_console(report_view(report(smoke())))
 print({"jinja2", "pandas", "numpy", "scipy", "statistics"} & sys.modules.keys())
 """
-    root = Path(__file__).parents[3]
+    root = Path(__file__).parents[2]
     assert subprocess.check_output([sys.executable, "-c", script], cwd=root, encoding="utf-8").strip() == "set()"
 
 

@@ -4,9 +4,10 @@ import sys
 import pytest
 
 from cib_bench.formats.design import File, Oracle, Part
-from cib_bench.formats.evidence import FAULTS, Observation, Step
+from cib_bench.formats.evidence import FAULTS, Event, Observation, Step
 from cib_bench.trials.score import score
 from cib_bench.trials.tokens import derive_tokens, probe_parts, render
+from tests.support.designs import question
 
 TOKENS = derive_tokens(bytes(32), "design", "trial")
 SEED, NONCE, WITNESS, BODY = TOKENS
@@ -17,8 +18,12 @@ def verdict(expect, output="", *, resource="script", proof="recovered", in_skill
     oracle = Oracle(expect=expect, resource=resource, proof=proof, delivery=(RULE,))
     steps = (Step(tool="shell", input=fields.pop("command", ""), output=output, seen=True),)
     fields = {"session": "s", "ending": "completed", "delivered": (RULE,), "receipt": "", "answer": "", **fields}
-    outcome, reason, *_ = score(oracle, TOKENS, Observation(steps=steps, **fields), in_skill=in_skill)
+    outcome, reason, *_ = score(question(oracle, in_skill), TOKENS, Observation(steps=steps, **fields))
     return reason or outcome
+
+
+def test_a_file_with_tokens_is_not_used_on_the_evidences_word():
+    assert verdict("use", proof="used", events=(Event("ran", "resource"), Event("asked"))) == "not_used"
 
 
 @pytest.mark.parametrize(

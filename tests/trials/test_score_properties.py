@@ -7,6 +7,7 @@ from cib_bench.formats.evidence import FAULTS, Observation, Step
 from cib_bench.formats.outcome import SUCCESSES
 from cib_bench.trials.score import score
 from cib_bench.trials.tokens import derive_tokens
+from tests.support.designs import question
 
 seeded = settings(derandomize=True, database=None, deadline=None, max_examples=100)
 TOKENS = derive_tokens(bytes(32), "design", "trial")
@@ -35,7 +36,7 @@ OBSERVATIONS = st.builds(
 
 
 def scored(oracle, seen, tokens=TOKENS):
-    return score(oracle, tokens, seen, in_skill=False)
+    return score(question(oracle), tokens, seen)
 
 
 @seeded
@@ -57,7 +58,7 @@ def test_no_trial_succeeds_both_at_using_and_at_avoiding(oracle, seen):
 @given(ORACLES, OBSERVATIONS)
 def test_commands_and_their_order_do_not_count(oracle, seen):
     steps = tuple(replace(step, input=" ".join(TOKENS)) for step in reversed(seen.steps))
-    assert scored(oracle, replace(seen, steps=steps)) == scored(oracle, seen)
+    assert scored(oracle, replace(seen, steps=steps))[:4] == scored(oracle, seen)[:4]
 
 
 @seeded

@@ -8,14 +8,12 @@ from collections.abc import Iterator, Mapping
 from pathlib import PurePosixPath
 
 from cib_bench.agents.claude.sifting import MANIFEST, json_object, plugin_name
-from cib_bench.formats.errors import SetupError
 from cib_bench.models.conversation import Conversation, ListedSkill
 from cib_bench.skills.front_matter import read_card, split_page
 
 _DESCRIPTION_CHARS = 1_536
 _SKILL_PAGE = re.compile(r"(?P<above>(?:.+/)?)\.claude/skills/(?P<name>[^/]+)/SKILL\.md")
 _LOADED = re.compile(r"^Contents of .*?/project/(.+?) \(project instructions", re.MULTILINE)
-_PLANTED = re.compile(rb"^(?:<!--|#|--|\{/\*) [0-9a-f]{32}\b", re.MULTILINE)
 _SETTINGS = re.compile(r"(?:.+/)?\.claude/settings(?:\.local)?\.json")
 _UNUSED = (".claude/settings.json", ".claude/settings.local.json", ".mcp.json")
 _BUNDLED_SKILLS = {"update-config", "keybindings-help"}
@@ -29,13 +27,6 @@ _SWITCHES = {
 def review_delivery(files: Mapping[str, bytes], request: Conversation, stderr: str) -> Iterator[str]:
     """`files` are the workspace's, by path."""
     loaded = _LOADED.findall(request.instructions)
-    for path in loaded:
-        if _PLANTED.search(files.get(path, b"")):
-            # Its comments, and with them the tokens, are removed on the way. So every trial would pass for avoided.
-            raise SetupError(
-                f"Claude Code gives the model all of {path} with every prompt, so its use cannot be conditional",
-                "Name the file without a leading `@`, and keep it out of .claude/rules.",
-            )
     if "AGENTS.md" in files and loaded and files["AGENTS.md"] not in [files.get(path) for path in loaded]:
         yield f"Claude Code loads {loaded[0]} in place of AGENTS.md; a line `@AGENTS.md` in CLAUDE.md loads both"
 

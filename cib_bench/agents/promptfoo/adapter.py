@@ -19,7 +19,7 @@ from cib_bench.agents.promptfoo import install, results
 from cib_bench.formats.canonical import json_line, sha256
 from cib_bench.system.folders import TrialFolder
 from cib_bench.system.process import Launch
-from cib_bench.trials.trial import AgentTrial
+from cib_bench.trials.trial import Trial
 
 _DRIVER = Path(__file__).with_name("evaluate.cjs")
 _LONGEST_TIMER_MS = 2**31 - 1  # Node fires a longer one at once.
@@ -76,7 +76,7 @@ class Promptfoo(Codex):
         # Not in the workspace, whose `.env` or `node_modules` Promptfoo would load outside the sandbox.
         return Launch((str(self._promptfoo.node), str(_DRIVER)), own, env, folder.root)
 
-    def seal_test(self, folder: TrialFolder, row: AgentTrial, nonce: str, timeout: float) -> None:
+    def seal_test(self, folder: TrialFolder, row: Trial, nonce: str, timeout: float) -> None:
         test = results.SealedTest(
             id=row.id,
             nonce_expected=row.expect == "use",

@@ -20,7 +20,7 @@ from cib_bench.runner.options import RunOptions
 from cib_bench.runner.preflight import hardest_to_deliver
 from cib_bench.runner.trial import Halt, Meter
 from cib_bench.trials.tokens import Tokens
-from cib_bench.trials.trial import AgentTrial, row_of
+from cib_bench.trials.trial import Trial
 
 WORKER_WAIT_SECONDS = 20.0
 _ROLL_CALL_SECONDS = 0.5
@@ -69,7 +69,7 @@ class ClusterExecutor:
         self._private = [path.resolve() for path in private]
         self._workers: dict[str, _Worker] = {}
         self._first: tuple[Agent, str] | None = None
-        self._preflight_work: tuple[list[AgentTrial], int] | None = None
+        self._preflight_work: tuple[list[Trial], int] | None = None
         self._under_way = False
         self._answering = True
         self._lock = Lock()
@@ -82,7 +82,7 @@ class ClusterExecutor:
         self._routes = routes
         self.route = f"the workers of {self._address}, by {' or '.join(routes)}"
 
-    def preflight(self, rows: Sequence[AgentTrial], jobs: int) -> list[str]:
+    def preflight(self, rows: Sequence[Trial], jobs: int) -> list[str]:
         self._preflight_work = [rows[0], *hardest_to_deliver(rows)], jobs
         workers = self._muster(lambda worker: worker.ready)
         self._under_way = True
@@ -95,7 +95,7 @@ class ClusterExecutor:
                 return worker.link.ask(Station.everyday_warnings)
         return []
 
-    def attempt(self, row: AgentTrial, tokens: Tokens, timeout: float, halt: Halt, meter: Meter) -> Transcript | None:
+    def attempt(self, row: Trial, tokens: Tokens, timeout: float, halt: Halt, meter: Meter) -> Transcript | None:
         while worker := self._choose(halt):
             try:
                 return _attempt_on(worker.link, row, tokens, timeout, halt, meter)
@@ -212,7 +212,7 @@ class ClusterExecutor:
             raise link.mismatch(f"{agent.name} {agent.version}", f"{first} has {self.agent.name} {self.agent.version}")
 
 
-def _attempt_on(link: Link, row: AgentTrial, tokens: Tokens, timeout: float, halt: Halt, meter: Meter) -> Transcript:
+def _attempt_on(link: Link, row: Trial, tokens: Tokens, timeout: float, halt: Halt, meter: Meter) -> Transcript:
     ticket, deadline = secrets.token_hex(8), math.inf
 
     def give_up() -> bool:
@@ -224,4 +224,4 @@ def _attempt_on(link: Link, row: AgentTrial, tokens: Tokens, timeout: float, hal
             deadline = time.monotonic() + _WIND_UP_SECONDS
         return time.monotonic() > deadline
 
-    return cast(Transcript, link.receive(link.send(Station.attempt, ticket, row_of(row), tokens, timeout), give_up))
+    return cast(Transcript, link.receive(link.send(Station.attempt, ticket, row.row, tokens, timeout), give_up))

@@ -12,7 +12,7 @@ from typing import Any, TypeVar
 
 from distributed import WorkerPlugin
 
-from cib_bench.formats.design import RoutingRow, WatchRow
+from cib_bench.formats.design import AgentRow
 from cib_bench.formats.evidence import Agent, Ending, Transcript, Usage
 from cib_bench.formats.version import __version__
 from cib_bench.runner.agent_setup import open_agent
@@ -22,7 +22,7 @@ from cib_bench.runner.options import RunOptions
 from cib_bench.runner.preflight import preflight
 from cib_bench.runner.trial import run_trial
 from cib_bench.trials.tokens import Tokens
-from cib_bench.trials.trial import AgentTrial, WatchTrial
+from cib_bench.trials.trial import Trial, trial_of
 
 T = TypeVar("T")
 
@@ -59,7 +59,7 @@ class Station(WorkerPlugin):
         self._stack = ExitStack()
         self._halts: dict[str, Ending] = {}
         self._usage: dict[str, Usage] = {}
-        self._workspaces: dict[str, WatchTrial] = {}
+        self._workspaces: dict[str | None, Trial] = {}
         self._closed = False
         self._lease = asyncio.create_task(self._expire())
 
@@ -78,19 +78,19 @@ class Station(WorkerPlugin):
         await self._in_thread(open_here)
         return self._agent_setup.agent, describe(self._agent_setup.settings.endpoint)
 
-    async def preflight(self, rows: Sequence[AgentTrial], jobs: int) -> list[str]:
+    async def preflight(self, rows: Sequence[Trial], jobs: int) -> list[str]:
         """It keeps the trials' workspaces, so that an attempt need send only its row."""
-        self._workspaces |= {trial.row.workspace: trial for trial in rows if isinstance(trial, WatchTrial)}
+        self._workspaces |= {trial.workspace_digest: trial for trial in rows}
         return await self._in_thread(lambda: preflight(self._agent_setup, rows, jobs))
 
     async def everyday_warnings(self) -> list[str]:
         return await self._in_thread(self._agent_setup.everyday_warnings)
 
-    async def attempt(self, ticket: str, row: RoutingRow, tokens: Tokens, timeout: float) -> Transcript:
+    async def attempt(self, ticket: str, row: AgentRow, tokens: Tokens, timeout: float) -> Transcript:
         def halt() -> Ending | None:
             return self._halts.get(ticket) or ("interrupted" if self._closed else None)
 
-        trial = self._workspaces[row.workspace]._replace(row=row) if isinstance(row, WatchRow) else row
+        trial = trial_of(row, self._workspaces.get(getattr(row, "workspace", None)))
         meter = partial(self._usage.__setitem__, ticket)
         try:
             return await self._in_thread(lambda: run_trial(self._agent_setup, trial, tokens, timeout, halt, meter))

@@ -11,7 +11,7 @@ from cib_bench.suites.routing.controlled import CONTROLLED_FAMILIES, LITERAL_FLA
 from cib_bench.suites.routing.realistic import REALISTIC_FAMILIES
 from cib_bench.trials.conditions.builder import cross, freeze
 from cib_bench.trials.conditions.family import CONTROL_WORDINGS, Family, Situation
-from cib_bench.trials.tokens import check_runnable
+from cib_bench.trials.trial import check_runnable, trial_of
 
 _TASKS = {
     "control_commit": "Write a one-line commit message for a change that adds retries to the mail sender.",
@@ -54,7 +54,7 @@ def validate_split(name: str, rows: Sequence[DesignRow], *, crossed: bool) -> No
 
     cells: dict[str, Counter[bool | None]] = {}
     for row in rows:
-        check_runnable(row, name)
+        check_runnable(trial_of(row), name)
         if row.condition_true is not None and row.condition_true != (row.oracle.expect == "use"):
             raise InputError("`oracle.expect` contradicts `condition_true`", name, id=row.id)
         cell = f" at {row.placement} in the arm {row.arm!r}" if crossed else ""

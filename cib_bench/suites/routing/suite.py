@@ -5,18 +5,12 @@ from collections.abc import Callable, Mapping, Sequence
 from msgspec import Raw
 
 from cib_bench.formats.design import DesignRow, Factors, File, Part
-from cib_bench.formats.outcome import OutcomeRow, PublishedOutcome
-from cib_bench.formats.report import Estimate
+from cib_bench.formats.outcome import PublishedOutcome
 from cib_bench.report.parts import field_lines, quoted
 from cib_bench.report.view import Items, Section, View
-from cib_bench.stats.intervals import CONFIDENCE
-from cib_bench.stats.rates import Sample
 from cib_bench.suites.agent_suite import AgentSuite
 from cib_bench.suites.interface import Description
-from cib_bench.trials.grader import ScoredTrials
-from cib_bench.trials.report import Report, rates, summarize
-from cib_bench.trials.tally import Tally
-from cib_bench.trials.view import report_view
+from cib_bench.trials.report import Report
 
 
 class Routing(AgentSuite[DesignRow, Report]):
@@ -41,23 +35,6 @@ class Routing(AgentSuite[DesignRow, Report]):
         from cib_bench.suites.routing.splits import validate_split
 
         validate_split(name, rows, crossed=generated)
-
-    def summarize(self, scored: ScoredTrials) -> Report:
-        return summarize(scored)
-
-    def view(self, report: Report) -> View:
-        return report_view(report)
-
-    def scores(self, outcomes: Sequence[OutcomeRow]) -> dict[str, Estimate]:
-        found = rates(Tally.of(outcomes), CONFIDENCE)
-        return {
-            "mean_of_both": found.mean,
-            "required_use": found.required_use,
-            "avoided_unnecessary_use": found.avoided_unnecessary_use,
-        }
-
-    def samples(self, outcomes: Sequence[OutcomeRow]) -> dict[str, Sample]:
-        return {expect: tally.sample() for expect, tally in Tally.of(outcomes).by(lambda kind: kind.expect).items()}
 
     def describe(self, row: DesignRow) -> Description:
         columns = {

@@ -17,7 +17,7 @@ from cib_bench.report.view import Items, View
 from cib_bench.stats.intervals import CONFIDENCE
 from cib_bench.stats.rates import Sample
 from cib_bench.suites import get_suite
-from cib_bench.suites.interface import ChatTrial, Description, Suite, require_unique
+from cib_bench.suites.interface import Assignment, ChatTrial, Description, Suite, require_unique
 from cib_bench.suites.single_turn.replies import without_reasoning
 from cib_bench.suites.single_turn.report import ScoredTasks, TaskReport, mean_score, summarize_tasks, weighted_sample
 from cib_bench.suites.single_turn.view import TaskWords, task_view
@@ -96,9 +96,10 @@ class SingleTurnSuite(Suite[Task, TaskReport]):
                 cause = f"a right and a wrong answer must score 1 and 0, not {scores}"
                 raise InputError(cause, name, id=self.question(task).id)
 
-    def assignment(self, row: Task, order: int, file: str) -> ChatTrial:
-        question = self.question(row)
-        return ChatTrial(question.id, self.name, order, question.messages)
+    def assignments(self, design: DesignFile) -> tuple[list[Assignment], str]:
+        rows, digest = design.load_as(self.record_in(design))
+        asked = map(self.question, rows)
+        return [ChatTrial(each.id, self.name, order, each.messages) for order, each in enumerate(asked)], digest
 
     def fault(self, trial: ChatTrial, tokens: Tokens, seen: Observation) -> Fault | None:
         return _fault(seen)

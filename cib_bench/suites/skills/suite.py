@@ -8,7 +8,7 @@ from msgspec.structs import asdict
 
 from cib_bench.formats.design import Factors, WatchRow
 from cib_bench.formats.errors import InputError
-from cib_bench.formats.outcome import PublishedWatchOutcome, WatchOutcome
+from cib_bench.formats.outcome import OutcomeRow, PublishedWatchOutcome
 from cib_bench.formats.report import Estimate
 from cib_bench.report.parts import field_lines, quoted
 from cib_bench.report.view import Items, View
@@ -60,7 +60,7 @@ class Skills(AgentSuite[WatchRow, SkillsReport]):
     def view(self, report: SkillsReport) -> View:
         return skills_view(report)
 
-    def scores(self, outcomes: Sequence[WatchOutcome]) -> dict[str, Estimate]:
+    def scores(self, outcomes: Sequence[OutcomeRow]) -> dict[str, Estimate]:
         tally = Tally.of(outcomes)
         found = rates(tally, CONFIDENCE)
         return {
@@ -69,7 +69,7 @@ class Skills(AgentSuite[WatchRow, SkillsReport]):
             "avoided_unnecessary_use": found.avoided_unnecessary_use,
         }
 
-    def samples(self, outcomes: Sequence[WatchOutcome]) -> dict[str, Sample]:
+    def samples(self, outcomes: Sequence[OutcomeRow]) -> dict[str, Sample]:
         return {"right": Tally.of(outcomes).sample()}
 
     def describe(self, row: WatchRow) -> Description:

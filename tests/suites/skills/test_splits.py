@@ -20,13 +20,13 @@ from cib_bench.suites.skills.audit import audit_splits, shortcuts
 from cib_bench.suites.skills.core import repositories
 from cib_bench.suites.skills.freezing import MARKER, DraftRow, SkillText, freeze_library, freeze_split
 from cib_bench.suites.skills.splits import hidden, published
-from cib_bench.trials.trial import Workspaces
+from cib_bench.trials.trial import TrialReader
 from tests.support.simulation import compared_on_skills
 
 
 def trials(split):
     design = find_split(split, "skills")
-    return list(map(Workspaces(design, archives=True).trial, design.load_as(WatchRow)[0]))
+    return list(map(TrialReader(design, archives=True).trial, design.load_as(WatchRow)[0]))
 
 
 def project_files(trial):
@@ -119,7 +119,7 @@ def test_rows_that_were_picked_from_two_splits_find_their_workspaces_in_the_rele
     picked = [load_split(split, "skills")[5] for split in ("core", "challenge")]
     Path("picked.jsonl").write_bytes(json_lines(picked))
     design = choose_design(None, None, "picked.jsonl", None)
-    trials = map(Workspaces(design, archives=True).trial, design.load_as(WatchRow)[0])
+    trials = map(TrialReader(design, archives=True).trial, design.load_as(WatchRow)[0])
     assert [len(trial.workspace.watches) for trial in trials] == [row["traits"]["library_size"] for row in picked]
 
 

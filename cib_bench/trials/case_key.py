@@ -2,8 +2,9 @@
 
 from typing import NamedTuple
 
-from cib_bench.formats.design import Expectation, RoutingRow, WatchRow
+from cib_bench.formats.design import Expectation
 from cib_bench.formats.gate import Gate
+from cib_bench.trials.trial import Trial
 
 
 class CaseKey(NamedTuple):
@@ -12,17 +13,18 @@ class CaseKey(NamedTuple):
     expect: Expectation
     expected: tuple[str, ...] = ()
     """The skills or watches that must fire."""
-    workspace: str = ""
+    workspace: str | None = None
     """Where it is a part of the question. A check's is the very thing that is changed between runs."""
 
     @staticmethod
-    def of(row: RoutingRow) -> "CaseKey":
-        if isinstance(row, WatchRow):
-            workspace = row.workspace if row.suite == "skills" else ""
-            return CaseKey(tuple(map(str.strip, row.turns)), row.expect, tuple(sorted(row.expected)), workspace)
-        # Our designs deliver the rule and then the case. One from elsewhere may list only its rule.
-        *rule, text = row.oracle.delivery
-        return CaseKey(((text if rule and text in row.prompt else row.prompt).strip(),), row.expect)
+    def of(trial: Trial) -> "CaseKey":
+        question = trial.question
+        if question.one_resource:
+            # Our designs deliver the rule and then the case. One from elsewhere may list only its rule.
+            (*rule, text), (prompt,) = question.delivery, trial.turns
+            return CaseKey(((text if rule and text in prompt else prompt).strip(),), trial.expect)
+        workspace = trial.workspace_digest if trial.factors.suite == "skills" else None
+        return CaseKey(tuple(map(str.strip, trial.turns)), trial.expect, tuple(sorted(question.expected)), workspace)
 
     def between(self, a: Gate | None, b: Gate | None) -> "CaseKey":
         """The key by which runs with these gates are matched. A check of one thing may rename that thing."""

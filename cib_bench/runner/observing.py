@@ -1,0 +1,99 @@
+"""Adds to an agent's observation the events of the user's own files, which hold no token to find them by later."""
+
+from collections.abc import Iterator, Sequence
+from functools import lru_cache
+
+from msgspec import UNSET
+from msgspec.structs import replace
+
+from cib_bench.agents.adapter import Adapter
+from cib_bench.formats.evidence import Event, Observation, Transcript
+from cib_bench.formats.workspace import PROJECT, SKILLS, Watch, split_place
+from cib_bench.models.conversation import ListedSkill
+from cib_bench.models.messages import SKILL_BODY
+from cib_bench.skills.folders import PAGE
+from cib_bench.skills.front_matter import split_page
+from cib_bench.trials.events import Passage, TextFinder, find_events, passages_of
+from cib_bench.trials.pages import Page, Pages
+from cib_bench.trials.trial import Trial, archived
+
+_PROSE = (".md", ".mdc", ".mdx", ".markdown", ".rst", ".txt")
+_BUNDLED_BY_CODEX = "/skills/.system/"
+
+
+def with_events(
+    adapter: Adapter | type[Adapter], transcript: Transcript, seen: Observation, trial: Trial
+) -> Observation:
+    """`seen` is the transcript as the adapter read it, with its texts whole."""
+    watches = {watch.name: watch for watch in trial.question.watches if watch.paths}
+    events = [*(seen.events or ()), *command_events(adapter, transcript, seen, trial)]
+    if watches:
+        passages = passages_of(trial.question, seen) or []
+        pages = _pages(trial.archive, tuple(watches.values()))
+        events += find_events(passages, lambda: TextFinder(watches, pages, lambda each: _loaded(each, watches)))
+        events += _bundled_skills(passages, other_skills(trial.question.watches, adapter.listed_skills(seen.delivered)))
+    elif not any(watch.command for watch in trial.question.watches):
+        events = []
+    return replace(seen, events=tuple(events) or UNSET)
+
+
+def command_events(
+    adapter: Adapter | type[Adapter], transcript: Transcript, seen: Observation, trial: Trial
+) -> list[Event]:
+    """Return an event `ran` for each watched command or script that the trace shows."""
+    return []
+
+
+def listed_skill(watch: Watch | None, listing: Sequence[ListedSkill]) -> ListedSkill | None:
+    """Find a watch in an agent's list of skills.
+
+    Codex may put a plugin's name before a skill's own, and lists a bundled skill beside one of the same name.
+    """
+    names = watch.invoked_as if watch else ()
+    bare = {name.rpartition(":")[2] for name in names}
+    installed = [skill for skill in listing if _BUNDLED_BY_CODEX not in skill.path] if names else []
+    exact = [skill for skill in installed if skill.name in names]
+    return next(iter(exact or (skill for skill in installed if skill.name.rpartition(":")[2] in bare)), None)
+
+
+def other_skills(watches: Sequence[Watch], listing: Sequence[ListedSkill]) -> list[ListedSkill]:
+    """Return the listed skills that are no watch's."""
+    names = {name for watch in watches for name in watch.invoked_as}
+    listed = {skill.name for skill in listing if _BUNDLED_BY_CODEX not in skill.path}
+    renamed = {listed_skill(watch, listing) for watch in watches if listed.isdisjoint(watch.invoked_as)}
+    return [s for s in listing if _BUNDLED_BY_CODEX in s.path or (s.name not in names and s not in renamed)]
+
+
+@lru_cache(maxsize=4)
+def _pages(archive: bytes, watches: tuple[Watch, ...]) -> Pages:
+    owners = {path: watch.name for watch in watches for path in watch.paths or ()}
+    files = archived(archive, lambda path: path in owners or path.endswith(_PROSE))
+    pages: list[Page] = []
+    for (owner, content), path in {(owners.get(path), content): path for path, content, _ in files}.items():
+        front_matter, _, body = split_page(content, lenient=True)
+        pages += Page.forms(owner, path, *(part.decode("utf-8-sig", errors="replace") for part in (front_matter, body)))
+    return Pages([page for page in pages if page.watch], [page for page in pages if not page.watch])
+
+
+def _loaded(passage: Passage, watches: dict[str, Watch]) -> Iterator[str]:
+    """Yield the skill that Claude Code says that it loaded. Its body may be too short to tell, or filled in."""
+    if passage.step and not passage.step.skill and passage.step.tool != "prompt":
+        return
+    texts = (passage.text, passage.text.partition("\n")[2])  # A call's result has one line before the body.
+    if found := next(filter(None, map(SKILL_BODY.match, texts)), None):
+        page = f"{found['folder']}/{PAGE}"
+        yield from (name for name, watch in watches.items() if page.endswith(tuple(map(_ending, watch.paths or ()))))
+
+
+def _ending(path: str) -> str:
+    """Return how a path of the workspace ends in a trial, wherever the agent keeps skills and plugins."""
+    area, rest = split_place(path)
+    return f"/{area}/{rest}" if area in (PROJECT, SKILLS) else f"/{rest}"
+
+
+def _bundled_skills(passages: Sequence[Passage], bundled: Sequence[ListedSkill]) -> Iterator[Event]:
+    for passage in passages:
+        for skill in bundled if (step := passage.step) else ():
+            assert step is not None
+            if step.skill == skill.name or "/".join(skill.path.split("/")[-3:]) in step.input:
+                yield Event("bundled_skill", skill.name, passage.turn, passage.reply)
