@@ -13,6 +13,7 @@ from cib_bench.formats.design import File, Placement
 from cib_bench.formats.evidence import Observation, Transcript
 from cib_bench.formats.run_record import CloudConfigRecord
 from cib_bench.models.conversation import Conversation, ListedSkill
+from cib_bench.sandbox.trace import StandIns
 from cib_bench.system.folders import TrialFolder
 from cib_bench.system.process import Launch
 from cib_bench.trials.trial import Trial
@@ -114,6 +115,8 @@ class Desk:
     turns: int = 1
     whole_listing: bool = False
     """Whether the list of skills gets more room than the agent would give it."""
+    trace: StandIns | None = None
+    """If it is given, the model's commands are recorded in the trial's trace."""
 
 
 class Adapter(Protocol):

@@ -24,7 +24,6 @@ _SWEEP = f"import os; from {__name__} import sweep; sweep(os.environ['SCRATCH'])
 
 _HOMEBREW = ("/opt/homebrew/bin",) if sys.platform == "darwin" else ()
 SYSTEM_PATH = (*_HOMEBREW, "/usr/local/bin", "/usr/bin", "/bin")
-PYTHON_NAMES = ("python3", "python")
 
 
 @contextmanager
@@ -135,6 +134,10 @@ class TrialFolder:
         return self.state / "log"
 
     @property
+    def trace(self) -> Path:
+        return self.state / "history"
+
+    @property
     def command_tmp(self) -> Path:
         return self.state / "tmp"
 
@@ -161,16 +164,9 @@ def fresh_folder(scratch: Path | None = None) -> Iterator[TrialFolder]:
         folder = TrialFolder(root)
         for path in (folder.workspace, folder.home, folder.agent_home, folder.tools, folder.command_tmp, root / "tmp"):
             path.mkdir(parents=True)
-        for name in PYTHON_NAMES:
+        for name in ("python3", "python"):
             _link_python(folder.tools / name)
         yield folder
-
-
-def link_pythons(place: Path) -> None:
-    """Make a folder that holds only Python, for what must not meet the stand-ins among a trial's tools."""
-    place.mkdir()
-    _link_python(place / "python3")
-    _link_python(place / "python")
 
 
 def _link_python(link: Path) -> None:

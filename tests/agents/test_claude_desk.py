@@ -17,10 +17,12 @@ from cib_bench.formats.design import File
 from cib_bench.models.conversation import Answer, Shell, Verbatim, script
 from cib_bench.models.messages import tool_use
 from cib_bench.runner.agent_setup import open_agent
+from cib_bench.sandbox.trace import StandIns, read_trace
 from cib_bench.system.folders import fresh_folder
 from cib_bench.trials.tokens import verbatim
 from tests.support.designs import pick
-from tests.support.trials import executable, play
+from tests.support.desks import sit
+from tests.support.trials import play
 
 DONE = Answer("Done.")
 LIBRARY = Desk(writable=True, everyday=True)
@@ -43,11 +45,9 @@ def at_desk(agent_setup, monkeypatch):
     """Plays a trial in a git repository, and returns what was observed and the first request."""
     prepare = agent_setup.adapter.prepare
 
-    def run(desk, files, *actions, prompt="Hello.", watched=()):
+    def run(desk, files, *actions, prompt="Hello."):
         def prepare_desk(folder, settings, _):
             subprocess.run(["git", "init", "--quiet"], cwd=folder.workspace, env=folder.environment(), check=True)
-            for name in watched:
-                executable(folder.tools / name, f'echo {name} "$1" >> {folder.receipt}')
             return prepare(folder, settings, desk)
 
         monkeypatch.setattr(agent_setup.adapter, "prepare", prepare_desk)
@@ -187,11 +187,16 @@ def test_hooks_run_if_asked_for_and_reach_no_more_than_commands(at_desk, tmp_pat
     assert (seen.receipt, (tmp_path / "ran").exists()) == ("", False)
 
 
-def test_a_stand_in_is_run_only_by_the_model(at_desk):
+def test_only_the_models_commands_are_traced(agent_setup):
     hook = "git status; python3 -c 'print(\"HOOKED\")'; echo export ADDED=yes >> $CLAUDE_ENV_FILE"
-    files = {".claude/settings.json": {"hooks": hooks("SessionStart", hook)}}
-    seen, _ = at_desk(replace(LIBRARY, hooks=True), files, Shell("git log; echo $ADDED"), watched=["git"])
-    assert (seen.receipt, seen.steps[0].output, "HOOKED" in "".join(seen.delivered)) == ("git log\n", "yes", True)
+    files = {
+        ".claude/settings.json": json.dumps({"hooks": hooks("SessionStart", hook)}),
+        ".git/HEAD": "ref: refs/heads/a",
+    }
+    desk = replace(LIBRARY, hooks=True, trace=StandIns(required=("git",), optional=("python3", "sh")))
+    sitting = sit(agent_setup, desk, files, "git log 2>/dev/null; echo $ADDED")
+    assert [each.words for each in read_trace(sitting.trace)] == [("git", "log")]
+    assert sitting.request.results[0] == "yes"
 
 
 def differences(files, desk):

@@ -5,6 +5,7 @@ import pytest
 from cib_bench.agents.adapter import Desk
 from cib_bench.agents.codex.adapter import Codex
 from cib_bench.models.conversation import Conversation
+from cib_bench.sandbox.trace import StandIns, read_trace
 from tests.support.desks import sit, skill_page
 
 EVERYDAY = Desk(everyday=True)
@@ -49,13 +50,13 @@ def test_everyday_trials_get_bundled_skills_and_only_the_harmless_settings(any_a
 @pytest.mark.parametrize("writable", [False, True])
 def test_stand_ins_come_first_in_every_shell_and_codex_itself_runs_none(any_agent_setup, writable):
     names = ("git", "rg", "getconf", "ls")
-    files = {f"../bin/{name}": f'#!/bin/sh\necho "{name} $1" >> <receipt>\n' for name in names}
-    files[".git/HEAD"] = "ref: refs/heads/main\n"
     patch = "printf '*** Begin Patch\\n*** Add File: new\\n+patched\\n*** End Patch\\n' | apply_patch; cat new"
-    command = f"git plain; rg plain; bash -lc 'ls bash'; sh -lc 'ls sh'; cd $TMPDIR; {patch}"
-    sitting = sit(any_agent_setup, Desk(writable=writable), files, command)
-    assert sitting.receipt.splitlines() == ["git plain", "rg plain", "ls bash", "ls sh"]
-    assert "patched" in sitting.request.results[0]
+    command = f"git plain; env rg --version; bash -lc 'env ls bash'; sh -lc 'ls sh'; cd $TMPDIR; {patch}"
+    desk = Desk(writable=writable, trace=StandIns(required=names))
+    sitting = sit(any_agent_setup, desk, {".git/HEAD": "ref: refs/heads/main\n"}, command)
+    started = [" ".join(each.words) for each in read_trace(sitting.trace) if each.words[0] in names]
+    assert started == ["git plain", "rg --version", "ls bash", "ls sh"]
+    assert ("patched" in sitting.request.results[0], "ripgrep" in sitting.request.results[0]) == (True, True)
 
 
 def differences(files, desk=EVERYDAY):

@@ -49,7 +49,8 @@ def test_codex_accepts_the_config_that_macos_gets(any_agent_setup):
 def test_a_python_that_needs_its_library_path_gets_it_and_no_other_folder(tmp_path, monkeypatch):
     library = python_home() / "lib"
     interpreter = executable(tmp_path / "moved python", 'echo "$LD_LIBRARY_PATH" "$@"')
-    monkeypatch.setattr(trial_folder, "sys", SimpleNamespace(base_prefix=sys.base_prefix, executable=interpreter))
+    moved = SimpleNamespace(base_prefix=sys.base_prefix, executable=interpreter, path=sys.path)
+    monkeypatch.setattr(trial_folder, "sys", moved)
     monkeypatch.setenv("LD_LIBRARY_PATH", f"{tmp_path}{os.pathsep}{library}")
     with fresh_folder() as folder:
         assert subprocess.check_output(["python3", "a"], env=folder.environment(), text=True) == f"{library} a\n"

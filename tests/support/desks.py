@@ -19,6 +19,7 @@ class Sitting(NamedTuple):
     request: Conversation
     """The last one."""
     receipt: str
+    trace: str
 
 
 def skill_page(name):
@@ -43,4 +44,5 @@ def sit(agent_setup, desk, files, *actions, login=None):
         with started(launch, subprocess.PIPE, subprocess.DEVNULL, subprocess.PIPE) as process:
             complaint = process.communicate(b"Hello.", timeout=120)[1]
         assert process.returncode == 0, complaint
-        return Sitting(requests[-1], folder.receipt.read_text("utf-8") if folder.receipt.exists() else "")
+        records = (path.read_text("utf-8") if path.exists() else "" for path in (folder.receipt, folder.trace))
+        return Sitting(requests[-1], *records)

@@ -2,7 +2,6 @@
 
 import os
 import re
-import shlex
 import shutil
 from dataclasses import replace
 from pathlib import Path
@@ -23,14 +22,15 @@ from cib_bench.agents.adapter import (
 from cib_bench.agents.claude import delivery, differences, gateway, logs, models, run_hook
 from cib_bench.agents.claude import workspace as prompts
 from cib_bench.agents.claude.config import private_variables, trial_arguments, trial_settings
-from cib_bench.agents.claude.confinement import confine_agent, hook_sandbox, own_tools
+from cib_bench.agents.claude.confinement import confine_agent, hook_sandbox
 from cib_bench.agents.claude.install import BUNDLED_SKILLS_OFF, ask_version, find_install
 from cib_bench.agents.claude.sifting import start_folders
 from cib_bench.agents.claude.workspace import disarm, install_plugins
 from cib_bench.formats.design import PLACEMENTS, File
 from cib_bench.formats.errors import InputError
 from cib_bench.models import messages
-from cib_bench.system.folders import TrialFolder, link_pythons
+from cib_bench.sandbox.trace import start_trace
+from cib_bench.system.folders import TrialFolder
 from cib_bench.system.process import Launch
 
 _LISTING_CHARS = 40_000
@@ -112,9 +112,7 @@ class ClaudeCode:
     def prepare(self, folder: TrialFolder, settings: Settings, desk: Desk) -> Launch:
         if settings.sandboxed:
             self._install.require_sandbox(folder)
-        link_pythons(own_tools(folder))
-        for tools in (folder.tools, own_tools(folder)):
-            self._install.offer_ripgrep(tools)
+        self._install.offer_ripgrep(folder.tools)
         runner = self._hook_runner(folder, settings, desk) if desk.hooks else []
         plugins = install_plugins(folder, desk, runner)
         disarm(folder, desk, runner)
@@ -134,7 +132,10 @@ class ClaudeCode:
         if desk.whole_listing:
             env["SLASH_COMMAND_TOOL_CHAR_BUDGET"] = str(_LISTING_CHARS)
         launch = self._install.launch(folder, *trial_arguments(folder, settings, desk, settings_file, plugins), **env)
-        launch = replace(launch, cwd=folder.workspace / desk.cwd, env=_with_stand_ins_for_commands(launch.env, folder))
+        launch = replace(launch, cwd=folder.workspace / desk.cwd)
+        if desk.trace:
+            # It reads this file before each of the model's commands, and not for its own `git` or for hooks.
+            launch.env["CLAUDE_ENV_FILE"] = start_trace(folder, desk.trace, launch.env["PATH"])["BASH_ENV"]
         return confine_agent(launch, folder, settings, self._install) if settings.sandboxed else launch
 
     def next_turn(self, launch: Launch, session: str) -> Launch:
@@ -150,7 +151,7 @@ class ClaudeCode:
         setup_file.write_bytes(orjson.dumps(setup))
         # A copy, since the model is shown a hook's command, and this package may lie anywhere.
         script = shutil.copy(run_hook.__file__, folder.agent_home)
-        return [str(own_tools(folder) / "python3"), "-I", "-S", str(script), str(setup_file)]
+        return [str(folder.tools / "python3"), "-I", "-S", str(script), str(setup_file)]
 
     def own_logs(self, folder: TrialFolder) -> dict[str, Path]:
         """A skill with `context: fork` runs in a conversation of its own."""
@@ -158,13 +159,3 @@ class ClaudeCode:
         main = {logs.SESSION: sessions[0]} if sessions else {}
         forks = folder.agent_files("projects/*/*/subagents/*.jsonl")
         return main | {f"{logs.FORK}{path.stem}": path for path in forks}
-
-
-def _with_stand_ins_for_commands(env: dict[str, str], folder: TrialFolder) -> dict[str, str]:
-    """Claude Code runs `git` for itself. A stand-in that it ran would write the receipt, and count as the model's."""
-    if set(os.listdir(folder.tools)) == set(os.listdir(own_tools(folder))):
-        return env
-    before_each_command = folder.agent_home / "path.sh"
-    before_each_command.write_bytes(os.fsencode(f'export PATH={shlex.quote(str(folder.tools))}:"$PATH"\n'))
-    path = env["PATH"].replace(str(folder.tools), str(own_tools(folder)), 1)
-    return {**env, "PATH": path, "CLAUDE_ENV_FILE": str(before_each_command)}

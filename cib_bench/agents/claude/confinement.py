@@ -68,7 +68,7 @@ def hook_sandbox(folder: TrialFolder, settings: Settings, install: ClaudeInstall
     """Return the start of the command line that confines a hook. It is empty where there is no bubblewrap."""
     if not settings.sandboxed or "bwrap" not in install.helpers:
         return []
-    own = (folder.workspace, folder.tools, own_tools(folder), plugins_folder(folder), folder.agent_home / "projects")
+    own = (folder.workspace, folder.tools, plugins_folder(folder), folder.agent_home / "projects")
     data = tuple(folder.agent_home / name for name in _HOOK_DATA)
     return Sandbox(
         bubblewrap=install.helpers["bwrap"],
@@ -80,11 +80,6 @@ def hook_sandbox(folder: TrialFolder, settings: Settings, install: ClaudeInstall
         # Claude Code acts on these outside a hook's sandbox, and the model may have changed a hook's script.
         guarded=tuple(folder.workspace / start / name for start in start_folders(desk) for name in (".claude", ".git")),
     ).command()
-
-
-def own_tools(folder: TrialFolder) -> Path:
-    """What Claude Code and its hooks have on PATH, where the trial's tools hold a stand-in."""
-    return folder.agent_home / "bin"
 
 
 def session_id(folder: TrialFolder) -> uuid.UUID:

@@ -9,7 +9,7 @@ from typing import ClassVar
 import tomli_w
 
 from cib_bench.agents.adapter import Capabilities, Desk, Endpoint, Gateway, ModelChoice, Settings, network_environment
-from cib_bench.agents.codex import cloud_config, debug_log, delivery, gateway, models, project, stand_ins
+from cib_bench.agents.codex import cloud_config, debug_log, delivery, gateway, models, project
 from cib_bench.agents.codex import logs as codex_logs
 from cib_bench.agents.codex.config import KEY_VARIABLE, home_of_codex, trial_config
 from cib_bench.agents.codex.install import (
@@ -23,6 +23,7 @@ from cib_bench.agents.codex.tool_server import ToolServer, server_fault
 from cib_bench.formats.design import PLACEMENTS, File
 from cib_bench.formats.evidence import Transcript
 from cib_bench.models import responses
+from cib_bench.sandbox.trace import StandIns, start_trace, write_home_files
 from cib_bench.system.folders import TrialFolder
 from cib_bench.system.process import Launch, run_briefly
 
@@ -101,9 +102,8 @@ class Codex:
         env = {**launch.env, **network_environment(endpoint.base_url), "RUST_LOG": debug_log.FILTER}
         served = self._tool_server.suits(settings)
         config = trial_config(folder, settings, self.install_folder, desk, served=served)
-        if stand_ins.has_stand_ins(folder):
-            config["shell_environment_policy"]["set"] |= stand_ins.offer_to_commands(folder, env["PATH"], self._native)
-            env["PATH"] = stand_ins.without_stand_ins(folder, env["PATH"])
+        if desk.trace:
+            config["shell_environment_policy"]["set"] |= self._start_trace(folder, desk.trace, env["PATH"])
         (folder.agent_home / "config.toml").write_text(tomli_w.dumps(config), encoding="utf-8")
         self._databases.copy_to(folder.agent_home)
         if settings.cloud_config:
@@ -122,6 +122,15 @@ class Codex:
         if endpoint.api_key:
             env[KEY_VARIABLE] = endpoint.api_key
         return replace(launch, cwd=cwd, env=env)
+
+    def _start_trace(self, folder: TrialFolder, stand_ins: StandIns, path: str) -> dict[str, str]:
+        """Return the variables for commands. A PATH from the config lacks Codex's `apply_patch` and `rg`."""
+        (folder.tools / "apply_patch").symlink_to(self._native)
+        if (ripgrep := self.install_folder / "codex-path" / "rg").exists():
+            (folder.tools / "rg").symlink_to(ripgrep)
+        variables = start_trace(folder, stand_ins, path)
+        write_home_files(folder.home, variables)
+        return variables
 
     @staticmethod
     def as_typed(prompt: str, folder: TrialFolder) -> str:

@@ -7,7 +7,6 @@ from typing import Any
 
 from cib_bench.agents.adapter import Desk, Endpoint, Settings
 from cib_bench.agents.codex import project
-from cib_bench.agents.codex.stand_ins import has_stand_ins
 from cib_bench.sandbox.confinement import SYSTEM_FOLDERS, is_inside
 from cib_bench.system.folders import TrialFolder, python_home
 
@@ -137,7 +136,7 @@ def _reading(folder: TrialFolder, settings: Settings, install_folder: Path, desk
 def trial_extras(folder: TrialFolder, desk: Desk) -> list[Path]:
     """The folders that commands read only in some trials: the bundled skills, and the shells' startup files."""
     bundled_skills = [folder.agent_home / "skills"] if desk.everyday else []
-    return [*bundled_skills, folder.home] if has_stand_ins(folder) else bundled_skills
+    return [*bundled_skills, folder.home] if desk.trace else bundled_skills
 
 
 def home_of_codex(folder: TrialFolder, desk: Desk) -> Path:
