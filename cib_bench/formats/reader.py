@@ -8,9 +8,9 @@ import os
 import re
 import sys
 import zlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, suppress
-from typing import Any, BinaryIO, Generic, TextIO, TypeAlias, TypeVar, get_args
+from typing import Any, BinaryIO, Generic, TypeAlias, TypeVar, get_args
 
 import msgspec
 
@@ -42,8 +42,8 @@ def read_lines(source: Source, most_bytes: int = limits.STREAMED_BYTES) -> Itera
     number = blanks = size = 0
     try:
         with ExitStack() as stack:
-            stream = _open(source, stack)
-            while line := stream.readline(limits.LINE_BYTES + 1).encode(errors="surrogateescape"):
+            readline = _open(source, stack)
+            while line := readline(limits.LINE_BYTES + 1):
                 number += 1
                 size += len(line)
                 if len(line) > limits.LINE_BYTES:
@@ -207,8 +207,8 @@ def _declared_format(record: type) -> tuple[str | None, bool]:
     return get_args(kind)[-1], field.required
 
 
-def _open(source: Source, stack: ExitStack) -> TextIO:
-    """Open the source as text. Bytes that are not UTF-8 pass through, so that the error can name their row."""
+def _open(source: Source, stack: ExitStack) -> Callable[[int], bytes]:
+    """Open the source, and return a `readline` that gives UTF-8."""
     if source == "-" and sys.stdin is None:
         raise OSError("it is closed")
     if isinstance(source, str | os.PathLike):
@@ -221,9 +221,12 @@ def _open(source: Source, stack: ExitStack) -> TextIO:
         raise OSError("it is a zip archive; unpack it first")
     if head == b"PAR1":
         raise OSError(f"it is Parquet; {_JSON_LINES}")
-    text = io.TextIOWrapper(stream, json.detect_encoding(head), "surrogateescape", newline="\n")
+    encoding = json.detect_encoding(head)
+    if encoding.startswith("utf-8"):
+        return stream.readline
+    text = io.TextIOWrapper(stream, encoding, newline="\n")
     stack.callback(lambda: stream.closed or text.detach())
-    return text
+    return lambda limit: text.readline(limit).encode()
 
 
 def _peekable(stream: Any, stack: ExitStack) -> io.BufferedReader:

@@ -96,7 +96,7 @@ class Verifier:
         return None
 
     def _trial_fault(self, row: EvidenceRow, order: int) -> str | None:
-        if row.run.shard != (due := shard_of(order, row.run.shard)):
+        if row.run.shard != "1/1" and row.run.shard != (due := shard_of(order, row.run.shard)):
             return f"the trial belongs to shard {due}, not {row.run.shard}"
         if row.session and (other := self._trials_by_session.get(_session_digest(row.session))):
             return f"reused session: trial {other} ran in the same one"
