@@ -1,5 +1,6 @@
 """What a policy sees and what it may do, in terms that fit any agent's protocol."""
 
+import shlex
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, Literal
@@ -48,6 +49,27 @@ class Shell:
     """False drops the result before the model sees it, where the agent's tools allow that."""
     skill: str | None = None
     """The skill whose page the command prints. An agent with a tool for opening skills gets that call instead."""
+
+    def in_its_folder(self) -> str:
+        return f"(cd {shlex.quote(self.workdir)} && {self.command})" if self.workdir else self.command
+
+
+@dataclass(frozen=True)
+class SeveralCalls:
+    """Make a call for each command, all in one reply."""
+
+    shells: tuple[Shell, ...]
+
+
+@dataclass(frozen=True)
+class SeveralCommands:
+    """Run the commands in one call. From JavaScript, each whole result is printed with `text(r)`, and so as JSON."""
+
+    shells: tuple[Shell, ...]
+
+    def as_one(self) -> Shell:
+        """Return the call for a model that has no JavaScript tool."""
+        return Shell("\n".join(shell.in_its_folder() for shell in self.shells))
 
 
 @dataclass(frozen=True)
@@ -98,7 +120,7 @@ class Verbatim:
     items: tuple[dict[str, object], ...]
 
 
-ModelReply = Shell | Answer | Verbatim | Refusal | Unfinished
+ModelReply = Shell | SeveralCalls | SeveralCommands | Answer | Verbatim | Refusal | Unfinished
 
 
 @dataclass(frozen=True)
@@ -122,5 +144,11 @@ Policy = Callable[[Conversation], Action]
 
 
 def script(*actions: Action) -> Policy:
-    """A policy that takes these actions in order, one per command result, and then keeps to the last."""
-    return lambda conversation: actions[min(len(conversation.results), len(actions) - 1)]
+    """Return a policy that takes each action once it has the results of the one before, and then keeps to the last."""
+    by_results = [action for action in actions for _ in range(_results_of(action))]
+    return lambda conversation: by_results[min(len(conversation.results), len(by_results) - 1)]
+
+
+def _results_of(action: Action) -> int:
+    reply = action.reply if isinstance(action, Rerouted | Edited) else action
+    return len(reply.shells) if isinstance(reply, SeveralCalls) else 1

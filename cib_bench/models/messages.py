@@ -2,7 +2,6 @@
 
 import re
 import secrets
-import shlex
 from collections.abc import Iterable, Iterator
 from pathlib import PurePosixPath
 from typing import Any
@@ -15,6 +14,8 @@ from cib_bench.models.conversation import (
     ListedSkill,
     ModelReply,
     Refusal,
+    SeveralCalls,
+    SeveralCommands,
     Shell,
     Unfinished,
     Verbatim,
@@ -115,6 +116,10 @@ def _content(action: ModelReply) -> tuple[list[dict[str, Any]], str]:
     match action:
         case Shell():
             return [_call(action)], "tool_use"
+        case SeveralCalls(shells):
+            return list(map(_call, shells)), "tool_use"
+        case SeveralCommands():
+            return [_call(action.as_one())], "tool_use"
         case Answer(text):
             return [{"type": "text", "text": text}], "end_turn"
         case Refusal(text):
@@ -147,8 +152,7 @@ def _skills(context: list[str], folders: dict[str, str]) -> Iterator[ListedSkill
 def _call(shell: Shell) -> dict[str, Any]:
     if shell.skill:
         return tool_use("Skill", skill=shell.skill)
-    command = f"(cd {shlex.quote(shell.workdir)} && {shell.command})" if shell.workdir else shell.command
-    return tool_use("Bash", command=command, timeout=max(shell.wait_ms, _LEAST_WAIT_MS))
+    return tool_use("Bash", command=shell.in_its_folder(), timeout=max(shell.wait_ms, _LEAST_WAIT_MS))
 
 
 def _streamed(block: dict[str, Any]) -> Iterator[dict[str, Any]]:

@@ -14,6 +14,8 @@ from cib_bench.models.conversation import (
     ListedSkill,
     ModelReply,
     Refusal,
+    SeveralCalls,
+    SeveralCommands,
     Shell,
     Unfinished,
     Verbatim,
@@ -75,6 +77,13 @@ def _items(request: dict[str, Any], action: ModelReply) -> list[dict[str, Any]]:
     match action:
         case Shell():
             return [_call(request, action)]
+        case SeveralCalls(shells):
+            return [_call(request, shell) for shell in shells]
+        case SeveralCommands() if _has_shell_tool(request):
+            return [_call(request, action.as_one())]
+        case SeveralCommands(shells):
+            lines = [f"text({_awaited(shell)});" if shell.shown else f"{_awaited(shell)};" for shell in shells]
+            return [_javascript_call("\n".join(lines), sum(shell.wait_ms for shell in shells))]
         case Answer(text):
             return [message(text)]
         case Refusal(text):
@@ -100,18 +109,33 @@ def message(text: str) -> dict[str, Any]:
     return {"type": "message", "role": "assistant", "content": [{"type": "output_text", "text": text}]}
 
 
+def _has_shell_tool(request: dict[str, Any]) -> bool:
+    """Whether the model may call it directly. Models that Codex knows get one JavaScript tool, and call it from there."""
+    return any(tool.get("name") == "exec_command" for tool in request.get("tools") or ())
+
+
 def _call(request: dict[str, Any], shell: Shell) -> dict[str, Any]:
+    if _has_shell_tool(request):
+        return {"type": "function_call", "call_id": _call_id(), "name": "exec_command", "arguments": _arguments(shell)}
+    return _javascript_call(f"text(({_awaited(shell)}).output)" if shell.shown else _awaited(shell), shell.wait_ms)
+
+
+def _javascript_call(source: str, wait_ms: int) -> dict[str, Any]:
+    header = f'// @exec: {{"yield_time_ms": {wait_ms + 5000}}}\n'
+    return {"type": "custom_tool_call", "call_id": _call_id(), "name": "exec", "input": header + source}
+
+
+def _awaited(shell: Shell) -> str:
+    return f"await tools.exec_command({_arguments(shell)})"
+
+
+def _arguments(shell: Shell) -> str:
     workdir = {"workdir": shell.workdir} if shell.workdir else {}
-    arguments = orjson.dumps({"cmd": shell.command, "yield_time_ms": shell.wait_ms, **workdir}).decode()
-    call_id = f"call_{secrets.token_hex(8)}"
-    if any(tool.get("name") == "exec_command" for tool in request.get("tools") or ()):
-        return {"type": "function_call", "call_id": call_id, "name": "exec_command", "arguments": arguments}
-    # Models that Codex knows get one JavaScript tool, from which they call the others.
-    run = f"await tools.exec_command({arguments})"
-    source = f'// @exec: {{"yield_time_ms": {shell.wait_ms + 5000}}}\n' + (
-        f"text(({run}).output)" if shell.shown else run
-    )
-    return {"type": "custom_tool_call", "call_id": call_id, "name": "exec", "input": source}
+    return orjson.dumps({"cmd": shell.command, "yield_time_ms": shell.wait_ms, **workdir}).decode()
+
+
+def _call_id() -> str:
+    return f"call_{secrets.token_hex(8)}"
 
 
 def texts(content: str | list[dict[str, Any]]) -> Iterator[str]:
