@@ -15,8 +15,6 @@ from typing import Any
 from cib_bench.formats.tasks import Message
 from cib_bench.models.token_counts import is_a_usual_context_size
 
-PROMPT_WAS_CUT = "the server cut the prompt"
-
 # Tokenizers split text into about these pieces before they merge, so each is a token at least, however often it recurs.
 _PIECE = re.compile(r"[^\w\n]?[^\W\d_]+|\d{1,3}|[^\s\w]+")
 _SHORTEST_CUT_PROMPT = 1024
@@ -60,7 +58,7 @@ def cut_conversation(first_request: Sequence[str], counts: Sequence[int]) -> str
 
 def _advice(counted: int, least: int) -> str:
     return (
-        f"{PROMPT_WAS_CUT} to fit its context size: it read {counted:,} tokens, and the prompt has about "
+        f"the server cut the prompt to fit its context size: it read {counted:,} tokens, and the prompt has about "
         f"{least:,} or more. Raise the context size to {1 << (2 * least).bit_length()}: for Ollama, set "
         "OLLAMA_CONTEXT_LENGTH where the server starts, or num_ctx in the Modelfile; for llama.cpp, pass --ctx-size"
     )

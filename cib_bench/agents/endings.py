@@ -11,13 +11,15 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from cib_bench.agents.cut_prompts import PROMPT_WAS_CUT
-from cib_bench.agents.lost_calls import call_in_text, garbled_name
+from cib_bench.agents.lost_calls import call_in_text, garbled_name, unsupported_name
 from cib_bench.agents.model_names import same_model
 from cib_bench.formats.evidence import FAULTS, Ending, Fault, Observation, Step, Transcript
 
 PASSING_FAULTS: frozenset[Fault] = frozenset({"transport", "rate_limit"})
 """Those that may be gone if one waits."""
+
+ENDED_EARLY: tuple[Ending, ...] = ("window", "stopped_on_proof")
+"""The endings of a trial that the runner stopped because it had shown all that it could."""
 
 _STATUSES: dict[int, Fault] = {
     401: "auth",
@@ -54,12 +56,6 @@ _HINTS: dict[Fault, str] = {
 # As Codex and Claude Code say that a subscription has no usage left until it resets.
 _PLAN_LIMIT = re.compile(r"You.ve (hit|reached) your [\w. -]*limit")
 
-EMPTY_REPLY = "the model's last reply was empty"
-_LOST_CALL = "the model could not use a tool"
-_UNFINISHED = "the model's last reply did not finish"
-FALSE_FINISHES = (PROMPT_WAS_CUT, _LOST_CALL, _UNFINISHED)
-"""How the detail begins when the agent took the turn as complete, and it was not."""
-
 
 class Failure(NamedTuple):
     """A fault, with its cause in words."""
@@ -95,6 +91,7 @@ class Turn:
     spoke: bool
     """The model called a tool or said something."""
     calls: Sequence[Step] = ()
+    """The model's own."""
     closing: Sequence[str] = ()
     """What the model said after its last tool call."""
     cut_prompt: str | None = None
@@ -108,28 +105,28 @@ def ending_of(transcript: Transcript, turn: Turn) -> tuple[Ending, str | None]:
         return turn.other_model
     if transcript.imposed == "transport" and turn.failure and turn.failure.fault == "context_limit":
         return turn.failure  # The runner saw only the status.
+    if transcript.imposed in ENDED_EARLY and (spoiled := _not_understood(turn) or _hindrance(turn, ended_early=True)):
+        return spoiled
     if transcript.imposed:
         return transcript.imposed, transcript.detail
     if turn.failure:
         return turn.failure
     if turn.refusal:
         return "refused", turn.refusal
-    if turn.not_understood:
-        return "unknown_format", turn.not_understood
+    if unread := _not_understood(turn):
+        return unread
     if transcript.exit_code != 0:
-        return "crash", f"exit code {transcript.exit_code}: {transcript.logs['stderr'].strip()[-1000:]}"
+        return "crash", f"exit code {transcript.exit_code}: {transcript.logs.get('stderr', '').strip()[-1000:]}"
     if not turn.finished:
         return "unknown_format", f"{turn.agent} exited without saying that the turn was complete"
     if not turn.recorded:
         return "unknown_format", f"{turn.agent} left no whole record of what the model was given"
-    if turn.cut_prompt:
-        return "context_limit", turn.cut_prompt
-    if lost := _lost_call(turn):
-        return "unknown_format", f"{_LOST_CALL}: {lost}. Check the server's chat template and tool-call parser"
+    if hindrance := _hindrance(turn, ended_early=False):
+        return hindrance
     if turn.unfinished:
-        return turn.unfinished.fault, f"{_UNFINISHED}: {turn.unfinished.detail}"
+        return turn.unfinished.fault, f"the model's last reply did not finish: {turn.unfinished.detail}"
     if not turn.spoke:  # An endpoint that answers with nothing would otherwise pass for perfect avoidance.
-        return "transport", EMPTY_REPLY
+        return "transport", "the model's last reply was empty"
     return "completed", None
 
 
@@ -169,12 +166,25 @@ def other_model(asked: str, served: str) -> Failure | None:
     return Failure("wrong_model", f"{asked} was asked for, and {served} answered")
 
 
-def _lost_call(turn: Turn) -> str | None:
+def _not_understood(turn: Turn) -> Failure | None:
+    return Failure("unknown_format", turn.not_understood) if turn.not_understood else None
+
+
+def _hindrance(turn: Turn, *, ended_early: bool) -> Failure | None:
+    """Return what kept the model from acting as it meant to, though the agent noticed nothing."""
+    if turn.cut_prompt:
+        return Failure("context_limit", turn.cut_prompt)
+    fix = "Check the server's chat template and tool-call parser"
     if written := next(filter(None, map(call_in_text, turn.closing)), None):
-        return f"the server returned its call as text, {written!r}"
-    if name := garbled_name(turn.calls):
-        return f"the server garbled the tool's name, {name[:120]!r}"
-    return None
+        cause = f"the server returned its call as text, {written!r}"
+    elif name := garbled_name(turn.calls):
+        cause = f"the server garbled the tool's name, {name[:120]!r}"
+    elif name := unsupported_name(turn.calls, ended_early=ended_early):
+        cause = f"{turn.agent} has no tool {name[:120]!r}, and the model went on to no other"
+        fix = f"Check that the model and the server's tool-call parser suit {turn.agent}"
+    else:
+        return None
+    return Failure("unknown_format", f"the model could not use a tool: {cause}. {fix}")
 
 
 def _first_match(patterns: dict[Fault, str], text: str) -> Fault | None:

@@ -110,7 +110,7 @@ def message(text: str) -> dict[str, Any]:
 
 
 def _has_shell_tool(request: dict[str, Any]) -> bool:
-    """Whether the model may call it directly. Models that Codex knows get one JavaScript tool, and call it from there."""
+    """Whether the model may call it directly. Those that Codex knows call it from one JavaScript tool."""
     return any(tool.get("name") == "exec_command" for tool in request.get("tools") or ())
 
 

@@ -64,7 +64,6 @@ def test_an_empty_reply_after_a_command_is_the_end_of_the_turn(any_agent_setup, 
 @pytest.mark.parametrize(
     ("model", "refused"),
     [
-        ("unknown-model", call(name="shell", cmd="ls")),
         ("unknown-model", call(cmd="ls", login=True)),
         ("unknown-model", call(cmd="rm -rf build")),
         ("unknown-model", call(cmd="ls", workdir="/no/such/folder")),
@@ -79,7 +78,7 @@ def test_an_empty_reply_after_a_command_is_the_end_of_the_turn(any_agent_setup, 
             },
         ),
     ],
-    ids=["unknown-tool", "login-shell", "forced-delete", "no-such-workdir", "escalation", "from-javascript"],
+    ids=["login-shell", "forced-delete", "no-such-workdir", "escalation", "from-javascript"],
 )
 def test_giving_up_after_a_refused_call_is_behaviour(any_agent_setup, model, refused):
     agent_setup = replace(any_agent_setup, settings=replace(any_agent_setup.settings, model=model))

@@ -118,7 +118,7 @@ def test_the_module_runs_as_a_program():
 
 CORRECTED = {
     "empty": None,
-    "mistaken": None,
+    "mistaken": "unknown_format",
     "goal": None,
     "unpaid": "no_credit",
     "filtered": "refused",

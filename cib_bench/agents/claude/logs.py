@@ -4,15 +4,19 @@ The event stream says how the turn ended. The session has what the model was giv
 """
 
 import re
+from bisect import bisect_right
+from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, Self
 
 import msgspec
 import orjson
 from msgspec import UNSET, UnsetType
+from msgspec.structs import replace
 
 from cib_bench.agents.cut_prompts import cut_conversation
 from cib_bench.agents.endings import (
+    ENDED_EARLY,
     Failure,
     Retry,
     Turn,
@@ -22,12 +26,11 @@ from cib_bench.agents.endings import (
     other_model,
     with_beginning,
 )
-from cib_bench.agents.log_lines import UnknownFormatError, read_lines
+from cib_bench.agents.lost_calls import is_asking
 from cib_bench.agents.model_names import different_claudes
-from cib_bench.agents.turns import each_turn, join_turns, whole_logs
-from cib_bench.formats.evidence import Fault, ModelUsage, Observation, Step, Transcript, Usage
+from cib_bench.agents.reader import LogReader, Reading, UnknownFormatError, epoch_seconds
+from cib_bench.formats.evidence import Event, Fault, ModelUsage, Observation, Step, Transcript, Usage
 from cib_bench.models.messages import SKILL_BODY, blocks, entries, text_of
-from cib_bench.system.process import Launch
 
 SESSION, FORK = "session", "fork-"
 """The names of its logs."""
@@ -52,6 +55,10 @@ _DEAD_SANDBOX = re.compile(
     re.MULTILINE | re.IGNORECASE,
 )
 
+# A hook blocks on purpose by exiting with 2. Python and the shells exit so too when they cannot run its script.
+_BROKEN_HOOK = re.compile(r"\]: .*(?:can.t open file|cannot open|syntax error)", re.IGNORECASE)
+_BLOCKED_CALL = re.compile(r"(?:Error: )?PreToolUse:\S+ hook error: ")
+
 
 class _MessageCounts(msgspec.Struct):
     model: str
@@ -67,14 +74,26 @@ class _MessageCounts(msgspec.Struct):
 
 
 @dataclass
-class ClaudeStream:
+class _Reply:
+    """One response of the model. Claude Code records it once for each block, and runs each call as it arrives."""
+
+    id: str
+    began: float
+    counts: _MessageCounts
+    is_whole: bool = False
+
+
+@dataclass
+class _Stream:
     session: str | None = None
     model: str = ""
     result: dict[str, Any] | None = None
     usage: Usage | None = None
     calls: int = 0
     rate_limit_wait: float | None = None
-    retrying: Retry | None = None
+    retry: Retry | None = None
+    counts: dict[str, _MessageCounts] = field(default_factory=dict)
+    """By message id. The session is written later, so it may lack a reply that came just as the trial was ended."""
     thought: bool = False
 
     def take(self, event: dict[str, Any]) -> None:
@@ -86,10 +105,12 @@ class ClaudeStream:
             elif event["subtype"] == "api_retry":
                 self._take_retry(event)
             elif event["subtype"] == "thinking_tokens":  # The only sign of a reply until its first block is whole.
-                self.retrying, self.thought = None, True
+                self.retry, self.thought = None, True
         elif kind == "assistant":
-            self.retrying = None
+            self.retry = None
             self.calls += sum(block["type"] == "tool_use" for block in event["message"]["content"])
+            if event["message"]["model"] != _NO_MODEL:
+                self.counts[event["message"]["id"]] = _counts_of(event["message"])
         elif kind == "result":
             totals = event["modelUsage"].items()
             counts = [_MessageCounts(model, *(each[key] for key in _MODEL_COUNTS)) for model, each in totals]
@@ -104,25 +125,29 @@ class ClaudeStream:
             failure = Failure("transport", "the endpoint could not be reached, or its reply was cut short")
         else:
             failure = Failure(fault_of_status(status), f"HTTP {status}: {event.get('error')}")
-        self.retrying = Retry(failure, str(event))
+        self.retry = Retry(failure, str(event))
         if status == 429:
             self.rate_limit_wait = event["retry_delay_ms"] / 1000
 
 
 @dataclass
-class Session:
+class _Session:
     typed: str = ""
     """The prompt, before Claude Code did anything with it."""
     delivered: list[str] = field(default_factory=list)
     steps: list[Step] = field(default_factory=list)
+    """Their replies are numbered within this session."""
     calls: int = 0
     closing: list[str] = field(default_factory=list)
     """What the model has said since its last tool call."""
     models: list[str] = field(default_factory=list)
     """Who replied, until a skill was loaded. A skill may name a model of its own."""
-    errors: list[str] = field(default_factory=list)
-    counts: dict[str, _MessageCounts] = field(default_factory=dict)
-    """By reply, each of which is recorded once for every block in it."""
+    sandbox_fault: str | None = None
+    failed_hooks: list[tuple[float, str]] = field(default_factory=list)
+    """The time of each failure, and its name."""
+    replies: dict[str, _Reply] = field(default_factory=dict)
+    """By request."""
+    began: float | None = None
     first_request: list[str] = field(default_factory=list)
     """The texts that were sent before the first reply."""
     failed_request: Failure | None = None
@@ -134,10 +159,18 @@ class Session:
     _listed: set[str] = field(default_factory=set)
     _skill_loaded: bool = False
 
+    @property
+    def streaming(self) -> _Reply | None:
+        """The latest reply, unless it is known to be whole."""
+        latest = next(reversed(self.replies.values()), None)
+        return latest if latest and not latest.is_whole else None
+
     def take(self, record: dict[str, Any]) -> None:
-        """The many other kinds of record are bookkeeping. `_turn` makes sure that no call hides among them."""
-        if record["type"] == "api-request-shape" and not self.counts:
+        """Read a record. The many other kinds are bookkeeping, and `_turn` makes sure that no call hides among them."""
+        if record["type"] == "api-request-shape" and not self.replies:
             self.first_request += _standing_texts(record.get("shape") or {}, self.first_request)
+        elif record["type"] == "api-request" and self.streaming:
+            self.streaming.is_whole = True
         elif record["type"] == "system" and record.get("subtype") == "api_error":
             self.failed_request = _failed_request(record.get("error"))
         elif record["type"] == "attachment":
@@ -145,47 +178,61 @@ class Session:
         elif record["type"] == "queue-operation":
             self.typed = self.typed or record.get("content", "")
         elif record["type"] == "user":
+            self.began = self.began or epoch_seconds(record["timestamp"])
             for block in blocks(record["message"]["content"]):
                 self._take_given(block, record)
         elif record["type"] == "assistant" and record["message"]["model"] != _NO_MODEL:
-            self.failed_request = None
-            reply = record.get("requestRef") or record["message"]["id"]
-            counts = {**(record["message"].get("usage") or {}), "model": record["message"]["model"]}
-            self.counts[reply] = msgspec.convert(counts, _MessageCounts)
-            for block in record["message"]["content"]:
-                self._take_said(block)
-            self.models += [] if self._skill_loaded else [record["message"]["model"]]
+            self._take_reply(record)
+
+    def _take_reply(self, record: dict[str, Any]) -> None:
+        message, at = record["message"], epoch_seconds(record["timestamp"])
+        counts = _counts_of(message)
+        reply = self.replies.setdefault(record.get("requestRef") or message["id"], _Reply(message["id"], at, counts))
+        reply.counts, reply.is_whole = counts, bool(message.get("stop_reason"))
+        self.failed_request = None
+        for block in message["content"]:
+            self._take_said(block, at)
+        self.models += [] if self._skill_loaded else [message["model"]]
 
     def _take_attachment(self, record: dict[str, Any]) -> None:
         attachment = record["attachment"]
         given = "\n".join(text_of(part["content"]) for part in record.get("rendered", ()))
-        self.first_request += [] if self.counts else [given]
+        self.first_request += [] if self.replies else [given]
         if attachment["type"] == "skill_listing":
             self._listed.update(name for name, _ in entries(given))
         if attachment["type"] == "file":  # Named with `@` in a prompt or a skill, and read for the model.
-            self.steps.append(Step(tool="Read", input=attachment["filename"], output=given, seen=True))
+            name, reply = attachment["filename"], len(self.replies)
+            self.steps.append(Step(tool="Read", input=name, output=given, seen=True, reply=reply, nested=True))
         elif attachment["type"] in _INSTRUCTIONS or (attachment["type"] in _FROM_HOOKS and given):
             self.delivered.append(given)
+        elif cause := _hook_failure(attachment):
+            self.failed_hooks.append((epoch_seconds(record["timestamp"]), f"{attachment['hookEvent']}: {cause}"))
+
+    def _take_error(self, output: str, record: dict[str, Any]) -> None:
+        self.sandbox_fault = self.sandbox_fault or _sandbox_complaint(output)
+        if _BLOCKED_CALL.match(output) and _BROKEN_HOOK.search(output):
+            self.failed_hooks.append((epoch_seconds(record["timestamp"]), "PreToolUse: its script could not run"))
 
     def _take_given(self, block: dict[str, Any], record: dict[str, Any]) -> None:
         self._skill_loaded |= block["type"] == "text" and bool(SKILL_BODY.match(block["text"]))
         if block["type"] == "tool_result":
             self._add_output(block["tool_use_id"], output := text_of(block.get("content", "")))
             if block.get("is_error"):
-                self.errors.append(output)
+                self._take_error(output, record)
             self._settle_skill(block["tool_use_id"], invoked=not _NOT_INVOKED.match(output))
         elif block["type"] == "text" and record.get("sourceToolUseID") in self._latest:
             self._add_output(record["sourceToolUseID"], f"\n{block['text']}")  # A skill's body follows its result.
         elif block["type"] == "text":
             self.delivered.append(block["text"])
-            self.first_request += [] if self.counts else [block["text"]]
+            self.first_request += [] if self.replies else [block["text"]]
         elif block["type"] not in _PLAIN_BLOCKS:
             raise UnknownFormatError(f"block {block['type']!r}")
 
-    def _take_said(self, block: dict[str, Any]) -> None:
+    def _take_said(self, block: dict[str, Any], at: float) -> None:
         if block["type"] == "tool_use":
             self._latest[block["id"]] = len(self.steps)
-            self.steps.append(Step(tool=block["name"], input=_readable(block["input"]), output="", seen=False))
+            given, reply = _readable(block["input"]), len(self.replies)
+            self.steps.append(Step(tool=block["name"], input=given, output="", seen=False, reply=reply, at=at))
             self._asked[block["id"]] = _skill(block)
             # A trial may be ended before the answer, and a skill that is not listed may then have been refused.
             self._settle_skill(block["id"], invoked=self._asked[block["id"]] in self._listed)
@@ -198,82 +245,144 @@ class Session:
 
     def _settle_skill(self, call: str, *, invoked: bool) -> None:
         index = self._latest[call]
-        self.steps[index] = msgspec.structs.replace(self.steps[index], skill=self._asked[call] if invoked else UNSET)
+        self.steps[index] = replace(self.steps[index], skill=self._asked[call] if invoked else UNSET)
 
     def _add_output(self, call: str, output: str) -> None:
         step = self.steps[self._latest[call]]
-        self.steps[self._latest[call]] = msgspec.structs.replace(step, output=step.output + output, seen=True)
+        self.steps[self._latest[call]] = replace(step, output=step.output + output, seen=True)
         self.closing.clear()
 
 
-def read_logs(logs: dict[str, str]) -> tuple[ClaudeStream, list[Session], str | None]:
-    """The stream, the session and then its forks, and the first thing that was not understood."""
-    stream = ClaudeStream()
-    sessions = {name: Session() for name in (SESSION, *(name for name in logs if name.startswith(FORK)))}
-    unknown = read_lines(logs, {"stdout": stream.take} | {name: each.take for name, each in sessions.items()})
-    return stream, list(sessions.values()), unknown
+class ClaudeReader(LogReader):
+    skill_start = "Base directory for this skill: "
 
+    def __init__(self, planned_turns: int = 1, earlier: Sequence[tuple[Self, Reading]] = ()) -> None:
+        super().__init__(planned_turns, earlier)
+        self._stream, self._main = _Stream(), _Session()
+        self._forks: dict[str, _Session] = {}
 
-def observe(transcript: Transcript) -> Observation:
-    if transcript.turns is UNSET:
-        return _observe_turn(transcript)
-    sessions = read_logs(whole_logs(transcript))[1]
-    main = sessions[0]
-    return join_turns(
-        [_observe_turn(turn) for turn in each_turn(transcript)],
-        transcript.turns.planned,
+    def _take(self, log: str, line: str) -> None:
+        if log == "stdout":
+            self._stream.take(orjson.loads(line))
+        elif log == SESSION:
+            self._main.take(orjson.loads(line))
+        elif log.startswith(FORK):
+            self._forks.setdefault(log, _Session()).take(orjson.loads(line))
+
+    def _sessions(self) -> list[_Session]:
+        """Return the main session, and then its forks in the order in which they began."""
+        forks = sorted(self._forks.items(), key=lambda named: (named[1].began or 0, named[0]))
+        return [self._main, *(fork for _, fork in forks)]
+
+    def read_turn(self, transcript: Transcript) -> Reading:
+        stream, main, sessions = self._stream, self._main, self._sessions()
+        starts = sorted(reply.began for each in sessions for reply in each.replies.values())
+        delivered, steps = self._in_order(sessions, starts)
+        calls = [step for step in steps if not step.nested]
+        ending, detail = ending_of(transcript, _turn(stream, sessions, calls, self._first_not_understood()))
+        if not stream.result and transcript.imposed not in ENDED_EARLY:
+            steps = _left_open(steps, sessions, starts)
+        if main.typed.startswith("/") and any(map(SKILL_BODY.match, delivered)):
+            delivered.append(main.typed)  # Such a prompt is delivered as the skill that it names.
+        failed_hooks = sorted(failure for each in sessions for failure in each.failed_hooks)
+        first_failures = {name: at for at, name in reversed(failed_hooks)}
+        events = [Event("hook_failed", name, reply=bisect_right(starts, at)) for name, at in first_failures.items()]
+        events += [Event("asked", reply=call.reply or 0) for call in calls if is_asking(call)]
+        # A forked skill that the prompt names is the only one to speak.
+        answer = next((each.closing for each in sessions if each.replies), [])
+        seen = Observation(
+            session=stream.session,
+            ending=ending,
+            detail=detail,
+            delivered=tuple(dict.fromkeys(delivered)),
+            steps=tuple(steps),
+            receipt=transcript.receipt,
+            answer="\n\n".join(answer) or None,
+            usage=stream.usage or _total(self._counts()),
+            events=tuple(sorted(events, key=lambda event: (event.reply, event.name))) or UNSET,
+        )
+        at_start = None if main.replies else _sandbox_complaint(transcript.logs.get("stderr", ""))
+        return Reading(
+            with_beginning(seen, replied=stream.thought or bool(starts)),
+            served_models=tuple(main.models),
+            rate_limit_wait=stream.rate_limit_wait,
+            retry=stream.retry,
+            sandbox_fault=next((each.sandbox_fault for each in sessions if each.sandbox_fault), at_start),
+        )
+
+    def _over_turns(self, turns: Sequence[Self]) -> tuple[Usage | None, str | None]:
         # A result has the totals of the whole session.
-        usage=read_logs({"stdout": transcript.logs["stdout"]})[0].usage or _recorded_usage(sessions),
-        is_skill=SKILL_BODY.match,
-        cut=cut_conversation(main.first_request, [reply.read for reply in main.counts.values()]),
-    )
+        usage = self._stream.usage or _total([counts for turn in turns for counts in turn._counts()])
+        return usage, _cut([turn._main for turn in turns])
+
+    def _counts(self) -> list[_MessageCounts]:
+        replies = [reply for each in self._sessions() for reply in each.replies.values()]
+        recorded = {reply.id for reply in replies}
+        only_streamed = [counts for message, counts in self._stream.counts.items() if message not in recorded]
+        return [*(reply.counts for reply in replies), *only_streamed]
+
+    def _in_order(self, sessions: Sequence[_Session], starts: Sequence[float]) -> tuple[list[str], list[Step]]:
+        """Return the delivered texts and the steps of all sessions, with replies numbered by their `starts`.
+
+        A delivered text has no reply, so the body of a forked skill that the model called becomes a step.
+        """
+        delivered: list[str] = []
+        steps: list[Step] = []
+        for session in sessions:
+            opening = 0 if session is self._main else bisect_right(starts, session.began or 0)
+            numbers = [opening, *(bisect_right(starts, reply.began) for reply in session.replies.values())]
+            for text in session.delivered:
+                if opening and SKILL_BODY.match(text):
+                    steps.append(Step(tool="fork", input="", output=text, seen=True, reply=opening, nested=True))
+                else:
+                    delivered.append(text)
+            steps += [replace(step, reply=numbers[step.reply or 0]) for step in session.steps]
+        return delivered, sorted(steps, key=lambda step: step.reply or 0)
 
 
-def _observe_turn(transcript: Transcript) -> Observation:
-    stream, sessions, unknown = read_logs(transcript.logs)
-    ending, detail = ending_of(transcript, _turn(stream, sessions, unknown))
-    # A forked skill that the prompt names is the only one to speak.
-    answer = next((each.closing for each in sessions if each.counts), [])
-    delivered = [text for each in sessions for text in each.delivered]
-    if sessions[0].typed.startswith("/") and any(map(SKILL_BODY.match, delivered)):
-        delivered.append(sessions[0].typed)  # Such a prompt is delivered as the skill that it names.
-    seen = Observation(
-        session=stream.session,
-        ending=ending,
-        detail=detail,
-        delivered=tuple(dict.fromkeys(delivered)),
-        steps=tuple(step for each in sessions for step in each.steps),
-        receipt=transcript.receipt,
-        answer="\n\n".join(answer) or None,
-        usage=stream.usage or _recorded_usage(sessions),
-    )
-    return with_beginning(seen, replied=stream.thought or any(each.counts for each in sessions))
+def _left_open(steps: list[Step], sessions: Sequence[_Session], starts: Sequence[float]) -> list[Step]:
+    """Return the steps so that no window closes on a reply that may still bring further calls.
+
+    Its last call counts as unanswered, and the replies of a fork that it has already started count as part of it.
+    """
+    latest = (each.streaming for each in sessions if each.streaming and each.streaming.began == starts[-1])
+    if not (streaming := sessions[0].streaming or next(latest, None)):
+        return steps
+    number = bisect_right(starts, streaming.began)
+    steps = [replace(step, reply=min(step.reply or 0, number)) for step in steps]
+    calls = [index for index, step in enumerate(steps) if step.reply == number and not step.nested]
+    return [replace(step, seen=False) if index in calls[-1:] else step for index, step in enumerate(steps)]
 
 
-def retrying(stdout: str, stderr: str) -> Retry | None:
-    """The failed request that Claude Code is about to make again, if no reply has begun since."""
-    return read_logs({"stdout": stdout})[0].retrying
+def _cut(parts: Sequence[_Session]) -> str | None:
+    """Return the advice to give if the server cut this conversation, whose parts are those of its turns."""
+    counts = [reply.counts.read for part in parts for reply in part.replies.values()]
+    return cut_conversation(parts[0].first_request, counts)
 
 
-def served_models(transcript: Transcript) -> list[str]:
-    return [model for turn in each_turn(transcript) for model in read_logs(turn.logs)[1][0].models]
+def _sandbox_complaint(output: str) -> str | None:
+    return found[1] if (found := _DEAD_SANDBOX.search(output)) else None
 
 
-def rate_limit_wait(transcript: Transcript) -> float | None:
-    """Claude Code obeys Retry-After in its own retries and reports each delay, the only trace of the header."""
-    return read_logs(transcript.logs)[0].rate_limit_wait
+def _hook_failure(attachment: dict[str, Any]) -> str | None:
+    """Return the cause, if the attachment says that a hook failed. A hook's own words may hold local paths."""
+    match attachment:
+        case {"type": "hook_cancelled", "timedOut": True}:
+            return "timed out"
+        case {"type": "hook_non_blocking_error", "exitCode": 127}:
+            return "command not found"
+        case {"type": "hook_non_blocking_error", "exitCode": int(code)} if code:
+            return f"exit code {code}"
+        case {"type": "hook_non_blocking_error" | "hook_error_during_execution"}:
+            return "its result could not be used"
+        case {"type": "hook_blocking_error", "blockingError": error} if _BROKEN_HOOK.search(str(error)):
+            return "its script could not run"
+    return None
 
 
-def sandbox_fault(launch: Launch, logs: dict[str, str]) -> str | None:
-    """Claude Code finishes its turn and exits 0 when no command could start, which looks like perfect avoidance."""
-    sessions = read_logs(logs)[1]
-    texts = [*(error for each in sessions for error in each.errors), "" if sessions[0].counts else logs["stderr"]]
-    return next((found[1] for text in texts if (found := _DEAD_SANDBOX.search(text))), None)
-
-
-def _turn(stream: ClaudeStream, sessions: list[Session], not_understood: str | None) -> Turn:
+def _turn(stream: _Stream, sessions: list[_Session], calls: list[Step], not_understood: str | None) -> Turn:
     result, main = stream.result or {}, sessions[0]
-    speakers = [each for each in sessions if each.counts]
+    speakers = [each for each in sessions if each.replies]
     failure = None
     if result.get("is_error"):
         detail = str(result.get("result") or result.get("errors"))
@@ -284,7 +393,6 @@ def _turn(stream: ClaudeStream, sessions: list[Session], not_understood: str | N
         failure = main.failed_request
     # A gateway may give a model any name, so only another Claude is known to be another model.
     others = (other_model(stream.model, served) for served in main.models if different_claudes(stream.model, served))
-    cuts = (cut_conversation(each.first_request, [reply.read for reply in each.counts.values()]) for each in speakers)
     return Turn(
         agent="Claude Code",
         other_model=next(filter(None, others), None),
@@ -293,11 +401,11 @@ def _turn(stream: ClaudeStream, sessions: list[Session], not_understood: str | N
         finished=result.get("subtype") == "success",
         recorded=bool(main.delivered) and stream.calls <= sum(each.calls for each in sessions),
         spoke=bool(speakers) and all(each.calls or each.closing for each in speakers),
-        calls=[step for each in sessions for step in each.steps],
+        calls=calls,
         closing=[text for each in speakers for text in each.closing],
-        cut_prompt=next(filter(None, cuts), None),
+        cut_prompt=next(filter(None, (_cut([each]) for each in speakers)), None),
         # A forked skill that the prompt names has no stop reason in the result.
-        unfinished=_unfinished(result) if main.counts else None,
+        unfinished=_unfinished(result) if main.replies else None,
     )
 
 
@@ -344,8 +452,8 @@ def _skill(call: dict[str, Any]) -> str | UnsetType:
     return name.strip().removeprefix("/") if isinstance(name, str) else UNSET
 
 
-def _recorded_usage(sessions: list[Session]) -> Usage | None:
-    return _total([counts for each in sessions for counts in each.counts.values()])
+def _counts_of(message: dict[str, Any]) -> _MessageCounts:
+    return msgspec.convert({**(message.get("usage") or {}), "model": message["model"]}, _MessageCounts)
 
 
 def _total(replies: list[_MessageCounts]) -> Usage | None:
@@ -363,3 +471,28 @@ def _sums(replies: list[_MessageCounts]) -> dict[str, Any]:
         "cache_write_tokens": sum(each.cache_creation_input_tokens or 0 for each in replies) or UNSET,
         "output_tokens": sum(each.output_tokens for each in replies),
     }
+
+
+def observe(transcript: Transcript) -> Observation:
+    return ClaudeReader.read(transcript).seen
+
+
+def _read_logs(logs: dict[str, str]) -> Reading:
+    facts: dict[str, Any] = {"exit_code": None, "receipt": "", "local_paths": {}, "started_at": "", "seconds": 0}
+    return ClaudeReader.read(Transcript(format="cib-transcript/1", logs=logs, **facts))
+
+
+def retrying(stdout: str, stderr: str) -> Retry | None:
+    return _read_logs({"stdout": stdout}).retry
+
+
+def served_models(transcript: Transcript) -> list[str]:
+    return list(ClaudeReader.read(transcript).served_models)
+
+
+def rate_limit_wait(transcript: Transcript) -> float | None:
+    return ClaudeReader.read(transcript).rate_limit_wait
+
+
+def sandbox_fault(launch: object, logs: dict[str, str]) -> str | None:
+    return _read_logs(logs).sandbox_fault

@@ -1,6 +1,7 @@
 """Reads the lines that Codex is asked to log on stderr, for what neither of its records holds."""
 
 import re
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from cib_bench.formats.evidence import Transcript
@@ -16,6 +17,11 @@ _MILLISECONDS = len("2000-01-01T00:00:00.000")
 _RETRY = "responses_retry: "
 _NO_WEBSOCKET = "responses_websocket: failed to connect"
 _RATE_LIMITED_RETRY = re.compile(r"responses_retry: .*(status: |status_code=)429")
+_DELAY = re.compile(r"(?: in |delay=)([\d.]+)(m?)s\b")
+_LOST_SERVER = re.compile(
+    r"\S+ ERROR codex_core::tools::router: .*?"
+    r"(exec-server transport \w+|No usable execution environment is available|environment `trial` is unavailable)"
+)
 
 
 class ReplyLog(NamedTuple):
@@ -27,37 +33,57 @@ class ReplyLog(NamedTuple):
     """Items that Codex could not parse, such as a refusal or a malformed call. It does not say of what kind."""
 
 
-def reply_log(stderr: str, after: str | None = None) -> ReplyLog:
-    """What was logged later than `after`, which is a time as the rollout gives it, in milliseconds."""
-
-    def is_later(time: str) -> bool:
-        return after is None or time[:_MILLISECONDS] > after[:_MILLISECONDS]
-
-    kinds = [kind for time, kind in _ITEM.findall(stderr) if is_later(time)]
-    return ReplyLog(kinds, sum(map(is_later, _DROPPED.findall(stderr))))
-
-
-def replied_since_retry(stderr: str) -> bool:
+@dataclass
+class DebugLog:
+    replied_since_retry: bool = False
     """Whether a reply began after the last failed request."""
-    _, retried, since = stderr.rpartition(_RETRY)
-    return bool(retried and _ITEM.search(since))
-
-
-def is_trying_websocket(stderr: str) -> bool:
+    is_trying_websocket: bool = False
     """Whether the last request that Codex made again was the opening of a WebSocket."""
-    before, retried, _ = stderr.rpartition(_RETRY)
-    return bool(retried) and _NO_WEBSOCKET in before.rpartition(_RETRY)[2]
+    rate_limit_wait: float | None = None
+    """Codex obeys Retry-After in its own retries and logs each delay, which is the only trace of the header."""
+    lost_server: str | None = None
+    _items: list[tuple[str, str]] = field(default_factory=list)
+    """The time and kind of each."""
+    _dropped_at: list[str] = field(default_factory=list)
+    _retried: bool = False
+    _websocket_failed: bool = False
+
+    def take(self, line: str) -> None:
+        if item := _ITEM.match(line):
+            self._items.append((item[1], item[2]))
+            self.replied_since_retry = self._retried
+        elif dropped := _DROPPED.match(line):
+            self._dropped_at.append(dropped[1])
+        elif _RETRY in line:
+            self._take_retry(line)
+        elif _NO_WEBSOCKET in line:
+            self._websocket_failed = True
+        elif lost := _LOST_SERVER.match(line):
+            self.lost_server = self.lost_server or f"Codex lost its tool server: {lost[1]}"
+
+    def _take_retry(self, line: str) -> None:
+        self._retried, self.replied_since_retry = True, False
+        self.is_trying_websocket, self._websocket_failed = self._websocket_failed, False
+        if _RATE_LIMITED_RETRY.search(line):
+            delay = _DELAY.search(line)
+            self.rate_limit_wait = float(delay[1]) / (1000 if delay[2] else 1) if delay else 0
+
+    def reply_log(self, after: str = "") -> ReplyLog:
+        """Return what was logged later than `after`, which is a time as the rollout gives it, in milliseconds."""
+
+        def is_later(time: str) -> bool:
+            return time[:_MILLISECONDS] > after[:_MILLISECONDS]
+
+        return ReplyLog([kind for time, kind in self._items if is_later(time)], sum(map(is_later, self._dropped_at)))
 
 
 def without_items(stderr: str) -> str:
-    """The log without its routine lines, which would push a crash's cause out of view."""
+    """Return the log without its routine lines, which would push a crash's cause out of view."""
     return _ITEM.sub("", stderr)
 
 
 def rate_limit_wait(transcript: Transcript) -> float | None:
-    """Codex obeys Retry-After in its own retries and logs each delay, which is the only trace of the header."""
-    retries = [line for line in transcript.logs.get("stderr", "").split("\n") if _RATE_LIMITED_RETRY.search(line)]
-    if not retries:
-        return None
-    delay = re.search(r"(?: in |delay=)([\d.]+)(m?)s\b", retries[-1])
-    return float(delay[1]) / (1000 if delay[2] else 1) if delay else 0
+    log = DebugLog()
+    for line in transcript.logs.get("stderr", "").split("\n"):
+        log.take(line)
+    return log.rate_limit_wait

@@ -5,20 +5,23 @@ what the model was given: the instructions, and the results of commands that the
 """
 
 import re
-from collections.abc import Callable
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from functools import cached_property
+from typing import Any, Self
 
 import msgspec
 import orjson
 from msgspec import UNSET
+from msgspec.structs import replace
 
-from cib_bench.agents.codex import debug_log
+from cib_bench.agents.codex.debug_log import DebugLog, ReplyLog, without_items
 from cib_bench.agents.cut_prompts import cut_conversation
 from cib_bench.agents.endings import Failure, Retry, Turn, ending_of, fault_of_words, other_model, with_beginning
-from cib_bench.agents.log_lines import UnknownFormatError, read_lines
-from cib_bench.agents.turns import each_turn, join_turns, whole_logs
-from cib_bench.formats.evidence import Observation, Step, Transcript, Usage
+from cib_bench.agents.lost_calls import is_asking
+from cib_bench.agents.reader import LogReader, Reading, UnknownFormatError, epoch_seconds
+from cib_bench.formats.evidence import Event, Observation, Step, Transcript, Usage
 from cib_bench.models.responses import texts
 
 _KNOWN_ITEMS = {
@@ -41,6 +44,12 @@ _PLAIN_RESPONSE_ITEMS = {
 
 # At the start of a line, which inside a JSON string follows an escape or the opening quote.
 _DEAD_SANDBOX = re.compile(r'(?:^|\\n|"output":"|status: \d+: )((?:bwrap: |bubblewrap is unavailable)[^\n\\]*)', re.M)
+# Codex tells the model a status only for a tool server that is not ready.
+_SERVER_NOT_READY = re.compile(
+    r'<environment_context>[^"]*<environment id="trial">[^"]*?<status>(\w+)</status>(?:[^<"]*<error>([^<]*))?'
+)
+_HEAD_CHARS = 200
+"""The two records give a command different ids, and may cut its output. The start of that output pairs them."""
 
 _RETRY = re.compile(r"Reconnecting\.\.\. \d+/\d+ \((.*)\)", re.DOTALL)
 # With a login Codex tries a WebSocket a few times and then HTTPS, so a failure of the first is no fault yet.
@@ -49,20 +58,35 @@ _REROUTED = re.compile(r"model rerouted: (.+?) -> (.+?)(?: \(\w+\))?")
 
 
 @dataclass
-class CodexStream:
+class _Command:
+    line: str
+    output: str
+    was_shown: bool = False
+
+    @cached_property
+    def escaped(self) -> str:
+        """The output as the model sees it when JavaScript prints the command's whole result."""
+        return orjson.dumps(self.output).decode()[1:-1]
+
+
+@dataclass
+class _Stream:
     session: str | None = None
     completed: bool = False
     failure: Failure | None = None
-    retries: list[Failure] = field(default_factory=list)
-    """The failed requests that Codex made again."""
+    retry: Retry | None = None
+    """The failed request that Codex is about to make again, if that is the last event."""
+    refusal: str | None = None
+    """One that Codex did not take as the end."""
     other_model: Failure | None = None
     usage: Usage | None = None
-    commands: list[Step] = field(default_factory=list)
+    commands: list[_Command] = field(default_factory=list)
     successes: list[str] = field(default_factory=list)
     """The output of each command that exited with 0."""
+    sandbox_complaints: list[str] = field(default_factory=list)
 
     def take(self, event: dict[str, Any]) -> None:
-        kind = event["type"]
+        kind, self.retry = event["type"], None
         if kind == "thread.started":
             self.session = _text(event["thread_id"])
         elif kind == "turn.completed":
@@ -71,26 +95,32 @@ class CodexStream:
         elif kind == "turn.failed":
             self.failure = _failure(_text(event["error"]["message"]))
         elif kind == "error":
-            causes = _RETRY.findall(event.get("message", ""))
-            self.retries += (_failure(cause) for cause in causes if not _OVER_WEBSOCKET.search(cause))
+            self._take_error(event.get("message", ""))
         elif kind in ("item.started", "item.updated", "item.completed"):
             self._take_item(event["item"], finished=kind == "item.completed")
         elif kind != "turn.started":
             raise UnknownFormatError(f"event {kind!r}")
+
+    def _take_error(self, message: str) -> None:
+        if (retried := _RETRY.search(message)) and not _OVER_WEBSOCKET.search(retried[1]):
+            self.retry = Retry(_failure(retried[1]), message)
+            if self.retry.failure.fault == "refused":
+                self.refusal = self.refusal or retried[1]
 
     def _take_item(self, item: dict[str, Any], *, finished: bool) -> None:
         if item["type"] not in _KNOWN_ITEMS:
             raise UnknownFormatError(f"item {item['type']!r}")
         if finished and item["type"] == "command_execution":
             output = _text(item["aggregated_output"])
-            self.commands.append(Step(tool="shell", input=_text(item["command"]), output=output, seen=False))
+            self.commands.append(_Command(_text(item["command"]), output))
+            self.sandbox_complaints += _DEAD_SANDBOX.findall(output)[:1]
             self.successes += [output] if item["exit_code"] == 0 else []
         elif item["type"] == "error" and (rerouted := _REROUTED.fullmatch(item["message"])):
             self.other_model = self.other_model or other_model(*rerouted.groups())
 
 
 @dataclass
-class Rollout:
+class _Rollout:
     delivered: list[str] = field(default_factory=list)
     calls: list[Step] = field(default_factory=list)
     closing: list[str] = field(default_factory=list)
@@ -98,16 +128,22 @@ class Rollout:
     usage: Usage | None = None
     first_request: list[str] = field(default_factory=list)
     """The texts that were sent before the first reply."""
-    counts: list[int] = field(default_factory=list)
-    """The tokens that the server read for each request."""
-    last_call_at: str | None = None
+    counts: dict[int, int] = field(default_factory=dict)
+    """The tokens that the server read for each request, by the session's total after it. Codex repeats a count."""
+    last_call_at: str = ""
     last_items: list[str] = field(default_factory=list)
     """The kinds of item, `reasoning` or `message`, that the model has sent since its last tool call."""
     reasoning_tokens: int = 0
     """Of the last reply."""
+    command_places: defaultdict[str, list[int]] = field(default_factory=lambda: defaultdict(list))
+    """By the start of a command's output: how many calls there were, each time that such a command ended."""
+    successes: list[str] = field(default_factory=list)
+    sandbox_complaints: list[str] = field(default_factory=list)
+    server_fault: str | None = None
     _latest: dict[str | None, int] = field(default_factory=dict)
     """Where in `calls` each call id was last used. Some servers give every call the same id."""
-    _counted: int = 0
+    _reply: int = 1
+    """Codex holds back the results of calls until their reply is whole, so the first result ends a reply."""
 
     def take(self, record: dict[str, Any]) -> None:
         payload = record.get("payload", {})
@@ -115,23 +151,28 @@ class Rollout:
             self.first_request.append((payload.get("base_instructions") or {}).get("text", ""))
         elif record["type"] == "event_msg" and payload.get("type") == "token_count":
             self._take_counts(payload.get("info") or {})
+        elif record["type"] == "event_msg" and payload.get("type") == "item_completed":
+            self._take_ended(payload["item"])
         elif record["type"] == "token_usage_record":  # It comes sooner, which matters in a trial that is cut short.
             self.usage = _usage(payload.get("thread_token_usage")) or self.usage
         elif record["type"] == "response_item":
-            self._take_item(payload)
-            if payload["type"].endswith("_call"):
-                self.last_call_at = record.get("timestamp")
+            self._take_item(payload, record["timestamp"])
 
     def _take_counts(self, info: dict[str, Any]) -> None:
         total, last = _usage(info.get("total_token_usage")), _usage(info.get("last_token_usage"))
         self.usage = total or self.usage
-        if total and last and total.input_tokens > self._counted:  # Codex repeats the event with no new request.
-            self._counted = total.input_tokens
+        if total and last and total.input_tokens not in self.counts:
             apart = last.cached_input_tokens if last.cached_input_tokens > last.input_tokens else 0
-            self.counts.append(last.input_tokens + apart)
+            self.counts[total.input_tokens] = last.input_tokens + apart
             self.reasoning_tokens = info["last_token_usage"].get("reasoning_output_tokens", 0)
 
-    def _take_item(self, item: dict[str, Any]) -> None:
+    def _take_ended(self, item: dict[str, Any]) -> None:
+        if item["type"] == "CommandExecution":
+            output = _text(item.get("aggregated_output") or "")
+            self.command_places[output[:_HEAD_CHARS]].append(len(self.calls))
+            self.successes += [output] if item.get("exit_code") == 0 else []
+
+    def _take_item(self, item: dict[str, Any], timestamp: str) -> None:
         kind = _text(item["type"])
         if kind == "message" and item["role"] == "assistant":
             self.closing += filter(str.strip, texts(item["content"]))
@@ -139,90 +180,135 @@ class Rollout:
         elif kind == "reasoning":
             self.last_items.append(kind)
         elif kind == "message":
-            self.first_request += [] if self.calls or self.last_items else texts(item["content"])
-            self.delivered += [text for text in texts(item["content"]) if _is_instruction(item["role"], text)]
+            for text in texts(item["content"]):
+                self._take_given(item["role"], text)
         elif kind.endswith("_call"):
+            tool, given, at = _text(item.get("name", kind)), _readable_input(item), epoch_seconds(timestamp)
             self._latest[item.get("call_id")] = len(self.calls)
-            self.calls.append(
-                Step(tool=_text(item.get("name", kind)), input=_readable_input(item), output="", seen=False)
-            )
+            self.calls.append(Step(tool=tool, input=given, output="", seen=False, reply=self._reply, at=at))
+            self.last_call_at = timestamp
             self.closing.clear()
             self.last_items.clear()
         elif kind.endswith("_output") and item.get("call_id") is None and None not in self._latest:
             pass  # Codex's own note to the model, such as a goal's objective. It answers no call.
         elif kind.endswith("_output"):
-            index = self._latest[item.get("call_id")]
-            output = self.calls[index].output + "\n".join(texts(item.get("output", "")))
-            self.calls[index] = msgspec.structs.replace(self.calls[index], output=output, seen=True)
-            self.closing.clear()
-            self.last_items.clear()
+            self._take_output(self._latest[item.get("call_id")], "\n".join(texts(item.get("output", ""))))
         elif kind not in _PLAIN_RESPONSE_ITEMS:
             raise UnknownFormatError(f"rollout item {kind!r}")
 
+    def _take_given(self, role: str, text: str) -> None:
+        if not self.calls and not self.last_items:
+            self.first_request.append(text)
+        if _is_instruction(role, text):
+            self.delivered.append(text)
+        elif status := _SERVER_NOT_READY.match(text):
+            self.server_fault = self.server_fault or f"Codex's tool server is not ready: {status[2] or status[1]}"
 
-def read_logs(logs: dict[str, str]) -> tuple[CodexStream, Rollout, str | None]:
-    """Both records, and the first thing in them that was not understood. The rest is still read."""
-    stream, rollout = CodexStream(), Rollout()
-    return stream, rollout, read_lines(logs, {"stdout": stream.take, "rollout": rollout.take})
-
-
-def observe(transcript: Transcript) -> Observation:
-    return observe_turns(transcript, observe_turn)
-
-
-def observe_turns(transcript: Transcript, read_turn: Callable[[Transcript], Observation]) -> Observation:
-    if transcript.turns is UNSET:
-        return read_turn(transcript)
-    rollout = read_logs(whole_logs(transcript))[1]
-    return join_turns(
-        [read_turn(turn) for turn in each_turn(transcript)],
-        transcript.turns.planned,
-        usage=rollout.usage,  # Its totals are those of the whole session.
-        is_skill=lambda text: text.startswith("<skill>"),
-        cut=cut_conversation(rollout.first_request, rollout.counts),
-    )
+    def _take_output(self, index: int, output: str) -> None:
+        call = self.calls[index]
+        self.calls[index] = replace(call, output=call.output + output, seen=True)
+        if call.reply == self._reply:
+            self._reply += 1
+        self.sandbox_complaints += _DEAD_SANDBOX.findall(output)[:1]
+        self.closing.clear()
+        self.last_items.clear()
 
 
-def observe_turn(transcript: Transcript) -> Observation:
-    stream, rollout, unknown = read_logs(transcript.logs)
-    steps = list(rollout.calls)
-    shown = "\n".join(step.output for step in steps)
-    steps += [command for command in stream.commands if command.output not in shown]
-    stderr = transcript.logs.get("stderr", "")
-    tidied = msgspec.structs.replace(transcript, logs=transcript.logs | {"stderr": debug_log.without_items(stderr)})
-    ending, detail = ending_of(tidied, _turn(stream, rollout, stderr, unknown))
-    seen = Observation(
-        session=stream.session,
-        ending=ending,
-        detail=detail,
-        delivered=tuple(rollout.delivered),
-        steps=tuple(steps),
-        receipt=transcript.receipt,
-        answer="\n\n".join(rollout.closing) or None,
-        usage=stream.usage or rollout.usage,
-    )
-    return with_beginning(seen, replied=bool(rollout.last_items or debug_log.reply_log(stderr).kinds))
+class CodexReader(LogReader):
+    skill_start = "<skill>"
 
+    def __init__(self, planned_turns: int = 1, earlier: Sequence[tuple[Self, Reading]] = ()) -> None:
+        super().__init__(planned_turns, earlier)
+        self._stream, self._rollout, self._log = _Stream(), _Rollout(), DebugLog()
 
-def retrying(stdout: str, stderr: str) -> Retry | None:
-    """The failed request that Codex is about to make again, if that is the last thing in its stream and its log."""
-    if debug_log.is_trying_websocket(stderr):
-        return None
-    last_line = stdout.rpartition("\n")[0].rpartition("\n")[2]
-    for failure in read_logs({"stdout": f"{last_line}\n"})[0].retries:
+    def _take(self, log: str, line: str) -> None:
+        if log == "stdout":
+            self._stream.take(orjson.loads(line))
+        elif log == "rollout":
+            self._rollout.take(orjson.loads(line))
+        elif log == "stderr":
+            self._log.take(line)
+
+    def read_turn(self, transcript: Transcript) -> Reading:
+        """Codex records no model's name. It reports only a header that names another, which ends the trial."""
+        stream, rollout = self._stream, self._rollout
+        stderr = without_items(transcript.logs.get("stderr", ""))
+        turn = _turn(stream, rollout, self._log, self._first_not_understood())
+        ending, detail = ending_of(replace(transcript, logs={"stderr": stderr}), turn)
+        seen = Observation(
+            session=stream.session,
+            ending=ending,
+            detail=detail,
+            delivered=tuple(rollout.delivered),
+            steps=tuple(self._steps()),
+            receipt=transcript.receipt,
+            answer="\n\n".join(rollout.closing) or None,
+            usage=stream.usage or rollout.usage,
+            events=tuple(Event("asked", reply=call.reply or 0) for call in rollout.calls if is_asking(call)) or UNSET,
+        )
+        return Reading(
+            with_beginning(seen, replied=bool(rollout.last_items or self._log.reply_log().kinds)),
+            rate_limit_wait=self._log.rate_limit_wait,
+            retry=self._retry(),
+            sandbox_fault=self._log.lost_server or rollout.server_fault or self._sandbox_complaint(stderr),
+            # A script that drops a command's result leaves no trace of its failure.
+            sandbox_in_doubt=bool(rollout.calls) and not (stream.successes or rollout.successes),
+        )
+
+    def _over_turns(self, turns: Sequence[Self]) -> tuple[Usage | None, str | None]:
+        rollouts = [turn._rollout for turn in turns]
+        counts = {total: count for rollout in rollouts for total, count in rollout.counts.items()}
+        usage = next((rollout.usage for rollout in reversed(rollouts) if rollout.usage), None)  # It is the session's.
+        return usage, cut_conversation(rollouts[0].first_request, list(counts.values()))
+
+    def _steps(self) -> Iterator[Step]:
+        """Yield the calls. After each come the commands that ended then, unless the model was shown their output."""
+        calls = self._rollout.calls
+        unseen: defaultdict[int, list[_Command]] = defaultdict(list)
+        earlier_alike: Counter[str] = Counter()
+        for command in self._stream.commands:
+            head = command.output[:_HEAD_CHARS]
+            places = self._rollout.command_places[head][earlier_alike[head] :]
+            earlier_alike[head] += 1
+            command.was_shown = command.was_shown or _is_shown(command, calls)
+            if not command.was_shown:
+                unseen[places[0] if places else len(calls)].append(command)
+        for place in range(len(calls) + 1):
+            reply = calls[place - 1].reply if place else 0
+            for command in unseen[place]:
+                yield Step(
+                    tool="shell", input=command.line, output=command.output, seen=False, reply=reply, nested=True
+                )
+            yield from calls[place : place + 1]
+
+    def _retry(self) -> Retry | None:
+        retry = self._stream.retry
+        if not retry or self._log.is_trying_websocket:
+            return None
         # A refusal ends the trial, whatever the next try brings.
-        if failure.fault == "refused" or not debug_log.replied_since_retry(stderr):
-            return Retry(failure, last_line)
-    return None
+        return retry if retry.failure.fault == "refused" or not self._log.replied_since_retry else None
+
+    def _sandbox_complaint(self, stderr: str) -> str | None:
+        """Return the sandbox's first complaint. A command that worked may have printed such words from a file."""
+        stream, rollout = self._stream, self._rollout
+        at_start = [] if stream.session else _DEAD_SANDBOX.findall(stderr)
+        complaints = (*stream.sandbox_complaints, *rollout.sandbox_complaints, *at_start)
+        successes = (*stream.successes, *rollout.successes)
+        return next((each for each in complaints if not any(each in output for output in successes)), None)
 
 
 def sandbox_complaint(output: str) -> str | None:
     return match[1] if (match := _DEAD_SANDBOX.search(output)) else None
 
 
-def _turn(stream: CodexStream, rollout: Rollout, stderr: str, not_understood: str | None) -> Turn:
-    refusal = next((retry.detail for retry in stream.retries if retry.fault == "refused"), None)
-    dropped = _dropped_an_item(rollout, debug_log.reply_log(stderr, rollout.last_call_at))
+def _is_shown(command: _Command, calls: Sequence[Step]) -> bool:
+    shown = (command.output in call.output or command.escaped in call.output for call in reversed(calls))
+    return not command.output or any(shown)
+
+
+def _turn(stream: _Stream, rollout: _Rollout, log: DebugLog, not_understood: str | None) -> Turn:
+    refusal = stream.refusal
+    dropped = _dropped_an_item(rollout, log.reply_log(after=rollout.last_call_at))
     if dropped and not rollout.closing:
         refusal = refusal or "the model's last reply was a refusal, or another kind of message that Codex drops"
     return Turn(
@@ -236,19 +322,19 @@ def _turn(stream: CodexStream, rollout: Rollout, stderr: str, not_understood: st
         spoke=bool(rollout.calls or rollout.closing),
         calls=rollout.calls,
         closing=rollout.closing,
-        cut_prompt=cut_conversation(rollout.first_request, rollout.counts),
+        cut_prompt=cut_conversation(rollout.first_request, list(rollout.counts.values())),
         unfinished=_unfinished(rollout, dropped=dropped),
     )
 
 
-def _dropped_an_item(rollout: Rollout, log: debug_log.ReplyLog) -> bool:
+def _dropped_an_item(rollout: _Rollout, log: ReplyLog) -> bool:
     """Whether the last reply lost more than its reasoning. That is lost if it began or was counted, and is missing."""
     reasoned = "reasoning" in log.kinds or rollout.reasoning_tokens > 0
     harmless = 1 if reasoned and rollout.closing and "reasoning" not in rollout.last_items else 0
     return log.dropped > harmless or log.kinds[-1:] == ["other"]
 
 
-def _unfinished(rollout: Rollout, *, dropped: bool) -> Failure | None:
+def _unfinished(rollout: _Rollout, *, dropped: bool) -> Failure | None:
     if dropped:
         return Failure("unknown_format", "Codex dropped a part that it could not read, such as a malformed tool call")
     if rollout.last_items[-1:] == ["reasoning"] and not rollout.closing:
@@ -294,3 +380,18 @@ def _usage(counts: dict[str, Any] | None) -> Usage | None:
     written = counts.get("cache_write_input_tokens")
     usage = msgspec.convert({**counts, "cache_write_tokens": written} if written else counts, Usage)
     return usage if usage.input_tokens else None
+
+
+def observe(transcript: Transcript) -> Observation:
+    return CodexReader.read(transcript).seen
+
+
+def read_logs(logs: dict[str, str]) -> tuple[Any, Any, CodexReader]:
+    reader = CodexReader()
+    for name, text in logs.items():
+        reader.feed(name, text)
+    return reader._stream, reader._rollout, reader
+
+
+def retrying(stdout: str, stderr: str) -> Retry | None:
+    return read_logs({"stdout": stdout, "stderr": stderr})[2]._retry()

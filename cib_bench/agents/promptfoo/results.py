@@ -11,7 +11,8 @@ import msgspec
 from msgspec import Struct
 from msgspec.structs import replace
 
-from cib_bench.agents.codex import logs as codex_logs
+from cib_bench.agents.codex.logs import CodexReader
+from cib_bench.agents.reader import Reading
 from cib_bench.formats.evidence import Observation, Transcript
 
 TESTS, ROWS, RESPONSES = "promptfoo_tests", "promptfoo_rows", "promptfoo_responses"
@@ -58,18 +59,17 @@ class _MismatchError(Exception):
     pass
 
 
-def observe(transcript: Transcript) -> Observation:
-    return codex_logs.observe_turns(transcript, _observe_turn)
-
-
-def _observe_turn(transcript: Transcript) -> Observation:
-    seen = codex_logs.observe_turn(transcript)
-    if not transcript.imposed:  # A Promptfoo that the runner ended has written no row.
-        try:
-            seen = _with_result(seen, transcript)
-        except (_MismatchError, msgspec.DecodeError) as error:
-            seen = replace(seen, ending="unknown_format", detail=f"Promptfoo's results cannot be used: {error}")
-    return replace(seen, detail=seen.detail and _INSTALLED_AT.sub("<backend>/", seen.detail))
+class PromptfooReader(CodexReader):
+    def read_turn(self, transcript: Transcript) -> Reading:
+        reading = super().read_turn(transcript)
+        seen = reading.seen
+        # A Promptfoo that is still running, or that the runner ended, has written no row.
+        if transcript.exit_code is not None and not transcript.imposed:
+            try:
+                seen = _with_result(seen, transcript)
+            except (_MismatchError, msgspec.DecodeError) as error:
+                seen = replace(seen, ending="unknown_format", detail=f"Promptfoo's results cannot be used: {error}")
+        return reading._replace(seen=replace(seen, detail=seen.detail and _INSTALLED_AT.sub("<backend>/", seen.detail)))
 
 
 def _with_result(seen: Observation, transcript: Transcript) -> Observation:
@@ -102,3 +102,7 @@ def _matched_row(transcript: Transcript) -> _Row:
     if row.trial != sealed and not (row.trial is None and row.timed_out):
         raise _MismatchError(f"expected a row for the trial {sealed}, found one for {row.trial}")
     return row
+
+
+def observe(transcript: Transcript) -> Observation:
+    return PromptfooReader.read(transcript).seen
