@@ -241,6 +241,8 @@ class Transcript(Struct, frozen=True, kw_only=True):
     """The ending that the runner brought about or found, whatever the logs say."""
     detail: str | None = None
     receipt: str
+    trace: str | UnsetType = UNSET
+    """The commands that started, in all turns, if any were traced."""
     local_paths: dict[str, str]
     """Folders of the machine that ran it, and the placeholder that stands for each in evidence."""
     started_at: str

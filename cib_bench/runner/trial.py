@@ -195,7 +195,7 @@ class _RunningTrial:
     def reason_to_stop(self) -> Ending | Failure | None:
         if self._disk.was_full_since(self._began):
             return _DISK_WAS_FULL
-        sizes = [_size(path) for path in (*self._logs().values(), self._folder.receipt)]
+        sizes = [_size(path) for path in (*self._logs().values(), self._folder.receipt, self._folder.trace)]
         if max(sizes) > limits.CAPTURE_BYTES:
             return "output_limit"
         if not self._early and sizes != self._sizes:
@@ -219,6 +219,7 @@ class _RunningTrial:
             },
             exit_code=exit_code,
             receipt=_read(self._folder.receipt, self._secrets),
+            trace=_read(self._folder.trace, self._secrets) or UNSET,
             local_paths=_local_paths(self._agent_setup, self._folder),
             started_at=self._started_at,
             seconds=round(self._earlier_seconds + self._clock.seconds(), 3),

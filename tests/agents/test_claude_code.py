@@ -251,8 +251,8 @@ def test_the_commands_of_a_forked_skill_are_recorded(agent_setup, prompt):
     assert played.seen.steps[-1].output == "in the fork"
 
 
-def test_a_call_of_a_tool_that_it_lacks_is_behaviour(agent_setup):
-    played = play(agent_setup, AVOID, script(calls(tool_use("Write", file_path="a", content="b")), DONE))
+def test_a_call_of_a_tool_that_is_switched_off_is_behaviour_once_another_has_worked(agent_setup):
+    played = play(agent_setup, AVOID, script(Shell("ls"), calls(tool_use("Write", file_path="a", content="b")), DONE))
     assert played.verdict == ("avoided_unnecessary_use", None)
 
 
