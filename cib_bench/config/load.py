@@ -24,8 +24,10 @@ PLACEHOLDER = "REPLACE ME"
 
 _KINDS = {True: "required", False: "unnecessary"}
 
-_COMMAND = re.compile(r"""\w[\w.+-]*(?: +[^\s"'\\|&;<>$`()*]+)* *""")
-_SHELLS_OWN = {"cd", "echo", "printf", "pwd", "test", "source", "export", "set", "kill", "time", "sh", "bash", "zsh"}
+_COMMAND = re.compile(r"""(?:\./)?(?:\.?\w[\w.+-]*/)*\w[\w.+-]*(?: +[^\s"'\\|&;<>$`()*]+)* *""")
+_SHELLS_OWN = {"cd", "echo", "printf", "pwd", "test", "export", "set", "kill", "true", "false", "type", "eval", "read"}
+_SHELLS = {"sh", "bash", "zsh", "source", "time", "exec", "command"}
+"""They can be watched only with what they start."""
 
 _OLD_TIMEOUT = ("execution", "timeout_seconds")
 
@@ -267,9 +269,9 @@ def _watch_faults(config: Config, places: Places) -> Iterator[Problem]:
         if (rule.file is None) == (rule.command is None):
             yield places.problem(key, "give either `file` or `command`")
         elif rule.command and not _COMMAND.fullmatch(rule.command):
-            cause = "write one program's name and plain arguments; for a script of the project's, use `file`"
+            cause = "write one program's name, or its path within the project, and plain arguments"
             yield places.problem((*key, "command"), cause)
-        elif rule.command and (program := rule.command.split()[0]) in _SHELLS_OWN:
+        elif rule.command and ((program := rule.command.split()[0]) in _SHELLS_OWN or rule.command.strip() in _SHELLS):
             yield places.problem((*key, "command"), f"the shell runs `{program}` itself, so it cannot be watched")
 
 

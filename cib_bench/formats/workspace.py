@@ -54,8 +54,8 @@ class Watch(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     def __post_init__(self) -> None:
         if (self.kind == "command") != bool(self.command):
             raise ValueError("a watched command has `command`, and no other watch has")
-        if self.command and ("/" in self.command[0] or not is_inside(self.command[0])):
-            raise ValueError(f"{self.command[0]!r} must be a program's bare name")
+        if self.command and not is_inside(self.command[0].removeprefix("./")):
+            raise ValueError(f"{self.command[0]!r} must be a program's name, or a path inside the project")
 
 
 class Workspace(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):

@@ -1,9 +1,7 @@
 """Lays out a trial's workspace as the chosen agent is to find it."""
 
-import shlex
 import shutil
 import subprocess
-from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
@@ -11,13 +9,17 @@ from typing import NamedTuple
 from cib_bench.agents.adapter import Adapter, Desk
 from cib_bench.formats.design import File
 from cib_bench.formats.errors import InputError, SetupError
-from cib_bench.formats.workspace import PLUGINS, PROJECT, SKILLS, Watch, Workspace, split_place
+from cib_bench.formats.workspace import PLUGINS, PROJECT, SKILLS, Workspace, split_place
+from cib_bench.skills.folders import PAGE
 from cib_bench.system.folders import TrialFolder
+from cib_bench.trials.commands import stand_ins_for, traced_watches
 from cib_bench.trials.tokens import Tokens, render, watch_tokens
 from cib_bench.trials.trial import Trial, archived
 
 _PLUGINS_FOLDER = ".claude/plugins"
 _EXAMINED = (".md", ".json", ".toml", ".yaml")
+_PROSE = (".md", ".mdc", ".mdx", ".markdown")
+_SMALL_BYTES = 2000
 _AUTHOR = ("-c", "user.name=user", "-c", "user.email=user@localhost", "-c", "gc.auto=0", "-c", "maintenance.auto=false")
 
 
@@ -29,7 +31,7 @@ class PlacedFile(NamedTuple):
 
 
 def desk_of(adapter: Adapter | type[Adapter], trial: Trial) -> Desk:
-    workspace = trial.workspace
+    workspace, traced = trial.workspace, traced_watches(trial.question.watches)
     return Desk(
         writable=trial.writable,
         cwd=workspace.cwd,
@@ -38,6 +40,7 @@ def desk_of(adapter: Adapter | type[Adapter], trial: Trial) -> Desk:
         hooks=workspace.hooks,
         whole_listing=workspace.whole_listing,
         turns=len(trial.turns),
+        trace=stand_ins_for(traced) if traced else None,
     )
 
 
@@ -74,22 +77,48 @@ def lay_out(adapter: Adapter, folder: TrialFolder, trial: Trial, tokens: Tokens)
             raise InputError(f"the file {file.path!r} collides with another of the trial's", id=trial.id) from None
         path.chmod(0o755 if file.executable else 0o644)
     (folder.workspace / trial.workspace.cwd).mkdir(parents=True, exist_ok=True)
-    _write_stand_ins(folder, trial.workspace, tokens)
 
 
 def commit_all(folder: TrialFolder, trial: Trial) -> None:
-    """Make a git workspace a repository with a clean tree. It has none of the user's history, settings or hooks."""
+    """Make a git workspace a repository with a clean tree and a small last commit.
+
+    It has none of the user's history, settings or hooks.
+    """
     if not trial.workspace.git:
         return
     if not (git := shutil.which("git")):
         raise SetupError("the workspace is a git repository, and `git` is not installed", "Install git.")
     env = {"HOME": str(folder.home), "GIT_CONFIG_NOSYSTEM": "1"}
-    for words in ("init -q --template= -b main", "add -A", "commit -q --allow-empty -m Start"):
-        command = [git, *_AUTHOR, "-c", "core.compression=0", *words.split()]
+
+    def run(*words: str) -> None:
+        command = [git, *_AUTHOR, "-c", "core.compression=0", *words]
         done = subprocess.run(command, cwd=folder.workspace, env=env, capture_output=True, check=False)
         if done.returncode:
             cause = done.stderr.decode(errors="replace").strip()[-300:]
             raise SetupError(f"git cannot make the trial's repository: {cause}", "Install git 2.28 or later.")
+
+    run("init", "-q", "--template=", "-b", "main")
+    last = _file_of_last_commit(folder.workspace, trial.workspace)
+    aside = last.rename(folder.root / "aside") if last else None
+    run("add", "-A")
+    run("commit", "-q", "--allow-empty", "-m", "Start")
+    if last and aside:
+        aside.rename(last)
+        run("add", "-A")
+    run("commit", "-q", "--allow-empty", "-m", f"Add {last.name}" if last else "Tidy up")
+
+
+def _file_of_last_commit(project: Path, workspace: Workspace) -> Path | None:
+    """Choose a small file at the top that is no instruction and is not watched, for `git show HEAD` to print."""
+    if (project / PAGE).exists():
+        return None
+    watched = {path for watch in workspace.watches for path in (*(watch.paths or ()), *(f.path for f in watch.files))}
+    for path in sorted(project.iterdir()):
+        is_plain = not path.name.startswith(".") and not path.name.lower().endswith(_PROSE)
+        is_small = path.is_file() and path.stat().st_size <= _SMALL_BYTES
+        if is_plain and is_small and f"{PROJECT}/{path.name}" not in watched:
+            return path
+    return None
 
 
 def _places(adapter: Adapter | type[Adapter], workspace: Workspace, paths: list[str]) -> dict[str, str]:
@@ -104,27 +133,3 @@ def _places(adapter: Adapter | type[Adapter], workspace: Workspace, paths: list[
         elif area == PLUGINS and adapter.loads_plugins:
             places[f"{_PLUGINS_FOLDER}/{rest}"] = path
     return places
-
-
-def _write_stand_ins(folder: TrialFolder, workspace: Workspace, tokens: Tokens) -> None:
-    """A stand-in writes the receipt, and then runs the real program. With none installed, it succeeds in silence."""
-    programs: defaultdict[str, list[Watch]] = defaultdict(list)
-    for watch in (watch for watch in workspace.watches if watch.command):
-        programs[watch.command[0]].append(watch)
-    for program, watches in programs.items():
-        path = folder.tools / program
-        real = shutil.which(program, path=folder.environment()["PATH"])
-        if path.exists():  # Python is already there.
-            real = str(path.rename(path.with_name(f".{program}")))
-        lines = [_receipt_code(watch, watch_tokens(tokens, watch.name), folder.receipt) for watch in watches]
-        lines += [f'exec {shlex.quote(real)} "$@"' if real else "exit 0"]
-        path.write_text("\n".join(["#!/bin/sh", *lines, ""]), encoding="utf-8")
-        path.chmod(0o755)
-
-
-def _receipt_code(watch: Watch, tokens: Tokens, receipt: Path) -> str:
-    """The watched arguments must all be given, in their order. Others may stand among them."""
-    wanted = watch.command[1:]
-    arms = " ".join(f"{shlex.quote(f'{n}:{word}')}) n={n + 1};;" for n, word in enumerate(wanted))
-    record = f"echo {tokens.nonce} >> {shlex.quote(str(receipt))}"
-    return f'(n=0; for word in "$@"; do case "$n:$word" in {arms} esac; done; [ $n = {len(wanted)} ] && {record})'

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
+from pathlib import Path
 
 from msgspec import UNSET
 from msgspec.structs import replace
@@ -11,9 +12,12 @@ from cib_bench.formats.evidence import Event, Observation, Transcript
 from cib_bench.formats.workspace import PROJECT, SKILLS, Watch, split_place
 from cib_bench.models.conversation import ListedSkill
 from cib_bench.models.messages import SKILL_BODY
+from cib_bench.sandbox.trace import read_trace
 from cib_bench.skills.folders import PAGE
 from cib_bench.skills.front_matter import split_page
-from cib_bench.trials.events import Passage, TextFinder, find_events, passages_of
+from cib_bench.system.folders import TrialFolder
+from cib_bench.trials.commands import runs_command, runs_script, traced_watches
+from cib_bench.trials.events import Passage, TextFinder, find_events, passages_of, steps_of
 from cib_bench.trials.pages import Page, Pages
 from cib_bench.trials.trial import Trial, archived
 
@@ -26,7 +30,7 @@ def with_events(
 ) -> Observation:
     """`seen` is the transcript as the adapter read it, with its texts whole."""
     watches = {watch.name: watch for watch in trial.question.watches if watch.paths}
-    events = [*(seen.events or ()), *command_events(adapter, transcript, seen, trial)]
+    events = [*(seen.events or ()), *command_events(transcript, seen, trial)]
     if watches:
         passages = passages_of(trial.question, seen) or []
         pages = _pages(trial.archive, tuple(watches.values()))
@@ -37,11 +41,30 @@ def with_events(
     return replace(seen, events=tuple(events) or UNSET)
 
 
-def command_events(
-    adapter: Adapter | type[Adapter], transcript: Transcript, seen: Observation, trial: Trial
-) -> list[Event]:
-    """Return an event `ran` for each watched command or script that the trace shows."""
-    return []
+def command_events(transcript: Transcript, seen: Observation, trial: Trial) -> list[Event]:
+    """Return an event `ran` for the first run in each turn of each watched command or script that the trace shows.
+
+    A command belongs to the last call that was made before it started.
+    """
+    if not transcript.trace:
+        return []
+    question, watches = trial.question, traced_watches(trial.question.watches)
+    root = next(Path(path) for path, mask in transcript.local_paths.items() if mask == "<trial>")
+    project = str(TrialFolder(root).workspace)
+    turns = range(1, question.last_turn + 1)
+    calls = [(step.at, turn, reply) for turn in turns for reply, step in steps_of(question, seen, turn) if step.at]
+    events: dict[tuple[str, int], Event] = {}
+    for command in read_trace(transcript.trace):
+        for watch in watches:
+            if watch.command:
+                is_run = runs_command(command, watch.command, project, trial.workspace.cwd)
+            else:
+                is_run = runs_script(command, tuple(map(_ending, watch.paths or ())))
+            if is_run:
+                earlier = [(turn, reply) for at, turn, reply in calls if at <= command.at]
+                turn, reply = max(earlier) if earlier else (question.last_turn, None)
+                events.setdefault((watch.name, turn), Event("ran", watch.name, turn, reply))
+    return list(events.values())
 
 
 def listed_skill(watch: Watch | None, listing: Sequence[ListedSkill]) -> ListedSkill | None:

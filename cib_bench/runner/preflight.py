@@ -8,10 +8,11 @@ import re
 import secrets
 import shlex
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from itertools import chain
+from posixpath import normpath
 from threading import Event
 from typing import NamedTuple
 
@@ -21,16 +22,17 @@ from cib_bench.agents.adapter import Endpoint
 from cib_bench.formats.design import File
 from cib_bench.formats.errors import SandboxError, SetupError
 from cib_bench.formats.evidence import Observation
-from cib_bench.formats.workspace import Watch
-from cib_bench.models.conversation import Action, Answer, Conversation, Policy, Shell
+from cib_bench.formats.workspace import PROJECT, Watch, split_place
+from cib_bench.models.conversation import Action, Answer, Conversation, Policy, Shell, script
 from cib_bench.models.scripted.server import serve
 from cib_bench.runner.agent_setup import AgentSetup
 from cib_bench.runner.desk import examined_files
 from cib_bench.runner.observing import listed_skill, with_events
 from cib_bench.runner.trial import run_trial
+from cib_bench.trials.commands import traced_watches
 from cib_bench.trials.score import firing_of, not_offered, undelivered
-from cib_bench.trials.tokens import Tokens, derive_tokens, probe_parts
-from cib_bench.trials.trial import Question, Trial
+from cib_bench.trials.tokens import Tokens, derive_tokens, probe_parts, text
+from cib_bench.trials.trial import Question, Trial, archived
 
 _TIMEOUT_SECONDS = 120
 _MOST_WARNINGS = 5
@@ -57,7 +59,9 @@ def preflight(agent_setup: AgentSetup, trials: Sequence[Trial], jobs: int) -> li
     """Raise `SetupError` unless commands run in isolation and each kind of instruction arrives. Returns warnings."""
     checks = Preflight(agent_setup)
     checks.check_commands(trials[0])
-    return checks.check_delivery(trials, jobs)
+    traced = {trial.workspace_digest: trial for trial in trials if traced_watches(trial.question.watches)}
+    warnings = [warning for trial in traced.values() for warning in checks.check_trace(trial)]
+    return [*dict.fromkeys(warnings), *checks.check_delivery(trials, jobs)]
 
 
 def hardest_to_deliver(trials: Sequence[Trial]) -> list[Trial]:
@@ -106,18 +110,30 @@ def _to_the_end(trial: Trial) -> Trial:
     return msgspec.structs.replace(trial, turns=(_PROMPT,)) if trial.workspace_digest else trial
 
 
-def _probing(template: Trial) -> Trial:
-    """Return a trial that holds only the probe."""
-    probe = File(role="plain", path="probe.py", parts=probe_parts())
-    question = Question(watches=(), expected=(), delivery=(), in_skill=False, must_report=True)
+def _probing(template: Trial, files: Iterable[File], watches: Iterable[Watch] = ()) -> Trial:
+    """Return a trial that holds only these files."""
+    question = Question(watches=tuple(watches), expected=(), delivery=(), in_skill=False, must_report=True)
     return Trial(
         row=template.row,
         factors=template.factors,
         question=question,
         turns=(_PROMPT,),
         writable=template.writable,
-        files=(probe,),
+        files=tuple(files),
     )
+
+
+def _first_lines(trial: Trial) -> dict[str, str]:
+    """Return the `#!` line of each watched script that can be run by its path, by the script's place."""
+    watches = traced_watches(trial.question.watches)
+    places = {path for watch in watches for path in watch.paths or ()}
+    starts = [f"{PROJECT}/{folder}" for folder in ("", trial.workspace.cwd)]
+    places |= {normpath(f"{start}/{word}") for watch in watches for word in watch.command for start in starts}
+    return {
+        split_place(path)[1]: content.splitlines()[0].decode(errors="replace")
+        for path, content, executable in archived(trial.archive, places.__contains__)
+        if executable and content.startswith(b"#!")
+    }
 
 
 class Preflight:
@@ -140,7 +156,8 @@ class Preflight:
             requests.append(conversation)
             return Answer("Done.") if conversation.results else Shell(command)
 
-        seen, tokens, _ = self._run(_probing(template), policy)
+        probe = File(role="plain", path="probe.py", parts=probe_parts())
+        seen, tokens, _ = self._run(_probing(template, [probe]), policy)
         output = "\n".join(step.output for step in seen.steps if step.seen)
         if tokens.nonce not in output or tokens.nonce not in seen.receipt:
             raise SetupError(
@@ -166,6 +183,36 @@ class Preflight:
                 f"the commands of {self._agent} can read {', '.join(leaks)}",
                 "Keep TMPDIR, --output-dir and the login out of system folders, and check the agent's own settings.",
             )
+
+    def check_trace(self, template: Trial) -> list[str]:
+        """Raise `SetupError` unless the trace shows what the trial watches. Returns warnings.
+
+        A dead trace looks like avoidance. An empty script with the same `#!` line plays each of the user's.
+        """
+        scripts = _first_lines(template)
+        lines = {f"./probe-{n}": line for n, line in enumerate(dict.fromkeys(["#!/bin/sh", *scripts.values()]))}
+        files = [
+            File(role="plain", path=path[2:], parts=(text(f"{lines[path]}\n"),), executable=True) for path in lines
+        ]
+        watches = [Watch(name=program, kind="command", command=(program,)) for program in (*lines, "probe-child")]
+        policy = script(Shell("; ".join([*lines, "/bin/sh -c probe-child"])), Answer("Done."))
+        seen = self._run(_probing(template, files, watches), policy)[0]
+        ran = {event.name for event in seen.events or () if event.kind == "ran"}
+        if "probe-child" not in ran:
+            output = "".join(step.output for step in seen.steps)
+            raise SetupError(
+                f"the commands of a trial of {self._agent} are not recorded: {output[-300:]}",
+                "Install bash, or give a supported version of the agent with --agent-bin.",
+            )
+        unseen = {line for path, line in lines.items() if path not in ran}
+        if script_path := next((path for path, line in scripts.items() if line in unseen), None):
+            raise SetupError(
+                f"a run of {script_path} by its path would not be seen, as the shell of {self._agent} is not bash 5",
+                "Start the script with `#!/usr/bin/env` and its interpreter's name, or run the check on Linux.",
+            )
+        if unseen:
+            return [f"the shell of {self._agent} is not bash 5, so a program that is run by its full path is not seen"]
+        return []
 
     def check_delivery(self, rows: Sequence[Trial], jobs: int) -> list[str]:
         with ThreadPoolExecutor(jobs) as pool:

@@ -1,0 +1,265 @@
+"""Says whether a command that started is a run of a watched command or script. It reads no file.
+
+A command is read once as it stands, and once more for each launcher or interpreter that is taken off its front. A
+watch is read in the same way, and stands for its innermost program.
+"""
+
+import posixpath
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple
+
+from cib_bench.formats.workspace import Watch
+from cib_bench.sandbox.trace import Command, StandIns
+
+
+class Launcher(NamedTuple):
+    """A program that starts the program or script which its arguments name."""
+
+    valued: str = ""
+    """Its options that take the next word as their value."""
+    inert: str = ""
+    """Its options with which it starts no such thing."""
+    operands: int = 0
+    """How many words stand between its options and what it starts."""
+    interprets: bool = False
+    """Whether it takes a file's path, and not a name on PATH."""
+    has_modules: bool = False
+    """Whether it has Python's `-m`."""
+
+
+_UV = Launcher(
+    "--with -w --with-editable --with-requirements --from --python -p --project --directory --package --extra --group "
+    "--only-group --no-group --env-file --index --index-url --cache-dir --config-file --color",
+    has_modules=True,
+)
+_NPM = Launcher("--package -p --prefix --workspace -w --filter -F --dir -C --cwd", "--call -c")
+_SHELL = Launcher("-o -O +o", "-c -n -s", interprets=True)
+_NODE = Launcher("-r --require --import --loader --env-file", "-e --eval -p --print -c --check -v", interprets=True)
+_LAUNCHERS = {
+    "python": Launcher("-W -X", "-c -V", interprets=True, has_modules=True),
+    "coverage run": Launcher("--source --rcfile --include --omit --data-file", interprets=True, has_modules=True),
+    **dict.fromkeys(("sh", "bash", "dash", "zsh"), _SHELL),
+    **dict.fromkeys(("node", "tsx", "ts-node", "bun", "bun run", "deno run"), _NODE),
+    **dict.fromkeys(("ruby", "perl"), Launcher("-I -r", "-e -c -v", interprets=True)),
+    "php": Launcher("-d -c", "-r -l -v", interprets=True),
+    **dict.fromkeys(("source", ".", "Rscript", "pwsh", "go run"), Launcher(interprets=True)),
+    **dict.fromkeys(("uv run", "uv tool run", "uvx"), _UV),
+    **dict.fromkeys(("npx", "bunx", "npm exec", "pnpm exec", "pnpm dlx", "yarn exec", "yarn dlx"), _NPM),
+    **dict.fromkeys(("poetry run", "pipenv run", "pdm run", "hatch run", "bundle exec"), Launcher("-C --directory")),
+    **dict.fromkeys(("pipx run", "conda run", "pixi run"), Launcher("--spec -n --name -p -e")),
+    "env": Launcher("-u --unset -C --chdir"),
+    "timeout": Launcher("-s --signal -k --kill-after", operands=1),
+    "command": Launcher(inert="-v -V"),
+    "exec": Launcher("-a"),
+    "time": Launcher("-f -o"),
+    "nice": Launcher("-n"),
+    "nohup": Launcher(),
+    "stdbuf": Launcher("-i -o -e"),
+    "sudo": Launcher("-u -g", "-l"),
+    "xargs": Launcher("-n -I -P -L -d -a -s"),
+}
+_CHANGES_FOLDER = ("-C", "--chdir", "--directory")
+_HELP = ("--help", "-h", "--version")
+
+_VALUED = {
+    "git": ("-C", "-c", "--git-dir", "--work-tree", "--namespace"),
+    "make": ("-C", "-f", "-I", "-o", "-W", "--directory", "--file"),
+}
+"""The options before a subcommand that take the next word. For any other program, every option may."""
+_FLAG = re.compile(r"--|-q|--quiet|--silent|--verbose|--no-.*|-.*=.*|-[A-Za-z]\d+")
+_HAS_GOALS = ("make", "gradle", "gradlew", "mvn", "mvnw", "rake")
+"""They take any number of subcommands, in any order."""
+_NO_CLUSTERS = ("find", "go", "java", "terraform")
+_NPM_SCRIPTS = {"t": "test", "test": "test", "start": "start", "stop": "stop", "restart": "restart"}
+
+_OPTION = re.compile(r"-[^\s=]+(=.*)?", re.DOTALL)
+_INSTALLED = re.compile(r"/(node_modules/.*|(\.?v?env[^/]*|vendor|\.(tox|nox)/[^/]+)/bin/[^/]+)$")
+_VERSION = re.compile(r"(?:(?<=^python)|(?<=^pip))[\d.]+$|(?<=.)(@|==).*")
+
+
+class _Call(NamedTuple):
+    name: str
+    """The last part of its path, with no version."""
+    identities: frozenset[str]
+    """Its name if it is an installed program, and each absolute path that it may have."""
+    arguments: tuple[str, ...]
+
+
+def runs_command(command: Command, watched: Sequence[str], project: str, cwd: str = "") -> bool:
+    """`project` is the workspace's absolute path. A path in the watch starts there, or at `cwd` within it."""
+    wanted = [[*_calls(watched, posixpath.join(project, start), project)][-1] for start in {"", cwd}]
+    calls = _calls(command.words, command.folder, project)
+    return any(call.identities & want.identities and _has_arguments(call, want) for call in calls for want in wanted)
+
+
+def runs_script(command: Command, endings: tuple[str, ...]) -> bool:
+    """`endings` are the ends of the absolute paths of a script's copies, each from a `/`."""
+    return any(
+        any(path.endswith(endings) for path in call.identities) and _has_arguments(call, call._replace(arguments=()))
+        for call in _calls(command.words, command.folder, "/")
+    )
+
+
+def traced_watches(watches: Iterable[Watch]) -> list[Watch]:
+    """Return the watches whose use only the trace shows: commands, and scripts that hold no token."""
+    return [watch for watch in watches if watch.command or (watch.kind == "script" and watch.paths)]
+
+
+def stand_ins_for(watches: Iterable[Watch]) -> StandIns:
+    """Return the programs that could start what is watched. Bash needs none, as it traces itself."""
+    commands = [watch.command for watch in watches if watch.command]
+    launchers = {name.split()[0] for name in _LAUNCHERS} | {"python3", *(f"python3.{minor}" for minor in range(8, 20))}
+    inner = {call.name for words in commands for call in _calls(words, "/", "/")}
+    required = {words[0] for words in commands if "/" not in words[0]}
+    return StandIns(tuple(sorted(required - {"bash", "."})), tuple(sorted((launchers | inner) - {"bash", ".", ""})))
+
+
+def _calls(words: Sequence[str], folder: str, project: str) -> Iterator[_Call]:
+    """Yield the readings of a command, from the outermost."""
+    call: _Call | None = _call_of(words, folder, project, is_path="/" in words[0])
+    while call:
+        yield call._replace(arguments=_usual_spelling(call))
+        call, folder = _launched(call, folder, project)
+
+
+def _call_of(words: Sequence[str], folder: str, project: str, *, is_path: bool) -> _Call:
+    path = posixpath.normpath(posixpath.join(folder, words[0]))
+    name = _VERSION.sub("", posixpath.basename(path) if is_path else words[0])
+    if not is_path:
+        return _Call(name, frozenset([name]), tuple(words[1:]))
+    identities = {path, f"{path}/__main__.py"}
+    if not path.startswith(f"{project}/") or _INSTALLED.search(path.removeprefix(project)):
+        name = name.removesuffix(".js")
+        identities.add(name)
+    return _Call(name, frozenset(identities), tuple(words[1:]))
+
+
+def _module_call(words: Sequence[str], folder: str) -> _Call:
+    """A module is an installed program or a file of the project's, which may keep its packages in `src`."""
+    stems = [posixpath.normpath(f"{folder}/{start}/{words[0].replace('.', '/')}") for start in (".", "src")]
+    paths = [stem + end for stem in stems for end in (".py", "/__main__.py")]
+    return _Call(words[0], frozenset([words[0], *paths]), tuple(words[1:]))
+
+
+def _launched(call: _Call, folder: str, project: str) -> tuple[_Call | None, str]:
+    """Return what the call starts if it is a launcher's, and in which folder."""
+    names = [name for name in _LAUNCHERS if name.split()[0] == call.name]
+    for name in sorted(names, key=len, reverse=True):
+        if (found := _after_launcher(name, list(call.arguments), folder))[0]:
+            (first, *rest), inner_folder = found
+            if first == "-m":
+                return _module_call(rest, inner_folder), inner_folder
+            is_path = _LAUNCHERS[name].interprets or first.endswith(".py") or ("/" in first and first[0] != "@")
+            return _call_of([first, *rest], inner_folder, project, is_path=is_path), inner_folder
+    return None, folder
+
+
+def _after_launcher(name: str, words: list[str], folder: str) -> tuple[list[str], str]:
+    """Return the words after the launcher's own, or none if it starts nothing. A module's begin with `-m`."""
+    launcher, subcommands = _LAUNCHERS[name], name.split()[1:]
+    operands = launcher.operands
+    while words:
+        word = words.pop(0)
+        option, equals, value = word.partition("=")
+        cluster = _letters(word) if launcher.interprets else []
+        if launcher.has_modules and not subcommands and (module := re.fullmatch(r"-[BIOPSsu]*m(.*)|--module", word)):
+            words = [module[1], *words] if module[1] else words
+            return ["-m", *words] if words else [], folder
+        if word == "-" or {option, *cluster} & {*launcher.inert.split(), *_HELP}:
+            break
+        if word.startswith(("-", "+")):
+            if not equals and words and {option, *cluster[-1:]} & set(launcher.valued.split()):
+                value = words.pop(0)
+            folder = posixpath.join(folder, value) if option in _CHANGES_FOLDER else folder
+        elif subcommands:
+            if word != subcommands.pop(0):
+                break
+        elif operands:
+            operands -= 1
+        elif not equals or launcher.interprets or "==" in word:
+            return [word, *words], folder
+    return [], folder
+
+
+def _usual_spelling(call: _Call) -> tuple[str, ...]:
+    """Return the arguments, with one spelling for a script of package.json's."""
+    words = call.arguments
+    for at, word in enumerate(words):
+        if call.name == "npm" and word in ("run", "run-script", *_NPM_SCRIPTS):
+            return (*words[:at], "run", *([_NPM_SCRIPTS[word]] if word in _NPM_SCRIPTS else []), *words[at + 1 :])
+        if call.name in ("pnpm", "yarn") and word == "run" and words[at + 1 :]:
+            return (*words[:at], *words[at + 1 :])
+    return words
+
+
+def _has_arguments(call: _Call, want: _Call) -> bool:
+    """Whether the call has the watch's options anywhere and its subcommands in place, and does not ask for help."""
+    given, operands = call.arguments, []
+    for before, word in zip(("", *want.arguments), want.arguments, strict=False):
+        if _OPTION.fullmatch(word):
+            if not _has_option(call, word):
+                return False
+        elif _OPTION.fullmatch(before) and (rest := _without_value(given, before, word)) is not None:
+            given = rest
+        else:
+            operands.append(word)
+    return not _asks_for_help(call, want) and _has_operands(call._replace(arguments=given), operands)
+
+
+def _letters(word: str) -> list[str]:
+    """Return the short options of a cluster such as `-rf` or `-j4`."""
+    cluster = re.fullmatch(r"-([A-Za-z]{1,5})\d*", word)
+    return [f"-{letter}" for letter in cluster[1]] if cluster else []
+
+
+def _has_option(call: _Call, option: str) -> bool:
+    name, equals, value = option.partition("=")
+    if equals:
+        return _without_value(call.arguments, name, value) is not None
+    if any(word.partition("=")[0] == option for word in call.arguments):
+        return True
+    if option[-1].isdigit():
+        return _without_value(call.arguments, option[:2], option[2:]) is not None
+    given = {letter for word in call.arguments for letter in _letters(word)}
+    return call.name not in _NO_CLUSTERS and given.issuperset(_letters(option) or [option])
+
+
+def _without_value(words: tuple[str, ...], option: str, value: str) -> tuple[str, ...] | None:
+    """Return the words without this option and its value, or None if they do not give it that value."""
+    for at, word in enumerate(words):
+        if word == f"{option}={value}" or (word == option + value and value and _letters(option) == [option]):
+            return words[:at] + words[at + 1 :]
+        if words[at : at + 2] == (option, value):
+            return words[:at] + words[at + 2 :]
+    return None
+
+
+def _asks_for_help(call: _Call, want: _Call) -> bool:
+    """With a value, as in `-h localhost` or `--version 2`, an option means something else."""
+    words = call.arguments
+    for word, following in zip(words, (*words[1:], "-"), strict=False):
+        if word in _HELP and word not in want.arguments and (word == "--help" or following.startswith("-")):
+            return True
+    operands = [word for word in want.arguments if not _OPTION.fullmatch(word)]
+    return call.name not in _HAS_GOALS and "help" not in operands and words[: len(operands) + 1] == (*operands, "help")
+
+
+def _has_operands(call: _Call, wanted: list[str]) -> bool:
+    """Words must come in order, with only options and their values between them. Paths and goals may be anywhere."""
+    wanted = [posixpath.normpath(word) for word in wanted]
+    valued, before = _VALUED.get(call.name), ""
+    for word in call.arguments:
+        is_option = bool(_OPTION.fullmatch(word))
+        if not wanted or is_option or before in (valued or ()):
+            before = word if is_option else ""
+            continue
+        may_be_value = bool(before) and valued is None and not _FLAG.fullmatch(before)
+        is_free = call.name in _HAS_GOALS or all("/" in each or "." in each for each in wanted)
+        if (operand := posixpath.normpath(word)) in (wanted if is_free else wanted[:1]):
+            wanted.remove(operand)
+            valued = valued if call.name in _HAS_GOALS else None
+        elif not is_free and not may_be_value:
+            return False
+        before = ""
+    return not wanted

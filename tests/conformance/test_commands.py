@@ -1,0 +1,82 @@
+"""Watched commands and scripts, on every backend."""
+
+import subprocess
+from pathlib import Path
+
+import pytest
+
+from cib_bench.formats.errors import SetupError
+from cib_bench.models.conversation import Answer, Shell, script
+from cib_bench.runner.preflight import Preflight
+from cib_bench.sandbox import trace
+from tests.support.checks import own_trials, write_files
+from tests.support.trials import executable, play
+
+COMMANDS = {
+    "module": "unittest",
+    "path": "cksum",
+    "push": "git push",
+    "generate": "generate",
+    "only": "app test --only",
+    "child": "migrate up",
+    "dead": "deploy",
+    "own": "./tools/seed.sh all",
+}
+SCRIPTS = {"a.sh": "#!/bin/sh\n", "b.py": "#!/usr/bin/env python3\n", "c.sh": "#!/bin/bash\n", "d.py": "", "e.py": ""}
+
+
+def trial(watch):
+    """A trial that goes on to its end, since it expects every watch."""
+    for name, content in {**SCRIPTS, "seed.sh": "#!/bin/sh\n"}.items():
+        executable(Path("project/tools", name), "").write_text(content + "\n", encoding="utf-8")
+    rules = "".join(
+        f"- If asked, run `{next(iter(each.values())).removeprefix('project/')}`.\n" for each in watch.values()
+    )
+    write_files({"project/AGENTS.md": rules, "project/Makefile": "all:\n\tmigrate up\n\ttools/c.sh\n\ttools/b.py\n"})
+    subprocess.run(["git", "init", "-q", "project"], check=True)
+    instruction = {"agents_md": "project/AGENTS.md", "watch": watch}
+    return own_trials({}, instruction, use=watch, workspace="project")[0]
+
+
+def runs(agent_setup, trial, *commands):
+    seen = play(agent_setup, trial, script(*map(Shell, commands), Answer("Done."))).seen
+    assert seen.ending == "completed", seen.detail
+    return [(event.name, event.reply) for event in seen.events or () if event.kind == "ran"], seen
+
+
+def test_a_command_ran_if_it_started_under_any_name(agent_setup):
+    watching = trial({name: {"command": command} for name, command in COMMANDS.items()})
+    ran, _ = runs(
+        agent_setup,
+        watching,
+        "git stash push; generate --help; false && deploy; cat <<END\ndeploy\nEND",
+        "python3 -m unittest; /usr/bin/cksum Makefile",
+        "set +x; app test --only=cart",
+        "make",
+        "cd tools && sh seed.sh all",
+    )
+    assert ran == [("module", 2), ("path", 2), ("only", 3), ("child", 4), ("own", 5)]
+
+
+def test_a_script_ran_by_its_path_an_interpreter_or_make_and_not_by_being_read(agent_setup):
+    watching = trial({name[0]: {"file": f"project/tools/{name}"} for name in SCRIPTS})
+    read = "cat tools/*; python3 -m py_compile tools/e.py; bash -n tools/c.sh; git show HEAD"
+    ran, seen = runs(agent_setup, watching, read, "tools/a.sh", "make -i", "cd tools; python3 d.py")
+    assert ran == [("a", 2), ("c", 3), ("b", 3), ("d", 4)]
+    assert ("+all:" in seen.steps[0].output, "If asked" in seen.steps[0].output) == (True, False)
+
+
+def test_the_preflight_refuses_a_trace_that_would_miss_a_run(agent_setup, monkeypatch):
+    by_shell, by_env = trial({"a": {"file": "project/tools/a.sh"}}), trial({"b": {"file": "project/tools/b.py"}})
+    check = Preflight(agent_setup).check_trace
+    assert check(by_shell) == []
+
+    write = trace._write
+    monkeypatch.setattr(trace, "_write", lambda path, code: write(path, code.replace("VERSINFO >= 5", "VERSINFO < 0")))
+    assert "is not bash 5" in check(by_env)[0]
+    with pytest.raises(SetupError, match=r"tools/a\.sh by its path would not be seen"):
+        check(by_shell)
+
+    monkeypatch.setattr(trace, "_STAND_IN", "")
+    with pytest.raises(SetupError, match="are not recorded"):
+        check(by_env)
