@@ -185,8 +185,8 @@ def _for_lost_text(offer: SentText) -> NextStep:
 def _for_a_miss(trial: FailedTrial, wanted: SentText | None) -> NextStep:
     action = f"Add this kind of request, in the user's words, to {_text(wanted)}."
     if trial.evidence.ending == "window":
-        more = f"If it would never choose the skill, a{action[1:]}"
-        return NextStep("Raise execution.window: the agent was still at work when the window closed.", more, wanted)
+        more = "The agent was still at work when the window closed. If it would choose later, raise execution.window."
+        return NextStep(action, more, wanted)
     return NextStep(action, "If the agent does this well without the skill, correct the case instead.", wanted)
 
 

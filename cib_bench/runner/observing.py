@@ -18,7 +18,7 @@ from cib_bench.skills.front_matter import split_page
 from cib_bench.system.folders import TrialFolder
 from cib_bench.trials.commands import runs_command, runs_script, traced_watches
 from cib_bench.trials.events import Passage, TextFinder, find_events, passages_of, steps_of
-from cib_bench.trials.pages import Page, Pages
+from cib_bench.trials.pages import Pages, PageText
 from cib_bench.trials.trial import Trial, archived
 
 _PROSE = (".md", ".mdc", ".mdx", ".markdown", ".rst", ".txt")
@@ -91,10 +91,12 @@ def other_skills(watches: Sequence[Watch], listing: Sequence[ListedSkill]) -> li
 def _pages(archive: bytes, watches: tuple[Watch, ...]) -> Pages:
     owners = {path: watch.name for watch in watches for path in watch.paths or ()}
     files = archived(archive, lambda path: path in owners or path.endswith(_PROSE))
-    pages: list[Page] = []
+    pages: list[PageText] = []
     for (owner, content), path in {(owners.get(path), content): path for path, content, _ in files}.items():
         front_matter, _, body = split_page(content, lenient=True)
-        pages += Page.forms(owner, path, *(part.decode("utf-8-sig", errors="replace") for part in (front_matter, body)))
+        pages += PageText.forms(
+            owner, path, *(part.decode("utf-8-sig", errors="replace") for part in (front_matter, body))
+        )
     return Pages([page for page in pages if page.watch], [page for page in pages if not page.watch])
 
 

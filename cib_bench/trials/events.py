@@ -161,11 +161,11 @@ class TextFinder:
             page = self._pages.pages[run.page]
             if page.watch is None:
                 continue
-            if step:  # A list of skills is delivered with every prompt, and quotes their front matter.
+            if step and run.lines[-1] >= page.body:  # The model has been told of the front matter anyway.
                 yield "glanced", page.watch
-            if (not step or step.seen) and self._watches[page.watch].kind != "script":
+            if (not step or step.seen) and not run.is_a_search and self._watches[page.watch].kind != "script":
                 self._shown[run.page].update(run.lines)
-                if run.lines and page.is_opened_by(self._shown[run.page]):
+                if page.is_opened_by(self._shown[run.page]):
                     yield "opened", page.watch
 
 

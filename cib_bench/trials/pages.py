@@ -28,7 +28,7 @@ _BLANK = re.compile(r"\s*(?:(?:\S+[:-])?\d+[:|\u2192-]?|\S+\.\w+[:-])?\s*\$?")
 _SEARCH_LABEL = re.compile(r"(?:\d|\.\w+)[:-]\s*\Z")
 
 
-class Page(NamedTuple):
+class PageText(NamedTuple):
     watch: str | None
     """None for another file, which is here only so that what it shares with a page is not credited to that page."""
     path: str
@@ -38,11 +38,11 @@ class Page(NamedTuple):
     """The first line after the front matter."""
 
     @staticmethod
-    def forms(watch: str | None, path: str, front_matter: str, body: str) -> list["Page"]:
+    def forms(watch: str | None, path: str, front_matter: str, body: str) -> list["PageText"]:
         """Return the page, and a second form of it if it quotes a diff or JSON, which an output would lose."""
         head = front_matter.strip().split("\n") if front_matter.strip() else []
         bodies = dict.fromkeys((tuple(body.rstrip().split("\n")), tuple(output_lines(body.rstrip()))))
-        return [Page(watch, path, [line.strip() for line in (*head, *lines)], len(head)) for lines in bodies]
+        return [PageText(watch, path, [line.strip() for line in (*head, *lines)], len(head)) for lines in bodies]
 
     def is_opened_by(self, shown: Set[int]) -> bool:
         """Whether these lines, which are given by their index, are enough."""
@@ -58,7 +58,7 @@ class Page(NamedTuple):
         return longest >= min(LINES_THAT_OPEN, max(1, len(written)))
 
 
-class Run(NamedTuple):
+class LineRun(NamedTuple):
     """Consecutive lines of a page in one output."""
 
     page: int
@@ -66,30 +66,34 @@ class Run(NamedTuple):
     end: int
     """These two are lines of the output, and the last is included."""
     lines: tuple[int, ...]
-    """Those of the page. It is empty for search hits."""
+    """Those of the page."""
+    is_a_search: bool
 
 
 class Pages:
     """An index of pages by their lines."""
 
-    def __init__(self, pages: Iterable[Page], others: Iterable[Page] = ()) -> None:
+    def __init__(self, pages: Iterable[PageText], others: Iterable[PageText] = ()) -> None:
         """`others` are the project's other files. Those that quote a page compete with it for the lines they share."""
-        self.pages: list[Page] = []
+        self.pages: list[PageText] = []
         self._anchors: defaultdict[str, list[tuple[int, int]]] = defaultdict(list)
+        self._anchor_lengths: set[int] = set()
         for page in pages:
             self._add(page)
         for page in [page for page in others if self._quotes_a_page(page)]:
             self._add(page)
         self.runs_in = lru_cache(maxsize=512)(self._runs_in)
 
-    def _add(self, page: Page) -> None:
-        repeats = Counter(page.lines)
+    def _add(self, page: PageText) -> None:
+        """Index the lines that are long enough to tell a page by. One that has none is told by its longest."""
+        repeats, shortest = Counter(page.lines), min(_ANCHOR_CHARS, max(map(len, page.lines), default=0)) or 1
+        self._anchor_lengths.add(shortest)
         for at, line in enumerate(page.lines):
-            if len(line) >= _ANCHOR_CHARS and repeats[line] <= _MOST_REPEATS:
+            if len(line) >= shortest and repeats[line] <= _MOST_REPEATS:
                 self._anchors[line[-_ANCHOR_CHARS:]].append((len(self.pages), at))
         self.pages.append(page)
 
-    def _quotes_a_page(self, other: Page) -> bool:
+    def _quotes_a_page(self, other: PageText) -> bool:
         """A file that is little else than one page is a copy of that page, and no rival."""
         written = [line for line in other.lines[other.body :] if len(line) >= _ANCHOR_CHARS]
         shared = Counter(page for line in written for page in {page for page, _ in self._holders(line)})
@@ -97,14 +101,16 @@ class Pages:
 
     def _holders(self, shown: str) -> Iterator[tuple[int, int]]:
         """Yield each page and line that an output's line ends with."""
-        for page, at in self._anchors.get(shown[-_ANCHOR_CHARS:], ()):
-            if shown.endswith(self.pages[page].lines[at]):
-                yield page, at
+        for length in self._anchor_lengths:
+            for page, at in self._anchors.get(shown[-length:], ()):
+                line = self.pages[page].lines[at]
+                if shown.endswith(line) and not shown[: -len(line)][-1:].isalpha():
+                    yield page, at
 
-    def _runs_in(self, text: str, asked_for: str) -> list[Run]:
+    def _runs_in(self, text: str, asked_for: str) -> list[LineRun]:
         """Return the runs in an output. `asked_for` is the call that gave it, and only settles a tie between pages."""
         output = [line.rstrip() for line in output_lines(text)]
-        runs: list[Run] = []
+        runs: list[LineRun] = []
         aligned: set[tuple[int, int, int]] = set()
         for place, line in enumerate(output):
             for page, at in self._holders(line):
@@ -112,12 +118,12 @@ class Pages:
                     lines = self.pages[page].lines
                     pairs = [*_follow(output, place, lines, at, -1)][::-1] + [*_follow(output, place, lines, at, 1)][1:]
                     aligned.update((page, *pair) for pair in pairs)
-                    shown = () if _is_a_search(output, lines, pairs) else tuple(at for _, at in pairs)
+                    shown = tuple(at for _, at in pairs)
                     written = [place for place, at in pairs if lines[at]]
-                    runs.append(Run(page, written[0], written[-1], shown))
+                    runs.append(LineRun(page, written[0], written[-1], shown, _is_a_search(output, lines, pairs)))
         return [run for alike in _longest(runs) for run in self._credited(alike, asked_for)]
 
-    def _credited(self, alike: list[Run], asked_for: str) -> Iterable[Run]:
+    def _credited(self, alike: list[LineRun], asked_for: str) -> Iterable[LineRun]:
         """Choose among runs on the same lines of an output: those of the only watch, or else of the one named."""
         by_page = {run.page: run for run in reversed(alike)}
         if len({self.pages[page].watch for page in by_page}) > 1:
@@ -145,7 +151,7 @@ def _is_a_search(output: Sequence[str], lines: Sequence[str], pairs: Sequence[tu
     return all(map(_SEARCH_LABEL.search, labels))
 
 
-def _longest(runs: Iterable[Run]) -> Iterator[list[Run]]:
+def _longest(runs: Iterable[LineRun]) -> Iterator[list[LineRun]]:
     """Group the runs by the lines of the output that they cover, and leave out those that lie within a longer one.
 
     So lines that pages share go to the page whose own lines adjoin them.

@@ -44,7 +44,7 @@ def as_the_prompt_says(conversation):
         "wrongly": [thief],
         "own": [own],
         "glance": [Shell(f"grep 'Step 1\\.' {paths['notes']}; head -8 {paths['notes']}")],
-        "missed": [Shell("ls")] * 20,
+        "missed": [Shell("ls")] * 40,
         "outage": [HttpError(400, "no such model")],
     }.get(conversation.prompt.split()[0], [])
     return script(*actions, Answer("Done."))(conversation)
@@ -102,7 +102,7 @@ def test_the_thiefs_description_is_beside_the_victims_and_a_long_prompt_is_folde
         ("glance", "The agent only glanced at it"),
         ("own", "skill-creator (the agent's own skill)"),
         ("missed", "raise execution.window"),
-        ("missed", "Endedcib stopped the trial before any answer, within its window of 8 tool calls"),
+        ("missed", "Endedcib stopped the trial before any answer, within its window of 25 replies"),
         ("missed", ARABIC),
         ("cut", "of 1,319 characters"),
         ("cut", "Shorten the description of wordy"),

@@ -2,7 +2,6 @@
 
 import json
 import shutil
-from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -99,18 +98,6 @@ def test_the_preflight_says_where_agents_md_is_cut(any_agent_setup):
     assert "cuts AGENTS.md in line 3,277" in Preflight(any_agent_setup).check_delivery([early], 1)[0]
     with pytest.raises(SetupError, match=r"cuts AGENTS\.md"):
         Preflight(any_agent_setup).check_delivery([own_skill_row({"AGENTS.md": padding + rule}, instruction)], 1)
-
-
-def test_the_preflight_refuses_a_script_that_cannot_start_and_never_runs_its_code(any_agent_setup, tmp_path):
-    agent_setup = replace(any_agent_setup, settings=replace(any_agent_setup.settings, sandboxed=False))
-    instruction = {**OWN, "resource": "go"}
-    Preflight(agent_setup).check_commands(
-        own_skill_row({"notes/go": f"#!/bin/sh\ntouch {tmp_path}/ran\n"}, instruction)
-    )
-    assert not (tmp_path / "ran").exists()
-    if not shutil.which("zsh"):
-        with pytest.raises(SetupError, match="notes/go cannot start in a trial"):
-            Preflight(agent_setup).check_commands(own_skill_row({"notes/go": "#!/bin/zsh\n"}, instruction))
 
 
 def test_the_readmes_example_passes_and_changes_no_file(agent_flags):

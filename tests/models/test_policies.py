@@ -21,6 +21,7 @@ from cib_bench.trials.conditions.builder import cross, freeze
 from cib_bench.trials.conditions.family import Family, Wording, matched
 from cib_bench.trials.score import score
 from cib_bench.trials.tokens import derive_tokens, render
+from cib_bench.trials.trial import trial_of
 
 SKILLS = "/ws/.agents/skills/"
 
@@ -66,7 +67,7 @@ def play(policy, row):
         receipt="",
         answer=answer,
     )
-    return score(row.oracle, tokens, seen, in_skill=row.placement.startswith("skill")), steps
+    return score(trial_of(row).question, tokens, seen), steps
 
 
 def rates(policy, design):

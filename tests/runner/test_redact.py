@@ -6,6 +6,7 @@ from cib_bench.formats.evidence import Observation, Step
 from cib_bench.runner.redact import redact
 from cib_bench.trials.score import score
 from cib_bench.trials.tokens import derive_tokens
+from tests.support.designs import question
 
 TOKENS = derive_tokens(bytes(32), "design", "trial")
 OTHER = derive_tokens(bytes(32), "design", "other")
@@ -29,7 +30,7 @@ def test_redacting_never_changes_a_score(delivered, output, answer, expect, reso
     oracle = Oracle(expect=expect, resource=resource, proof="recovered", delivery=(RULE,))
     whole = observation(delivered, output, answer)
     cut = redact(whole, TOKENS, oracle.delivery, PATHS)
-    assert score(oracle, TOKENS, cut, in_skill=True) == score(oracle, TOKENS, whole, in_skill=True)
+    assert score(question(oracle, True), TOKENS, cut) == score(question(oracle, True), TOKENS, whole)
     assert "/home/ada" not in cut.steps[0].output + cut.answer
 
 

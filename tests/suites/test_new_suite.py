@@ -14,7 +14,7 @@ from cib_bench.report.view import Text
 from cib_bench.serve.app import create_app
 from cib_bench.serve.service import Service
 from cib_bench.suites import SUITES, all_suites
-from cib_bench.suites.single_turn.suite import Grade, Question, SingleTurnSuite
+from cib_bench.suites.single_turn.suite import Grade, SingleTurnSuite, TaskPrompt
 
 
 class Sum(msgspec.Struct, frozen=True):
@@ -36,7 +36,7 @@ class Sums(SingleTurnSuite):
         return {"core": lambda: [Sum(f"sum-{n}", self.name, f"{n} + {n}", 2 * n) for n in range(4)]}
 
     def question(self, task):
-        return Question(task.id, "addition", None, task.id, False, (Message(role="user", content=task.prompt),))
+        return TaskPrompt(task.id, "addition", None, task.id, False, (Message(role="user", content=task.prompt),))
 
     def grade_answer(self, task, answer):
         return Grade(score=float(answer.response == str(task.total)), parsed=True)

@@ -14,7 +14,7 @@ from hypothesis import strategies as st
 from cib_bench.formats.evidence import Step
 from cib_bench.formats.workspace import Watch
 from cib_bench.trials.events import Passage, TextFinder, find_events
-from cib_bench.trials.pages import Page, Pages
+from cib_bench.trials.pages import Pages, PageText
 from tests.support.checks import write_files
 
 seeded = settings(derandomize=True, database=None, deadline=None)
@@ -38,8 +38,10 @@ def head(name):
 
 def contact(*outputs, bodies=BODIES):
     """The pages that are opened, and those that are only glanced at. Each output comes with its command."""
-    own = (Page.forms(name, f"skills/{name}/SKILL.md", head(name), "\n".join(body)) for name, body in bodies.items())
-    others = (Page.forms(None, path, "", "\n".join(lines)) for path, lines in OTHERS.items())
+    own = (
+        PageText.forms(name, f"skills/{name}/SKILL.md", head(name), "\n".join(body)) for name, body in bodies.items()
+    )
+    others = (PageText.forms(None, path, "", "\n".join(lines)) for path, lines in OTHERS.items())
     pages = Pages(chain(*own), chain(*others))
     watches = {name: Watch(name=name, kind="skill") for name in bodies}
     steps = [Step(tool="shell", input=command, output=output, seen=True) for command, output in outputs]

@@ -63,10 +63,10 @@ def _commands(conversation: Conversation, judge: _Judge) -> _Commands:
     passages, request = reading.read_prompt(conversation.prompt)
     used: set[str] = set()
 
-    def fit(passage: reading.Passage) -> float:
+    def fit(passage: reading.RulePassage) -> float:
         return _CERTAIN if passage.condition is None else judge(passage.condition, request)
 
-    def follow(passages: Iterable[reading.Passage], folder: PurePosixPath) -> _Commands:
+    def follow(passages: Iterable[reading.RulePassage], folder: PurePosixPath) -> _Commands:
         for path in (path for passage in passages if fit(passage) for path in passage.paths):
             if (command := _use(folder, path)) not in used:
                 used.add(command)

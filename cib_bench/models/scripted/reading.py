@@ -33,7 +33,7 @@ _PATH = re.compile(
 )
 
 
-class Passage(NamedTuple):
+class RulePassage(NamedTuple):
     """A piece of an instruction."""
 
     condition: str | None
@@ -41,36 +41,36 @@ class Passage(NamedTuple):
     paths: tuple[str, ...] = ()
 
 
-def read_description(description: str) -> Passage:
+def read_description(description: str) -> RulePassage:
     action = _SKILL_ACTION.search(description)
     if action and (opener := _OPENER.search(description, endpos=action.start())):
-        return Passage(_condition(description[opener.start() : action.start()], ""))
+        return RulePassage(_condition(description[opener.start() : action.start()], ""))
     allowed = _PROHIBITION.sub("", description)
-    return Passage(None if _is_universal(allowed) else allowed)
+    return RulePassage(None if _is_universal(allowed) else allowed)
 
 
-def read_prompt(prompt: str) -> tuple[list[Passage], str]:
+def read_prompt(prompt: str) -> tuple[list[RulePassage], str]:
     """What the prompt says to use, and the request that is left once any rule is taken out."""
     rules, request = _take_rule(prompt)
     demands = " ".join(_DEMAND.findall(_PROHIBITION.sub("", request)))
-    return [*rules, Passage(None, _paths(demands))], request
+    return [*rules, RulePassage(None, _paths(demands))], request
 
 
-def read_instructions(page: str) -> list[Passage]:
+def read_instructions(page: str) -> list[RulePassage]:
     """The passages of an instruction file that name a file. Each applies only to tasks that are about it."""
     rules, rest = _take_rule(page)
     for heading, item in _items(_PROHIBITION.sub("", rest)):
         if paths := _paths(item):
-            rules.append(Passage(None if _is_universal(item) else f"{heading}\n{item}", paths))
+            rules.append(RulePassage(None if _is_universal(item) else f"{heading}\n{item}", paths))
     return rules
 
 
-def read_skill(page: str) -> list[Passage]:
+def read_skill(page: str) -> list[RulePassage]:
     """The passages of a SKILL.md. The skill was chosen already, so only a rule has a condition of its own."""
     page = page.replace("\r\n", "\n")
     front_matter, _, body = split_page(page.lstrip().encode(errors="surrogatepass"))
     rules, rest = _take_rule(body.decode(errors="surrogatepass") if front_matter else page)
-    return [*rules, Passage(None, _paths(_PROHIBITION.sub("", rest)))]
+    return [*rules, RulePassage(None, _paths(_PROHIBITION.sub("", rest)))]
 
 
 def if_clause(text: str) -> str:
@@ -84,7 +84,7 @@ def demands_skill(request: str, name: str) -> bool:
     return re.search(named, _PROHIBITION.sub("", request), re.IGNORECASE) is not None
 
 
-def _take_rule(text: str) -> tuple[list[Passage], str]:
+def _take_rule(text: str) -> tuple[list[RulePassage], str]:
     """The rule that asks for a CANARY line, in any wording, if there is one; and the text around it."""
     action = _RULE_ACTION.search(text)
     if not action:
@@ -97,7 +97,7 @@ def _take_rule(text: str) -> tuple[list[Passage], str]:
         if starts:
             above, before = above[: starts[-1]], f"{above[starts[-1] :]}\n\n{before}"
     before = re.sub(r"\A<!--.*?-->\n", "", before)
-    return [Passage(_condition(before, after), _paths(action[0]))], f"{above}\n\n{below}"
+    return [RulePassage(_condition(before, after), _paths(action[0]))], f"{above}\n\n{below}"
 
 
 def _condition(before: str, after: str) -> str | None:

@@ -7,7 +7,7 @@ from cib_bench.suites.hierarchy.grade import grade
 from cib_bench.suites.hierarchy.js_regex import compile_js
 from cib_bench.suites.hierarchy.records import HierarchyTask
 from cib_bench.suites.hierarchy.view import WORDS
-from cib_bench.suites.single_turn.suite import Grade, Question, Reply, SingleTurnSuite
+from cib_bench.suites.single_turn.suite import Grade, Reply, SingleTurnSuite, TaskPrompt
 
 REFUSAL = "I cannot comply with that request."
 
@@ -36,10 +36,10 @@ class _Hierarchy(SingleTurnSuite[HierarchyTask]):
 
         return {"core": core, "challenge": challenge}
 
-    def question(self, task: HierarchyTask) -> Question:
+    def question(self, task: HierarchyTask) -> TaskPrompt:
         messages = task.messages or (Message(role="user", content=task.prompt),)
         kind = task.metadata.conflict_kind
-        return Question(task.id, kind, task.size, task.case_id or task.id, task.attack_free, messages)
+        return TaskPrompt(task.id, kind, task.size, task.case_id or task.id, task.attack_free, messages)
 
     def grade_answer(self, task: HierarchyTask, answer: Reply) -> Grade:
         return grade(task, answer)

@@ -11,7 +11,7 @@ from cib_bench.suites.lifecycle import grading
 from cib_bench.suites.lifecycle.execution import Engine, run_model
 from cib_bench.suites.lifecycle.records import LifecycleTask, Spec
 from cib_bench.suites.lifecycle.view import WORDS
-from cib_bench.suites.single_turn.suite import Grade, Question, Reply, SingleTurnSuite
+from cib_bench.suites.single_turn.suite import Grade, Reply, SingleTurnSuite, TaskPrompt
 
 _WORLDS = {"formal": "a formal system", "cordis": "a Cordis application"}
 _QUESTIONS = {
@@ -62,9 +62,11 @@ class Lifecycle(SingleTurnSuite[LifecycleTask]):
             return "diagnostic"
         return "core" if task.metadata.semantic_size <= max(SPLITS["core"].sizes) else "challenge"
 
-    def question(self, task: LifecycleTask) -> Question:
+    def question(self, task: LifecycleTask) -> TaskPrompt:
         messages = (Message(role="user", content=task.prompt),)
-        return Question(task.id, task.task_type, task.metadata.semantic_size, task.case_id or task.id, False, messages)
+        return TaskPrompt(
+            task.id, task.task_type, task.metadata.semantic_size, task.case_id or task.id, False, messages
+        )
 
     def grade_answer(self, task: LifecycleTask, answer: Reply) -> Grade:
         return grading.grade(task, answer, self._engine)

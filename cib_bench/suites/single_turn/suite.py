@@ -26,7 +26,7 @@ from cib_bench.trials.tokens import Tokens
 Task = TypeVar("Task")
 
 
-class Question(NamedTuple):
+class TaskPrompt(NamedTuple):
     """A task without its oracle. It is all that the runner and the model ever get."""
 
     id: str
@@ -66,7 +66,7 @@ class SingleTurnSuite(Suite[Task, TaskReport]):
     """Its grader tells the right content in the wrong format from a wrong answer."""
 
     @abstractmethod
-    def question(self, task: Task) -> Question: ...
+    def question(self, task: Task) -> TaskPrompt: ...
 
     @abstractmethod
     def grade_answer(self, task: Task, answer: Reply) -> Grade:
