@@ -126,6 +126,7 @@ def check(
 
     A missed threshold is a result. Whatever keeps the check from running raises `InputError` or `SetupError`.
     """
+    from cib_bench.authoring.author_page import explained
     from cib_bench.check.run import run_check
     from cib_bench.runner.options import Progress, optional_path
 
@@ -136,7 +137,7 @@ def check(
     if options.get("shard", "1/1") != "1/1":
         raise InputError("a shard has no verdict; run it with `cib check --shard`")
     warnings: list[str] = []
-    concluded = run_check(Path(config), options, Warned(), optional_path(baseline), changed_since)
+    concluded = explained(run_check(Path(config), options, Warned(), optional_path(baseline), changed_since))
     if concluded.error:
         raise concluded.error
     report = cast(Report | None, concluded.report)

@@ -9,13 +9,10 @@ from typing import Any, cast
 
 import msgspec
 
-from cib_bench.check.advice import Invocation
-from cib_bench.check.author_page import failure_blocks, write_author_page
 from cib_bench.check.baseline import against_baseline, baseline_files, open_baseline, with_baseline
 from cib_bench.check.cases import CaseResult, case_results
 from cib_bench.check.changes import changed_since
 from cib_bench.check.design import CheckDesign, check_design, check_gate, check_options, differences_for
-from cib_bench.check.failures import failed_trials
 from cib_bench.check.resuming import Begun, find_begun, source_files, store_caveat, stored_caveats
 from cib_bench.check.verdict import EarlyStop, decide, needs_control, no_verdict
 from cib_bench.check.view import CRITERIA, junit_xml, public_view, verdict_headline
@@ -100,7 +97,7 @@ def run_check(
             sources = source_files(folder, config, loaded, design.own, *evidence, baseline=baseline, since=since)
             return {**sources, **(baseline_files(earlier, folder) if earlier else {})}
 
-        return conclude(start_check(design, options, progress, extra_files), progress, config, flags)
+        return conclude(start_check(design, options, progress, extra_files), progress)
     except (CibError, KeyboardInterrupt, OSError) as raised:
         error = _as_full_disk(raised) if isinstance(raised, OSError) else raised
         decision = no_verdict(_public_cause(error, gate), gate, flags.get("scripted"))
@@ -153,24 +150,20 @@ def continue_check(
     return Run.start(run.design, options, progress, gate=gate, stop=stop, spending=spending)
 
 
-def conclude(run: Run, progress: Progress, config: Path | None = None, flags: Mapping[str, Any] = {}) -> Conclusion:
-    """The one way to end a run: score it, judge it if it has a gate, and write all its results.
-
-    `config` and `flags` are as the user gave them, for the commands that the advice suggests.
-    """
+def conclude(run: Run, progress: Progress) -> Conclusion:
+    """The one way to end a run: score it, judge it if it has a gate, and write its public results."""
     is_sharded = run.record.shard != "1/1"
     if not (gate := run.record.gate) or (is_sharded and run.options):
         return run.conclude(progress)
     report = cast(Report, run.score(from_transcripts=not run.options, warn=progress.warn))
     if not run.options:
         _require_sealed_thresholds(RunFolder(run.folder.path), gate)
-    failures, control_row, reports = [], None, [report]
+    judged, control_row, reports = [], None, [report]
     if needs_control(gate, report) and not is_sharded:
         control = _control_trial(run, progress)
         control_report = cast(Report, control.score(from_transcripts=True))
-        failures, control_row = failed_trials(control, control_report, None), control_report.rows[0]
+        judged, control_row = [(control, control_report)], control_report.rows[0]
         reports.append(control_report)
-    failures += failed_trials(run, report, gate.arm)
     decision = decide(gate, report, control_row, run.record.warnings)
     if gate.baseline_sha256 and decision.verdict != "invalid":
         decision, repeats = against_baseline(run, report, decision, progress)
@@ -181,14 +174,9 @@ def conclude(run: Run, progress: Progress, config: Path | None = None, flags: Ma
     report = msgspec.structs.replace(report, decision=decision)
     view = public_view(report, decision)
     run.write(report, view)
-    write_author_page(run, report, decision, failures)
     result = _write_decision(run.folder, decision, case_results(report, decision))
-    recorded = Invocation.recorded(run.record.agent)
-    invocation = Invocation(
-        run.folder.path, config or recorded.config, flags if config else {**recorded.flags, **flags}
-    )
-    view = view.plus(run.cost_facts(cost), *failure_blocks(run.folder, failures, invocation))
-    return Conclusion(run.folder.path, report, view, result, result.exit_code)
+    view = view.plus(run.cost_facts(cost), Facts([("Report", str(run.folder.report / "report.html"))]))
+    return Conclusion(run.folder.path, report, view, result, result.exit_code, judged=(*judged, (run, report)))
 
 
 def report_again(path: Path, shards: Sequence[Path], results_to: Path | None, progress: Progress) -> Conclusion:
@@ -210,7 +198,7 @@ def recover(run: Run, flags: Mapping[str, Any], progress: Progress) -> Conclusio
     recovered = run.recover(flags, progress, EarlyStop(gate, _trials_of(run.design)) if gate else None)
     if not recovered:
         progress.note("No trial failed for a cause outside the model, so there is nothing to repeat.")
-    return conclude(recovered or run, progress, flags=flags)
+    return conclude(recovered or run, progress)
 
 
 def _goes_on(begun: Begun, changed: Sequence[str], baseline: Path | None, since: str | None) -> bool:
@@ -245,7 +233,7 @@ def _resume(begun: Begun, changed: list[str], flags: Mapping[str, Any], progress
     gate = msgspec.structs.replace(gate, stop_early=stop_early, max_tokens=limits.max_tokens)
     run = continue_check(begun.run, gate, begun.options(flags), progress)
     store_caveat(run.folder, caveat)
-    return conclude(run, progress, begun.config, flags)
+    return conclude(run, progress)
 
 
 def _same_check(design: CheckDesign, options: RunOptions) -> Path | None:

@@ -13,11 +13,10 @@ from cib_bench.check.changes import changed_since
 from cib_bench.check.design import CheckDesign, check_design, check_options, differences_for
 from cib_bench.check.doctor import offline
 from cib_bench.check.estimate import CostEstimate, estimate_cost
-from cib_bench.check.failures import how_sent
 from cib_bench.config.load import LoadedConfig, is_config, load_config
 from cib_bench.formats.errors import CibError, InputError
 from cib_bench.formats.workspace import Watch
-from cib_bench.models.conversation import Conversation
+from cib_bench.models.conversation import Conversation, ListedSkill
 from cib_bench.project.folders import within
 from cib_bench.report.wording import natural
 from cib_bench.runner.agent_setup import open_agent
@@ -27,6 +26,8 @@ from cib_bench.runner.observing import listed_skill, other_skills
 from cib_bench.runner.options import RunOptions
 from cib_bench.runner.preflight import Preflight, hardest_to_deliver
 from cib_bench.runner.spending import price_for
+
+Sent = Literal["whole", "cut", "name_only", "dropped"]
 
 
 class ScannedSkill(Struct, frozen=True, kw_only=True):
@@ -50,7 +51,7 @@ class ScannedCase(Struct, frozen=True, kw_only=True):
 
 class SentSkill(Struct, frozen=True, kw_only=True):
     name: str
-    sent: Literal["whole", "cut", "name_only", "dropped"]
+    sent: Sent
     description: str | None
 
 
@@ -200,6 +201,14 @@ def _ask(options: RunOptions, design: CheckDesign, skills: Sequence[ScannedSkill
         differences=differences_for(design, agent_setup.agent.backend),
         estimate=estimate_cost(design.trials, model, usage.input_tokens, price) if usage and design.trials else None,
     )
+
+
+def how_sent(description: str, listed: ListedSkill | None) -> Sent:
+    if not listed:
+        return "dropped"
+    if description in " ".join(listed.description.split()):
+        return "whole"
+    return "cut" if listed.description else "name_only"
 
 
 def _sent(skill: ScannedSkill, watch: Watch, request: Conversation) -> SentSkill:

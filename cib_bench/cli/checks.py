@@ -7,11 +7,12 @@ from pathlib import Path
 
 from cib_bench.agents import BACKENDS, adapter_type
 from cib_bench.agents.codex.install import find_install
+from cib_bench.authoring.author_page import explained
+from cib_bench.authoring.draft import draft
+from cib_bench.authoring.improve import improve
+from cib_bench.authoring.improve_view import improvement_view
 from cib_bench.check import run as checking
 from cib_bench.check.doctor import diagnose
-from cib_bench.check.draft import draft
-from cib_bench.check.improve import improve
-from cib_bench.check.improve_view import improvement_view
 from cib_bench.check.scan import Scan, dry_run, scan
 from cib_bench.check.scan_view import scan_view
 from cib_bench.check.starter import write_skill_starter, write_starter
@@ -84,7 +85,8 @@ def run_check(args: Namespace) -> int:
     flags, against = options_in(args), (optional_path(args.baseline), args.changed_since)
     if args.dry_run:
         return _show_scan(dry_run(args.config, flags, *against), args)
-    return show_conclusion(checking.run_check(args.config, flags, ConsoleProgress(), *against), args)
+    checked = checking.run_check(args.config, flags, ConsoleProgress(), *against)
+    return show_conclusion(explained(checked, args.config, flags), args)
 
 
 def configure_draft(parser: ArgumentParser) -> None:

@@ -8,6 +8,7 @@ from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
 from cib_bench.api import design_to_run
+from cib_bench.authoring.author_page import explained
 from cib_bench.check.run import conclude, recover, report_again
 from cib_bench.cli.common import add_design, add_json, show, tell
 from cib_bench.cli.running import (
@@ -94,7 +95,8 @@ def configure_recover(parser: ArgumentParser) -> None:
 def run_recover(args: Namespace) -> int:
     """Repeat a finished run's harness failures in a new, linked run. Behaviour gets no second chance."""
     interrupt_on_termination()
-    return show_conclusion(recover(Run.open(args.run), options_in(args), ConsoleProgress()), args)
+    flags = options_in(args)
+    return show_conclusion(explained(recover(Run.open(args.run), flags, ConsoleProgress()), flags=flags), args)
 
 
 def configure_report(parser: ArgumentParser) -> None:
@@ -109,7 +111,7 @@ def run_report(args: Namespace) -> int:
 
     For a check it exits as the check did.
     """
-    return show_conclusion(report_again(args.run, args.shards, args.output_dir, ConsoleProgress()), args)
+    return show_conclusion(explained(report_again(args.run, args.shards, args.output_dir, ConsoleProgress())), args)
 
 
 def _run_to_the_end(design: DesignFile, options: RunOptions) -> Conclusion:

@@ -65,6 +65,8 @@ class Conclusion(NamedTuple):
     exit_code: int
     error: CibError | KeyboardInterrupt | None = None
     """What kept a check from a verdict. Its message may be private, so no file holds it."""
+    judged: "tuple[tuple[Run, SuiteReport], ...]" = ()
+    """Of a check with a verdict: any control trial's run and then its own, each with its report."""
 
 
 class Parent(NamedTuple):

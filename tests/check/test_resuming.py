@@ -10,8 +10,8 @@ from pathlib import Path
 
 import pytest
 
+from cib_bench.authoring.frozen_library import redescribed
 from cib_bench.check.design import check_design
-from cib_bench.check.frozen_library import redescribed
 from cib_bench.check.run import run_check
 from cib_bench.cli import main
 from cib_bench.config.load import load_config

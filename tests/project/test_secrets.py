@@ -9,7 +9,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from cib_bench.check.ask import described
+from cib_bench.authoring.ask import described
 from cib_bench.check.design import check_design
 from cib_bench.config.load import load_config
 from cib_bench.project.secrets import MASK, masked

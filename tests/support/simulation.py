@@ -5,7 +5,7 @@ from collections import Counter
 from fractions import Fraction
 from functools import cache
 
-from cib_bench.check.holdout import held_out
+from cib_bench.authoring.holdout import held_out
 from cib_bench.check.regression import CaseRates, Group, judge_flips, judge_new, with_rates_before
 from cib_bench.formats.gate import Thresholds
 from cib_bench.project.library import CheckCase

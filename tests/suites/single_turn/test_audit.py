@@ -7,7 +7,7 @@ import pytest
 from cib_bench.cli import main
 from cib_bench.suites.lifecycle import audit as lifecycle
 from cib_bench.suites.single_turn import audit
-from cib_bench.suites.single_turn.suite import Grade, Question
+from cib_bench.suites.single_turn.suite import Grade, TaskPrompt
 
 COUNT = "cordis_outcome_count_diagnostic"
 
@@ -16,7 +16,7 @@ def toy_audit(fresh_tasks, fit, splits=()):
     """A task is (answer, weight, attack-free), and all are of one kind."""
     suite = SimpleNamespace(
         splits=lambda: dict(splits),
-        question=lambda task: Question("id", "kind", None, "id", task[2], ()),
+        question=lambda task: TaskPrompt("id", "kind", None, "id", task[2], ()),
         grade=lambda task, reply: Grade(float(reply.response == task[0]), True, task[1]),
         metric=lambda kind: "exact",
     )

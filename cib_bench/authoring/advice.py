@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from cib_bench.check.failures import FailedTrial, SentText
+from cib_bench.authoring.failures import FailedTrial, SentText
 from cib_bench.formats.evidence import Agent
 from cib_bench.formats.outcome import Reason
 from cib_bench.runner.options import flag_name

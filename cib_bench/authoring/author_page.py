@@ -4,12 +4,14 @@ import json
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import Any, cast
 
 from msgspec.structs import replace
 
-from cib_bench.check.advice import Invocation, next_step
+from cib_bench.authoring.advice import Invocation, next_step
+from cib_bench.authoring.failures import FailedTrial, SentText, failed_trials
 from cib_bench.check.cases import KINDS, kind_of
-from cib_bench.check.failures import FailedTrial, SentText
 from cib_bench.check.view import figure_blocks, further_sections, public_view, verdict_headline
 from cib_bench.formats.evidence import Step
 from cib_bench.formats.files import write_file
@@ -19,7 +21,7 @@ from cib_bench.report.html import render_html
 from cib_bench.report.view import Block, Card, Excerpt, Facts, Items, Notice, Section, Text, View
 from cib_bench.report.wording import natural, plural, shortened
 from cib_bench.runner.folder import RunFolder
-from cib_bench.runner.run import Run
+from cib_bench.runner.run import Conclusion, Run
 from cib_bench.trials.failed_cases import in_words
 from cib_bench.trials.report import Report
 from cib_bench.trials.trial import read_trials
@@ -39,15 +41,24 @@ _PLACEHOLDERS = (
 _HARNESS, _UNJUDGED = "Harness failures", "Misses in other wordings, which are not judged"
 
 
-def write_author_page(run: Run, report: Report, decision: Decision, failures: Sequence[FailedTrial]) -> None:
-    """With `--output-dir` the run is left as it is, and the other folder gets nothing private.
+def explained(checked: Conclusion, config: Path | None = None, flags: Mapping[str, Any] = {}) -> Conclusion:
+    """Write the private page of a check that has a verdict, and add its short form to the console's view.
 
-    The page follows from the folder alone, so that `cib report` rebuilds it as it was.
+    `config` and `flags` are as the user gave them, for the commands that the console suggests. The page follows from
+    the folder alone, so that `cib report` rebuilds it as it was.
     """
-    if not run.folder.elsewhere:
+    if not checked.judged:
+        return checked
+    judged = cast(Sequence[tuple[Run, Report]], checked.judged)
+    failures = [trial for each in judged for trial in failed_trials(*each)]
+    run, report = judged[-1]
+    recorded = Invocation.recorded(run.record.agent)
+    if not run.folder.elsewhere and report.decision:  # Another folder gets nothing private.
         prompts = {trial.id: trial.turns[-1] for trial in read_trials(run.design)[0]}
-        view = author_view(report, decision, failures, prompts, Invocation.recorded(run.record.agent))
-        write_file(run.folder.failures, render_html(view).encode())
+        page = author_view(report, report.decision, failures, prompts, recorded)
+        write_file(run.folder.failures, render_html(page).encode())
+    asked = Invocation(run.folder.path, config or recorded.config, flags if config else {**recorded.flags, **flags})
+    return checked._replace(view=checked.view.plus(*failure_blocks(run.folder, failures, asked)))
 
 
 def author_view(
@@ -82,10 +93,9 @@ def author_view(
 
 
 def failure_blocks(folder: RunFolder, failures: Sequence[FailedTrial], invocation: Invocation) -> Iterator[Block]:
-    """For the console: where the files are, and why each trial that counts against the check failed."""
+    """For the console: where the page is, and why each trial that counts against the check failed."""
     label = "Failed trials, private" if failures else "Every case, private"
-    private = [(label, str(folder.failures))] if folder.failures.exists() else []
-    yield Facts([("Report", str(folder.report / "report.html")), *private])
+    yield Facts([(label, str(folder.failures))] if folder.failures.exists() else [])
     groups = _alike([trial for trial in failures if trial.counts])
     for first, *others in groups[:_MOST_FAILURES]:
         row, more = first.outcome, f", and {plural(len(others), 'more trial')} alike" if others else ""

@@ -7,7 +7,7 @@ from typing import get_args
 
 import pytest
 
-from cib_bench.check.advice import BY_REASON, Invocation
+from cib_bench.authoring.advice import BY_REASON, Invocation
 from cib_bench.cli import main
 from cib_bench.formats.evidence import FAULTS
 from cib_bench.formats.outcome import Miss

@@ -5,6 +5,7 @@ from itertools import chain
 from typing import Literal, NamedTuple
 
 from cib_bench.agents import adapter_type
+from cib_bench.check.scan import Sent, how_sent
 from cib_bench.formats.evidence import EvidenceRow, Observation
 from cib_bench.formats.outcome import OutcomeRow
 from cib_bench.formats.reader import read_records
@@ -18,7 +19,6 @@ from cib_bench.trials.report import Report
 from cib_bench.trials.score import offer_of
 from cib_bench.trials.trial import Trial, archived, read_trials
 
-Sent = Literal["whole", "cut", "name_only", "dropped"]
 Role = Literal["expected", "unwanted", "bundled"]
 
 
@@ -52,11 +52,12 @@ class FailedTrial(NamedTuple):
         return self.outcome.watches.missing or self.outcome.watches.unwanted
 
 
-def failed_trials(run: Run, report: Report, arm: str | None) -> list[FailedTrial]:
+def failed_trials(run: Run, report: Report) -> list[FailedTrial]:
     """Return the trials that failed. Those that count towards the verdict come first."""
     failed = {row.id: row for row in report.rows if row.reason}
     if not failed:
         return []
+    arm = run.record.gate.arm if run.record.gate else None
     design = {trial.id: trial for trial in read_trials(run.design, archives=True)[0]}
 
     def failure(outcome: OutcomeRow, evidence: EvidenceRow, shard: Run) -> FailedTrial:
@@ -78,14 +79,6 @@ def failed_trials(run: Run, report: Report, arm: str | None) -> list[FailedTrial
 
     evidence = ((row, shard) for shard in run.shards for row in read_records(shard.folder.evidence, EvidenceRow))
     return sorted((failure(failed[row.id], row, shard) for row, shard in evidence if row.id in failed), key=rank)
-
-
-def how_sent(description: str, listed: ListedSkill | None) -> Sent:
-    if not listed:
-        return "dropped"
-    if description in " ".join(listed.description.split()):
-        return "whole"
-    return "cut" if listed.description else "name_only"
 
 
 def _whole(run: Run, row: EvidenceRow) -> Observation:

@@ -11,7 +11,7 @@ import yaml
 from msgspec import Struct
 
 from cib_bench.agents import BACKENDS, adapter_type
-from cib_bench.check.ask import answers_of, described, read_answer, request, requests_design
+from cib_bench.authoring.ask import answers_of, described, read_answer, request, requests_design
 from cib_bench.check.design import check_options
 from cib_bench.check.neighbours import neighbours_of
 from cib_bench.check.resuming import Begun, find_begun, source_files

@@ -8,11 +8,12 @@ from typing import Any, Literal, Self, cast
 import msgspec
 from msgspec import Struct
 
-from cib_bench.check.ask import answers_of, described, read_answer, request, requests_design
+from cib_bench.authoring.ask import answers_of, described, read_answer, request, requests_design
+from cib_bench.authoring.author_page import explained
+from cib_bench.authoring.frozen_library import FrozenLibrary, design_of, frozen_library, redescribed
+from cib_bench.authoring.holdout import gain, held_out, sample_of
 from cib_bench.check.baseline import harness_faults
 from cib_bench.check.design import CheckDesign, check_design, check_options, only_cases
-from cib_bench.check.frozen_library import FrozenLibrary, design_of, frozen_library, redescribed
-from cib_bench.check.holdout import gain, held_out, sample_of
 from cib_bench.check.neighbours import cases_near, neighbours_of
 from cib_bench.check.resuming import Begun, base_of, find_begun, source_files
 from cib_bench.check.run import conclude, continue_check, start_check
@@ -246,7 +247,7 @@ class _Improver:
         self._progress.note(f"Running the training cases; {len(self.held_out):,} others are held out")
         run = self._start_training(only_cases(self._design, names, in_full=True), self._in(_TRAINING), self._spending)
         self._options = as_recorded(self._options, run.record)
-        report = cast(Report, conclude(run, self._progress).report)
+        report = cast(Report, explained(conclude(run, self._progress)).report)
         if report.decision and report.decision.verdict == "invalid" and not report.counts.skipped:
             raise SetupError(report.decision.headline, "Put that right first. `cib doctor` examines the set-up.")
         # The request for a rewrite is made of these results, so they must not change when the command is resumed.

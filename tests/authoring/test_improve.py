@@ -12,9 +12,9 @@ from hypothesis import strategies as st
 from msgspec import defstruct
 
 import cib_bench
-from cib_bench.check.ask import read_answer
+from cib_bench.authoring.ask import read_answer
+from cib_bench.authoring.holdout import held_out
 from cib_bench.check.design import check_design
-from cib_bench.check.holdout import held_out
 from cib_bench.cli import main
 from cib_bench.config.load import load_config
 from cib_bench.formats.errors import InputError
