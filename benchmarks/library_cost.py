@@ -47,7 +47,7 @@ def library_trial(skills: int) -> DesignRow:
 
 def our_trial(agent_setup: AgentSetup, row: DesignRow) -> None:
     transcript = run_trial(agent_setup, row, derive_tokens(secrets.token_bytes(32), "cost", row.id), 600, lambda: None)
-    seen = agent_setup.adapter.observe(transcript)
+    seen = agent_setup.adapter.reader.read(transcript).seen
     if seen.ending != "completed":
         sys.exit(f"a trial ended in {seen.ending}: {seen.detail}")
 

@@ -8,9 +8,8 @@ from pathlib import Path
 from typing import ClassVar, Literal, NamedTuple, Protocol, runtime_checkable
 from urllib.parse import urlsplit
 
-from cib_bench.agents.endings import Retry
+from cib_bench.agents.reader import LogReader
 from cib_bench.formats.design import File, Placement
-from cib_bench.formats.evidence import Observation, Transcript
 from cib_bench.formats.run_record import CloudConfigRecord
 from cib_bench.models.conversation import Conversation, ListedSkill
 from cib_bench.sandbox.trace import StandIns
@@ -134,6 +133,7 @@ class Adapter(Protocol):
     """Where in a workspace the agent looks for skills."""
     loads_plugins: ClassVar[bool]
     capabilities: ClassVar[Capabilities]
+    reader: ClassVar[type[LogReader]]
     binary: Path
     version: str
     install_folder: Path
@@ -184,8 +184,8 @@ class Adapter(Protocol):
     def own_logs(self, folder: TrialFolder) -> dict[str, Path]:
         """The files, besides its output, in which the agent recorded the trial. A later turn only appends to each."""
 
-    def sandbox_fault(self, launch: Launch, logs: dict[str, str]) -> str | None:
-        """Why commands could not run in the trial that just ended, or None if they could."""
+    def probe_sandbox(self, launch: Launch) -> str | None:
+        """Return why no command can run in this trial's sandbox. It is asked if the logs leave that in doubt."""
 
     @staticmethod
     def review_delivery(files: Mapping[str, bytes], request: Conversation, stderr: str) -> Iterator[str]:
@@ -193,7 +193,7 @@ class Adapter(Protocol):
 
     @staticmethod
     def listed_skills(delivered: Iterable[str]) -> list[ListedSkill]:
-        """The skills that the model was told of, in the texts that `observe` found delivered."""
+        """The skills that the model was told of, in the texts that the reader found delivered."""
 
     @staticmethod
     def differences(files: Mapping[str, bytes], desk: Desk) -> Iterator[str]:
@@ -201,22 +201,6 @@ class Adapter(Protocol):
 
         `files` are by path in the workspace: at least the instruction files, settings, hooks, manifests and skills.
         """
-
-    @staticmethod
-    def retrying(stdout: str, stderr: str) -> Retry | None:
-        """The last failed request, unless a reply has begun since. The texts are the ends of the output so far."""
-
-    @staticmethod
-    def served_models(transcript: Transcript) -> list[str]:
-        """The names under which the model answered, as far as the agent records them."""
-
-    @staticmethod
-    def rate_limit_wait(transcript: Transcript) -> float | None:
-        """The seconds that the endpoint asked for when it last limited the trial; None if it never said."""
-
-    @staticmethod
-    def observe(transcript: Transcript) -> Observation:
-        """Read the agent's logs. Texts are whole; the runner masks and cuts them."""
 
 
 @runtime_checkable

@@ -14,6 +14,7 @@ from msgspec import UNSET, Struct, UnsetType
 
 from cib_bench.agents.cut_prompts import cut_prompt
 from cib_bench.agents.endings import fault_of_status, fault_of_words
+from cib_bench.agents.reader import Reading
 from cib_bench.formats import limits
 from cib_bench.formats.evidence import Ending, Observation, Transcript, Usage
 from cib_bench.formats.fields import Count
@@ -28,7 +29,7 @@ _FILTERED = {
 _TOKENS_OF_A_BLANK = 32
 """An empty text that took more tokens than this was not empty when the model wrote it."""
 
-_Reading = tuple[Ending, str | None, str | None]
+_Result = tuple[Ending, str | None, str | None]
 """The ending, its detail and the answer."""
 
 
@@ -57,31 +58,29 @@ class _Reply(Struct):
     usage: Any = None
     """Servers differ most here, and no shape of it may cost the model its answer."""
     error: Any = None
+    model: Any = None
+
+    @property
+    def counts(self) -> Mapping[str, Any]:
+        return self.usage if isinstance(self.usage, dict) else {}
 
 
-class _Named(Struct):
-    model: str
-
-
-def observe(transcript: Transcript, asked: Sequence[Message] = ()) -> Observation:
-    """The logs are `status`, `body` and perhaps `retry_after`. The answer is the raw text, with any reasoning in it."""
-    (ending, detail, answer), usage = _read(transcript, asked)
-    return Observation(
-        session=None, ending=ending, detail=detail, delivered=(), steps=(), receipt="", answer=answer, usage=usage
+def read_transcript(transcript: Transcript, asked: Sequence[Message]) -> Reading:
+    """Read the logs `status`, `body` and perhaps `retry_after`. The answer is the raw text, with any reasoning."""
+    (ending, detail, answer), reply = _read(transcript, asked)
+    seen = Observation(
+        session=None,
+        ending=ending,
+        detail=detail,
+        delivered=(),
+        steps=(),
+        receipt="",
+        answer=answer,
+        usage=_usage(reply.counts),
     )
-
-
-def rate_limit_wait(transcript: Transcript) -> float | None:
     wait = transcript.logs.get("retry_after")
-    return None if wait is None else float(wait)
-
-
-def served_models(transcript: Transcript) -> list[str]:
-    """The name under which the model answered, if the reply gives one."""
-    try:
-        return [msgspec.json.decode(transcript.logs.get("body", ""), type=_Named).model]
-    except (msgspec.DecodeError, RecursionError):
-        return []
+    served = [reply.model] if isinstance(reply.model, str) else []
+    return Reading(seen, served_models=served, rate_limit_wait=None if wait is None else float(wait))
 
 
 def reply_body(text: str) -> str:
@@ -89,26 +88,25 @@ def reply_body(text: str) -> str:
     return msgspec.json.encode({"choices": [{"message": {"content": text}, "finish_reason": "stop"}]}).decode()
 
 
-def _read(transcript: Transcript, asked: Sequence[Message]) -> tuple[_Reading, Usage | None]:
+def _read(transcript: Transcript, asked: Sequence[Message]) -> tuple[_Result, _Reply]:
     if transcript.imposed:
-        return (transcript.imposed, transcript.detail, None), None
+        return (transcript.imposed, transcript.detail, None), _Reply()
     status, body = int(transcript.logs["status"]), transcript.logs["body"]
     if status >= 300:
-        return (fault_of_status(status, body), f"HTTP {status}: {body[:500]}", None), None
+        return (fault_of_status(status, body), f"HTTP {status}: {body[:500]}", None), _Reply()
     if body == reply_body(""):  # A Python function has no tokens to show that it answered.
-        return ("completed", None, ""), None
+        return ("completed", None, ""), _Reply()
     try:
         reply = msgspec.json.decode(body, type=_Reply)
     except msgspec.ValidationError as error:
-        return ("unknown_format", f"the reply is not a chat completion: {error}", None), None
+        return ("unknown_format", f"the reply is not a chat completion: {error}", None), _Reply()
     except (msgspec.DecodeError, RecursionError):
-        return ("transport", f"the reply is cut short, or is not JSON: {body[:200]}", None), None
-    counts = reply.usage if isinstance(reply.usage, dict) else {}
-    return _reading(reply, counts, asked), _usage(counts)
+        return ("transport", f"the reply is cut short, or is not JSON: {body[:200]}", None), _Reply()
+    return _result_of(reply, asked), reply
 
 
-def _reading(reply: _Reply, counts: Mapping[str, Any], asked: Sequence[Message]) -> _Reading:
-    choice = (reply.choices or [_Choice()])[0]
+def _result_of(reply: _Reply, asked: Sequence[Message]) -> _Result:
+    choice, counts = (reply.choices or [_Choice()])[0], reply.counts
     message = choice.message or _Message()
     text = _text(message)
     if problem := reply.error or choice.error or choice.finish_reason == "error":

@@ -19,6 +19,9 @@ from cib_bench.agents.endings import ENDED_EARLY, Retry
 from cib_bench.agents.questions import asks_the_user
 from cib_bench.formats.evidence import Event, Observation, Step, Transcript, Usage
 
+READER_VERSION = 3
+"""Raise it in the first release whose readers give another result for any transcript."""
+
 
 class UnknownFormatError(Exception):
     """A record is of a kind that its reader does not know."""

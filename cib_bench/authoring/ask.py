@@ -74,7 +74,7 @@ def answers_of(run: Run) -> Answers:
         # Evidence has only the ends of a long answer.
         stored = row.transcript_sha256 and run.folder.transcripts.load(row.id, len(row.attempts) + 1)
         if stored and row.ending == "completed":
-            texts[names[row.id]] = adapter_type(row.agent.backend).observe(stored[0]).answer or ""
+            texts[names[row.id]] = adapter_type(row.agent.backend).reader.read(stored[0]).seen.answer or ""
         else:
             faults[names[row.id]] = row.detail or row.ending
     return Answers(list(names.values()), texts, faults, cast(Report, run.score()))

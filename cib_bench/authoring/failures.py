@@ -85,7 +85,7 @@ def _whole(run: Run, row: EvidenceRow) -> Observation:
     """Evidence cuts long texts, and a list of skills is one."""
     digest = row.transcript_sha256
     stored = run.folder.transcripts.load(row.id, len(row.attempts) + 1, digest) if digest else None
-    return adapter_type(row.agent.backend).observe(stored[0]) if stored else row
+    return adapter_type(row.agent.backend).reader.read(stored[0]).seen if stored else row
 
 
 def _offers(trial: Trial, outcome: OutcomeRow, seen: Observation, listing: Sequence[ListedSkill]) -> Iterator[SentText]:

@@ -51,7 +51,7 @@ class ChatEndpoint:
         self._limit_name = "max_completion_tokens" if self._client.base_url.host == "api.openai.com" else "max_tokens"
 
     def ask(self, messages: Sequence[Message], timeout: float) -> dict[str, str]:
-        """The logs that `replies.observe` reads. Raises `ConnectionError` or `TimeoutError` if no whole reply comes."""
+        """The logs that `agents/chat.py` reads. Raises `ConnectionError` or `TimeoutError` if no whole reply comes."""
         signed = self._signs_calls
         logs = self._post(messages, timeout, signed=signed)
         # A gateway may give a model any name. Its complaint costs no tokens, and says which form it takes.

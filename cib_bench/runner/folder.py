@@ -7,7 +7,6 @@ import zlib
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
-from importlib.util import find_spec
 from itertools import islice
 from pathlib import Path
 from threading import Lock
@@ -71,7 +70,7 @@ class Transcripts:
 
     def store(self, trial_id: str, attempt: int, transcript: Transcript) -> str:
         content = json_line(transcript)
-        packed = _pack(content)
+        packed = gzip.compress(content, compresslevel=6, mtime=0)
         try:
             write_file(self.path(trial_id, attempt), packed)
         except DiskFullError:
@@ -93,22 +92,13 @@ class Transcripts:
         return RecordDecoder(Transcript, str(path))(content), sha256(content)
 
 
-def _pack(content: bytes) -> bytes:
-    """Agents repeat their long instructions further apart than gzip looks back. Some Pythons are built without xz."""
-    if not find_spec("_lzma"):
-        return gzip.compress(content, mtime=0)
-    import lzma
-
-    return lzma.compress(content, preset=0)
-
-
 def _unpack(packed: bytes) -> bytes:
-    """Empty if it is damaged, or has anything added to it."""
-    if packed.startswith(b"\x1f\x8b"):
+    """Return the content, or nothing if it is damaged or has anything added to it. Earlier releases wrote xz."""
+    if not packed.startswith(b"\xfd7zXZ"):
         with suppress(OSError, EOFError, zlib.error):
             return gzip.decompress(packed)
         return b""
-    import lzma
+    import lzma  # Some Pythons are built without it.
 
     decoder = lzma.LZMADecompressor()
     with suppress(lzma.LZMAError):

@@ -32,6 +32,8 @@ class AttemptResult(NamedTuple):
     seen: Observation
     transcript: Transcript | None = None
     digest: str | None = None
+    served_models: Sequence[str] = ()
+    rate_limit_wait: float | None = None
 
 
 def nothing_seen(ending: Ending, detail: str | None = None) -> AttemptResult:
@@ -75,12 +77,6 @@ class Journal:
         begun = [(trials[row.id], row) for row in rows if row.ending != "skipped"]
         return is_void({self._suite.fault(trial, self.tokens(trial), row) for trial, row in begun})
 
-    def rate_limit_wait(self, transcript: Transcript) -> float | None:
-        return self._kind.rate_limit_wait(self.record.agent, transcript)
-
-    def served_models(self, transcript: Transcript) -> list[str]:
-        return self._kind.served_models(self.record.agent, transcript)
-
     def history(self, trial: Assignment) -> list[AttemptResult]:
         attempts = range(1, self._transcripts.count(trial.id) + 1)
         return [self._result(trial, number, self._transcripts.load(trial.id, number)) for number in attempts]
@@ -100,9 +96,9 @@ class Journal:
 
     def row(self, trial: Assignment, history: Sequence[AttemptResult], timeouts: Timeouts) -> EvidenceRow:
         """The last attempt is the trial's evidence, and the others stay on record."""
-        *earlier, (seen, transcript, digest) = history
+        *earlier, last = history
         row = EvidenceRow(
-            **asdict(seen),
+            **asdict(last.seen),
             format="cib-evidence/1",
             id=trial.id,
             suite=self.record.suite,
@@ -110,9 +106,9 @@ class Journal:
             agent=self.record.agent,
             timeouts=timeouts,
             attempts=tuple(map(_attempt, earlier)),
-            started_at=transcript.started_at if transcript else None,
-            seconds=transcript.seconds if transcript else None,
-            transcript_sha256=digest,
+            started_at=last.transcript.started_at if last.transcript else None,
+            seconds=last.transcript.seconds if last.transcript else None,
+            transcript_sha256=last.digest,
         )
         price, usage = self.record.price, row.spent()
         cost = _cost(usage, self.record.agent.model, price) if price and usage else None
@@ -123,8 +119,8 @@ class Journal:
             self._transcripts.give_up(trial.id, number)
             return cut_off(self._transcripts.usage(trial.id, number))
         transcript, digest = stored
-        seen = self._kind.observe(self.record.agent, transcript, trial, self.tokens(trial))
-        return AttemptResult(seen, transcript, digest)
+        reading = self._kind.read(self.record.agent, transcript, trial, self.tokens(trial))
+        return AttemptResult(reading.seen, transcript, digest, reading.served_models, reading.rate_limit_wait)
 
 
 def _cost(usage: Usage, model: str, price: Price) -> float | None:

@@ -6,13 +6,14 @@ from pathlib import Path
 from typing import Any, Protocol
 
 from cib_bench.agents import adapter_type, chat
+from cib_bench.agents.reader import Reading
 from cib_bench.formats.design import DesignFile
-from cib_bench.formats.evidence import Agent, Observation, Transcript
+from cib_bench.formats.evidence import Agent, Transcript
 from cib_bench.runner.chat import open_chat
 from cib_bench.runner.defaults import backend_of
 from cib_bench.runner.executor import Executor, check_prompts, open_executor
 from cib_bench.runner.options import RunOptions, sampling_in
-from cib_bench.runner.redact import observe
+from cib_bench.runner.redact import read_transcript
 from cib_bench.suites import get_suite
 from cib_bench.suites.interface import Assignment, ChatTrial
 from cib_bench.trials.tokens import Tokens
@@ -29,14 +30,8 @@ class TrialKind(Protocol):
     ) -> AbstractContextManager[Executor[Any]]:
         """An executor for the trials, whose commands cannot read the `private` paths."""
 
-    def observe(self, agent: Agent, transcript: Transcript, trial: Any, tokens: Tokens) -> Observation:
-        """A transcript as evidence. It depends on nothing else, so it can be done again later, on any machine."""
-
-    def rate_limit_wait(self, agent: Agent, transcript: Transcript) -> float | None:
-        """The seconds that the endpoint asked for when it last limited the trial; None if it never said."""
-
-    def served_models(self, agent: Agent, transcript: Transcript) -> list[str]:
-        """The names under which the endpoint answered, where the transcript has them."""
+    def read(self, agent: Agent, transcript: Transcript, trial: Any, tokens: Tokens) -> Reading:
+        """Read a transcript as evidence. It depends on nothing else, so it can be done again later, on any machine."""
 
     def options_for(self, agent: Agent) -> dict[str, Any]:
         """The options that choose this agent again."""
@@ -51,14 +46,8 @@ class _AgentKind:
         check_prompts(backend_of(options), trials)
         return open_executor(options, *private, warn=warn)
 
-    def observe(self, agent: Agent, transcript: Transcript, trial: Trial, tokens: Tokens) -> Observation:
-        return observe(adapter_type(agent.backend), transcript, trial, tokens)
-
-    def rate_limit_wait(self, agent: Agent, transcript: Transcript) -> float | None:
-        return adapter_type(agent.backend).rate_limit_wait(transcript)
-
-    def served_models(self, agent: Agent, transcript: Transcript) -> list[str]:
-        return adapter_type(agent.backend).served_models(transcript)
+    def read(self, agent: Agent, transcript: Transcript, trial: Trial, tokens: Tokens) -> Reading:
+        return read_transcript(adapter_type(agent.backend), transcript, trial, tokens)
 
     def options_for(self, agent: Agent) -> dict[str, Any]:
         return {"backend": agent.backend, "scripted": agent.scripted}
@@ -72,14 +61,8 @@ class _ChatKind:
     ) -> AbstractContextManager[Executor[ChatTrial]]:
         return open_chat(options, design)
 
-    def observe(self, agent: Agent, transcript: Transcript, trial: ChatTrial, tokens: Tokens) -> Observation:
-        return chat.observe(transcript, trial.messages)
-
-    def rate_limit_wait(self, agent: Agent, transcript: Transcript) -> float | None:
-        return chat.rate_limit_wait(transcript)
-
-    def served_models(self, agent: Agent, transcript: Transcript) -> list[str]:
-        return chat.served_models(transcript)
+    def read(self, agent: Agent, transcript: Transcript, trial: ChatTrial, tokens: Tokens) -> Reading:
+        return chat.read_transcript(transcript, trial.messages)
 
     def options_for(self, agent: Agent) -> dict[str, Any]:
         return {"provider": agent.backend, **sampling_in(agent)}

@@ -4,9 +4,11 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
 
+from msgspec import UNSET
 from msgspec.structs import replace
 
 from cib_bench.agents.adapter import Adapter
+from cib_bench.agents.reader import Reading
 from cib_bench.formats import limits
 from cib_bench.formats.evidence import Observation, Transcript
 from cib_bench.runner.observing import with_events
@@ -21,10 +23,12 @@ _TOKEN_LIKE = re.compile(f"[0-9a-f]{{{TOKEN_LENGTH},}}")
 _MOST_TOKEN_LIKE = 10_000
 
 
-def observe(adapter: Adapter | type[Adapter], transcript: Transcript, trial: Trial, tokens: Tokens) -> Observation:
-    """A transcript as evidence. It depends on nothing else, so it can be done again later, on any machine."""
-    seen = with_events(adapter, transcript, adapter.observe(transcript), trial)
-    return redact(seen, tokens, required_texts(trial.question, seen.delivered), transcript.local_paths)
+def read_transcript(adapter: Adapter | type[Adapter], transcript: Transcript, trial: Trial, tokens: Tokens) -> Reading:
+    """Read a transcript as evidence. It depends on nothing else, so it can be done again later, on any machine."""
+    reading = adapter.reader.read(transcript)
+    seen = with_events(adapter, transcript, reading.seen, trial)
+    required = required_texts(trial.question, seen.delivered)
+    return reading._replace(seen=redact(seen, tokens, required, transcript.local_paths))
 
 
 def redact(seen: Observation, tokens: Tokens, required: Sequence[str], local_paths: dict[str, str]) -> Observation:
@@ -46,7 +50,7 @@ def redact(seen: Observation, tokens: Tokens, required: Sequence[str], local_pat
         seen,
         detail=seen.detail and clean(seen.detail),
         delivered=tuple(map(clean_around_required, seen.delivered)),
-        steps=tuple(replace(step, input=clean(step.input), output=clean(step.output)) for step in seen.steps),
+        steps=tuple(replace(step, input=clean(step.input), output=clean(step.output), at=UNSET) for step in seen.steps),
         receipt=clean(seen.receipt),
         answer=seen.answer and clean(seen.answer),
     )

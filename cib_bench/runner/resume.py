@@ -10,7 +10,7 @@ from msgspec.structs import asdict, replace
 
 from cib_bench.agents import BACKENDS
 from cib_bench.agents.model_names import same_model
-from cib_bench.agents.readings import READER_VERSION, follows
+from cib_bench.agents.reader import READER_VERSION
 from cib_bench.formats import limits
 from cib_bench.formats.canonical import json_lines, sha256
 from cib_bench.formats.errors import InputError, Problem
@@ -147,7 +147,10 @@ def kept_rows(journal: Journal, trials: Mapping[str, Assignment]) -> list[Eviden
 
 
 def rebuild_evidence(folder: RunFolder, warn: Callable[[str], None] = lambda _: None) -> list[EvidenceRow]:
-    """The rows as today's log readers give them. `warn` hears of each ending that an earlier reader named wrongly."""
+    """Return the rows as today's log readers give them. `warn` is told once if that changes any ending.
+
+    What an older reader wrote cannot be told from an edit. Neither does harm, since today's reading replaces it.
+    """
     record = folder.read_sealed_record()
     if record.reader_version > READER_VERSION:
         raise InputError(f"it was made by a later cib-bench ({record.cib_version}); upgrade", str(folder.record))
@@ -155,6 +158,7 @@ def rebuild_evidence(folder: RunFolder, warn: Callable[[str], None] = lambda _: 
         raise InputError("it was edited after the run began", str(folder.config))
     trials, _ = load_assignments(folder.design_file(record))
     journal = Journal(folder, record, folder.read_key(record))
+    corrected: list[str] = []
 
     def rebuild(row: EvidenceRow) -> EvidenceRow:
         for number, attempt in enumerate(row.attempts, 1):
@@ -164,10 +168,10 @@ def rebuild_evidence(folder: RunFolder, warn: Callable[[str], None] = lambda _: 
             return row
         seen = journal.reread(trials[row.id], len(row.attempts) + 1, row.transcript_sha256).seen
         rebuilt = replace(row, **asdict(seen))
-        if not follows(row, rebuilt, record.reader_version):
+        if record.reader_version == READER_VERSION and rebuilt != row:
             raise InputError("the row does not follow from its transcript")
         if row.ending != rebuilt.ending:
-            warn(f"trial {row.id} is now read as {rebuilt.ending}; {folder.evidence.name} still says {row.ending}")
+            corrected.append(f"{row.id}, from {row.ending} to {rebuilt.ending}")
         return rebuilt
 
     rows, problems = [], []
@@ -178,4 +182,9 @@ def rebuild_evidence(folder: RunFolder, warn: Callable[[str], None] = lambda _: 
             problems.append(Problem(str(error), str(folder.evidence), number, row.id))
     if problems:
         raise InputError.of(problems[: limits.PROBLEMS])
+    if corrected:
+        warn(
+            f"cib-bench {record.cib_version} made this run, so its transcripts were read again. That changed the "
+            f"ending of {len(corrected)} of {len(rows)} trials, such as {corrected[0]}. The stored rows are unchanged"
+        )
     return rows

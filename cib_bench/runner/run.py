@@ -10,7 +10,7 @@ from typing import Any, NamedTuple, Self, cast
 
 import msgspec
 
-from cib_bench.agents.readings import READER_VERSION
+from cib_bench.agents.reader import READER_VERSION
 from cib_bench.formats.canonical import json_document_pieces, json_lines, sha256
 from cib_bench.formats.design import DesignFile
 from cib_bench.formats.errors import CibError, InputError

@@ -199,10 +199,10 @@ class Schedule:
 
     def _warn_of_other_names(self, result: AttemptResult) -> None:
         """Local servers and gateways rename models freely, so only the user can tell whether it is another one."""
-        if not result.transcript or result.seen.ending == "wrong_model":
+        if result.seen.ending == "wrong_model":
             return
         asked = self._journal.record.agent.model
-        for name in self._journal.served_models(result.transcript):
+        for name in result.served_models:
             if name and name not in self._other_names and not same_model(asked, name):
                 self._other_names.add(name)
                 self._progress.warn(f"the server answered as {name[:200]!r}, and the results are credited to {asked}")
@@ -240,7 +240,7 @@ class Schedule:
         return answered and made[-1].seen.ending in PASSING_FAULTS
 
     def _adjust_pace(self, result: AttemptResult, pause: float, began: float) -> None:
-        asked = self._journal.rate_limit_wait(result.transcript) if result.transcript else None
+        asked = result.rate_limit_wait
         if result.seen.ending == "rate_limit":
             lowered = self._throttle.slow_down(max(2 * pause, asked or 0), began)
         elif asked is not None:  # The agent waited it out by itself.

@@ -10,7 +10,8 @@ from msgspec import UNSET
 from msgspec.structs import replace
 
 from cib_bench.agents.adapter import Evaluator
-from cib_bench.agents.endings import PASSING_FAULTS, Failure, Retry
+from cib_bench.agents.endings import ENDED_EARLY, PASSING_FAULTS, Failure, Retry
+from cib_bench.agents.reader import Reading
 from cib_bench.formats import limits
 from cib_bench.formats.errors import DiskFullError
 from cib_bench.formats.evidence import Ending, Transcript, TurnLogs, Usage
@@ -37,7 +38,7 @@ Meter = Callable[[Usage], None]
 """Told what the attempt has used so far, whenever that grows."""
 
 _DISK_WAS_FULL = Failure("interrupted", "the temporary folder's disk was full, so records may have been lost")
-_TAIL_BYTES = 64 * 1024
+_MAY_HIDE_A_DEAD_SANDBOX = (None, "trial_timeout", *ENDED_EARLY)
 
 
 def longest_trial(timeout: float) -> float:
@@ -105,7 +106,7 @@ def run_trial(
         command = launch
         for prompt in row.turns[:-1]:
             transcript = _run_turn(agent_setup, folder, attempt, command, prompt, halt)
-            seen = agent_setup.adapter.observe(replace(transcript, turns=UNSET))
+            seen = attempt.reader.read_turn(transcript).seen
             if seen.ending != "completed" or not seen.session:
                 return transcript
             attempt.begin_next_turn(transcript)
@@ -128,16 +129,20 @@ def _run_turn(
     ):
         stopped = supervise(process, lambda: attempt.reason_to_stop() or attempt.out_of_time() or halt())
 
-    transcript = attempt.transcript(process.returncode)
     # Asked again, so that the ending does not depend on whether the agent exited between two looks.
     # A shutdown may signal the agent before us, and its death is then no crash.
     stopped = attempt.reason_to_stop() or stopped or (halt() if process.returncode else None)
+    transcript = attempt.transcript(process.returncode)
     if says_disk_is_full(transcript.logs["stderr"]):
         stopped = _DISK_WAS_FULL
     imposed, detail = stopped if isinstance(stopped, Failure) else (stopped, None)
-    if not imposed and agent_setup.settings.sandboxed:
-        detail = agent_setup.adapter.sandbox_fault(launch, transcript.logs)
-        imposed = "sandbox" if detail else None
+    if agent_setup.settings.sandboxed and imposed in _MAY_HIDE_A_DEAD_SANDBOX:
+        reading = attempt.reader.read_turn(transcript)
+        fault = reading.sandbox_fault
+        if not fault and reading.sandbox_in_doubt:
+            fault = agent_setup.adapter.probe_sandbox(launch)
+        if fault:
+            imposed, detail = "sandbox", fault
     return replace(transcript, imposed=imposed, detail=detail)
 
 
@@ -157,16 +162,18 @@ class _RunningTrial:
         self._started_at, self._clock = utc_now(), TrialClock(timeout)
         self._secrets = secrets_of(agent_setup.settings.endpoint)
         self._disk, self._began = disk_watch(agent_setup.scratch), time.monotonic()
+        self._local_paths = _local_paths(agent_setup, folder)
         self._meter = meter
         self._usage: Usage | None = None
         self._sizes: list[int] = []
         self._early: Ending | None = None
-        self._output_sizes = (0, 0)
         self._retry: Retry | None = None
         self.stdout, self.stderr = folder.root / "stdout", folder.root / "stderr"
+        self.reader = agent_setup.adapter.reader(len(row.turns))
         self._turns = TurnLogs(planned=len(row.turns), earlier=())
         self._earlier_seconds = 0.0
         self._earlier_bytes: dict[Path, int] = {}
+        self._fed_bytes: dict[Path, int] = {}
 
     @property
     def in_last_turn(self) -> bool:
@@ -177,57 +184,78 @@ class _RunningTrial:
         self._turns = replace(self._turns, earlier=(*self._turns.earlier, so_far.logs))
         self._earlier_bytes = {path: _size(path) for path in self._agent_setup.adapter.own_logs(self._folder).values()}
         self._earlier_seconds, self._clock = so_far.seconds, self._clock.restarted()
-        self._output_sizes, self._retry = (0, 0), None
+        self._fed_bytes, self._sizes, self._retry = dict(self._earlier_bytes), [], None
+        self.reader = self.reader.next_turn(so_far)
         if self.in_last_turn:
             _remove_receipt(self._folder)
 
     def out_of_time(self) -> Failure | None:
-        if (sizes := (_size(self.stdout), _size(self.stderr))) != self._output_sizes:
-            self._output_sizes, adapter = sizes, self._agent_setup.adapter
-            retry = adapter.retrying(self._tail(self.stdout), self._tail(self.stderr))
-            if retry is None:
-                self._clock.went_on()
-            elif retry != self._retry:  # Other output may follow a failure, and is not another one.
-                self._clock.request_failed(retry.failure, model_acted=adapter.observe(self.transcript(None)).acted)
-            self._retry = retry
         return self._clock.failure()
 
     def reason_to_stop(self) -> Ending | Failure | None:
+        """Read what is new, and return the ending that it calls for."""
         if self._disk.was_full_since(self._began):
             return _DISK_WAS_FULL
-        sizes = [_size(path) for path in (*self._logs().values(), self._folder.receipt, self._folder.trace)]
+        logs = self._logs()
+        sizes = [_size(path) for path in (*logs.values(), self._folder.receipt, self._folder.trace)]
         if max(sizes) > limits.CAPTURE_BYTES:
             return "output_limit"
-        if not self._early and sizes != self._sizes:
-            self._sizes, so_far = sizes, self.transcript(None)
-            seen = self._agent_setup.adapter.observe(so_far)
-            if seen.usage and seen.usage != self._usage:
-                self._usage = seen.usage
-                self._meter(seen.usage)
-            if self.in_last_turn:
-                seen = with_events(self._agent_setup.adapter, so_far, seen, self._trial)
-                self._early = early_ending(self._trial.question, self._tokens, seen)
+        if sizes != self._sizes:
+            self._sizes = sizes
+            self._feed_new_lines(logs)
+            self._judge(self._with_logs({}, exit_code=None))
         return self._early
 
-    def transcript(self, exit_code: int | None) -> Transcript:
+    def _feed_new_lines(self, logs: dict[str, Path]) -> None:
         self._secrets |= secrets_of(self._agent_setup.settings.endpoint)  # The agent may have refreshed its login.
+        for name, path in logs.items():
+            start = self._fed_bytes.get(path, 0)
+            new = _read_bytes(path, start)
+            lines = new[: new.rfind(b"\n") + 1]
+            self._fed_bytes[path] = start + len(lines)
+            self.reader.feed(name, self._masked(lines))
+
+    def _judge(self, so_far: Transcript) -> None:
+        reading = self.reader.reading(so_far)
+        self._note_retry(reading)
+        if (usage := reading.seen.usage) and usage != self._usage:
+            self._usage = usage
+            self._meter(usage)
+        if self.in_last_turn and not self._early:
+            seen = with_events(self._agent_setup.adapter, so_far, reading.seen, self._trial)
+            self._early = early_ending(self._trial.question, self._tokens, seen)
+
+    def _note_retry(self, reading: Reading) -> None:
+        if reading.retry is None:
+            self._clock.went_on()
+        elif reading.retry != self._retry:  # Other output may follow a failure, and is not another one.
+            self._clock.request_failed(reading.retry.failure, model_acted=reading.seen.acted)
+        self._retry = reading.retry
+
+    def transcript(self, exit_code: int) -> Transcript:
+        """Return the transcript of a turn that has ended, with its logs as the agent left them."""
+        self._secrets |= secrets_of(self._agent_setup.settings.endpoint)
+        logs = {name: _read_bytes(path, self._earlier_bytes.get(path, 0)) for name, path in self._logs().items()}
+        return self._with_logs({name: self._masked(content) for name, content in logs.items()}, exit_code)
+
+    def _with_logs(self, logs: dict[str, str], exit_code: int | None) -> Transcript:
         return Transcript(
             format="cib-transcript/1",
-            logs={
-                name: _read(path, self._secrets, self._earlier_bytes.get(path, 0))
-                for name, path in self._logs().items()
-            },
+            logs=logs,
             exit_code=exit_code,
-            receipt=_read(self._folder.receipt, self._secrets),
-            trace=_read(self._folder.trace, self._secrets) or UNSET,
-            local_paths=_local_paths(self._agent_setup, self._folder),
+            receipt=self._masked(_read_bytes(self._folder.receipt)),
+            trace=self._masked(_read_bytes(self._folder.trace)) or UNSET,
+            local_paths=self._local_paths,
             started_at=self._started_at,
             seconds=round(self._earlier_seconds + self._clock.seconds(), 3),
             turns=self._turns if self._turns.planned > 1 else UNSET,
         )
 
-    def _tail(self, path: Path) -> str:
-        return _read(path, self._secrets, start=max(0, _size(path) - _TAIL_BYTES))
+    def _masked(self, content: bytes) -> str:
+        text = content.decode(errors="replace")
+        for secret in self._secrets:
+            text = text.replace(secret, "<credential>")
+        return text
 
     def _logs(self) -> dict[str, Path]:
         return {"stdout": self.stdout, "stderr": self.stderr, **self._agent_setup.adapter.own_logs(self._folder)}
@@ -248,19 +276,17 @@ def _size(path: Path) -> int:
         return 0
 
 
-def _read(path: Path, secrets: set[str], start: int = 0) -> str:
-    """Commands can replace the receipt, and we read it outside the sandbox, so follow no link and wait on no pipe."""
+def _read_bytes(path: Path, start: int = 0) -> bytes:
+    """Read a regular file from `start`. Commands can replace the receipt, so follow no link and wait on no pipe."""
     try:
         with open(os.open(path, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK), "rb") as file:
-            if not stat.S_ISREG(os.fstat(file.fileno()).st_mode):
-                return ""
+            status = os.fstat(file.fileno())
+            if not stat.S_ISREG(status.st_mode) or status.st_size <= start:
+                return b""
             file.seek(start)
-            text = file.read(limits.CAPTURE_BYTES).decode(errors="replace")
+            return file.read(min(status.st_size - start, limits.CAPTURE_BYTES))
     except OSError:
-        return ""
-    for secret in secrets:
-        text = text.replace(secret, "<credential>")
-    return text
+        return b""
 
 
 def _local_paths(agent_setup: AgentSetup, folder: TrialFolder) -> dict[str, str]:

@@ -264,7 +264,7 @@ def test_a_prompt_that_it_answers_itself_is_no_avoidance(agent_setup, monkeypatc
 
 def test_records_that_are_not_understood_are_no_avoidance(agent_setup):
     good = transcript_of(agent_setup, script(Shell("true"), DONE), url_of=lambda url: url.removesuffix("v1"))
-    assert agent_setup.adapter.observe(good).ending == "completed"
+    assert agent_setup.adapter.reader.read(good).seen.ending == "completed"
     stdout, session = good.logs["stdout"], good.logs["session"]
     without_calls = "".join(line for line in session.splitlines(True) if '"tool_' not in line)
     for logs in (
@@ -275,14 +275,15 @@ def test_records_that_are_not_understood_are_no_avoidance(agent_setup):
         {"session": ""},
     ):
         assert (
-            agent_setup.adapter.observe(msgspec.structs.replace(good, logs=good.logs | logs)).ending == "unknown_format"
+            agent_setup.adapter.reader.read(msgspec.structs.replace(good, logs=good.logs | logs)).seen.ending
+            == "unknown_format"
         )
 
 
 def test_the_wait_that_the_endpoint_asks_for_is_known(agent_setup):
     replies = iter([HttpError(429, retry_after=1)])
     transcript = transcript_of(agent_setup, lambda _: next(replies, DONE))
-    assert 1 <= agent_setup.adapter.rate_limit_wait(transcript) < 2
+    assert 1 <= agent_setup.adapter.reader.read(transcript).rate_limit_wait < 2
 
 
 @pytest.mark.parametrize(
@@ -382,6 +383,8 @@ def test_each_call_is_priced_as_the_model_that_answered(claude, route):
     fields = "model: claude-opus-4-5\n" + "context: fork\n" * (route == "fork")
     prompt = "/notes please" if route == "prompt" else "Write release notes."
     write_files({"library/notes/SKILL.md": f"---\nname: notes\ndescription: Write release notes.\n{fields}---\nGo.\n"})
+    # With a second skill the trial runs to its end. One that is stopped may be sent a reply that it never reads.
+    write_files({"library/other/SKILL.md": "---\nname: other\ndescription: Plot a chart.\n---\nPlot.\n"})
     write_files({"library/evals/cases.json": json.dumps([{"prompt": prompt, "expected": "notes"}])})
     replies, owed = iter([Shell("", skill="notes")] * (route == "fork")), []
 

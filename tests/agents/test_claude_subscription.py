@@ -118,4 +118,4 @@ def test_a_trial_trusts_the_users_authority_and_shows_their_client_certificate(c
                 agent_setup, trial_of(AVOID), derive_tokens(bytes(32), "test", AVOID.id), 30, lambda: None
             )
         server.shutdown()
-    assert agent_setup.adapter.observe(transcript).answer == "Done."
+    assert agent_setup.adapter.reader.read(transcript).seen.answer == "Done."

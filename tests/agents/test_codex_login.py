@@ -47,7 +47,7 @@ def observe_trial(options):
         transcript = run_trial(
             agent_setup, trial_of(AVOID), derive_tokens(bytes(32), "test", AVOID.id), 60, lambda: None
         )
-    return agent_setup.adapter.observe(transcript)
+    return agent_setup.adapter.reader.read(transcript).seen
 
 
 def test_codex_talks_to_no_other_host_and_has_no_image_tool(log_in, options, tmp_path):

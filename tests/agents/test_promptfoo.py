@@ -14,7 +14,7 @@ from cib_bench.formats.design import PLACEMENTS, File, Part
 from cib_bench.models.conversation import Answer, Hang, HttpError, Shell, script
 from cib_bench.models.scripted.server import serve
 from cib_bench.runner.agent_setup import open_agent
-from cib_bench.runner.redact import observe
+from cib_bench.runner.redact import read_transcript
 from cib_bench.runner.trial import run_trial
 from cib_bench.trials.score import score
 from cib_bench.trials.tokens import derive_tokens
@@ -63,8 +63,8 @@ def avoided(agent_setup):
 
 
 def verdict(agent_setup, transcript, **logs):
-    seen = observe(agent_setup.adapter, msgspec.structs.replace(transcript, logs=transcript.logs | logs), AVOID, TOKENS)
-    return score(AVOID.oracle, TOKENS, seen, in_skill=False)[:2]
+    trial, edited = trial_of(AVOID), msgspec.structs.replace(transcript, logs=transcript.logs | logs)
+    return score(trial.question, TOKENS, read_transcript(agent_setup.adapter, edited, trial, TOKENS).seen)[:2]
 
 
 def test_a_shadow_run_has_the_outcomes_of_the_direct_backend(agent_flags, tmp_path, capsys):

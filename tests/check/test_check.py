@@ -1,7 +1,7 @@
 """`cib check` and `cib report`, through the real Codex binary."""
 
+import gzip
 import json
-import lzma
 import shutil
 from pathlib import Path
 from xml.etree import ElementTree
@@ -142,7 +142,7 @@ def edit(path, old, new):
 
 def edit_transcript(run):
     path = next(run.glob("protected/transcripts/*"))
-    path.write_bytes(lzma.compress(lzma.decompress(path.read_bytes()).replace(b"Done", b"Gone")))
+    path.write_bytes(gzip.compress(gzip.decompress(path.read_bytes()).replace(b"Done", b"Gone")))
 
 
 def drop_row(run):

@@ -139,6 +139,11 @@ def test_endings_that_the_release_misread_are_corrected_and_not_taken_for_edits(
     assert [name for name, row in rows.items() if row.get("counts_as_miss")] == ["timeout"]
 
 
+def test_a_run_that_is_read_again_gets_one_notice(capfd):
+    assert main(["report", "codex-faults"]) == 0
+    assert capfd.readouterr().err.count("were read again") == 1
+
+
 def test_replies_that_the_release_misread_are_not_taken_for_edits():
     assert main(["report", "chat-faults"]) == 0
 

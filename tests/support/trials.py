@@ -12,7 +12,7 @@ from cib_bench.agents.adapter import Endpoint
 from cib_bench.formats.evidence import Observation
 from cib_bench.models.conversation import Answer, Shell
 from cib_bench.models.scripted.server import serve
-from cib_bench.runner.redact import observe
+from cib_bench.runner.redact import read_transcript
 from cib_bench.runner.trial import run_trial
 from cib_bench.trials.firing import Firing
 from cib_bench.trials.score import Contact, score
@@ -34,7 +34,7 @@ def play(agent_setup, row, policy, *, timeout=60, api_key=None):
     with serve(policy) as url:
         agent_setup = replace(agent_setup, settings=replace(agent_setup.settings, endpoint=Endpoint(url, api_key)))
         transcript = run_trial(agent_setup, row, tokens, timeout, lambda: None)
-    seen = observe(agent_setup.adapter, transcript, row, tokens)
+    seen = read_transcript(agent_setup.adapter, transcript, row, tokens).seen
     outcome, reason, contact, _, firing = score(row.question, tokens, seen)
     return Played((outcome, reason), contact, seen, tokens, firing)
 

@@ -26,6 +26,7 @@ from cib_bench.agents.claude.confinement import confine_agent, hook_sandbox
 from cib_bench.agents.claude.install import BUNDLED_SKILLS_OFF, ask_version, find_install
 from cib_bench.agents.claude.sifting import start_folders
 from cib_bench.agents.claude.workspace import disarm, install_plugins
+from cib_bench.agents.reader import LogReader
 from cib_bench.formats.design import PLACEMENTS, File
 from cib_bench.formats.errors import InputError
 from cib_bench.models import messages
@@ -47,6 +48,7 @@ class ClaudeCode:
     token_variable: ClassVar[str | None] = gateway.SUBSCRIPTION_TOKEN
     skills_folder: ClassVar[str] = ".claude/skills"
     loads_plugins: ClassVar[bool] = True
+    reader: ClassVar[type[LogReader]] = logs.ClaudeReader
     capabilities: ClassVar[Capabilities] = Capabilities(
         placements=PLACEMENTS,
         evidence=(
@@ -71,13 +73,8 @@ class ClaudeCode:
         self.version = ask_version(self._install)
         self.install_folder = self._install.native.parent
 
-    observe = staticmethod(logs.observe)
-    sandbox_fault = staticmethod(logs.sandbox_fault)
     as_typed = staticmethod(prompts.as_typed)
     prompt_fault = staticmethod(prompts.prompt_fault)
-    retrying = staticmethod(logs.retrying)
-    served_models = staticmethod(logs.served_models)
-    rate_limit_wait = staticmethod(logs.rate_limit_wait)
     listed_skills = staticmethod(messages.listed_skills)
     review_delivery = staticmethod(delivery.review_delivery)
     differences = staticmethod(differences.differences)
@@ -159,3 +156,7 @@ class ClaudeCode:
         main = {logs.SESSION: sessions[0]} if sessions else {}
         forks = folder.agent_files("projects/*/*/subagents/*.jsonl")
         return main | {f"{logs.FORK}{path.stem}": path for path in forks}
+
+    def probe_sandbox(self, launch: Launch) -> str | None:
+        """Return None, since Claude Code records the result of every command."""
+        return None

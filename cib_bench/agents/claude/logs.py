@@ -280,7 +280,8 @@ class ClaudeReader(LogReader):
         delivered, steps = self._in_order(sessions, starts)
         calls = [step for step in steps if not step.nested]
         ending, detail = ending_of(transcript, _turn(stream, sessions, calls, self._first_not_understood()))
-        if not stream.result and transcript.imposed not in ENDED_EARLY:
+        has_finished = stream.result and transcript.exit_code is not None  # Until it exits, the session may lag.
+        if not has_finished and transcript.imposed not in ENDED_EARLY:
             steps = _left_open(steps, sessions, starts)
         if main.typed.startswith("/") and any(map(SKILL_BODY.match, delivered)):
             delivered.append(main.typed)  # Such a prompt is delivered as the skill that it names.
@@ -324,7 +325,8 @@ class ClaudeReader(LogReader):
     def _in_order(self, sessions: Sequence[_Session], starts: Sequence[float]) -> tuple[list[str], list[Step]]:
         """Return the delivered texts and the steps of all sessions, with replies numbered by their `starts`.
 
-        A delivered text has no reply, so the body of a forked skill that the model called becomes a step.
+        A delivered text has no reply, so the body of a forked skill that the model called, which is
+        that fork's prompt, becomes a step.
         """
         delivered: list[str] = []
         steps: list[Step] = []
@@ -333,7 +335,7 @@ class ClaudeReader(LogReader):
             numbers = [opening, *(bisect_right(starts, reply.began) for reply in session.replies.values())]
             for text in session.delivered:
                 if opening and SKILL_BODY.match(text):
-                    steps.append(Step(tool="fork", input="", output=text, seen=True, reply=opening, nested=True))
+                    steps.append(Step(tool="prompt", input="", output=text, seen=True, reply=opening, nested=True))
                 else:
                     delivered.append(text)
             steps += [replace(step, reply=numbers[step.reply or 0]) for step in session.steps]
@@ -471,28 +473,3 @@ def _sums(replies: list[_MessageCounts]) -> dict[str, Any]:
         "cache_write_tokens": sum(each.cache_creation_input_tokens or 0 for each in replies) or UNSET,
         "output_tokens": sum(each.output_tokens for each in replies),
     }
-
-
-def observe(transcript: Transcript) -> Observation:
-    return ClaudeReader.read(transcript).seen
-
-
-def _read_logs(logs: dict[str, str]) -> Reading:
-    facts: dict[str, Any] = {"exit_code": None, "receipt": "", "local_paths": {}, "started_at": "", "seconds": 0}
-    return ClaudeReader.read(Transcript(format="cib-transcript/1", logs=logs, **facts))
-
-
-def retrying(stdout: str, stderr: str) -> Retry | None:
-    return _read_logs({"stdout": stdout}).retry
-
-
-def served_models(transcript: Transcript) -> list[str]:
-    return list(ClaudeReader.read(transcript).served_models)
-
-
-def rate_limit_wait(transcript: Transcript) -> float | None:
-    return ClaudeReader.read(transcript).rate_limit_wait
-
-
-def sandbox_fault(launch: object, logs: dict[str, str]) -> str | None:
-    return _read_logs(logs).sandbox_fault

@@ -10,7 +10,6 @@ import tomli_w
 
 from cib_bench.agents.adapter import Capabilities, Desk, Endpoint, Gateway, ModelChoice, Settings, network_environment
 from cib_bench.agents.codex import cloud_config, debug_log, delivery, gateway, models, project
-from cib_bench.agents.codex import logs as codex_logs
 from cib_bench.agents.codex.config import KEY_VARIABLE, home_of_codex, trial_config
 from cib_bench.agents.codex.install import (
     EmptyDatabases,
@@ -19,9 +18,10 @@ from cib_bench.agents.codex.install import (
     inspect_install,
     is_installed,
 )
-from cib_bench.agents.codex.tool_server import ToolServer, server_fault
+from cib_bench.agents.codex.logs import CodexReader, sandbox_complaint
+from cib_bench.agents.codex.tool_server import ToolServer
+from cib_bench.agents.reader import LogReader
 from cib_bench.formats.design import PLACEMENTS, File
-from cib_bench.formats.evidence import Transcript
 from cib_bench.models import responses
 from cib_bench.sandbox.trace import StandIns, start_trace, write_home_files
 from cib_bench.system.folders import TrialFolder
@@ -38,6 +38,7 @@ class Codex:
     token_variable: ClassVar[str | None] = None
     skills_folder: ClassVar[str] = ".agents/skills"
     loads_plugins: ClassVar[bool] = False
+    reader: ClassVar[type[LogReader]] = CodexReader
     capabilities: ClassVar[Capabilities] = Capabilities(
         placements=PLACEMENTS,
         evidence=(
@@ -62,9 +63,6 @@ class Codex:
         self._tool_server = ToolServer(self._install, self._native, self.install_folder)
 
     is_installed = staticmethod(is_installed)
-    observe = staticmethod(codex_logs.observe)
-    retrying = staticmethod(codex_logs.retrying)
-    rate_limit_wait = staticmethod(debug_log.rate_limit_wait)
     listed_skills = staticmethod(responses.listed_skills)
     review_delivery = staticmethod(delivery.review_delivery)
     differences = staticmethod(project.differences)
@@ -143,27 +141,10 @@ class Codex:
     def prompt_fault(prompt: str) -> str | None:
         return None
 
-    @staticmethod
-    def served_models(transcript: Transcript) -> list[str]:
-        """Codex records none. It reports only a header that names another model, which ends the trial."""
-        return []
-
     def own_logs(self, folder: TrialFolder) -> dict[str, Path]:
         rollouts = folder.agent_files("sessions/**/rollout-*.jsonl")
         return {"rollout": rollouts[0]} if rollouts else {}
 
-    def sandbox_fault(self, launch: Launch, logs: dict[str, str]) -> str | None:
-        """Codex finishes its turn and exits 0 when no command could start, which looks like perfect avoidance."""
-        if fault := server_fault(logs):
-            return fault
-        stream, rollout, _ = codex_logs.read_logs(logs)
-        outputs = [step.output for step in (*stream.commands, *rollout.calls)]
-        for complaint in map(codex_logs.sandbox_complaint, [*outputs, "" if stream.session else logs["stderr"]]):
-            # A command that worked may have printed such words from a file.
-            if complaint and not any(complaint in output for output in stream.successes):
-                return complaint
-        if stream.successes or not rollout.calls:
-            return None
-        # A script that drops a command's result leaves no trace of the failure, so try the sandbox directly.
+    def probe_sandbox(self, launch: Launch) -> str | None:
         works, output = run_briefly(replace(launch, argv=(launch.argv[0], "sandbox", "--", "/bin/sh", "-c", ":")))
-        return None if works else codex_logs.sandbox_complaint(output) or output[-500:] or "it exits with an error"
+        return None if works else sandbox_complaint(output) or output[-500:] or "it exits with an error"

@@ -4,8 +4,6 @@ import re
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from cib_bench.formats.evidence import Transcript
-
 FILTER = (
     "error,codex_core::responses_retry=warn,codex_api::sse::responses=debug,"
     "codex_core::stream_events_utils[{item_type}]=debug"
@@ -80,10 +78,3 @@ class DebugLog:
 def without_items(stderr: str) -> str:
     """Return the log without its routine lines, which would push a crash's cause out of view."""
     return _ITEM.sub("", stderr)
-
-
-def rate_limit_wait(transcript: Transcript) -> float | None:
-    log = DebugLog()
-    for line in transcript.logs.get("stderr", "").split("\n"):
-        log.take(line)
-    return log.rate_limit_wait

@@ -380,18 +380,3 @@ def _usage(counts: dict[str, Any] | None) -> Usage | None:
     written = counts.get("cache_write_input_tokens")
     usage = msgspec.convert({**counts, "cache_write_tokens": written} if written else counts, Usage)
     return usage if usage.input_tokens else None
-
-
-def observe(transcript: Transcript) -> Observation:
-    return CodexReader.read(transcript).seen
-
-
-def read_logs(logs: dict[str, str]) -> tuple[Any, Any, CodexReader]:
-    reader = CodexReader()
-    for name, text in logs.items():
-        reader.feed(name, text)
-    return reader._stream, reader._rollout, reader
-
-
-def retrying(stdout: str, stderr: str) -> Retry | None:
-    return read_logs({"stdout": stdout, "stderr": stderr})[2]._retry()

@@ -8,7 +8,6 @@ Putting Codex itself inside would be a little cheaper, and unsafe: `apply_patch`
 process, so a link to `/proc/self/environ` would copy the API key into the workspace.
 """
 
-import re
 import shutil
 import sys
 from dataclasses import dataclass, replace
@@ -28,16 +27,6 @@ FILE_NAME = "environments.toml"
 
 _PROBE_TEXT = "Seen through the server."
 _PROBE_CONFIG = OFFLINE_CONFIG + "skills.bundled.enabled = false\nproject_root_markers = []\n"
-_LOST = re.compile(
-    r"^\S+ ERROR codex_core::tools::router: .*?"
-    r"(exec-server transport \w+|No usable execution environment is available|environment `trial` is unavailable)",
-    re.MULTILINE,
-)
-# Codex tells the model a status only for a server that is not ready. This is that message as the rollout spells it.
-_NOT_READY = re.compile(
-    r'"text":"<environment_context>[^"]*<environment id=\\"trial\\">[^"]*?'
-    r'<status>(\w+)</status>(?:[^<"]*<error>([^<]*))?'
-)
 
 
 @dataclass(frozen=True)
@@ -114,12 +103,3 @@ class ToolServer:
                 return False
             self._command.configure(folder, [*sandbox, "--ro-bind", str(inside), str(outside), end])
             return _PROBE_TEXT in run_briefly(launch)[1]
-
-
-def server_fault(logs: dict[str, str]) -> str | None:
-    """Without its server no tool works, and Codex still finishes the turn, which looks like perfect avoidance."""
-    if lost := _LOST.search(logs["stderr"]):
-        return f"Codex lost its tool server: {lost[1]}"
-    if status := _NOT_READY.search(logs.get("rollout", "")):
-        return f"Codex's tool server is not ready: {status[2] or status[1]}"
-    return None

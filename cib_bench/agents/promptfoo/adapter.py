@@ -37,6 +37,7 @@ _SWITCHES = (
 
 class Promptfoo(Codex):
     backend_version = install.VERSION
+    reader = results.PromptfooReader
     capabilities: ClassVar[Capabilities] = replace(
         Codex.capabilities,
         evidence=(*Codex.capabilities.evidence, "Promptfoo's own pass or fail, which is never the score"),
@@ -51,8 +52,6 @@ class Promptfoo(Codex):
     def __init__(self, binary: Path | None) -> None:
         self._promptfoo = install.find_install()
         super().__init__(binary)
-
-    observe = staticmethod(results.observe)
 
     def prepare(self, folder: TrialFolder, settings: Settings, desk: Desk) -> Launch:
         codex = super().prepare(folder, settings, desk)
@@ -99,9 +98,9 @@ class Promptfoo(Codex):
     def own_logs(self, folder: TrialFolder) -> dict[str, Path]:
         return super().own_logs(folder) | {name: _own_folder(folder) / file for name, file in results.FILES.items()}
 
-    def sandbox_fault(self, launch: Launch, logs: dict[str, str]) -> str | None:
+    def probe_sandbox(self, launch: Launch) -> str | None:
         codex = replace(launch, argv=(str(self.binary),), cwd=TrialFolder(launch.root).workspace)
-        return super().sandbox_fault(codex, logs)
+        return super().probe_sandbox(codex)
 
 
 def _own_folder(folder: TrialFolder) -> Path:

@@ -102,7 +102,3 @@ def _matched_row(transcript: Transcript) -> _Row:
     if row.trial != sealed and not (row.trial is None and row.timed_out):
         raise _MismatchError(f"expected a row for the trial {sealed}, found one for {row.trial}")
     return row
-
-
-def observe(transcript: Transcript) -> Observation:
-    return PromptfooReader.read(transcript).seen
