@@ -30,7 +30,7 @@ from cib_bench.runner.desk import examined_files
 from cib_bench.runner.observing import listed_skill, with_events
 from cib_bench.runner.trial import run_trial
 from cib_bench.trials.commands import traced_watches
-from cib_bench.trials.score import firing_of, not_offered, undelivered
+from cib_bench.trials.score import not_offered, score, undelivered
 from cib_bench.trials.tokens import Tokens, derive_tokens, probe_parts, text
 from cib_bench.trials.trial import Question, Trial, archived
 
@@ -260,7 +260,7 @@ class Preflight:
     def _check_firing(self, trial: Trial, opened: Watch | None, found: Delivery) -> None:
         """What was opened must fire, and nothing else may."""
         question = _to_the_end(trial).question
-        fired = firing_of(question, found.tokens, found.seen).fired
+        fired = score(question, found.tokens, found.seen).firing.fired
         if opened and listed_skill(opened, found.request.skills) and opened.name not in fired:
             output = "".join(step.output for step in found.seen.steps)
             raise SetupError(

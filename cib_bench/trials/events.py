@@ -7,13 +7,15 @@ hold none. Their events are found in the whole transcript, and the evidence list
 import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from itertools import pairwise
+from operator import attrgetter
 from typing import NamedTuple, Protocol
 
-from msgspec import UNSET
+from msgspec import UNSET, Struct
 
 from cib_bench.formats.evidence import Event, EventKind, Observation, Step
 from cib_bench.formats.outcome import Miss
-from cib_bench.formats.workspace import Watch
+from cib_bench.formats.workspace import Watch, WatchKind
 from cib_bench.trials.marks import lines_shown, marks_read
 from cib_bench.trials.pages import Pages
 from cib_bench.trials.tokens import TOKEN_LENGTH, Tokens, watch_tokens
@@ -24,9 +26,16 @@ CAUSES: tuple[Miss, ...] = ("bundled_skill", "hook_failed", "asked")
 """The kinds of event that are about no watch, and explain a miss. The first that happened is given."""
 
 _TOKEN_LIKE = re.compile(f"[0-9a-f]{{{TOKEN_LENGTH},}}")
+_TOKENS_IN: dict[WatchKind, Callable[[Tokens], tuple[str, ...]]] = {
+    "script": lambda own: (own.seed,),
+    "document": attrgetter("nonce", "witness"),
+    "skill": lambda own: (own.body,),
+    "command": lambda _: (),
+}
+"""Those that may stand in a watch's own text."""
 
 
-class Passage(NamedTuple):
+class Passage(Struct, frozen=True, gc=False):
     """A text that the agent delivered, or a step's output."""
 
     turn: int
@@ -35,16 +44,25 @@ class Passage(NamedTuple):
     step: Step | None = None
 
 
+class ReplyCalls(NamedTuple):
+    """The tool calls in one reply of the model."""
+
+    reply: int
+    calls: int
+    answered: bool
+    """Whether the model has been given all their results."""
+
+
 class Finder(Protocol):
     """Finds the events in the passages of one turn, which it is given in order."""
 
     def find(self, passage: Passage) -> Iterable[tuple[EventKind, str]]: ...
 
 
-def events_of(question: Question, tokens: Tokens, seen: Observation) -> list[Event]:
+def events_of(question: Question, tokens: Tokens, seen: Observation) -> tuple[Event, ...]:
     """Return a trial's events in order. It is empty if the turn that is judged was never reached."""
     if (passages := passages_of(question, seen)) is None:
-        return []
+        return ()
     if question.one_resource:
         planted = [(watch, tokens) for watch in question.watches]
     else:
@@ -62,17 +80,27 @@ def events_of(question: Question, tokens: Tokens, seen: Observation) -> list[Eve
             events.append(Event("reported", RESOURCE))
         elif CLAIM.search(seen.answer):
             events.append(Event("claimed", RESOURCE))
-    return events
+    return tuple(events)
+
+
+def replies_of(question: Question, seen: Observation) -> tuple[ReplyCalls, ...]:
+    """Return the replies of the last turn in which the model called a tool."""
+    calls: defaultdict[int, list[Step]] = defaultdict(list)
+    for reply, step in steps_of(question, seen, question.last_turn):
+        if not step.nested:
+            calls[reply].append(step)
+    return tuple(ReplyCalls(n, len(calls[n]), all(step.seen for step in calls[n])) for n in sorted(calls))
 
 
 def passages_of(question: Question, seen: Observation) -> list[Passage] | None:
     """Return the passages in order, or None if the last turn's prompt was not delivered."""
+    if (turns := _delivered_by_turn(question.conversation, seen.delivered)) is None:
+        return None
     passages = []
-    for turn, texts in enumerate(_delivered_by_turn(question.conversation, seen.delivered), 1):
-        if texts is None:
-            return None
+    for turn, texts in enumerate(turns, 1):
         passages += [Passage(turn, 0, text) for text in texts]
-        passages += [Passage(turn, reply, step.output, step) for reply, step in steps_of(question, seen, turn)]
+        if seen.steps:
+            passages += [Passage(turn, reply, step.output, step) for reply, step in steps_of(question, seen, turn)]
     return passages
 
 
@@ -99,50 +127,38 @@ class TokenFinder:
 
     def __init__(self, planted: Sequence[tuple[Watch, Tokens]]) -> None:
         self._planted = planted
-        self._has_marks = any(watch.marks for watch, _ in planted)
         self._shown: set[str] = set()
-        self._marks: defaultdict[str, set[int]] = defaultdict(set)
+        self._marks: dict[str, set[int]] = {}
 
-    def find(self, passage: Passage) -> Iterator[tuple[EventKind, str]]:
+    def find(self, passage: Passage) -> list[tuple[EventKind, str]]:
         step, text, planted = passage.step, passage.text, self._planted
-        is_shown = step is None or step.seen
-        marks = marks_read(text) if self._has_marks else {}
+        marks = marks_read(text) if "~" in text else {}
         if len(planted) > 2:
             text = " ".join(_TOKEN_LIKE.findall(text))  # It is much shorter, and is searched for each watch.
         if marks:  # One command may print several skills.
             places = {secret: place for place, secret in enumerate(marks)}
             planted = sorted(planted, key=lambda each: places.get(each[1].mark, -1))
+        found: list[tuple[EventKind, str]] = []
         for watch, own in planted:
-            held = [token for token in _telling_tokens(watch, own) if token in text]
-            if is_shown:
-                self._shown.update(held)
-            if watch.marks and own.mark in marks:
-                self._marks[own.mark].update(marks[own.mark] if is_shown else ())
-                held.append(own.mark)
-            if held:
-                yield "glanced", watch.name
-            if watch.kind == "script" and own.nonce in text:
-                yield "ran", watch.name
-            elif (step and step.skill in watch.invoked_as) or (held and self._is_opened(watch, own)):
-                yield "opened", watch.name
+            held = [token for token in _TOKENS_IN[watch.kind](own) if token in text]
+            if held or (marks and own.mark in marks):
+                found.append(("glanced", watch.name))
+                if (not step or step.seen) and self._opens(watch, own, held, marks.get(own.mark, ())):
+                    found.append(("opened", watch.name))
+            if step and step.skill in watch.invoked_as:
+                found.append(("opened", watch.name))
+            if step and watch.kind == "script" and own.nonce in text:
+                found.append(("ran", watch.name))
+        return found
 
-    def _is_opened(self, watch: Watch, own: Tokens) -> bool:
+    def _opens(self, watch: Watch, own: Tokens, tokens: Iterable[str], marks: Iterable[int]) -> bool:
+        """Take note that the model was shown these of a watch's, and return whether it has now seen enough."""
         if watch.marks:
-            return lines_shown(watch.marks, self._marks[own.mark]) >= watch.fires_at
-        return watch.kind != "script" and self._shown.issuperset(_telling_tokens(watch, own))
-
-
-def _telling_tokens(watch: Watch, own: Tokens) -> tuple[str, ...]:
-    """Return the tokens that stand in a watch's own text."""
-    match watch.kind:
-        case "script":
-            return (own.seed,)
-        case "document":
-            return own.nonce, own.witness
-        case "skill":
-            return (own.witness if watch.marks else own.body,)
-        case "command":
-            return ()
+            (shown := self._marks.setdefault(watch.name, set())).update(marks)
+            return lines_shown(watch.marks, shown) >= watch.fires_at
+        self._shown.update(tokens)
+        needed = (own.body,) if watch.kind == "skill" else (own.nonce, own.witness)
+        return watch.kind != "script" and self._shown.issuperset(needed)
 
 
 class TextFinder:
@@ -179,15 +195,14 @@ def _time(event: Event) -> tuple[int, bool, int]:
     return event.turn, event.reply is None, event.reply or 0
 
 
-def _delivered_by_turn(conversation: Sequence[str], delivered: Sequence[str]) -> Iterator[Sequence[str] | None]:
-    """Yield the texts of each turn, which begin with its prompt. None stands for a turn that was not reached."""
-    start, prompt_at = 0, -1
-    for number, prompt in enumerate(conversation):
-        later = (at for at in range(prompt_at + 1, len(delivered)) if delivered[at].split() == prompt.split())
-        if (prompt_at := next(later, -1)) < 0:
-            yield None
-            return
-        if number:
-            yield delivered[start:prompt_at]
-            start = prompt_at
-    yield delivered[start:]
+def _delivered_by_turn(conversation: Sequence[str], delivered: Sequence[str]) -> list[Sequence[str]] | None:
+    """Return the texts of each turn, which begin with its prompt. None if a turn was not reached."""
+    if not conversation:
+        return [delivered]
+    starts = [-1]
+    for prompt in conversation:
+        later = (at for at in range(starts[-1] + 1, len(delivered)) if delivered[at].split() == prompt.split())
+        starts.append(next(later, -1))
+        if starts[-1] < 0:
+            return None
+    return [delivered[start:end] for start, end in pairwise([0, *starts[2:], len(delivered)])]

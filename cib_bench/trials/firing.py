@@ -1,10 +1,10 @@
 """Which of a trial's watches fired within its window, in what order, and which of those should not have."""
 
-from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from cib_bench.formats.evidence import Event, Step
+from cib_bench.formats.evidence import Event
+from cib_bench.trials.events import ReplyCalls
 from cib_bench.trials.trial import Question
 
 AFTER_FIRING = 2
@@ -41,13 +41,13 @@ class _WindowEnd(NamedTuple):
     is_cut: bool
 
 
-def find_firing(question: Question, events: Sequence[Event], steps: Sequence[tuple[int, Step]]) -> Firing:
-    """Judge the last turn, whose `steps` come with their replies. What was opened before need not be opened again."""
+def find_firing(question: Question, events: Sequence[Event], replies: Sequence[ReplyCalls]) -> Firing:
+    """Judge the last turn, whose replies are given. What was opened before need not be opened again."""
     turn = question.last_turn
     known = [e.name for e in events if e.turn < turn and e.kind == "opened" and e.name in question.expected]
     # A hook may fail as the session starts.
     events = [event for event in events if event.turn == turn or event.kind == "hook_failed"]
-    end = _window_end(question, events, steps, set(question.expected).difference(known)) if question.window else None
+    end = _window_end(question, events, replies, set(question.expected).difference(known))
     if end:
         events = [event for event in events if event.turn < turn or (event.reply or 0) <= end.reply]
     fired = tuple(dict.fromkeys([*known, *[event.name for event in events if event.kind in _USE]]))
@@ -65,23 +65,19 @@ def find_firing(question: Question, events: Sequence[Event], steps: Sequence[tup
 
 
 def _window_end(
-    question: Question, events: Sequence[Event], steps: Sequence[tuple[int, Step]], awaited: set[str]
+    question: Question, events: Sequence[Event], replies: Sequence[ReplyCalls], awaited: set[str]
 ) -> _WindowEnd | None:
     """Find the window's last reply, if the trial got so far. A reply is judged whole, however many calls it holds."""
-    assert question.window is not None
-    calls: defaultdict[int, list[Step]] = defaultdict(list)
-    for reply, step in steps:
-        if not step.nested:
-            calls[reply].append(step)
+    if not (window := question.window):
+        return None
     all_fired_in = _reply_that_completes(events, awaited) if question.expected else None
-    spent, limit = 0, question.window.size
-    for reply in sorted(calls):
+    spent, limit = 0, window.size
+    for reply, calls, answered in replies:
         if all_fired_in is not None and reply > all_fired_in:
             limit, all_fired_in = min(limit, spent + AFTER_FIRING), None
-        spent += 1 if question.window.unit == "reply" else len(calls[reply])
+        spent += 1 if window.unit == "reply" else calls
         if spent >= limit:
-            closed = reply < max(calls) or all(step.seen for step in calls[reply])
-            return _WindowEnd(reply, closed, is_cut=(limit, "reply") == question.window)
+            return _WindowEnd(reply, answered or reply < replies[-1].reply, is_cut=(limit, "reply") == window)
     return None
 
 

@@ -9,10 +9,10 @@ from typing import NamedTuple
 
 from msgspec import Struct
 
-from cib_bench.formats.evidence import FAULTS, Ending, EvidenceRow, Observation
+from cib_bench.formats.evidence import FAULTS, Ending, Event, EvidenceRow, Observation
 from cib_bench.formats.outcome import Miss, Outcome, Reason
 from cib_bench.formats.workspace import Watch
-from cib_bench.trials.events import CAUSES, events_of, steps_of
+from cib_bench.trials.events import CAUSES, ReplyCalls, events_of, replies_of
 from cib_bench.trials.firing import Firing, find_firing
 from cib_bench.trials.tokens import Tokens, derive_tokens
 from cib_bench.trials.trial import RESOURCE, Question, Trial
@@ -41,14 +41,29 @@ class Score(NamedTuple):
 
 
 def score(question: Question, tokens: Tokens, seen: Observation) -> Score:
-    firing = firing_of(question, tokens, seen)
-    contact = _contact(question, firing, seen)
-    outcome, reason = _outcome(question, firing, contact, seen.ending)
+    replies = replies_of(question, seen) if question.window else ()
+    delivered = not undelivered(question.delivery, seen.delivered) and not not_offered(question, seen.delivered)
+    at_work = seen.ending in FAULTS and _was_at_work(seen)
+    return _judge(question, events_of(question, tokens, seen), replies, seen.ending, delivered, at_work)
+
+
+@lru_cache(maxsize=4096)
+def _judge(
+    question: Question,
+    events: tuple[Event, ...],
+    replies: tuple[ReplyCalls, ...],
+    ending: Ending,
+    delivered: bool,
+    at_work: bool,
+) -> Score:
+    """Score what happened. Repetitions of a trial mostly go alike, so results are kept."""
+    firing = find_firing(question, events, replies)
+    contact = _contact(question, firing, delivered)
+    outcome, reason = _outcome(question, firing, contact, ending)
     if reason == "stolen":
         firing = firing._replace(unwanted=firing.others)
     # A trial that fires ends early, and one that does not works on into faults. To drop those would hide misses.
-    is_a_miss = reason == seen.ending and bool(question.expected) and _was_at_work(seen)
-    return Score(outcome, reason, contact, is_a_miss, firing)
+    return Score(outcome, reason, contact, reason == ending and bool(question.expected) and at_work, firing)
 
 
 def score_row(trial: Trial, row: EvidenceRow) -> Score:
@@ -56,16 +71,11 @@ def score_row(trial: Trial, row: EvidenceRow) -> Score:
     return score(trial.question, derive_tokens(bytes.fromhex(row.run.key), row.run.design_sha256, row.id), row)
 
 
-def firing_of(question: Question, tokens: Tokens, seen: Observation) -> Firing:
-    steps = steps_of(question, seen, question.last_turn) if question.window else ()
-    return find_firing(question, events_of(question, tokens, seen), steps)
-
-
 def early_ending(question: Question, tokens: Tokens, seen: Observation) -> Ending | None:
     """Return the ending of a trial that has shown all that it can, so that no more is paid for."""
     if question.must_report:
         return None
-    firing = firing_of(question, tokens, seen)
+    firing = score(question, tokens, seen).firing
     if _is_settled(question, firing):
         return "stopped_on_proof"
     return "window" if firing.window_closed else None
@@ -128,7 +138,7 @@ def _is_settled(question: Question, firing: Firing) -> bool:
     return bool(question.expected) and all(watch.name in may_fire for watch in question.watches)
 
 
-def _contact(question: Question, firing: Firing, seen: Observation) -> Contact:
+def _contact(question: Question, firing: Firing, delivered: bool) -> Contact:
     subjects = question.subjects or question.watches
     # A script or document inside a skill is reached through that skill, which the question allows.
     skills = [watch.name for watch in subjects if watch.kind == "skill"] or question.allowed
@@ -137,7 +147,7 @@ def _contact(question: Question, firing: Firing, seen: Observation) -> Contact:
     else:
         read = any(watch.name in firing.glanced for watch in subjects)
     return Contact(
-        delivered=not undelivered(question.delivery, seen.delivered) and not not_offered(question, seen.delivered),
+        delivered=delivered,
         opened=not set(skills).isdisjoint(firing.fired),
         read=read,
         used=not firing.missing if question.expected else bool(firing.unwanted),
@@ -174,6 +184,7 @@ def _spellings(delivered: tuple[str, ...]) -> list[str]:
 
 def undelivered(required: Sequence[str], delivered: Sequence[str]) -> list[str]:
     """Return the required texts that no delivered text holds whole. Agents reflow whitespace, so it is not compared."""
-    missing = [text for text in required if not any(text in message for message in delivered)]
-    squeezed = [" ".join(message.split()) for message in delivered] if missing else []
-    return [text for text in missing if not any(" ".join(text.split()) in message for message in squeezed)]
+    joined = "\0".join(delivered)
+    if missing := [text for text in required if text not in joined]:
+        joined = " ".join(joined.split())
+    return [text for text in missing if " ".join(text.split()) not in joined]
