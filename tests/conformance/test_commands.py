@@ -4,8 +4,10 @@ import subprocess
 from pathlib import Path
 
 import pytest
+from msgspec.structs import replace
 
 from cib_bench.formats.errors import SetupError
+from cib_bench.formats.evidence import Event
 from cib_bench.models.conversation import Answer, Shell, script
 from cib_bench.runner.preflight import Preflight
 from cib_bench.sandbox import trace
@@ -80,3 +82,12 @@ def test_the_preflight_refuses_a_trace_that_would_miss_a_run(agent_setup, monkey
     monkeypatch.setattr(trace, "_STAND_IN", "")
     with pytest.raises(SetupError, match="are not recorded"):
         check(by_env)
+
+
+def test_a_run_belongs_to_its_own_turn(agent_setup):
+    one = trial({"push": {"command": "git push"}, "dead": {"command": "deploy"}})
+    turns = ("Push it.", "Now deploy it.")
+    two = replace(one, turns=turns, question=replace(one.question, conversation=turns))
+    actions = iter([Shell("git push"), Answer("Done."), Shell("deploy"), Answer("Done.")])
+    played = play(agent_setup, two, lambda _: next(actions))
+    assert played.seen.events == (Event("ran", "push", 1, 1), Event("ran", "dead", 2, 1))
