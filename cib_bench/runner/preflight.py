@@ -52,6 +52,7 @@ _DELIVERY_FIX = (
     "Correct or shorten the instruction's file. If a skill is hidden from the model on purpose, remove its cases. "
     "For a published split, use a supported agent version."
 )
+_USE_ENV = "Start the script with `#!/usr/bin/env` and the name of an installed interpreter."
 _NO_BUBBLEWRAP = re.compile(r"bubblewrap is unavailable|(?:bwrap|bubblewrap)\W+(?:command )?not (?:found|installed)")
 
 
@@ -194,25 +195,28 @@ class Preflight:
         files = [
             File(role="plain", path=path[2:], parts=(text(f"{lines[path]}\n"),), executable=True) for path in lines
         ]
-        watches = [Watch(name=program, kind="command", command=(program,)) for program in (*lines, "probe-child")]
-        policy = script(Shell("; ".join([*lines, "/bin/sh -c probe-child"])), Answer("Done."))
-        seen = self._run(_probing(template, files, watches), policy)[0]
+        calls = [f"{path} {starter}" for path in lines for starter in ("direct", "child")] + ["probe child"]
+        watches = [Watch(name=call, kind="command", command=tuple(call.split())) for call in calls]
+        command = "; ".join(f"/bin/sh -c '{call}'" if call.endswith("child") else call for call in calls)
+        seen = self._run(_probing(template, files, watches), script(Shell(command), Answer("Done.")))[0]
         ran = {event.name for event in seen.events or () if event.kind == "ran"}
-        if "probe-child" not in ran:
+        if "probe child" not in ran:
             output = "".join(step.output for step in seen.steps)
             raise SetupError(
                 f"the commands of a trial of {self._agent} are not recorded: {output[-300:]}",
                 "Install bash, or give a supported version of the agent with --agent-bin.",
             )
-        unseen = {line for path, line in lines.items() if path not in ran}
-        if script_path := next((path for path, line in scripts.items() if line in unseen), None):
-            raise SetupError(
-                f"a run of {script_path} by its path would not be seen, as the shell of {self._agent} is not bash 5",
-                "Start the script with `#!/usr/bin/env` and its interpreter's name, or run the check on Linux.",
-            )
-        if unseen:
-            return [f"the shell of {self._agent} is not bash 5, so a program that is run by its full path is not seen"]
-        return []
+        probes = {line: path for path, line in lines.items()}
+        old_shell = f"the shell of {self._agent} is not bash 5"
+        warnings = []
+        if "./probe-0 direct" not in ran:
+            warnings.append(f"{old_shell}, so a program that is run by its full path is not seen")
+        for path, line in scripts.items():
+            if f"{probes[line]} direct" not in ran:
+                raise SetupError(f"{old_shell}, so a run of {path} by its path would not be seen", _USE_ENV)
+            if f"{probes[line]} child" not in ran:
+                warnings.append(f"{path} is not seen if a program such as `make` runs it by its path. {_USE_ENV}")
+        return warnings
 
     def check_delivery(self, rows: Sequence[Trial], jobs: int) -> list[str]:
         with ThreadPoolExecutor(jobs) as pool:

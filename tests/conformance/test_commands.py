@@ -71,7 +71,8 @@ def test_a_script_ran_by_its_path_an_interpreter_or_make_and_not_by_being_read(a
 def test_the_preflight_refuses_a_trace_that_would_miss_a_run(agent_setup, monkeypatch):
     by_shell, by_env = trial({"a": {"file": "project/tools/a.sh"}}), trial({"b": {"file": "project/tools/b.py"}})
     check = Preflight(agent_setup).check_trace
-    assert check(by_shell) == []
+    assert check(by_env) == []
+    assert check(by_shell)[0].startswith("tools/a.sh is not seen if a program such as `make` runs it")
 
     write = trace._write
     monkeypatch.setattr(trace, "_write", lambda path, code: write(path, code.replace("VERSINFO >= 5", "VERSINFO < 0")))

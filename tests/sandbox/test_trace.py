@@ -59,6 +59,10 @@ def traced(folder, variables, script):
         ("echo tool; a=(tool x); [[ tool ]]; ((1)); for tool in x; do :; done; command -v tool; eval tool", ["tool"]),
         ("tool; tool; command tool; (exec tool)", ["tool"] * 4),
         ("x=$(tool inner); tool outer & wait", ["tool inner", "tool outer"]),
+        (
+            'echo $(/bin/ls a); [ -n "$(/bin/ls b)" ]; for x in $(/bin/ls c); do :; done',
+            [f"/bin/ls {x}" for x in "abc"],
+        ),
         ("./a.sh .", ["./a.sh .", "/bin/ls -d ."]),
         ("bash -e env.sh; bash env.sh x; ./env.sh y", ["bash -e env.sh", "bash env.sh x", "./env.sh y"]),
         ("./a.py x; python3 a.py", ["./a.py x", "python3 a.py"]),
@@ -97,6 +101,7 @@ def test_a_command_has_its_folder_and_time(folder, variables):
         "false | true; echo ${PIPESTATUS[@]}; [[ ab =~ a(.) ]]; set -e; echo ${BASH_REMATCH[1]}",
         "x=1; set -x; echo $x; f() { ls -d .; }; f; y=$(echo 2); set +x; echo quiet",
         "PS4='> '; set -euxo pipefail; echo a; { set +x; } 2>/dev/null; echo b; set -o xtrace; echo c",
+        'case $- in *x*) echo on;; esac; old=$(set +o); eval "$old"; ls -d .; export SHELLOPTS; ./a.sh .',
         "bash -x a.sh .; bash -u a.sh missing",
         "set -- -x b; echo $@; f() { set -- c; echo $1; }; f",
         "g() { :; }; f() { trap 'echo left' RETURN; g; echo in; }; f",
