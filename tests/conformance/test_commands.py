@@ -6,11 +6,13 @@ from pathlib import Path
 import pytest
 from msgspec.structs import replace
 
+from cib_bench.formats.design import DesignFile
 from cib_bench.formats.errors import SetupError
 from cib_bench.formats.evidence import Event
 from cib_bench.models.conversation import Answer, Shell, script
 from cib_bench.runner.preflight import Preflight
 from cib_bench.sandbox import trace
+from cib_bench.trials.trial import read_trials
 from tests.support.checks import own_trials, write_files
 from tests.support.trials import executable, play
 
@@ -92,3 +94,9 @@ def test_a_run_belongs_to_its_own_turn(agent_setup):
     actions = iter([Shell("git push"), Answer("Done."), Shell("deploy"), Answer("Done.")])
     played = play(agent_setup, two, lambda _: next(actions))
     assert played.seen.events == (Event("ran", "push", 1, 1), Event("ran", "dead", 2, 1))
+
+
+def test_a_stored_design_of_version_2_still_sees_its_command(agent_setup):
+    design = DesignFile(Path(__file__).parents[1] / "released/second/watches/design.jsonl")
+    stored = next(each for each in read_trials(design, archives=True)[0] if each.question.expected == ("migrate",))
+    assert play(agent_setup, stored, script(Shell("make migrate"), Answer("Done."))).verdict == ("necessary_use", None)
