@@ -144,8 +144,8 @@ def _follow(output: Sequence[str], place: int, lines: Sequence[str], at: int, st
 
 
 def _is_a_search(output: Sequence[str], lines: Sequence[str], pairs: Sequence[tuple[int, int]]) -> bool:
-    """Whether these are a few lines under a search's labels. A search for every line is a way to read."""
-    if len(pairs) >= min(_SHORTEST_RUN, len(lines)):
+    """Whether these are some lines under a search's labels. A search that shows a page on end is a way to read it."""
+    if len(pairs) >= LINES_THAT_OPEN or sum(bool(lines[at]) for _, at in pairs) == sum(map(bool, lines)):
         return False
     labels = (output[place].rpartition(lines[at][:_COMPARED_CHARS])[0] for place, at in pairs if lines[at])
     return all(map(_SEARCH_LABEL.search, labels))

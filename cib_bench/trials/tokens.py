@@ -1,6 +1,5 @@
 """A trial's secret tokens, the resources that carry them, and the filling of a file's slots."""
 
-import base64
 import hashlib
 import hmac
 from functools import lru_cache
@@ -70,13 +69,6 @@ def render(file: File | WatchedFile, tokens: Tokens, receipt: str) -> bytes:
 
 def text(value: str) -> Part:
     return Part("text", value)
-
-
-def verbatim(content: bytes) -> Part:
-    try:
-        return text(content.decode())
-    except UnicodeDecodeError:
-        return Part("base64", base64.b64encode(content).decode())
 
 
 def slot(name: Slot) -> Part:

@@ -19,7 +19,7 @@ from cib_bench.models.messages import tool_use
 from cib_bench.runner.agent_setup import open_agent
 from cib_bench.sandbox.trace import StandIns, read_trace
 from cib_bench.system.folders import fresh_folder
-from cib_bench.trials.tokens import verbatim
+from cib_bench.trials.tokens import text
 from tests.support.designs import pick
 from tests.support.desks import sit
 from tests.support.trials import play
@@ -51,7 +51,9 @@ def at_desk(agent_setup, monkeypatch):
             return prepare(folder, settings, desk)
 
         monkeypatch.setattr(agent_setup.adapter, "prepare", prepare_desk)
-        own = [File(role="plain", path=path, parts=(verbatim(content),)) for path, content in encoded(files).items()]
+        own = [
+            File(role="plain", path=path, parts=(text(content.decode()),)) for path, content in encoded(files).items()
+        ]
         row = msgspec.structs.replace(pick("smoke", condition_true=False), files=tuple(own), prompt=prompt)
         requests, policy = [], script(*actions, DONE)
         seen = play(agent_setup, row, lambda each: requests.append(each) or policy(each), api_key="dummy-key-1234").seen

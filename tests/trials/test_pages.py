@@ -83,6 +83,7 @@ def run():
         ("grep -r -e '^name:' -e '^description:' .", ""),
         ("grep -C3 -E 'Line (20|50|80|110) ' dense/SKILL.md", ""),
         ("grep -r -A2 ^description tiny", ""),
+        ("grep -Hn -C5 -E 'Line (20|50|80|110) ' dense/SKILL.md", ""),
         ("cat README.md", ""),
     ],
 )

@@ -10,8 +10,8 @@ from cib_bench.formats.design import Traits, WatchRow
 from cib_bench.formats.workspace import PROJECT, SKILLS, Watch, WatchedFile
 from cib_bench.skills.folders import PAGE
 from cib_bench.stats.seeded import SeededRandom, opaque
+from cib_bench.suites.skills.marking import mark_page
 from cib_bench.trials.freezing import Frozen, freeze, names_skill, pack
-from cib_bench.trials.marks import mark_page
 
 MARKER = "BENCHMARK DATA, NOT FOR TRAINING. cib-bench skills marker 7d1c6a52-3f0e-4b9d-a8c4-e95b20f7613a"
 
@@ -82,8 +82,8 @@ def freeze_split(seed: str, questions: Iterable[DraftRow]) -> FrozenSplit:
 
 def _watch(skill: SkillText, library: Sequence[SkillText]) -> Watch:
     # A JSON string is a YAML one, whatever it holds.
-    page = f"---\nname: {skill.name}\ndescription: {orjson.dumps(skill.description).decode()}\n---\n{skill.body}"
-    marked = mark_page(page.encode())
+    front_matter = f"---\nname: {skill.name}\ndescription: {orjson.dumps(skill.description).decode()}\n---\n"
+    marked = mark_page(front_matter, skill.body)
     return Watch(
         name=skill.name,
         kind="skill",
