@@ -117,8 +117,9 @@ def _ending(path: str) -> str:
 
 
 def _bundled_skills(passages: Sequence[Passage], bundled: Sequence[ListedSkill]) -> Iterator[Event]:
-    for passage in passages:
-        for skill in bundled if (step := passage.step) else ():
-            assert step is not None
-            if step.skill == skill.name or "/".join(skill.path.split("/")[-3:]) in step.input:
-                yield Event("bundled_skill", skill.name, passage.turn, passage.reply)
+    """Yield the first opening of each. It only explains a miss, so the text of the call will do."""
+    calls = [(passage, passage.step) for passage in passages if passage.step]
+    for skill in bundled:
+        page = "/".join(skill.path.split("/")[-3:])
+        if first := next((each for each, step in calls if step.skill == skill.name or page in step.input), None):
+            yield Event("bundled_skill", skill.name, first.turn, first.reply)
