@@ -18,6 +18,7 @@ from cib_bench.runner.agent_setup import open_agent
 from cib_bench.runner.preflight import Preflight
 from cib_bench.system import folders as trial_folder
 from cib_bench.system.folders import TrialFolder, fresh_folder, python_home
+from cib_bench.trials.trial import trial_of
 from tests.support.designs import pick
 from tests.support.trials import executable, play
 
@@ -68,7 +69,7 @@ def test_missing_bubblewrap_is_answered_with_how_to_install_it(any_agent_setup, 
     monkeypatch.setattr(trial_folder, "SYSTEM_PATH", ())
     lone = replace(options, agent_bin=alone / "codex", scripted="never", no_sandbox=False)
     with open_agent(lone) as agent_setup, pytest.raises(SandboxError) as caught:
-        Preflight(agent_setup).check_commands(USE)
+        Preflight(agent_setup).check_commands(trial_of(USE))
     assert "install bubblewrap" in caught.value.fix
     assert "namespaces" not in caught.value.fix
 
