@@ -32,16 +32,18 @@ class _Shapes(Struct, frozen=True, kw_only=True):
 
 
 def read_tree(text: str, sheet: CaseSheet) -> None:
+    root, text = parse_nodes(text, sheet.name)
     tree = _CaseTree(text, sheet)
-    tree.visit(parse_nodes(text, sheet.name), (), Scope())
+    tree.visit(root, (), Scope())
     sheet.faults += tree.values.faults.values()
     sheet.warnings += tree.values.warnings
 
 
 def plain_tree(text: str, sheet: CaseSheet) -> object:
     """A whole document as text, None, lists and dicts."""
+    root, text = parse_nodes(text, sheet.name)
     tree = _CaseTree(text, sheet)
-    value = tree.plain(parse_nodes(text, sheet.name), (0,), "word")
+    value = tree.plain(root, (0,), "word")
     sheet.faults += tree.values.faults.values()
     return value
 

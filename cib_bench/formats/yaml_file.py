@@ -51,8 +51,9 @@ def read_yaml(path: Path, record: type[T]) -> YamlFile[T]:
 def parse_yaml(text: str, name: str, record: Any) -> tuple[Any, Places, list[Problem]]:
     """The record, which may be of any type that `msgspec` takes, with its places and warnings."""
     schema = json_schema(record)
+    root, text = parse_nodes(text, name)
     values = Values(text, name, schema)
-    value = values.read(parse_nodes(text, name), schema)
+    value = values.read(root, schema)
     places = Places(name, values.lines)
 
     faults = dict(values.faults)

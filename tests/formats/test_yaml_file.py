@@ -127,6 +127,27 @@ def test_text_that_yaml_takes_for_syntax_is_refused_with_advice_that_works(lead,
     assert text == record.text or record.items in ((text,), (Case(prompt=text),))
 
 
+@pytest.mark.parametrize(
+    ("content", "items"),
+    [
+        ("\t\nitems:\n  - a\n\t\n  - 'b'\n \t \n\t", ("a", "b")),
+        ("items:\n\t# why\n  - a\n  \t# why\n  - b", ("a", "b")),
+        ("items:\n-\ta\n- \tFix this: b\n-\tprompt: c", ("a", "Fix this: b", Case(prompt="c"))),
+        ("items:\n- |\n  a\n\t\n  \t\n  \t# b\n  -\tc\n\t\t\t\n\t\t\t# why\n", ("a\n\n\t\n\t# b\n-\tc\n",)),
+        ("items:\n- 'a\n  -\tb\n\t#c'\n\t\n", ("a -\tb #c",)),
+        ("items: [\"\\ud83d\\ude00 a\", '\\ud83d\\ude00']", ("😀 a", "\\ud83d\\ude00")),
+        ("items:\n- &x a\n- *x\n- &x b\n- *x", ("a", "a", "b", "b")),
+        ("items:\n- {prompt: a, history:[b]}\n- c:[0]\n- 'd:['", (Case(prompt="a", history=("b",)), "c:[0]", "d:[")),
+    ],
+)
+def test_what_libyaml_alone_refuses_is_read_and_no_value_changes(content, items):
+    assert read(content).record.items == items
+
+
+def test_a_fault_among_tabs_keeps_its_line():
+    assert [problem.line for problem in faults("items:\n\t\n-\ta\n\t# why\ntxet: a")] == [5]
+
+
 def test_a_question_mark_may_stand_in_brackets():
     file = read("items: [What changed?, {prompt: Can you?, history: [Why?]}]")
     assert file.record.items == ("What changed?", Case(prompt="Can you?", history=("Why?",)))
@@ -174,7 +195,7 @@ def test_bombs_are_refused():
     assert "counting each alias" in faults(f"text: &t {'x' * 10_000}\nitems: [{'*t,' * 1000}]")[0].cause
     assert "levels deep" in faults("- " * 50)[0].cause
     assert "levels deep" in faults("[" * 50 + "]" * 50)[0].cause
-    assert all("nesting depth" in faults(opener * 500_000)[0].cause for opener in ("[", "- "))
+    assert all("nest" in faults(opener * 500_000)[0].cause for opener in ("[", "- "))
     assert "more than 50,000 values" in faults(json.dumps([1] * 500_000))[0].cause
     assert "larger than" in faults(b"#" * (limits.YAML_BYTES + 1))[0].cause
 
