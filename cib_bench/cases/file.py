@@ -20,6 +20,8 @@ _BETWEEN_VALUES = re.compile(r"""[\n\t,;|\[\]{}"']|:(?!\w)|(?<!\S)-\s""")
 _UNICODE = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32")
 _CODE_PAGES = ("cp1252", "cp1251", "cp1253", "cp932", "gb18030", "cp949", "big5")
 """What Windows saves, one for each script. A short file cannot tell two code pages of one script apart."""
+_PREFERENCE = {"windows-1252": 3}
+"""The Western words `à` and `è` are, byte for byte, two of the commonest in Russian, so the scores alone mislead."""
 _FORMATS = (
     "expected CSV, JSON, JSON Lines or YAML in which each prompt has should_trigger or an expected skill, or stands in "
     "a list such as should_trigger. cases.fields can name other keys"
@@ -54,8 +56,11 @@ def read_case_file(path: Path, names: SkillNames, keys: CaseKeys, encoding: str 
 def _detect_encoding(content: bytes) -> str:
     import chardet  # Not at the top, since it is slow to import.
 
-    found = chardet.detect(content, max_bytes=limits.YAML_BYTES, include_encodings=_UNICODE + _CODE_PAGES)
-    return (found["encoding"] or "utf-8").lower()
+    ranked = chardet.detect_all(
+        content, ignore_threshold=True, max_bytes=limits.YAML_BYTES, include_encodings=_UNICODE + _CODE_PAGES
+    )
+    scores = {(each["encoding"] or "utf-8").lower(): each["confidence"] for each in ranked}
+    return max(scores, key=lambda name: scores[name] * _PREFERENCE.get(name, 1))
 
 
 def _read(text: str, sheet: CaseSheet) -> None:

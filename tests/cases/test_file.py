@@ -103,7 +103,7 @@ def test_a_doubtful_reading_gets_a_warning(content, words):
 
 
 @pytest.mark.parametrize("saved", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252"])
-@pytest.mark.parametrize("prompt", ["Hyvää päivää", "½ ± ²", "à"])
+@pytest.mark.parametrize("prompt", ["Hyvää päivää", "½ ± ²", "à", "così è", "è già là", "Écris à Zoë"])
 def test_text_that_looks_like_noise_is_read_as_it_was_saved(prompt, saved):
     cases = read((HEAD + f",true,{prompt}\n" * 30).encode(saved))
     assert {row.prompt for row in cases.rows} == {prompt}
