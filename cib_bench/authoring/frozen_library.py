@@ -1,6 +1,7 @@
 """Stores all that `cib improve` needs of a library, and gives a skill of that frozen copy another description."""
 
 import os
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Literal, cast
 
@@ -11,14 +12,17 @@ from cib_bench.check.design import CheckDesign
 from cib_bench.formats.canonical import json_lines
 from cib_bench.formats.design import CHECK_SUITE, CheckRow, DesignFile
 from cib_bench.formats.gate import Gate
-from cib_bench.formats.workspace import Watch
+from cib_bench.formats.workspace import Watch, WatchedFile
 from cib_bench.project.copies import InstalledSkill
 from cib_bench.project.library import CheckCase, FoundLibrary
 from cib_bench.project.own_files import OwnFiles, Questions, listing_of
+from cib_bench.project.secrets import masked
 from cib_bench.skills.folders import PAGE
+from cib_bench.skills.front_matter import split_page
 from cib_bench.skills.rewriting import with_description
 from cib_bench.trials.freezing import Frozen, freeze, pack
-from cib_bench.trials.trial import TrialReader, archived
+from cib_bench.trials.tokens import verbatim
+from cib_bench.trials.trial import Trial, TrialReader, archived
 
 
 class _FrozenSkill(Struct, frozen=True):
@@ -85,14 +89,32 @@ def design_of(stored: FrozenLibrary, gate: Gate, workspaces: Path, base: Path) -
     return CheckDesign(file, list(map(TrialReader(file, archives=True).trial, stored.rows)), gate, own=own)
 
 
+def changed_from(trials: Sequence[Trial], own: OwnFiles) -> list[str]:
+    """Return the cases and skills that are no longer asked or described as in these stored trials of version 2."""
+    asked = {(case.name, case.turns, case.expected) for case in own.questions.cases}
+    cases = {each.case_id for each in trials if (each.case_id, each.turns, each.question.expected) not in asked}
+    pages = {each.name: each.files for each in trials[0].workspace.watches if each.kind == "skill"}
+    then = {
+        name: split_page(masked(files[0].parts[0].content())).front_matter for name, files in pages.items() if files
+    }
+    now = {skill.name: split_page(skill.page).front_matter for skill in own.skills}
+    return sorted(cases | {name for name, _ in then.items() ^ now.items()})
+
+
 def redescribed(design: CheckDesign, skill: InstalledSkill, description: str) -> CheckDesign:
     """The design in which every copy of the skill's page has this description. No file of the user's is read."""
     own, trials = cast(OwnFiles, design.own), design.trials
     page = with_description(skill.page, description, os.fspath(skill.source / PAGE))
     listings = {listing_of(skill, own.skills): listing_of(skill._replace(page=page), own.skills)}
+    old, new = split_page(skill.page).front_matter, split_page(page).front_matter
+
+    def rewritten(file: WatchedFile) -> WatchedFile:
+        """A stored design of version 2 has its pages in parts, of which the first holds the front matter."""
+        return replace(file, parts=(verbatim(file.parts[0].content().replace(old, new, 1)), *file.parts[1:]))
 
     def watching(watch: Watch) -> Watch:
-        return replace(watch, offered_by=tuple(listings.get(each, each) for each in watch.offered_by))
+        files = tuple(map(rewritten, watch.files)) if watch.name == skill.name else watch.files
+        return replace(watch, files=files, offered_by=tuple(listings.get(each, each) for each in watch.offered_by))
 
     files = archived(trials[0].archive)
     packed = pack((path, page if content == skill.page else content, runs) for path, content, runs in files)

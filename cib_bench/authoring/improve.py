@@ -10,7 +10,7 @@ from msgspec import Struct
 
 from cib_bench.authoring.ask import answers_of, described, read_answer, request, requests_design
 from cib_bench.authoring.author_page import explained
-from cib_bench.authoring.frozen_library import FrozenLibrary, design_of, frozen_library, redescribed
+from cib_bench.authoring.frozen_library import FrozenLibrary, changed_from, design_of, frozen_library, redescribed
 from cib_bench.authoring.holdout import gain, held_out, sample_of
 from cib_bench.check.baseline import harness_faults
 from cib_bench.check.design import CheckDesign, check_design, check_options, only_cases
@@ -44,6 +44,7 @@ from cib_bench.skills.front_matter import read_card
 from cib_bench.skills.rewriting import with_description
 from cib_bench.skills.words import stems
 from cib_bench.trials.report import Report
+from cib_bench.trials.trial import read_trials
 
 _IMPROVEMENTS, _TRAINING, _RESULT = "improvements", "training", "improvement.json"
 _SAME_WORDS = 0.6
@@ -129,19 +130,30 @@ def improve(path: Path, name: str | None, flags: Mapping[str, Any], progress: Pr
 def _propose(
     path: Path, name: str | None, begun: Begun | None, flags: Mapping[str, Any], progress: Progress
 ) -> Improvement:
-    if begun and begun.sources:
+    if begun:
         return _Improver.resumed(begun, flags, progress).propose(name)
     loaded = load_config(path)
     if not (loaded.config.instruction.library or loaded.config.instruction.skill):
         raise InputError("give a folder of skills, or a config with a `library` or a `skill`", str(path))
-    # An earlier cib-bench kept no frozen library, so its improvement needs the files to be as they were.
-    options = (
-        replace(begun.options(flags), output_dir=begun.run.folder.path.parent)
-        if begun
-        else check_options(loaded, flags)
-    )
+    options = check_options(loaded, flags)
     with output_folder(options, _IMPROVEMENTS, loaded.config.name) as folder:
         return _Improver.afresh(path, loaded, replace(options, output_dir=folder), progress, name).propose(name)
+
+
+def _library_of_today(begun: Begun) -> tuple[CheckDesign, set[str]]:
+    """Return the design and the held-out cases for an improvement that an earlier cib-bench began, and did not freeze.
+
+    Raise if its training cases or the descriptions have changed since.
+    """
+    loaded = load_config(begun.config)
+    design, trained = check_design(loaded, lambda _: None), read_trials(begun.run.design)[0]
+    if not design.own:
+        raise InputError("give a folder of skills, or a config with a `library` or a `skill`", str(begun.config))
+    if changed := changed_from(trained, design.own):
+        cause = f"an earlier cib-bench began it, so it needs these as they were: {', '.join(changed)}"
+        raise InputError(cause, str(begun.run.folder.path.parent))
+    held = held_out(design.own.questions.cases, loaded.config.execution.seed)
+    return design, held.difference(trial.case_id for trial in trained)
 
 
 def _finished(begun: Begun, name: str | None, flags: Mapping[str, Any]) -> Improvement | None:
@@ -199,16 +211,18 @@ class _Improver:
     @classmethod
     def resumed(cls, begun: Begun, flags: Mapping[str, Any], progress: Progress) -> Self:
         folder = begun.run.folder
-        stored = read_document(_library_file(folder), FrozenLibrary)
         gate = msgspec.structs.replace(cast(Gate, begun.run.record.gate), max_tokens=begun.limits().max_tokens)
+        if begun.sources:
+            stored = read_document(_library_file(folder), FrozenLibrary)
+            design, held = design_of(stored, gate, folder.workspaces, begun.base), set(stored.held_out)
+        else:
+            design, held = _library_of_today(begun)
 
         def start(_: CheckDesign, options: RunOptions, spending: Spending) -> Run:
             return continue_check(begun.run, gate, options, progress, spending)
 
         options = replace(begun.options(flags), output_dir=folder.path.parent)
-        return cls(
-            design_of(stored, gate, folder.workspaces, begun.base), set(stored.held_out), options, progress, start
-        )
+        return cls(design, held, options, progress, start)
 
     def propose(self, name: str | None) -> Improvement:
         skills = self.candidates(name)
@@ -301,8 +315,12 @@ class _Improver:
         ours = (near - theirs) & self.held_out
         # A wider description may also fire in a training case that calls for no skill.
         guarded = theirs | {each for each in near - ours if not self._cases[each].expected}
-        rewritten = redescribed(self._design, skill, description)
-        old, new = (self._run(*each, ours | guarded) for each in (("old", self._design), ("new", rewritten)))
+        design = self._design
+        if stored := self._stored_design("old"):  # The two sides must differ in the description alone.
+            design = design._replace(file=stored._replace(checksum=None), trials=read_trials(stored, archives=True)[0])
+            ours, guarded = (each.intersection(trial.case_id for trial in design.trials) for each in (ours, guarded))
+        rewritten = redescribed(design, skill, description)
+        old, new = (self._run(*each, ours | guarded) for each in (("old", design), ("new", rewritten)))
 
         # A case with a trial that cannot be judged has no pair. A new false fire in it is still a loss.
         unpaired = ours.intersection(row.case_id for row in (*old, *new) if not row.judged)
@@ -343,9 +361,12 @@ class _Improver:
 
     def _start(self, part: str, design: DesignFile, stop: StopRule | None = None) -> Run:
         """A part that was begun goes on with its own design."""
-        if self._options.resume and RunFolder(self.folder / part).record.exists():
-            design = Run.open(self.folder / part).design
+        design = self._stored_design(part) or design
         return Run.start(design, self._in(part), self._progress, stop=stop, spending=self._spending)
+
+    def _stored_design(self, part: str) -> DesignFile | None:
+        is_begun = self._options.resume and RunFolder(self.folder / part).record.exists()
+        return Run.open(self.folder / part).design if is_begun else None
 
     def _neighbours(self, skill: InstalledSkill, rows: Sequence[WatchOutcome]) -> list[InstalledSkill]:
         """Those with like words, and those that the agent did confuse it with."""

@@ -111,3 +111,38 @@ def test_an_improvement_is_accepted_with_no_new_trial(as_begun):
     assert released["new"] in Path("library/skills/notes/SKILL.md").read_text("utf-8")
     for evidence in STORED.glob("improvement/*/evidence.jsonl"):
         assert evidence.relative_to(STORED).read_bytes() == evidence.read_bytes()
+
+
+def cut_short(run, rows):
+    """Leave the run as a kill after so many trials would."""
+    evidence = Path(run, "evidence.jsonl")
+    evidence.write_bytes(b"".join(evidence.read_bytes().splitlines(keepends=True)[:rows]))
+    kept = {row["id"] for row in read_rows(evidence)}
+    for path in [*Path(run).glob("protected/transcripts/*"), Path(run, "outcomes.jsonl")]:
+        if path.name.partition(".")[0] not in kept:
+            path.unlink(missing_ok=True)
+    return evidence.read_bytes()
+
+
+@pytest.mark.parametrize(("part", "unbegun"), [("training", ["rewrite", "old", "new"]), ("old", ["new"])])
+def test_an_unfinished_improvement_goes_on_and_keeps_its_paid_trials(part, unbegun, as_begun):
+    Path("improvement/improvement.json").unlink()
+    for each in unbegun:
+        shutil.rmtree(f"improvement/{each}")
+    paid = cut_short(f"improvement/{part}", 2)
+    assert main(["improve", "library", "--output-dir", "improvement", *as_begun]) == 0
+    assert Path(f"improvement/{part}/evidence.jsonl").read_bytes().startswith(paid)
+    released = read(STORED / "improvement/improvement.json")["proposal"]
+    del released["path"]
+    assert_keeps_values(released, read("improvement/improvement.json")["proposal"])
+    if part == "old":
+        assert (
+            Path("improvement/new/design.jsonl").read_bytes() == (STORED / "improvement/new/design.jsonl").read_bytes()
+        )
+
+
+def test_an_unfinished_improvement_is_not_mixed_with_another_description(as_begun, capfd):
+    Path("improvement/improvement.json").unlink()
+    Path("library/skills/notes/SKILL.md").write_text(page("notes", "Edited since."), encoding="utf-8")
+    assert main(["improve", "library", "--write", "--output-dir", "improvement", *as_begun]) == 2
+    assert capfd.readouterr().err.rstrip().endswith("notes")
