@@ -23,7 +23,7 @@ from cib_bench.formats.yaml_file import read_yaml
 from cib_bench.project.own_files import OwnFiles
 from cib_bench.runner.folder import RunFolder
 from cib_bench.runner.options import RunOptions, optional_path, options_in
-from cib_bench.runner.resume import as_recorded, likeness
+from cib_bench.runner.resume import as_recorded, likeness, recorded_effort
 from cib_bench.runner.run import Run
 
 _LIMITS = (
@@ -66,7 +66,7 @@ class Begun(NamedTuple):
     def has_model_of(self, flags: Mapping[str, Any]) -> bool:
         """Whether the flags ask for no other model, effort or backend than the run's."""
         options, record = self.options(flags), self.run.record
-        return all(likeness(record, options)) and options.reasoning_effort == record.agent.reasoning_effort
+        return all(likeness(record, options)) and options.reasoning_effort == recorded_effort(record.agent)
 
     def changed_files(self, left_out: Sequence[Path] = ()) -> list[str]:
         """The files that were edited, deleted or added, from the config's folder."""

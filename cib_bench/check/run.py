@@ -22,11 +22,12 @@ from cib_bench.formats.canonical import json_document, json_lines, sha256
 from cib_bench.formats.design import DesignFile
 from cib_bench.formats.errors import CibError, CostCapError, DiskFullError, InputError, PlanLimitError
 from cib_bench.formats.evidence import shard_of
-from cib_bench.formats.files import DISK_FULL, write_file
+from cib_bench.formats.files import DISK_FULL, read_file, write_file
 from cib_bench.formats.gate import CheckResult, Decision, Gate
 from cib_bench.formats.money import Cost
 from cib_bench.formats.reader import read_document
 from cib_bench.formats.run_record import stamped
+from cib_bench.formats.text import decode_text
 from cib_bench.formats.yaml_file import read_yaml
 from cib_bench.report.view import Facts, Text, View
 from cib_bench.runner.defaults import backend_of
@@ -43,6 +44,7 @@ from cib_bench.trials.trial import Trial
 _CHECKS = Path("results", "checks")
 _INTERRUPTED = 130
 _MOST_NAMED = 5
+_CAP = re.compile(r"""^[^#\n]*\bmax_cost_usd["']?\s*:\s*["']?(\d*\.?\d+(?:[eE][-+]?\d+)?)""", re.MULTILINE)
 _IDLE_HOOKS = re.compile(r"hooks .*do not (?:run|start)")
 
 
@@ -194,11 +196,20 @@ def recover(run: Run, flags: Mapping[str, Any], progress: Progress) -> Conclusio
     """
     gate = run.record.gate
     if gate and "max_cost_usd" not in flags and run.folder.config.exists():
-        flags = {**flags, "max_cost_usd": read_yaml(run.folder.config, Check).record.execution.max_cost_usd}
+        flags = {**flags, "max_cost_usd": _stored_cap(run.folder.config)}
     recovered = run.recover(flags, progress, EarlyStop(gate, _trials_of(run.design)) if gate else None)
     if not recovered:
         progress.note("No trial failed for a cause outside the model, so there is nothing to repeat.")
     return conclude(recovered or run, progress)
+
+
+def _stored_cap(config: Path) -> float | None:
+    """Return the cost cap of a run's config. An earlier cib-bench may have accepted a file that is now refused."""
+    try:
+        return read_yaml(config, Check).record.execution.max_cost_usd
+    except InputError:
+        found = _CAP.search(decode_text(read_file(config), str(config)))
+        return float(found[1]) if found else None
 
 
 def _goes_on(begun: Begun, changed: Sequence[str], baseline: Path | None, since: str | None) -> bool:

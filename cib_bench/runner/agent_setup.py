@@ -20,6 +20,9 @@ from cib_bench.runner.defaults import backend_of
 from cib_bench.runner.options import RunOptions, optional_path
 from cib_bench.system.folders import scratch_folder, sweep_abandoned
 
+EFFORT_UNSET = "unset"
+"""As an option, it keeps out the user's own setting. A run that began with no effort goes on with it."""
+
 
 @dataclass(frozen=True)
 class AgentSetup:
@@ -110,7 +113,7 @@ def _choose_model(options: RunOptions, adapter: Adapter, endpoint: Endpoint) -> 
         return ModelChoice(Setting(options.model or "scripted"), Setting(options.reasoning_effort or "medium"))
     choice = adapter.choose_model(options.model, options.reasoning_effort, endpoint)
     _require_known(adapter, choice)
-    return choice
+    return choice._replace(effort=None) if options.reasoning_effort == EFFORT_UNSET else choice
 
 
 def _require_known(adapter: Adapter, choice: ModelChoice) -> None:

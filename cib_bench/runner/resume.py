@@ -14,11 +14,12 @@ from cib_bench.agents.reader import READER_VERSION
 from cib_bench.formats import limits
 from cib_bench.formats.canonical import json_lines, sha256
 from cib_bench.formats.errors import InputError, Problem
-from cib_bench.formats.evidence import EvidenceRow
+from cib_bench.formats.evidence import Agent, EvidenceRow
 from cib_bench.formats.files import read_file, write_file
 from cib_bench.formats.gate import Gate
 from cib_bench.formats.run_record import RunRecord
 from cib_bench.formats.workspace import split_place
+from cib_bench.runner.agent_setup import EFFORT_UNSET
 from cib_bench.runner.folder import RunFolder
 from cib_bench.runner.journal import Journal
 from cib_bench.runner.kinds import load_assignments
@@ -58,10 +59,15 @@ def as_recorded(options: RunOptions, record: RunRecord) -> RunOptions:
     agent = record.agent
     if agent.backend not in BACKENDS or options.backend not in (None, agent.backend):
         return options
-    effort = options.reasoning_effort or agent.reasoning_effort
+    effort = options.reasoning_effort or recorded_effort(agent)
     return dataclasses.replace(
         options, backend=agent.backend, model=options.model or agent.model, reasoning_effort=effort
     )
+
+
+def recorded_effort(agent: Agent) -> str | None:
+    """Return the option that gives the run's own effort again, whatever the user has set since."""
+    return agent.reasoning_effort or (EFFORT_UNSET if agent.backend in BACKENDS else None)
 
 
 def record_to_resume(

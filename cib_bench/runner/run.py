@@ -36,6 +36,7 @@ from cib_bench.runner.resume import (
     kept_rows,
     rebuild_evidence,
     record_to_resume,
+    recorded_effort,
     require_same,
     standing_rows,
 )
@@ -291,7 +292,7 @@ class Run:
             "output_dir": (given if given.name == place.name else place).with_name(f"{place.name}-recovered"),
             **trial_kind(record.suite).options_for(record.agent),
             "model": record.agent.model,
-            "reasoning_effort": record.agent.reasoning_effort,
+            "reasoning_effort": recorded_effort(record.agent),
             "jobs": record.jobs,
             "retries": record.retries,
             "price": record.price,

@@ -12,7 +12,7 @@ import pytest
 
 from cib_bench.authoring.frozen_library import redescribed
 from cib_bench.check.design import check_design
-from cib_bench.check.run import run_check
+from cib_bench.check.run import _stored_cap, run_check
 from cib_bench.cli import main
 from cib_bench.config.load import load_config
 from cib_bench.models.conversation import Answer
@@ -66,6 +66,21 @@ def test_a_check_goes_on_with_its_own_files_cases_and_model_and_names_what_chang
     changed = {"library/evals/cases.json", str(NOTES), "library/notes/new.md" if config == "as before" else "cib.yaml"}
     assert set(found["headline"].rpartition(": ")[2].removesuffix(".").split(", ")) == changed
     assert (main(["report", str(*Path("results/checks").iterdir())]), result()["headline"]) == (1, found["headline"])
+
+
+def test_a_run_that_began_with_no_effort_goes_on_with_none_once_the_user_has_set_one(model):
+    flags, _ = model
+    assert main(["check", "library", "--model", "local", "--output-dir", "run", *ONE_TRIAL, *flags]) == 2
+    write({Path.home() / ".codex/config.toml": 'model = "gpt-6-sol"\nmodel_reasoning_effort = "high"\n'})
+    assert main(["check", "library", "--resume", "--output-dir", "run", *flags]) == 1
+    agent = json.loads(Path("run/run.json").read_bytes())["agent"]
+    assert (agent["model"], agent["reasoning_effort"]) == ("local", None)
+
+
+def test_a_recovery_keeps_the_cap_of_a_stored_config_that_is_now_refused():
+    config = Path("config.yaml")
+    config.write_text("name: a\u2028b\nexecution:\n  # max_cost_usd: 9\n  max_cost_usd: 2.5\n", encoding="utf-8")
+    assert _stored_cap(config) == 2.5
 
 
 def test_a_run_of_another_model_does_not_answer_for_the_one_that_the_config_names(model, capfd):
