@@ -7,7 +7,6 @@ import pytest
 from cib_bench.models.conversation import Answer, Edited, HttpError, Rerouted, Shell, Verbatim, script
 from cib_bench.models.responses import message
 from cib_bench.trials.score import score
-from cib_bench.trials.trial import trial_of
 from tests.support.checks import own_skill_row
 from tests.support.designs import pick
 from tests.support.trials import call, play
@@ -60,7 +59,7 @@ def ending(agent_setup, *replies):
 
 
 def is_a_miss_for_good(row, played):
-    found = score(trial_of(row).question, played.tokens, played.seen)
+    found = score(row.question, played.tokens, played.seen)
     return found.counts_as_miss and not played.seen.blameless
 
 

@@ -7,6 +7,7 @@ from cib_bench.formats.design import DesignRow
 from cib_bench.models import messages, responses
 from cib_bench.models.conversation import Answer, Hang, HttpError, Shell, script
 from cib_bench.models.scripted.policies import POLICIES
+from cib_bench.trials.trial import trial_of
 from tests.support.checks import own_skill_row
 from tests.support.designs import pick
 from tests.support.trials import play
@@ -80,9 +81,10 @@ def test_proof_ends_the_last_turn_and_a_skill_that_an_earlier_prompt_loaded_keep
     row = own_skill_row({"notes/run.py": "print('ran')\n"}, {"skill": "notes", "resource": "run.py"})
     run = Shell(f"python3 {agent_setup.adapter.skills_folder}/notes/run.py")
     named = "/notes please" if agent_setup.adapter.name == "claude-code" else "Use $notes"
-    trial = row._replace(row=msgspec.structs.replace(row.row, turns=(named, *row.turns)))
+    trial = trial_of(msgspec.structs.replace(row.row, turns=(named, *row.turns)), like=row)
     played = play(agent_setup, trial, lambda seen: script(run, Hang())(seen) if seen.earlier else DONE)
     assert (played.seen.ending, played.verdict) == ("stopped_on_proof", ("necessary_use", None))
-    assert [(step.tool == "prompt", step.turn) for step in played.seen.steps][:2] == [(True, 1), (False, 2)]
+    steps = [(step.nested is True, step.turn, step.reply) for step in played.seen.steps]
+    assert steps[:2] == [(True, 1, 0), (False, 2, 1)]
     assert named in played.seen.delivered
     assert played.seen.usage.input_tokens in (billed[0], sum(billed))  # It may be ended before it counts the last.

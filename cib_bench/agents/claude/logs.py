@@ -74,7 +74,7 @@ class _MessageCounts(msgspec.Struct):
 
 
 @dataclass
-class _Reply:
+class _RecordedReply:
     """One response of the model. Claude Code records it once for each block, and runs each call as it arrives."""
 
     id: str
@@ -84,7 +84,7 @@ class _Reply:
 
 
 @dataclass
-class _Stream:
+class _ClaudeStream:
     session: str | None = None
     model: str = ""
     result: dict[str, Any] | None = None
@@ -145,7 +145,7 @@ class _Session:
     sandbox_fault: str | None = None
     failed_hooks: list[tuple[float, str]] = field(default_factory=list)
     """The time of each failure, and its name."""
-    replies: dict[str, _Reply] = field(default_factory=dict)
+    replies: dict[str, _RecordedReply] = field(default_factory=dict)
     """By request."""
     began: float | None = None
     first_request: list[str] = field(default_factory=list)
@@ -160,7 +160,7 @@ class _Session:
     _skill_loaded: bool = False
 
     @property
-    def streaming(self) -> _Reply | None:
+    def streaming(self) -> _RecordedReply | None:
         """The latest reply, unless it is known to be whole."""
         latest = next(reversed(self.replies.values()), None)
         return latest if latest and not latest.is_whole else None
@@ -187,7 +187,9 @@ class _Session:
     def _take_reply(self, record: dict[str, Any]) -> None:
         message, at = record["message"], epoch_seconds(record["timestamp"])
         counts = _counts_of(message)
-        reply = self.replies.setdefault(record.get("requestRef") or message["id"], _Reply(message["id"], at, counts))
+        reply = self.replies.setdefault(
+            record.get("requestRef") or message["id"], _RecordedReply(message["id"], at, counts)
+        )
         reply.counts, reply.is_whole = counts, bool(message.get("stop_reason"))
         self.failed_request = None
         for block in message["content"]:
@@ -258,7 +260,7 @@ class ClaudeReader(LogReader):
 
     def __init__(self, planned_turns: int = 1, earlier: Sequence[tuple[Self, Reading]] = ()) -> None:
         super().__init__(planned_turns, earlier)
-        self._stream, self._main = _Stream(), _Session()
+        self._stream, self._main = _ClaudeStream(), _Session()
         self._forks: dict[str, _Session] = {}
 
     def _take(self, log: str, line: str) -> None:
@@ -382,7 +384,7 @@ def _hook_failure(attachment: dict[str, Any]) -> str | None:
     return None
 
 
-def _turn(stream: _Stream, sessions: list[_Session], calls: list[Step], not_understood: str | None) -> Turn:
+def _turn(stream: _ClaudeStream, sessions: list[_Session], calls: list[Step], not_understood: str | None) -> Turn:
     result, main = stream.result or {}, sessions[0]
     speakers = [each for each in sessions if each.replies]
     failure = None

@@ -70,7 +70,7 @@ class _Command:
 
 
 @dataclass
-class _Stream:
+class _CodexStream:
     session: str | None = None
     completed: bool = False
     failure: Failure | None = None
@@ -219,7 +219,7 @@ class CodexReader(LogReader):
 
     def __init__(self, planned_turns: int = 1, earlier: Sequence[tuple[Self, Reading]] = ()) -> None:
         super().__init__(planned_turns, earlier)
-        self._stream, self._rollout, self._log = _Stream(), _Rollout(), DebugLog()
+        self._stream, self._rollout, self._log = _CodexStream(), _Rollout(), DebugLog()
 
     def _take(self, log: str, line: str) -> None:
         if log == "stdout":
@@ -306,7 +306,7 @@ def _is_shown(command: _Command, calls: Sequence[Step]) -> bool:
     return not command.output or any(shown)
 
 
-def _turn(stream: _Stream, rollout: _Rollout, log: DebugLog, not_understood: str | None) -> Turn:
+def _turn(stream: _CodexStream, rollout: _Rollout, log: DebugLog, not_understood: str | None) -> Turn:
     refusal = stream.refusal
     dropped = _dropped_an_item(rollout, log.reply_log(after=rollout.last_call_at))
     if dropped and not rollout.closing:
