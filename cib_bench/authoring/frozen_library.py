@@ -1,6 +1,7 @@
 """Stores all that `cib improve` needs of a library, and gives a skill of that frozen copy another description."""
 
 import os
+from base64 import b64encode
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Literal, cast
@@ -21,7 +22,6 @@ from cib_bench.skills.folders import PAGE
 from cib_bench.skills.front_matter import split_page
 from cib_bench.skills.rewriting import with_description
 from cib_bench.trials.freezing import Frozen, freeze, pack
-from cib_bench.trials.tokens import verbatim
 from cib_bench.trials.trial import Trial, TrialReader, archived
 
 
@@ -110,7 +110,10 @@ def redescribed(design: CheckDesign, skill: InstalledSkill, description: str) ->
 
     def rewritten(file: WatchedFile) -> WatchedFile:
         """A stored design of version 2 has its pages in parts, of which the first holds the front matter."""
-        return replace(file, parts=(verbatim(file.parts[0].content().replace(old, new, 1)), *file.parts[1:]))
+        first, *others = file.parts
+        content = first.content().replace(old, new, 1)
+        value = content if first.kind == "text" else b64encode(content)
+        return replace(file, parts=(replace(first, value=value.decode()), *others))
 
     def watching(watch: Watch) -> Watch:
         files = tuple(map(rewritten, watch.files)) if watch.name == skill.name else watch.files
