@@ -16,6 +16,7 @@ from cib_bench.check.mentions import Mentions
 from cib_bench.check.neighbours import cases_near
 from cib_bench.config.load import LoadedConfig, locate
 from cib_bench.formats.errors import InputError, SetupError
+from cib_bench.project.choice import Logs, is_personal
 from cib_bench.project.copies import InstalledSkill
 from cib_bench.project.own_files import OwnFiles
 from cib_bench.report.wording import natural, plural
@@ -46,6 +47,8 @@ class ChangedFiles(NamedTuple):
     paths: list[str]
     known: set[str]
     """All that git would tell a change of."""
+    untracked: set[str]
+    """Those of `paths` that git has never known."""
     links: set[str]
     """The paths that were a symbolic link or a submodule at the commit, and so may have held a skill."""
 
@@ -78,13 +81,16 @@ def _choose(
 
     skills: dict[str, InstalledSkill] = {}
     edited_cases: set[Path] = set()
-    others = []
+    others, logs = [], Logs()
     instructions, skills_naming = _named_files(loaded, own, changes, case_files) if own else (set(), {})
     for name in changes.paths:
         path = Path(os.path.realpath(changes.top / name))
         holders = [skill for skill in (own.skills if own else ()) if path.is_relative_to(skill.source.resolve())]
         namers = skills_naming.get(path, [])
         cases = {file for file in case_files if path.is_relative_to(file.resolve())}
+        is_stray = name in changes.untracked and own and path not in own.digests and not cases
+        if is_stray and (is_personal(path) or logs.holds(path, look_inside=False)):
+            continue  # No trial holds it, and it is not meant to be committed.
         # A hook may read anything, a skill's files too.
         is_always_read = not cases and (path in instructions or loaded.config.execution.hooks)
         in_every_trial = is_always_read or path == loaded.path.resolve()
@@ -213,7 +219,8 @@ def _changes(folder: Path, ref: str) -> ChangedFiles:
     known = output(top, "ls-files", "-z") + new
     entries = output(top, "ls-tree", "-r", "-z", commit).split("\0")
     links = {entry.partition("\t")[2] for entry in entries if entry.startswith(_LINK_MODES)}
-    return ChangedFiles(top, commit, sorted(filter(None, (edited + new).split("\0"))), set(known.split("\0")), links)
+    paths = sorted(filter(None, (edited + new).split("\0")))
+    return ChangedFiles(top, commit, paths, set(known.split("\0")), set(paths).difference(edited.split("\0")), links)
 
 
 def _git(folder: Path, *arguments: str) -> subprocess.CompletedProcess[bytes]:

@@ -53,6 +53,7 @@ def chosen(options):
         ({"CLAUDE.md": "Be brief."}, EVERY_CASE, "because CLAUDE.md has changed"),
         ({"docs/style.md": "Be brief."}, EVERY_CASE, "because docs/style.md has changed"),
         ({".codex/config.toml": ""}, EVERY_CASE, "because .codex/config.toml has changed"),
+        ({".claude/settings.local.json": "{}", "charts/check.log": "-"}, set(), "no trial was run"),
         ({"maps/SKILL.md": page("maps")}, EVERY_CASE, "the skill maps is new"),
     ],
 )
