@@ -76,10 +76,13 @@ class Begun(NamedTuple):
         changed = {name for name, digest in then.items() if _digest(self.base / name) != digest}
         if not self.config.is_dir() and _measured(self.config) != _measured(self.run.folder.config):
             changed.add(self.config.name)
-        if self.today:
-            with suppress(CibError):  # Files that no longer make a check have changed, and are named above.
-                own = check_design(self.today, lambda _: None, need_cases=False, left_out=left_out).own
-                changed |= _digests(self.today, own).keys() - then.keys()
+        try:
+            today = self.today or load_config(self.config)
+            own = check_design(today, lambda _: None, need_cases=False, left_out=left_out).own
+            changed |= _digests(today, own).keys() - then.keys()
+        except InputError as error:
+            # The files made a check once. If none of those has changed, then one that was added is at fault.
+            changed = changed or {os.path.relpath(error.problems[0].file or self.config, self.base)}
         return sorted(changed)
 
     def caveat(self, changed: Sequence[str]) -> str:

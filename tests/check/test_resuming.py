@@ -77,6 +77,15 @@ def test_a_run_that_began_with_no_effort_goes_on_with_none_once_the_user_has_set
     assert (agent["model"], agent["reasoning_effort"]) == ("local", None)
 
 
+def test_a_check_that_passed_does_not_answer_for_a_new_case_file_that_is_broken(model):
+    flags, _ = model
+    write({"library/evals/cases.json": [{"prompt": "Write release notes.", "expected": "notes"}]})
+    command = ["check", "library", "--resume", *flags]
+    assert main(command) == 0
+    write({"library/evals/more.yaml": "- {prompt: Bake., should_trigger: [\n"})
+    assert main(command) == 2
+
+
 def test_a_recovery_keeps_the_cap_of_a_stored_config_that_is_now_refused():
     config = Path("config.yaml")
     config.write_text("name: a\u2028b\nexecution:\n  # max_cost_usd: 9\n  max_cost_usd: 2.5\n", encoding="utf-8")
