@@ -54,7 +54,7 @@ def test_the_example_library_names_its_thief_in_one_trial_for_each_prompt(once, 
 def test_scanning_every_head_and_then_opening_a_rival_is_a_theft(once, agent_setup):
     files = {"project/notes/SKILL.md": page("notes"), "rival/SKILL.md": page("rival")}
     use, _ = own_trials(files, {"skill": "project/notes"}, other_skills=["rival"], workspace="project")
-    heads = Shell(f"head -8 {OURS} {RIVAL}; cat notes/SKILL.md")
+    heads = Shell(f"head -8 {OURS} {RIVAL}")
     played = play(agent_setup, use, script(heads, Shell(f"tail -n +8 {RIVAL}"), Answer("Done.")))
     assert played.verdict == ("behavioral_failure", "stolen")
     assert (played.firing.fired, played.firing.glanced) == (("rival",), ("notes",))

@@ -121,7 +121,7 @@ def test_one_node_serves_every_call_inherits_nothing_and_ends(modules, monkeypat
     monkeypatch.setenv("NODE_OPTIONS", "--no-such-option")
     older = set(psutil.Process().children())
     with cordis_engine() as engine:
-        (node,) = set(psutil.Process().children()) - older
+        (node,) = (child for child in set(psutil.Process().children()) - older if child.name() != "sh")
         engine(pair(), [])
         assert set(node.environ()) == {"PATH", "NODE_PATH", "HOME"}
     assert not node.is_running()
