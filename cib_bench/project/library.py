@@ -5,11 +5,14 @@ from collections.abc import Callable, Collection, Iterable, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
+from cib_bench.cases.attached import CaseFile
 from cib_bench.cases.library import LibraryCase, read_library_cases
 from cib_bench.cases.search import find_case_files
 from cib_bench.config.load import LoadedConfig, locate, skill_folder
 from cib_bench.formats.errors import InputError, nearest, shown
 from cib_bench.skills.discovery import Skill, find_skills
+
+__all__ = ["CaseFile", "CheckCase", "FoundLibrary", "config_cases", "find_library", "known_names", "require_cases"]
 
 
 class CheckCase(NamedTuple):
@@ -23,6 +26,10 @@ class CheckCase(NamedTuple):
     """Those that its author named."""
     sources: tuple[Path, ...] = ()
     """The library's case files that it is from."""
+    files: tuple[CaseFile, ...] = ()
+    """Added to its trials' workspace, where its prompt looks for them."""
+    fault: str = ""
+    """Why it cannot be run, such as a skill that is gone. It then fails with this cause, and no model is called."""
 
 
 class FoundLibrary(NamedTuple):
