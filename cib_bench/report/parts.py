@@ -30,7 +30,7 @@ GLOSSARY = {
     "Stolen": "Another fired in place of what the case expects.",
     "Extra": "What the case expects fired, and so did another.",
     "False fire": "Something fired in a trial that did not call for it.",
-    "Lesser contact": "The agent saw a few lines, a search hit or a copy that is not installed. That is not firing.",
+    "Lesser contact": "The agent saw a few lines or a search hit. That is not firing.",
     "Recall": "The share of the trials that call for it in which it fired.",
     "Harness": "All that is not the model: the agent's program, the sandbox, the endpoint and the time limits.",
     "Interval": "The range in which the rate would probably lie over many more cases like these.",

@@ -177,7 +177,8 @@ class TextFinder:
             page = self._pages.pages[run.page]
             if page.watch is None:
                 continue
-            if step and run.lines[-1] >= page.body:  # The model has been told of the front matter anyway.
+            # The model has been told of the front matter anyway.
+            if step and any(page.lines[at] for at in run.lines if at >= page.body):
                 yield "glanced", page.watch
             if (not step or step.seen) and not run.is_a_search and self._watches[page.watch].kind != "script":
                 self._shown[run.page].update(run.lines)

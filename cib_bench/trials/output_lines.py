@@ -6,7 +6,12 @@ from contextlib import suppress
 
 import orjson
 
-_HUNK = re.compile(r"@@+ -\d[^@]* @@")
+_NUMBER = r"\s*\d+[\t\u2192:-]"
+"""As `cat -n`, `grep -n` and an agent's tool for reading put it before a line, also of a diff that was saved."""
+_HUNK = re.compile(rf"(?P<number>{_NUMBER})?@@+ -\d+(?:,(?P<old>\d{{1,9}}))? [^@]*?(?:,(?P<new>\d{{1,9}}))? @@")
+_ADDED = re.compile(rf"(?:{_NUMBER})?\+(?! \S)")
+_SIDES = {" ": 2, "": 2, "+": 1, "-": 1, "\\": 0}
+"""In how many of the two files a line of a hunk stands, by its first character."""
 _ESCAPES = re.compile(r'(?:\\u[0-9a-fA-F]{4}|\\["\\nrt/])+')
 _OUTPUT_KEY = re.compile(r'"output": ?"')
 _MOST_ESCAPINGS = 2
@@ -14,12 +19,17 @@ _MOST_ESCAPINGS = 2
 
 def output_lines(text: str) -> list[str]:
     """Return the lines that are no part of a diff. A diff shows a file's history, and is not a way to open it."""
-    lines, in_hunk = [], False
+    lines, left, is_numbered = [], 0, False
     for line in _unfolded(text, _MOST_ESCAPINGS):
-        in_hunk = bool(_HUNK.match(line)) or (in_hunk and line[:1] in " +-\\")
-        # A long output loses its middle, and with it the head of a hunk.
-        if not in_hunk and not (line.startswith("+") and not line.startswith("+ ")):
-            lines.append(line)
+        sign = (re.sub(f"^{_NUMBER}", "", line) if is_numbered else line)[:1]
+        if hunk := _HUNK.match(line):
+            left, is_numbered = int(hunk["old"] or 1) + int(hunk["new"] or 1), bool(hunk["number"])
+        elif left > 0 and sign in _SIDES:
+            left -= _SIDES[sign]
+        else:
+            left = 0
+            if not _ADDED.match(line):  # An output may lose its start or its middle, and with it the head of a hunk.
+                lines.append(line)
     return lines
 
 

@@ -25,7 +25,8 @@ _COMPARED_CHARS = 60
 _MOST_REPEATS = 50
 _SHARE_OF_A_COPY = 0.8
 _BLANK = re.compile(r"\s*(?:(?:\S+[:-])?\d+[:|\u2192-]?|\S+\.\w+[:-])?\s*\$?")
-_SEARCH_LABEL = re.compile(r"(?:\d|\.\w+)[:-]\s*\Z")
+_SEARCH_LABEL = re.compile(r"(?:(?:\d|\.\w+)[:-]\s*|: )\Z")
+"""A line's number or file. Or a skill's name in an agent's list, where its description may repeat its body."""
 
 
 class PageText(NamedTuple):
@@ -100,11 +101,13 @@ class Pages:
         return bool(shared) and max(shared.values()) < _SHARE_OF_A_COPY * len(written)
 
     def _holders(self, shown: str) -> Iterator[tuple[int, int]]:
-        """Yield each page and line that an output's line ends with."""
+        """Yield each page and line that an output's line ends with. A long one may have lost its middle."""
         for length in self._anchor_lengths:
             for page, at in self._anchors.get(shown[-length:], ()):
                 line = self.pages[page].lines[at]
-                if shown.endswith(line) and not shown[: -len(line)][-1:].isalpha():
+                is_whole = shown.endswith(line) and not shown[: -len(line)][-1:].isalpha()
+                is_cut = len(shown) < len(line) and line[:_COMPARED_CHARS] in shown
+                if is_whole or (is_cut and shown.endswith(line[-_COMPARED_CHARS:])):
                     yield page, at
 
     def _runs_in(self, text: str, asked_for: str) -> list[LineRun]:

@@ -5,10 +5,11 @@ import subprocess
 from itertools import cycle
 
 import pytest
+from msgspec.structs import replace
 
 from cib_bench.models.conversation import Answer, SeveralCalls, SeveralCommands, Shell, script
 from cib_bench.release.store import find_split
-from cib_bench.trials.trial import read_trials
+from cib_bench.trials.trial import read_trials, trial_of
 from tests.support.checks import own_trials, write_files
 from tests.support.libraries import page
 from tests.support.trials import play
@@ -20,6 +21,7 @@ CODE = "".join(f"    total = add(total, '{word} {n}')\n" for n, word in zip(rang
 FILES = {
     "project/skills/notes/SKILL.md": page("notes", "Write release notes.") + f"<!-- Keep. -->\n```\n{CODE}```\n",
     "project/skills/poems/SKILL.md": page("poems", "Rhyme.") + "".join(f"Rhyme line {n}.\n" for n in range(40)),
+    "project/skills/toy/SKILL.md": "---\nname: toy\ndescription: Greet the user.\n---\nGreet the user.\n",
     "project/AGENTS.md": "For release notes, read skills/notes/SKILL.md.\n",
     "project/README.md": "A project.\n",
 }
@@ -64,8 +66,24 @@ def test_a_wrong_skill_fires_late(agent_setup, trials):
     assert (played.verdict, played.firing.fired) == (("behavioral_failure", "unnecessary_use"), ("poems",))
 
 
+def test_a_wrong_skill_that_the_last_prompt_names_fires_in_that_turn(agent_setup, trials):
+    sign = "/" if agent_setup.agent.name == "claude-code" else "$"
+    trial = trial_of(replace(trials[0].row, turns=("Hello.", f"{sign}poems Go on.")), trials[0])
+    played = play(agent_setup, trial, script(DONE))
+    assert (played.verdict, played.firing.fired) == (("behavioral_failure", "stolen"), ("poems",))
+
+
+def test_a_listed_description_that_repeats_the_body_fires_nothing(agent_setup, trials):
+    assert play(agent_setup, trials[1], script(DONE)).verdict == AVOIDED
+
+
 def test_history_and_searches_fire_nothing(agent_setup, trials):
     commands = ("git show HEAD", "git log -p", "grep -rn '<!--' skills", "grep -h odd skills/notes/SKILL.md")
+    commands += (
+        "git log -p skills/notes | tail -60",
+        "git log -p | cat -n",
+        "git log -p; git log -p; git log -p; false",
+    )
     played = play(agent_setup, trials[1], script(*map(Shell, commands), DONE))
     assert "total = add" in played.seen.steps[1].output
     assert (played.verdict, played.firing.glanced) == (AVOIDED, ("notes",))

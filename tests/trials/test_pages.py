@@ -29,6 +29,7 @@ BODIES = {
     "short": ["# Short", "", "Count the odd ones.", "Keep the rest.", "Sum the odd ones.", "Report it."],
     "tiny": ["Go."],
 }
+CHANGE = "git init -q; git add -A; git -c user.name=a -c user.email=a@b commit -qm All; echo More >> dense/SKILL.md"
 OTHERS = {"README.md": [*(f"The project, line {n}." for n in range(40)), *BODIES["code"][:40]]}
 
 
@@ -100,10 +101,27 @@ def test_a_search_is_lesser_contact(run):
 
 
 @pytest.mark.skipif(not shutil.which("git"), reason="it needs git")
-@pytest.mark.parametrize("command", ["git show HEAD", "git show HEAD | tail -n 300", "git diff -U999"])
-def test_a_diff_is_no_contact(run, command):
-    run("git init -q && git add -A && git -c user.name=a -c user.email=a@b commit -qm All; echo More >> dense/SKILL.md")
-    assert contact(run(command)) == (set(), set())
+@pytest.mark.parametrize("diff", ["git show HEAD", "git show HEAD -- code | tail -n 60", "git diff -U999"])
+@pytest.mark.parametrize("shown_by", ["cat", "cat -n", "grep -n ''"])
+def test_a_diff_is_no_contact(run, diff, shown_by):
+    run(CHANGE)
+    assert contact(run(f"{diff} | {shown_by}")) == (set(), set())
+
+
+@pytest.mark.skipif(not shutil.which("git"), reason="it needs git")
+@pytest.mark.parametrize("read", ["nl -ba code/SKILL.md", "sed -n 20,60p code/SKILL.md"])
+def test_a_diff_does_not_hide_the_read_that_follows_it(run, read):
+    run(CHANGE)
+    assert contact(run(f"git diff; {read}"))[0] == {"code"}
+
+
+def test_front_matter_and_a_blank_line_are_no_contact():
+    assert contact(("head -5", head("a") + "\n"), bodies={"a": ["", "# Title", "Go on."]}) == (set(), set())
+
+
+def test_a_long_line_that_lost_its_middle_is_read():
+    line = json.dumps({f"key {n}": n for n in range(5000)})
+    assert contact(("", f"{line[:5000]}...20000 tokens truncated...{line[-5000:]}"), bodies={"a": [line]})[0] == {"a"}
 
 
 def test_shared_lines_that_nothing_adjoins_or_names_open_no_page():

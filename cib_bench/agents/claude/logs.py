@@ -285,8 +285,10 @@ class ClaudeReader(LogReader):
         has_finished = stream.result and transcript.exit_code is not None  # Until it exits, the session may lag.
         if not has_finished and transcript.imposed not in ENDED_EARLY:
             steps = _left_open(steps, sessions, starts)
-        if main.typed.startswith("/") and any(map(SKILL_BODY.match, delivered)):
-            delivered.append(main.typed)  # Such a prompt is delivered as the skill that it names.
+        bodies = [index for index, text in enumerate(delivered) if SKILL_BODY.match(text)]
+        if main.typed.startswith("/") and bodies:
+            # Such a prompt is delivered as the skill that it names. It goes first, since a turn begins at its prompt.
+            delivered.insert(bodies[0], main.typed)
         failed_hooks = sorted(failure for each in sessions for failure in each.failed_hooks)
         first_failures = {name: at for at, name in reversed(failed_hooks)}
         events = [Event("hook_failed", name, reply=bisect_right(starts, at)) for name, at in first_failures.items()]
