@@ -120,6 +120,10 @@ def check(
     *,
     baseline: OptionalPath = None,
     changed_since: str | None = None,
+    skill: str | Sequence[str] = (),
+    case: str | Sequence[str] = (),
+    repetitions: int | None = None,
+    window: int | None = None,
     **options: Any,
 ) -> CheckOutcome:
     """Check a config, or a folder of skills. `options` are the flags of `cib check`, such as `scripted="keyword"`.
@@ -128,6 +132,7 @@ def check(
     """
     from cib_bench.authoring.author_page import explained
     from cib_bench.check.run import run_check
+    from cib_bench.check.scope import Scope
     from cib_bench.runner.options import Progress, optional_path
 
     class Warned(Progress):
@@ -137,7 +142,9 @@ def check(
     if options.get("shard", "1/1") != "1/1":
         raise InputError("a shard has no verdict; run it with `cib check --shard`")
     warnings: list[str] = []
-    concluded = explained(run_check(Path(config), options, Warned(), optional_path(baseline), changed_since))
+    skills, cases = ((given,) if isinstance(given, str) else tuple(given) for given in (skill, case))
+    scope = Scope(optional_path(baseline), changed_since, skills, cases, repetitions, window)
+    concluded = explained(run_check(Path(config), options, Warned(), scope))
     if concluded.error:
         raise concluded.error
     report = cast(Report | None, concluded.report)

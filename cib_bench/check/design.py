@@ -86,8 +86,13 @@ def check_design(
 def only_cases(design: CheckDesign, names: Collection[str], *, in_full: bool = False) -> CheckDesign:
     """With `in_full`, every one of them is run, even once the verdict is certain."""
     trials = [trial for trial in design.trials if trial.case_id in names]
-    one_sided = all(trial.expect == "use" for trial in trials)
-    gate = replace(design.gate, one_sided=one_sided, stop_early=design.gate.stop_early and not in_full)
+    expected = {trial.expect for trial in trials}
+    gate = replace(
+        design.gate,
+        one_sided=expected <= {"use"},
+        avoidance_only=expected == {"avoid"},
+        stop_early=design.gate.stop_early and not in_full,
+    )
     return design._replace(
         file=design.file._replace(content=json_lines(trial.row for trial in trials)), trials=trials, gate=gate
     )

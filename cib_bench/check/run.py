@@ -9,11 +9,12 @@ from typing import Any, cast
 
 import msgspec
 
-from cib_bench.check.baseline import against_baseline, baseline_files, open_baseline, with_baseline
+from cib_bench.check.baseline import against_baseline, baseline_files
 from cib_bench.check.cases import CaseResult, case_results
-from cib_bench.check.changes import changed_since
-from cib_bench.check.design import CheckDesign, check_design, check_gate, check_options, differences_for
+from cib_bench.check.design import CheckDesign, check_gate, check_options, differences_for
+from cib_bench.check.planning import plan_check
 from cib_bench.check.resuming import Begun, find_begun, source_files, store_caveat, stored_caveats
+from cib_bench.check.scope import WHOLE, Scope
 from cib_bench.check.verdict import EarlyStop, decide, needs_control, no_verdict
 from cib_bench.check.view import CRITERIA, junit_xml, public_view, verdict_headline
 from cib_bench.config.load import load_config
@@ -48,9 +49,7 @@ _CAP = re.compile(r"""^[^#\n]*\bmax_cost_usd["']?\s*:\s*["']?(\d*\.?\d+(?:[eE][-
 _IDLE_HOOKS = re.compile(r"hooks .*do not (?:run|start)")
 
 
-def run_check(
-    config: Path, flags: Mapping[str, Any], progress: Progress, baseline: Path | None = None, since: str | None = None
-) -> Conclusion:
+def run_check(config: Path, flags: Mapping[str, Any], progress: Progress, scope: Scope = WHOLE) -> Conclusion:
     """Run a check and write its result, which is `invalid` if anything keeps it from a verdict."""
     path = optional_path(flags.get("output_dir"))
     # Never write over the result of a run that this call had no part in.
@@ -60,9 +59,9 @@ def run_check(
     # The folder is held until an error's result has been written in it.
     held = ExitStack()
     try:
-        begun = find_begun(config, flags, _CHECKS.name, baseline=baseline, since=since)
+        begun = find_begun(config, flags, _CHECKS.name, **scope.arguments())
         changed = begun.changed_files(private) if begun else []
-        if begun and _goes_on(begun, changed, baseline, since):
+        if begun and _goes_on(begun, changed, scope):
             path, gate = begun.run.folder.path, begun.run.record.gate
             ours = _awaits_result(begun.run.folder, flags)
             return _resume(begun, changed, flags, progress)
@@ -71,16 +70,13 @@ def run_check(
             if path:
                 raise InputError(f"{cause}; choose another --output-dir to check today's files", str(path))
             progress.note(f"{begun.run.folder.path}: {cause}, so its verdict is not used")
-        loaded = load_config(config)
+        loaded = scope.applied(load_config(config))
         gate, options = check_gate(loaded), check_options(loaded, flags)
         if chosen_here := path is None:
             path, ours = held.enter_context(output_folder(options, _CHECKS.name, gate.name)), True
-        design = whole = check_design(loaded, progress.warn, left_out=private)
-        earlier = open_baseline(baseline) if baseline else None
-        design = design if since is None else changed_since(loaded, design, since, options)
+        design, earlier = plan_check(loaded, scope, options, progress.warn, private)
         if not design.trials:
             return _nothing_to_run(design.gate, RunFolder(path), options, ours=ours)
-        design = with_baseline(design, earlier, whole.trials) if earlier else design
         for sentence in design.gate.selection:
             progress.note(sentence)
         gate = design.gate
@@ -88,7 +84,7 @@ def run_check(
             path, ours = same, _awaits_result(RunFolder(same), flags)
         if earlier and options.shard != "1/1":
             raise InputError("--baseline needs the whole check in one place for its repeats, so it takes no --shard")
-        if since is not None and all(shard_of(trial.order, options.shard) != options.shard for trial in design.trials):
+        if gate.selection and all(shard_of(trial.order, options.shard) != options.shard for trial in design.trials):
             return _empty_shard(options.shard)
         # Shards arrive at one id by their key.
         run_id = options.run_id or (None if options.key_file else path.name if chosen_here else stamped(gate.name))
@@ -96,7 +92,7 @@ def run_check(
 
         def extra_files(folder: RunFolder) -> dict[Path, bytes]:
             evidence = [earlier.folder.evidence] if earlier else []
-            sources = source_files(folder, config, loaded, design.own, *evidence, baseline=baseline, since=since)
+            sources = source_files(folder, config, loaded, design.own, *evidence, **scope.arguments())
             return {**sources, **(baseline_files(earlier, folder) if earlier else {})}
 
         return conclude(start_check(design, options, progress, extra_files), progress)
@@ -212,12 +208,15 @@ def _stored_cap(config: Path) -> float | None:
         return float(found[1]) if found else None
 
 
-def _goes_on(begun: Begun, changed: Sequence[str], baseline: Path | None, since: str | None) -> bool:
+def _goes_on(begun: Begun, changed: Sequence[str], scope: Scope) -> bool:
     """Whether the check goes on from its frozen copy. A finished one must not answer for other files or changes."""
     gate = begun.run.record.gate
-    if not gate or bool(gate.baseline_sha256) != bool(baseline) or bool(gate.selection) != (since is not None):
+    if not gate or bool(gate.baseline_sha256) != bool(scope.baseline):
         return False
-    is_known_to_be_same = begun.sources and not changed and since is None
+    # A run with sources was found by its arguments. Without them, only its gate says what it was asked.
+    if not begun.sources and (bool(gate.selection) != (scope.since is not None) or scope.narrows):
+        return False
+    is_known_to_be_same = begun.sources and not changed and scope.since is None
     return bool(is_known_to_be_same) or not _is_finished(begun.run)
 
 

@@ -54,8 +54,9 @@ def judge(gate: Gate, marks: Sequence[TrialMark]) -> Judgement:
     avoid = _at_least(sample(gate, marks, "avoid"), limits.minimum_avoided_unnecessary_use_rate, limits.confidence)
     harness = _harness(marks, limits.maximum_harness_failure_rate)
     avoid = replace(avoid, passed=True) if gate.one_sided else avoid
+    use = replace(use, passed=True) if gate.avoidance_only else use
     verdict: Verdict
-    if not use.n or not (avoid.n or gate.one_sided):
+    if not (use.n or gate.avoidance_only) or not (avoid.n or gate.one_sided):
         verdict = "invalid"
     elif use.missed or avoid.missed or not harness.passed:
         verdict = "fail"
@@ -121,7 +122,7 @@ def _harness(marks: Sequence[TrialMark], maximum: float) -> Criterion:
 
 def needs_control(gate: Gate, report: Report) -> bool:
     """With no use at all, a description that never fires and a resource that cannot be used look the same."""
-    tried = any(row.expect == "use" and row.judged for row in report.rows)
+    tried = any((row.expect == "use" or gate.avoidance_only) and row.judged for row in report.rows)
     return gate.control and tried and report.integrity.passed and not report.counts.used
 
 

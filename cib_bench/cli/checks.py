@@ -15,6 +15,7 @@ from cib_bench.check import run as checking
 from cib_bench.check.doctor import diagnose
 from cib_bench.check.scan import Scan, dry_run, scan
 from cib_bench.check.scan_view import scan_view
+from cib_bench.check.scope import Scope
 from cib_bench.check.starter import write_skill_starter, write_starter
 from cib_bench.cli.common import Exit, add_json, show, show_json, show_view, tell
 from cib_bench.cli.running import (
@@ -26,6 +27,7 @@ from cib_bench.cli.running import (
     interrupt_on_termination,
     show_conclusion,
 )
+from cib_bench.config.records import DEFAULT_WINDOW
 from cib_bench.formats.errors import InputError
 from cib_bench.report.parts import cost_in_words, scripted_notices
 from cib_bench.report.view import Facts, Text, View
@@ -73,6 +75,13 @@ def configure_check(parser: ArgumentParser) -> None:
         "--baseline", type=Path, metavar="RUN", help="an earlier check; fail only on what got worse or is new"
     )
     parser.add_argument("--changed-since", metavar="REF", help="run only the cases near what changed since this commit")
+    chosen = parser.add_argument_group("cases to run").add_argument
+    chosen(
+        "--skill", action="append", default=[], metavar="NAME", help="only this skill's or plugin's; may be repeated"
+    )
+    chosen("--case", action="append", default=[], metavar="TEXT", help="a name or part of a prompt; may be repeated")
+    chosen("--repetitions", type=int, metavar="N", help="trials of each case (default: the config's, or 1)")
+    chosen("--window", type=int, metavar="N", help=f"replies in a trial (default: the config's, or {DEFAULT_WINDOW})")
     add_run_flags(parser)
     add_shard_flags(parser)
 
@@ -82,10 +91,11 @@ def run_check(args: Namespace) -> int:
     valid result.
     """
     interrupt_on_termination()
-    flags, against = options_in(args), (optional_path(args.baseline), args.changed_since)
+    flags, chosen = options_in(args), (tuple(args.skill), tuple(args.case))
+    scope = Scope(optional_path(args.baseline), args.changed_since, *chosen, args.repetitions, args.window)
     if args.dry_run:
-        return _show_scan(dry_run(args.config, flags, *against), args)
-    checked = checking.run_check(args.config, flags, ConsoleProgress(), *against)
+        return _show_scan(dry_run(args.config, flags, scope.baseline, scope.since), args)
+    checked = checking.run_check(args.config, flags, ConsoleProgress(), scope)
     return show_conclusion(explained(checked, args.config, flags), args)
 
 

@@ -41,13 +41,15 @@ class Gate(Struct, frozen=True, kw_only=True):
     """The skills of a library, or the watches of an instruction file. Empty for a check of one thing."""
     one_sided: bool = False
     """Whether every case requires something. A false fire then fails the case that it happens in."""
+    avoidance_only: bool = False
+    """Whether the cases that were chosen require nothing. Only the control trial then shows that the set-up works."""
     baseline_sha256: Hex256 | None = None
     """Of the evidence of an earlier check. With one, only what got worse since then fails."""
     new_case_thresholds: Thresholds | None = None
     """For the cases that the baseline lacks. A check that has a baseline and none of these began under the first rule,
     and keeps it: no new case fails, and a baseline of another model is taken at its word."""
     selection: tuple[str, ...] = ()
-    """Where only the cases near a change are run: what was left out, and why."""
+    """Where only some cases are run: what was left out, and why."""
 
 
 class Criterion(Struct, frozen=True, kw_only=True):
