@@ -4,16 +4,22 @@ import os
 import re
 from pathlib import Path
 
+from cib_bench.cases.document import Part
 from cib_bench.cases.keys import LABELS, CaseKeys
-from cib_bench.cases.sheet import CaseSheet, NotCasesError
+from cib_bench.cases.named import boundaries, skill_creator, skill_validator, vally, waza
+from cib_bench.cases.sheet import CaseSheet, NotCasesError, OutputEvalsError
 from cib_bench.cases.skill_names import SkillNames, bare_name
 from cib_bench.cases.table import find_header, read_table
 from cib_bench.cases.tree import read_tree
 from cib_bench.formats import limits
 from cib_bench.formats.errors import InputError, shown
+from cib_bench.formats.file_warning import FileWarning
 from cib_bench.formats.text import decode_text, read_bytes
 from cib_bench.formats.yaml_file import refuse
+from cib_bench.formats.yaml_nodes import parse_nodes
 
+_NAMED_FORMATS = (vally, waza, skill_validator, boundaries, skill_creator)
+_GRADERS = re.compile(r"skill[-_]invocation")
 _KEY = re.compile(r"""(?:^|[{,-])[ \t]*+["']?(\w[\w-]{0,40}+)["']?[ \t]*:""", re.MULTILINE)
 _WORD = re.compile(r"[A-Za-z]+[_ -]?[A-Za-z_-]*")
 _BETWEEN_VALUES = re.compile(r"""[\n\t,;|\[\]{}"']|:(?!\w)|(?<!\S)-\s""")
@@ -46,7 +52,7 @@ def read_case_file(path: Path, names: SkillNames, keys: CaseKeys, encoding: str 
         if _looks_like_cases(text, names, sheet):
             raise
         raise NotCasesError.of(error.problems) from None
-    if not sheet.rows:
+    if not sheet.rows and not any(each.code == "disabled" for each in sheet.warnings):
         raise _no_cases(sheet)
     if not is_unicode and not encoding:
         _warn_of_guess(sheet, found)
@@ -76,11 +82,23 @@ def _read(text: str, sheet: CaseSheet) -> None:
     if header and header.is_whole and (first is None or header.line <= text.count("\n", 0, first.start())):
         read_table(text, header, sheet)
     elif first or text.lstrip().startswith(("[", "{")) or (_KEY.match(text.lstrip()) and not header):
-        read_tree(text, sheet)
+        _read_document(text, sheet)
     elif header:
         read_table(text, header, sheet)
     elif _KEY.search(text):
-        read_tree(text, sheet)
+        _read_document(text, sheet)
+
+
+def _read_document(text: str, sheet: CaseSheet) -> None:
+    """Read JSON or YAML as the named format that it fits, unless the config says what its keys are called."""
+    document = parse_nodes(text, sheet.name)
+    root = Part.of(document, sheet.name)
+    named = None if sheet.keys.are_named else next((each for each in _NAMED_FORMATS if each.fits(root)), None)
+    if named is None:
+        read_tree(document, sheet)
+        return
+    named.read(root, sheet)
+    sheet.warnings += [FileWarning.of("yaml-text", each) for each in root.values.warnings]
 
 
 def _has_labels(sheet: CaseSheet) -> bool:
@@ -90,7 +108,9 @@ def _has_labels(sheet: CaseSheet) -> bool:
 def _mentions_labels(text: str, keys: CaseKeys) -> bool:
     """Whether a key of two words, such as should_trigger, stands anywhere. `trigger` alone is an everyday word."""
     words = set(_WORD.findall(text))
-    return any(keys.role(word) in LABELS and re.search("[a-z][_ -][A-Za-z]|[a-z][A-Z]", word) for word in words)
+    return bool(_GRADERS.search(text)) or any(
+        keys.role(word) in LABELS and re.search("[a-z][_ -][A-Za-z]|[a-z][A-Z]", word) for word in words
+    )
 
 
 def _looks_like_cases(text: str, names: SkillNames, sheet: CaseSheet) -> bool:
@@ -107,7 +127,7 @@ def _looks_like_cases(text: str, names: SkillNames, sheet: CaseSheet) -> bool:
 def _no_cases(sheet: CaseSheet) -> NotCasesError:
     if sheet.judges_output:
         cause = "these evals judge the output, and do not say whether a skill should trigger"
-        return NotCasesError(f"{cause}; add should_trigger to those that are to be checked", sheet.name)
+        return OutputEvalsError(f"{cause}; label those that are to be checked", sheet.name)
     if sheet.unlabelled:
         cause = "should_trigger: the key is missing, and nothing else says which skill should trigger"
         return NotCasesError(f"{cause}; add it, or name it in cases.fields", sheet.name, min(sheet.unlabelled))
@@ -122,6 +142,8 @@ def _warn_of_guess(sheet: CaseSheet, encoding: str) -> None:
                 sample = shown(text[max(0, start - 20) :])
                 cause = f"the file is not UTF-8, so it is read as {encoding}, which gives {sample}"
                 sheet.warn(
-                    row.line, f"{cause}. To be sure, save the file as UTF-8, or name its encoding in cases.encoding"
+                    "guessed-encoding",
+                    row.line,
+                    f"{cause}. To be sure, save the file as UTF-8, or name its encoding in cases.encoding",
                 )
                 return

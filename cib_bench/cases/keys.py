@@ -32,7 +32,7 @@ SYNONYMS = {
     "should_trigger": f"should_trigger should_fire {_joined('should must', _VERBS, _LISTS)} should trigger fire fires "
     + f"{_joined('expect expects expected', _NOUNS)} {_joined('positive', _LISTS, '_ s')} positive_triggers",
     "should_not_trigger": _joined("should_not must_not shouldnt do_not no not non", _VERBS, _LISTS)
-    + f" should_not must_not {_joined('negative near_miss near_neighbor near_neighbour hard_negative', _LISTS, '_ s')}"
+    + f" should_not {_joined('negative near_miss near_neighbor near_neighbour hard_negative', _LISTS, '_ s')}"
     + " near_misses negative_triggers non_triggers anti_triggers not_expected "
     + _joined("avoid forbidden disallowed excluded unexpected not", "skill skills"),
     "expected": _joined("expected expect correct gold required", "skill skills")
@@ -42,10 +42,11 @@ SYNONYMS = {
     "vague": "expected expect ok label target",
     "kind": "type kind category class polarity",
     "skills": "skills",
-    "cases": "cases evals evaluations tests test_cases prompts queries examples items rows data tasks scenarios "
+    "cases": "cases evals evaluations tests test_cases prompts queries examples items rows data tasks "
     + "triggers triggering routing activation train test validation holdout eval_set trigger_evals trigger_eval "
     + _joined("trigger routing", _LISTS),
     "output": "expected_output expectations assertions expected_behavior expected_behaviors rubric criteria",
+    "files": "files",
     "set_aside": "results runs history_of_runs disabled skip skipped todo archived",
 }
 """By role. In the first roles the order matters: see `FIRST_CHOICES`."""
@@ -53,7 +54,7 @@ SYNONYMS = {
 FIRST_CHOICES = ("prompt", "query", "should_trigger", "should_fire", "skill", "expected_skill", "expected", "history")
 """Of several keys with one role, the first of these is taken. Without one of them, the file is ambiguous."""
 
-PARTS = ("input", "inputs", "vars", "expected", "expect", "deterministic")
+PARTS = ("input", "vars", "expected", "expect", "deterministic")
 """Keys whose own keys count as those of the case."""
 
 LABELS = ("should_trigger", "should_not_trigger", "expected", "any_of")
@@ -115,6 +116,7 @@ class CaseKeys:
     def __init__(self, fields: CaseFields | Mapping[str, str] | None = None) -> None:
         given = asdict(fields) if isinstance(fields, CaseFields) else fields or {}
         self._named = {folded(key): role for role, key in given.items() if key}
+        self.are_named = bool(self._named)
         self.prompt_key: str = given.get("prompt") or "query"
         """A key that is sure to be taken for the prompt."""
 

@@ -3,20 +3,20 @@
 import os
 import re
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from cib_bench.cases.folder import is_a_case_folder
+from cib_bench.cases.attached import CaseFile, attach
 from cib_bench.cases.keys import CaseFields, CaseKeys, names_no_skill
-from cib_bench.cases.search import NO_CASES_INSIDE, SAYS_TRIGGER
-from cib_bench.cases.sheet import CaseSheet, NotCasesError, WrittenCase
+from cib_bench.cases.search import SAYS_TRIGGER
+from cib_bench.cases.sheet import CaseSheet, ForeignCasesError, NotCasesError, WrittenCase
 from cib_bench.cases.skill_names import SkillNames, bare_name
 from cib_bench.cases.source import open_cases
 from cib_bench.formats import limits
 from cib_bench.formats.errors import InputError, Problem, nearest, shown
+from cib_bench.formats.file_warning import FileWarning, relative
 from cib_bench.formats.text import as_read
-from cib_bench.formats.yaml_file import refuse
 from cib_bench.skills.discovery import Skill, same_page, skill_in
 from cib_bench.skills.folders import PAGE
 
@@ -41,13 +41,20 @@ class LibraryCase(NamedTuple):
     line: int
     sources: tuple[Path, ...]
     """Each of the files, or folders of cases, that says something of it."""
+    files: tuple[CaseFile, ...] = ()
+    allows_others: bool = False
+    """Whether only the skills in `avoid` must not fire."""
+    fault: str = ""
+    """Why it cannot be run. `use` and `avoid` then hold only the skills that are known."""
 
 
 class LibraryCases(NamedTuple):
     cases: tuple[LibraryCase, ...]
     files: tuple[Path, ...]
     """Those that held trigger cases."""
-    warnings: list[Problem]
+    warnings: list[FileWarning]
+    faults: dict[Path, list[Problem]]
+    """By file. No case of such a file is among `cases`."""
 
 
 class _Claim(NamedTuple):
@@ -65,43 +72,51 @@ def read_library_cases(
     fields: CaseFields | Mapping[str, str] | None = None,
     *,
     named: bool = False,
+    strays: Collection[Path] = (),
+    root: Path = Path(),
 ) -> LibraryCases:
-    """Reads the files and merges their cases. With no skills, names are taken as they are written.
+    """Read the files and merge their cases. With no skills, names are taken as they are written.
 
-    A file that holds no trigger cases gives a warning, or an error if the user `named` the files.
+    A file that holds no trigger cases gives a warning, or is a fault if the user `named` the files. `strays` were found
+    by their content alone, and count only if they speak of a known skill. Outside a repository, a case may bring the
+    files below `root`.
     """
     names, keys = SkillNames(skills), CaseKeys(fields)
     claims: list[_Claim] = []
     files: list[Path] = []
-    warnings: list[Problem] = []
-    faults: list[Problem] = []
+    warnings: list[FileWarning] = []
+    faults: dict[Path, list[Problem]] = {}
     for path in dict.fromkeys(paths):
         try:
             sheet, owner = _open(path, names, keys, encoding, named)
-            claims += _Claims(path, sheet, names, owner).read()
+            read = _Claims(path, sheet, names, owner, root).read()
+            if path in strays and read and not any(not case.fault or case.use or case.avoid for case, _ in read):
+                raise ForeignCasesError("its cases are for no skill of this library", os.fspath(path))
         except InputError as error:
             if isinstance(error, NotCasesError) and not named:
                 first = error.problems[0]
-                warnings.append(first._replace(cause=f"not read as trigger cases: {first.cause}"))
+                warnings.append(
+                    FileWarning(error.code, f"not read as trigger cases: {first.cause}", first.file, first.line)
+                )
             else:
-                faults += error.problems
+                faults[path] = error.problems
         else:
+            claims += read
             files.append(path)
             warnings += sheet.all_warnings()
 
-    by_turns: dict[tuple[str, ...], list[_Claim]] = {}
+    alike: dict[object, list[_Claim]] = {}
     for claim in claims:
-        by_turns.setdefault(tuple(map(as_read, (*claim.case.history, claim.case.prompt))), []).append(claim)
-    faults += [problem for same in by_turns.values() for problem in _contradictions(same)]
-    refuse(faults)
-    return LibraryCases(_with_own_labels(list(map(_merged, by_turns.values()))), tuple(files), warnings)
+        case = claim.case
+        alike.setdefault((*map(as_read, (*case.history, case.prompt)), case.files, case.fault), []).append(claim)
+    return LibraryCases(
+        _with_own_labels([_merged(same, root) for same in alike.values()]), tuple(files), warnings, faults
+    )
 
 
 def _open(
     path: Path, names: SkillNames, keys: CaseKeys, encoding: str | None, named: bool
 ) -> tuple[CaseSheet, str | None]:
-    if not named and path.name in NO_CASES_INSIDE and os.path.isdir(path) and not is_a_case_folder(path):
-        raise NotCasesError("a folder of this name holds fixtures or results", os.fspath(path))
     if (
         not named
         and os.path.isfile(path)
@@ -120,82 +135,113 @@ def _open(
 
 
 def _owner(path: Path, names: SkillNames, named: bool) -> str | None:
-    """The skill that the file lies in, or else the one that it or its folder is named after."""
+    """Return the skill that the file lies in, that it or a folder above is named after, or its plugin's only one."""
     whole = Path(os.path.abspath(path))
+    words = [whole.stem, _AROUND_A_NAME.sub("", whole.stem).strip("._-"), whole.parent.name]
     for folder in whole.parents:
         if skill := names.in_folder(folder):
             return skill.name
-        holds_the_library = any(Path(os.path.abspath(each.folder)).is_relative_to(folder) for each in names.skills)
-        if os.path.lexists(folder / PAGE) and not holds_the_library and (found := skill_in(folder)):
+        if names.holds_skills(folder):
+            break
+        if os.path.lexists(folder / PAGE) and (found := skill_in(folder)):
             twin = names.find(found.name, os.fspath(path))
             if not names.skills or (twin and (named or same_page(folder, twin.folder))):
                 return twin.name if twin else found.name
-            raise NotCasesError(f"it belongs to the skill in {folder}, which is not in the library", os.fspath(path))
-        if holds_the_library or os.path.exists(folder / ".git"):
+            raise ForeignCasesError(
+                f"it belongs to the skill {shown(found.name)} around it, which is not in the library", os.fspath(path)
+            )
+        if os.path.exists(folder / ".git"):
             break
-    words = [whole.stem, _AROUND_A_NAME.sub("", whole.stem).strip("._-"), whole.parent.name]
-    return next((skill.name for word in words if word and (skill := names.named(word))), None)
+        words.append(folder.name)
+    of_plugin = names.of_plugin_around(whole)
+    only = of_plugin[0].name if len(of_plugin) == 1 else None
+    return next((skill.name for word in words if word and (skill := names.named(word))), only)
 
 
 class _Claims:
     """Looks up the skills of one file's rows."""
 
-    def __init__(self, path: Path, sheet: CaseSheet, names: SkillNames, owner: str | None) -> None:
-        self._path, self._sheet, self._names, self._owner = path, sheet, names, owner
-        self._faults: dict[str, Problem] = {}
+    def __init__(self, path: Path, sheet: CaseSheet, names: SkillNames, owner: str | None, root: Path) -> None:
+        self._path, self._sheet, self._names, self._owner, self._root = path, sheet, names, owner, root
+        self._fault = ""
+        """The first that the current row has."""
         self._choices: list[WrittenCase] = []
         self._absent: dict[str, WrittenCase] = {}
 
     def read(self) -> list[_Claim]:
         claims = list(filter(None, map(self._claim, self._sheet.rows)))
-        refuse(list(self._faults.values()))
         for row in self._choices:
             cause = f"this case accepts any of {', '.join(row.any_of)}, and a check needs one right answer"
-            self._sheet.warnings.append(Problem(f"{cause}, so that part of it is left out", row.file, row.line))
+            self._sheet.warn("several-answers", row.line, f"{cause}, so that part of it is left out", row.file)
         for name, row in self._absent.items():
-            cause = f"{shown(name)} is not in the library, so its prompts only test that another skill stays silent"
-            self._sheet.warnings.append(Problem(cause, row.file, row.line))
+            cause = f"{shown(name)} is not in the library, so only what its cases say of other skills is tested"
+            self._sheet.warn("absent-rival", row.line, cause, row.file)
         return claims
 
     def _claim(self, row: WrittenCase) -> _Claim | None:
+        self._fault = ""
         if len(row.any_of) == 1:
             row = row._replace(expected=() if names_no_skill(row.any_of[0]) else row.any_of, any_of=())
         elif row.any_of:
             self._choices.append(row)
             row = row._replace(expected=None, answer=None if row.answer else row.answer)
-        subject = self._name(row.skill, row) if row.skill and row.answer is not None else self._owner
+        subject = self._owner
+        # A skill that was renamed leaves its old name at the top of its file, which has moved with it.
+        is_renamed = (
+            row.skill and row.skill_is_inherited and not self._known(row.skill, row) and self._lies_in_a_skill()
+        )
+        if row.skill and row.answer is not None and not is_renamed:
+            subject = self._name(row.skill, row)
         written = row.expected or ()
         if row.answer is False and subject:
             written = self._present(written, row)
-        use, avoid = [self._name(name, row) for name in written], [self._name(name, row) for name in row.avoid]
+        says_more = written or row.answer is not None or any(self._known(name, row) for name in row.avoid)
+        avoided = self._present(row.avoid, row) if says_more else row.avoid
+        use, avoid = [self._name(name, row) for name in written], [self._name(name, row) for name in avoided]
         none = row.expected == () and (row.answer is None or (row.answer is False and subject is None))
 
         if row.answer is False and use and subject is None:
             cause = (
                 "this case should not trigger and yet names an expected skill, so it may be for or against that skill"
             )
-            self._refuse(
-                row, f"{cause}; add the `skill` that should not trigger, or name that key in cases.fields.skill"
-            )
+            self._refuse(f"{cause}; add the `skill` that should not trigger, or name that key in cases.fields.skill")
         elif row.answer is False and not none:
-            avoid.append(subject or self._unnamed(row))
+            avoid.append(subject or self._unnamed())
             use = [name for name in use if name != subject]
         elif row.answer and not use:
-            use = [subject or self._unnamed(row)]
+            use = [subject or self._unnamed()]
         elif row.answer and row.skill and not row.skill_is_inherited and subject not in use:
-            self._refuse(row, f"this case says that {subject} should trigger, but expects {', '.join(use)}")
+            self._refuse(f"this case says that {subject} should trigger, but expects {', '.join(use)}")
         if both := set(use) & set(avoid):
-            self._refuse(row, f"this case says both that {min(both)} should trigger and that it should not")
+            self._refuse(f"this case says both that {min(both)} should trigger and that it should not")
         if not (use or avoid or none):
             return None
-        case = LibraryCase(
-            row.prompt, row.label, row.history, tuple(use), tuple(avoid), none, row.file, row.line, (self._path,)
-        )
-        return _Claim(case, complete=none or bool(row.expected and use and row.answer is None))
+        files = self._files(row)
+        if self._fault and self._names.skills:
+            use, avoid = ([name for name in each if self._known(name, row)] for each in (use, avoid))
+        labels = tuple(dict.fromkeys(use)), tuple(dict.fromkeys(name for name in avoid if name not in use)), none
+        place = row.file, row.line, (self._path,)
+        case = LibraryCase(row.prompt, row.label, row.history, *labels, *place, files, row.allows_others, self._fault)
+        is_whole_list = bool(row.expected and use and row.answer is None and not row.allows_others)
+        return _Claim(case, complete=none or is_whole_list)
+
+    def _files(self, row: WrittenCase) -> tuple[CaseFile, ...]:
+        owner = self._names.named(self._owner) if self._owner else None
+        try:
+            return attach(row.files, (*row.history, row.prompt), Path(row.file), owner and owner.folder, self._root)
+        except InputError as error:
+            self._refuse(str(error))
+            return ()
+
+    def _lies_in_a_skill(self) -> bool:
+        return any(map(self._names.in_folder, Path(os.path.abspath(self._path)).parents))
+
+    def _known(self, written: str, row: WrittenCase) -> bool:
+        return not self._names.skills or self._names.find(written, row.file) is not None
 
     def _present(self, written: tuple[str, ...], row: WrittenCase) -> tuple[str, ...]:
-        """A negative of one skill holds even if the rival that it belongs to is not checked with it."""
-        absent = [name for name in written if self._names.skills and not self._names.find(name, row.file)]
+        """Return the rivals that are in the library. What a case says of its own skill holds without the others."""
+        absent = [name for name in written if not self._known(name, row)]
         for name in absent:
             self._absent.setdefault(name, row)
         return tuple(name for name in written if name not in absent)
@@ -207,25 +253,25 @@ class _Claims:
         if skill := self._names.find(written, row.file):
             return skill.name
         known = [skill.name for skill in self._names.skills]
-        advice = f"the skills are {', '.join(known[: limits.PROBLEMS])}"
+        advice = "name one that it has, or delete the case"
         if close := nearest(bare_name(written), known):
             advice = f"did you mean {close}?"
         if row.heading == written:
             advice = f"if this key only holds the cases, name it in cases.fields.cases. Otherwise, {advice}"
-        self._refuse(row, f"the library has no skill {shown(written)}; {advice}")
+        self._refuse(f"the library has no skill {shown(written)}; {advice}")
         return written
 
-    def _unnamed(self, row: WrittenCase) -> str:
+    def _unnamed(self) -> str:
         if self._names.skills:
             cause = "the file does not say which skill should_trigger speaks of"
-            self._refuse(row, f"{cause}; add a `skill` key, name the file after the skill, or move it into the skill")
+            self._refuse(f"{cause}; add a `skill` key, name the file after the skill, or move it into the skill")
         return UNNAMED_SKILL
 
-    def _refuse(self, row: WrittenCase, cause: str) -> None:
-        self._faults.setdefault(cause, Problem(cause, row.file, row.line))
+    def _refuse(self, cause: str) -> None:
+        self._fault = self._fault or cause
 
 
-def _contradictions(claims: list[_Claim]) -> Iterator[Problem]:
+def _contradictions(claims: list[_Claim], root: Path) -> Iterator[str]:
     distinct = list(
         {(case.use, case.avoid, complete): _Claim(case, complete) for case, complete in reversed(claims)}.values()
     )
@@ -233,12 +279,9 @@ def _contradictions(claims: list[_Claim]) -> Iterator[Problem]:
     for index, later in enumerate(distinct):
         for earlier in distinct[:index]:
             if skill := _disputed(earlier, later) or _disputed(later, earlier):
-                here, there = ("", " not") if skill in later.case.use else (" not", "")
-                place = f"line {earlier.case.line} of {earlier.case.file}"
-                cause = f"{skill} should{here} trigger on {shown(later.case.prompt)}"
-                cause += f", but {place} says that it should{there}"
-                yield Problem(f"{cause}; change one of them", later.case.file, later.case.line)
-                return
+                wants, refuses = (later, earlier) if skill in later.case.use else (earlier, later)
+                yes, no = (f"line {each.case.line} of {relative(each.case.file, root)}" for each in (wants, refuses))
+                yield f"{yes} says that {skill} should trigger, and {no} that it should not; change one of them"
 
 
 def _disputed(one: _Claim, other: _Claim) -> str | None:
@@ -249,13 +292,16 @@ def _disputed(one: _Claim, other: _Claim) -> str | None:
     return next(ruled_out, None)
 
 
-def _merged(claims: list[_Claim]) -> LibraryCase:
+def _merged(claims: list[_Claim], root: Path) -> LibraryCase:
     """Its place is that of the first row which asks for a skill, since that row is why a miss counts."""
     cases = sorted((claim.case for claim in claims), key=lambda case: not case.use)
+    use = tuple(dict.fromkeys(name for case in cases for name in case.use))
     return cases[0]._replace(
         label=next(filter(None, (case.label for case in cases)), None),
-        use=tuple(dict.fromkeys(name for case in cases for name in case.use)),
-        avoid=tuple(dict.fromkeys(name for case in cases for name in case.avoid)),
+        use=use,
+        avoid=tuple(dict.fromkeys(name for case in cases for name in case.avoid if name not in use)),
+        allows_others=all(case.allows_others for case in cases if case.use),
+        fault=cases[0].fault or next(_contradictions(claims, root), ""),
         none=any(case.none for case in cases),
         sources=tuple(dict.fromkeys(path for case in cases for path in case.sources)),
     )

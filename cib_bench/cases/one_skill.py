@@ -4,12 +4,14 @@ import os
 from pathlib import Path
 from typing import NamedTuple
 
+from cib_bench.cases.attached import CaseFile, attach
 from cib_bench.cases.keys import CaseFields, CaseKeys
 from cib_bench.cases.sheet import CaseSheet, WrittenCase
 from cib_bench.cases.skill_names import SkillNames, bare_name, folder_name, is_a_path
 from cib_bench.cases.source import open_cases
 from cib_bench.formats import limits
-from cib_bench.formats.errors import InputError, Problem, nearest, shown
+from cib_bench.formats.errors import InputError, nearest, shown
+from cib_bench.formats.file_warning import FileWarning
 from cib_bench.formats.yaml_file import refuse
 from cib_bench.skills.discovery import Skill, skill_in
 
@@ -23,15 +25,16 @@ class CaseRow(NamedTuple):
     history: tuple[str, ...]
     file: str
     line: int
+    files: tuple[CaseFile, ...]
 
 
 class SkillCases(NamedTuple):
     rows: list[CaseRow]
-    warnings: list[Problem]
+    warnings: list[FileWarning]
 
 
 def read_skill_cases(
-    path: Path, skill: Path | None, encoding: str | None = None, fields: CaseFields | None = None
+    path: Path, skill: Path | None, encoding: str | None = None, fields: CaseFields | None = None, root: Path = Path()
 ) -> SkillCases:
     """The cases for the skill in that folder. Those that do not say whether it should trigger are left out."""
     known = [skill_in(skill) or Skill(folder_name(skill), skill, None, None)] if skill else []
@@ -40,13 +43,20 @@ def read_skill_cases(
     sheet = open_cases(path, names, CaseKeys(fields), encoding, inside)
     ours = _our_names(sheet, names, skill)
 
-    rows, left_out = [], []
+    rows: list[CaseRow] = []
+    left_out = []
     for row in sheet.rows:
         required = _is_required(row, ours, sheet)
         if required is None:
             left_out.append(row)
-        else:
-            rows.append(CaseRow(row.prompt, row.label, required, row.history, row.file, row.line))
+            continue
+        try:
+            files = attach(row.files, (*row.history, row.prompt), Path(row.file), skill, root)
+        except InputError as error:
+            raise InputError(f"this case cannot be run: {error}", row.file, row.line) from None
+        case = CaseRow(row.prompt, row.label, required, row.history, row.file, row.line, files)
+        if case not in rows[-1:]:  # Each of a case's graders gives a row.
+            rows.append(case)
     refuse(sheet.faults)
     if not rows:
         raise InputError(f"no case says whether the skill under test, {skill}, should trigger", sheet.name)
@@ -55,7 +65,7 @@ def read_skill_cases(
     if left_out := [row for row in left_out if (row.file, row.line, row.prompt) not in taken]:
         others = _listed([name for row in left_out for name in (row.skill, *row.any_of, *row.avoid) if name])
         cause = f"cases that do not say whether this skill should trigger are left out: {len(left_out)}, about {others}"
-        warnings.append(Problem(cause, left_out[0].file, left_out[0].line))
+        warnings.append(FileWarning("other-skills-cases", cause, left_out[0].file, left_out[0].line))
     return SkillCases(rows, warnings)
 
 
@@ -78,7 +88,8 @@ def _is_required(row: WrittenCase, ours: set[str], sheet: CaseSheet) -> bool | N
             )
         if row.answer is False and row.skill in row.expected:
             return None  # It only says that another skill should not trigger.
-        return not ours.isdisjoint(row.expected)
+        is_ours = not ours.isdisjoint(row.expected)
+        return None if row.allows_others and not is_ours else is_ours
     if about_us:
         return True
     return False if row.expected == () and row.answer is None else None
@@ -113,7 +124,9 @@ def _our_names(sheet: CaseSheet, names: SkillNames, skill: Path | None) -> set[s
     labelled = [row for row in sheet.rows if row.answer is not None]
     if len(subjects) == 1 and all(row.skill_is_inherited for row in labelled):
         sheet.warn(
-            labelled[0].line, f"these cases were written for {shown(subjects[0])}, and the skill under test is {skill}"
+            "other-skills-cases",
+            labelled[0].line,
+            f"these cases were written for {shown(subjects[0])}, and the skill under test is {skill}",
         )
         return set(subjects)
     if any(row.skill is None and not (row.answer and row.expected) for row in labelled):
@@ -128,7 +141,7 @@ def _warn_of_near_names(sheet: CaseSheet, others: list[str], ours: str) -> None:
         row = next((row for row in sheet.rows if name in (row.expected or ())), None)
         if row and nearest(bare_name(name), [ours], _NEAR):
             cause = f"{shown(name)} is taken for another skill, so {ours} should not trigger here"
-            sheet.warnings.append(Problem(f"{cause}; did you mean {ours}?", row.file, row.line))
+            sheet.warn("near-name", row.line, f"{cause}; did you mean {ours}?", row.file)
 
 
 def _listed(names: list[str] | tuple[str, ...]) -> str:

@@ -1,22 +1,35 @@
-"""Finds the files of a repository that may hold trigger cases, by their places and names alone."""
+"""Finds the files of a repository that may hold trigger cases, by their places and names, or by the labels in them."""
 
 import os
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
+from typing import NamedTuple
 
 import msgspec
 
-from cib_bench.cases.folder import is_a_case_folder
+from cib_bench.cases.named import waza
+from cib_bench.cases.named.plugin_eval import is_a_case_folder
+from cib_bench.formats import limits
+from cib_bench.formats.file_warning import FileWarning
 from cib_bench.skills.discovery import TEST_DATA, Skill
-from cib_bench.skills.folders import PAGE, walk
-
-NO_CASES_INSIDE = {*TEST_DATA, "files", "inputs", "outputs", "mocks", "results", "runs"}
-"""Folders beside the cases that hold what the cases work on, or what came of them."""
+from cib_bench.skills.folders import PAGE, Excluded, walk
 
 SAYS_TRIGGER = re.compile(r"trigger|activation|routing", re.IGNORECASE)
 
+_BESIDE_CASES = {*TEST_DATA, "fixture", "files", "inputs", "outputs", "mocks", "results", "runs"}
+"""Folders that hold what the cases work on, or what came of them."""
+_SAMPLES = {"assets", "references", "examples", "samples"}
+_TEMPLATE = re.compile(r"[._]?templates?|.*\.template", re.IGNORECASE)
+_LABEL = re.compile(
+    rb"""[\n{,;\t-] *+["']?(?:(?:should|expect(?:ed)?)[_ -]?(?:not[_ -]?)?(?:trigger|fire|activat|invoke|skill)"""
+    rb"""\w{0,20}+["']?(?: *+:\s*+(?!\{|type:|description:)|[,;\t\r\n])"""
+    rb"""|type["']?: *+["']?(?:skill[-_](?:invocation|used)\b|tool_used\b.{0,300}?tool["']?: *+["']?skill\b))""",
+    re.IGNORECASE | re.DOTALL,
+)
+"""A key or a column that says what should trigger, but not a schema's description of one."""
+_PROMPT = re.compile(rb"prompt|quer[yi]|question|input|turns|messages|utterance|should[_ -]?not", re.IGNORECASE)
 _FOLDERS = {"evals", "eval", "evaluations", ".evals"}
 _SUFFIXES = {".json", ".jsonl", ".ndjson", ".yaml", ".yml", ".csv", ".tsv"}
 _SPREADSHEETS = {".xlsx", ".xls", ".ods"}
@@ -28,53 +41,102 @@ _USUAL_NAME = re.compile(
 _NAME_NEAR_SKILLS = re.compile(r"(?:.*[._-])?(?:triggers?|cases|prompts|queries)", re.IGNORECASE)
 
 
-def find_case_files(root: Path, skills: Sequence[Skill]) -> list[Path]:
-    """Files, and case folders of `claude plugin eval`, below the root and in the skills.
-
-    A folder of fixtures or results among them is given whole, so that the reader can say that it is not read.
-    """
-    real_root = os.path.realpath(root)
-    outside = [skill.folder for skill in skills if not Path(os.path.realpath(skill.folder)).is_relative_to(real_root)]
-    found: dict[str, Path] = {}
-    for top in (root, *outside):
-        for path in _candidates(top, skills):
-            found.setdefault(os.path.realpath(path), path)
-    return sorted(found.values())
+class CaseFiles(NamedTuple):
+    paths: list[Path]
+    """Files, and case folders of `claude plugin eval`."""
+    strays: set[Path]
+    """Those of `paths` that only their content marks as cases."""
+    warnings: list[FileWarning]
+    """One for each file of labelled prompts that is not among `paths`."""
 
 
-def _candidates(root: Path, skills: Sequence[Skill]) -> Iterator[Path]:
+def find_case_files(roots: Sequence[Path], skills: Sequence[Skill], excluded: Excluded = lambda _: False) -> CaseFiles:
+    """Search the roots, and the skills that links lead out of them."""
+    tops = [os.path.realpath(root) for root in roots]
+    reals = ((skill.folder, Path(os.path.realpath(skill.folder))) for skill in skills)
+    outside = [folder for folder, real in reals if not any(map(real.is_relative_to, tops))]
+    found: dict[str, _Candidate] = {}
+    for root in (*roots, *outside):
+        for each in _candidates(root, skills):
+            found.setdefault(os.path.realpath(each.path), each)
+    files = CaseFiles([], set(), [])
+    for path, is_stray, set_aside in sorted(found.values(), key=lambda each: each.path):
+        if excluded(path):
+            files.warnings.append(FileWarning("excluded", "this file is not read, since `exclude` names it", str(path)))
+        elif set_aside:
+            cause = f"not read as trigger cases: its path has `{set_aside}`, so it seems to be a template or test data"
+            files.warnings.append(FileWarning("set-aside", f"{cause}. To check it, name it in cases.file", str(path)))
+        else:
+            files.paths.append(path)
+            files.strays.update([path] if is_stray else [])
+    return files
+
+
+class _Candidate(NamedTuple):
+    path: Path
+    is_stray: bool = False
+    set_aside: str | None = None
+    """The name in its path that says that it holds no real cases."""
+
+
+def _candidates(root: Path, skills: Sequence[Skill]) -> Iterator[_Candidate]:
     skill_folders = {os.path.realpath(skill.folder) for skill in skills}
     plugins = {os.path.realpath(skill.plugin.folder) for skill in skills if skill.plugin}
     homes = {os.path.realpath(root), *skill_folders, *plugins}
     moved = set(map(_evals_folder, plugins))
-    in_evals: set[Path] = (
-        {root}
-        if os.path.basename(os.path.abspath(root)) in _FOLDERS and not skill_folders & {os.path.realpath(root)}
-        else set()
-    )
+    names = {skill.name for skill in skills}
+    is_evals = os.path.basename(os.path.abspath(root)) in _FOLDERS and os.path.realpath(root) not in skill_folders
+    in_evals = {root} if is_evals else set()
+    set_aside: dict[Path, str | None] = {}
+    sample: dict[Path, str | None] = {}
     for listing in walk(root, lambda _: None):  # The search for skills has told of folders that cannot be read.
         folder, real = listing.folder, os.path.realpath(listing.folder)
         is_evals = folder.name in _FOLDERS and _is_near(folder.parent, homes)
         if real in moved or ((is_evals or folder.parent in in_evals) and real not in skill_folders):
             in_evals.add(folder)
-        if folder in in_evals and folder != root and _is_taken_whole(folder, skills):
+        if real not in homes:
+            own = None if folder.name in names else folder.name
+            is_aside = own in (_BESIDE_CASES if folder in in_evals else TEST_DATA) or _TEMPLATE.fullmatch(own or "")
+            set_aside[folder] = set_aside.get(folder.parent) or (own if is_aside else None)
+            sample[folder] = sample.get(folder.parent) or (own if own in _SAMPLES | _BESIDE_CASES else None)
+        if folder in in_evals and folder != root and not set_aside.get(folder) and is_a_case_folder(folder):
             listing.folders.clear()
-            if is_a_case_folder(folder) or _holds_data(folder):
-                yield folder
+            yield _Candidate(folder)
             continue
-        if folder not in in_evals:
-            listing.folders[:] = [name for name in listing.folders if name not in TEST_DATA and name != "workflows"]
-        for name in listing.files:
-            stem, suffix = os.path.splitext(name)
-            usual = _USUAL_NAME.fullmatch(stem) or (
-                _NAME_NEAR_SKILLS.fullmatch(stem) and _is_near(folder, homes, folder)
-            )
-            is_data = suffix.lower() in _SUFFIXES | _SPREADSHEETS
-            # Cases in prose cannot be read, and the reader is to say so.
-            is_prose = suffix.lower() in (".md", ".txt") and _NAME_NEAR_SKILLS.search(stem)
-            wanted = (is_data or is_prose) if folder in in_evals else (is_data and usual)
-            if wanted and os.path.isfile(folder / name):
-                yield folder / name
+        if folder.name == ".github":
+            listing.folders[:] = [name for name in listing.folders if name != "workflows"]
+        for path in (folder / name for name in listing.files):
+            aside = set_aside.get(folder) or (path.stem if _TEMPLATE.fullmatch(path.stem) else None)
+            if not aside and _has_the_place_of_cases(path, folder in in_evals, homes):
+                tasks = waza.task_files(path) if path.name in waza.SUITE_FILES else []
+                yield from map(_Candidate, tasks or [path])
+            elif _has_labels(path):
+                is_a_case = path.name == "case.yaml" or path.suffix == ".md"
+                whole = (folder.parent if path.suffix == ".md" else folder) if is_a_case else path
+                yield _Candidate(whole, True, aside or sample.get(folder))
+
+
+def _has_the_place_of_cases(path: Path, in_evals: bool, homes: set[str]) -> bool:
+    suffix, stem = path.suffix.lower(), path.stem
+    if suffix in _SUFFIXES | _SPREADSHEETS:
+        is_near = _NAME_NEAR_SKILLS.fullmatch(stem) and _is_near(path.parent, homes, path.parent)
+        fits = in_evals or (path.parent.name != "workflows" and (_USUAL_NAME.fullmatch(stem) or is_near))
+    else:  # Cases in prose cannot be read, and the reader is to say so.
+        fits = in_evals and suffix in (".md", ".txt") and _NAME_NEAR_SKILLS.search(stem)
+    return bool(fits) and os.path.isfile(path)
+
+
+def _has_labels(path: Path) -> bool:
+    is_a_grader = path.suffix == ".md" and path.parent.name == "graders"
+    if not (is_a_grader or path.suffix.lower() in _SUFFIXES) or not os.path.isfile(path):
+        return False
+    with suppress(OSError), path.open("rb") as file:
+        # Without its byte-order mark and zero bytes, a key in UTF-16 is as it is in UTF-8.
+        content = b"\n" + file.read(limits.YAML_BYTES).replace(b"\0", b"").lstrip(b"\xef\xbb\xbf\xfe\xff")
+        if b"cib-check/" in content:
+            return False
+        return bool(_LABEL.search(content) and (is_a_grader or _PROMPT.search(content)))
+    return False
 
 
 def _is_near(folder: Path, homes: set[str], named: Path | None = None) -> bool:
@@ -86,16 +148,6 @@ def _is_near(folder: Path, homes: set[str], named: Path | None = None) -> bool:
     ):
         return True
     return folder.name in ("test", "tests", "skills", ".claude", ".agents") and _is_near(folder.parent, homes)
-
-
-def _is_taken_whole(folder: Path, skills: Sequence[Skill]) -> bool:
-    set_aside = folder.name in NO_CASES_INSIDE and all(skill.name != folder.name for skill in skills)
-    return set_aside or is_a_case_folder(folder)
-
-
-def _holds_data(folder: Path) -> bool:
-    names = (name for listing in walk(folder, lambda _: None) for name in listing.files)
-    return any(os.path.splitext(name)[1].lower() in _SUFFIXES for name in names)
 
 
 def _evals_folder(plugin: str) -> str | None:

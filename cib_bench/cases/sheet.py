@@ -1,15 +1,17 @@
 """What a case file says, whatever its format: rows with their keys understood, and their skills not yet looked up."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
 import msgspec
 
+from cib_bench.cases.attached import WrittenFile
 from cib_bench.cases.keys import CaseKeys, folded, is_plain_truth, names_no_skill, truth_of
 from cib_bench.formats import limits
 from cib_bench.formats.errors import InputError, Problem, nearest, shown
+from cib_bench.formats.file_warning import FileWarning
 
 _LABEL_CHARS = 80
 _ALTERNATIVES = re.compile(r"\||\sor\s")
@@ -20,6 +22,18 @@ _USUAL_LISTS = [f"should_{no}{end}" for no in ("", "not_") for end in ("trigger"
 class NotCasesError(InputError):
     """The file holds no trigger cases. That stops a check only if the user named the file."""
 
+    code = "no-cases"
+
+
+class OutputEvalsError(NotCasesError):
+    code = "output-evals"
+
+
+class ForeignCasesError(NotCasesError):
+    """They are for skills that are not being checked."""
+
+    code = "foreign-cases"
+
 
 class Scope(NamedTuple):
     """What the keys around a row say of it."""
@@ -29,6 +43,7 @@ class Scope(NamedTuple):
     """An unknown key above the row, which may be a skill's name or a group's."""
     answer: bool | None = None
     expected: tuple[str, ...] | None = None
+    files: tuple[WrittenFile, ...] = ()
 
 
 class WrittenCase(NamedTuple):
@@ -49,6 +64,9 @@ class WrittenCase(NamedTuple):
     any_of: tuple[str, ...] = ()
     """Outcomes of which each one is right."""
     avoid: tuple[str, ...] = ()
+    allows_others: bool = False
+    """Whether its format says that skills which the row does not name may fire too."""
+    files: tuple[WrittenFile, ...] = ()
 
 
 class _RowError(Exception):
@@ -62,7 +80,7 @@ class CaseSheet:
         self.name, self.keys = name, keys
         self.rows: list[WrittenCase] = []
         self.faults: list[Problem] = []
-        self.warnings: list[Problem] = []
+        self.warnings: list[FileWarning] = []
         self.unlabelled: list[int] = []
         """The lines of prompts that are left out for want of a label."""
         self.judges_output = False
@@ -71,6 +89,7 @@ class CaseSheet:
         self._unused: dict[str, int] = {}
         self._output_lines: set[int] = set()
         self._other_turns: int | None = None
+        self._setup: int | None = None
 
     def add(self, line: int, values: Mapping[str, object], scope: Scope, keys_line: int | None = None) -> bool:
         """Takes a row whose values are text, None, lists or dicts. False if nothing says what should trigger."""
@@ -84,6 +103,18 @@ class CaseSheet:
             if key not in cells.used:
                 self.note_unused(key, keys_line or line)
         return labelled
+
+    def start_row(self, line: int, name: str, turns: Sequence[str]) -> WrittenCase:
+        """Return a row with no labels yet, for the reader of a named format. Such a format may have long names."""
+        return WrittenCase(turns[-1], name[:_LABEL_CHARS] or None, tuple(turns[:-1]), self.name, line)
+
+    def pass_over(self, line: int) -> None:
+        """Note a case of a named format that judges only the output."""
+        self.unlabelled.append(line)
+        self.judges_output = True
+
+    def note_setup(self, line: int) -> None:
+        self._setup = self._setup or line
 
     def close_list(self, unlabelled: list[int], length: int) -> None:
         """A row without a label among rows that have one is a slip, unless it is there to judge the output."""
@@ -99,26 +130,29 @@ class CaseSheet:
     def refuse(self, line: int, cause: str) -> None:
         self.faults.append(Problem(cause, self.name, line))
 
-    def warn(self, line: int, cause: str) -> None:
-        self.warnings.append(Problem(cause, self.name, line))
+    def warn(self, code: str, line: int | None, cause: str, file: str | None = None) -> None:
+        self.warnings.append(FileWarning(code, cause, file or self.name, line))
 
-    def all_warnings(self) -> list[Problem]:
+    def all_warnings(self) -> list[FileWarning]:
         found = list(self.warnings)
         if self.guessed_key:
             cause = f"{shown(self.guessed_key)} is taken to say whether the skill should trigger"
-            found.append(Problem(f"{cause}; to be sure, name it in cases.fields.should_trigger", self.name))
+            advice = "to be sure, name it in cases.fields.should_trigger"
+            found.append(FileWarning("guessed-key", f"{cause}; {advice}", self.name))
         if self.unlabelled:
             cause = f"prompts that do not say what should trigger are left out: {len(self.unlabelled)}, from here on"
-            found.append(Problem(cause, self.name, min(self.unlabelled)))
+            found.append(FileWarning("unlabelled-prompts", cause, self.name, min(self.unlabelled)))
         if self._other_turns:
             cause = "of the earlier turns only the user's are sent, and the agent gives its own replies"
-            found.append(Problem(cause, self.name, self._other_turns))
+            found.append(FileWarning("other-turns", cause, self.name, self._other_turns))
+        if self._setup:
+            cause = "a case's setup commands are not run, so its trial lacks what they make"
+            found.append(FileWarning("setup-not-run", cause, self.name, self._setup))
         if self._unused:
             listed = ", ".join(map(_with_hint, list(self._unused)[: limits.PROBLEMS]))
             more = f" and {len(self._unused) - limits.PROBLEMS} more" if len(self._unused) > limits.PROBLEMS else ""
-            found.append(
-                Problem(f"these keys are not used: {listed}{more}", self.name, min(self._unused.values()) or None)
-            )
+            cause = f"these keys are not used: {listed}{more}"
+            found.append(FileWarning("unused-keys", cause, self.name, min(self._unused.values()) or None))
         return found
 
     def user_turns(self, turns: list[object], line: int) -> tuple[str, ...] | None:
@@ -140,7 +174,9 @@ class CaseSheet:
         label = cells.text("id").strip()
         if len(label) > _LABEL_CHARS:
             raise _RowError(f"the id has {len(label):,} characters, and may have {_LABEL_CHARS}")
-        self.rows.append(row._replace(prompt=prompt, label=label or None, history=tuple(history)))
+        if scope.files:
+            cells.take("files")
+        self.rows.append(row._replace(files=scope.files, prompt=prompt, label=label or None, history=tuple(history)))
         return True
 
     def _turns(self, cells: "_Cells", line: int) -> tuple[str, ...]:

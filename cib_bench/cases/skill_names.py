@@ -17,6 +17,11 @@ class SkillNames:
             self._by_word.setdefault(_folded(folder_name(skill.folder)), []).append(skill)
         self._by_word |= {_folded(skill.name): [skill] for skill in skills}
         self._by_name = {skill.name: skill for skill in skills}
+        self._holders = {above for skill in skills for above in Path(os.path.abspath(skill.folder)).parents}
+        self._by_plugin: dict[Path, list[Skill]] = {}
+        for skill in skills:
+            if skill.plugin:
+                self._by_plugin.setdefault(Path(os.path.realpath(skill.plugin.folder)), []).append(skill)
 
     def find(self, written: str, file: str) -> Skill | None:
         """A path is tried from the file's folder. None also for a folder's name that two skills have."""
@@ -37,6 +42,14 @@ class SkillNames:
 
     def in_folder(self, folder: Path) -> Skill | None:
         return self._by_path.get(os.path.realpath(folder))
+
+    def holds_skills(self, folder: Path) -> bool:
+        return Path(os.path.abspath(folder)) in self._holders
+
+    def of_plugin_around(self, path: Path) -> list[Skill]:
+        """Return the skills of the innermost plugin that the path lies in."""
+        folders = Path(os.path.realpath(path)).parents
+        return next((self._by_plugin[folder] for folder in folders if folder in self._by_plugin), [])
 
 
 def bare_name(written: str) -> str:

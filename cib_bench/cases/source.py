@@ -5,8 +5,8 @@ import re
 from pathlib import Path
 
 from cib_bench.cases.file import read_case_file
-from cib_bench.cases.folder import CASE_FILES, read_case_folders
 from cib_bench.cases.keys import CaseKeys
+from cib_bench.cases.named.plugin_eval import CASE_FILES, read_case_folders
 from cib_bench.cases.sheet import CaseSheet, NotCasesError, WrittenCase
 from cib_bench.cases.skill_names import SkillNames
 from cib_bench.formats.errors import shown

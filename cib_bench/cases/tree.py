@@ -5,12 +5,14 @@ import re
 from msgspec import Struct
 from yaml import MappingNode, Node, ScalarNode, SequenceNode
 
+from cib_bench.cases.document import Part
 from cib_bench.cases.keys import PARTS, folded, truth_of
 from cib_bench.cases.sheet import CaseSheet, Scope, expected_in
 from cib_bench.formats.errors import shown
 from cib_bench.formats.fields import Prose
+from cib_bench.formats.file_warning import FileWarning
 from cib_bench.formats.schemas import json_schema
-from cib_bench.formats.yaml_nodes import line_of, parse_nodes
+from cib_bench.formats.yaml_nodes import Document, line_of, parse_nodes
 from cib_bench.formats.yaml_values import Key, Values
 
 _TEXTS = ("prompt", "history", "turns")
@@ -31,12 +33,11 @@ class _Shapes(Struct, frozen=True, kw_only=True):
     word: str | None
 
 
-def read_tree(text: str, sheet: CaseSheet) -> None:
-    root, text = parse_nodes(text, sheet.name)
-    tree = _CaseTree(text, sheet)
-    tree.visit(root, (), Scope())
+def read_tree(document: Document, sheet: CaseSheet) -> None:
+    tree = _CaseTree(document.text, sheet)
+    tree.visit(document.root, (), Scope())
     sheet.faults += tree.values.faults.values()
-    sheet.warnings += tree.values.warnings
+    sheet.warnings += [FileWarning.of("yaml-text", each) for each in tree.values.warnings]
 
 
 def plain_tree(text: str, sheet: CaseSheet) -> object:
@@ -131,7 +132,10 @@ class _CaseTree:
                 and self._sheet.keys.prompt_key != name
             ):
                 self._sheet.note_unused(name, line_of(label))
-            elif role in (None, "output", "cases", "set_aside"):
+            elif role == "files" and isinstance(value, SequenceNode):
+                listed = Part(value, (*key, name), line_of(label), self.values, self._sheet.name)
+                values[name], scope = None, scope._replace(files=listed.files())
+            elif role in (None, "output", "cases", "set_aside", "files"):
                 values[name] = None
             else:
                 values[name] = self.plain(value, (*key, name), "prose" if role in _TEXTS else "word")

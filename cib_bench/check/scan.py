@@ -1,23 +1,26 @@
 """What a check would do, with no model call: its skills and cases, and what each agent is really sent."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, Literal
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from cib_bench.agents import AGENTS
 from cib_bench.cases.library import read_library_cases
-from cib_bench.check.baseline import open_baseline, with_baseline
-from cib_bench.check.changes import changed_since
 from cib_bench.check.design import CheckDesign, check_design, check_options, differences_for
 from cib_bench.check.doctor import offline
 from cib_bench.check.estimate import CostEstimate, estimate_cost
+from cib_bench.check.planning import plan_check
+from cib_bench.check.scope import WHOLE, Scope
 from cib_bench.config.load import LoadedConfig, is_config, load_config
 from cib_bench.formats.errors import CibError, InputError
+from cib_bench.formats.file_warning import FileWarning
 from cib_bench.formats.workspace import Watch
 from cib_bench.models.conversation import Conversation, ListedSkill
 from cib_bench.project.folders import within
+from cib_bench.project.library import CheckCase
 from cib_bench.report.wording import natural
 from cib_bench.runner.agent_setup import open_agent
 from cib_bench.runner.defaults import backend_of
@@ -28,6 +31,8 @@ from cib_bench.runner.preflight import Preflight, hardest_to_deliver
 from cib_bench.runner.spending import price_for
 
 Sent = Literal["whole", "cut", "name_only", "dropped"]
+
+OTHER_CAUSE = "other"
 
 
 class ScannedSkill(Struct, frozen=True, kw_only=True):
@@ -47,6 +52,10 @@ class ScannedCase(Struct, frozen=True, kw_only=True):
     use: tuple[str, ...]
     avoid: tuple[str, ...]
     """Those that the case names. Unless it names some and has no `use`, all others are to be avoided too."""
+    files: tuple[str, ...] = ()
+    """The paths in the workspace of the files that it brings."""
+    fault: str | None = None
+    """Why it would fail without being run."""
 
 
 class SentSkill(Struct, frozen=True, kw_only=True):
@@ -79,18 +88,34 @@ class Scan(Struct, frozen=True, kw_only=True):
     window: int | None = None
     agents: list[AgentScan] = []
     warnings: list[str] = []
+    warnings_by_cause: dict[str, list[str]] = {}
+    """The same warnings, under a code for each kind. Those of no known kind are under `other`."""
+    faults: list[str] = []
+    """Of the case files that could not be read. They would stop a check."""
+    way_out: list[str] = []
+    """What to write to leave out the files with a fault."""
     selection: tuple[str, ...] = ()
     """With `--changed-since`: what is left out, and why."""
 
 
 def scan(paths: Sequence[Path], backends: Sequence[str] = (), flags: Mapping[str, Any] = {}) -> Scan:
     """Each path is a folder, a config or a case file. With no `backends`, each agent that is installed is asked."""
-    found = []
+    found, unread = [], []
     for path in paths:
-        if path.is_dir() or is_config(path):
-            found.append(_scan_check(load_config(path), backends or AGENTS, flags, strict=bool(backends)))
-        else:
-            found.append(_scan_cases(path))
+        try:
+            if path.is_dir() or is_config(path):
+                loaded, warnings = load_config(path), list[str]()
+                design = check_design(loaded, warnings.append, need_cases=False)
+                found.append(_scan_check(loaded, design, warnings, backends or AGENTS, flags, strict=bool(backends)))
+            else:
+                found.append(_scan_cases(path))
+        except InputError as error:
+            unread += error.problems
+    if unread and not found:
+        raise InputError.of(unread)
+    by_cause: dict[str, list[str]] = {}
+    for code, warnings in (each for one in found for each in one.warnings_by_cause.items()):
+        by_cause.setdefault(code, []).extend(warnings)
     return Scan(
         skills=[skill for one in found for skill in one.skills],
         cases=[case for one in found for case in one.cases],
@@ -99,48 +124,80 @@ def scan(paths: Sequence[Path], backends: Sequence[str] = (), flags: Mapping[str
         window=found[0].window if len(found) == 1 else None,
         agents=[agent for one in found for agent in one.agents],
         warnings=[warning for one in found for warning in one.warnings],
+        warnings_by_cause=by_cause,
+        faults=[*map(str, unread), *(fault for one in found for fault in one.faults)],
+        way_out=[advice for one in found for advice in one.way_out],
     )
 
 
-def dry_run(config: Path, flags: Mapping[str, Any], baseline: Path | None = None, since: str | None = None) -> Scan:
+def dry_run(config: Path, flags: Mapping[str, Any], scope: Scope = WHOLE) -> Scan:
     """Raises what the check itself would, short of the login and the model."""
-    loaded = load_config(config)
+    loaded, warnings = scope.applied(load_config(config)), list[str]()
     options = check_options(loaded, flags)
-
-    def narrowed(whole: CheckDesign) -> CheckDesign:
-        design = whole if since is None else changed_since(loaded, whole, since, options)
-        return with_baseline(design, open_baseline(baseline), whole.trials) if baseline and design.trials else design
-
-    return _scan_check(loaded, [backend_of(options)], flags, strict=True, as_check=narrowed)
+    design = plan_check(loaded, scope, options, warnings.append).design
+    found = _scan_check(loaded, design, warnings, [backend_of(options)], flags, strict=True, as_check=True)
+    if not scope.chooses:
+        return found
+    chosen = {trial.case_id for trial in design.trials}
+    return replace(found, cases=[case for case in found.cases if case.name in chosen])
 
 
 def _scan_cases(path: Path) -> Scan:
     read = read_library_cases([path], [], named=True)
+    if read.faults:
+        raise InputError.of(read.faults[path])
     cases = [
-        ScannedCase(name=case.label, prompt=case.prompt, history=case.history, use=case.use, avoid=case.avoid)
+        ScannedCase(
+            name=case.label,
+            prompt=case.prompt,
+            history=case.history,
+            use=case.use,
+            avoid=case.avoid,
+            files=tuple(file.path for file in case.files),
+            fault=case.fault or None,
+        )
         for case in read.cases
     ]
-    return Scan(skills=[], cases=cases, case_files=[str(path)], trials=len(cases), warnings=[*map(str, read.warnings)])
+    warnings = list(map(str, read.warnings))
+    by_cause = _by_cause(warnings, read.warnings)
+    return Scan(
+        skills=[], cases=cases, case_files=[str(path)], trials=len(cases), warnings=warnings, warnings_by_cause=by_cause
+    )
+
+
+def _by_cause(warnings: Sequence[str], coded: Sequence[FileWarning]) -> dict[str, list[str]]:
+    codes, grouped = {str(each): each.code for each in coded}, dict[str, list[str]]()
+    for warning in warnings:
+        grouped.setdefault(codes.get(warning, OTHER_CAUSE), []).append(warning)
+    return grouped
+
+
+def _scanned(case: CheckCase) -> ScannedCase:
+    return ScannedCase(
+        name=case.name,
+        prompt=case.turns[-1],
+        history=case.turns[:-1],
+        use=case.expected,
+        avoid=case.named_avoided,
+        files=tuple(file.path for file in case.files),
+        fault=case.fault or None,
+    )
 
 
 def _scan_check(
     loaded: LoadedConfig,
+    design: CheckDesign,
+    warnings: Sequence[str],
     backends: Sequence[str],
     flags: Mapping[str, Any],
     *,
     strict: bool,
-    as_check: Callable[[CheckDesign], CheckDesign] | None = None,
+    as_check: bool = False,
 ) -> Scan:
-    """`as_check` narrows the design as the check's own flags would."""
-    warnings: list[str] = []
-    design = check_design(loaded, warnings.append, need_cases=bool(as_check))
-    design = as_check(design) if as_check else design
     own = design.own
+    library = own.library if own else None
     if own:
-        cases = [
-            ScannedCase(name=c.name, prompt=c.turns[-1], history=c.turns[:-1], use=c.expected, avoid=c.named_avoided)
-            for c in own.questions.cases
-        ]
+        cases = list(map(_scanned, own.questions.cases))
     else:
         named = loaded.config.cases.named()
         cases = [ScannedCase(name=name, prompt=prompt, history=(), use=(), avoid=()) for name, prompt, _ in named]
@@ -158,12 +215,15 @@ def _scan_check(
     for backend in backends if design.trials or not as_check else ():
         try:
             options = check_options(loaded, {**flags, "backend": backend})
-            agents.append(_ask(options, design, skills, as_check=bool(as_check)))
+            agents.append(_ask(options, design, skills, as_check=as_check))
         except CibError as error:
             if strict or isinstance(error, InputError):
                 raise
             agents.append(AgentScan(backend=backend, error=str(error)))
-    files = own.library.files if own and own.library else [*filter(None, [loaded.case_file])]
+    files = library.files if library else [*filter(None, [loaded.case_file])]
+    way_out = [library.way_out] if library and library.way_out else []
+    said_elsewhere = {*way_out, *(difference for agent in agents for difference in agent.differences)}
+    warnings = [each for each in warnings if each not in said_elsewhere]
     return Scan(
         skills=skills,
         cases=cases,
@@ -172,7 +232,10 @@ def _scan_check(
         window=window.size if (window := design.control and design.control.question.window) else None,
         agents=agents,
         selection=design.gate.selection,
-        warnings=[each for each in warnings if not any(each in agent.differences for agent in agents)],
+        warnings=warnings,
+        warnings_by_cause=_by_cause(warnings, library.warnings if library else ()),
+        faults=list(map(str, library.faults if library else ())),
+        way_out=way_out,
     )
 
 

@@ -1,31 +1,68 @@
 """A scan, for the console."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from cib_bench.check.estimate import CostEstimate
-from cib_bench.check.scan import AgentScan, Scan, ScannedCase
+from cib_bench.check.scan import OTHER_CAUSE, AgentScan, Scan, ScannedCase
 from cib_bench.check.watches import differences_section
 from cib_bench.report.view import Block, Facts, Items, Section, Table, Text, View
 from cib_bench.report.wording import dollars, plural
 from cib_bench.trials.trial import Window
 
-_MOST_CASES = 40
+# These keep a scan of any repository to one screen.
+_MOST_SKILLS = 8
+_MOST_CASES = 5
+_MOST_WARNINGS = 6
+_MOST_FAULTS = 5
+_MOST_NAMES = 3
 _PROMPT_CHARS = 70
+_LEAST_URGENT = ("unused-keys", "no-cases", "output-evals", "excluded")
 
 
 def scan_view(found: Scan) -> View:
-    counts = f"{plural(len(found.cases), 'case')} in {plural(len(found.case_files), 'file')}"
+    files = found.case_files
+    place = f" in {files[0] if len(files) == 1 else plural(len(files), 'file')}" if files else ""
     window = f", each with a window of {Window(found.window, 'reply')}" if found.window else ""
     facts = [
         ("Skills", f"{len(found.skills):,}"),
-        ("Cases", counts if found.case_files else f"{len(found.cases):,}"),
-        *(("", file) for file in found.case_files),
+        ("Cases", f"{len(found.cases):,}{place}"),
         ("Trials", f"{found.trials:,}{window if found.trials else ''}. No model was called."),
         *(("", sentence) for sentence in found.selection),
         *(("Estimated cost", _estimate(agent.estimate)) for agent in found.agents if agent.estimate),
     ]
     blocks: list[Block] = [Facts(facts), *_skills(found), *_cases(found)]
-    return View([*blocks, *(block for agent in found.agents for block in _agent(agent))])
+    blocks += [block for agent in found.agents for block in _agent(agent)]
+    if differences := list(dict.fromkeys(each for agent in found.agents for each in agent.differences)):
+        blocks.append(differences_section(differences))
+    return View([*blocks, *_faults(found)])
+
+
+def grouped_warnings(found: Scan) -> list[str]:
+    """Return one warning of each kind, with the number of the others."""
+    by_cause = found.warnings_by_cause
+    codes = sorted(by_cause, key=lambda code: (code != "faulty-case", code in _LEAST_URGENT))
+    groups = [by_cause[code] for code in codes if code != OTHER_CAUSE]
+    groups[1:1] = [[each] for each in by_cause.get(OTHER_CAUSE, ())]
+    lines = [f"{first} (and {len(more):,} more like it)" if more else first for first, *more in groups]
+    rest = sum(map(len, groups[_MOST_WARNINGS:]))
+    return [*lines[:_MOST_WARNINGS], *([f"and {rest:,} more, which --json lists"] if rest else [])]
+
+
+def _faults(found: Scan) -> Iterator[Block]:
+    if found.faults:
+        lines = [*found.faults[:_MOST_FAULTS], *_more(len(found.faults) - _MOST_FAULTS), *found.way_out]
+        yield Section("Files that would stop a check", [Items(lines, bulleted=True)])
+    elif found.way_out:
+        yield Section("Cases that would fail without being run", [Items(found.way_out)])
+
+
+def _more(count: int) -> list[str]:
+    return [f"and {count:,} more, which --json lists"] if count > 0 else []
+
+
+def _some(names: Sequence[str]) -> str:
+    rest = len(names) - _MOST_NAMES
+    return ", ".join(names[:_MOST_NAMES]) + (f" and {rest:,} more" if rest > 0 else "")
 
 
 def _estimate(estimate: CostEstimate) -> str:
@@ -37,24 +74,29 @@ def _estimate(estimate: CostEstimate) -> str:
 def _skills(found: Scan) -> Iterator[Block]:
     if not found.skills:
         return
-    rows = [[skill.name, str(skill.required_by), str(skill.avoided_by), skill.path] for skill in found.skills]
-    untested = [skill.name for skill in found.skills if not skill.required_by]
-    notes = [Text([f"Untested, since no case calls for them: {', '.join(untested)}."])] if untested else []
+    listed = sorted(found.skills, key=lambda skill: not skill.required_by)[:_MOST_SKILLS]
+    rows = [[skill.name, str(skill.required_by), str(skill.avoided_by), skill.path] for skill in listed]
+    notes = _more(len(found.skills) - len(rows))
+    if untested := [skill.name for skill in found.skills if not skill.required_by]:
+        notes.append(f"Untested, since no case calls for them: {_some(untested)}.")
     if not found.cases:
-        notes.append(Text(["A check needs cases. Give a skill an evals/triggers.csv, or have `cib draft` write some."]))
-    yield Section("Skills", [Table(["Name", "Required by", "Avoided by", "Folder"], rows, right=[1, 2]), *notes])
+        notes.append("A check needs cases. Give a skill an evals/triggers.csv, or have `cib draft` write some.")
+    table = Table(["Name", "Required by", "Avoided by", "Folder"], rows, right=[1, 2])
+    yield Section("Skills", [table, *([Text(notes)] if notes else [])])
 
 
 def _cases(found: Scan) -> Iterator[Block]:
     def demand(case: ScannedCase) -> str:
-        return ", ".join([*case.use, *(f"not {name}" for name in case.avoid if not case.use)]) or "nothing"
+        if case.fault:
+            return "(has a fault)"
+        return _some([*case.use, *(f"not {name}" for name in case.avoid if not case.use)]) or "nothing"
 
     def start(prompt: str) -> str:
         return line if len(line := " ".join(prompt.split())) <= _PROMPT_CHARS else f"{line[:_PROMPT_CHARS]}..."
 
     if rows := [[demand(case), start(case.prompt)] for case in found.cases[:_MOST_CASES]]:
         more = len(found.cases) - len(rows)
-        notes = [Text([f"and {more:,} more, which --json lists"])] if more else []
+        notes = [Text(_more(more))] if more else []
         if found.skills or any(case.use or case.avoid for case in found.cases):
             yield Section("Cases", [Table(["Should fire", "Prompt"], rows), *notes])
 
@@ -65,9 +107,7 @@ def _agent(agent: AgentScan) -> Iterator[Block]:
         return
     lines = [f"{plural(sum(skill.sent == 'whole' for skill in agent.skills), 'description')} whole"]
     for sent, label in (("cut", "Cut"), ("name_only", "Listed by name alone"), ("dropped", "Dropped")):
-        lines += [f"{label}: {names}"] if (names := ", ".join(s.name for s in agent.skills if s.sent == sent)) else []
-    lines += [f"Its own skills: {', '.join(agent.rivals)}"] if agent.rivals else []
+        lines += [f"{label}: {names}"] if (names := _some([s.name for s in agent.skills if s.sent == sent])) else []
+    lines += [f"Its own skills: {_some(agent.rivals)}"] if agent.rivals else []
     lines = [*(lines if agent.skills else ()), *agent.warnings] or ["Nothing is cut or dropped."]
     yield Section(f"What {agent.agent} is sent", [Items(lines)])
-    if agent.differences:
-        yield differences_section(agent.differences)

@@ -14,7 +14,7 @@ from cib_bench.authoring.improve_view import improvement_view
 from cib_bench.check import run as checking
 from cib_bench.check.doctor import diagnose
 from cib_bench.check.scan import Scan, dry_run, scan
-from cib_bench.check.scan_view import scan_view
+from cib_bench.check.scan_view import grouped_warnings, scan_view
 from cib_bench.check.scope import Scope
 from cib_bench.check.starter import write_skill_starter, write_starter
 from cib_bench.cli.common import Exit, add_json, show, show_json, show_view, tell
@@ -94,7 +94,7 @@ def run_check(args: Namespace) -> int:
     flags, chosen = options_in(args), (tuple(args.skill), tuple(args.case))
     scope = Scope(optional_path(args.baseline), args.changed_since, *chosen, args.repetitions, args.window)
     if args.dry_run:
-        return _show_scan(dry_run(args.config, flags, scope.baseline, scope.since), args)
+        return _show_scan(dry_run(args.config, flags, scope), args)
     checked = checking.run_check(args.config, flags, ConsoleProgress(), scope)
     return show_conclusion(explained(checked, args.config, flags), args)
 
@@ -167,7 +167,7 @@ def run_scan(args: Namespace) -> Exit:
 
 
 def _show_scan(found: Scan, args: Namespace) -> Exit:
-    for warning in found.warnings:
+    for warning in grouped_warnings(found):
         tell(f"warning: {warning}")
     if args.json:
         show_json(found)

@@ -2,13 +2,15 @@
 
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path, PurePosixPath
+from types import MappingProxyType
 from typing import NamedTuple
 
 import msgspec
 from msgspec.structs import replace
 
+from cib_bench.cases.attached import CaseFile
 from cib_bench.cases.one_skill import read_skill_cases
 from cib_bench.config.records import Case, Cases, Check, Config, timeout_successor
 from cib_bench.formats import limits
@@ -108,6 +110,7 @@ class GatheredCases(NamedTuple):
     file: Path | None
     faults: list[Problem]
     warnings: list[Problem]
+    files: dict[str, tuple[CaseFile, ...]]
 
 
 class _Origin(NamedTuple):
@@ -136,28 +139,33 @@ def gather_cases(config: Config, places: Places, base: Path) -> GatheredCases:
     path = locate(cases.file, base) if cases.file else None
     faults: list[Problem] = []
     warnings: list[Problem] = []
+    files = {}
     if path and not config.instruction.library:  # Its skills are needed to read a library's file.
         skill = config.instruction.skill
         folder = skill_folder(locate(skill, base)) if skill else None
-        file = read_skill_cases(path, folder, cases.encoding, cases.fields)
+        file = read_skill_cases(path, folder, cases.encoding, cases.fields, base)
         for row in file.rows:
+            files[row.required, len(lists[row.required])] = row.files
             lists[row.required].append(Case(prompt=row.prompt, label=row.label, history=row.history))
             origins[row.required].append(_Origin(Places(row.file, {(): row.line}), ()))
         cases = replace(cases, required=tuple(lists[True]), unnecessary=tuple(lists[False]))
-        warnings += file.warnings
+        warnings += [Problem(each.cause, each.file, each.line) for each in file.warnings]
         for required in (required for required in _KINDS if not lists[required]):
             cause = f"there is no case that should {'' if required else 'not '}trigger, and a check needs both kinds"
             faults.append(Problem(f"{cause}; add one here, or under cases.{_KINDS[required]} in the config", str(path)))
 
     placed = list(zip(origins[True] + origins[False], cases.named(), strict=True))
-    contradictions, repeats = _repeated_prompts(placed, [case.history for _, case, _ in cases.listed()])
+    brought = [files.get((required, index), ()) for required in _KINDS for index in range(len(lists[required]))]
+    settings = [(*map(as_read, case.history), each) for (_, case, _), each in zip(cases.listed(), brought, strict=True)]
+    contradictions, repeats = _repeated_prompts(placed, settings)
     faults += [*_repeated_names(placed), *contradictions]
     warnings += repeats
     if left := next((origin for origin, (_, prompt, _) in placed if prompt.startswith(PLACEHOLDER)), None):
         warnings.append(
             left.problem("this case is a placeholder; the verdict means nothing until each one is replaced")
         )
-    return GatheredCases(cases, path, faults, warnings)
+    by_name = {name: each for (name, _, _), each in zip(cases.named(), brought, strict=True) if each}
+    return GatheredCases(cases, path, faults, warnings, by_name)
 
 
 _Placed = list[tuple[_Origin, tuple[str, str, bool]]]
@@ -171,12 +179,12 @@ def _repeated_names(placed: _Placed) -> Iterator[Problem]:
             yield origin.label().problem(f"{cause}; give each its own name")
 
 
-def _repeated_prompts(placed: _Placed, histories: list[tuple[str, ...]]) -> tuple[list[Problem], list[Problem]]:
-    """Prompts that are in both lists, and prompts that are twice in one."""
+def _repeated_prompts(placed: _Placed, settings: Sequence[object]) -> tuple[list[Problem], list[Problem]]:
+    """Prompts that are in both lists, and prompts that are twice in one. A setting is a history with files."""
     contradictions, repeats = [], []
-    seen: dict[tuple[str, ...], tuple[_Origin, bool]] = {}
-    for (origin, (_, prompt, required)), history in zip(placed, histories, strict=True):
-        first, was_required = seen.setdefault(tuple(map(as_read, (*history, prompt))), (origin, required))
+    seen: dict[tuple[object, str], tuple[_Origin, bool]] = {}
+    for (origin, (_, prompt, required)), setting in zip(placed, settings, strict=True):
+        first, was_required = seen.setdefault((setting, as_read(prompt)), (origin, required))
         if first is origin:
             continue
         cause = f"{shown(prompt)} is also on {first.seen_from(origin)}"
@@ -196,6 +204,9 @@ class LoadedConfig(NamedTuple):
     path: Path
     case_file: Path | None = None
     """Its cases are already in the config's lists."""
+    attached: Mapping[str, tuple[CaseFile, ...]] = MappingProxyType({})
+    """The files that those cases bring, by the case's name."""
+    is_a_folder: bool = False
 
 
 def load_config(path: Path) -> LoadedConfig:
@@ -218,7 +229,8 @@ def folder_config(folder: Path) -> LoadedConfig:
     keys = {"schema_version": "cib-check/2", "name": name, "instruction": {"library": ["."]}, "workspace": workspace}
     path = folder / "cib.yaml"
     unused = Problem("a folder is checked with no config; name this file to use it", str(path))
-    return LoadedConfig(msgspec.convert(keys, Check), [unused] if path.exists() else [], json_document(keys), path)
+    warnings = [unused] if path.exists() else []
+    return LoadedConfig(msgspec.convert(keys, Check), warnings, json_document(keys), path, is_a_folder=True)
 
 
 def parse_config(content: bytes, path: Path) -> LoadedConfig:
@@ -240,7 +252,7 @@ def parse_config(content: bytes, path: Path) -> LoadedConfig:
         config, deprecation = _migrated(config, places)
         warnings.append(deprecation)
     warnings.sort(key=lambda warning: (warning.file != places.file, warning.line or 0))
-    return LoadedConfig(_tidied(config), warnings, content, path, gathered.file)
+    return LoadedConfig(_tidied(config), warnings, content, path, gathered.file, gathered.files)
 
 
 def _tidied(config: Config) -> Config:

@@ -1,15 +1,18 @@
 """The cases of a check, each with the watches that it expects, and for a library the skills that they are about."""
 
+import json
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
 from cib_bench.cases.attached import CaseFile
+from cib_bench.cases.exclusion import Exclusion
 from cib_bench.cases.library import LibraryCase, read_library_cases
-from cib_bench.cases.search import find_case_files
+from cib_bench.cases.search import CaseFiles, find_case_files
 from cib_bench.config.load import LoadedConfig, locate, skill_folder
-from cib_bench.formats.errors import InputError, nearest, shown
+from cib_bench.formats.errors import InputError, Problem, nearest, shown
+from cib_bench.formats.file_warning import FileWarning, relative
 from cib_bench.skills.discovery import Skill, find_skills
 
 __all__ = ["CaseFile", "CheckCase", "FoundLibrary", "config_cases", "find_library", "known_names", "require_cases"]
@@ -37,6 +40,11 @@ class FoundLibrary(NamedTuple):
     cases: list[CheckCase]
     files: Sequence[Path]
     """Those that the cases were read from."""
+    warnings: Sequence[FileWarning] = ()
+    faults: Sequence[Problem] = ()
+    """Of the files that could not be read. They stop a check, so that a slip cannot take cases out of the verdict."""
+    way_out: str = ""
+    """What to write to leave out those files, or if there are none, the files with a faulty case."""
 
 
 def config_cases(loaded: LoadedConfig, watches: Sequence[str], *, closed: bool = False) -> list[CheckCase]:
@@ -51,7 +59,8 @@ def config_cases(loaded: LoadedConfig, watches: Sequence[str], *, closed: bool =
             raise InputError(f"the case {name} has `use`, so it belongs under `required`", str(loaded.path))
         expected = (expected or tuple(watches)) if required else ()
         avoided = None if closed else tuple(watch for watch in watches if watch not in expected)
-        cases.append(CheckCase(name, (*case.history, case.prompt), expected, avoided, avoided or ()))
+        turns, files = (*case.history, case.prompt), loaded.attached.get(name, ())
+        cases.append(CheckCase(name, turns, expected, avoided, avoided or (), files=files))
     return cases
 
 
@@ -67,23 +76,47 @@ def find_library(loaded: LoadedConfig, warn: Callable[[str], None]) -> FoundLibr
     """Case files are looked for only if the config gives no cases."""
     config, base = loaded.config, loaded.path.parent.absolute()
     folders = [skill_folder(locate(folder, base)) for folder in config.instruction.library]
-    library = find_skills(folders)
-    for warning in library.warnings:
+    exclusion = Exclusion(config.exclude, [locate(config.workspace or ".", base), base])
+    library = find_skills(folders, exclusion)
+    warnings = [each.seen_from(base) for each in library.warnings]
+    for warning in warnings:
         warn(str(warning))
     if not (skills := library.skills):
         raise InputError("no skill was found: there is no SKILL.md in this folder or below it", str(folders[0]))
     listed = config_cases(loaded, [skill.name for skill in skills], closed=True)
-    paths = [locate(config.cases.file, base)] if config.cases.file else []
-    if not paths and not listed:
-        paths = list(dict.fromkeys(path for folder in folders for path in find_case_files(folder, skills)))
-    read = read_library_cases(paths, skills, config.cases.encoding, config.cases.fields, named=bool(config.cases.file))
-    for warning in read.warnings:
+    named = [locate(config.cases.file, base)] if config.cases.file else []
+    found = CaseFiles(named, set(), []) if named or listed else find_case_files(folders, skills, exclusion)
+    options = config.cases.encoding, config.cases.fields
+    read = read_library_cases(found.paths, skills, *options, named=bool(named), strays=found.strays, root=base)
+
+    faulty = [case for case in read.cases if case.fault]
+    failing = [FileWarning("faulty-case", f"this case will fail: {c.fault}", c.file, c.line) for c in faulty]
+    of_cases = [each.seen_from(base) for each in (*found.warnings, *read.warnings, *failing)]
+    for warning in of_cases:
         warn(str(warning))
-    return FoundLibrary(skills, listed + _named(read.cases, {case.name for case in listed}), read.files)
+    faults = [each for problems in read.faults.values() for each in problems]
+    faults = [each._replace(file=each.file and relative(each.file, base)) for each in faults]
+    to_leave_out = list(read.faults) or list(dict.fromkeys(case.sources[0] for case in faulty))
+    way_out = _way_out(loaded, exclusion.line_for(to_leave_out)) if to_leave_out and not named else ""
+    if way_out and not faults:
+        warn(way_out)
+    cases = listed + _named(read.cases, {case.name for case in listed})
+    return FoundLibrary(skills, cases, read.files, [*warnings, *of_cases], faults, way_out)
+
+
+def _way_out(loaded: LoadedConfig, line: str) -> str:
+    if not loaded.is_a_folder:
+        return f"to leave out the files with a fault, put this line in {loaded.path}: {line}"
+    keys = ", ".join(f"{key}: {json.dumps(value)}" for key, value in json.loads(loaded.content).items() if value)
+    advice = f"to leave out the files with a fault, save this as {loaded.path}, and name it in place of the folder"
+    return f"{advice}: {{{keys}, {line}}}"
 
 
 def require_cases(library: FoundLibrary, folder: Path) -> None:
-    if not any(case.expected for case in library.cases):
+    """Raise if a check cannot be run: with every faulty file, or for want of a case that calls for a skill."""
+    if library.faults:
+        raise InputError.of([*library.faults, *([Problem(library.way_out)] if library.way_out else [])])
+    if not any(case.expected or case.fault for case in library.cases):
         cause = "no case calls for a skill" if library.cases else "no cases were found"
         advice = "give a skill the file evals/triggers.csv, with the columns `prompt` and `should_trigger`"
         advice += ", or have `cib draft` write cases"
@@ -102,6 +135,7 @@ def _named(cases: Sequence[LibraryCase], taken: set[str]) -> list[CheckCase]:
             name = f"{topic}-{numbers[topic]}"
         taken.add(name)
         # A skill's own negative says nothing of its rivals, one of which may well be right.
-        avoided = None if case.use or case.none else case.avoid
-        named.append(CheckCase(name, (*case.history, case.prompt), case.use, avoided, case.avoid, case.sources))
+        avoided = None if case.none or (case.use and not case.allows_others) else case.avoid
+        turns = (*case.history, case.prompt)
+        named.append(CheckCase(name, turns, case.use, avoided, case.avoid, case.sources, case.files, case.fault))
     return named

@@ -2,14 +2,15 @@
 
 import filecmp
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
 from cib_bench.formats import limits
 from cib_bench.formats.errors import InputError, Problem
+from cib_bench.formats.file_warning import FileWarning, relative
 from cib_bench.formats.text import read_bytes
-from cib_bench.skills.folders import PAGE, Listing, walk
+from cib_bench.skills.folders import PAGE, Excluded, Listing, walk
 from cib_bench.skills.front_matter import card_fault, read_card
 from cib_bench.skills.plugins import MANIFESTS, Plugin, declared_skills
 
@@ -30,12 +31,12 @@ class Skill(NamedTuple):
 class Library(NamedTuple):
     skills: tuple[Skill, ...]
     """In the order of their names."""
-    warnings: list[Problem]
+    warnings: list[FileWarning]
 
 
-def find_skills(folders: Sequence[Path]) -> Library:
+def find_skills(folders: Sequence[Path], excluded: Excluded = lambda _: False) -> Library:
     """Each folder is a skill or holds some. Of two skills with one name, that of the earlier folder is taken."""
-    search = _SkillSearch()
+    search = _SkillSearch(excluded)
     for folder in folders:
         search.add(folder.parent if folder.name == PAGE else folder)
     skills = sorted(search.skills.values(), key=lambda skill: skill.name)
@@ -62,9 +63,10 @@ def same_page(folder: Path, other: Path) -> bool:
 
 
 class _SkillSearch:
-    def __init__(self) -> None:
+    def __init__(self, excluded: Excluded) -> None:
+        self._excluded = excluded
         self.skills: dict[str, Skill] = {}
-        self.warnings: list[Problem] = []
+        self.warnings: list[FileWarning] = []
         self._plugins: dict[str, Plugin] = {}
         self._taken: set[str] = set()
 
@@ -72,9 +74,9 @@ class _SkillSearch:
         if not os.path.isdir(root):
             cause = "this is a file; name a folder" if os.path.exists(root) else "there is no such folder"
             raise InputError(cause, os.fspath(root))
-        listings = list(walk(root, self.warnings.append))
+        listings = list(walk(root, self._warner("unreadable-folder")))
         for folder in (*(each.folder for each in reversed(listings) if MANIFESTS in each.folders), *_above(root)):
-            for path, plugin in declared_skills(folder, self.warnings.append):
+            for path, plugin in declared_skills(folder, self._warner("bad-manifest")):
                 self._plugins.setdefault(path, plugin)
         for listing in listings:
             self._warn_of_near_misses(listing)
@@ -87,15 +89,17 @@ class _SkillSearch:
             declared = os.path.realpath(folder) in self._plugins
             if os.path.realpath(folder) in self._taken:
                 continue
-            if outer and not declared:
+            if self._excluded(folder / PAGE):
+                self._warn("excluded", folder / PAGE, "this skill is left out, since `exclude` names it")
+            elif outer and not declared:
                 if not same_page(folder, outer):
-                    cause = f"this lies inside the skill in {outer}, so it counts as one of that skill's files"
-                    self._warn(folder / PAGE, f"{cause}. To check it as a skill, name its folder too")
+                    cause = f"this lies in the skill {relative(outer, root)}, so it is one of that skill's files"
+                    self._warn("inner-skill", folder / PAGE, f"{cause}. To check it as a skill, name its folder too")
             elif tests := _test_folder(folder.relative_to(root)):
                 cause = f"this skill is left out, since it lies in {tests}/ and so seems to be test data"
-                self._warn(folder / PAGE, f"{cause}. To check it, name its folder too")
+                self._warn("test-skill", folder / PAGE, f"{cause}. To check it, name its folder too")
             else:
-                self._take(folder)
+                self._take(folder, root)
 
     def _rank(self, listing: Listing, root: Path) -> tuple[bool, ...]:
         """A source comes before the copies and links that install it, and one in `skills/` before an example."""
@@ -104,10 +108,12 @@ class _SkillSearch:
         in_plugin = os.path.realpath(listing.folder) in self._plugins
         return os.path.islink(listing.folder / PAGE), not in_plugin, listing.linked, hidden, "skills" not in parts
 
-    def _take(self, folder: Path) -> None:
+    def _take(self, folder: Path, root: Path) -> None:
         page, real = folder / PAGE, os.path.realpath(folder)
         if not os.path.isfile(page):
-            self._warn(page, "this skill is left out, since its page is not a file or is a link to nothing")
+            self._warn(
+                "unreadable-skill", page, "this skill is left out, since its page is not a file or is a link to nothing"
+            )
             return
         content = read_bytes(page, limits.WORKSPACE_BYTES)
         skill = _skill(folder, content, self._plugins.get(real))
@@ -116,23 +122,28 @@ class _SkillSearch:
         self.warnings[:] = [each for each in self.warnings if each.file != os.fspath(page)]
         if first := self.skills.get(skill.name):
             if not _is_a_copy(folder, first.folder):
-                cause = f"this skill is left out, since it differs from {first.folder} and both are named {skill.name}"
-                self._warn(page, f"{cause}; rename one, or make them the same")
+                other = relative(first.folder, root)
+                cause = f"this skill is left out, since it differs from {other} and both are named {skill.name}"
+                self._warn("same-name", page, f"{cause}; rename one, or make them the same")
             return
         if fault := card_fault(content):
-            self._warn(page, fault)
+            self._warn("front-matter", page, fault)
         self.skills[skill.name] = skill
 
     def _warn_of_near_misses(self, listing: Listing) -> None:
         for name in listing.files:
             path = listing.folder / name
             if name.casefold() == PAGE.casefold() and PAGE not in listing.files:
-                self._warn(path, f"this is not taken for a skill, since agents look for {PAGE}; rename it if it is one")
+                cause = f"this is not taken for a skill, since agents look for {PAGE}; rename it if it is one"
+                self._warn("page-name", path, cause)
             elif listing.folder.name == "skills" and not os.path.exists(path):
-                self._warn(path, "this link leads to nothing, so it gives no skill")
+                self._warn("dead-link", path, "this link leads to nothing, so it gives no skill")
 
-    def _warn(self, path: Path, cause: str) -> None:
-        self.warnings.append(Problem(cause, os.fspath(path)))
+    def _warn(self, code: str, path: Path, cause: str) -> None:
+        self.warnings.append(FileWarning(code, cause, os.fspath(path)))
+
+    def _warner(self, code: str) -> Callable[[Problem], None]:
+        return lambda problem: self.warnings.append(FileWarning.of(code, problem))
 
 
 def _above(root: Path) -> Iterator[Path]:

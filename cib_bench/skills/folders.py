@@ -10,6 +10,9 @@ from cib_bench.formats.errors import Problem
 
 PAGE = "SKILL.md"
 
+Excluded = Callable[[Path], bool]
+"""Whether the config leaves out a file or a folder."""
+
 _NOT_THE_USERS = {".git", ".hg", ".svn", "node_modules", "site-packages", "__pycache__", ".venv", ".tox", ".nox"}
 _SIGNS_OF_AN_ENVIRONMENT = ("pyvenv.cfg", "conda-meta")
 

@@ -1,14 +1,14 @@
 """The case folders of `claude plugin eval`."""
 
 import json
+import re
 from pathlib import Path
 
 import pytest
 
 from cib_bench.cases.library import read_library_cases
 from cib_bench.cases.one_skill import read_skill_cases
-from cib_bench.formats.errors import InputError
-from tests.support.libraries import library_cases, meaning
+from tests.support.libraries import faults_in, library_cases, meaning
 
 NEVER = "min: 0\nmax: 0\n"
 NOTES = r'"skill"\s*:\s*"(?:[\w-]+:)?notes"'
@@ -74,8 +74,7 @@ def test_a_case_in_yaml_with_a_transcript_in_a_moved_folder():
     ],
 )
 def test_a_fault_names_its_file(files, message):
-    with pytest.raises(InputError, match=message):
-        library_cases(files)
+    assert re.search(message, faults_in(library_cases(files)))
 
 
 def test_the_folder_serves_one_skill_and_no_known_skill_too():

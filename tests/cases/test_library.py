@@ -1,10 +1,10 @@
+import re
 from pathlib import Path
 
 import pytest
 
 from cib_bench.cases.library import UNNAMED_SKILL, read_library_cases
-from cib_bench.formats.errors import InputError
-from tests.support.libraries import library_cases, meaning, page, write
+from tests.support.libraries import faults_in, library_cases, meaning, page, write
 
 OWN, ROOT = "skills/notes/evals/set.json", "evals/set.yaml"
 ROWS = [{"query": "A", "should_trigger": True}, {"query": "B", "should_trigger": False}]
@@ -19,7 +19,7 @@ ROWS = [{"query": "A", "should_trigger": True}, {"query": "B", "should_trigger":
         {OWN: {"explicit": ROWS[:1], "tricky": ROWS[1:]}},
         {OWN: {"cases": {"first": ROWS[0], "second": ROWS[1]}}},
         {OWN: [{"prompt": "A", "expect": "trigger"}, {"prompt": "B", "expect": "no-trigger"}]},
-        {OWN: [{"inputs": {"prompt": row["query"]}, "expected": {"trigger": row["should_trigger"]}} for row in ROWS]},
+        {OWN: [{"input": {"prompt": row["query"]}, "expected": {"trigger": row["should_trigger"]}} for row in ROWS]},
         {OWN: [{"should_trigger": True, "prompts": ["A"]}, {"should_trigger": False, "prompts": ["B"]}]},
         {OWN: [ROWS[0], ROWS[1] | {"expected_skill": None}]},
         {"skills/notes/eval.csv": "prompt,should_trigger\nA,1\nB,0\n"},
@@ -72,9 +72,12 @@ def test_one_prompt_in_several_files_is_one_case_unless_its_history_differs():
 @pytest.mark.parametrize(
     ("files", "message"),
     [
-        ({OWN: ROWS, ROOT: "- {prompt: B, expected: notes}"}, r"line 6: notes should not .* line 1 of evals/set.yaml"),
-        ({OWN: ROWS, ROOT: "- {prompt: A, expected_skill: null}"}, r"notes should trigger on 'A', but line 1"),
-        ({OWN: ROWS, ROOT: "- {prompt: A, expected_skill: plot}"}, r"notes should trigger on 'A', but line 1"),
+        (
+            {OWN: ROWS, ROOT: "- {prompt: B, expected: notes}"},
+            r"line 1 of evals/set.yaml says that notes should .* line 6 of",
+        ),
+        ({OWN: ROWS, ROOT: "- {prompt: A, expected_skill: null}"}, r"notes should trigger, and line 1 of evals"),
+        ({OWN: ROWS, ROOT: "- {prompt: A, expected_skill: plot}"}, r"notes should trigger, and line 1 of evals"),
         (
             {ROOT: "- {prompt: A, expected_skill: ntoes}"},
             r"line 1: the library has no skill 'ntoes'; did you mean notes",
@@ -98,9 +101,8 @@ def test_one_prompt_in_several_files_is_one_case_unless_its_history_differs():
         ({OWN: "positives:\n\t- A\nnegatives:\n\t- B\n"}, "line 2: the line is indented with a tab"),
     ],
 )
-def test_a_fault_in_a_file_of_cases_stops_the_check(files, message):
-    with pytest.raises(InputError, match=message):
-        library_cases(files)
+def test_a_fault_in_a_file_of_cases_is_named_with_its_place(files, message):
+    assert re.search(message, faults_in(library_cases(files)))
 
 
 @pytest.mark.parametrize(
@@ -117,7 +119,7 @@ def test_a_fault_in_a_file_of_cases_stops_the_check(files, message):
         (OWN, "[" + "1," * 1_100_000 + "1]", "larger than 2 MiB"),
         ("evals/people.csv", "name,age\nAda,36\n", "no cases were found"),
         ("evals/set.xlsx", "PK\x03\x04", "office document"),
-        ("evals/fixtures/set.json", ROWS, "evals/fixtures: not read"),
+        ("evals/fixtures/set.json", ROWS, "evals/fixtures/set.json: not read"),
         ("old/notes/evals/set.json", ROWS, "which is not in the library"),
     ],
     ids=lambda value: str(value)[:30],
@@ -131,8 +133,7 @@ def test_a_file_without_trigger_cases_is_named_and_does_not_stop_the_check(path,
 
 
 def test_such_a_file_is_an_error_if_the_user_named_it():
-    with pytest.raises(InputError, match="no cases were found"):
-        library_cases({ROOT: "a: b"}, named=True)
+    assert "no cases were found" in faults_in(library_cases({ROOT: "a: b"}, named=True))
 
 
 def test_a_choice_of_outcomes_is_not_made_a_demand_for_all():
@@ -144,8 +145,8 @@ def test_a_choice_of_outcomes_is_not_made_a_demand_for_all():
 
 
 def test_keys_that_are_not_used_are_named_once():
-    (warning,) = library_cases({OWN: {"about": "x", "cases": [row | {"files": ["a"]} for row in ROWS]}}).warnings
-    assert warning.cause == "these keys are not used: 'about', 'files'"
+    (warning,) = library_cases({OWN: {"about": "x", "cases": [row | {"tags": ["a"]} for row in ROWS]}}).warnings
+    assert warning.cause == "these keys are not used: 'about', 'tags'"
 
 
 def test_the_config_can_name_the_fields():

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from cib_bench.cases.library import read_library_cases
 from cib_bench.cases.search import find_case_files
+from cib_bench.formats.errors import Problem
 from cib_bench.skills.discovery import find_skills
 from tests.support.checks import write_files
 
@@ -42,7 +43,15 @@ def write_small_library():
 def library_cases(files, **options):
     write(TWO_SKILLS | files)
     skills = find_skills([Path()]).skills
-    return read_library_cases(find_case_files(Path(), skills), skills, **options)
+    found = find_case_files([Path()], skills)
+    read = read_library_cases(found.paths, skills, strays=found.strays, **options)
+    return read._replace(warnings=[*found.warnings, *read.warnings])
+
+
+def faults_in(read):
+    """Those of whole files, and those of single cases, as text."""
+    of_cases = (Problem(case.fault, case.file, case.line) for case in read.cases if case.fault)
+    return "\n".join(map(str, [*(each for problems in read.faults.values() for each in problems), *of_cases]))
 
 
 def meaning(read):

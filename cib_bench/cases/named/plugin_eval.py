@@ -10,12 +10,14 @@ from typing import Any
 
 import msgspec
 
+from cib_bench.cases.attached import WrittenFile
 from cib_bench.cases.keys import CaseKeys
-from cib_bench.cases.sheet import CaseSheet, NotCasesError, WrittenCase
+from cib_bench.cases.sheet import CaseSheet, NotCasesError, OutputEvalsError, WrittenCase
 from cib_bench.cases.skill_names import SkillNames, folder_name
 from cib_bench.cases.tree import plain_tree
 from cib_bench.formats import limits
-from cib_bench.formats.errors import InputError, Problem, shown
+from cib_bench.formats.errors import InputError, shown
+from cib_bench.formats.file_warning import FileWarning
 from cib_bench.formats.text import decode_text, read_bytes
 from cib_bench.formats.yaml_file import refuse
 from cib_bench.skills.folders import walk
@@ -36,20 +38,22 @@ def is_a_case_folder(folder: Path) -> bool:
 def read_case_folders(root: Path, names: SkillNames) -> CaseSheet:
     """The case in the folder, or else those below it."""
     sheet = CaseSheet(os.fspath(root), CaseKeys())
-    left_out = []
-    for listing in walk(root, sheet.warnings.append):
+    left_out: list[NotCasesError] = []
+    for listing in walk(root, lambda each: sheet.warnings.append(FileWarning.of("unreadable-folder", each))):
         listing.folders[:] = [name for name in listing.folders if name not in ("results", "mocks")]
         if is_a_case_folder(listing.folder):
             listing.folders.clear()
             try:
                 _CaseFolder(listing.folder, sheet, names).read()
             except NotCasesError as error:
-                left_out += error.problems
+                left_out.append(error)
     refuse(sheet.faults)
     if not sheet.rows:
         cause = f"this is a folder, and no folder in it has a {' or a '.join(CASE_FILES)}; name a file"
-        raise NotCasesError.of(left_out[: limits.PROBLEMS]) if left_out else NotCasesError(cause, sheet.name)
-    sheet.warnings += [problem._replace(cause=f"this case is left out: {problem.cause}") for problem in left_out]
+        problems = [problem for error in left_out[: limits.PROBLEMS] for problem in error.problems]
+        raise type(left_out[0]).of(problems) if left_out else NotCasesError(cause, sheet.name)
+    for each in left_out:
+        sheet.warn(each.code, None, f"this case is left out: {each.problems[0].cause}", each.problems[0].file)
     return sheet
 
 
@@ -78,19 +82,16 @@ class _CaseFolder:
         rows = [labelled for path, grader in calls for labelled in self._labelled(row, grader, path)]
         if not rows:
             cause = "no grader of type tool_used says which skill should be called, or should not"
-            raise NotCasesError(cause, os.fspath(self._folder))
+            raise OutputEvalsError(cause, os.fspath(self._folder))
         if not isinstance(prompt, str) or not prompt.strip():
             raise InputError("the case has no prompt; write it in prompt.md, or as execution.prompt", os.fspath(file))
         history = self._history(context.pop("history_file", None))
-        self._sheet.rows += [each._replace(history=history) for each in rows]
-
-        if setup := [key for key in ("scaffold_script", "add_dirs") if context.pop(key, None)]:
-            cause = f"the trial gets none of the files that the case sets up by {' and '.join(setup)}"
-            self._sheet.warnings.append(Problem(cause, os.fspath(self._folder / "case.yaml")))
-        others = ["the other graders"] if len(calls) < len(graders) else []
-        known = ("schema_version", "name", "execution", "context", "graders")
-        for key in (*(key for key in self._settings if key not in known), *execution, *context, *others):
-            self._sheet.note_unused(key, 0)
+        folders = context.get("add_dirs")
+        files = tuple(WrittenFile(str(each), str(each), base=self._folder) for each in _as_list(folders))
+        self._sheet.rows += [each._replace(history=history, files=files) for each in rows]
+        if context.get("scaffold_script"):
+            cause = "the trial gets none of the files that the case sets up by scaffold_script"
+            self._sheet.warn("setup-not-run", None, cause, os.fspath(self._folder / "case.yaml"))
 
     def _labelled(self, row: WrittenCase, grader: _Mapping, path: Path) -> Iterator[WrittenCase]:
         try:
@@ -100,14 +101,17 @@ class _CaseFolder:
         if most and not least:
             return
         skills = self._skills_matching(str(grader.get("input_match") or ""), path)
-        if skills is None:
-            if not most:
+        if skills is None:  # The tool loads one plugin, so any skill is any of that plugin's.
+            skills = [skill.name for skill in self._names.of_plugin_around(self._folder)]
+            if not most and len(skills) in (0, len(self._names.skills)):
                 yield row._replace(expected=())
-        elif not most:
+                return
+            skills = skills or [skill.name for skill in self._names.skills]
+        if not most:
             yield from (row._replace(skill=skill, answer=False) for skill in skills)
         elif len(skills) == 1:
             yield row._replace(skill=skills[0], answer=True)
-        else:
+        elif skills:
             yield row._replace(any_of=tuple(skills))
 
     def _skills_matching(self, pattern: str, path: Path) -> list[str] | None:
@@ -122,7 +126,10 @@ class _CaseFolder:
             spellings = [name, f"{plugin}:{name}"] if plugin else [name]
             return any(accepts(json.dumps({"skill": each}, separators=(",", ":"))) for each in spellings)
 
-        known = [(skill, skill.plugin and skill.plugin.name) for skill in self._names.skills]
+        known = [
+            (skill, skill.plugin and skill.plugin.name)
+            for skill in self._names.of_plugin_around(self._folder) or self._names.skills
+        ]
         if any(called(_NO_SUCH_SKILL, plugin) for plugin in {"plugin", *(plugin for _, plugin in known)}):
             return None
         matched = [
@@ -139,8 +146,7 @@ class _CaseFolder:
         return [*(skill.name for skill in matched), *others]
 
     def _graders(self) -> Iterator[tuple[Path, _Mapping]]:
-        listed = self._settings.get("graders")
-        for grader in listed if isinstance(listed, list) else ():
+        for grader in _as_list(self._settings.get("graders")):
             if isinstance(grader, dict):
                 yield self._folder / "case.yaml", grader
         for path in sorted(self._folder.glob("graders/*.md")):
@@ -189,6 +195,10 @@ class _CaseFolder:
         value = plain_tree(text, sheet)
         refuse(sheet.faults)
         return value if isinstance(value, dict) else {}
+
+
+def _as_list(value: object) -> list[object]:
+    return value if isinstance(value, list) else [value] if value else []
 
 
 def _is_a_result(message: _Mapping) -> bool:

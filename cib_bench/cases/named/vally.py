@@ -1,0 +1,73 @@
+"""Vally's `eval.yaml`. The `skill-invocation` graders of a stimulus are its labels, and they allow further skills."""
+
+import os
+from pathlib import Path
+
+from cib_bench.cases.attached import WrittenFile
+from cib_bench.cases.document import Part
+from cib_bench.cases.sheet import CaseSheet
+
+_PROJECT_FILE = ".vally.yaml"
+
+
+def fits(document: Part) -> bool:
+    return document["stimuli"].is_list
+
+
+def read(document: Part, sheet: CaseSheet) -> None:
+    for stimulus in document["stimuli"].items():
+        graders = [each for each in stimulus["graders"].items() if each["type"].word() == "skill-invocation"]
+        if not graders:
+            sheet.pass_over(stimulus.line)
+            continue
+        turns = [turn.prompt() for turn in stimulus["turns"].items() or [stimulus["prompt"]]]
+        files = (*_files(document, sheet, stimulus), *_files(stimulus, sheet, stimulus))
+        for grader in graders:
+            required, disallowed = grader["config"]["required"].words(), grader["config"]["disallowed"].words()
+            if not required and not disallowed:
+                raise grader["config"].error("give `required` or `disallowed`")
+            lengths = _lengths(grader, len(turns))
+            # A check counts a skill that an earlier turn used, but holds only the last turn against one.
+            for length in lengths if disallowed else lengths[-1:]:
+                row = sheet.start_row(stimulus.line, stimulus["name"].word(), turns[:length])
+                expected = required if required and length == lengths[-1] else None
+                sheet.rows.append(row._replace(expected=expected, avoid=disallowed, files=files, allows_others=True))
+
+
+def _lengths(grader: Part, turns: int) -> range:
+    """Return how many turns have been sent at each one that the grader judges."""
+    if "turn" not in grader:
+        return range(1, turns + 1)
+    if grader["turn"].word() not in map(str, range(turns)):
+        raise grader["turn"].error(f"expected a number from 0 to {turns - 1}")
+    turn = int(grader["turn"].word())
+    return range(turn + 1, turn + 2)
+
+
+def _files(owner: Part, sheet: CaseSheet, stimulus: Part) -> list[WrittenFile]:
+    environment = owner["agent_environment" if "agent_environment" in owner else "environment"]
+    if not environment.is_mapping and environment.word():
+        environment = _named_environment(environment)
+    if "commands" in environment or "git" in environment:
+        sheet.note_setup(stimulus.line)
+    return [
+        WrittenFile(each["src"].word(), each["dest"].word(), base=Path(environment.file).parent)
+        for each in _checked(environment["files"].items())
+        if each["dest_root"].word() != "assets"  # Those lie outside the agent's workspace.
+    ]
+
+
+def _checked(files: list[Part]) -> list[Part]:
+    if lacking := [each for each in files if not each["src"].word() or not each["dest"].word()]:
+        raise lacking[0].error("give each file a `src` and a `dest`")
+    return files
+
+
+def _named_environment(name: Part) -> Part:
+    """Return the environment that the nearest project file has under this name. It is empty if there is none."""
+    for folder in Path(os.path.abspath(name.file)).parents:
+        if os.path.isfile(folder / _PROJECT_FILE):
+            return Part.load(folder / _PROJECT_FILE)["environments"][name.word()]
+        if os.path.lexists(folder / ".git"):
+            break
+    return name
