@@ -107,7 +107,8 @@ def _has_labels(sheet: CaseSheet) -> bool:
 
 def _mentions_labels(text: str, keys: CaseKeys) -> bool:
     """Whether a key of two words, such as should_trigger, stands anywhere. `trigger` alone is an everyday word."""
-    words = set(_WORD.findall(text))
+    words = {word for word in _WORD.findall(text) if " " not in word}
+    words |= {value.strip() for value in _BETWEEN_VALUES.split(text)}  # `should use` within a sentence is no key.
     return bool(_GRADERS.search(text)) or any(
         keys.role(word) in LABELS and re.search("[a-z][_ -][A-Za-z]|[a-z][A-Z]", word) for word in words
     )

@@ -145,7 +145,9 @@ def _owner(path: Path, names: SkillNames, named: bool) -> str | None:
             break
         if os.path.lexists(folder / PAGE) and (found := skill_in(folder)):
             twin = names.find(found.name, os.fspath(path))
-            if not names.skills or (twin and (named or same_page(folder, twin.folder))):
+            # Two agents' copies of one skill may have drifted apart, and the cases of either are for that skill.
+            is_a_copy = twin and (named or folder.parent.name == "skills" or same_page(folder, twin.folder))
+            if not names.skills or is_a_copy:
                 return twin.name if twin else found.name
             raise ForeignCasesError(
                 f"it belongs to the skill {shown(found.name)} around it, which is not in the library", os.fspath(path)

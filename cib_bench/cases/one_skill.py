@@ -55,7 +55,7 @@ def read_skill_cases(
         except InputError as error:
             raise InputError(f"this case cannot be run: {error}", row.file, row.line) from None
         case = CaseRow(row.prompt, row.label, required, row.history, row.file, row.line, files)
-        if case not in rows[-1:]:  # Each of a case's graders gives a row.
+        if not row.label or case not in rows:  # Each of a case's graders gives a row.
             rows.append(case)
     refuse(sheet.faults)
     if not rows:

@@ -96,10 +96,49 @@ def test_any_tree_is_read_or_refused_and_never_contradicts_itself(tree, extra, k
         FILE.write_text(json.dumps(document), encoding="utf-8")
         with suppress(InputError):
             read_skill_cases(FILE, Path("notes") if known else None)
-        with suppress(InputError):
-            read = read_library_cases([FILE], skills)
-            assert read.cases or read.warnings
-            for case in read.cases:
-                assert case.use or case.avoid or case.none
-                assert not set(case.use) & set(case.avoid)
-                assert not (case.none and case.use)
+        read = read_library_cases([FILE], skills)
+        assert read.cases or read.warnings or read.faults
+        for case in read.cases:
+            assert case.use or case.avoid or case.none or case.fault
+            assert not set(case.use) & set(case.avoid)
+            assert case.fault or not (case.none and case.use)
+
+
+NAMED = [
+    {
+        "evals": [
+            {"prompt": "A", "expected_output": "B", "expected_skill": "notes", "files": [{"path": "a", "content": ""}]}
+        ]
+    },
+    {"scenarios": [{"name": "a", "prompt": "A", "expect_activation": True, "setup": {"files": ["cases.txt"]}}]},
+    {
+        "stimuli": [
+            {"turns": ["A"], "graders": [{"type": "skill-invocation", "turn": 0, "config": {"required": ["notes"]}}]}
+        ]
+    },
+    {
+        "inputs": {"prompt": "A"},
+        "graders": [{"type": "trigger", "config": {"skill_path": "notes", "mode": "positive"}}],
+    },
+    {"skills_tested": ["notes"], "test_cases": [{"id": 1, "prompt": "A", "expected_skill": "neither"}]},
+]
+
+
+def with_one_value_replaced(value, data):
+    if not isinstance(value, list | dict) or data.draw(st.integers(0, 4)) == 0:
+        return data.draw(trees)
+    changed = value.copy()
+    key = data.draw(st.sampled_from(list(value) if isinstance(value, dict) else range(len(value))))
+    changed[key] = with_one_value_replaced(value[key], data)
+    return changed
+
+
+@settings(quick, max_examples=250)
+@given(document=st.sampled_from(NAMED), data=st.data())
+def test_a_named_format_with_any_value_anywhere_is_read_or_told_of(document, data):
+    FILE.write_text(json.dumps(with_one_value_replaced(document, data)), encoding="utf-8")
+    read = read_library_cases([FILE], [Skill("notes", Path("notes"), None, None)])
+    assert read.cases or read.warnings or read.faults
+    for case in read.cases:
+        assert case.prompt.strip()
+        assert {*case.use, *case.avoid} <= {"notes"}

@@ -21,7 +21,7 @@ def read(document: Part, sheet: CaseSheet) -> None:
             sheet.pass_over(stimulus.line)
             continue
         turns = [turn.prompt() for turn in stimulus["turns"].items() or [stimulus["prompt"]]]
-        files = (*_files(document, sheet, stimulus), *_files(stimulus, sheet, stimulus))
+        files = (*_files(document, sheet), *_files(stimulus, sheet))
         for grader in graders:
             required, disallowed = grader["config"]["required"].words(), grader["config"]["disallowed"].words()
             if not required and not disallowed:
@@ -29,7 +29,8 @@ def read(document: Part, sheet: CaseSheet) -> None:
             lengths = _lengths(grader, len(turns))
             # A check counts a skill that an earlier turn used, but holds only the last turn against one.
             for length in lengths if disallowed else lengths[-1:]:
-                row = sheet.start_row(stimulus.line, stimulus["name"].word(), turns[:length])
+                name = stimulus["name"].word() + (f"-turn-{length - 1}" if length < len(turns) else "")
+                row = sheet.start_row(stimulus.line, name, turns[:length])
                 expected = required if required and length == lengths[-1] else None
                 sheet.rows.append(row._replace(expected=expected, avoid=disallowed, files=files, allows_others=True))
 
@@ -44,12 +45,12 @@ def _lengths(grader: Part, turns: int) -> range:
     return range(turn + 1, turn + 2)
 
 
-def _files(owner: Part, sheet: CaseSheet, stimulus: Part) -> list[WrittenFile]:
+def _files(owner: Part, sheet: CaseSheet) -> list[WrittenFile]:
     environment = owner["agent_environment" if "agent_environment" in owner else "environment"]
     if not environment.is_mapping and environment.word():
         environment = _named_environment(environment)
     if "commands" in environment or "git" in environment:
-        sheet.note_setup(stimulus.line)
+        sheet.note_setup(owner.line)
     return [
         WrittenFile(each["src"].word(), each["dest"].word(), base=Path(environment.file).parent)
         for each in _checked(environment["files"].items())

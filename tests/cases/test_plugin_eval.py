@@ -8,7 +8,7 @@ import pytest
 
 from cib_bench.cases.library import read_library_cases
 from cib_bench.cases.one_skill import read_skill_cases
-from tests.support.libraries import faults_in, library_cases, meaning
+from tests.support.libraries import faults_in, library_cases, meaning, page
 
 NEVER = "min: 0\nmax: 0\n"
 NOTES = r'"skill"\s*:\s*"(?:[\w-]+:)?notes"'
@@ -83,3 +83,11 @@ def test_the_folder_serves_one_skill_and_no_known_skill_too():
     assert [row[:3] for row in read.rows] == [("Do one", "one", True), ("Do two", "two", False)]
     unknown = read_library_cases([Path("evals")], [])
     assert meaning(unknown) == {"Do one": "+notes", "Do two": "-notes", "Do three": "+plot"}
+
+
+def test_any_skill_means_those_of_the_plugin_that_holds_the_case():
+    cases = case(None) | case(None, NEVER, "two") | {"evals/one/case.yaml": "context: {add_dirs: [given]}"}
+    own = {".claude-plugin/plugin.json": {"name": "desk"}, "skills/mail/SKILL.md": page("mail")}
+    read = library_cases({f"desk/{path}": each for path, each in (own | cases | {"evals/one/given/a": "x"}).items()})
+    assert meaning(read) == {"Do one": "+mail", "Do two": "-mail"}
+    assert [file.path for file in read.cases[0].files] == ["given/a"]

@@ -1,0 +1,44 @@
+"""No file of labelled prompts is passed over in silence."""
+
+import pytest
+
+from tests.support.libraries import library_cases, meaning, page
+
+ROWS = [{"query": "A", "should_trigger": True}]
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        {"testing/boundaries/a-vs-b.json": {"test_cases": [{"prompt": "A", "expected_skill": "notes"}]}},
+        {"testing/notes/scratch/trigger-eval.json": ROWS},
+        {"qa/notes/sheet.csv": "\ufeffshould_trigger,prompt\ntrue,A\n"},
+        {"skills/notes/checks/a.yml": "should_trigger:\n  - A\n"},
+        {".claude/skills/notes/SKILL.md": page("notes", "Drifted."), ".claude/skills/notes/evals/a.json": ROWS},
+    ],
+)
+def test_labelled_prompts_are_found_anywhere(files):
+    assert meaning(library_cases(files)) == {"A": "+notes"}
+
+
+@pytest.mark.parametrize(
+    ("path", "content", "code"),
+    [
+        ("evals/_template/prompts.csv", "prompt,should_trigger\nTODO,true\n", "set-aside"),
+        ("src/fixtures/notes/a.json", ROWS, "set-aside"),
+        ("skills/notes/assets/sample.json", ROWS, "set-aside"),
+        ("docs/a.json", [{"prompt": "A", "expected_skill": "theirs"}], "foreign-cases"),
+    ],
+)
+def test_labelled_prompts_that_are_not_the_librarys_are_named(path, content, code):
+    read = library_cases({path: content})
+    assert (read.cases, [(each.code, each.file) for each in read.warnings]) == ((), [(code, path)])
+
+
+def test_a_file_that_only_speaks_of_labels_is_no_case_file():
+    files = {
+        "schema.json": {"properties": {"prompt": {}, "should_trigger": {"type": "boolean"}}},
+        "cib.yaml": "schema_version: cib-check/2\ncases: {fields: {prompt: ask, should_trigger: good}}",
+        "log.json": {"prompt": "a.json: should_trigger: the key is missing"},
+    }
+    assert library_cases(files) == ((), (), [], {})
