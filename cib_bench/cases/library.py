@@ -16,7 +16,7 @@ from cib_bench.cases.source import open_cases
 from cib_bench.formats import limits
 from cib_bench.formats.errors import InputError, Problem, nearest, shown
 from cib_bench.formats.file_warning import FileWarning, relative
-from cib_bench.formats.text import as_read
+from cib_bench.formats.text import as_read, read_bytes
 from cib_bench.skills.discovery import Skill, same_page, skill_in
 from cib_bench.skills.folders import PAGE
 
@@ -88,7 +88,7 @@ def read_library_cases(
     faults: dict[Path, list[Problem]] = {}
     for path in dict.fromkeys(paths):
         try:
-            sheet, owner = _open(path, names, keys, encoding, named)
+            sheet, owner = _open(path, names, keys, encoding, named, is_stray=path in strays)
             read = _Claims(path, sheet, names, owner, root).read()
             if path in strays and read and not any(not case.fault or case.use or case.avoid for case, _ in read):
                 raise ForeignCasesError("its cases are for no skill of this library", os.fspath(path))
@@ -115,7 +115,7 @@ def read_library_cases(
 
 
 def _open(
-    path: Path, names: SkillNames, keys: CaseKeys, encoding: str | None, named: bool
+    path: Path, names: SkillNames, keys: CaseKeys, encoding: str | None, named: bool, *, is_stray: bool
 ) -> tuple[CaseSheet, str | None]:
     if (
         not named
@@ -125,13 +125,20 @@ def _open(
     ):
         raise NotCasesError(f"the file is larger than {limits.YAML_BYTES // limits.MIB} MiB", os.fspath(path))
     owner = _owner(path, names, named)
+    if is_stray and owner is None and os.path.isfile(path) and not _mentions_a_skill(path, names):
+        raise ForeignCasesError("neither it nor its folders name a skill of this library", os.fspath(path))
     sheet = open_cases(path, names, keys, encoding, owner is not None)
     if sheet.guessed_key and not named and not SAYS_TRIGGER.search(path.name):
         cause = f"{shown(sheet.guessed_key)} may or may not say whether a skill should trigger"
         raise NotCasesError(f"{cause}; if it does, rename it to should_trigger, or name it in cases.fields", sheet.name)
-    if owner is None and len(names.skills) == 1:
+    if owner is None and len(names.skills) == 1 and not is_stray:
         owner = names.skills[0].name
     return sheet, owner
+
+
+def _mentions_a_skill(path: Path, names: SkillNames) -> bool:
+    text = read_bytes(path, limits.YAML_BYTES).replace(b"\0", b"").decode(errors="replace")
+    return any(map(names.named, set(re.findall(r"[\w-]+", text))))
 
 
 def _owner(path: Path, names: SkillNames, named: bool) -> str | None:

@@ -29,7 +29,7 @@ _LABEL = re.compile(
     re.IGNORECASE | re.DOTALL,
 )
 """A key or a column that says what should trigger, but not a schema's description of one."""
-_PROMPT = re.compile(rb"prompt|quer[yi]|question|input|turns|messages|utterance|should[_ -]?not", re.IGNORECASE)
+_PROMPT = re.compile(rb"prompt|quer[yi]|question|input|turns|messages|utterance|should\w*+\W?:\s*+[-\[]", re.IGNORECASE)
 _FOLDERS = {"evals", "eval", "evaluations", ".evals"}
 _SUFFIXES = {".json", ".jsonl", ".ndjson", ".yaml", ".yml", ".csv", ".tsv"}
 _SPREADSHEETS = {".xlsx", ".xls", ".ods"}

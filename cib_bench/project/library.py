@@ -108,7 +108,8 @@ def _way_out(loaded: LoadedConfig, line: str) -> str:
     if not loaded.is_a_folder:
         return f"to leave out the files with a fault, put this line in {loaded.path}: {line}"
     keys = ", ".join(f"{key}: {json.dumps(value)}" for key, value in json.loads(loaded.content).items() if value)
-    advice = f"to leave out the files with a fault, save this as {loaded.path}, and name it in place of the folder"
+    path = loaded.path.with_stem("cib-folder") if loaded.path.exists() else loaded.path
+    advice = f"to leave out the files with a fault, save this as {path}, and name it in place of the folder"
     return f"{advice}: {{{keys}, {line}}}"
 
 

@@ -28,6 +28,7 @@ def test_labelled_prompts_are_found_anywhere(files):
         ("src/fixtures/notes/a.json", ROWS, "set-aside"),
         ("skills/notes/assets/sample.json", ROWS, "set-aside"),
         ("docs/a.json", [{"prompt": "A", "expected_skill": "theirs"}], "foreign-cases"),
+        ("src/alarms.json", [{"input": {"volts": 3}, "should_trigger": True}], "foreign-cases"),
     ],
 )
 def test_labelled_prompts_that_are_not_the_librarys_are_named(path, content, code):

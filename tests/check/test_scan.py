@@ -24,7 +24,7 @@ def test_a_scan_lists_the_rest_beside_faulty_files_and_fits_one_screen(no_agents
     assert main(["scan", "kit"]) == 0
     said = "".join(capsys.readouterr())
     assert len(said.splitlines()) <= 60
-    assert "warning: skills/skill-0/evals/set.json, line 5: these keys are not used: 'note' (and 69 more" in said
+    assert "warning: skills/skill-0/evals/set.json, line 2: these keys are not used: 'note' (and 69 more" in said
     assert main(["scan", "kit", "--json"]) == 0
     found = json.loads(capsys.readouterr().out)
     assert [len(each) for each in (found["cases"], found["faults"], found["warnings_by_cause"]["unused-keys"])] == [

@@ -37,7 +37,7 @@ def test_a_check_names_every_faulty_file_and_the_config_that_it_prints_leaves_th
 def test_exclude_leaves_out_a_skill_with_its_cases_and_its_line_keeps_the_old_patterns():
     theirs = {"skills/old/SKILL.md": page("old"), "skills/old/evals/a.csv": "prompt,should_trigger\nC,true\n"}
     gone = {"evals/gone.yaml": "- {prompt: D, expected_skill: gone}\n- {prompt: E, expected_skill: plot}"}
-    write(TWO_SKILLS | GOOD | theirs | gone | {"cib.yaml": CONFIG | {"exclude": ["old/"]}})
+    write(TWO_SKILLS | GOOD | theirs | gone | {"cib.yaml": CONFIG | {"workspace": ".", "exclude": ["old/"]}})
     library, warnings = found("cib.yaml")
     require_cases(library, Path())
     assert [skill.name for skill in library.skills] == ["notes", "plot"]
