@@ -8,14 +8,13 @@ import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from itertools import pairwise
-from operator import attrgetter
 from typing import NamedTuple, Protocol
 
 from msgspec import UNSET, Struct
 
 from cib_bench.formats.evidence import Event, EventKind, Observation, Step
 from cib_bench.formats.outcome import Miss
-from cib_bench.formats.workspace import Watch, WatchKind
+from cib_bench.formats.workspace import Watch
 from cib_bench.trials.marks import lines_shown, marks_read
 from cib_bench.trials.pages import Pages
 from cib_bench.trials.tokens import TOKEN_LENGTH, Tokens, watch_tokens
@@ -26,13 +25,6 @@ CAUSES: tuple[Miss, ...] = ("bundled_skill", "hook_failed", "asked")
 """The kinds of event that are about no watch, and explain a miss. The first that happened is given."""
 
 _TOKEN_LIKE = re.compile(f"[0-9a-f]{{{TOKEN_LENGTH},}}")
-_TOKENS_IN: dict[WatchKind, Callable[[Tokens], tuple[str, ...]]] = {
-    "script": lambda own: (own.seed,),
-    "document": attrgetter("nonce", "witness"),
-    "skill": lambda own: (own.body,),
-    "command": lambda _: (),
-}
-"""Those that may stand in a watch's own text."""
 
 
 class Passage(Struct, frozen=True, gc=False):
@@ -140,7 +132,7 @@ class TokenFinder:
             planted = sorted(planted, key=lambda each: places.get(each[1].mark, -1))
         found: list[tuple[EventKind, str]] = []
         for watch, own in planted:
-            held = [token for token in _TOKENS_IN[watch.kind](own) if token in text]
+            held = _tokens_in(text, watch, own)
             if held or (marks and own.mark in marks):
                 found.append(("glanced", watch.name))
                 if (not step or step.seen) and self._opens(watch, own, held, marks.get(own.mark, ())):
@@ -184,6 +176,14 @@ class TextFinder:
                 self._shown[run.page].update(run.lines)
                 if page.is_opened_by(self._shown[run.page]):
                     yield "opened", page.watch
+
+
+def _tokens_in(text: str, watch: Watch, own: Tokens) -> tuple[str, ...]:
+    """Return the tokens of the watch's own file that the text holds."""
+    if watch.kind == "document":
+        return tuple(token for token in (own.nonce, own.witness) if token in text)
+    token = own.body if watch.kind == "skill" else own.seed
+    return (token,) if token in text and watch.kind != "command" else ()
 
 
 def _listed(question: Question, events: Iterable[Event]) -> Iterator[Event]:

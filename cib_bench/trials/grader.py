@@ -1,9 +1,10 @@
 """Scores the rows of an agent's run. A million trials are held at once, so what they have in common is shared."""
 
-from collections.abc import Collection, Hashable, Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from functools import lru_cache
 from operator import attrgetter
-from typing import Any, TypeVar
+from sys import intern
+from typing import Any
 
 from msgspec import UNSET, Struct, UnsetType
 from msgspec.structs import asdict, replace
@@ -18,8 +19,6 @@ from cib_bench.trials.marks import MARK
 from cib_bench.trials.score import Score, score
 from cib_bench.trials.tokens import TOKEN_LENGTH, Tokens, derive_tokens, watch_tokens
 from cib_bench.trials.trial import Question, Trial, TrialReader
-
-T = TypeVar("T", bound=Hashable)
 
 _SHARED_FACTORS = tuple(name for name in Factors.__struct_fields__ if name not in ("id", "block", "replicate"))
 _shared_factors = attrgetter(*_SHARED_FACTORS)
@@ -39,13 +38,6 @@ class ScoredTrials(RunFacts, frozen=True, kw_only=True):
     """One per design row, in the design file's order."""
 
 
-class Pool(dict[Any, Any]):
-    def shared(self, value: T) -> T:
-        """The first value seen that equals this one."""
-        first: T = self.setdefault(value, value)
-        return first
-
-
 class GradedTrial(Struct, gc=False):
     """What scoring needs of a design row, and then also what its evidence showed."""
 
@@ -62,12 +54,6 @@ class GradedTrial(Struct, gc=False):
     output_tokens: int | None = None
     seconds: float | None = None
     cost_usd: float | UnsetType = UNSET
-
-    @staticmethod
-    def of(trial: Trial, pool: Pool) -> "GradedTrial":
-        own, shared = trial.factors, pool.shared
-        factors = shared(_shared_factors(own))
-        return GradedTrial(own.id, shared(own.block), shared(own.replicate), trial.order, factors, trial.question)
 
     def outcome(self) -> OutcomeRow:
         assert self.score is not None
@@ -174,11 +160,14 @@ class TrialGrader:
     def __init__(self, design: DesignFile) -> None:
         self._split = design.split
         self._trials: dict[str, GradedTrial] = {}
-        self._scores = Pool()
-        pool, reader = Pool(), TrialReader(design)
+        reader = TrialReader(design)
+        shared: dict[tuple[Any, ...], tuple[Any, ...]] = {}
 
         def assign(row: AgentRow) -> None:
-            self._trials[row.id] = GradedTrial.of(reader.trial(row), pool)
+            trial = reader.trial(row)
+            factors = _shared_factors(trial.factors)
+            factors, block = shared.setdefault(factors, factors), intern(trial.factors.block)
+            self._trials[row.id] = GradedTrial(row.id, block, row.replicate, row.order, factors, trial.question)
 
         self.digest = design.scan(assign)
         self._key = b""
@@ -200,7 +189,7 @@ class TrialGrader:
         key = self._key = self._key or bytes.fromhex(row.run.key)
         tokens = derive_tokens(key, self.digest, row.id)
         self._strays.collect(row, key, tokens, file, line)
-        trial.score = self._scores.shared(score(trial.question, tokens, row))
+        trial.score = score(trial.question, tokens, row)
         trial.attempts = len(row.attempts) + (row.ending != "skipped")
         trial.seconds = row.seconds
         self._called_tools += bool(row.steps)
