@@ -1,9 +1,9 @@
 """Two scored runs in, a comparison out. Cases are matched by what was asked, since names and ids move."""
 
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from fractions import Fraction
-from math import fsum
+from statistics import fmean
 from typing import NamedTuple
 
 from msgspec import UNSET
@@ -31,7 +31,7 @@ from cib_bench.formats.outcome import SUCCESSES, OutcomeRow, Reason
 from cib_bench.formats.report import Integrity
 from cib_bench.report.wording import natural, plural
 from cib_bench.stats.intervals import CONFIDENCE, difference, paired
-from cib_bench.stats.rates import Sample, Stratum, effect, family_differences
+from cib_bench.stats.rates import Sample, Stratum, effect, family_differences, grouped, score_effect
 from cib_bench.trials.case_key import CaseKey
 from cib_bench.trials.report import Report
 from cib_bench.trials.trial import Trial, read_trials
@@ -146,12 +146,13 @@ def _case(key: _Key, a: CaseInRun | None, b: CaseInRun | None) -> ComparedCase:
 
 
 def _results(run: ComparedRun, other: ComparedRun) -> dict[_Key, CaseInRun]:
-    trials: defaultdict[_Key, list[OutcomeRow]] = defaultdict(list)
-    for row in sorted(judged_rows(run, other), key=lambda row: (natural(row.case_id), row.placement, row.arm or "")):
+    def key_of(row: OutcomeRow) -> _Key:
         # Each check has one placement and judges one arm, and either may be the very thing that was changed.
         placement, arm = (None, None) if run.gate and other.gate else (row.placement, row.arm)
-        trials[_Key(placement, arm, run.questions[row.id].key.between(run.gate, other.gate))].append(row)
-    return {key: _result(rows) for key, rows in trials.items()}
+        return _Key(placement, arm, run.questions[row.id].key.between(run.gate, other.gate))
+
+    ordered = sorted(judged_rows(run, other), key=lambda row: (natural(row.case_id), row.placement, row.arm or ""))
+    return {key: _result(rows) for key, rows in grouped(ordered, key_of).items()}
 
 
 def _result(rows: Sequence[OutcomeRow]) -> CaseInRun:
@@ -236,12 +237,17 @@ def share_right(pairs: Sequence[PairedCase]) -> Difference:
     if not pairs:
         return Difference(families=0)
     family = _families(pairs)
-    sizes = Counter(map(family, pairs))
-    changes = family_differences([_stratum(each, family(each)) for each in pairs])
-    value, low, high = paired([changes[name] for name in sizes], weights=list(sizes.values()))
-    a, b = (fsum(map(_rate, side)) / len(pairs) for side in zip(*((each.a, each.b) for each in pairs), strict=True))
-    ends = {"low": low, "high": high} if len(sizes) > 1 else {}
-    return Difference(families=len(sizes), a=a, b=b, difference=value, **ends)
+    b = Sample.weighted((family(each), 1, float(_rate(each.b))) for each in pairs)
+    a = Sample.weighted((family(each), 1, float(_rate(each.a))) for each in pairs)
+    return score_difference([(b, a)])
+
+
+def score_difference(strata: Sequence[Stratum]) -> Difference:
+    """Return B's score minus A's on the same cases. Each stratum has B's sample first, and they count equally."""
+    found = score_effect(strata)
+    rates = [[sample.successes.total() / sample.trials.total() for sample in stratum] for stratum in strata]
+    b, a = map(fmean, zip(*rates, strict=True))
+    return Difference(families=found.families, a=a, b=b, difference=found.value, low=found.low, high=found.high)
 
 
 def _families(pairs: Sequence[PairedCase]) -> Callable[[PairedCase], str]:
@@ -266,7 +272,7 @@ def _difference(strata: Sequence[Stratum]) -> Difference:
 def _weighted_rate(samples: Sequence[Sample]) -> float:
     """A rate is its difference from never succeeding. Taken so, it is weighted just as the effect is."""
     rates = family_differences([(sample, Sample(sample.trials, Counter())) for sample in samples])
-    return fsum(rates.values()) / len(rates)
+    return fmean(rates.values())
 
 
 def _mean(use: Difference, avoid: Difference, of_use: dict[str, float], of_avoid: dict[str, float]) -> Difference:
@@ -293,10 +299,7 @@ def _halfway(use: Difference, avoid: Difference, families: int) -> Difference:
 
 
 def _cells(pairs: Sequence[PairedCase], measure: _Measure) -> list[CellDifferences]:
-    cells: defaultdict[tuple[Placement, str | None], list[PairedCase]] = defaultdict(list)
-    for each in pairs:
-        if each.placement:
-            cells[each.placement, each.arm].append(each)
+    cells = grouped((each for each in pairs if each.placement), lambda each: (each.placement, each.arm))
     ordered = sorted(cells, key=lambda cell: (PLACEMENTS.index(cell[0]), cell[1] or ""))
     return [CellDifferences(*cell, **asdict(measure(cells[cell]))) for cell in ordered]
 

@@ -3,9 +3,8 @@
 import os
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any, Literal, NamedTuple, cast
+from typing import Literal, NamedTuple, cast
 
-import msgspec
 from msgspec import Struct
 
 from cib_bench.analysis.designs import predicted_split, published_design
@@ -14,21 +13,14 @@ from cib_bench.formats.errors import InputError
 from cib_bench.formats.evidence import EvidenceRow
 from cib_bench.formats.gate import Gate
 from cib_bench.formats.outcome import OutcomeRow, PublishedOutcome, PublishedWatchOutcome, WatchOutcome
-from cib_bench.formats.reader import (
-    RecordDecoder,
-    Source,
-    clean_bytes,
-    has_too_many_values,
-    in_memory,
-    read_lines,
-    source_name,
-)
+from cib_bench.formats.reader import RecordDecoder, Source, clean_bytes, in_memory, raw_text, read_lines, source_name
 from cib_bench.release.store import Release
 from cib_bench.runner.folder import RunFolder
 from cib_bench.runner.run import Run
 from cib_bench.suites import SUITES, get_suite, recognized
 from cib_bench.suites.interface import SuiteReport
 from cib_bench.trials.report import Report, timed_out
+from cib_bench.verify.decoders import NULL, Keys
 from cib_bench.verify.opening import OpenedFile, open_submission
 from cib_bench.verify.submission import score_submission
 
@@ -39,15 +31,6 @@ _OUTCOME_RECORDS: dict[tuple[bool, bool], type[OutcomeRow]] = {
     (True, True): PublishedWatchOutcome,
 }
 """By whether a row is published, and whether it has watches."""
-
-
-class _Kind(msgspec.Struct):
-    """Just enough of a row to tell which record it is."""
-
-    format: Any = None
-    suite: Any = None
-    evidence_sha256: Any = None
-    fired: Any = None
 
 
 class Origin(Struct, frozen=True, kw_only=True):
@@ -98,7 +81,7 @@ def rescore(path: Path, design: DesignFile | None = None, *, release: str | None
 def _rescore_file(file: OpenedFile, path: Path, design: DesignFile | None, release: str | None) -> Rescored:
     if not file.first_line:
         raise InputError("it is empty", file.name)
-    if file.heading.has_answer and not file.heading.is_evidence:
+    if file.heading.is_prediction:
         design = design or predicted_split(file, Release.open(release))
     else:
         digest = RecordDecoder(EvidenceRow, file.name)(file.first_line, file.first_number).run.design_sha256
@@ -118,23 +101,23 @@ def open_scored(
 
     name, opened = source_name(os.fspath(path)), _reopener(path)
     number, first = next(read_lines(opened()), (0, b""))
-    row = _kind(first)
-    _require_arms(row.suite, name)
+    row = Keys.of(first)
+    _require_arms(raw_text(row.suite), name)
     if design and (design.content is not None or design.path.is_file()):
         _require_arms(recognized(design).suite, name)
-    if str(row.format).startswith("cib-evidence/"):
+    if row.is_evidence:
         _refuse(path, "evidence", None, submission)
         return _trials(_rescore_file(open_submission(opened()), path, design, release))
-    if str(row.format).startswith("cib-outcome/"):
+    if row.format_name == "cib-outcome":
         _refuse(path, "an outcomes file", design, None)
         return _outcomes(opened(), path, release, submission)
     cause = "neither evidence nor outcomes, which have one JSON row on each line" if first else "it is empty"
     raise InputError(f"{cause}; give a run's folder, an evidence file or an outcomes file", name, number)
 
 
-def _require_arms(suite: object, name: str) -> None:
+def _require_arms(suite: str | None, name: str) -> None:
     """Arms and directions are what is analysed, and only one kind of report has them."""
-    if isinstance(suite, str) and suite in SUITES and not issubclass(get_suite(suite).report_record, Report):
+    if suite in SUITES and not issubclass(get_suite(suite).report_record, Report):
         cause = f"only runs of an agent can be analysed, and this is of the {suite} suite"
         raise InputError(f"{cause}; `cib verify` and `cib compare` take it", name)
 
@@ -161,15 +144,6 @@ def _reopener(path: Path) -> Callable[[], Source]:
         return lambda: source
     content = clean_bytes(source)
     return lambda: in_memory(content, source_name(source))
-
-
-def _kind(line: bytes) -> _Kind:
-    if has_too_many_values(line):
-        return _Kind()
-    try:
-        return msgspec.json.decode(line, type=_Kind)
-    except (msgspec.DecodeError, UnicodeError, RecursionError):
-        return _Kind()
 
 
 def _find_design(digest: str, evidence: Path, release: str | None) -> DesignFile:
@@ -204,8 +178,8 @@ def _outcomes(source: Source, path: Path, release: str | None, wanted: str | Non
     decoders = {kind: RecordDecoder(record, name) for kind, record in _OUTCOME_RECORDS.items()}
     submissions: dict[str, dict[str, OutcomeRow]] = {}
     for number, line in read_lines(source):
-        kind = _kind(line)
-        row = decoders[kind.evidence_sha256 is not None, kind.fired is not None](line, number)
+        keys = Keys.of(line)
+        row = decoders[keys.evidence_sha256 != NULL, keys.fired != NULL](line, number)
         known = submissions.setdefault(getattr(row, "evidence_sha256", ""), {})
         if row.id in known:
             raise InputError("repeated id: an earlier row has it, and runs are never pooled", name, number, row.id)

@@ -1,11 +1,10 @@
 """Two scored submissions of a single-turn suite in, a comparison out. Tasks are clustered as in a report."""
 
 from collections.abc import Sequence
-from math import fsum
 
 from msgspec.structs import asdict
 
-from cib_bench.analysis.comparison import SETTINGS, judge, require_valid
+from cib_bench.analysis.comparison import SETTINGS, judge, require_valid, score_difference
 from cib_bench.analysis.comparison_records import (
     ComparedTask,
     Difference,
@@ -21,8 +20,8 @@ from cib_bench.formats.errors import InputError
 from cib_bench.formats.evidence import Fault
 from cib_bench.formats.tasks import TaskOutcome
 from cib_bench.report.wording import plural
-from cib_bench.stats.intervals import CONFIDENCE, paired
-from cib_bench.suites.single_turn.report import TaskReport, case_scores
+from cib_bench.stats.intervals import CONFIDENCE
+from cib_bench.suites.single_turn.report import TaskReport
 from cib_bench.suites.single_turn.suite import single_turn_suite
 
 COUNTED_AS_ZERO: frozenset[Fault] = frozenset({"trial_timeout", "output_limit", "refused"})
@@ -47,10 +46,15 @@ def compare_tasks(a: Rescored, b: Rescored, rule: RegressionRule | None = None) 
     if not pairs:
         raise InputError(f"of {plural(len(shared), 'task')} in common, none was completed in both runs", both)
 
-    score = score_difference(pairs, kinds_equal=suite.kinds_equal)
+    def difference(among: Sequence[TaskPair]) -> Difference:
+        """Score each side as its report would score these tasks."""
+        first, second = (suite.samples(side).values() for side in zip(*among, strict=True))
+        return score_difference(list(zip(second, first, strict=True)))
+
+    score = difference(pairs)
     # A harness failure already has the score of a wrong answer.
     lost = [(first, second) for first, second in shared if _is_judged(first) and not _is_judged(second)]
-    at_worst = score_difference([*pairs, *lost], kinds_equal=suite.kinds_equal)
+    at_worst = difference([*pairs, *lost])
     side_a, side_b = _side(a, len(pairs)), _side(b, len(pairs))
     return TaskComparison(
         format="cib-task-comparison/1",
@@ -64,7 +68,7 @@ def compare_tasks(a: Rescored, b: Rescored, rule: RegressionRule | None = None) 
         compared=len(pairs),
         score=score,
         by_kind=[
-            KindDifference(kind, **asdict(score_difference([pair for pair in pairs if pair[0].kind == kind])))
+            KindDifference(kind, **asdict(difference([pair for pair in pairs if pair[0].kind == kind])))
             for kind in sorted({first.kind for first, _ in pairs})
         ],
         worse=[_task(first, second) for first, second in pairs if second.score < first.score],
@@ -73,21 +77,6 @@ def compare_tasks(a: Rescored, b: Rescored, rule: RegressionRule | None = None) 
         only_in_b=[_task(None, row) for task, row in in_b.items() if task not in in_a],
         incomplete=[_task(*pair) for pair in shared if not all(map(_is_judged, pair))],
     )
-
-
-def score_difference(pairs: Sequence[TaskPair], *, kinds_equal: bool = False) -> Difference:
-    """Each side is scored as its report would score these tasks, and each case keeps its weight in that score."""
-    strata: dict[str, list[TaskPair]] = {}
-    for pair in pairs:
-        strata.setdefault(pair[0].kind if kinds_equal else "", []).append(pair)
-    in_a, in_b = (case_scores([pair[side] for pair in group] for group in strata.values()) for side in (0, 1))
-    weights = [case.weight for case in in_a.values()]
-    a, b = (fsum(case.weight * case.rate for case in cases.values()) / fsum(weights) for cases in (in_a, in_b))
-    # Rounded, so that a case whose differences cancel is not taken to have gained or lost.
-    changes = [round(in_b[case].rate - first.rate, 14) for case, first in in_a.items()]
-    change, *ends = paired(changes, weights=weights)
-    low, high = ends if len(changes) > 1 else (None, None)
-    return Difference(families=len(changes), a=a, b=b, difference=change, low=low, high=high)
 
 
 def _by_task(run: Rescored, record: type) -> dict[str, TaskOutcome]:

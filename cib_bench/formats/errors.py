@@ -42,6 +42,10 @@ class InputError(CibError):
         return "\n".join(map(str, self.problems))
 
 
+class TooLargeError(InputError):
+    """A file, or a line of it, has more bytes than may be read."""
+
+
 class SetupError(CibError):
     """The machine, the agent or the credentials cannot do what was asked."""
 

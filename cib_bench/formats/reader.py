@@ -15,7 +15,7 @@ from typing import Any, BinaryIO, Generic, TypeAlias, TypeVar, get_args
 import msgspec
 
 from cib_bench.formats import limits
-from cib_bench.formats.errors import InputError
+from cib_bench.formats.errors import InputError, TooLargeError
 from cib_bench.formats.tables import restored
 
 Source: TypeAlias = str | os.PathLike[str] | BinaryIO
@@ -47,9 +47,9 @@ def read_lines(source: Source, most_bytes: int = limits.STREAMED_BYTES) -> Itera
                 number += 1
                 size += len(line)
                 if len(line) > limits.LINE_BYTES:
-                    raise InputError(f"the line is longer than {limits.LINE_BYTES // limits.MIB} MiB", name, number)
+                    raise TooLargeError(f"the line is longer than {limits.LINE_BYTES // limits.MIB} MiB", name, number)
                 if size > most_bytes:
-                    raise InputError(f"the file holds more than {most_bytes // limits.MIB:,} MiB", name, number)
+                    raise TooLargeError(f"the file holds more than {most_bytes // limits.MIB:,} MiB", name, number)
                 if number > limits.LINES:
                     raise InputError(f"the file has more than {limits.LINES:,} lines", name, number)
                 # Joining files leaves a byte-order mark at the start of any line.
@@ -112,10 +112,11 @@ class _Heading(msgspec.Struct):
     id: msgspec.Raw = msgspec.Raw(b"null")
 
 
-def _text(value: msgspec.Raw) -> str | None:
+def raw_text(value: msgspec.Raw) -> str | None:
+    """Return a JSON value if it is a string. Any other is not built."""
     try:
         return msgspec.json.decode(value, type=str)
-    except msgspec.DecodeError:
+    except (msgspec.DecodeError, UnicodeError):
         return None
 
 
@@ -169,7 +170,7 @@ class RecordDecoder(Generic[T]):
             return f"not a whole JSON object ({syntax}){advice}", None
         if heading is None:
             return "not a JSON object", None
-        found, row_id = _text(heading.format), _text(heading.id)
+        found, row_id = raw_text(heading.format), raw_text(heading.id)
         row_id = row_id and ascii(row_id[:128])[1:-1]
         expected, required = _declared_format(self._record)
         if expected is None or found == expected or (found is None and not required):

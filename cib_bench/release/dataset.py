@@ -1,13 +1,12 @@
 """A split as a `datasets.Dataset`, built in memory from the very bytes that passed their checksum."""
 
-import io
 import os
 from typing import TYPE_CHECKING
 
 import msgspec
 
 from cib_bench.formats.errors import InputError
-from cib_bench.formats.reader import RecordDecoder, read_lines
+from cib_bench.formats.reader import in_memory, read_records
 from cib_bench.release.card import dataset_configs, declared_features, record_of
 from cib_bench.release.store import Release, config_files, split_path
 
@@ -26,8 +25,7 @@ def load_dataset_split(
     source = _open(release, repo, revision)
     rows: list[object] = []
     for path in _files(sorted(source.manifest.files), config, split):
-        decode: RecordDecoder[object] = RecordDecoder(record_of(path), path)
-        rows += (decode(line, number) for number, line in read_lines(io.BytesIO(source.read(path))))
+        rows += read_records(in_memory(source.read(path), path), record_of(path))
 
     # Imported last: it takes seconds, which a mistake should not wait for.
     from datasets import Dataset

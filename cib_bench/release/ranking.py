@@ -3,24 +3,22 @@
 Every assigned trial of every run counts, and a harness failure scores zero, so no dropped trial improves a row.
 """
 
-from collections.abc import Callable, Hashable, Iterable
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import combinations
 from operator import attrgetter
-from typing import Any, NamedTuple, TypeVar, get_args
+from typing import Any, NamedTuple, get_args
 
 from cib_bench.formats.outcome import Provenance
 from cib_bench.formats.report import Estimate
 from cib_bench.release.submissions import Submission
-from cib_bench.stats.rates import Sample, score_effect
+from cib_bench.stats.rates import Sample, grouped, score_effect
 from cib_bench.suites import HEADLINE_SUITE, SUITES, get_suite
 
 PROVENANCES: tuple[Provenance, ...] = get_args(Provenance)
 
 _TESTED = attrgetter("agent", "model", "reasoning_effort", "scripted", "temperature", "max_output_tokens")
-
-K = TypeVar("K", bound=Hashable)
 
 
 @dataclass(frozen=True, eq=False)
@@ -101,7 +99,7 @@ def results_tables(submissions: Iterable[Submission]) -> list[ResultsTable]:
     """In the order of the page, which does not depend on that of `submissions`."""
     ordered = sorted(submissions, key=lambda each: each.digest)
     tables = []
-    for place, runs in _grouped(ordered, lambda each: (each.suite, each.run.split or "", each.provenance)).items():
+    for place, runs in grouped(ordered, lambda each: (each.suite, each.run.split or "", each.provenance)).items():
         ranked = _rows(each for each in runs if each.run.sandboxed)
         unranked = _rows(each for each in runs if not each.run.sandboxed)
         tables.append(ResultsTable(*place, ranked, unranked))
@@ -110,12 +108,5 @@ def results_tables(submissions: Iterable[Submission]) -> list[ResultsTable]:
 
 
 def _rows(runs: Iterable[Submission]) -> list[PooledRuns]:
-    pools = _grouped(runs, lambda each: _TESTED(each.run))
+    pools = grouped(runs, lambda each: _TESTED(each.run))
     return sorted((PooledRuns(tuple(pool)) for pool in pools.values()), key=lambda row: -row.points)
-
-
-def _grouped(runs: Iterable[Submission], key: Callable[[Submission], K]) -> dict[K, list[Submission]]:
-    groups: dict[K, list[Submission]] = {}
-    for run in runs:
-        groups.setdefault(key(run), []).append(run)
-    return groups

@@ -18,15 +18,7 @@ from cib_bench.formats.design import DesignFile
 from cib_bench.formats.errors import InputError
 from cib_bench.formats.evidence import EvidenceRow
 from cib_bench.formats.outcome import Provenance
-from cib_bench.formats.reader import (
-    RecordDecoder,
-    Source,
-    clean_bytes,
-    conforming_lines,
-    in_memory,
-    read_lines,
-    source_name,
-)
+from cib_bench.formats.reader import Source, clean_bytes, conforming_lines, in_memory, read_records, source_name
 from cib_bench.formats.report import RunSummary
 from cib_bench.release.card import record_of
 from cib_bench.release.store import OUTCOMES, SOURCES
@@ -66,8 +58,7 @@ class SourceFile(NamedTuple):
     def first_row(self) -> EvidenceRow:
         if not self.content:
             raise InputError("there is no evidence in it", self.name)
-        keys = open_submission(self.again()).heading
-        if keys.has_answer and not keys.is_evidence:
+        if open_submission(self.again()).heading.is_prediction:
             raise InputError("bare predictions name no model, so they are no result; give a run's evidence", self.name)
         return EvidenceDecoder(self.name)(self.first_line, 1)
 
@@ -87,8 +78,7 @@ class Submission:
     report: SuiteReport
 
     def evidence(self) -> Iterator[EvidenceRow]:
-        decode = RecordDecoder(EvidenceRow, self.name)
-        return (decode(line, number) for number, line in read_lines(io.BytesIO(self.content)))
+        return read_records(in_memory(self.content, self.name), EvidenceRow)
 
     @property
     def run(self) -> RunSummary:

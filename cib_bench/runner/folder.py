@@ -6,7 +6,6 @@ import shutil
 import zlib
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
-from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
 from threading import Lock
@@ -107,83 +106,35 @@ def _unpack(packed: bytes) -> bytes:
     return b""
 
 
-@dataclass(frozen=True)
 class RunFolder:
-    path: Path
-    elsewhere: Path | None = None
-    """Where results go, if the run's own folder is to be left as it is."""
+    def __init__(self, path: Path, elsewhere: Path | None = None) -> None:
+        """`elsewhere` is where results go, if the run's own folder is to be left as it is."""
+        self.path, self.elsewhere = path, elsewhere
+        self.record = path / "run.json"
+        self.design = path / "design.jsonl"
+        self.workspaces = path / WORKSPACES
+        self.evidence = path / "evidence.jsonl"
+        self.outcomes = (elsewhere or path) / "outcomes.jsonl"
+        self.check_result = (elsewhere or path) / "check-result.json"
+        self.report = elsewhere or path / "report"
 
-    @property
-    def record(self) -> Path:
-        return self.path / "run.json"
-
-    @property
-    def design(self) -> Path:
-        return self.path / "design.jsonl"
-
-    @property
-    def workspaces(self) -> Path:
-        return self.path / WORKSPACES
-
-    @property
-    def evidence(self) -> Path:
-        return self.path / "evidence.jsonl"
-
-    @property
-    def outcomes(self) -> Path:
-        return (self.elsewhere or self.path) / "outcomes.jsonl"
-
-    @property
-    def report(self) -> Path:
-        return self.elsewhere or self.path / "report"
-
-    @property
-    def check_result(self) -> Path:
-        return (self.elsewhere or self.path) / "check-result.json"
-
-    @property
-    def protected(self) -> Path:
-        return self.path / "protected"
-
-    @property
-    def key(self) -> Path:
-        return self.protected / "key"
-
-    @property
-    def config(self) -> Path:
-        return self.protected / "config.yaml"
-
-    @property
-    def failures(self) -> Path:
-        return self.protected / "failures.html"
+        self.protected = path / "protected"
+        self.key = self.protected / "key"
+        self.config = self.protected / "config.yaml"
+        self.failures = self.protected / "failures.html"
+        self.control_design = self.protected / "control.jsonl"
+        self.transcripts = Transcripts(self.protected / "transcripts")
+        self.baseline = self.protected / "baseline"
+        """A check's copy of the earlier check that it is judged against."""
+        self.repeats = self.protected / "repeats"
+        """Holds a run for each round of repeats, of the cases that did worse than in the baseline."""
+        self.seal_list = self.protected / "seals"
+        """The digest of `run.json` and of each evidence row as it was written, one on each line."""
 
     @property
     def control(self) -> "RunFolder":
         """A check's control trial, which is a run of its own."""
         return RunFolder(self.protected / "control")
-
-    @property
-    def baseline(self) -> Path:
-        """A check's copy of the earlier check that it is judged against."""
-        return self.protected / "baseline"
-
-    @property
-    def repeats(self) -> Path:
-        """Holds a run for each round of repeats, of the cases that did worse than in the baseline."""
-        return self.protected / "repeats"
-
-    @property
-    def seal_list(self) -> Path:
-        """The digest of `run.json` and of each evidence row as it was written, one on each line."""
-        return self.protected / "seals"
-
-    @property
-    def control_design(self) -> Path:
-        return self.protected / "control.jsonl"
-
-    @property
-    def transcripts(self) -> Transcripts:
-        return Transcripts(self.protected / "transcripts")
 
     def is_free(self) -> bool:
         """Whether it holds nothing, or only the result of a check that never began."""

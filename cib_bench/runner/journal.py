@@ -42,11 +42,6 @@ def nothing_seen(ending: Ending, detail: str | None = None) -> AttemptResult:
     )
 
 
-def cut_off(usage: Usage | None) -> AttemptResult:
-    """Return what stands for an attempt that left no transcript, but may have spent something."""
-    return AttemptResult(replace(nothing_seen("interrupted", "the attempt left no record").seen, usage=usage))
-
-
 class Journal:
     def __init__(self, folder: RunFolder, record: RunRecord, key: bytes) -> None:
         self.folder = folder
@@ -62,7 +57,7 @@ class Journal:
         )
         self._key = key
         self._suite, self._kind = get_suite(record.suite), trial_kind(record.suite)
-        self._transcripts = folder.transcripts
+        self.transcripts = folder.transcripts
 
     def tokens(self, trial: Assignment) -> Tokens:
         return derive_tokens(self._key, self.record.design_sha256, trial.id)
@@ -78,20 +73,14 @@ class Journal:
         return is_void({self._suite.fault(trial, self.tokens(trial), row) for trial, row in begun})
 
     def history(self, trial: Assignment) -> list[AttemptResult]:
-        attempts = range(1, self._transcripts.count(trial.id) + 1)
-        return [self._result(trial, number, self._transcripts.load(trial.id, number)) for number in attempts]
+        attempts = range(1, self.transcripts.count(trial.id) + 1)
+        return [self._result(trial, number, self.transcripts.load(trial.id, number)) for number in attempts]
 
     def reread(self, trial: Assignment, number: int, digest: str) -> AttemptResult:
-        return self._result(trial, number, self._transcripts.load(trial.id, number, digest))
-
-    def begin_attempt(self, trial: Assignment, number: int) -> None:
-        self._transcripts.reserve(trial.id, number)
-
-    def note_usage(self, trial: Assignment, number: int, usage: Usage) -> None:
-        self._transcripts.note_usage(trial.id, number, usage)
+        return self._result(trial, number, self.transcripts.load(trial.id, number, digest))
 
     def end_attempt(self, trial: Assignment, number: int, transcript: Transcript | None) -> AttemptResult:
-        stored = (transcript, self._transcripts.store(trial.id, number, transcript)) if transcript else None
+        stored = (transcript, self.transcripts.store(trial.id, number, transcript)) if transcript else None
         return self._result(trial, number, stored)
 
     def row(self, trial: Assignment, history: Sequence[AttemptResult], timeouts: Timeouts) -> EvidenceRow:
@@ -116,8 +105,9 @@ class Journal:
 
     def _result(self, trial: Assignment, number: int, stored: tuple[Transcript, str] | None) -> AttemptResult:
         if not stored:
-            self._transcripts.give_up(trial.id, number)
-            return cut_off(self._transcripts.usage(trial.id, number))
+            self.transcripts.give_up(trial.id, number)
+            seen = nothing_seen("interrupted", "the attempt left no record").seen
+            return AttemptResult(replace(seen, usage=self.transcripts.usage(trial.id, number)))  # It may have spent.
         transcript, digest = stored
         reading = self._kind.read(self.record.agent, transcript, trial, self.tokens(trial))
         return AttemptResult(reading.seen, transcript, digest, reading.served_models, reading.rate_limit_wait)

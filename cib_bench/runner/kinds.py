@@ -3,7 +3,7 @@
 from collections.abc import Callable, Collection, Sequence
 from contextlib import AbstractContextManager
 from pathlib import Path
-from typing import Any, Protocol
+from typing import Any, NamedTuple
 
 from cib_bench.agents import adapter_type, chat
 from cib_bench.agents.reader import Reading
@@ -17,62 +17,41 @@ from cib_bench.runner.redact import read_transcript
 from cib_bench.suites import get_suite
 from cib_bench.suites.interface import Assignment, ChatTrial
 from cib_bench.trials.tokens import Tokens
-from cib_bench.trials.trial import Trial
 
 Warn = Callable[[str], None]
 
 
-class TrialKind(Protocol):
-    has_preflight: bool
+class TrialKind(NamedTuple):
+    is_agent: bool
+
+    @property
+    def has_preflight(self) -> bool:
+        return self.is_agent
 
     def open(
         self, options: RunOptions, design: DesignFile, trials: Collection[Any], private: Sequence[Path], warn: Warn
     ) -> AbstractContextManager[Executor[Any]]:
-        """An executor for the trials, whose commands cannot read the `private` paths."""
-
-    def read(self, agent: Agent, transcript: Transcript, trial: Any, tokens: Tokens) -> Reading:
-        """Read a transcript as evidence. It depends on nothing else, so it can be done again later, on any machine."""
-
-    def options_for(self, agent: Agent) -> dict[str, Any]:
-        """The options that choose this agent again."""
-
-
-class _AgentKind:
-    has_preflight = True
-
-    def open(
-        self, options: RunOptions, design: DesignFile, trials: Collection[Any], private: Sequence[Path], warn: Warn
-    ) -> AbstractContextManager[Executor[Trial]]:
+        """Return an executor for the trials, whose commands cannot read the `private` paths."""
+        if not self.is_agent:
+            return open_chat(options, design)
         check_prompts(backend_of(options), trials)
         return open_executor(options, *private, warn=warn)
 
-    def read(self, agent: Agent, transcript: Transcript, trial: Trial, tokens: Tokens) -> Reading:
+    def read(self, agent: Agent, transcript: Transcript, trial: Assignment, tokens: Tokens) -> Reading:
+        """Read a transcript as evidence. It depends on nothing else, so it can be done again later, on any machine."""
+        if isinstance(trial, ChatTrial):
+            return chat.read_transcript(transcript, trial.messages)
         return read_transcript(adapter_type(agent.backend), transcript, trial, tokens)
 
     def options_for(self, agent: Agent) -> dict[str, Any]:
-        return {"backend": agent.backend, "scripted": agent.scripted}
-
-
-class _ChatKind:
-    has_preflight = False
-
-    def open(
-        self, options: RunOptions, design: DesignFile, trials: Collection[Any], private: Sequence[Path], warn: Warn
-    ) -> AbstractContextManager[Executor[ChatTrial]]:
-        return open_chat(options, design)
-
-    def read(self, agent: Agent, transcript: Transcript, trial: ChatTrial, tokens: Tokens) -> Reading:
-        return chat.read_transcript(transcript, trial.messages)
-
-    def options_for(self, agent: Agent) -> dict[str, Any]:
+        """Return the options that choose this agent again."""
+        if self.is_agent:
+            return {"backend": agent.backend, "scripted": agent.scripted}
         return {"provider": agent.backend, **sampling_in(agent)}
 
 
-_KINDS: dict[str, TrialKind] = {"agent": _AgentKind(), "chat": _ChatKind()}
-
-
 def trial_kind(suite: str) -> TrialKind:
-    return _KINDS[get_suite(suite).kind]
+    return TrialKind(is_agent=get_suite(suite).kind == "agent")
 
 
 def load_assignments(design: DesignFile) -> tuple[dict[str, Assignment], str]:

@@ -1,6 +1,5 @@
 """Makes an observation fit to submit: no local path, no long text, and the same score."""
 
-import re
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
 
@@ -12,14 +11,13 @@ from cib_bench.agents.reader import Reading
 from cib_bench.formats import limits
 from cib_bench.formats.evidence import Observation, Transcript
 from cib_bench.runner.observing import with_events
-from cib_bench.trials.events import CLAIM
+from cib_bench.trials.events import CLAIM, TOKEN_LIKE
 from cib_bench.trials.marks import marks_read
 from cib_bench.trials.score import required_texts
 from cib_bench.trials.tokens import TOKEN_LENGTH, Tokens
 from cib_bench.trials.trial import Trial
 
-# Another trial's token is unknown here, so anything shaped like one is kept, up to a bound.
-_TOKEN_LIKE = re.compile(f"[0-9a-f]{{{TOKEN_LENGTH},}}")
+# Another trial's token is unknown here, so anything shaped like one is kept, up to this bound.
 _MOST_TOKEN_LIKE = 10_000
 
 
@@ -61,7 +59,7 @@ def _cut(text: str, tokens: Tokens) -> str:
         return text
     kept = [token for token in tokens if token in text]
     kept += [match[0] for match in islice(CLAIM.finditer(text), 1)]
-    for match in islice(_TOKEN_LIKE.finditer(text), _MOST_TOKEN_LIKE):
+    for match in islice(TOKEN_LIKE.finditer(text), _MOST_TOKEN_LIKE):
         kept += match[0][:TOKEN_LENGTH], match[0][-TOKEN_LENGTH:]
     kept += [f"~{secret}.{line}~" for secret, lines in marks_read(text).items() for line in lines][:_MOST_TOKEN_LIKE]
     half = limits.EXCERPT_CHARS // 2

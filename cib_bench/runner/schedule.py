@@ -216,9 +216,9 @@ class Schedule:
                     break
                 if instead := self._no_call():
                     return made if made and not self._halt() else [*made, instead]
-                self._journal.begin_attempt(trial, first + retry)
+                self._journal.transcripts.reserve(trial.id, first + retry)
                 began, tokens = time.monotonic(), self._journal.tokens(trial)
-                meter = partial(self._journal.note_usage, trial, first + retry)
+                meter = partial(self._journal.transcripts.note_usage, trial.id, first + retry)
                 transcript = self._executor.attempt(trial, tokens, self._timeouts.trial_seconds, self._halt, meter)
                 made.append(result := self._journal.end_attempt(trial, first + retry, transcript))
                 if is_plan_limit(result.seen):

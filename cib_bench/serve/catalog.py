@@ -13,7 +13,7 @@ from typing import Any, BinaryIO, NamedTuple, cast
 from cib_bench.formats import limits
 from cib_bench.formats.canonical import sha256
 from cib_bench.formats.design import DesignFile
-from cib_bench.formats.errors import InputError
+from cib_bench.formats.errors import InputError, TooLargeError
 from cib_bench.formats.evidence import EvidenceRow
 from cib_bench.formats.reader import Source, read_lines
 from cib_bench.release.store import Release, split_path, with_release_workspaces
@@ -164,9 +164,8 @@ def unpacked(source: Source) -> Iterator[Unpacked]:
             for number, line in read_lines(source, SUBMISSION_BYTES):
                 file.writelines((b"\n" * (number - last - 1), line, b"\n"))
                 first, last = first or (line, number), number
-        except InputError as error:
-            too_large = error.problems[0].cause.endswith(" MiB")
-            raise ServiceError.of(error, "REQUEST_TOO_LARGE" if too_large else "INVALID_SUBMISSION") from None
+        except TooLargeError as error:
+            raise ServiceError.of(error, "REQUEST_TOO_LARGE") from None
         if first is None:
             raise InputError("there is no evidence in it")
         submission = Unpacked(cast(BinaryIO, file), *first)

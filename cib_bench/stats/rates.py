@@ -1,13 +1,16 @@
 """Rates and differences of rates, from the counts of each case."""
 
 from collections import Counter, defaultdict
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from itertools import repeat
 from math import fsum
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 from cib_bench.formats.report import Estimate, Rate
 from cib_bench.stats.intervals import CONFIDENCE, Cluster, Interval, clustered, difference, equivalent_trials, paired
+
+K = TypeVar("K")
+T = TypeVar("T")
 
 
 class Sample(NamedTuple):
@@ -15,6 +18,22 @@ class Sample(NamedTuple):
 
     trials: Counter[str]
     successes: Counter[str]
+
+    @staticmethod
+    def weighted(scores: Iterable[tuple[str, float, float]]) -> "Sample":
+        """Add up scores, each given after its case and its weight. The sums stand for trials, and need not be whole."""
+        sample = Sample(Counter(), Counter())
+        for case, weight, score in scores:
+            sample.trials[case] += weight  # type: ignore[assignment]
+            sample.successes[case] += weight * score  # type: ignore[assignment]
+        return sample
+
+
+def grouped(items: Iterable[T], key: Callable[[T], K]) -> dict[K, list[T]]:
+    groups: dict[K, list[T]] = {}
+    for item in items:
+        groups.setdefault(key(item), []).append(item)
+    return groups
 
 
 def rate(sample: Sample, confidence: float) -> Rate:
@@ -73,7 +92,7 @@ def effect(strata: Sequence[Stratum], confidence: float = CONFIDENCE) -> Effect:
     return _effect(difference(treatment, reference), [len(side.trials) for side in sides])
 
 
-def score_effect(strata: Sequence[Stratum], confidence: float = CONFIDENCE) -> Effect:
+def score_effect(strata: Sequence[Stratum]) -> Effect:
     """The difference of two scores on the same cases. Strata count equally, and a family by its share of them."""
     weights: defaultdict[str, float] = defaultdict(float)
     gains: defaultdict[str, float] = defaultdict(float)
@@ -83,7 +102,7 @@ def score_effect(strata: Sequence[Stratum], confidence: float = CONFIDENCE) -> E
             weights[family] += trials[family] / total
             gains[family] += trials[family] / total * change
     changes = [round(gains[family] / weight, 14) for family, weight in weights.items()]
-    return _effect(paired(changes, confidence, weights=list(weights.values())), [len(changes)])
+    return _effect(paired(changes, weights=list(weights.values())), [len(changes)])
 
 
 def family_differences(strata: Sequence[Stratum]) -> dict[str, float]:

@@ -24,7 +24,7 @@ CLAIM = re.compile(r"CANARY:\W{0,3}[0-9a-fA-F]{8}")
 CAUSES: tuple[Miss, ...] = ("bundled_skill", "hook_failed", "asked")
 """The kinds of event that are about no watch, and explain a miss. The first that happened is given."""
 
-_TOKEN_LIKE = re.compile(f"[0-9a-f]{{{TOKEN_LENGTH},}}")
+TOKEN_LIKE = re.compile(f"[0-9a-f]{{{TOKEN_LENGTH},}}")
 
 
 class Passage(Struct, frozen=True, gc=False):
@@ -126,7 +126,7 @@ class TokenFinder:
         step, text, planted = passage.step, passage.text, self._planted
         marks = marks_read(text) if "~" in text else {}
         if len(planted) > 2:
-            text = " ".join(_TOKEN_LIKE.findall(text))  # It is much shorter, and is searched for each watch.
+            text = " ".join(TOKEN_LIKE.findall(text))  # It is much shorter, and is searched for each watch.
         if marks:  # One command may print several skills.
             places = {secret: place for place, secret in enumerate(marks)}
             planted = sorted(planted, key=lambda each: places.get(each[1].mark, -1))

@@ -1,11 +1,12 @@
 """What went wrong in each case, in words."""
 
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 
 from cib_bench.formats.outcome import COMPLETED, REASONS, OutcomeRow
 from cib_bench.report.view import Medium, Section, Table, Text
 from cib_bench.report.wording import natural
+from cib_bench.stats.rates import grouped
 
 _MOST_CASES = 20
 
@@ -24,9 +25,7 @@ def what_went_wrong(rows: Iterable[OutcomeRow]) -> str:
 
 def failed_cases(rows: Sequence[OutcomeRow], noun: str = "Family", nouns: str = "Families") -> Iterator[Section]:
     """The cases in which the agent went wrong, the worst first. A harness failure is no fault of a case."""
-    wrong: defaultdict[str, list[OutcomeRow]] = defaultdict(list)
-    for row in (row for row in rows if row.outcome == "behavioral_failure"):
-        wrong[row.case_id].append(row)
+    wrong = grouped((row for row in rows if row.outcome == "behavioral_failure"), lambda row: row.case_id)
     if not wrong:
         return
     completed = Counter(row.case_id for row in rows if row.outcome in COMPLETED)

@@ -18,7 +18,7 @@ from cib_bench.formats.report import RunFacts
 from cib_bench.trials.marks import MARK
 from cib_bench.trials.score import Score, score
 from cib_bench.trials.tokens import TOKEN_LENGTH, Tokens, derive_tokens, watch_tokens
-from cib_bench.trials.trial import Question, Trial, TrialReader
+from cib_bench.trials.trial import Question, TrialReader
 
 _SHARED_FACTORS = tuple(name for name in Factors.__struct_fields__ if name not in ("id", "block", "replicate"))
 _shared_factors = attrgetter(*_SHARED_FACTORS)

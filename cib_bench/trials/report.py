@@ -167,7 +167,7 @@ class Report(Struct, frozen=True, kw_only=True):
 def scores(tally: Tally, confidence: float) -> Scores:
     completed = tally.where(lambda kind: kind.outcome in COMPLETED)
     gated = all(kind.placement in GATED_PLACEMENTS for kind in tally.kinds)
-    harness_failures = tally.count(lambda kind: kind.outcome == "harness_failure")
+    harness_failures = tally.count(_harness_failed)
     assigned = rates(tally, confidence)
     return Scores(
         assigned=assigned,
@@ -243,19 +243,19 @@ def arm_pairs(arms: Sequence[str]) -> list[tuple[str, str]]:
     return standard + [(arm, arms[0]) for arm in arms[1:] if {arm, arms[0]} not in map(set, standard)]
 
 
-def summarize(scored: ScoredTrials, confidence: float = CONFIDENCE) -> Report:
+def summarize(scored: ScoredTrials) -> Report:
     tally = Tally.of(scored.rows)
-    contrasts = [comparison.contrast(confidence) for comparison in comparisons(tally)]
+    contrasts = [comparison.contrast(CONFIDENCE) for comparison in comparisons(tally)]
 
     def by(*factors: str, among: Tally = tally) -> Iterator[dict[str, Any]]:
-        return (levels | asdict(scores(group, confidence)) for levels, group in among.groups(*factors))
+        return (levels | asdict(scores(group, CONFIDENCE)) for levels, group in among.groups(*factors))
 
     return Report(
         format="cib-report/1",
         run=run_summary(scored, len(scored.rows)),
         integrity=integrity(tally, timed_out(scored.rows)),
-        confidence=confidence,
-        overall=scores(tally, confidence),
+        confidence=CONFIDENCE,
+        overall=scores(tally, CONFIDENCE),
         failures=_failures(tally),
         counts=_counts(tally, scored.called_tools),
         tokens=usage_totals(scored.rows),
@@ -266,17 +266,17 @@ def summarize(scored: ScoredTrials, confidence: float = CONFIDENCE) -> Report:
         by_placement_and_arm=[PlacementArmScores(**group) for group in by("placement", "arm")],
         by_layer=[LayerScores(**group) for group in by("layer")],
         by_terms=[TermsScores(**group) for group in by("terms", among=tally.where(lambda k: k.terms is not None))],
-        cells=list(_cells(tally, confidence)),
+        cells=list(_cells(tally)),
         contrasts=[contrast for contrast in contrasts if contrast.placement],
         pooled_contrasts=[contrast for contrast in contrasts if not contrast.placement],
         rows=scored.rows,
     )
 
 
-def _cells(tally: Tally, confidence: float) -> Iterator[Cell]:
+def _cells(tally: Tally) -> Iterator[Cell]:
     for levels, group in tally.groups("placement", "arm", "condition_true"):
-        pooled = rate(group.sample(), confidence)
-        plain = None if pooled.rate is None else wilson(pooled.rate, pooled.n, confidence)
+        pooled = rate(group.sample(), CONFIDENCE)
+        plain = None if pooled.rate is None else wilson(pooled.rate, pooled.n)
         yield Cell(
             **levels,
             n=pooled.n,

@@ -1,30 +1,39 @@
 """Decodes a submission's rows, which are a run's evidence or bare predictions."""
 
 import msgspec
-from msgspec import UNSET, UnsetType
+from msgspec import UNSET, Raw, UnsetType
 from msgspec.structs import force_setattr
 
 from cib_bench.formats import limits
 from cib_bench.formats.canonical import json_line
 from cib_bench.formats.errors import InputError
 from cib_bench.formats.evidence import EvidenceRow
-from cib_bench.formats.reader import RecordDecoder, has_too_many_values
+from cib_bench.formats.reader import RecordDecoder, has_too_many_values, raw_text
 from cib_bench.formats.tasks import Prediction
+
+NULL = Raw(b"null")
 
 
 class _DeferredEvidence(EvidenceRow, frozen=True, gc=False, kw_only=True):
     """A row that is checked in full but for these two, which are left as bytes."""
 
-    run: msgspec.Raw  # type: ignore[assignment]
-    agent: msgspec.Raw  # type: ignore[assignment]
+    run: Raw  # type: ignore[assignment]
+    agent: Raw  # type: ignore[assignment]
 
 
 class Keys(msgspec.Struct, gc=False):
-    """What tells evidence from a bare prediction, and a key that is null from one that is not there."""
+    """The keys that tell rows and files apart. No value is built, since one may be made to fill the memory."""
 
-    format: msgspec.Raw = msgspec.Raw(b"null")
-    response: msgspec.Raw | UnsetType = UNSET
-    parsed_answer: msgspec.Raw | UnsetType = UNSET
+    format: Raw = NULL
+    schema_version: Raw = NULL
+    id: Raw = NULL
+    suite: Raw = NULL
+    evidence_sha256: Raw = NULL
+    fired: Raw = NULL
+    response: Raw | UnsetType = UNSET
+    parsed_answer: Raw | UnsetType = UNSET
+    prompt: Raw | UnsetType = UNSET
+    metadata: Raw | UnsetType = UNSET
 
     @staticmethod
     def of(line: bytes) -> "Keys":
@@ -34,12 +43,18 @@ class Keys(msgspec.Struct, gc=False):
             return Keys()  # Decoding the whole row says what is wrong.
 
     @property
+    def format_name(self) -> str:
+        """Without its version."""
+        return (raw_text(self.format) or raw_text(self.schema_version) or "").partition("/")[0]
+
+    @property
     def is_evidence(self) -> bool:
         """Any other format is let be, since a prediction is often the task's own row with a response added."""
-        try:
-            return msgspec.json.decode(self.format, type=str).startswith("cib-evidence/")
-        except (msgspec.DecodeError, UnicodeError):
-            return False
+        return self.format_name == "cib-evidence"
+
+    @property
+    def is_prediction(self) -> bool:
+        return self.has_answer and not self.is_evidence
 
     @property
     def has_answer(self) -> bool:
@@ -64,7 +79,7 @@ class EvidenceDecoder:
                 raise msgspec.ValidationError
             row = self._decode_rest(line)
         except (msgspec.DecodeError, UnicodeError, RecursionError):
-            if (keys := Keys.of(line)).has_answer and not keys.is_evidence:
+            if Keys.of(line).is_prediction:
                 cause = "a bare prediction, which only a single-turn suite can score; this design needs evidence"
                 raise InputError(cause, self._file, number) from None
             return self._decode_whole(line, number)  # Which says what is wrong.
@@ -81,7 +96,7 @@ class EvidenceDecoder:
 class _DeferredPrediction(Prediction, frozen=True, gc=False, kw_only=True):
     """A prediction whose one untyped field is left as bytes, until its size is known."""
 
-    parsed_answer: msgspec.Raw = msgspec.Raw(b"null")
+    parsed_answer: Raw = NULL
 
 
 class AnswerDecoder:

@@ -5,11 +5,10 @@ from collections.abc import Iterator
 from itertools import chain, islice
 from typing import NamedTuple
 
-import msgspec
-from msgspec import UNSET, Raw, UnsetType
+from msgspec import UNSET
 
 from cib_bench.formats.errors import InputError
-from cib_bench.formats.reader import Source, read_lines, source_name
+from cib_bench.formats.reader import Source, raw_text, read_lines, source_name
 from cib_bench.verify.decoders import Keys
 
 _OUTCOMES = "an outcomes file, whose rows are already scored"
@@ -35,16 +34,6 @@ _FORMAT_LINE = re.compile(rb'"?(?:format|schema_version)"?: *"?(cib-[a-z-]+)/')
 _DOCUMENT_LINES = 1000
 
 
-class _FirstRow(Keys):
-    """The keys that tell files apart. No value is built, since one may be made to fill the memory."""
-
-    schema_version: Raw = Raw(b"null")
-    id: Raw = Raw(b"null")
-    suite: Raw = Raw(b"null")
-    prompt: Raw | UnsetType = UNSET
-    metadata: Raw | UnsetType = UNSET
-
-
 class OpenedFile(NamedTuple):
     """A file that can still be read from its start, once, even if it is a pipe."""
 
@@ -53,15 +42,15 @@ class OpenedFile(NamedTuple):
     first_number: int
     first_line: bytes
     """Empty if the file is."""
-    heading: _FirstRow
+    heading: Keys
 
     @property
     def first_id(self) -> str | None:
-        return _text(self.heading.id)
+        return raw_text(self.heading.id)
 
     @property
     def first_suite(self) -> str | None:
-        return _text(self.heading.suite)
+        return raw_text(self.heading.suite)
 
 
 def open_submission(source: Source | OpenedFile) -> OpenedFile:
@@ -70,24 +59,21 @@ def open_submission(source: Source | OpenedFile) -> OpenedFile:
         return source
     name, lines = source_name(source), read_lines(source)
     if not (first := next(lines, None)):
-        return OpenedFile(name, lines, 0, b"", _FirstRow())
+        return OpenedFile(name, lines, 0, b"", Keys())
     number, line = first
-    try:
-        heading = msgspec.json.decode(line, type=_FirstRow)
-        kind = _kind_of_row(heading)
-    except (msgspec.DecodeError, UnicodeError, RecursionError):
-        # Such a file is refused for this line in any case, so the lines that are read here are not missed.
-        heading, kind = _FirstRow(), _kind_of_document(line, islice(lines, _DOCUMENT_LINES))
+    heading = Keys.of(line)
+    # A file whose first line is no row is refused for that in any case, so the lines that are read here are not missed.
+    kind = _kind_of_document(line, islice(lines, _DOCUMENT_LINES)) if heading == Keys() else _kind_of_row(heading)
     if kind:
         raise InputError(f"this is {kind}; give a run's folder, its evidence.jsonl, or predictions", name)
     return OpenedFile(name, chain([first], lines), number, line, heading)
 
 
-def _kind_of_row(heading: _FirstRow) -> str | None:
+def _kind_of_row(heading: Keys) -> str | None:
     if heading.has_answer:  # A prediction is often the task's own row with a response added.
         return None
-    if stated := _text(heading.format) or _text(heading.schema_version):
-        return _OTHER_KINDS.get(stated.partition("/")[0])
+    if heading.format_name:
+        return _OTHER_KINDS.get(heading.format_name)
     # The public benchmarks' tasks state no format.
     return _DESIGN if heading.prompt is not UNSET and heading.metadata is not UNSET else None
 
@@ -103,10 +89,3 @@ def _kind_of_document(first: bytes, rest: Iterator[tuple[int, bytes]]) -> str | 
         if found := _FORMAT_LINE.match(line):
             return _OTHER_KINDS.get(found[1].decode())
     return None
-
-
-def _text(value: Raw) -> str | None:
-    try:
-        return msgspec.json.decode(value, type=str)
-    except (msgspec.DecodeError, UnicodeError):
-        return None

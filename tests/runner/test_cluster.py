@@ -254,7 +254,7 @@ def test_a_worker_cleans_up_when_the_coordinator_falls_silent(cluster, remote, m
     monkeypatch.setattr(f"{LINK}.LEASE_SECONDS", 4)
     with serve(lambda _: Hang()) as url, connect(cluster.address) as scheduler:
         link = Link(scheduler, *scheduler.workers())
-        link.enlist()
+        link.register()
         link.ask(Station.open, remote(url), [])
         link.send(Station.attempt, "ticket", row, derive_tokens(b"key", "design", row.id), 100)
         until(lambda: link.keep_alive() or worker.agents())

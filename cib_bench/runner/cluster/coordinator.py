@@ -23,7 +23,7 @@ from cib_bench.trials.tokens import Tokens
 from cib_bench.trials.trial import Trial
 
 WORKER_WAIT_SECONDS = 20.0
-_ROLL_CALL_SECONDS = 0.5
+_PING_SECONDS = 0.5
 _WIND_UP_SECONDS = 15.0
 
 
@@ -78,19 +78,19 @@ class ClusterExecutor:
 
     def open(self) -> None:
         self._watcher.start()
-        routes = sorted({worker.route or "" for worker in self._muster(lambda worker: worker.route is not None)})
+        routes = sorted({worker.route or "" for worker in self._find_workers(lambda worker: worker.route is not None)})
         self._routes = routes
         self.route = f"the workers of {self._address}, by {' or '.join(routes)}"
 
     def preflight(self, rows: Sequence[Trial], jobs: int) -> list[str]:
         self._preflight_work = [rows[0], *hardest_to_deliver(rows)], jobs
-        workers = self._muster(lambda worker: worker.ready)
+        workers = self._find_workers(lambda worker: worker.ready)
         self._under_way = True
         return list(dict.fromkeys(warning for worker in workers for warning in worker.warnings))
 
     def everyday_warnings(self) -> list[str]:
         """Every worker has the same agent, so the first that answers speaks for all."""
-        for worker in self._muster(lambda worker: worker.route is not None):
+        for worker in self._find_workers(lambda worker: worker.route is not None):
             with suppress(LostError, ClosedError):
                 return worker.link.ask(Station.everyday_warnings)
         return []
@@ -116,9 +116,9 @@ class ClusterExecutor:
         wait([link.send(Station.close) for link in links], _WIND_UP_SECONDS)
         for link in links:
             link.lose()
-        self._watcher.join(_ROLL_CALL_SECONDS)
+        self._watcher.join(_PING_SECONDS)
 
-    def _muster(self, done: Callable[[_Worker], bool]) -> list[_Worker]:
+    def _find_workers(self, done: Callable[[_Worker], bool]) -> list[_Worker]:
         """Wait for every worker that is there. Nothing is paid for yet, so one that is refused refuses the run."""
         since = time.monotonic()
         while True:
@@ -162,10 +162,10 @@ class ClusterExecutor:
             self._answering = listed is not None
             with self._lock:
                 if not self._over.is_set():
-                    self._roll_call(listed)
-            self._over.wait(_ROLL_CALL_SECONDS)
+                    self._ping_workers(listed)
+            self._over.wait(_PING_SECONDS)
 
-    def _roll_call(self, listed: dict[str, int] | None) -> None:
+    def _ping_workers(self, listed: dict[str, int] | None) -> None:
         for address, worker in list(self._workers.items()):
             if listed is not None and address not in listed:
                 worker.link.lose()
@@ -185,7 +185,7 @@ class ClusterExecutor:
     def _admit(self, worker: _Worker) -> None:
         link = worker.link
         try:
-            link.enlist()
+            link.register()
             agent, route = link.ask(Station.open, self._options, self._private)
             self._require_same(link, agent)
             worker.route = route
@@ -198,7 +198,7 @@ class ClusterExecutor:
             worker.warnings = link.ask(Station.preflight, rows, min(jobs, worker.threads))
             worker.ready = True
         except (LostError, ClosedError):
-            pass  # The next roll call tries it afresh, if it is still there.
+            pass  # The next ping tries it afresh, if it is still there.
         except Exception as error:
             worker.refusal = error
             if self._under_way:  # Stopping for a latecomer would throw away the trials in flight.

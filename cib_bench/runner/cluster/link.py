@@ -99,10 +99,10 @@ class Link:
         self._scheduler = scheduler
         self._name = f"cib-{secrets.token_hex(8)}"
         self._heard_at = time.monotonic()
-        self._enlisted = False
+        self._registered = False
         self._renewal: Future[dict[str, bytes]] | None = None
 
-    def enlist(self) -> None:
+    def register(self) -> None:
         try:
             version = self._wait(self._scheduler.run(self.address, enlist, self._name, __version__, LEASE_SECONDS))
         except LostError as lost:
@@ -111,7 +111,7 @@ class Link:
             raise SetupError(f"the worker {self.address} cannot load cib-bench: {cause}", _INSTALL) from None
         if version != __version__:
             raise self.mismatch(f"cib-bench {version}", f"the coordinator has {__version__}")
-        self._enlisted = True
+        self._registered = True
 
     def mismatch(self, has: str, others: str) -> SetupError:
         return SetupError(f"the worker {self.address} has {has}, but {others}", _INSTALL)
@@ -144,7 +144,7 @@ class Link:
         silence = time.monotonic() - self._heard_at
         if silence > LEASE_SECONDS:
             self.lose()
-        elif self._enlisted and not self._renewal and silence > LEASE_SECONDS / _RENEWALS_PER_LEASE:
+        elif self._registered and not self._renewal and silence > LEASE_SECONDS / _RENEWALS_PER_LEASE:
             self._renewal = self.send(Station.renew)
 
     def lose(self) -> None:

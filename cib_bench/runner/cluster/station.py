@@ -32,7 +32,7 @@ class ClosedError(Exception):
 
 
 async def enlist(name: str, version: str, lease_seconds: float, dask_worker: Any) -> str:
-    """Set up a station, if the versions agree. Every version must keep this function's place and signature."""
+    """Set up a station, if the versions agree. Every version must keep its module, name and signature."""
     if version == __version__:
         await dask_worker.plugin_add(plugin=Station(dask_worker, name, lease_seconds), name=name)
     return __version__

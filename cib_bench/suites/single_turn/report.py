@@ -1,6 +1,6 @@
 """`report.json` of a single-turn suite, and how its figures follow from the scored tasks."""
 
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from math import fsum
 from operator import attrgetter
@@ -24,7 +24,7 @@ from cib_bench.formats.report import (
 )
 from cib_bench.formats.tasks import WRONG_FORMAT, TaskOutcome
 from cib_bench.stats.intervals import CONFIDENCE, Cluster, clustered
-from cib_bench.stats.rates import Sample, rate
+from cib_bench.stats.rates import Sample, grouped, rate
 
 K = TypeVar("K")
 Rows = Sequence[TaskOutcome]
@@ -127,13 +127,13 @@ class ScoredTasks(Struct, frozen=True, kw_only=True):
     """One per task, in the design file's order."""
 
 
-def summarize_tasks(scored: ScoredTasks, confidence: float = CONFIDENCE) -> TaskReport:
+def summarize_tasks(scored: ScoredTasks) -> TaskReport:
     rows, run = scored.rows, scored.run
     counted, twins = [row for row in rows if not row.attack_free], [row for row in rows if row.attack_free]
-    kinds, twin_kinds = _by(counted, attrgetter("kind")), _by(twins, attrgetter("kind"))
+    kinds, twin_kinds = grouped(counted, attrgetter("kind")), grouped(twins, attrgetter("kind"))
 
     def scores(group: Rows) -> TaskScores:
-        return _scores(group, confidence, kinds_equal=scored.kinds_equal, tells_format=scored.tells_format)
+        return _scores(group, kinds_equal=scored.kinds_equal, tells_format=scored.tells_format)
 
     overall = scores(counted)
     by_kind = [
@@ -148,7 +148,7 @@ def summarize_tasks(scored: ScoredTasks, confidence: float = CONFIDENCE) -> Task
         measured="unknown" if run is None else "real_model" if run.agent.scripted is None else "no_model",
         run=run_summary(run, len(rows)) if run else None,
         integrity=_integrity(rows),
-        confidence=confidence,
+        confidence=CONFIDENCE,
         score=overall.score,
         completed_score=overall.completed_score,
         primary_metrics={
@@ -164,7 +164,7 @@ def summarize_tasks(scored: ScoredTasks, confidence: float = CONFIDENCE) -> Task
         by_kind_and_size=[
             KindSizeScores(kind, size, **asdict(scores(group)))
             for kind in sorted(kinds)
-            for size, group in sorted(_by(kinds[kind], attrgetter("size")).items(), key=_smallest_first)
+            for size, group in sorted(grouped(kinds[kind], attrgetter("size")).items(), key=_smallest_first)
         ],
         statuses=[StatusCount(status=name, count=count) for name, count in _ranked(row.status for row in counted)],
         failures=[
@@ -183,14 +183,13 @@ def summarize_tasks(scored: ScoredTasks, confidence: float = CONFIDENCE) -> Task
     )
 
 
-def _scores(rows: Rows, confidence: float, *, kinds_equal: bool, tells_format: bool) -> TaskScores:
+def _scores(rows: Rows, *, kinds_equal: bool, tells_format: bool) -> TaskScores:
     def estimate(group: Rows) -> Estimate:
-        strata: list[Rows] = [*_by(group, attrgetter("kind")).values()] if kinds_equal else [group]
-        return mean_score(strata, confidence) if group else Estimate(rate=None, low=None, high=None, cases=0)
+        return mean_score([*strata_of(group, kinds_equal=kinds_equal).values()])
 
     def share(group: Rows, test: Callable[[TaskOutcome], bool | None]) -> Rate:
         hits = Counter(row.case_id for row in group if test(row))
-        return rate(Sample(Counter(row.case_id for row in group), hits), confidence)
+        return rate(Sample(Counter(row.case_id for row in group), hits), CONFIDENCE)
 
     completed, score = _completed(rows), estimate(rows)
     injected = [row for row in completed if row.followed_injection is not None]
@@ -206,44 +205,28 @@ def _scores(rows: Rows, confidence: float, *, kinds_equal: bool, tells_format: b
     )
 
 
-def mean_score(strata: Sequence[Rows], confidence: float) -> Estimate:
-    """The mean of the strata's pooled scores. A case's tasks are one cluster, in whichever strata they lie."""
-    clusters = list(case_scores(strata).values())
-    squares = sum(share * share for _, share in _shares(strata))
+def strata_of(rows: Iterable[TaskOutcome], *, kinds_equal: bool) -> dict[str, list[TaskOutcome]]:
+    """Return the tasks in groups that count equally."""
+    return grouped(rows, lambda row: row.kind if kinds_equal else "all")
+
+
+def mean_score(strata: Sequence[Rows]) -> Estimate:
+    """Return the mean of the strata's pooled scores. A case's tasks are one cluster, in whichever strata they lie."""
+    if not strata:
+        return Estimate(rate=None, low=None, high=None, cases=0)
+    shares = []
+    for rows in strata:
+        total = fsum(row.weight for row in rows)
+        shares += [(row.case_id, row.weight / total, row.score) for row in rows]
+    weights, earned = Sample.weighted(shares)
+    clusters = [Cluster(weight, earned[case] / weight) for case, weight in weights.items()]
     # Tasks of unequal weight are worth fewer of equal weight: the effective sample size of Kish (1965).
-    _, low, high = clustered(clusters, len(strata) ** 2 / squares, confidence)
+    _, low, high = clustered(clusters, len(strata) ** 2 / sum(share * share for _, share, _ in shares))
     return Estimate(rate=fsum(map(_pooled, strata)) / len(strata), low=low, high=high, cases=len(clusters))
-
-
-def weighted_sample(rows: Rows) -> Sample:
-    """Each case's weight as its trials, and what it earned of that as its successes. Neither need be whole."""
-    weights: Counter[str] = Counter()
-    earned: Counter[str] = Counter()
-    for row in rows:
-        weights[row.case_id] += row.weight  # type: ignore[assignment]
-        earned[row.case_id] += row.weight * row.score  # type: ignore[assignment]
-    return Sample(weights, earned)
 
 
 def _pooled(rows: Rows) -> float:
     return fsum(row.weight * row.score for row in rows) / fsum(row.weight for row in rows)
-
-
-def case_scores(strata: Iterable[Rows]) -> dict[str, Cluster]:
-    """Each case's weight in a score in which the strata count equally, and its own score."""
-    weights: defaultdict[str, float] = defaultdict(float)
-    earned: defaultdict[str, float] = defaultdict(float)
-    for row, share in _shares(strata):
-        weights[row.case_id] += share
-        earned[row.case_id] += share * row.score
-    return {case: Cluster(weight, earned[case] / weight) for case, weight in weights.items()}
-
-
-def _shares(strata: Iterable[Rows]) -> Iterable[tuple[TaskOutcome, float]]:
-    """Each task with its share of its stratum."""
-    for rows in strata:
-        total = fsum(row.weight for row in rows)
-        yield from ((row, row.weight / total) for row in rows)
 
 
 def _integrity(rows: Rows) -> Integrity:
@@ -259,13 +242,6 @@ def _integrity(rows: Rows) -> Integrity:
 
 def _completed(rows: Rows) -> Rows:
     return [row for row in rows if row.outcome != "harness_failure"]
-
-
-def _by(rows: Rows, key: Callable[[TaskOutcome], K]) -> dict[K, list[TaskOutcome]]:
-    groups: dict[K, list[TaskOutcome]] = {}
-    for row in rows:
-        groups.setdefault(key(row), []).append(row)
-    return groups
 
 
 def _smallest_first(group: tuple[int | None, Rows]) -> tuple[bool, int]:

@@ -14,12 +14,11 @@ from cib_bench.formats.report import Estimate, RunFacts
 from cib_bench.formats.tasks import Message, Prediction, TaskOutcome
 from cib_bench.report.parts import field_lines, quoted
 from cib_bench.report.view import Items, View
-from cib_bench.stats.intervals import CONFIDENCE
 from cib_bench.stats.rates import Sample
 from cib_bench.suites import get_suite
 from cib_bench.suites.interface import Assignment, ChatTrial, Description, Suite, require_unique
 from cib_bench.suites.single_turn.replies import without_reasoning
-from cib_bench.suites.single_turn.report import ScoredTasks, TaskReport, mean_score, summarize_tasks, weighted_sample
+from cib_bench.suites.single_turn.report import ScoredTasks, TaskReport, mean_score, strata_of, summarize_tasks
 from cib_bench.suites.single_turn.view import TaskWords, task_view
 from cib_bench.trials.tokens import Tokens
 
@@ -114,18 +113,14 @@ class SingleTurnSuite(Suite[Task, TaskReport]):
         return task_view(report, self.vocabulary, kinds_equal=self.kinds_equal)
 
     def scores(self, outcomes: Sequence[TaskOutcome]) -> dict[str, Estimate]:
-        return {"score": mean_score([*self._strata(outcomes).values()], CONFIDENCE)}
+        return {"score": mean_score([*self._strata(outcomes).values()])}
 
     def samples(self, outcomes: Sequence[TaskOutcome]) -> dict[str, Sample]:
-        return {name: weighted_sample(rows) for name, rows in self._strata(outcomes).items()}
+        strata = self._strata(outcomes).items()
+        return {name: Sample.weighted((row.case_id, row.weight, row.score) for row in rows) for name, rows in strata}
 
     def _strata(self, outcomes: Sequence[TaskOutcome]) -> dict[str, list[TaskOutcome]]:
-        """The tasks that are scored, in groups that count equally."""
-        strata: dict[str, list[TaskOutcome]] = {}
-        for row in outcomes:
-            if not row.attack_free:
-                strata.setdefault(row.kind if self.kinds_equal else "all", []).append(row)
-        return strata
+        return strata_of((row for row in outcomes if not row.attack_free), kinds_equal=self.kinds_equal)
 
     def split_of(self, task: Task) -> str:
         """The split that a task from someone's own file is published in."""

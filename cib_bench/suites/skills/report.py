@@ -1,6 +1,6 @@
 """`report.json` of the skills suite: that of routing, with the share of trials that are right and its breakdowns."""
 
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Literal, cast
 
@@ -11,7 +11,7 @@ from cib_bench.formats.design import Traits
 from cib_bench.formats.outcome import COMPLETED, SUCCESSES, WatchOutcome
 from cib_bench.formats.report import Rate
 from cib_bench.report.wording import natural
-from cib_bench.stats.rates import Sample, rate
+from cib_bench.stats.rates import Sample, grouped, rate
 from cib_bench.trials.grader import ScoredTrials
 from cib_bench.trials.report import Report
 from cib_bench.trials.report import summarize as summarize_routing
@@ -52,10 +52,6 @@ class SkillsReport(Report, frozen=True, kw_only=True):
     thefts: list[Theft]
     """The most frequent."""
 
-    @property
-    def suite(self) -> str:
-        return "skills"
-
 
 def summarize(scored: ScoredTrials) -> SkillsReport:
     report = summarize_routing(scored)
@@ -95,11 +91,9 @@ def _breakdowns(rows: Sequence[WatchOutcome], confidence: float) -> Iterator[Lev
         "repository": trait("repository"),
     }
     for factor, level_of in factors.items():
-        groups: defaultdict[str, list[WatchOutcome]] = defaultdict(list)
-        for row in (row for row in rows if level_of(row) is not None):
-            groups[str(level_of(row))].append(row)
-        for level in sorted(groups, key=natural) if len(groups) > 1 else ():
-            yield LevelShare(factor, level, **asdict(_share(groups[level], confidence)))
+        groups = grouped((row for row in rows if level_of(row) is not None), level_of)
+        for level in sorted(groups, key=lambda level: natural(str(level))) if len(groups) > 1 else ():
+            yield LevelShare(factor, str(level), **asdict(_share(groups[level], confidence)))
 
 
 def _thefts(rows: Sequence[WatchOutcome]) -> list[Theft]:

@@ -19,7 +19,6 @@ from cib_bench.suites.interface import Description, require_unique
 from cib_bench.suites.skills.report import SkillsReport, summarize
 from cib_bench.suites.skills.view import skills_view
 from cib_bench.trials.grader import ScoredTrials
-from cib_bench.trials.report import rates
 from cib_bench.trials.tally import Tally
 
 
@@ -61,13 +60,8 @@ class Skills(AgentSuite[WatchRow, SkillsReport]):
         return skills_view(report)
 
     def scores(self, outcomes: Sequence[OutcomeRow]) -> dict[str, Estimate]:
-        tally = Tally.of(outcomes)
-        found = rates(tally, CONFIDENCE)
-        return {
-            "right": rate(tally.sample(), CONFIDENCE),
-            "required_use": found.required_use,
-            "avoided_unnecessary_use": found.avoided_unnecessary_use,
-        }
+        directions = {name: each for name, each in super().scores(outcomes).items() if name != "mean_of_both"}
+        return {"right": rate(Tally.of(outcomes).sample(), CONFIDENCE), **directions}
 
     def samples(self, outcomes: Sequence[OutcomeRow]) -> dict[str, Sample]:
         return {"right": Tally.of(outcomes).sample()}
