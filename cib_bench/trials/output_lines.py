@@ -13,7 +13,8 @@ _ADDED = re.compile(rf"(?:{_NUMBER})?\+(?! \S)")
 _SIDES = {" ": 2, "": 2, "+": 1, "-": 1, "\\": 0}
 """In how many of the two files a line of a hunk stands, by its first character."""
 _ESCAPES = re.compile(r'(?:\\u[0-9a-fA-F]{4}|\\["\\nrt/])+')
-_OUTPUT_KEY = re.compile(r'"output": ?"')
+_AROUND_OUTPUT = re.compile(r'"output": ?"|"\}$')
+_RESULT = re.compile(r'\{.{0,500}"output": ?"')
 _MOST_ESCAPINGS = 2
 
 
@@ -36,14 +37,16 @@ def output_lines(text: str) -> list[str]:
 def _unfolded(text: str, escapings: int) -> Iterator[str]:
     """Yield each line. One that holds a JSON object with an output in it stands for that output's lines."""
     for line in text.split("\n"):
-        if escapings and "\\n" in line and _is_json(line):
-            yield from _unfolded(_ESCAPES.sub(_unescaped, _OUTPUT_KEY.sub("\n", line)), escapings - 1)
+        if escapings and _is_json(line):
+            yield from _unfolded(_ESCAPES.sub(_unescaped, _AROUND_OUTPUT.sub("\n", line)), escapings - 1)
         else:
             yield line
 
 
 def _is_json(line: str) -> bool:
     """Whether it is a tool's result that a script printed whole. That may have a label, or have been cut."""
+    if "\\n" not in line:
+        return bool(_RESULT.match(line))
     return '"output' in line or line.startswith(('"', "[", "{")) or line.count("\\n") > 8
 
 

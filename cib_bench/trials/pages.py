@@ -22,6 +22,7 @@ _SHORTEST_RUN = 8
 
 _ANCHOR_CHARS = 8
 _COMPARED_CHARS = 60
+_TELLING_CHARS = 200
 _MOST_REPEATS = 50
 _SHARE_OF_A_COPY = 0.8
 _BLANK = re.compile(r"\s*(?:(?:\S+[:-])?\d+[:|\u2192-]?|\S+\.\w+[:-])?\s*\$?")
@@ -79,6 +80,8 @@ class Pages:
         self.pages: list[PageText] = []
         self._anchors: defaultdict[str, list[tuple[int, int]]] = defaultdict(list)
         self._anchor_lengths: set[int] = set()
+        self._one_liners: list[int] = []
+        """The pages that are one long line, such as minified JSON. An output may cut it, so its start tells it."""
         for page in pages:
             self._add(page)
         for page in [page for page in others if self._quotes_a_page(page)]:
@@ -92,6 +95,8 @@ class Pages:
         for at, line in enumerate(page.lines):
             if len(line) >= shortest and repeats[line] <= _MOST_REPEATS:
                 self._anchors[line[-_ANCHOR_CHARS:]].append((len(self.pages), at))
+        if len(page.lines) == 1 and len(page.lines[0]) > _TELLING_CHARS:
+            self._one_liners.append(len(self.pages))
         self.pages.append(page)
 
     def _quotes_a_page(self, other: PageText) -> bool:
@@ -101,13 +106,15 @@ class Pages:
         return bool(shared) and max(shared.values()) < _SHARE_OF_A_COPY * len(written)
 
     def _holders(self, shown: str) -> Iterator[tuple[int, int]]:
-        """Yield each page and line that an output's line ends with. A long one may have lost its middle."""
+        """Yield each page and line that an output's line shows."""
+        yield from ((page, 0) for page in self._one_liners if self.pages[page].lines[0][:_TELLING_CHARS] in shown)
         for length in self._anchor_lengths:
             for page, at in self._anchors.get(shown[-length:], ()):
                 line = self.pages[page].lines[at]
-                is_whole = shown.endswith(line) and not shown[: -len(line)][-1:].isalpha()
-                is_cut = len(shown) < len(line) and line[:_COMPARED_CHARS] in shown
-                if is_whole or (is_cut and shown.endswith(line[-_COMPARED_CHARS:])):
+                before = shown[: -len(line)]
+                # A line as short as `1.2` ends many others, so only a label may stand before it.
+                is_apart = not before[-1:].isalnum() and (len(line) >= _ANCHOR_CHARS or _BLANK.fullmatch(before))
+                if shown.endswith(line) and is_apart:
                     yield page, at
 
     def _runs_in(self, text: str, asked_for: str) -> list[LineRun]:

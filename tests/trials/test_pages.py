@@ -29,6 +29,7 @@ BODIES = {
     "short": ["# Short", "", "Count the odd ones.", "Keep the rest.", "Sum the odd ones.", "Report it."],
     "tiny": ["Go."],
 }
+MINIFIED = json.dumps({f"key {n}": n for n in range(5000)})
 CHANGE = "git init -q; git add -A; git -c user.name=a -c user.email=a@b commit -qm All; echo More >> dense/SKILL.md"
 OTHERS = {"README.md": [*(f"The project, line {n}." for n in range(40)), *BODIES["code"][:40]]}
 
@@ -119,9 +120,27 @@ def test_front_matter_and_a_blank_line_are_no_contact():
     assert contact(("head -5", head("a") + "\n"), bodies={"a": ["", "# Title", "Go on."]}) == (set(), set())
 
 
-def test_a_long_line_that_lost_its_middle_is_read():
-    line = json.dumps({f"key {n}": n for n in range(5000)})
-    assert contact(("", f"{line[:5000]}...20000 tokens truncated...{line[-5000:]}"), bodies={"a": [line]})[0] == {"a"}
+def document_is_opened(text, output):
+    pages, watches = Pages(PageText.forms("a", "a.txt", "", text)), {"a": Watch(name="a", kind="document")}
+    step = Step(tool="shell", input="", output=output, seen=True)
+    return ("opened", "a") in TextFinder(watches, pages, lambda _: ()).find(Passage(1, 1, output, step))
+
+
+@pytest.mark.parametrize(
+    "text",
+    ["1.2", 'Say "hi" first.', MINIFIED],
+    ids=["tiny", "quoted", "minified"],
+)
+@pytest.mark.parametrize("as_json", [False, True])
+@pytest.mark.parametrize("form", ["{0}", "     1\t{0}", "{0:.2000}...20000 tokens truncated..."])
+def test_a_document_of_one_line_with_no_ending_is_read(text, as_json, form):
+    output = form.format(text) if len(text) > 2000 or "truncated" not in form else text
+    assert document_is_opened(text, json.dumps({"exit_code": 0, "output": output}) if as_json else output)
+
+
+@pytest.mark.parametrize("output", ["# needs 3.1.2", "11.2", "ratio = 1.2"])
+def test_a_tiny_document_is_not_opened_by_a_line_that_ends_alike(output):
+    assert not document_is_opened("1.2", output)
 
 
 def test_shared_lines_that_nothing_adjoins_or_names_open_no_page():
