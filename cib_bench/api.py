@@ -135,21 +135,17 @@ def check(
     from cib_bench.check.scope import Scope
     from cib_bench.runner.options import Progress, optional_path
 
-    class Warned(Progress):
-        def warn(self, message: str) -> None:
-            warnings.append(message)
-
     if options.get("shard", "1/1") != "1/1":
         raise InputError("a shard has no verdict; run it with `cib check --shard`")
-    warnings: list[str] = []
+    progress = Progress()
     skills, cases = ((given,) if isinstance(given, str) else tuple(given) for given in (skill, case))
     scope = Scope(optional_path(baseline), changed_since, skills, cases, repetitions, window)
-    concluded = explained(run_check(Path(config), options, Warned(), scope))
+    concluded = explained(run_check(Path(config), options, progress, scope))
     if concluded.error:
         raise concluded.error
     report = cast(Report | None, concluded.report)
     assert concluded.folder is not None
-    return CheckOutcome(concluded.folder, cast(Decision, concluded.summary), report, warnings)
+    return CheckOutcome(concluded.folder, cast(Decision, concluded.summary), report, progress.warnings)
 
 
 def scan(*paths: str | os.PathLike[str], backends: Sequence[str] = (), **options: Any) -> "Scan":

@@ -1,7 +1,7 @@
 """The next step for each kind of failure."""
 
 import shlex
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -33,6 +33,14 @@ class Invocation(NamedTuple):
 
     def improve(self, skill: str) -> str:
         return shlex.join(["cib", "improve", str(self.config), "--skill", skill, *self._words()])
+
+    def rerun(self, case: str, window: int | None) -> str:
+        words = ["--case", case, *(["--window", str(window)] if window else []), *self._words()]
+        return shlex.join(["cib", "check", str(self.config), *words])
+
+    def drafted(self, skills: Iterable[str]) -> str:
+        chosen = (word for skill in skills for word in ("--skill", skill))
+        return shlex.join(["cib", "check", str(self.config), "--draft", *chosen, *self._words()])
 
     def scan(self) -> str:
         return shlex.join(["cib", "scan", str(self.config), *self._words("backend")])

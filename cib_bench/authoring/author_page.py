@@ -11,22 +11,25 @@ from msgspec.structs import replace
 
 from cib_bench.authoring.advice import Invocation, next_step
 from cib_bench.authoring.failures import FailedTrial, SentText, failed_trials
+from cib_bench.authoring.screen import SCREEN_LINES, in_one_screen
 from cib_bench.check.cases import KINDS, kind_of
+from cib_bench.check.told import stored_warnings
 from cib_bench.check.view import figure_blocks, further_sections, public_view, verdict_headline
+from cib_bench.config.records import DEFAULT_WINDOW
+from cib_bench.formats.design import CheckRow
 from cib_bench.formats.evidence import Step
 from cib_bench.formats.files import write_file
 from cib_bench.formats.gate import Decision
 from cib_bench.formats.outcome import REASONS
+from cib_bench.report.alike import grouped
 from cib_bench.report.html import render_html
-from cib_bench.report.view import Block, Card, Excerpt, Facts, Items, Notice, Section, Text, View
+from cib_bench.report.view import Block, Card, Excerpt, Facts, Items, Notice, Section, Table, View
 from cib_bench.report.wording import natural, plural, shortened
-from cib_bench.runner.folder import RunFolder
 from cib_bench.runner.run import Conclusion, Run
 from cib_bench.trials.failed_cases import in_words
 from cib_bench.trials.report import Report
 from cib_bench.trials.trial import read_trials
 
-_MOST_FAILURES = 8
 _MOST_STEPS = 4
 _UNFOLDED_CHARS = 400
 _UNFOLDED_LINES = 6
@@ -41,11 +44,13 @@ _PLACEHOLDERS = (
 _HARNESS, _UNJUDGED = "Harness failures", "Misses in other wordings, which are not judged"
 
 
-def explained(checked: Conclusion, config: Path | None = None, flags: Mapping[str, Any] = {}) -> Conclusion:
+def explained(
+    checked: Conclusion, config: Path | None = None, flags: Mapping[str, Any] = {}, lines: int = SCREEN_LINES
+) -> Conclusion:
     """Write the private page of a check that has a verdict, and add its short form to the console's view.
 
     `config` and `flags` are as the user gave them, for the commands that the console suggests. The page follows from
-    the folder alone, so that `cib report` rebuilds it as it was.
+    the folder alone, so that `cib report` rebuilds it as it was. The console's view is cut to fit in `lines`.
     """
     if not checked.judged:
         return checked
@@ -55,10 +60,12 @@ def explained(checked: Conclusion, config: Path | None = None, flags: Mapping[st
     recorded = Invocation.recorded(run.record.agent)
     if not run.folder.elsewhere and report.decision:  # Another folder gets nothing private.
         prompts = {trial.id: trial.turns[-1] for trial in read_trials(run.design)[0]}
-        page = author_view(report, report.decision, failures, prompts, recorded)
+        page = author_view(report, report.decision, failures, prompts, recorded, stored_warnings(run.folder))
         write_file(run.folder.failures, render_html(page).encode())
     asked = Invocation(run.folder.path, config or recorded.config, flags if config else {**recorded.flags, **flags})
-    return checked._replace(view=checked.view.plus(*failure_blocks(run.folder, failures, asked)))
+    label = "Failed trials, private" if failures else "Every case, private"
+    view = checked.view.plus(Facts([(label, str(run.folder.failures))] if run.folder.failures.exists() else []))
+    return checked._replace(view=in_one_screen(view, list(_briefs(failures, asked)), lines))
 
 
 def author_view(
@@ -67,6 +74,7 @@ def author_view(
     failures: Sequence[FailedTrial],
     prompts: Mapping[str, str],
     invocation: Invocation,
+    warnings: Sequence[str] = (),
 ) -> View:
     """The verdict, then the failures by skill, then all that the public page has."""
     cards: defaultdict[str, list[Card]] = defaultdict(list)
@@ -80,6 +88,7 @@ def author_view(
         *(Section(title, found, "failed") for title, found in cards.items()),
         Section("Figures", list(figure_blocks(decision, explained=True))),
         *further_sections(report, decision, prompts, links),
+        *([Section("Warnings", list(_by_cause(warnings)))] if warnings else []),
     ]
     return replace(
         public,
@@ -92,17 +101,26 @@ def author_view(
     )
 
 
-def failure_blocks(folder: RunFolder, failures: Sequence[FailedTrial], invocation: Invocation) -> Iterator[Block]:
-    """For the console: where the page is, and why each trial that counts against the check failed."""
-    label = "Failed trials, private" if failures else "Every case, private"
-    yield Facts([(label, str(folder.failures))] if folder.failures.exists() else [])
-    groups = _alike([trial for trial in failures if trial.counts])
-    for first, *others in groups[:_MOST_FAILURES]:
+def _by_cause(warnings: Sequence[str]) -> Iterator[Block]:
+    for first, *others in grouped(warnings):
+        yield Items([first])
+        if others:
+            yield Table([], [[each] for each in others], folded_as=f"{len(others):,} more like it", wraps=True)
+
+
+def _briefs(failures: Sequence[FailedTrial], invocation: Invocation) -> Iterator[Section]:
+    """For the console: why each trial that counts against the check failed."""
+    for first, *others in _alike([trial for trial in failures if trial.counts]):
         row, more = first.outcome, f", and {plural(len(others), 'more trial')} alike" if others else ""
         lines = [f"{label:<10}{text}" for label, text in _in_brief(first, invocation)]
         yield Section(f"Case {row.case_id}: {in_words(row)} ({row.reason}){more}", [Items(lines)])
-    if len(groups) > _MOST_FAILURES:
-        yield Section("", [Text([f"{len(groups) - _MOST_FAILURES} more are on the private page."])])
+
+
+def _rerun(trial: FailedTrial, invocation: Invocation) -> list[str]:
+    """The command that runs its case alone, unless it is the control, which is no case."""
+    window = trial.design.row.window if isinstance(trial.design.row, CheckRow) else None
+    case = trial.outcome.case_id
+    return [] if trial.is_control else [invocation.rerun(case, None if window == DEFAULT_WINDOW else window)]
 
 
 def _alike(failures: Sequence[FailedTrial]) -> list[list[FailedTrial]]:
@@ -146,6 +164,7 @@ def _in_brief(trial: FailedTrial, invocation: Invocation) -> Iterator[tuple[str,
     yield "next", step.action
     if command := step.command(invocation):
         yield "try", command
+    yield from (("rerun", command) for command in _rerun(trial, invocation))
 
 
 def _card(alike: Sequence[FailedTrial], anchor: str, invocation: Invocation) -> Card:
@@ -161,6 +180,7 @@ def _card(alike: Sequence[FailedTrial], anchor: str, invocation: Invocation) -> 
         "Ran": list(_steps(evidence.steps)) or [Excerpt([], caption="nothing")],
         "Glanced at": [Excerpt([], caption=", ".join(glanced))] if glanced else [],
         "Answered" if evidence.answer else "Ended": [answer],
+        "Rerun": [Excerpt([command]) for command in _rerun(trial, invocation)],
         "More": [
             *([Excerpt(evidence.delivered, "all that the model was given")] if evidence.delivered else []),
             *([Excerpt([*map(_summary, others)], f"{plural(len(others), 'more trial')} alike")] if others else []),

@@ -12,9 +12,11 @@ from msgspec import Struct
 
 from cib_bench.agents import BACKENDS, adapter_type
 from cib_bench.authoring.ask import answers_of, described, read_answer, request, requests_design
+from cib_bench.check.cases import DRAFTED
 from cib_bench.check.design import check_options
 from cib_bench.check.neighbours import neighbours_of
 from cib_bench.check.resuming import Begun, find_begun, source_files
+from cib_bench.check.scope import WHOLE, Scope
 from cib_bench.config.load import load_config
 from cib_bench.formats.canonical import json_document
 from cib_bench.formats.errors import CibError, InputError
@@ -32,8 +34,9 @@ from cib_bench.trials.freezing import names_skill
 
 _DRAFTS = "drafts"
 _EACH_KIND = 6
+CASES_OF_A_SKILL = 2 * _EACH_KIND
 _PROMPT_CHARS = 2000
-_DEFAULT_FILE = Path("evals", "drafted-triggers.yaml")
+DEFAULT_FILE = Path("evals", "drafted-triggers.yaml")
 _INSTRUCTIONS = f"""
 You are writing tests of whether a coding agent opens a skill at the right time. The agent sees only each skill's name
 and description, and the user's request. The skill and its nearest neighbours are described below.
@@ -72,14 +75,16 @@ class Draft(Struct, frozen=True, kw_only=True):
     cost: Cost = Cost(trials=0, usd=None)
 
 
-def draft(path: Path, output: Path | None, flags: Mapping[str, Any], progress: Progress) -> Draft:
-    if begun := find_begun(path, flags, _DRAFTS):
-        return _resume(begun, output, flags, progress)
+def draft(path: Path, output: Path | None, flags: Mapping[str, Any], progress: Progress, scope: Scope = WHOLE) -> Draft:
+    """Of `scope`, only the skills count."""
+    chosen = Scope(skills=scope.skills).arguments()
+    if begun := find_begun(path, flags, _DRAFTS, **chosen):
+        return _resume(begun, output, flags, progress, scope)
     loaded = load_config(path)
     if not loaded.config.instruction.library:
         raise InputError("give a folder of skills, a skill's own folder, or a config with a `library`", str(path))
     own = own_files(loaded, progress.warn, need_cases=False)
-    if not (skills := _untested(own)):
+    if not (skills := untested(own, scope)):
         return Draft(file=None)
     output = _new_file(output, path)
     requests = {}
@@ -93,7 +98,7 @@ def draft(path: Path, output: Path | None, flags: Mapping[str, Any], progress: P
             requests_design(requests),
             replace(options, output_dir=folder),
             progress,
-            extra_files=lambda each: source_files(each, path, loaded, own),
+            extra_files=lambda each: source_files(each, path, loaded, own, **chosen),
         )
     found = _write(run, own, output, progress)
     if output.resolve() not in map(Path.resolve, find_library(loaded, lambda _: None).files):
@@ -101,12 +106,12 @@ def draft(path: Path, output: Path | None, flags: Mapping[str, Any], progress: P
     return found
 
 
-def _resume(begun: Begun, output: Path | None, flags: Mapping[str, Any], progress: Progress) -> Draft:
+def _resume(begun: Begun, output: Path | None, flags: Mapping[str, Any], progress: Progress, scope: Scope) -> Draft:
     """The requests are those that it began with. The cases that a draft must not repeat are today's."""
     own = None
     with suppress(CibError):
         own = own_files(begun.today, lambda _: None, need_cases=False) if begun.today else None
-    if own and not _untested(own):
+    if own and not untested(own, scope):
         return Draft(file=None)
     output = _new_file(output, begun.config)
     if caveat := begun.caveat(begun.changed_files()):
@@ -117,13 +122,13 @@ def _resume(begun: Begun, output: Path | None, flags: Mapping[str, Any], progres
     return _write(run, own, output, progress)
 
 
-def _untested(own: OwnFiles) -> list[InstalledSkill]:
-    tested = {name for case in own.questions.cases for name in case.expected}
-    return [skill for skill in own.skills if skill.name in set(own.questions.judged) - tested]
+def untested(own: OwnFiles, scope: Scope) -> list[InstalledSkill]:
+    names = scope.named(own.questions.judged).difference(*(case.expected for case in own.questions.cases))
+    return [skill for skill in own.skills if skill.name in names]
 
 
 def _new_file(given: Path | None, config: Path) -> Path:
-    output = optional_path(given) or (config if config.is_dir() else config.parent) / _DEFAULT_FILE
+    output = optional_path(given) or (config if config.is_dir() else config.parent) / DEFAULT_FILE
     if output.suffix.lower() not in (".yaml", ".yml", ".json"):
         raise InputError("the file's name must end in .yaml or .json", str(output))
     if os.path.lexists(output):
@@ -154,13 +159,13 @@ def _write(asked: Run, own: OwnFiles | None, output: Path, progress: Progress) -
 def _cases(name: str, written: _Written, taken: set[str], progress: Progress) -> Iterator[DraftedCase]:
     for required, prompts in ((True, written.should_trigger), (False, written.near_misses)):
         kept = 0
-        for prompt in map(str.strip, prompts[: 2 * _EACH_KIND]):
+        for prompt in map(str.strip, prompts[:CASES_OF_A_SKILL]):
             if fault := _fault(prompt, name, taken):
                 progress.warn(f"a case for {name} is left out, since {fault}")
                 continue
             taken.add(as_read(prompt))
             kept += 1
-            label = f"drafted-{name[:50]}-{'use' if required else 'avoid'}-{kept}"
+            label = f"{DRAFTED}{name[:50]}-{'use' if required else 'avoid'}-{kept}"
             yield DraftedCase(id=label, skill=name, should_trigger=required, prompt=prompt)
 
 

@@ -41,7 +41,7 @@ from cib_bench.runner.schedule import StopRule
 from cib_bench.runner.spending import Spending
 from cib_bench.skills.folders import PAGE
 from cib_bench.skills.front_matter import read_card
-from cib_bench.skills.rewriting import with_description
+from cib_bench.skills.rewriting import overwrite, with_description
 from cib_bench.skills.words import stems
 from cib_bench.trials.report import Report
 from cib_bench.trials.trial import read_trials
@@ -420,6 +420,4 @@ def _write_description(proposal: Proposal, folder: Path) -> None:
     if today.isdisjoint((proposal.old, proposal.new)):
         cause = "its description was edited after the trials began, so it is left as it is"
         raise InputError(f"{cause}; the proposal is in {folder / _RESULT}", str(page))
-    mode = page.stat().st_mode
-    write_file(page, with_description(content, proposal.new, str(page)))
-    page.chmod(mode)
+    overwrite(page, with_description(content, proposal.new, str(page)))

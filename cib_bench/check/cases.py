@@ -9,6 +9,9 @@ from cib_bench.report.wording import natural
 from cib_bench.trials.failed_cases import what_went_wrong
 from cib_bench.trials.report import Report
 
+DRAFTED = "drafted-"
+"""How the name of a case that `cib draft` wrote begins."""
+
 Kind = Literal["stolen", "missed", "extra", "false fire", "harness failure", "right", "skipped"]
 KINDS: tuple[Kind, ...] = get_args(Kind)
 """In the order in which they are told."""
@@ -66,3 +69,10 @@ def kind_of(row: OutcomeRow) -> Kind:
             return "false fire"
         case _:
             return "missed"
+
+
+def drafted_in_words(report: Report) -> str:
+    """A verdict on cases that a model wrote says so, since nobody may have checked their labels."""
+    names = {row.case_id for row in report.rows}
+    count = sum(name.startswith(DRAFTED) for name in names)
+    return f"Model-written cases: {count:,} of {len(names):,}." if count else ""

@@ -10,11 +10,12 @@ from typing import Any, cast
 import msgspec
 
 from cib_bench.check.baseline import against_baseline, baseline_files
-from cib_bench.check.cases import CaseResult, case_results
+from cib_bench.check.cases import CaseResult, case_results, drafted_in_words
 from cib_bench.check.design import CheckDesign, check_gate, check_options, differences_for
 from cib_bench.check.planning import plan_check
 from cib_bench.check.resuming import Begun, find_begun, source_files, store_caveat, stored_caveats
 from cib_bench.check.scope import WHOLE, Scope
+from cib_bench.check.told import warnings_file
 from cib_bench.check.verdict import EarlyStop, decide, needs_control, no_verdict
 from cib_bench.check.view import CRITERIA, junit_xml, public_view, verdict_headline
 from cib_bench.config.load import load_config
@@ -42,7 +43,7 @@ from cib_bench.runner.spending import Spending
 from cib_bench.trials.report import Report
 from cib_bench.trials.trial import Trial
 
-_CHECKS = Path("results", "checks")
+CHECKS = Path("results", "checks")
 _INTERRUPTED = 130
 _MOST_NAMED = 5
 _CAP = re.compile(r"""^[^#\n]*\bmax_cost_usd["']?\s*:\s*["']?(\d*\.?\d+(?:[eE][-+]?\d+)?)""", re.MULTILINE)
@@ -59,7 +60,7 @@ def run_check(config: Path, flags: Mapping[str, Any], progress: Progress, scope:
     # The folder is held until an error's result has been written in it.
     held = ExitStack()
     try:
-        begun = find_begun(config, flags, _CHECKS.name, **scope.arguments())
+        begun = find_begun(config, flags, CHECKS.name, **scope.arguments())
         changed = begun.changed_files(private) if begun else []
         if begun and _goes_on(begun, changed, scope):
             path, gate = begun.run.folder.path, begun.run.record.gate
@@ -73,7 +74,7 @@ def run_check(config: Path, flags: Mapping[str, Any], progress: Progress, scope:
         loaded = scope.applied(load_config(config))
         gate, options = check_gate(loaded), check_options(loaded, flags)
         if chosen_here := path is None:
-            path, ours = held.enter_context(output_folder(options, _CHECKS.name, gate.name)), True
+            path, ours = held.enter_context(output_folder(options, CHECKS.name, gate.name)), True
         design, earlier = plan_check(loaded, scope, options, progress.warn, private)
         if not design.trials:
             return _nothing_to_run(design.gate, RunFolder(path), options, ours=ours)
@@ -93,7 +94,11 @@ def run_check(config: Path, flags: Mapping[str, Any], progress: Progress, scope:
         def extra_files(folder: RunFolder) -> dict[Path, bytes]:
             evidence = [earlier.folder.evidence] if earlier else []
             sources = source_files(folder, config, loaded, design.own, *evidence, **scope.arguments())
-            return {**sources, **(baseline_files(earlier, folder) if earlier else {})}
+            return {
+                **sources,
+                **warnings_file(folder, progress.warnings, config),
+                **(baseline_files(earlier, folder) if earlier else {}),
+            }
 
         return conclude(start_check(design, options, progress, extra_files), progress)
     except (CibError, KeyboardInterrupt, OSError) as raised:
@@ -167,7 +172,7 @@ def conclude(run: Run, progress: Progress) -> Conclusion:
         decision, repeats = against_baseline(run, report, decision, progress)
         reports += repeats
     cost = Cost.of(row.cost_usd for each in reports for row in each.rows)
-    headline = " ".join(filter(None, [decision.headline, *stored_caveats(run)]))
+    headline = " ".join(filter(None, [decision.headline, drafted_in_words(report), *stored_caveats(run)]))
     decision = msgspec.structs.replace(decision, headline=headline, differences=run.record.differences, cost=cost)
     report = msgspec.structs.replace(report, decision=decision)
     view = public_view(report, decision)
@@ -249,7 +254,7 @@ def _resume(begun: Begun, changed: list[str], flags: Mapping[str, Any], progress
 def _same_check(design: CheckDesign, options: RunOptions) -> Path | None:
     """The latest run of this very design in the default place."""
     digest = sha256(design.file.content or b"")
-    path = latest_run(_CHECKS, design.gate.name, digest, options)
+    path = latest_run(CHECKS, design.gate.name, digest, options)
     record = RunFolder(path).read_record() if path else None
     return path if record and record.design_sha256 == digest and same_gate(record.gate, design.gate) else None
 

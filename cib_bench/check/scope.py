@@ -46,13 +46,18 @@ class Scope(NamedTuple):
             )
         return loaded._replace(config=replace(loaded.config, execution=replace(loaded.config.execution, **given)))
 
+    def named(self, watches: Collection[str]) -> set[str]:
+        """Return those that `skills` names, or all of them if it is empty."""
+        return {name for skill in self.skills for name in _called(skill, watches)} if self.skills else set(watches)
+
     def chosen(self, cases: Sequence[CheckCase], watches: Collection[str]) -> list[CheckCase]:
         """Return the cases to run. A skill's are those that call for it, or name it as one that must not fire."""
         if self.skills:
-            names = {name for skill in self.skills for name in _called(skill, watches)}
+            names = self.named(watches)
             cases = [case for case in cases if not names.isdisjoint((*case.expected, *case.named_avoided))]
-            for name in sorted(names.difference(*((*case.expected, *case.named_avoided) for case in cases))):
-                raise InputError(f"--skill: no case is about {name}; `cib draft` can write some")
+            about = {name for case in cases for name in (*case.expected, *case.named_avoided)}
+            if bare := [skill for skill in self.skills if about.isdisjoint(_called(skill, watches))]:
+                raise InputError(f"--skill: no case is about {', '.join(bare)}")
         if self.cases:
             prompts = {case.name: case.turns[-1] for case in cases}
             names = {name for text in self.cases for name in _matching(text, prompts)}

@@ -78,7 +78,9 @@ def further_sections(
 ) -> Iterator[Section]:
     """All that follows the figures. `prompts` and `links` are by the trial's id, and only for the private page."""
     facts, note = run_facts(report), "The name of a case that failed leads to its trial." if prompts else _NO_PROMPTS
-    differences = [differences_section(decision.differences)] if decision.differences else []
+    differences = (
+        [replace(differences_section(decision.differences), media=Medium.PAGES)] if decision.differences else []
+    )
     harness = (
         [failures_section(report, Medium.PAGES, _ON_HARNESS_FAILURES)] if report.integrity.harness_failures else []
     )

@@ -2,37 +2,48 @@
 
 import shlex
 import subprocess
+import sys
 from argparse import ArgumentParser, Namespace
+from collections.abc import Mapping
 from pathlib import Path
+from typing import Any
+
+import msgspec
 
 from cib_bench.agents import BACKENDS, adapter_type
 from cib_bench.agents.codex.install import find_install
+from cib_bench.authoring.advice import Invocation
 from cib_bench.authoring.author_page import explained
 from cib_bench.authoring.draft import draft
+from cib_bench.authoring.drafted_check import draft_first, drafting_offer, lacks_cases
 from cib_bench.authoring.improve import improve
 from cib_bench.authoring.improve_view import improvement_view
+from cib_bench.authoring.screen import SCREEN_LINES
 from cib_bench.check import run as checking
 from cib_bench.check.doctor import diagnose
 from cib_bench.check.scan import Scan, dry_run, scan
-from cib_bench.check.scan_view import grouped_warnings, scan_view
-from cib_bench.check.scope import Scope
+from cib_bench.check.scan_view import scan_view
+from cib_bench.check.scope import WHOLE, Scope
 from cib_bench.check.starter import write_skill_starter, write_starter
+from cib_bench.check.told import with_short_paths
+from cib_bench.cli.author_progress import AuthorProgress
 from cib_bench.cli.common import Exit, add_json, show, show_json, show_view, tell
 from cib_bench.cli.running import (
-    ConsoleProgress,
     add_options,
     add_run_flags,
     add_setup_flags,
-    add_shard_flags,
     interrupt_on_termination,
     show_conclusion,
 )
 from cib_bench.config.records import DEFAULT_WINDOW
 from cib_bench.formats.errors import InputError
+from cib_bench.formats.gate import Decision
 from cib_bench.report.parts import cost_in_words, scripted_notices
 from cib_bench.report.view import Facts, Text, View
 from cib_bench.report.wording import plural
-from cib_bench.runner.options import optional_path, options_in
+from cib_bench.runner.options import SHARD, optional_path, options_in
+
+_SCAN_HAS_THEM = "`cib scan --json` has those of your files"
 
 
 def configure_init(parser: ArgumentParser) -> None:
@@ -71,6 +82,7 @@ def configure_check(parser: ArgumentParser) -> None:
         "config", nargs="?", type=Path, default=Path("cib.yaml"), help="or a folder of skills (default: cib.yaml)"
     )
     parser.add_argument("--dry-run", action="store_true", help="show what the check would do, and call no model")
+    parser.add_argument("--draft", action="store_true", help="first have your agent write cases for skills with none")
     parser.add_argument(
         "--baseline", type=Path, metavar="RUN", help="an earlier check; fail only on what got worse or is new"
     )
@@ -82,8 +94,7 @@ def configure_check(parser: ArgumentParser) -> None:
     chosen("--case", action="append", default=[], metavar="TEXT", help="a name or part of a prompt; may be repeated")
     chosen("--repetitions", type=int, metavar="N", help="trials of each case (default: the config's, or 1)")
     chosen("--window", type=int, metavar="N", help=f"replies in a trial (default: the config's, or {DEFAULT_WINDOW})")
-    add_run_flags(parser)
-    add_shard_flags(parser)
+    add_run_flags(parser, SHARD)
 
 
 def run_check(args: Namespace) -> int:
@@ -94,9 +105,36 @@ def run_check(args: Namespace) -> int:
     flags, chosen = options_in(args), (tuple(args.skill), tuple(args.case))
     scope = Scope(optional_path(args.baseline), args.changed_since, *chosen, args.repetitions, args.window)
     if args.dry_run:
-        return _show_scan(dry_run(args.config, flags, scope), args)
-    checked = checking.run_check(args.config, flags, ConsoleProgress(), scope)
-    return show_conclusion(explained(checked, args.config, flags), args)
+        return _dry_run(args, flags, scope)
+    with AuthorProgress(args.config, "the private page and --json have them all") as progress:
+        given = draft_first(args.config, flags, scope, progress) if args.draft else flags
+        checked = checking.run_check(args.config, given, progress, scope)
+    if isinstance(checked.summary, Decision) and progress.warnings:
+        checked = checked._replace(summary={**msgspec.to_builtins(checked.summary), "all_warnings": progress.warnings})
+    if isinstance(checked.error, InputError):
+        checked = checked._replace(error=InputError(with_short_paths(str(checked.error), args.config)))
+    code = show_conclusion(explained(checked, args.config, flags, SCREEN_LINES - progress.lines), args)
+    if isinstance(checked.error, InputError):
+        _offer_cases(args.config, flags, scope)
+    return code
+
+
+def _dry_run(args: Namespace, flags: Mapping[str, Any], scope: Scope) -> Exit:
+    if args.draft and (offer := drafting_offer(args.config, flags, scope)):
+        show_json(offer) if args.json else show(f"{offer} No model was called.")
+        return Exit.OK
+    try:
+        return _show_scan(dry_run(args.config, flags, scope), args.config, args)
+    except InputError as error:
+        tell(f"error: {with_short_paths(str(error), args.config)}")
+        _offer_cases(args.config, flags, scope)
+        return Exit.INVALID
+
+
+def _offer_cases(config: Path, flags: Mapping[str, Any], scope: Scope) -> None:
+    """Where there is nothing to check for want of cases, tell the next command and its price."""
+    if lacks_cases(config, scope) and (offer := drafting_offer(config, flags, scope)):
+        tell(f"Next: {Invocation(Path(), config, flags).drafted(scope.skills)}\n{offer}")
 
 
 def configure_draft(parser: ArgumentParser) -> None:
@@ -108,7 +146,8 @@ def configure_draft(parser: ArgumentParser) -> None:
 def run_draft(args: Namespace) -> Exit:
     """Have your agent write trigger cases for the skills that have none, into a new file for you to review."""
     interrupt_on_termination()
-    found = draft(args.path, args.output, options_in(args), ConsoleProgress())
+    with AuthorProgress(args.path, _SCAN_HAS_THEM) as progress:
+        found = draft(args.path, args.output, options_in(args), progress)
     if args.json:
         show_json(found)
     elif not found.file:
@@ -138,7 +177,8 @@ def configure_improve(parser: ArgumentParser) -> None:
 def run_improve(args: Namespace) -> Exit:
     """Propose a better description for a skill, and test it on held-out cases. Exit 1 if the proposal loses cases."""
     interrupt_on_termination()
-    found = improve(args.config, args.skill, options_in(args), ConsoleProgress(), write=args.write)
+    with AuthorProgress(args.config, _SCAN_HAS_THEM) as progress:
+        found = improve(args.config, args.skill, options_in(args), progress, write=args.write)
     if args.json:
         show_json(found)
     else:
@@ -163,12 +203,18 @@ def configure_scan(parser: ArgumentParser) -> None:
 def run_scan(args: Namespace) -> Exit:
     """Show the skills and cases that a check would find, and what each agent is really sent. No model is called."""
     interrupt_on_termination()
-    return _show_scan(scan(args.paths, args.backend), args)
+    found = scan(args.paths, args.backend)
+    code = _show_scan(found, args.paths[0], args)
+    if len(args.paths) == 1 and found.skills and not args.json:
+        sys.stdout.flush()
+        _offer_cases(args.paths[0], {"backend": args.backend[0]} if args.backend else {}, WHOLE)
+    return code
 
 
-def _show_scan(found: Scan, args: Namespace) -> Exit:
-    for warning in grouped_warnings(found):
-        tell(f"warning: {warning}")
+def _show_scan(found: Scan, path: Path, args: Namespace) -> Exit:
+    with AuthorProgress(path, "--json has them all") as progress:
+        for warning in found.warnings:
+            progress.warn(warning)
     if args.json:
         show_json(found)
     else:

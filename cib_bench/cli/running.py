@@ -16,17 +16,35 @@ from cib_bench.formats.evidence import FAULTS, EvidenceRow
 from cib_bench.formats.run_record import RunRecord
 from cib_bench.report import escape
 from cib_bench.report.wording import dollars, plural
-from cib_bench.runner.options import AGENT, LIMITS, MODEL, RUN, SHARD, Flag, Progress, RunOptions, flag_name, options_in
+from cib_bench.runner.options import (
+    AGENT,
+    CLOUD,
+    CLUSTER,
+    LIMITS,
+    MODEL,
+    RUN,
+    Flag,
+    Progress,
+    RunOptions,
+    flag_name,
+    options_in,
+)
 from cib_bench.runner.run import Conclusion
 
 _LAYOUT = "{n_fmt}/{total_fmt} trials, {elapsed} so far, about {remaining} left{postfix}"
 _LOG_SECONDS = 15
+_MOST_LOG_SECONDS = 300
+"""A log gets a line ever less often, but often enough for a CI job not to be taken for dead."""
 
 
 class ConsoleProgress(Progress):
     """On stderr: a bar with an estimate on a terminal, and a line now and then in a log."""
 
+    lines = 0
+    """How many it has written."""
+
     def note(self, message: str) -> None:
+        self.lines += 1 + message.count("\n")
         with tqdm.external_write_mode(sys.stderr):
             tell(message)
 
@@ -34,7 +52,7 @@ class ConsoleProgress(Progress):
         agent = record.agent
         model = f"the scripted policy `{agent.scripted}`" if agent.scripted else agent.model
         done = f"; {record.trial_count - trials:,} already done" if trials < record.trial_count else ""
-        tell(f"Running {plural(trials, 'trial')} against {model}, {jobs} at a time{done}")
+        self.note(f"Running {plural(trials, 'trial')} against {model}, {jobs} at a time{done}")
         self._endings: list[str] = []
         self._faults = 0
         self._spent: float | None = None
@@ -57,15 +75,14 @@ class ConsoleProgress(Progress):
         if not self._bar.disable:
             self._bar.set_postfix_str(postfix, refresh=False)
             self._bar.update()
-        elif (now := time.monotonic()) - self._logged >= _LOG_SECONDS:
+            return
+        now, done = time.monotonic(), len(self._endings)
+        if now - self._logged >= min(_LOG_SECONDS + self._logged - self._start, _MOST_LOG_SECONDS):
             self._logged = now
-            tell(
-                tqdm.format_meter(
-                    len(self._endings), self._total, now - self._start, bar_format=_LAYOUT, postfix=postfix
-                )
-            )
+            self.note(tqdm.format_meter(done, self._total, now - self._start, bar_format=_LAYOUT, postfix=postfix))
 
     def end(self) -> None:
+        self.lines += not self._bar.disable
         self._bar.close()
 
 
@@ -83,20 +100,20 @@ def add_options(add: Callable[..., object], *names: str) -> None:
                 add(flag_name(option.name), metavar=flag.metavar, type=flag.type, choices=flag.choices, help=summary)
 
 
-def add_run_flags(parser: ArgumentParser) -> None:
-    add_options(parser.add_argument_group(RUN).add_argument, RUN)
-    add_setup_flags(parser)
+def add_run_flags(parser: ArgumentParser, *more: str) -> None:
+    """`more` are further groups. What few people need comes last."""
+    _add_groups(parser, RUN, LIMITS, AGENT, MODEL, *more, CLUSTER, CLOUD)
 
 
 def add_setup_flags(parser: ArgumentParser) -> None:
     """The flags that say how trials would be run, for a command that runs none."""
-    for group in (LIMITS, AGENT, MODEL):
-        add_options(parser.add_argument_group(group).add_argument, group)
+    _add_groups(parser, LIMITS, AGENT, MODEL, CLOUD)
+
+
+def _add_groups(parser: ArgumentParser, *groups: str) -> None:
     add_json(parser)
-
-
-def add_shard_flags(parser: ArgumentParser) -> None:
-    add_options(parser.add_argument_group(SHARD).add_argument, SHARD)
+    for group in groups:
+        add_options(parser.add_argument_group(group).add_argument, group)
 
 
 def run_options(args: Namespace, **fallback: Any) -> RunOptions:

@@ -13,9 +13,7 @@ from cib_bench.check.run import conclude, recover, report_again
 from cib_bench.cli.common import add_design, add_json, show, tell
 from cib_bench.cli.running import (
     ConsoleProgress,
-    add_options,
     add_run_flags,
-    add_shard_flags,
     interrupt_on_termination,
     run_options,
     show_conclusion,
@@ -24,7 +22,7 @@ from cib_bench.formats.design import DEFAULT_SUITE, DesignFile
 from cib_bench.formats.errors import SandboxError
 from cib_bench.release.store import find_split
 from cib_bench.runner.folder import RunFolder
-from cib_bench.runner.options import CHAT, RunOptions, flag_name, options_in
+from cib_bench.runner.options import CHAT, SHARD, RunOptions, flag_name, options_in
 from cib_bench.runner.run import Conclusion, Run
 from cib_bench.study.plan import with_plan
 
@@ -67,9 +65,7 @@ def run_demo(args: Namespace) -> int:
 
 def configure_run(parser: ArgumentParser) -> None:
     add_design(parser, "routing; with --provider and no --split, hierarchy and its core")
-    add_run_flags(parser)
-    add_options(parser.add_argument, CHAT)
-    add_shard_flags(parser)
+    add_run_flags(parser, CHAT, SHARD)
 
 
 def run_run(args: Namespace) -> int:

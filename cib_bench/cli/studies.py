@@ -13,7 +13,6 @@ from cib_bench.cli.running import (
     ConsoleProgress,
     add_options,
     add_run_flags,
-    add_shard_flags,
     interrupt_on_termination,
     run_options,
     show_conclusion,
@@ -23,7 +22,7 @@ from cib_bench.formats.design import PLACEMENTS, DesignFile
 from cib_bench.formats.errors import InputError
 from cib_bench.formats.run_record import Plan
 from cib_bench.report.wording import plural
-from cib_bench.runner.options import RunOptions, flag_name, optional_path
+from cib_bench.runner.options import SHARD, RunOptions, flag_name, optional_path
 from cib_bench.runner.run import Run
 from cib_bench.stats.intervals import ASSUMPTIONS, detectable_difference
 from cib_bench.study.plan import PlanFolder, PlannedStudy, StudyChoices, plan_study
@@ -62,8 +61,7 @@ def run_plan(args: Namespace) -> Exit:
 
 def configure_study(parser: ArgumentParser) -> None:
     add_design_flags(parser)
-    add_run_flags(parser)
-    add_shard_flags(parser)
+    add_run_flags(parser, SHARD)
     parser.add_argument("--timeout", type=float, metavar="S", help="deprecated: use --trial-timeout-seconds")
 
 

@@ -41,7 +41,8 @@ class Flag(NamedTuple):
 Tag = Literal["agent", "chat", "endpoint", "coordinator"]
 """An option is only for suites of one kind, says how a model is reached, or means nothing to a cluster's worker."""
 
-RUN, LIMITS, AGENT, MODEL, CHAT, SHARD = "the run", "limits", "the agent", "the model", "chat", "a part of the run"
+RUN, LIMITS, AGENT, MODEL = "the run", "limits", "the agent", "the model"
+CHAT, SHARD, CLUSTER, CLOUD = "single-turn suites", "a part of the run", "a cluster", "Codex's cloud config"
 """The groups of flags."""
 
 
@@ -67,7 +68,7 @@ class RunOptions:
         None, Flag(RUN, "NAME", "names the run in its evidence (default: made from the time)"), "coordinator"
     )
     scheduler: str | None = _option(
-        None, Flag(RUN, "ADDRESS", "run the trials on the workers of this Dask scheduler"), "agent", "coordinator"
+        None, Flag(CLUSTER, "ADDRESS", "run the trials on the workers of this Dask scheduler"), "agent", "coordinator"
     )
     retries: int = _option(3, Flag(RUN, "N", "of a trial, after an outage or a rate limit (default: {})", int))
 
@@ -88,10 +89,10 @@ class RunOptions:
     )
     no_sandbox: bool = _option(False, Flag(AGENT, help="run commands unconfined; the evidence records it"), "agent")
     cloud_config_seed: OptionalPath = _option(
-        None, Flag(AGENT, "FILE", "a copy of Codex's cloud-config cache, for every trial's home"), "agent"
+        None, Flag(CLOUD, "FILE", "a copy of Codex's cloud-config cache, for every trial's home"), "agent"
     )
     cloud_config_min_validity_seconds: float = _option(
-        300, Flag(AGENT, "S", "refuse a seed that expires sooner (default: {})", float)
+        300, Flag(CLOUD, "S", "refuse a seed that expires sooner (default: {})", float)
     )
 
     model: str | None = _option(None, Flag(MODEL, "NAME", "(default: as your agent is set, else its own default)"))
@@ -221,12 +222,16 @@ def check_url(url: str, source: str) -> None:
 
 
 class Progress:
-    """Says nothing. The command line has a subclass that does."""
+    """Keeps the warnings, and says nothing. The command line has a subclass that does."""
+
+    def __init__(self) -> None:
+        self.warnings: list[str] = []
 
     def note(self, message: str) -> None:
         pass
 
     def warn(self, message: str) -> None:
+        self.warnings.append(message)
         self.note(f"warning: {message}")
 
     def begin(self, record: RunRecord, trials: int, jobs: int) -> None:

@@ -72,6 +72,7 @@ class RunProgress(Progress):
     """Counts trials for the client, and stops a run that the client no longer waits for."""
 
     def __init__(self, tell: Callable[[str], None]) -> None:
+        super().__init__()
         self._tell = tell
         self.done = 0
         self.total: int | None = None

@@ -1,6 +1,7 @@
 """`cib draft` and `cib improve`, through the real agent."""
 
 import json
+import os
 import random
 import shutil
 from pathlib import Path
@@ -23,7 +24,7 @@ from cib_bench.models.scripted.policies import POLICIES
 from cib_bench.models.scripted.server import serve
 from cib_bench.project.library import CheckCase
 from cib_bench.skills.front_matter import read_card
-from cib_bench.skills.rewriting import with_description
+from cib_bench.skills.rewriting import overwrite, with_description
 from tests.support.checks import write_config
 from tests.support.designs import ROOT
 from tests.support.libraries import page, write, write_small_library
@@ -167,10 +168,41 @@ def test_braces_around_an_answer_do_not_spoil_it(text):
     assert read_answer(text, defstruct("Asked", [("a", str)])).a == "One } here."
 
 
-@pytest.mark.parametrize("old", ['"Write\nrelease notes."', "&said Write notes.\nsummary: *said"])
+@pytest.mark.parametrize("old", ["&said Write notes.\nsummary: *said", "One.\ndescription: Two."])
 def test_a_rewrite_that_would_break_the_front_matter_is_refused(old):
     with pytest.raises(InputError, match="on one line"):
         with_description(page("notes", old).encode(), "A new one.", "SKILL.md")
+
+
+@pytest.mark.parametrize("newline", ["\n", "\r\n"])
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        (" Old one.  # why\n  # and why not", " A new one.  # why\n  # and why not"),
+        (' "Old # one" # why', " A new one. # why"),
+        (" 'It''s\n  # old'\n  # why", " A new one.\n  # why"),
+        (" >- # why\n    Old\n\n    # one\n  # and why not", " A new one. # why\n  # and why not"),
+        (" # why\n  # and why not\n  Old C#\n  one", " # why\n  # and why not\n  A new one."),
+        (" Old: one # why", " A new one. # why"),
+        ("", " A new one."),
+    ],
+)
+def test_a_rewrite_keeps_comments(old, new, newline):
+    before, after = (f"---\ndescription:{each}\nname: n\n---\n".replace("\n", newline).encode() for each in (old, new))
+    assert with_description(before, "A new one.", "SKILL.md") == after
+
+
+@pytest.mark.parametrize("content", [b"Short.", b"Longer than it was before."])
+def test_a_page_that_is_written_keeps_its_owner_mode_and_links(content):
+    file = Path("SKILL.md")
+    file.write_bytes(b"As it was before.")
+    file.chmod(0o640)
+    if os.geteuid() == 0:
+        os.chown(file, 4321, 4321)
+    Path("link").hardlink_to(file)
+    before = file.stat()[:6]
+    overwrite(file, content)
+    assert (file.stat()[:6], Path("link").read_bytes()) == (before, content)
 
 
 def test_a_prompt_that_is_there_twice_is_never_on_both_sides():

@@ -1,0 +1,111 @@
+"""`cib check --draft`: cases for the skills that have none, then the check. And the price of that, beforehand."""
+
+from collections.abc import Mapping
+from contextlib import suppress
+from itertools import count
+from pathlib import Path
+from typing import Any, Literal
+
+from msgspec import Struct
+
+from cib_bench.authoring.draft import CASES_OF_A_SKILL, DEFAULT_FILE, draft, untested
+from cib_bench.check.design import check_design, check_options
+from cib_bench.check.doctor import offline
+from cib_bench.check.estimate import CostEstimate, estimate_cost
+from cib_bench.check.resuming import find_begun
+from cib_bench.check.run import CHECKS
+from cib_bench.check.scope import Scope
+from cib_bench.config.load import load_config
+from cib_bench.formats.errors import CibError, CostCapError, InputError
+from cib_bench.project.library import find_library
+from cib_bench.report.parts import cost_in_words
+from cib_bench.report.wording import dollars, plural
+from cib_bench.runner.agent_setup import open_agent
+from cib_bench.runner.options import Progress
+from cib_bench.runner.preflight import Preflight
+from cib_bench.runner.spending import price_for
+
+
+class Offer(Struct, frozen=True, kw_only=True):
+    """What `cib check --draft --dry-run --json` prints."""
+
+    format: Literal["cib-draft-estimate/1"] = "cib-draft-estimate/1"
+    skills: int
+    trials: int
+    estimate: CostEstimate | None
+    """Of the draft and the check together. Null if the agent cannot be started here."""
+
+    def __str__(self) -> str:
+        found, price = self.estimate, "an unknown price; --price gives a model's"
+        if found and found.low_usd is not None and found.high_usd is not None:
+            price = f"{dollars(found.low_usd)} to {dollars(found.high_usd)} on {found.model}"
+        writes = f"Your agent writes {CASES_OF_A_SKILL} cases for each of {plural(self.skills, 'skill')}"
+        return f"{writes}, and the check runs {plural(self.trials, 'trial')}, for {price}."
+
+
+def draft_first(config: Path, flags: Mapping[str, Any], scope: Scope, progress: Progress) -> Mapping[str, Any]:
+    """Write the cases, and return the flags for the check, whose cost cap is what the draft has left of it."""
+    if find_begun(config, flags, CHECKS.name, **scope.arguments()):
+        return flags
+    loaded = scope.applied(load_config(config))
+    _require_draftable(config, flags, scope)
+    base = (config if config.is_dir() else config.parent) / DEFAULT_FILE
+    names = (base if number == 1 else base.with_stem(f"{base.stem}-{number}") for number in count(1))
+    own_flags = {name: value for name, value in flags.items() if name not in ("output_dir", "run_id")}
+    found = draft(config, next(name for name in names if not name.exists()), own_flags, progress, scope)
+    if not found.file:
+        return flags
+    wrote = f"Wrote {plural(len(found.cases), 'model-written case')} to {found.file}"
+    progress.note(f"{wrote}. Cost: {cost_in_words(found.cost, found.scripted)}")
+    cap, spent = check_options(loaded, flags).max_cost_usd, found.cost.usd or 0
+    if cap and spent >= cap:
+        cause = f"{dollars(spent)} is spent on the cases, and --max-cost-usd is {cap:g}"
+        raise CostCapError(cause, "The cases are kept. Raise the cap, and check again.")
+    return {**flags, "max_cost_usd": cap - spent} if cap else flags
+
+
+def lacks_cases(config: Path, scope: Scope) -> bool:
+    """Whether it is a library, and no case calls for any of the skills in `scope`."""
+    try:
+        loaded = load_config(config)
+        if not loaded.config.instruction.library:
+            return False
+        library = find_library(loaded, lambda _: None)
+        names = scope.named([skill.name for skill in library.skills])
+    except InputError:
+        return False
+    return all(names.isdisjoint(case.expected) for case in library.cases)
+
+
+def drafting_offer(config: Path, flags: Mapping[str, Any], scope: Scope) -> Offer | None:
+    """What `--draft` would do. None if it has nothing to do, or cannot be used with this config."""
+    try:
+        loaded = scope.applied(load_config(config))
+        _require_draftable(config, flags, scope)
+        design = check_design(loaded, lambda _: None, need_cases=False)
+        skills = untested(design.own, scope) if design.own else []
+    except InputError:
+        return None
+    if not (skills and design.control):
+        return None
+    new = len(skills) * CASES_OF_A_SKILL * loaded.config.execution.repetitions
+    trials = [*([] if scope.skills else design.trials), *[design.control] * new]
+    options, estimate = check_options(loaded, flags), None
+    with suppress(CibError), open_agent(offline(options)) as setup:
+        model = setup.agent.model
+        if usage := Preflight(setup).deliver(design.control).seen.usage:
+            asked = [*trials, *[design.control] * len(skills)]  # A skill's draft costs about as much as a trial.
+            estimate = estimate_cost(asked, model, usage.input_tokens, price_for(options, model)[0])
+    return Offer(skills=len(skills), trials=len(trials), estimate=estimate)
+
+
+def _require_draftable(config: Path, flags: Mapping[str, Any], scope: Scope) -> None:
+    """Before anything is paid for, the check must be sure to read the cases that are written."""
+    written = load_config(config).config
+    base = config if config.is_dir() else config.parent
+    if not any((base / folder).resolve() == base.resolve() for folder in written.instruction.library):
+        raise InputError("--draft needs a folder of skills, or a config that lies in its `library`", str(config))
+    if written.cases.file or any(written.cases.listed()):
+        raise InputError("this config names its own cases, so --draft cannot add any; use `cib draft`", str(config))
+    if scope.cases or scope.since is not None or "shard" in flags:
+        raise InputError("--draft takes no --case, --changed-since or --shard; use `cib draft` first")

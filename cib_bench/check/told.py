@@ -1,0 +1,31 @@
+"""The warnings of a check, kept with its run. They may quote prompts and name local paths, so they are private."""
+
+import os
+from collections.abc import Iterable
+from pathlib import Path
+
+from cib_bench.check.resuming import base_of
+from cib_bench.formats.files import read_file
+from cib_bench.runner.folder import RunFolder
+
+
+def with_short_paths(message: str, config: Path) -> str:
+    """Paths start from the current folder if it holds what is checked, and otherwise from that."""
+    here, base = Path.cwd(), base_of(config)
+    spelled = (config if config.is_dir() else config.parent).absolute()
+    for start in [here] if base.is_relative_to(here) and here != here.parent else [spelled, base]:
+        message = message.replace(f"{start}{os.sep}", "")
+    return message
+
+
+def warnings_file(folder: RunFolder, warnings: Iterable[str], config: Path) -> dict[Path, bytes]:
+    lines = dict.fromkeys(" ".join(with_short_paths(warning, config).splitlines()) for warning in warnings)
+    return {_file(folder): "".join(f"{line}\n" for line in lines).encode(errors="replace")} if lines else {}
+
+
+def stored_warnings(folder: RunFolder) -> list[str]:
+    return read_file(file).decode(errors="replace").splitlines() if (file := _file(folder)).exists() else []
+
+
+def _file(folder: RunFolder) -> Path:
+    return folder.protected / "warnings.txt"
