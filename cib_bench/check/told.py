@@ -10,10 +10,8 @@ from cib_bench.runner.folder import RunFolder
 
 
 def with_short_paths(message: str, config: Path) -> str:
-    """Paths start from the current folder if it holds what is checked, and otherwise from that."""
-    here, base = Path.cwd(), base_of(config)
-    spelled = (config if config.is_dir() else config.parent).absolute()
-    for start in [here] if base.is_relative_to(here) and here != here.parent else [spelled, base]:
+    """Return it with paths that start from the folder that is checked, or from the config's."""
+    for start in ((config if config.is_dir() else config.parent).absolute(), base_of(config)):
         message = message.replace(f"{start}{os.sep}", "")
     return message
 

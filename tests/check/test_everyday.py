@@ -85,9 +85,9 @@ def test_a_large_library_fits_one_screen_and_each_failure_can_be_rerun(agent_fla
     assert main(["check", "big", "--scripted", "keyword", "--output-dir", "run", *agent_flags]) == 1
     out, err = capfd.readouterr()
     assert (out + err).count("\n") <= 60
-    assert "warning: big/tool" in err
+    assert "warning: tool" in err
     private = Path("run/protected/failures.html").read_text("utf-8")
-    assert all(f"big/tool{n}/evals/evals.json" in private for n in range(24, 120))
+    assert all(f"tool{n}/evals/evals.json" in private for n in range(24, 120))
     assert private.count("cib check PATH --case") == 12
     assert "evals.json" not in Path("run/check-result.json").read_text("utf-8")
 
