@@ -5,6 +5,7 @@ import hashlib
 import os
 from collections.abc import Callable, Generator, Mapping
 from contextlib import closing
+from functools import lru_cache
 from pathlib import Path
 from typing import Annotated, Literal, NamedTuple, Protocol, TypeVar, get_args
 
@@ -42,6 +43,7 @@ WORKSPACES = "workspaces"
 """The folder beside a design that holds what its rows name by digest."""
 
 
+@lru_cache(maxsize=1024)  # The rows of a design repeat their paths.
 def is_inside(path: str) -> bool:
     return "\0" not in path and _NOT_NAMES.isdisjoint(path.split("/"))
 

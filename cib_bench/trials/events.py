@@ -25,6 +25,7 @@ CAUSES: tuple[Miss, ...] = ("bundled_skill", "hook_failed", "asked")
 """The kinds of event that are about no watch, and explain a miss. The first that happened is given."""
 
 TOKEN_LIKE = re.compile(f"[0-9a-f]{{{TOKEN_LENGTH},}}")
+_RUNNABLE = ("script", "command")
 
 
 class Passage(Struct, frozen=True, gc=False):
@@ -57,16 +58,17 @@ def events_of(question: Question, tokens: Tokens, seen: Observation) -> tuple[Ev
         return ()
     if question.one_resource:
         planted = [(watch, tokens) for watch in question.watches]
+        # Few delivered texts hold a token, and leaving the others out makes verification faster.
+        passages = [each for each in passages if each.step or any(map(each.text.__contains__, tokens))]
     else:
         planted = [(watch, watch_tokens(tokens, watch.name)) for watch in question.watches if not watch.paths]
-    events = find_events(passages, lambda: TokenFinder(planted)) if planted else []
+    events = find_events(passages, lambda: TokenFinder(planted)) if planted and passages else []
     if seen.events:
         events = sorted([*events, *_listed(question, seen.events)], key=_time)
     # Neither the receipt nor the answer says in which reply it was written.
     if seen.receipt:
-        ran = [(seen.receipt.find(own.nonce), watch) for watch, own in planted if watch.kind in ("script", "command")]
-        ran.sort(key=lambda each: each[0])
-        events += [Event("ran", watch.name, question.last_turn) for place, watch in ran if place >= 0]
+        ran = [(seen.receipt.find(own.nonce), watch.name) for watch, own in planted if watch.kind in _RUNNABLE]
+        events += [Event("ran", name, question.last_turn) for place, name in sorted(ran) if place >= 0]
     if question.one_resource and seen.answer:
         if tokens.nonce in seen.answer:
             events.append(Event("reported", RESOURCE))
@@ -90,16 +92,20 @@ def passages_of(question: Question, seen: Observation) -> list[Passage] | None:
         return None
     passages = []
     for turn, texts in enumerate(turns, 1):
-        passages += [Passage(turn, 0, text) for text in texts]
-        if seen.steps:
-            passages += [Passage(turn, reply, step.output, step) for reply, step in steps_of(question, seen, turn)]
+        for text in texts:
+            passages.append(Passage(turn, 0, text))
+        for reply, step in steps_of(question, seen, turn) if seen.steps else ():
+            passages.append(Passage(turn, reply, step.output, step))
     return passages
 
 
 def steps_of(question: Question, seen: Observation, turn: int) -> list[tuple[int, Step]]:
     """Return the steps of one turn, each with its reply. Where evidence names no replies, each step is one."""
-    steps = [step for step in seen.steps if (step.turn or question.last_turn) == turn]
-    return [(number if step.reply is UNSET else step.reply, step) for number, step in enumerate(steps, 1)]
+    steps: list[tuple[int, Step]] = []
+    for step in seen.steps:
+        if (step.turn or question.last_turn) == turn:
+            steps.append((len(steps) + 1 if step.reply is UNSET else step.reply, step))
+    return steps
 
 
 def find_events(passages: Iterable[Passage], new_finder: Callable[[], Finder]) -> list[Event]:

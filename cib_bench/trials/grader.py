@@ -26,6 +26,8 @@ _shared_factors = attrgetter(*_SHARED_FACTORS)
 # Turning every hex digit into "0" makes the search a literal one, several times faster than a character class.
 _HEX_AS_ZERO = bytes(ord("0") if byte in b"0123456789abcdef" else ord(" ") for byte in range(256))
 _TOKEN_AS_ZEROS = b"0" * TOKEN_LENGTH
+_ABSENT_TOKENS = derive_tokens(b"", "", "")
+"""A row with nothing like a token in it scores alike with any tokens, so its own need not be derived."""
 
 
 class ScoredTrials(RunFacts, frozen=True, kw_only=True):
@@ -110,6 +112,23 @@ def _every_token(question: Question, tokens: Tokens) -> Iterator[tuple[str, str]
         yield from zip((*Tokens._fields, "mark"), (*own, own.mark), strict=True)
 
 
+def _token_like(row: EvidenceRow, *, with_marks: bool) -> Iterator[str]:
+    """Yield the strings in the row that may be tokens, or the secrets of marks."""
+    texts = [*row.delivered, row.receipt, row.answer or ""]
+    for step in row.steps:
+        texts += step.input, step.output
+    text = "\n".join([*texts, ""])  # So that every run of hex digits has an end.
+    if with_marks:
+        yield from (match[1] for match in MARK.finditer(text))
+    data = text.encode()
+    shape, end = data.translate(_HEX_AS_ZERO), 0
+    while (start := shape.find(_TOKEN_AS_ZEROS, end)) >= 0:
+        end = shape.find(b" ", start)
+        # A token may touch other hex digits on one side, as after an escape.
+        for offset in {start, end - TOKEN_LENGTH}:
+            yield data[offset : offset + TOKEN_LENGTH].decode()
+
+
 class StrayTokens:
     """Keeps only the token-like strings that are not their own trial's, and looks for their owners in batches."""
 
@@ -119,28 +138,10 @@ class StrayTokens:
         self._found: dict[str, tuple[str, int, str]] = {}
         self._problems: list[Problem] = []
 
-    def collect(self, row: EvidenceRow, key: bytes, tokens: Tokens, file: str, line: int) -> None:
-        texts = [*row.delivered, row.receipt, row.answer or ""]
-        for step in row.steps:
-            texts += step.input, step.output
-        # An empty text comes last, so that every run of hex digits has an end.
-        texts.append("")
-        data = "\n".join(texts).encode()
-        own: Collection[str] = tokens
-        if not (question := self._trials[row.id].question).one_resource:
-            own = {token for _, token in _every_token(question, tokens)}
-            for mark in {match[1] for match in MARK.finditer(data.decode())}.difference(own):
-                self._found.setdefault(mark, (file, line, row.id))
-        shape, end = data.translate(_HEX_AS_ZERO), 0
-        while (start := shape.find(_TOKEN_AS_ZEROS, end)) >= 0:
-            end = shape.find(b" ", start)
-            # A token may touch other hex digits on one side, as after an escape.
-            for offset in {start, end - TOKEN_LENGTH}:
-                candidate = data[offset : offset + TOKEN_LENGTH].decode()
-                if candidate not in own:
-                    self._found.setdefault(candidate, (file, line, row.id))
-                    if len(self._found) >= limits.STRAY_TOKENS:
-                        self.foreign(key)
+    def add(self, stray: str, key: bytes, place: tuple[str, int, str]) -> None:
+        self._found.setdefault(stray, place)
+        if len(self._found) >= limits.STRAY_TOKENS:
+            self.foreign(key)
 
     def foreign(self, key: bytes) -> list[Problem]:
         """The first places, of all collected so far, that hold another trial's token."""
@@ -187,8 +188,14 @@ class TrialGrader:
             raise InputError("a trial of a published split cannot be skipped", file, line, row.id)
         trial = self._trials[row.id]
         key = self._key = self._key or bytes.fromhex(row.run.key)
-        tokens = derive_tokens(key, self.digest, row.id)
-        self._strays.collect(row, key, tokens, file, line)
+        has_watches, tokens = not trial.question.one_resource, _ABSENT_TOKENS
+        own: Collection[str] = ()
+        for found in _token_like(row, with_marks=has_watches):
+            if not own:
+                tokens = derive_tokens(key, self.digest, row.id)
+                own = {token for _, token in _every_token(trial.question, tokens)} if has_watches else tokens
+            if found not in own:
+                self._strays.add(found, key, (file, line, row.id))
         trial.score = score(trial.question, tokens, row)
         trial.attempts = len(row.attempts) + (row.ending != "skipped")
         trial.seconds = row.seconds

@@ -185,6 +185,7 @@ def _spellings(delivered: tuple[str, ...]) -> list[str]:
 def undelivered(required: Sequence[str], delivered: Sequence[str]) -> list[str]:
     """Return the required texts that no delivered text holds whole. Agents reflow whitespace, so it is not compared."""
     joined = "\0".join(delivered)
-    if missing := [text for text in required if text not in joined]:
-        joined = " ".join(joined.split())
-    return [text for text in missing if " ".join(text.split()) not in joined]
+    if all(map(joined.__contains__, required)):
+        return []
+    squeezed = " ".join(joined.split())
+    return [text for text in required if " ".join(text.split()) not in squeezed]

@@ -77,7 +77,7 @@ class Question(Struct, frozen=True, eq=False, gc=False, kw_only=True):
         return [watch for watch in self.watches if watch.name in names]
 
 
-class Trial(Struct, frozen=True, kw_only=True):
+class Trial(Struct, frozen=True, gc=False, kw_only=True):
     row: AgentRow
     """As it is stored."""
     factors: Factors

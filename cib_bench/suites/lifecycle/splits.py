@@ -67,6 +67,7 @@ def tasks(split: str) -> list[LifecycleTask]:
 
 
 def native_worlds(split: str) -> list[Spec]:
+    """Return every native world of a split, whatever is asked of it, so that engines can be compared on each."""
     return [_native_world(case).spec for case in _cases(split) if case.family == "cordis"]
 
 

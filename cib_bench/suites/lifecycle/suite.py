@@ -9,7 +9,7 @@ from cib_bench.formats.tasks import Message
 from cib_bench.suites import ENGINES
 from cib_bench.suites.lifecycle import grading
 from cib_bench.suites.lifecycle.execution import Engine, run_model
-from cib_bench.suites.lifecycle.records import LifecycleTask, Spec
+from cib_bench.suites.lifecycle.records import LifecycleTask
 from cib_bench.suites.lifecycle.view import WORDS
 from cib_bench.suites.single_turn.suite import Grade, Reply, SingleTurnSuite, TaskPrompt
 
@@ -87,13 +87,6 @@ class Lifecycle(SingleTurnSuite[LifecycleTask]):
         if isinstance(expected, int):
             return "1" if expected == 0 else "0"
         return "[]" if expected else '["wrong"]'
-
-
-def native_worlds(split: str) -> list[Spec]:
-    """Every native world of a published split, whatever is asked of it, so that engines can be compared on each."""
-    from cib_bench.suites.lifecycle import splits
-
-    return splits.native_worlds(split)
 
 
 SUITE: SingleTurnSuite[LifecycleTask] = Lifecycle()

@@ -14,7 +14,8 @@ from cib_bench.suites.lifecycle import cordis as engine_module
 from cib_bench.suites.lifecycle.cordis import cordis_engine
 from cib_bench.suites.lifecycle.execution import run_model
 from cib_bench.suites.lifecycle.records import RECONFIGURATION, Leaf, Provider, Spec, Target
-from cib_bench.suites.lifecycle.suite import SUITE, Lifecycle, native_worlds
+from cib_bench.suites.lifecycle.splits import native_worlds
+from cib_bench.suites.lifecycle.suite import SUITE, Lifecycle
 from cib_bench.suites.single_turn.suite import Reply
 
 INSTALL = "npm install --save-exact cordis@4.0.0-rc.11"

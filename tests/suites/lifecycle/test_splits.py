@@ -7,7 +7,8 @@ import pytest
 from cib_bench.formats.canonical import json_lines
 from cib_bench.formats.reader import in_memory, read_records
 from cib_bench.suites.lifecycle.audit import KINDS, SHORTCUTS, fresh_tasks
-from cib_bench.suites.lifecycle.suite import SUITE, native_worlds
+from cib_bench.suites.lifecycle.splits import native_worlds
+from cib_bench.suites.lifecycle.suite import SUITE
 from cib_bench.suites.single_turn.suite import Reply
 
 
