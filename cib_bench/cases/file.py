@@ -7,13 +7,12 @@ from pathlib import Path
 from cib_bench.cases.document import Part
 from cib_bench.cases.keys import LABELS, CaseKeys
 from cib_bench.cases.named import boundaries, skill_creator, skill_validator, vally, waza
-from cib_bench.cases.sheet import CaseSheet, NotCasesError, OutputEvalsError
+from cib_bench.cases.sheet import CaseSheet, NotCasesError
 from cib_bench.cases.skill_names import SkillNames, bare_name
 from cib_bench.cases.table import find_header, read_table
 from cib_bench.cases.tree import read_tree
 from cib_bench.formats import limits
 from cib_bench.formats.errors import InputError, shown
-from cib_bench.formats.file_warning import FileWarning
 from cib_bench.formats.text import decode_text, read_bytes
 from cib_bench.formats.yaml_file import refuse
 from cib_bench.formats.yaml_nodes import parse_nodes
@@ -52,7 +51,7 @@ def read_case_file(path: Path, names: SkillNames, keys: CaseKeys, encoding: str 
         if _looks_like_cases(text, names, sheet):
             raise
         raise NotCasesError.of(error.problems) from None
-    if not sheet.rows and not any(each.code == "disabled" for each in sheet.warnings):
+    if not sheet.rows:
         raise _no_cases(sheet)
     if not is_unicode and not encoding:
         _warn_of_guess(sheet, found)
@@ -98,7 +97,7 @@ def _read_document(text: str, sheet: CaseSheet) -> None:
         read_tree(document, sheet)
         return
     named.read(root, sheet)
-    sheet.warnings += [FileWarning.of("yaml-text", each) for each in root.values.warnings]
+    sheet.warnings += root.values.warnings
 
 
 def _has_labels(sheet: CaseSheet) -> bool:
@@ -128,7 +127,7 @@ def _looks_like_cases(text: str, names: SkillNames, sheet: CaseSheet) -> bool:
 def _no_cases(sheet: CaseSheet) -> NotCasesError:
     if sheet.judges_output:
         cause = "these evals judge the output, and do not say whether a skill should trigger"
-        return OutputEvalsError(f"{cause}; label those that are to be checked", sheet.name)
+        return NotCasesError(f"{cause}; label those that are to be checked", sheet.name)
     if sheet.unlabelled:
         cause = "should_trigger: the key is missing, and nothing else says which skill should trigger"
         return NotCasesError(f"{cause}; add it, or name it in cases.fields", sheet.name, min(sheet.unlabelled))
@@ -143,7 +142,6 @@ def _warn_of_guess(sheet: CaseSheet, encoding: str) -> None:
                 sample = shown(text[max(0, start - 20) :])
                 cause = f"the file is not UTF-8, so it is read as {encoding}, which gives {sample}"
                 sheet.warn(
-                    "guessed-encoding",
                     row.line,
                     f"{cause}. To be sure, save the file as UTF-8, or name its encoding in cases.encoding",
                 )

@@ -4,21 +4,21 @@ import os
 import re
 from collections import Counter
 from collections.abc import Collection, Iterator, Mapping, Sequence
+from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
 from cib_bench.cases.attached import CaseFile, attach
 from cib_bench.cases.keys import CaseFields, CaseKeys, names_no_skill
 from cib_bench.cases.search import SAYS_TRIGGER
-from cib_bench.cases.sheet import CaseSheet, ForeignCasesError, NotCasesError, WrittenCase
+from cib_bench.cases.sheet import CaseSheet, NotCasesError, WrittenCase
 from cib_bench.cases.skill_names import SkillNames, bare_name
 from cib_bench.cases.source import open_cases
 from cib_bench.formats import limits
 from cib_bench.formats.errors import InputError, Problem, nearest, shown
-from cib_bench.formats.file_warning import FileWarning, relative
 from cib_bench.formats.text import as_read, read_bytes
 from cib_bench.skills.discovery import Skill, same_page, skill_in
-from cib_bench.skills.folders import PAGE
+from cib_bench.skills.folders import PAGE, relative
 
 UNNAMED_SKILL = "(the skill)"
 """Stands for the skill of a file that names none, when no skills are known."""
@@ -52,7 +52,7 @@ class LibraryCases(NamedTuple):
     cases: tuple[LibraryCase, ...]
     files: tuple[Path, ...]
     """Those that held trigger cases."""
-    warnings: list[FileWarning]
+    warnings: list[Problem]
     faults: dict[Path, list[Problem]]
     """By file. No case of such a file is among `cases`."""
 
@@ -84,20 +84,18 @@ def read_library_cases(
     names, keys = SkillNames(skills), CaseKeys(fields)
     claims: list[_Claim] = []
     files: list[Path] = []
-    warnings: list[FileWarning] = []
+    warnings: list[Problem] = []
     faults: dict[Path, list[Problem]] = {}
     for path in dict.fromkeys(paths):
         try:
             sheet, owner = _open(path, names, keys, encoding, named, is_stray=path in strays)
             read = _Claims(path, sheet, names, owner, root).read()
             if path in strays and read and not any(not case.fault or case.use or case.avoid for case, _ in read):
-                raise ForeignCasesError("its cases are for no skill of this library", os.fspath(path))
+                raise NotCasesError("its cases are for no skill of this library", os.fspath(path))
         except InputError as error:
             if isinstance(error, NotCasesError) and not named:
                 first = error.problems[0]
-                warnings.append(
-                    FileWarning(error.code, f"not read as trigger cases: {first.cause}", first.file, first.line)
-                )
+                warnings.append(first._replace(cause=f"not read as trigger cases: {first.cause}"))
             else:
                 faults[path] = error.problems
         else:
@@ -126,7 +124,7 @@ def _open(
         raise NotCasesError(f"the file is larger than {limits.YAML_BYTES // limits.MIB} MiB", os.fspath(path))
     owner = _owner(path, names, named)
     if is_stray and owner is None and os.path.isfile(path) and not _mentions_a_skill(path, names):
-        raise ForeignCasesError("neither it nor its folders name a skill of this library", os.fspath(path))
+        raise NotCasesError("neither it nor its folders name a skill of this library", os.fspath(path))
     sheet = open_cases(path, names, keys, encoding, owner is not None)
     if sheet.guessed_key and not named and not SAYS_TRIGGER.search(path.name):
         cause = f"{shown(sheet.guessed_key)} may or may not say whether a skill should trigger"
@@ -156,7 +154,7 @@ def _owner(path: Path, names: SkillNames, named: bool) -> str | None:
             is_a_copy = twin and (named or folder.parent.name == "skills" or same_page(folder, twin.folder))
             if not names.skills or is_a_copy:
                 return twin.name if twin else found.name
-            raise ForeignCasesError(
+            raise NotCasesError(
                 f"it belongs to the skill {shown(found.name)} around it, which is not in the library", os.fspath(path)
             )
         if os.path.exists(folder / ".git"):
@@ -181,10 +179,10 @@ class _Claims:
         claims = list(filter(None, map(self._claim, self._sheet.rows)))
         for row in self._choices:
             cause = f"this case accepts any of {', '.join(row.any_of)}, and a check needs one right answer"
-            self._sheet.warn("several-answers", row.line, f"{cause}, so that part of it is left out", row.file)
+            self._sheet.warn(row.line, f"{cause}, so that part of it is left out", row.file)
         for name, row in self._absent.items():
             cause = f"{shown(name)} is not in the library, so only what its cases say of other skills is tested"
-            self._sheet.warn("absent-rival", row.line, cause, row.file)
+            self._sheet.warn(row.line, cause, row.file)
         return claims
 
     def _claim(self, row: WrittenCase) -> _Claim | None:
@@ -215,7 +213,7 @@ class _Claims:
             )
             self._refuse(f"{cause}; add the `skill` that should not trigger, or name that key in cases.fields.skill")
         elif row.answer is False and not none:
-            avoid.append(subject or self._unnamed())
+            avoid += [subject] if subject else self._called_for or [self._unnamed()]
             use = [name for name in use if name != subject]
         elif row.answer and not use:
             use = [subject or self._unnamed()]
@@ -233,6 +231,13 @@ class _Claims:
         case = LibraryCase(row.prompt, row.label, row.history, *labels, *place, files, row.allows_others, self._fault)
         is_whole_list = bool(row.expected and use and row.answer is None and not row.allows_others)
         return _Claim(case, complete=none or is_whole_list)
+
+    @cached_property
+    def _called_for(self) -> list[str]:
+        """The skills that the file's rows ask for. A negative that is no one skill's is theirs."""
+        rows = [row for row in self._sheet.rows if row.answer is not False]
+        written = ((name, row) for row in rows for name in row.expected or filter(None, [row.skill]))
+        return [skill.name for name, row in written if (skill := self._names.find(name, row.file))]
 
     def _files(self, row: WrittenCase) -> tuple[CaseFile, ...]:
         owner = self._names.named(self._owner) if self._owner else None

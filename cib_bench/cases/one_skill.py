@@ -10,8 +10,7 @@ from cib_bench.cases.sheet import CaseSheet, WrittenCase
 from cib_bench.cases.skill_names import SkillNames, bare_name, folder_name, is_a_path
 from cib_bench.cases.source import open_cases
 from cib_bench.formats import limits
-from cib_bench.formats.errors import InputError, nearest, shown
-from cib_bench.formats.file_warning import FileWarning
+from cib_bench.formats.errors import InputError, Problem, nearest, shown
 from cib_bench.formats.yaml_file import refuse
 from cib_bench.skills.discovery import Skill, skill_in
 
@@ -30,7 +29,7 @@ class CaseRow(NamedTuple):
 
 class SkillCases(NamedTuple):
     rows: list[CaseRow]
-    warnings: list[FileWarning]
+    warnings: list[Problem]
 
 
 def read_skill_cases(
@@ -65,7 +64,7 @@ def read_skill_cases(
     if left_out := [row for row in left_out if (row.file, row.line, row.prompt) not in taken]:
         others = _listed([name for row in left_out for name in (row.skill, *row.any_of, *row.avoid) if name])
         cause = f"cases that do not say whether this skill should trigger are left out: {len(left_out)}, about {others}"
-        warnings.append(FileWarning("other-skills-cases", cause, left_out[0].file, left_out[0].line))
+        warnings.append(Problem(cause, left_out[0].file, left_out[0].line))
     return SkillCases(rows, warnings)
 
 
@@ -124,7 +123,6 @@ def _our_names(sheet: CaseSheet, names: SkillNames, skill: Path | None) -> set[s
     labelled = [row for row in sheet.rows if row.answer is not None]
     if len(subjects) == 1 and all(row.skill_is_inherited for row in labelled):
         sheet.warn(
-            "other-skills-cases",
             labelled[0].line,
             f"these cases were written for {shown(subjects[0])}, and the skill under test is {skill}",
         )
@@ -141,7 +139,7 @@ def _warn_of_near_names(sheet: CaseSheet, others: list[str], ours: str) -> None:
         row = next((row for row in sheet.rows if name in (row.expected or ())), None)
         if row and nearest(bare_name(name), [ours], _NEAR):
             cause = f"{shown(name)} is taken for another skill, so {ours} should not trigger here"
-            sheet.warn("near-name", row.line, f"{cause}; did you mean {ours}?", row.file)
+            sheet.warn(row.line, f"{cause}; did you mean {ours}?", row.file)
 
 
 def _listed(names: list[str] | tuple[str, ...]) -> str:

@@ -12,7 +12,7 @@ import msgspec
 from cib_bench.cases.named import waza
 from cib_bench.cases.named.plugin_eval import is_a_case_folder
 from cib_bench.formats import limits
-from cib_bench.formats.file_warning import FileWarning
+from cib_bench.formats.errors import Problem
 from cib_bench.skills.discovery import TEST_DATA, Skill
 from cib_bench.skills.folders import PAGE, Excluded, walk
 
@@ -46,7 +46,7 @@ class CaseFiles(NamedTuple):
     """Files, and case folders of `claude plugin eval`."""
     strays: set[Path]
     """Those of `paths` that only their content marks as cases."""
-    warnings: list[FileWarning]
+    warnings: list[Problem]
     """One for each file of labelled prompts that is not among `paths`."""
 
 
@@ -62,10 +62,10 @@ def find_case_files(roots: Sequence[Path], skills: Sequence[Skill], excluded: Ex
     files = CaseFiles([], set(), [])
     for path, is_stray, set_aside in sorted(found.values(), key=lambda each: each.path):
         if excluded(path):
-            files.warnings.append(FileWarning("excluded", "this file is not read, since `exclude` names it", str(path)))
+            files.warnings.append(Problem("this file is not read, since `exclude` names it", str(path)))
         elif set_aside:
             cause = f"not read as trigger cases: its path has `{set_aside}`, so it seems to be a template or test data"
-            files.warnings.append(FileWarning("set-aside", f"{cause}. To check it, name it in cases.file", str(path)))
+            files.warnings.append(Problem(f"{cause}. To check it, name it in cases.file", str(path)))
         else:
             files.paths.append(path)
             files.strays.update([path] if is_stray else [])

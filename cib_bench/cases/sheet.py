@@ -11,7 +11,6 @@ from cib_bench.cases.attached import WrittenFile
 from cib_bench.cases.keys import CaseKeys, folded, is_plain_truth, names_no_skill, truth_of
 from cib_bench.formats import limits
 from cib_bench.formats.errors import InputError, Problem, nearest, shown
-from cib_bench.formats.file_warning import FileWarning
 
 _LABEL_CHARS = 80
 _ALTERNATIVES = re.compile(r"\||\sor\s")
@@ -20,19 +19,7 @@ _USUAL_LISTS = [f"should_{no}{end}" for no in ("", "not_") for end in ("trigger"
 
 
 class NotCasesError(InputError):
-    """The file holds no trigger cases. That stops a check only if the user named the file."""
-
-    code = "no-cases"
-
-
-class OutputEvalsError(NotCasesError):
-    code = "output-evals"
-
-
-class ForeignCasesError(NotCasesError):
-    """They are for skills that are not being checked."""
-
-    code = "foreign-cases"
+    """The file holds no trigger cases for these skills. That stops a check only if the user named the file."""
 
 
 class Scope(NamedTuple):
@@ -80,7 +67,7 @@ class CaseSheet:
         self.name, self.keys = name, keys
         self.rows: list[WrittenCase] = []
         self.faults: list[Problem] = []
-        self.warnings: list[FileWarning] = []
+        self.warnings: list[Problem] = []
         self.unlabelled: list[int] = []
         """The lines of prompts that are left out for want of a label."""
         self.judges_output = False
@@ -130,29 +117,29 @@ class CaseSheet:
     def refuse(self, line: int, cause: str) -> None:
         self.faults.append(Problem(cause, self.name, line))
 
-    def warn(self, code: str, line: int | None, cause: str, file: str | None = None) -> None:
-        self.warnings.append(FileWarning(code, cause, file or self.name, line))
+    def warn(self, line: int | None, cause: str, file: str | None = None) -> None:
+        self.warnings.append(Problem(cause, file or self.name, line))
 
-    def all_warnings(self) -> list[FileWarning]:
+    def all_warnings(self) -> list[Problem]:
         found = list(self.warnings)
         if self.guessed_key:
             cause = f"{shown(self.guessed_key)} is taken to say whether the skill should trigger"
             advice = "to be sure, name it in cases.fields.should_trigger"
-            found.append(FileWarning("guessed-key", f"{cause}; {advice}", self.name))
+            found.append(Problem(f"{cause}; {advice}", self.name))
         if self.unlabelled:
             cause = f"prompts that do not say what should trigger are left out: {len(self.unlabelled)}, from here on"
-            found.append(FileWarning("unlabelled-prompts", cause, self.name, min(self.unlabelled)))
+            found.append(Problem(cause, self.name, min(self.unlabelled)))
         if self._other_turns:
             cause = "of the earlier turns only the user's are sent, and the agent gives its own replies"
-            found.append(FileWarning("other-turns", cause, self.name, self._other_turns))
+            found.append(Problem(cause, self.name, self._other_turns))
         if self._setup:
             cause = "a case's setup commands are not run, so its trial lacks what they make"
-            found.append(FileWarning("setup-not-run", cause, self.name, self._setup))
+            found.append(Problem(cause, self.name, self._setup))
         if self._unused:
             listed = ", ".join(map(_with_hint, list(self._unused)[: limits.PROBLEMS]))
             more = f" and {len(self._unused) - limits.PROBLEMS} more" if len(self._unused) > limits.PROBLEMS else ""
             cause = f"these keys are not used: {listed}{more}"
-            found.append(FileWarning("unused-keys", cause, self.name, min(self._unused.values()) or None))
+            found.append(Problem(cause, self.name, min(self._unused.values()) or None))
         return found
 
     def user_turns(self, turns: list[object], line: int) -> tuple[str, ...] | None:

@@ -147,13 +147,11 @@ class _Table:
         prompt, following = _cell(cells, self._prompt), _cell(cells, self._prompt + 1)
         if following.startswith(" ") and following.strip() and not self._is_a_label(self._prompt + 1):
             cause = f"the model gets only {shown(prompt)}. If {shown(following)} is part of the prompt"
-            self._sheet.warn("csv-quoting", line, f"{cause}, {_QUOTE_IT}")
+            self._sheet.warn(line, f"{cause}, {_QUOTE_IT}")
         inner = (part for cell in cells for part in cell.split("\n")[1:])
         if swallowed := next(filter(self._is_a_case, inner), None):
             cause = f"a cell of several lines holds {shown(swallowed)}"
-            self._sheet.warn(
-                "csv-quoting", line, f"{cause}. If that is a case of its own, close the quote that opens in this row"
-            )
+            self._sheet.warn(line, f"{cause}. If that is a case of its own, close the quote that opens in this row")
 
     def _is_a_label(self, column: int) -> bool:
         return self._sheet.keys.role(_cell(self._header.cells, column)) in LABELS

@@ -10,7 +10,6 @@ from cib_bench.cases.keys import PARTS, folded, truth_of
 from cib_bench.cases.sheet import CaseSheet, Scope, expected_in
 from cib_bench.formats.errors import shown
 from cib_bench.formats.fields import Prose
-from cib_bench.formats.file_warning import FileWarning
 from cib_bench.formats.schemas import json_schema
 from cib_bench.formats.yaml_nodes import Document, line_of, parse_nodes
 from cib_bench.formats.yaml_values import Key, Values
@@ -37,7 +36,7 @@ def read_tree(document: Document, sheet: CaseSheet) -> None:
     tree = _CaseTree(document.text, sheet)
     tree.visit(document.root, (), Scope())
     sheet.faults += tree.values.faults.values()
-    sheet.warnings += [FileWarning.of("yaml-text", each) for each in tree.values.warnings]
+    sheet.warnings += tree.values.warnings
 
 
 def plain_tree(text: str, sheet: CaseSheet) -> object:

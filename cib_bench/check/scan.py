@@ -16,7 +16,6 @@ from cib_bench.check.planning import plan_check
 from cib_bench.check.scope import WHOLE, Scope
 from cib_bench.config.load import LoadedConfig, is_config, load_config
 from cib_bench.formats.errors import CibError, InputError
-from cib_bench.formats.file_warning import FileWarning
 from cib_bench.formats.workspace import Watch
 from cib_bench.models.conversation import Conversation, ListedSkill
 from cib_bench.project.folders import within
@@ -31,8 +30,6 @@ from cib_bench.runner.preflight import Preflight, hardest_to_deliver
 from cib_bench.runner.spending import price_for
 
 Sent = Literal["whole", "cut", "name_only", "dropped"]
-
-OTHER_CAUSE = "other"
 
 
 class ScannedSkill(Struct, frozen=True, kw_only=True):
@@ -88,8 +85,6 @@ class Scan(Struct, frozen=True, kw_only=True):
     window: int | None = None
     agents: list[AgentScan] = []
     warnings: list[str] = []
-    warnings_by_cause: dict[str, list[str]] = {}
-    """The same warnings, under a code for each kind. Those of no known kind are under `other`."""
     faults: list[str] = []
     """Of the case files that could not be read. They would stop a check."""
     way_out: list[str] = []
@@ -113,9 +108,6 @@ def scan(paths: Sequence[Path], backends: Sequence[str] = (), flags: Mapping[str
             unread += error.problems
     if unread and not found:
         raise InputError.of(unread)
-    by_cause: dict[str, list[str]] = {}
-    for code, warnings in (each for one in found for each in one.warnings_by_cause.items()):
-        by_cause.setdefault(code, []).extend(warnings)
     return Scan(
         skills=[skill for one in found for skill in one.skills],
         cases=[case for one in found for case in one.cases],
@@ -124,7 +116,6 @@ def scan(paths: Sequence[Path], backends: Sequence[str] = (), flags: Mapping[str
         window=found[0].window if len(found) == 1 else None,
         agents=[agent for one in found for agent in one.agents],
         warnings=[warning for one in found for warning in one.warnings],
-        warnings_by_cause=by_cause,
         faults=[*map(str, unread), *(fault for one in found for fault in one.faults)],
         way_out=[advice for one in found for advice in one.way_out],
     )
@@ -158,18 +149,7 @@ def _scan_cases(path: Path) -> Scan:
         )
         for case in read.cases
     ]
-    warnings = list(map(str, read.warnings))
-    by_cause = _by_cause(warnings, read.warnings)
-    return Scan(
-        skills=[], cases=cases, case_files=[str(path)], trials=len(cases), warnings=warnings, warnings_by_cause=by_cause
-    )
-
-
-def _by_cause(warnings: Sequence[str], coded: Sequence[FileWarning]) -> dict[str, list[str]]:
-    codes, grouped = {str(each): each.code for each in coded}, dict[str, list[str]]()
-    for warning in warnings:
-        grouped.setdefault(codes.get(warning, OTHER_CAUSE), []).append(warning)
-    return grouped
+    return Scan(skills=[], cases=cases, case_files=[str(path)], trials=len(cases), warnings=[*map(str, read.warnings)])
 
 
 def _scanned(case: CheckCase) -> ScannedCase:
@@ -233,7 +213,6 @@ def _scan_check(
         agents=agents,
         selection=design.gate.selection,
         warnings=warnings,
-        warnings_by_cause=_by_cause(warnings, library.warnings if library else ()),
         faults=list(map(str, library.faults if library else ())),
         way_out=way_out,
     )

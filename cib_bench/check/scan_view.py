@@ -3,8 +3,9 @@
 from collections.abc import Iterator, Sequence
 
 from cib_bench.check.estimate import CostEstimate
-from cib_bench.check.scan import OTHER_CAUSE, AgentScan, Scan, ScannedCase
+from cib_bench.check.scan import AgentScan, Scan, ScannedCase
 from cib_bench.check.watches import differences_section
+from cib_bench.report.alike import in_few_lines
 from cib_bench.report.view import Block, Facts, Items, Section, Table, Text, View
 from cib_bench.report.wording import dollars, plural
 from cib_bench.trials.trial import Window
@@ -12,11 +13,10 @@ from cib_bench.trials.trial import Window
 # These keep a scan of any repository to one screen.
 _MOST_SKILLS = 8
 _MOST_CASES = 5
-_MOST_WARNINGS = 6
+_MOST_WARNINGS = 3
 _MOST_FAULTS = 5
 _MOST_NAMES = 3
 _PROMPT_CHARS = 70
-_LEAST_URGENT = ("unused-keys", "no-cases", "output-evals", "excluded")
 
 
 def scan_view(found: Scan) -> View:
@@ -35,17 +35,6 @@ def scan_view(found: Scan) -> View:
     if differences := list(dict.fromkeys(each for agent in found.agents for each in agent.differences)):
         blocks.append(differences_section(differences))
     return View([*blocks, *_faults(found)])
-
-
-def grouped_warnings(found: Scan) -> list[str]:
-    """Return one warning of each kind, with the number of the others."""
-    by_cause = found.warnings_by_cause
-    codes = sorted(by_cause, key=lambda code: (code != "faulty-case", code in _LEAST_URGENT))
-    groups = [by_cause[code] for code in codes if code != OTHER_CAUSE]
-    groups[1:1] = [[each] for each in by_cause.get(OTHER_CAUSE, ())]
-    lines = [f"{first} (and {len(more):,} more like it)" if more else first for first, *more in groups]
-    rest = sum(map(len, groups[_MOST_WARNINGS:]))
-    return [*lines[:_MOST_WARNINGS], *([f"and {rest:,} more, which --json lists"] if rest else [])]
 
 
 def _faults(found: Scan) -> Iterator[Block]:
@@ -79,8 +68,6 @@ def _skills(found: Scan) -> Iterator[Block]:
     notes = _more(len(found.skills) - len(rows))
     if untested := [skill.name for skill in found.skills if not skill.required_by]:
         notes.append(f"Untested, since no case calls for them: {_some(untested)}.")
-    if not found.cases:
-        notes.append("A check needs cases. Give a skill an evals/triggers.csv, or have `cib draft` write some.")
     table = Table(["Name", "Required by", "Avoided by", "Folder"], rows, right=[1, 2])
     yield Section("Skills", [table, *([Text(notes)] if notes else [])])
 
@@ -109,5 +96,6 @@ def _agent(agent: AgentScan) -> Iterator[Block]:
     for sent, label in (("cut", "Cut"), ("name_only", "Listed by name alone"), ("dropped", "Dropped")):
         lines += [f"{label}: {names}"] if (names := _some([s.name for s in agent.skills if s.sent == sent])) else []
     lines += [f"Its own skills: {_some(agent.rivals)}"] if agent.rivals else []
-    lines = [*(lines if agent.skills else ()), *agent.warnings] or ["Nothing is cut or dropped."]
+    warnings = in_few_lines(agent.warnings, _MOST_WARNINGS, "--json has them all")
+    lines = [*(lines if agent.skills else ()), *warnings] or ["Nothing is cut or dropped."]
     yield Section(f"What {agent.agent} is sent", [Items(lines)])

@@ -149,7 +149,7 @@ def gather_cases(config: Config, places: Places, base: Path) -> GatheredCases:
             lists[row.required].append(Case(prompt=row.prompt, label=row.label, history=row.history))
             origins[row.required].append(_Origin(Places(row.file, {(): row.line}), ()))
         cases = replace(cases, required=tuple(lists[True]), unnecessary=tuple(lists[False]))
-        warnings += [Problem(each.cause, each.file, each.line) for each in file.warnings]
+        warnings += file.warnings
         for required in (required for required in _KINDS if not lists[required]):
             cause = f"there is no case that should {'' if required else 'not '}trigger, and a check needs both kinds"
             faults.append(Problem(f"{cause}; add one here, or under cases.{_KINDS[required]} in the config", str(path)))

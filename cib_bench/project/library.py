@@ -12,8 +12,8 @@ from cib_bench.cases.library import LibraryCase, read_library_cases
 from cib_bench.cases.search import CaseFiles, find_case_files
 from cib_bench.config.load import LoadedConfig, locate, skill_folder
 from cib_bench.formats.errors import InputError, Problem, nearest, shown
-from cib_bench.formats.file_warning import FileWarning, relative
 from cib_bench.skills.discovery import Skill, find_skills
+from cib_bench.skills.folders import relative
 
 __all__ = ["CaseFile", "CheckCase", "FoundLibrary", "config_cases", "find_library", "known_names", "require_cases"]
 
@@ -40,7 +40,6 @@ class FoundLibrary(NamedTuple):
     cases: list[CheckCase]
     files: Sequence[Path]
     """Those that the cases were read from."""
-    warnings: Sequence[FileWarning] = ()
     faults: Sequence[Problem] = ()
     """Of the files that could not be read. They stop a check, so that a slip cannot take cases out of the verdict."""
     way_out: str = ""
@@ -78,8 +77,7 @@ def find_library(loaded: LoadedConfig, warn: Callable[[str], None]) -> FoundLibr
     folders = [skill_folder(locate(folder, base)) for folder in config.instruction.library]
     exclusion = Exclusion(config.exclude, [locate(config.workspace or ".", base), base])
     library = find_skills(folders, exclusion)
-    warnings = [each.seen_from(base) for each in library.warnings]
-    for warning in warnings:
+    for warning in _seen_from(base, library.warnings):
         warn(str(warning))
     if not (skills := library.skills):
         raise InputError("no skill was found: there is no SKILL.md in this folder or below it", str(folders[0]))
@@ -90,18 +88,20 @@ def find_library(loaded: LoadedConfig, warn: Callable[[str], None]) -> FoundLibr
     read = read_library_cases(found.paths, skills, *options, named=bool(named), strays=found.strays, root=base)
 
     faulty = [case for case in read.cases if case.fault]
-    failing = [FileWarning("faulty-case", f"this case will fail: {c.fault}", c.file, c.line) for c in faulty]
-    of_cases = [each.seen_from(base) for each in (*found.warnings, *read.warnings, *failing)]
-    for warning in of_cases:
+    failing = [Problem(f"this case will fail: {c.fault}", c.file, c.line) for c in faulty]
+    for warning in _seen_from(base, [*failing, *found.warnings, *read.warnings]):
         warn(str(warning))
-    faults = [each for problems in read.faults.values() for each in problems]
-    faults = [each._replace(file=each.file and relative(each.file, base)) for each in faults]
+    faults = _seen_from(base, (each for problems in read.faults.values() for each in problems))
     to_leave_out = list(read.faults) or list(dict.fromkeys(case.sources[0] for case in faulty))
     way_out = _way_out(loaded, exclusion.line_for(to_leave_out)) if to_leave_out and not named else ""
     if way_out and not faults:
         warn(way_out)
     cases = listed + _named(read.cases, {case.name for case in listed})
-    return FoundLibrary(skills, cases, read.files, [*warnings, *of_cases], faults, way_out)
+    return FoundLibrary(skills, cases, read.files, faults, way_out)
+
+
+def _seen_from(folder: Path, problems: Iterable[Problem]) -> list[Problem]:
+    return [each._replace(file=each.file and relative(each.file, folder)) for each in problems]
 
 
 def _way_out(loaded: LoadedConfig, line: str) -> str:

@@ -2,15 +2,14 @@
 
 import filecmp
 import os
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
 from cib_bench.formats import limits
 from cib_bench.formats.errors import InputError, Problem
-from cib_bench.formats.file_warning import FileWarning, relative
 from cib_bench.formats.text import read_bytes
-from cib_bench.skills.folders import PAGE, Excluded, Listing, walk
+from cib_bench.skills.folders import PAGE, Excluded, Listing, relative, walk
 from cib_bench.skills.front_matter import card_fault, read_card
 from cib_bench.skills.plugins import MANIFESTS, Plugin, declared_skills
 
@@ -31,7 +30,7 @@ class Skill(NamedTuple):
 class Library(NamedTuple):
     skills: tuple[Skill, ...]
     """In the order of their names."""
-    warnings: list[FileWarning]
+    warnings: list[Problem]
 
 
 def find_skills(folders: Sequence[Path], excluded: Excluded = lambda _: False) -> Library:
@@ -66,7 +65,7 @@ class _SkillSearch:
     def __init__(self, excluded: Excluded) -> None:
         self._excluded = excluded
         self.skills: dict[str, Skill] = {}
-        self.warnings: list[FileWarning] = []
+        self.warnings: list[Problem] = []
         self._plugins: dict[str, Plugin] = {}
         self._taken: set[str] = set()
 
@@ -74,9 +73,9 @@ class _SkillSearch:
         if not os.path.isdir(root):
             cause = "this is a file; name a folder" if os.path.exists(root) else "there is no such folder"
             raise InputError(cause, os.fspath(root))
-        listings = list(walk(root, self._warner("unreadable-folder")))
+        listings = list(walk(root, self.warnings.append))
         for folder in (*(each.folder for each in reversed(listings) if MANIFESTS in each.folders), *_above(root)):
-            for path, plugin in declared_skills(folder, self._warner("bad-manifest")):
+            for path, plugin in declared_skills(folder, self.warnings.append):
                 self._plugins.setdefault(path, plugin)
         for listing in listings:
             self._warn_of_near_misses(listing)
@@ -90,14 +89,14 @@ class _SkillSearch:
             if os.path.realpath(folder) in self._taken:
                 continue
             if self._excluded(folder / PAGE):
-                self._warn("excluded", folder / PAGE, "this skill is left out, since `exclude` names it")
+                self._warn(folder / PAGE, "this skill is left out, since `exclude` names it")
             elif outer and not declared:
                 if not same_page(folder, outer):
                     cause = f"this lies in the skill {relative(outer, root)}, so it is one of that skill's files"
-                    self._warn("inner-skill", folder / PAGE, f"{cause}. To check it as a skill, name its folder too")
+                    self._warn(folder / PAGE, f"{cause}. To check it as a skill, name its folder too")
             elif tests := _test_folder(folder.relative_to(root)):
                 cause = f"this skill is left out, since it lies in {tests}/ and so seems to be test data"
-                self._warn("test-skill", folder / PAGE, f"{cause}. To check it, name its folder too")
+                self._warn(folder / PAGE, f"{cause}. To check it, name its folder too")
             else:
                 self._take(folder, root)
 
@@ -111,9 +110,7 @@ class _SkillSearch:
     def _take(self, folder: Path, root: Path) -> None:
         page, real = folder / PAGE, os.path.realpath(folder)
         if not os.path.isfile(page):
-            self._warn(
-                "unreadable-skill", page, "this skill is left out, since its page is not a file or is a link to nothing"
-            )
+            self._warn(page, "this skill is left out, since its page is not a file or is a link to nothing")
             return
         content = read_bytes(page, limits.WORKSPACE_BYTES)
         skill = _skill(folder, content, self._plugins.get(real))
@@ -124,10 +121,10 @@ class _SkillSearch:
             if not _is_a_copy(folder, first.folder):
                 other = relative(first.folder, root)
                 cause = f"this skill is left out, since it differs from {other} and both are named {skill.name}"
-                self._warn("same-name", page, f"{cause}; rename one, or make them the same")
+                self._warn(page, f"{cause}; rename one, or make them the same")
             return
         if fault := card_fault(content):
-            self._warn("front-matter", page, fault)
+            self._warn(page, fault)
         self.skills[skill.name] = skill
 
     def _warn_of_near_misses(self, listing: Listing) -> None:
@@ -135,15 +132,12 @@ class _SkillSearch:
             path = listing.folder / name
             if name.casefold() == PAGE.casefold() and PAGE not in listing.files:
                 cause = f"this is not taken for a skill, since agents look for {PAGE}; rename it if it is one"
-                self._warn("page-name", path, cause)
+                self._warn(path, cause)
             elif listing.folder.name == "skills" and not os.path.exists(path):
-                self._warn("dead-link", path, "this link leads to nothing, so it gives no skill")
+                self._warn(path, "this link leads to nothing, so it gives no skill")
 
-    def _warn(self, code: str, path: Path, cause: str) -> None:
-        self.warnings.append(FileWarning(code, cause, os.fspath(path)))
-
-    def _warner(self, code: str) -> Callable[[Problem], None]:
-        return lambda problem: self.warnings.append(FileWarning.of(code, problem))
+    def _warn(self, path: Path, cause: str) -> None:
+        self.warnings.append(Problem(cause, os.fspath(path)))
 
 
 def _above(root: Path) -> Iterator[Path]:

@@ -51,6 +51,10 @@ def walk(root: Path, warn: Callable[[Problem], None]) -> Iterator[Listing]:
             (linked if is_linked or os.path.islink(folder / name) else plain).append(folder / name)
 
 
+def relative(path: str | Path, folder: Path) -> str:
+    return Path(os.path.relpath(path, folder)).as_posix()
+
+
 def is_a_run(path: Path) -> bool:
     """An earlier run's folder holds the cases with their answers."""
     signs = (["check-result.json"], [".gitignore", "improvement.json"], [".gitignore", "protected"])

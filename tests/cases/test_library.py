@@ -59,6 +59,11 @@ def test_a_negative_may_say_whose_prompt_it_is():
     assert "'far' is not in the library" in read.warnings[0].cause
 
 
+def test_a_negative_that_names_no_skill_is_against_those_that_its_file_asks_for():
+    rows = [ROWS[0] | {"skill": "notes"}, {"query": "C", "expected_skill": "plot"}, ROWS[1]]
+    assert meaning(library_cases({ROOT: rows, "skills/mail/SKILL.md": page("mail")}))["B"] == "-notes -plot"
+
+
 def test_one_prompt_in_several_files_is_one_case_unless_its_history_differs():
     theirs = [{"id": "1", "query": " B", "should_trigger": True}, ROWS[0] | {"id": "2", "history": ["Hi"]}]
     read = library_cases({OWN: [ROWS[0] | {"id": "1"}, ROWS[1]], "skills/charts/evals/set.json": theirs})

@@ -32,7 +32,8 @@ def test_evals_that_judge_output_are_cases_only_with_a_label(wrap):
     }
     read = library_cases({OWN: wrap([{"question": key, "ground_truth": "x", **each} for key, each in labels.items()])})
     assert meaning(read) == {"A": "+notes", "B": "-notes", "C": "-notes", "D": "+plot", "E": "+notes"}
-    assert [warning.code for warning in read.warnings] == ["unlabelled-prompts"]
+    (warning,) = read.warnings
+    assert "are left out: 1," in warning.cause
 
 
 def test_skillevaluators_mount_becomes_a_folder_of_the_workspace():
@@ -107,7 +108,7 @@ def test_a_waza_task_takes_its_skill_and_fixtures_from_its_suite():
     read = library_cases(suite | {f"evals/one/tasks/{index}.yaml": task for index, task in enumerate(tasks)})
     assert meaning(read) == {"A": "+notes", "B": "+plot", "C": "-plot"}
     assert (paths(read.cases[0]), read.cases[1].allows_others) == (["a.py"], False)
-    assert [warning.code for warning in read.warnings] == ["disabled", "output-evals"]
+    assert [Path(warning.file).name for warning in read.warnings] == ["3.yaml", "4.yaml"]
     alone = read_skill_cases(Path("evals/one/eval.yaml"), Path("skills/notes"))
     assert [(row.prompt, row.required) for row in alone.rows] == [("A", True), ("B", False)]
 

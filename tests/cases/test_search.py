@@ -22,18 +22,18 @@ def test_labelled_prompts_are_found_anywhere(files):
 
 
 @pytest.mark.parametrize(
-    ("path", "content", "code"),
+    ("path", "content", "words"),
     [
-        ("evals/_template/prompts.csv", "prompt,should_trigger\nTODO,true\n", "set-aside"),
-        ("src/fixtures/notes/a.json", ROWS, "set-aside"),
-        ("skills/notes/assets/sample.json", ROWS, "set-aside"),
-        ("docs/a.json", [{"prompt": "A", "expected_skill": "theirs"}], "foreign-cases"),
-        ("src/alarms.json", [{"input": {"volts": 3}, "should_trigger": True}], "foreign-cases"),
+        ("evals/_template/prompts.csv", "prompt,should_trigger\nTODO,true\n", "a template or test data"),
+        ("src/fixtures/notes/a.json", ROWS, "a template or test data"),
+        ("skills/notes/assets/sample.json", ROWS, "a template or test data"),
+        ("docs/a.json", [{"prompt": "A", "expected_skill": "theirs"}], "skill of this library"),
+        ("src/alarms.json", [{"input": {"volts": 3}, "should_trigger": True}], "skill of this library"),
     ],
 )
-def test_labelled_prompts_that_are_not_the_librarys_are_named(path, content, code):
+def test_labelled_prompts_that_are_not_the_librarys_are_named(path, content, words):
     read = library_cases({path: content})
-    assert (read.cases, [(each.code, each.file) for each in read.warnings]) == ((), [(code, path)])
+    assert (read.cases, [(words in each.cause, each.file) for each in read.warnings]) == ((), [(True, path)])
 
 
 def test_a_file_that_only_speaks_of_labels_is_no_case_file():

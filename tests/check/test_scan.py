@@ -27,9 +27,7 @@ def test_a_scan_lists_the_rest_beside_faulty_files_and_fits_one_screen(no_agents
     assert "warning: skills/skill-0/evals/set.json, line 2: these keys are not used: 'note' (and 69 more" in said
     assert main(["scan", "kit", "--json"]) == 0
     found = json.loads(capsys.readouterr().out)
-    assert [len(each) for each in (found["cases"], found["faults"], found["warnings_by_cause"]["unused-keys"])] == [
-        70
-    ] * 3
+    assert [len(each) for each in (found["cases"], found["faults"], found["warnings"])] == [70] * 3
 
 
 def test_a_scan_of_several_files_goes_on_past_a_faulty_one():

@@ -12,12 +12,11 @@ import msgspec
 
 from cib_bench.cases.attached import WrittenFile
 from cib_bench.cases.keys import CaseKeys
-from cib_bench.cases.sheet import CaseSheet, NotCasesError, OutputEvalsError, WrittenCase
+from cib_bench.cases.sheet import CaseSheet, NotCasesError, WrittenCase
 from cib_bench.cases.skill_names import SkillNames, folder_name
 from cib_bench.cases.tree import plain_tree
 from cib_bench.formats import limits
-from cib_bench.formats.errors import InputError, shown
-from cib_bench.formats.file_warning import FileWarning
+from cib_bench.formats.errors import InputError, Problem, shown
 from cib_bench.formats.text import decode_text, read_bytes
 from cib_bench.formats.yaml_file import refuse
 from cib_bench.skills.folders import walk
@@ -38,22 +37,20 @@ def is_a_case_folder(folder: Path) -> bool:
 def read_case_folders(root: Path, names: SkillNames) -> CaseSheet:
     """The case in the folder, or else those below it."""
     sheet = CaseSheet(os.fspath(root), CaseKeys())
-    left_out: list[NotCasesError] = []
-    for listing in walk(root, lambda each: sheet.warnings.append(FileWarning.of("unreadable-folder", each))):
+    left_out: list[Problem] = []
+    for listing in walk(root, sheet.warnings.append):
         listing.folders[:] = [name for name in listing.folders if name not in ("results", "mocks")]
         if is_a_case_folder(listing.folder):
             listing.folders.clear()
             try:
                 _CaseFolder(listing.folder, sheet, names).read()
             except NotCasesError as error:
-                left_out.append(error)
+                left_out += error.problems
     refuse(sheet.faults)
     if not sheet.rows:
         cause = f"this is a folder, and no folder in it has a {' or a '.join(CASE_FILES)}; name a file"
-        problems = [problem for error in left_out[: limits.PROBLEMS] for problem in error.problems]
-        raise type(left_out[0]).of(problems) if left_out else NotCasesError(cause, sheet.name)
-    for each in left_out:
-        sheet.warn(each.code, None, f"this case is left out: {each.problems[0].cause}", each.problems[0].file)
+        raise NotCasesError.of(left_out[: limits.PROBLEMS]) if left_out else NotCasesError(cause, sheet.name)
+    sheet.warnings += [problem._replace(cause=f"this case is left out: {problem.cause}") for problem in left_out]
     return sheet
 
 
@@ -82,7 +79,7 @@ class _CaseFolder:
         rows = [labelled for path, grader in calls for labelled in self._labelled(row, grader, path)]
         if not rows:
             cause = "no grader of type tool_used says which skill should be called, or should not"
-            raise OutputEvalsError(cause, os.fspath(self._folder))
+            raise NotCasesError(cause, os.fspath(self._folder))
         if not isinstance(prompt, str) or not prompt.strip():
             raise InputError("the case has no prompt; write it in prompt.md, or as execution.prompt", os.fspath(file))
         history = self._history(context.pop("history_file", None))
@@ -91,7 +88,7 @@ class _CaseFolder:
         self._sheet.rows += [each._replace(history=history, files=files) for each in rows]
         if context.get("scaffold_script"):
             cause = "the trial gets none of the files that the case sets up by scaffold_script"
-            self._sheet.warn("setup-not-run", None, cause, os.fspath(self._folder / "case.yaml"))
+            self._sheet.warn(None, cause, os.fspath(self._folder / "case.yaml"))
 
     def _labelled(self, row: WrittenCase, grader: _Mapping, path: Path) -> Iterator[WrittenCase]:
         try:

@@ -9,7 +9,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from cib_bench.cases.document import Part
-from cib_bench.cases.sheet import CaseSheet, WrittenCase
+from cib_bench.cases.sheet import CaseSheet, NotCasesError, WrittenCase
 from cib_bench.formats.errors import InputError
 
 SUITE_FILES = ("eval.yaml", "eval.yml")
@@ -60,7 +60,10 @@ def _task_files(suite: Part) -> list[Path]:
 
 def _read_task(task: Part, suite: Part, sheet: CaseSheet) -> None:
     if task["enabled"].truth() is False:
-        sheet.warn("disabled", task["enabled"].line, "this task is left out, since it is not enabled", task.file)
+        cause = "this task is not enabled"
+        if task.file == sheet.name:
+            raise NotCasesError(cause, task.file, task["enabled"].line)
+        sheet.warn(task["enabled"].line, f"{cause}, so it is left out", task.file)
         return
     fixtures = Path(suite.file).parent / (task["context_dir"].word() or "fixtures")
     files = tuple(each._replace(target=each.target or each.source) for each in task["inputs"]["files"].files(fixtures))
