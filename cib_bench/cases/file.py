@@ -48,7 +48,7 @@ def read_case_file(path: Path, names: SkillNames, keys: CaseKeys, encoding: str 
         text = content.decode(chosen, "replace")
         if isinstance(error, NotCasesError) or _has_labels(sheet) or _mentions_labels(text, keys):
             raise
-        if _looks_like_cases(text, names, sheet):
+        if sheet.has_named_format or _looks_like_cases(text, names, sheet):
             raise
         raise NotCasesError.of(error.problems) from None
     if not sheet.rows:
@@ -96,6 +96,7 @@ def _read_document(text: str, sheet: CaseSheet) -> None:
     if named is None:
         read_tree(document, sheet)
         return
+    sheet.has_named_format = True
     named.read(root, sheet)
     sheet.warnings += root.values.warnings
 

@@ -71,6 +71,7 @@ class CaseSheet:
         self.unlabelled: list[int] = []
         """The lines of prompts that are left out for want of a label."""
         self.judges_output = False
+        self.has_named_format = False
         self.guessed_key: str | None = None
         """A key such as `expected`, whose true or false was taken to speak of triggering."""
         self._unused: dict[str, int] = {}

@@ -133,3 +133,14 @@ def test_neither_rules_out_only_the_skills_that_a_boundary_file_tests():
 )
 def test_a_fault_in_a_named_format_has_its_place(stimulus, message):
     assert message in faults_in(library_cases({"evals/eval.yaml": {"stimuli": [stimulus]}}))
+
+
+@pytest.mark.parametrize(
+    "document",
+    [
+        {"inputs": None, "expected": {"should_trigger": True}},
+        {"scenarios": [{"name": "a", "prompt": "", "rubric": ["x"]}]},
+    ],
+)
+def test_a_case_that_lost_its_prompt_is_a_fault(document):
+    assert "the prompt is missing" in faults_in(library_cases({"evals/notes/eval.yaml": document}))

@@ -17,7 +17,8 @@ _FOLDERS_ABOVE_A_TASK = 3
 
 
 def fits(document: Part) -> bool:
-    return "prompt" in document["inputs"] or _is_a_suite(document)
+    is_judged = "graders" in document or "should_trigger" in document["expected"]
+    return "prompt" in document["inputs"] or ("inputs" in document and is_judged) or _is_a_suite(document)
 
 
 def read(document: Part, sheet: CaseSheet) -> None:
@@ -67,12 +68,12 @@ def _read_task(task: Part, suite: Part, sheet: CaseSheet) -> None:
         return
     fixtures = Path(suite.file).parent / (task["context_dir"].word() or "fixtures")
     files = tuple(each._replace(target=each.target or each.source) for each in task["inputs"]["files"].files(fixtures))
-    row = sheet.start_row(task.line, task["id"].word(), [task["inputs"]["prompt"].prompt()])
+    row = sheet.start_row(task.line, task["id"].word(), [""])
     row = row._replace(file=task.file, skill=suite["skill"].word() or None, skill_is_inherited=True, files=files)
     rows = [each for grader in (*suite["graders"].items(), *task["graders"].items()) for each in _graded(row, grader)]
     if (answer := task["expected"]["should_trigger"].truth()) is not None:
         rows.append(row._replace(answer=answer))
-    sheet.rows += rows
+    sheet.rows += [each._replace(prompt=task["inputs"]["prompt"].prompt()) for each in rows]
     if not rows:
         sheet.pass_over(task.line)
 
