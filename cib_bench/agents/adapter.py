@@ -196,8 +196,12 @@ class Adapter(Protocol):
         """The skills that the model was told of, in the texts that the reader found delivered."""
 
     @staticmethod
+    def usual_differences(desk: Desk) -> Iterator[str]:
+        """One sentence for each way in which any trial at such a desk differs from the user's own agent."""
+
+    @staticmethod
     def differences(files: Mapping[str, bytes], desk: Desk) -> Iterator[str]:
-        """One sentence for each thing that a trial ignores or changes, compared with the user's own agent.
+        """One sentence for each thing in `files` that a trial ignores or changes, compared with the user's own agent.
 
         `files` are by path in the workspace: at least the instruction files, settings, hooks, manifests and skills.
         """

@@ -96,6 +96,12 @@ BY_REASON: dict[Reason, NextStep] = {
         "Put what the agent asked for in the prompt, or the files that it looked for in the workspace.",
         "It stopped to ask the user before it began. If the skill should come first, say that in its description.",
     ),
+    "faulty_case": NextStep("Mend the case, or remove it.", "It fails until then, and no model is called for it."),
+    "not_listed": NextStep(
+        "Mend that, or remove the skill's cases.",
+        "The model would never be told of the skill, so no model was called.",
+        other_command=Invocation.scan,
+    ),
     "trial_timeout": NextStep(
         "Raise --trial-timeout-seconds.",
         "In a check of your own files, a smaller execution.window ends a trial before the agent does the whole task.",
@@ -125,6 +131,9 @@ BY_REASON: dict[Reason, NextStep] = {
 def next_step(trial: FailedTrial) -> NextStep:
     reason = trial.outcome.reason
     assert reason is not None
+    if fault := trial.design.question.fault:
+        step = BY_REASON[reason]
+        return step._replace(action=f"{fault.cause[:1].upper()}{fault.cause[1:].rstrip('.')}. {step.action}")
     if trial.outcome.outcome == "harness_failure" and reason != "not_delivered":
         return BY_REASON[reason]
     unfired = (offer for offer in trial.offers if offer.role == "expected" and reason != "extra")

@@ -5,6 +5,7 @@ from collections.abc import Callable, Collection, Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from msgspec import UNSET
 from msgspec.structs import replace
 
 from cib_bench.agents import adapter_type
@@ -12,7 +13,7 @@ from cib_bench.config.load import LoadedConfig
 from cib_bench.config.records import DEFAULT_WINDOW, POLICY_ARMS, Config
 from cib_bench.formats import limits
 from cib_bench.formats.canonical import json_lines, sha256
-from cib_bench.formats.design import CHECK_SUITE, CheckRow, DesignFile, DesignRow
+from cib_bench.formats.design import CHECK_SUITE, CaseFault, CheckRow, DesignFile, DesignRow
 from cib_bench.formats.errors import InputError
 from cib_bench.formats.gate import Gate, Thresholds
 from cib_bench.project.library import CheckCase
@@ -106,21 +107,34 @@ def check_options(loaded: LoadedConfig, flags: Mapping[str, Any]) -> RunOptions:
     return RunOptions(**{**defaults, **options_in(execution), **flags})
 
 
-def differences_for(design: CheckDesign, backend: str) -> list[str]:
-    """All that a trial of this agent changes or leaves out of the user's set-up."""
+class Differences(NamedTuple):
+    """All that a trial of one agent changes or leaves out of the user's set-up."""
+
+    specific: list[str]
+    """What was left out, moved or turned off in this repository."""
+    usual: list[str]
+    """What is true of every trial of this agent."""
+
+    @property
+    def every(self) -> list[str]:
+        return [*self.specific, *self.usual]
+
+
+def differences_for(design: CheckDesign, backend: str) -> Differences:
     if not design.own or not (trial := design.control):
-        return []
+        return Differences([], [])
     adapter, workspace = adapter_type(backend), trial.workspace
-    files = examined_files(adapter, trial, Tokens("", "", "", ""))
+    files, desk = examined_files(adapter, trial, Tokens("", "", "", "")), desk_of(adapter, trial)
     plugins = workspace.plugins if adapter.loads_plugins else {}
     loose = len(design.own.skills) - sum(map(len, plugins.values()))
-    return [
+    usual = [
         *([f"trials install {plural(loose, 'skill')} in {adapter.skills_folder}"] if loose else []),
         *(f"trials load the plugin {name}, with {plural(len(each), 'skill')}" for name, each in plugins.items()),
         *([f"a trial ends after {window} at most"] if (window := trial.question.window) else []),
-        *design.own.differences,
-        *adapter.differences(files, desk_of(adapter, trial)),
+        *design.own.usual_differences,
+        *adapter.usual_differences(desk),
     ]
+    return Differences([*design.own.differences, *adapter.differences(files, desk)], usual)
 
 
 def _canary_rows(config: Config, condition: str) -> list[DesignRow]:
@@ -157,7 +171,9 @@ def _own_design(loaded: LoadedConfig, gate: Gate, own: OwnFiles) -> CheckDesign:
             workspace=own.frozen.digest,
             expected=case.expected,
             allowed=tuple(name for name in questions.allowed if name not in (avoided or ())),
-            avoided=avoided,
+            avoided=None if case.fault else avoided,
+            files=own.case_files.get(case.name, UNSET),
+            fault=CaseFault("faulty_case", case.fault) if case.fault else UNSET,
         )
 
     planned = [(case, replicate) for case in questions.cases for replicate in range(execution.repetitions)]
@@ -165,7 +181,7 @@ def _own_design(loaded: LoadedConfig, gate: Gate, own: OwnFiles) -> CheckDesign:
     rows = [row(order, *trial) for order, trial in enumerate(shuffled)]
     file = DesignFile(loaded.path, content=json_lines(rows), suite=CHECK_SUITE, attachments=own.frozen.attachments)
     if config.has_several_watches:
-        gate = replace(gate, watches=questions.judged, one_sided=all(row.expected for row in rows))
+        gate = replace(gate, watches=questions.judged, one_sided=all(row.expected or row.fault for row in rows))
     trial = TrialReader(file, archives=True).trial
     return CheckDesign(file, list(map(trial, rows)), gate, trial(row(0, questions.control, 0)), own)
 

@@ -47,7 +47,6 @@ CHECKS = Path("results", "checks")
 _INTERRUPTED = 130
 _MOST_NAMED = 5
 _CAP = re.compile(r"""^[^#\n]*\bmax_cost_usd["']?\s*:\s*["']?(\d*\.?\d+(?:[eE][-+]?\d+)?)""", re.MULTILINE)
-_IDLE_HOOKS = re.compile(r"hooks .*do not (?:run|start)")
 
 
 def run_check(config: Path, flags: Mapping[str, Any], progress: Progress, scope: Scope = WHOLE) -> Conclusion:
@@ -131,7 +130,7 @@ def start_check(
         return {**control, **extra_files(folder)}
 
     differences = differences_for(design, backend_of(options))
-    for difference in filter(_IDLE_HOOKS.search, differences):  # A library may well start from one.
+    for difference in differences.specific:
         progress.warn(difference)
     return Run.start(
         design.file,
@@ -139,7 +138,7 @@ def start_check(
         progress,
         gate=design.gate,
         extra_files=with_control,
-        differences=differences,
+        differences=differences.every,
         stop=EarlyStop(design.gate, design.trials),
         spending=spending,
     )

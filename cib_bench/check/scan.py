@@ -240,7 +240,7 @@ def _ask(options: RunOptions, design: CheckDesign, skills: Sequence[ScannedSkill
         if watches
         else [],
         warnings=[*delivery.causes, *everyday],
-        differences=differences_for(design, agent_setup.agent.backend),
+        differences=differences_for(design, agent_setup.agent.backend).every,
         estimate=estimate_cost(design.trials, model, usage.input_tokens, price) if usage and design.trials else None,
     )
 

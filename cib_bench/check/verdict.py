@@ -122,7 +122,8 @@ def _harness(marks: Sequence[TrialMark], maximum: float) -> Criterion:
 
 def needs_control(gate: Gate, report: Report) -> bool:
     """With no use at all, a description that never fires and a resource that cannot be used look the same."""
-    tried = any((row.expect == "use" or gate.avoidance_only) and row.judged for row in report.rows)
+    run = (row for row in report.rows if row.judged and row.attempts)
+    tried = any(row.expect == "use" or gate.avoidance_only for row in run)
     return gate.control and tried and report.integrity.passed and not report.counts.used
 
 
@@ -148,6 +149,9 @@ def decide(gate: Gate, report: Report, control: OutcomeRow | None = None, warnin
     watches, mixups = tally_watches(gate.watches, judged)
     if verdict != "invalid" and (theft := worst_theft(mixups)):
         headline += f" {theft}"
+    unrun = {row.case_id for row in judged if row.judged and not row.attempts}
+    if verdict != "invalid" and unrun:
+        headline += f" {plural(len(unrun), 'case')} could not be run, and so failed."
     cut = sum(getattr(row, "cut", None) is True for row in judged)
     if verdict != "invalid" and cut:
         headline += f" The window cut {plural(cut, 'trial')} while the agent was still at work."
@@ -272,13 +276,18 @@ def _reach(rows: list[OutcomeRow], expect: Expectation) -> Reach:
     )
 
 
+def _before_running(trial: Trial) -> TrialMark:
+    outcome: Outcome = "behavioral_failure" if trial.question.fault else "skipped"
+    return TrialMark(trial.case_id, trial.factors.arm, trial.expect, outcome)
+
+
 class EarlyStop:
     """Trials that are under way count as open, so nothing that they show can overturn a stop."""
 
     def __init__(self, gate: Gate, trials: Sequence[Trial]) -> None:
         self._gate = gate
         self._trials = {trial.id: trial for trial in trials}
-        self._marks = {each.id: TrialMark(each.case_id, each.factors.arm, each.expect, "skipped") for each in trials}
+        self._marks = {each.id: _before_running(each) for each in trials}
         self._spending = Spending(max_tokens=gate.max_tokens)
         self.reason_to_skip: str | None = None
 

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Annotated, Literal, NamedTuple, Protocol, TypeVar, get_args
 
 import msgspec
-from msgspec import Meta, Struct
+from msgspec import UNSET, Meta, Struct, UnsetType
 
 from cib_bench.formats import limits
 from cib_bench.formats.errors import InputError
@@ -201,6 +201,13 @@ class WatchRow(Factors, frozen=True, gc=False, kw_only=True, forbid_unknown_fiel
         return "use" if self.expected else "avoid"
 
 
+class CaseFault(Struct, frozen=True, gc=False, forbid_unknown_fields=True):
+    """Why a case fails without being run. It counts as a required case."""
+
+    reason: Literal["faulty_case", "not_listed"]
+    cause: Annotated[str, Meta(description="In words, which may be private.")]
+
+
 class CheckRow(Struct, frozen=True, gc=False, kw_only=True, forbid_unknown_fields=True):
     """One frozen trial of a user's own files. The agent may change its copy of them."""
 
@@ -215,6 +222,10 @@ class CheckRow(Struct, frozen=True, gc=False, kw_only=True, forbid_unknown_field
     expected: Expected
     allowed: Allowed = ()
     avoided: Avoided = None
+    files: Annotated[
+        tuple[File, ...] | UnsetType, Meta(description="The case's own, which are put on top of the workspace's.")
+    ] = UNSET
+    fault: CaseFault | UnsetType = UNSET
 
     def __post_init__(self) -> None:
         _require_a_question(self.expected, self.allowed, self.avoided)

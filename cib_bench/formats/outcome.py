@@ -22,6 +22,8 @@ Miss = Literal[
     "bundled_skill",
     "hook_failed",
     "asked",
+    "faulty_case",
+    "not_listed",
 ]
 Result = Literal["stolen", "extra", "missed", "right"]
 Reason = Literal[Miss, Fault, "not_delivered"]
@@ -42,6 +44,8 @@ REASONS: dict[Reason, str] = {
     "bundled_skill": "the agent opened a skill of its own instead",
     "hook_failed": "a hook failed, and then it was missed",
     "asked": "the agent asked the user a question first",
+    "faulty_case": "the case has a fault, so it was not run",
+    "not_listed": "the agent does not list the skill, so the case was not run",
     "trial_timeout": "the trial ran out of time",
     "study_timeout": "the whole run ran out of time",
     "interrupted": "the run was interrupted",

@@ -146,7 +146,8 @@ def _skills(context: list[str], folders: dict[str, str]) -> Iterator[ListedSkill
     for listing in (listing for text in context for listing in _LISTING.findall(text)):
         for name, description in entries(listing):
             folder = folders.get(name, f"{workspace}/.claude/skills/{name}")
-            yield ListedSkill(name, description, f"{folder}/SKILL.md")
+            # Claude Code escapes these two, and leaves `&` as it is.
+            yield ListedSkill(name, description.replace("&lt;", "<").replace("&gt;", ">"), f"{folder}/SKILL.md")
 
 
 def _call(shell: Shell) -> dict[str, Any]:

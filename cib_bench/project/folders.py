@@ -74,7 +74,9 @@ class Copier:
         self.digests: dict[Path, str] = {}
         """Of each file that was read, as the user has it."""
         self.differences: list[str] = []
-        """All that the copy changes or leaves out, in words that name no path outside the project."""
+        """What the copy changes or leaves out of this project, in words that name no path outside it."""
+        self.usual: list[str] = []
+        """What it changes or leaves out of any project, or because the config says so."""
 
     def differ(self, difference: str) -> None:
         """For a difference that may well change a verdict, and so is also told before any call."""
@@ -89,7 +91,7 @@ class Copier:
                 by_reason.setdefault(reason, []).append(name)
         for reason, names in by_reason.items():
             more = [f"and {len(names) - _MOST_NAMED:,} more"] if len(names) > _MOST_NAMED else []
-            tell = self.differences.append if reason in (_CACHES, _ANSWERS, _UNCHOSEN, _LOGS) else self.differ
+            tell = self.usual.append if reason in (_CACHES, _ANSWERS, _UNCHOSEN, _LOGS) else self.differ
             tell(f"trials leave out {reason}: {', '.join([*names[:_MOST_NAMED], *more])}")
         if self._masked:
             self.differ(f"trials have secrets masked, unless `unmasked` names the file: {', '.join(self._masked)}")

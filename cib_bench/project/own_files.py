@@ -1,13 +1,16 @@
 """What a check of the user's own files watches and asks: one skill, a library, or the rules of an instruction file."""
 
 import os
+import posixpath
 import re
 import shlex
+from base64 import b64encode
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
 from cib_bench.config.load import LoadedConfig, locate, skill_folder
+from cib_bench.formats.design import File, Part
 from cib_bench.formats.errors import InputError
 from cib_bench.formats.workspace import PROJECT, SKILLS, Watch
 from cib_bench.project.choice import Choice
@@ -45,6 +48,9 @@ class OwnFiles(NamedTuple):
     """The instruction files, and the scripts and documents that are watched."""
     digests: Mapping[Path, str] = {}
     """Of every file that was copied, as the user has it."""
+    usual_differences: Sequence[str] = ()
+    case_files: Mapping[str, tuple[File, ...]] = {}
+    """The files that each case brings, by its name."""
 
 
 def own_files(
@@ -74,19 +80,33 @@ def own_files(
     instructions = [file for path, file in copy.files.items() if _INSTRUCTION_FILE.fullmatch(path)]
     copy.leave_out_cases((case.turns[-1] for case in questions.cases), instructions)
 
+    case_files = {case.name: _brought(case, copy) for case in questions.cases if case.files and not case.fault}
     copier.tell_left_out()
     root = planner.workspace
     git = root is not None and any(os.path.lexists(folder / ".git") for folder in (root, *root.parents))
     if git:
-        copier.differences.append("the trial's git repository holds your files, and none of your history or remotes")
+        copier.usual.append("the trial's git repository holds your files, and none of your history or remotes")
     everyday = config.has_several_watches if execution.everyday is None else execution.everyday
     resources = (copy.files[path] for w in copy.watches.values() if w.kind != "skill" for path in w.paths or ())
     loaded_files = {file.source for file in (*instructions, *resources)}
     frozen = copy.freeze(git=git, everyday=everyday, hooks=execution.hooks)
     questions = questions._replace(allowed=tuple(dict.fromkeys([*questions.allowed, *allowed])))
+    skills = list(copy.skills.values())
     return OwnFiles(
-        frozen, questions, copier.differences, list(copy.skills.values()), library, loaded_files, copier.digests
+        frozen, questions, copier.differences, skills, library, loaded_files, copier.digests, copier.usual, case_files
     )
+
+
+def _brought(case: CheckCase, copy: Copy) -> tuple[File, ...]:
+    """Return a case's own files, placed where the agent starts."""
+    files = []
+    for each in case.files:
+        content, executable = (
+            copy.copier.file(each.source)[:2] if each.source else ((each.content or "").encode(), False)
+        )
+        part = Part("base64", b64encode(content).decode())
+        files.append(File(role="plain", path=posixpath.join(copy.cwd, each.path), executable=executable, parts=(part,)))
+    return tuple(files)
 
 
 class _Planner:

@@ -56,7 +56,8 @@ def placed_files(
         places = _places(adapter, trial.workspace, list(files))
     except ValueError as error:
         raise InputError(str(error), f"{trial.workspace.archive}.zip") from None
-    yield from (PlacedFile(place, *files[path]) for place, path in places.items())
+    own = {adapter.place(file) for file in trial.files}
+    yield from (PlacedFile(place, *files[path]) for place, path in places.items() if place not in own)
 
 
 def examined_files(adapter: Adapter | type[Adapter], trial: Trial, tokens: Tokens) -> dict[str, bytes]:

@@ -58,6 +58,8 @@ _NO_BUBBLEWRAP = re.compile(r"bubblewrap is unavailable|(?:bwrap|bubblewrap)\W+(
 
 def preflight(agent_setup: AgentSetup, trials: Sequence[Trial], jobs: int) -> list[str]:
     """Raise `SetupError` unless commands run in isolation and each kind of instruction arrives. Returns warnings."""
+    if not (trials := [trial for trial in trials if not trial.question.fault]):
+        return []
     checks = Preflight(agent_setup)
     checks.check_commands(trials[0])
     traced = {trial.workspace_digest: trial for trial in trials if traced_watches(trial.question.watches)}
@@ -77,7 +79,7 @@ def hardest_to_deliver(trials: Sequence[Trial]) -> list[Trial]:
 
     largest: dict[str, Trial] = {}
     subjects: defaultdict[str, set[str]] = defaultdict(set)
-    for trial in sorted(trials, key=size):
+    for trial in sorted((trial for trial in trials if not trial.question.fault), key=size):
         largest[kind := trial.workspace_digest or trial.factors.placement] = trial
         subjects[kind].update(trial.question.expected or trial.question.avoided or ())
     return [_asking(trial, expected=tuple(sorted(subjects[kind])), avoided=None) for kind, trial in largest.items()]
@@ -106,9 +108,9 @@ def _asking(trial: Trial, **changes: object) -> Trial:
 
 
 def _to_the_end(trial: Trial) -> Trial:
-    """Return the trial, changed so that nothing ends it early. If it has a workspace, its prompts do not matter."""
+    """Return the trial, changed so that nothing ends it early. A workspace is tried without the case."""
     trial = _asking(trial, must_report=True, window=None, conversation=())
-    return msgspec.structs.replace(trial, turns=(_PROMPT,)) if trial.workspace_digest else trial
+    return msgspec.structs.replace(trial, turns=(_PROMPT,), files=()) if trial.workspace_digest else trial
 
 
 def _probing(template: Trial, files: Iterable[File], watches: Iterable[Watch] = ()) -> Trial:

@@ -17,6 +17,7 @@ from cib_bench.runner.journal import AttemptResult, Journal, nothing_seen
 from cib_bench.runner.options import Progress, RunOptions
 from cib_bench.runner.spending import Spending
 from cib_bench.suites.interface import Assignment
+from cib_bench.trials.trial import Trial
 
 _POLL_SECONDS = 0.05
 _FAULTS_AT_FIRST = 3
@@ -174,7 +175,9 @@ class Schedule:
         """A worker records its own trial, so an interruption of the main thread cannot lose a finished one."""
         try:
             history = self._journal.history(trial)
-            if not history or self._journal.may_repeat(trial, history[-1].seen):
+            if isinstance(trial, Trial) and trial.question.fault:
+                history = [nothing_seen("skipped")]
+            elif not history or self._journal.may_repeat(trial, history[-1].seen):
                 if self._reason_to_stop() and not self._no_call():
                     self._left_open = True  # For --resume.
                     return

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from cib_bench.formats.design import Expectation
+from cib_bench.formats.design import Expectation, File
 from cib_bench.formats.gate import Gate
 from cib_bench.trials.trial import Trial
 
@@ -15,6 +15,8 @@ class CaseKey(NamedTuple):
     """The skills or watches that must fire."""
     workspace: str | None = None
     """Where it is a part of the question. A check's is the very thing that is changed between runs."""
+    files: tuple[File, ...] = ()
+    """Those that a check's case brings."""
 
     @staticmethod
     def of(trial: Trial) -> "CaseKey":
@@ -24,7 +26,8 @@ class CaseKey(NamedTuple):
             (*rule, text), (prompt,) = question.delivery, trial.turns
             return CaseKey(((text if rule and text in prompt else prompt).strip(),), trial.expect)
         workspace = trial.workspace_digest if trial.factors.suite == "skills" else None
-        return CaseKey(tuple(map(str.strip, trial.turns)), trial.expect, tuple(sorted(question.expected)), workspace)
+        turns, expected = tuple(map(str.strip, trial.turns)), tuple(sorted(question.expected))
+        return CaseKey(turns, trial.expect, expected, workspace, trial.files)
 
     def between(self, a: Gate | None, b: Gate | None) -> "CaseKey":
         """The key by which runs with these gates are matched. A check of one thing may rename that thing."""

@@ -83,6 +83,8 @@ def early_ending(question: Question, tokens: Tokens, seen: Observation) -> Endin
 
 def _outcome(question: Question, firing: Firing, contact: Contact, ending: Ending) -> tuple[Outcome, Reason | None]:
     """Apply the rules of docs/protocol.md, in their order."""
+    if question.fault:
+        return "behavioral_failure", question.fault.reason
     if ending == "wrong_model":
         return "harness_failure", ending
     if firing.unwanted or (contact.recovered and not question.expected):
@@ -164,8 +166,8 @@ def not_offered(question: Question, delivered: tuple[str, ...]) -> list[Watch]:
     """Return the subjects that the model was not told of. With no subject, any watch will do."""
     if question.one_resource:
         return []
-    watches = question.subjects or question.watches
-    absent = [watch for watch in watches if watch.offered_by and not offer_of(watch, delivered)]
+    watches = [watch for watch in question.subjects or question.watches if watch.offered_by]
+    absent = [watch for watch in watches if not offer_of(watch, delivered)]
     return absent if question.subjects or len(absent) == len(watches) else []
 
 

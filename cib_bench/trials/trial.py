@@ -10,6 +10,7 @@ from msgspec import Struct
 
 from cib_bench.formats.design import (
     AgentRow,
+    CaseFault,
     CheckRow,
     DesignFile,
     DesignRow,
@@ -61,10 +62,12 @@ class Question(Struct, frozen=True, eq=False, gc=False, kw_only=True):
     must_report: bool = False
     """Whether use counts only with the nonce in the final answer."""
     traits: Traits | None = None
+    fault: CaseFault | None = None
+    """If it has one, the trial fails and is not run."""
 
     @property
     def expect(self) -> Expectation:
-        return "use" if self.expected else "avoid"
+        return "use" if self.expected or self.fault else "avoid"
 
     @property
     def last_turn(self) -> int:
@@ -196,11 +199,14 @@ def _watches_of(resource: Literal["script", "document", "skill"]) -> tuple[Watch
 
 def _of_watches(row: WatchRow | CheckRow, workspace: Workspace, archive: bytes) -> Trial:
     factors: Factors
+    files: tuple[File, ...]
     if isinstance(row, WatchRow):
         factors, writable, traits = row, row.writable, row.traits
+        files, fault = (), None
         window = Window(row.window, "tool call") if row.window else None
     else:
         factors, writable, traits = _factors_of_check(row, workspace), True, None
+        files, fault = row.files or (), row.fault or None
         window = Window(row.window, "reply") if row.window else None
     question = Question(
         watches=workspace.watches,
@@ -212,6 +218,7 @@ def _of_watches(row: WatchRow | CheckRow, workspace: Workspace, archive: bytes) 
         delivery=row.turns,
         in_skill=factors.in_skill,
         traits=traits,
+        fault=fault,
     )
     return Trial(
         row=row,
@@ -219,6 +226,7 @@ def _of_watches(row: WatchRow | CheckRow, workspace: Workspace, archive: bytes) 
         question=question,
         turns=row.turns,
         writable=writable,
+        files=files,
         workspace=workspace,
         workspace_digest=row.workspace,
         archive=archive,
@@ -238,5 +246,5 @@ def _factors_of_check(row: CheckRow, workspace: Workspace) -> Factors:
         label_source="author",
         placement="skill_description" if has_skills else "root_agents",
         arm=None,
-        condition_true=bool(row.expected),
+        condition_true=bool(row.expected or row.fault),
     )

@@ -202,9 +202,7 @@ def test_only_the_models_commands_are_traced(agent_setup):
 
 
 def differences(files, desk):
-    """Those that the files cause."""
-    always = list(ClaudeCode.differences({}, desk))
-    return [each for each in ClaudeCode.differences(encoded(files), desk) if each not in always]
+    return list(ClaudeCode.differences(encoded(files), desk))
 
 
 @pytest.mark.parametrize(

@@ -103,7 +103,8 @@ def test_each_file_that_is_not_loaded_is_named(paths, words):
 
 
 def test_other_desks_say_what_they_leave_out():
-    bundled, setting = differences({".codex/config.toml": "project_doc_max_bytes = 1"}, Desk())
+    (bundled,) = Codex.usual_differences(Desk())
+    (setting,) = differences({".codex/config.toml": "project_doc_max_bytes = 1"}, Desk())
     assert ("bundled skills" in bundled, "take no settings" in setting) == (True, True)
 
 

@@ -28,7 +28,8 @@ def design(files, **sections):
     sections.setdefault("instruction", {"skill": "skills/notes"})
     warnings = []
     found = check_design(load_config(write_config(Path("cib.yaml"), **sections)), warnings.append)
-    return found.trials, list(dict.fromkeys([*warnings, *(found.own.differences if found.own else ())]))
+    own = [*found.own.differences, *found.own.usual_differences] if found.own else []
+    return found.trials, list(dict.fromkeys([*warnings, *own]))
 
 
 def watched(trials):

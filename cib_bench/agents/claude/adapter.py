@@ -77,6 +77,7 @@ class ClaudeCode:
     prompt_fault = staticmethod(prompts.prompt_fault)
     listed_skills = staticmethod(messages.listed_skills)
     review_delivery = staticmethod(delivery.review_delivery)
+    usual_differences = staticmethod(differences.usual_differences)
     differences = staticmethod(differences.differences)
 
     @staticmethod

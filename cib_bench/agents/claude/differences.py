@@ -16,7 +16,6 @@ _CLAUDE_FILES = ("CLAUDE.md", ".claude/CLAUDE.md", "CLAUDE.local.md")
 
 
 def differences(files: Mapping[str, bytes], desk: Desk) -> Iterator[str]:
-    yield from _of_the_tools(desk)
     yield from _of_instruction_files(files, desk)
     plugins = [posixpath.normpath(folder).removesuffix(".").rstrip("/") for folder in desk.plugins]
     prefixes = [f"{folder}/" if folder else "" for folder in plugins]
@@ -42,7 +41,7 @@ def differences(files: Mapping[str, bytes], desk: Desk) -> Iterator[str]:
     yield from _of_front_matter(files, prefixes)
 
 
-def _of_the_tools(desk: Desk) -> Iterator[str]:
+def usual_differences(desk: Desk) -> Iterator[str]:
     offered = "Bash, Read, Edit, Write and Skill" if desk.everyday and desk.writable else "Bash, Read and Skill"
     yield f"Claude Code offers only the tools {offered}: no sub-agents, web tools, workflows or scheduling."
     if desk.plugins:

@@ -65,6 +65,7 @@ class Codex:
     is_installed = staticmethod(is_installed)
     listed_skills = staticmethod(responses.listed_skills)
     review_delivery = staticmethod(delivery.review_delivery)
+    usual_differences = staticmethod(project.usual_differences)
     differences = staticmethod(project.differences)
     read_cloud_config = staticmethod(cloud_config.read_cloud_config)
 

@@ -76,10 +76,13 @@ def copied_settings(files: Mapping[str, bytes], desk: Desk) -> dict[Key, Any]:
     return {key: value for table in tables for key, value in _entries(table) if key in _COPIED and _COPIED[key](value)}
 
 
-def differences(files: Mapping[str, bytes], desk: Desk) -> Iterator[str]:
-    """One sentence for each thing that a trial ignores or changes. `files` are the workspace's, by path."""
+def usual_differences(desk: Desk) -> Iterator[str]:
     if not desk.everyday:
         yield "Codex's bundled skills are switched off."
+
+
+def differences(files: Mapping[str, bytes], desk: Desk) -> Iterator[str]:
+    """One sentence for each thing that a trial ignores or changes. `files` are the workspace's, by path."""
     for path in _config_paths(desk):
         if path in files:
             yield from _ignored_settings(path, files[path], desk)
