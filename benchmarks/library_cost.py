@@ -31,6 +31,7 @@ from cib_bench.runner.agent_setup import AgentSetup, open_agent
 from cib_bench.runner.options import RunOptions
 from cib_bench.runner.trial import run_trial
 from cib_bench.trials.tokens import derive_tokens, text
+from cib_bench.trials.trial import trial_of
 
 DUMMY_KEY = "dummy-key-123456"
 LAST_LINE = "That is the whole procedure."
@@ -46,7 +47,8 @@ def library_trial(skills: int) -> DesignRow:
 
 
 def our_trial(agent_setup: AgentSetup, row: DesignRow) -> None:
-    transcript = run_trial(agent_setup, row, derive_tokens(secrets.token_bytes(32), "cost", row.id), 600, lambda: None)
+    tokens = derive_tokens(secrets.token_bytes(32), "cost", row.id)
+    transcript = run_trial(agent_setup, trial_of(row), tokens, 600, lambda: None)
     seen = agent_setup.adapter.reader.read(transcript).seen
     if seen.ending != "completed":
         sys.exit(f"a trial ended in {seen.ending}: {seen.detail}")

@@ -20,6 +20,7 @@ from cib_bench.formats.gate import Gate
 from cib_bench.formats.run_record import RunRecord
 from cib_bench.formats.workspace import split_place
 from cib_bench.runner.agent_setup import EFFORT_UNSET
+from cib_bench.runner.defaults import backend_of
 from cib_bench.runner.folder import RunFolder
 from cib_bench.runner.journal import Journal
 from cib_bench.runner.kinds import load_assignments
@@ -39,7 +40,8 @@ def latest_run(parent: Path, prefix: str, design_sha256: str, options: RunOption
             record = folder.read_record()
             same_design = record.design_sha256 == design_sha256
             if record.shard == options.shard and not record.parent and (same_design or not folder.outcomes.exists()):
-                ranked.append((same_design, *likeness(record, options), folder.record.stat().st_mtime, folder.path))
+                is_like = (*likeness(record, options), record.agent.backend == backend_of(options))
+                ranked.append((same_design, *is_like, folder.record.stat().st_mtime, folder.path))
     return max(ranked)[-1] if ranked else None
 
 

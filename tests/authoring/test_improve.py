@@ -119,7 +119,7 @@ def test_a_draft_keeps_only_fit_prompts_is_marked_and_overwrites_nothing(agent_f
     with writer({"should_trigger": [fit, *unfit], "near_misses": ["no"]}, asked) as url:
         command = ["draft", "library", "--base-url", url, *agent_flags]
         assert main(command) == 0
-        assert capfd.readouterr().err.count("is left out") == len(unfit)
+        assert capfd.readouterr().err.count("is left out") == 4  # Once for each cause.
         assert main([*command, "--output", "library/evals/cases.json"]) == 0
         assert "nothing was written" in capfd.readouterr().out
         write({"library/other/SKILL.md": page("other")})

@@ -24,6 +24,7 @@ from cib_bench.models.conversation import Hang
 from cib_bench.models.scripted.policies import POLICIES
 from cib_bench.models.scripted.server import serve
 from cib_bench.trials.tokens import derive_tokens
+from cib_bench.trials.trial import trial_of
 from tests.support.designs import ROOT, pick, write_design
 from tests.support.evidence import read_rows
 from tests.support.libraries import write_small_library
@@ -211,7 +212,7 @@ def test_a_worker_killed_in_a_trial_costs_one_recorded_attempt(cluster, options,
 
 def test_a_late_worker_rehearses_first_and_a_halt_brings_transcripts_back(cluster, remote):
     cluster.resize(1)
-    row, calls, ending = trial(0), [], []
+    row, calls, ending = trial_of(trial(0)), [], []
     with (
         serve(lambda conversation: calls.append(conversation) or Hang()) as url,
         ThreadPoolExecutor() as pool,
