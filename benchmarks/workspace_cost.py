@@ -16,7 +16,7 @@ from pathlib import Path
 from cib_bench.agents import adapter_type
 from cib_bench.check.design import check_design
 from cib_bench.config.load import load_config
-from cib_bench.runner.desk import placed_files
+from cib_bench.runner.layout import placed_files
 from cib_bench.trials.tokens import derive_tokens
 
 
@@ -48,7 +48,9 @@ def main() -> None:
     trial = design.trials[0]
     placed = sum(1 for _ in placed_files(adapter_type("direct-codex"), trial, derive_tokens(b"", "", trial.id)))
     assert design.own is not None
-    disk = len(design.file.content or b"") + sum(map(len, design.own.frozen.attachments.values()))
+    disk = len(design.file.content or b"") + sum(
+        map(len, design.own.desk(design.own.every_plan[0]).frozen.attachments.values())
+    )
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if sys.platform == "darwin" else 1024)
     figures = {
         "trials": len(design.trials),

@@ -54,6 +54,14 @@ class ModelChoice(NamedTuple):
     """If the model has a name like the vendor's own and the agent does not know it: those that it offers."""
 
 
+class Absence(NamedTuple):
+    """Why a skill is not in the agent's first list."""
+
+    cause: str
+    kind: Literal["dropped", "manual", "later"] = "dropped"
+    """The user can still invoke one that is `manual`, and the agent lists one that is `later` as the work goes on."""
+
+
 class Gateway(NamedTuple):
     """A server that the user has set up in place of the vendor's."""
 
@@ -107,6 +115,8 @@ class Desk:
     """The folder that the agent starts in."""
     everyday: bool = False
     """Whether the agent has its bundled skills, its usual file tools and the project's own settings."""
+    project_settings: bool = False
+    """Whether it has the project's settings even without `everyday`."""
     plugins: tuple[str, ...] = ()
     """Folders to load as plugins, for an agent that has such."""
     hooks: bool = False
@@ -116,6 +126,10 @@ class Desk:
     """Whether the list of skills gets more room than the agent would give it."""
     trace: StandIns | None = None
     """If it is given, the model's commands are recorded in the trial's trace."""
+
+    @property
+    def has_settings(self) -> bool:
+        return self.everyday or self.project_settings
 
 
 class Adapter(Protocol):
@@ -130,13 +144,17 @@ class Adapter(Protocol):
     token_variable: ClassVar[str | None]
     """The variable for that credential. If there is one, trials never use the agent's saved login."""
     skills_folder: ClassVar[str]
-    """Where in a workspace the agent looks for skills."""
+    """Where in a workspace skills are installed for the agent."""
+    skill_folders: ClassVar[tuple[str, ...]]
+    """All those in which it looks for them."""
     loads_plugins: ClassVar[bool]
     capabilities: ClassVar[Capabilities]
     reader: ClassVar[type[LogReader]]
     binary: Path
     version: str
     install_folder: Path
+    bubblewrap: Path | None
+    """The one that its sandbox uses."""
 
     def __init__(self, binary: Path | None) -> None:
         """Find the agent and ask its version, or raise `SetupError`."""
@@ -190,6 +208,10 @@ class Adapter(Protocol):
     @staticmethod
     def review_delivery(files: Mapping[str, bytes], request: Conversation, stderr: str) -> Iterator[str]:
         """What the agent dropped or cut of the workspace's `files` in its first `request`, and why."""
+
+    @staticmethod
+    def why_unlisted(pages: Mapping[str, bool], files: Mapping[str, bytes], stderr: str) -> Absence:
+        """Explain why the agent did not list a skill. `pages` says of each path to its SKILL.md if that is a link."""
 
     @staticmethod
     def listed_skills(delivered: Iterable[str]) -> list[ListedSkill]:

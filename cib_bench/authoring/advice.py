@@ -1,5 +1,6 @@
 """The next step for each kind of failure."""
 
+import re
 import shlex
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from pathlib import Path
@@ -8,13 +9,23 @@ from typing import Any, NamedTuple
 from cib_bench.authoring.failures import FailedTrial, SentText
 from cib_bench.formats.evidence import Agent
 from cib_bench.formats.outcome import Reason
+from cib_bench.formats.workspace import PROJECT, split_place
 from cib_bench.runner.options import flag_name
+from cib_bench.trials.freezing import names_skill
+from cib_bench.trials.trial import Trial, archived
 
 _REPEATED_OPTIONS = (
     *("backend", "agent_bin", "no_sandbox", "cloud_config_seed"),
     *("model", "reasoning_effort", "auth", "base_url", "api_key_env", "scripted", "max_cost_usd"),
 )
 """Without these, a command that is pasted would ask another model than the check did, and perhaps a paid one."""
+
+_RULES = re.compile(r"/(?:(?:AGENTS|CLAUDE)(?:\.\w+)?|\.claude/rules/.+)\.md$")
+_WHATEVER_THE_TASK = re.compile(
+    r"\b(?:always(?!.*\b(?:when|if|for)\b)|anything|everything|(?:every|each|any|all) (?:\w+ )?"
+    r"(?:task|request|session|conversation|prompt|turn|response|work)s?)\b",
+    re.IGNORECASE,
+)
 
 
 class Invocation(NamedTuple):
@@ -147,6 +158,11 @@ def next_step(trial: FailedTrial) -> NextStep:
         )
     first = {offer.role: offer for offer in reversed(trial.offers)}
     wanted, unwanted = first.get("expected"), first.get("unwanted")
+    if reason in ("extra", "unnecessary_use") and unwanted and (rule := _standing_rule(trial.design, unwanted)):
+        return NextStep(
+            f"{rule} demands {unwanted.name} on every task, so add it to instruction.always_allowed in a config.",
+            "The agent obeyed that rule. If the skill is not wanted here, narrow the rule and not the description.",
+        )
     match reason:
         case "stolen" if wanted and unwanted:
             return NextStep(
@@ -184,6 +200,16 @@ def next_step(trial: FailedTrial) -> NextStep:
             return NextStep(f"Mend the hook that failed, and check again: {hook}", BY_REASON[reason].more)
         case _:
             return BY_REASON[reason]
+
+
+def _standing_rule(trial: Trial, skill: SentText) -> str | None:
+    """Return the file and line of an instruction that calls for the skill whatever the task."""
+    files = archived(trial.archive, lambda place: place.startswith(f"{PROJECT}/") and bool(_RULES.search(place)))
+    for place, content, _ in files if skill.is_skill else ():
+        for number, line in enumerate(content.decode(errors="replace").splitlines(), 1):
+            if names_skill(line, skill.name.rpartition(":")[2]) and _WHATEVER_THE_TASK.search(line):
+                return f"Line {number} of {split_place(place)[1]}"
+    return None
 
 
 def _for_lost_text(offer: SentText) -> NextStep:

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, cast
 
 import yaml
 from msgspec import Struct
@@ -13,7 +13,8 @@ from msgspec import Struct
 from cib_bench.agents import BACKENDS, adapter_type
 from cib_bench.authoring.ask import answers_of, described, read_answer, request, requests_design
 from cib_bench.check.cases import DRAFTED
-from cib_bench.check.design import check_options
+from cib_bench.check.design import check_design, check_options
+from cib_bench.check.listing import not_left_to_the_model
 from cib_bench.check.neighbours import neighbours_of
 from cib_bench.check.resuming import Begun, find_begun, source_files
 from cib_bench.check.scope import WHOLE, Scope
@@ -83,16 +84,21 @@ def draft(path: Path, output: Path | None, flags: Mapping[str, Any], progress: P
     loaded = load_config(path)
     if not loaded.config.instruction.library:
         raise InputError("give a folder of skills, a skill's own folder, or a config with a `library`", str(path))
-    own = own_files(loaded, progress.warn, need_cases=False)
+    design, options = check_design(loaded, progress.warn, need_cases=False), check_options(loaded, flags)
+    own = cast(OwnFiles, design.own)
     if not (skills := untested(own, scope)):
         return Draft(file=None)
     output = _new_file(output, path)
+    hidden = not_left_to_the_model(design, options)
+    for cause in (hidden[skill.name] for skill in skills if skill.name in hidden):
+        progress.warn(f"no cases are drafted, since {cause}")
+    if not (skills := [skill for skill in skills if skill.name not in hidden]):
+        return Draft(file=None)
     requests = {}
     for skill in skills:
         neighbours = [described(each) for each in neighbours_of(skill.name, own)]
         facts = {"task": "write cases", "skill": described(skill, with_body=True), "neighbours": neighbours}
         requests[skill.name] = request(_INSTRUCTIONS, facts)
-    options = check_options(loaded, flags)
     with output_folder(options, _DRAFTS, loaded.config.name) as folder:
         run = Run.start(
             requests_design(requests),

@@ -9,7 +9,7 @@ from typing import Any, Literal
 from msgspec import Struct
 
 from cib_bench.authoring.draft import CASES_OF_A_SKILL, DEFAULT_FILE, draft, untested
-from cib_bench.check.design import check_design, check_options
+from cib_bench.check.design import as_a_case, check_design, check_options
 from cib_bench.check.doctor import offline
 from cib_bench.check.estimate import CostEstimate, estimate_cost
 from cib_bench.check.resuming import find_begun
@@ -86,15 +86,16 @@ def drafting_offer(config: Path, flags: Mapping[str, Any], scope: Scope) -> Offe
         skills = untested(design.own, scope) if design.own else []
     except InputError:
         return None
-    if not (skills and design.control):
+    if not (skills and design.desks):
         return None
     new = len(skills) * CASES_OF_A_SKILL * loaded.config.execution.repetitions
-    trials = [*([] if scope.skills else design.trials), *[design.control] * new]
+    sample = as_a_case(design.desks[0], loaded)
+    trials = [*([] if scope.skills else design.trials), *[sample] * new]
     options, estimate = check_options(loaded, flags), None
     with suppress(CibError), open_agent(offline(options)) as setup:
         model = setup.agent.model
-        if usage := Preflight(setup).deliver(design.control).seen.usage:
-            asked = [*trials, *[design.control] * len(skills)]  # A skill's draft costs about as much as a trial.
+        if usage := Preflight(setup).deliver(sample).seen.usage:
+            asked = [*trials, *[sample] * len(skills)]  # A skill's draft costs about as much as a trial.
             estimate = estimate_cost(asked, model, usage.input_tokens, price_for(options, model)[0])
     return Offer(skills=len(skills), trials=len(trials), estimate=estimate)
 

@@ -16,13 +16,15 @@ from cib_bench.formats.gate import Gate
 from cib_bench.formats.workspace import Watch, WatchedFile
 from cib_bench.project.copies import InstalledSkill
 from cib_bench.project.library import CheckCase, FoundLibrary
-from cib_bench.project.own_files import OwnFiles, Questions, listing_of
+from cib_bench.project.own_files import OwnFiles, Questions
 from cib_bench.project.secrets import masked
 from cib_bench.skills.folders import PAGE
-from cib_bench.skills.front_matter import split_page
+from cib_bench.skills.front_matter import read_card, split_page
 from cib_bench.skills.rewriting import with_description
 from cib_bench.trials.freezing import Frozen, freeze, pack
 from cib_bench.trials.trial import Trial, TrialReader, archived
+
+_LISTING_CHARS = 20
 
 
 class _FrozenSkill(Struct, frozen=True):
@@ -84,7 +86,7 @@ def design_of(stored: FrozenLibrary, gate: Gate, workspaces: Path, base: Path) -
     cases = [CheckCase(**asdict(case)) for case in stored.cases]
     library = FoundLibrary((), cases, ()) if stored.is_library else None
     questions = Questions(cases, cases[0], stored.judged)
-    own = OwnFiles(Frozen(stored.rows[0].workspace, {}), questions, [], skills, library, set())
+    own = OwnFiles(questions, skills, library)
     file = DesignFile(workspaces.parent, content=json_lines(stored.rows), suite=CHECK_SUITE, attachments=workspaces)
     return CheckDesign(file, list(map(TrialReader(file, archives=True).trial, stored.rows)), gate, own=own)
 
@@ -105,7 +107,7 @@ def redescribed(design: CheckDesign, skill: InstalledSkill, description: str) ->
     """The design in which every copy of the skill's page has this description. No file of the user's is read."""
     own, trials = cast(OwnFiles, design.own), design.trials
     page = with_description(skill.page, description, os.fspath(skill.source / PAGE))
-    listings = {listing_of(skill, own.skills): listing_of(skill._replace(page=page), own.skills)}
+    listings = {_listing_of(skill, own.skills): _listing_of(skill._replace(page=page), own.skills)}
     old, new = split_page(skill.page).front_matter, split_page(page).front_matter
 
     def rewritten(file: WatchedFile) -> WatchedFile:
@@ -119,11 +121,27 @@ def redescribed(design: CheckDesign, skill: InstalledSkill, description: str) ->
         files = tuple(map(rewritten, watch.files)) if watch.name == skill.name else watch.files
         return replace(watch, files=files, offered_by=tuple(listings.get(each, each) for each in watch.offered_by))
 
-    files = archived(trials[0].archive)
-    packed = pack((path, page if content == skill.page else content, runs) for path, content, runs in files)
-    settings = asdict(trials[0].workspace)
-    del settings["format"], settings["archive"]
-    frozen = freeze(packed, tuple(map(watching, settings.pop("watches"))), **settings)
-    rows = [replace(cast(CheckRow, trial.row), workspace=frozen.digest) for trial in trials]
-    file = design.file._replace(content=json_lines(rows), attachments=frozen.attachments)
+    def refrozen(trial: Trial) -> Frozen:
+        packed = pack(
+            (path, page if content == skill.page else content, runs) for path, content, runs in archived(trial.archive)
+        )
+        settings = asdict(trial.workspace)
+        del settings["format"], settings["archive"]
+        return freeze(packed, tuple(map(watching, settings.pop("watches"))), **settings)
+
+    desks = {digest: refrozen(trial) for digest, trial in {each.workspace_digest: each for each in trials}.items()}
+    rows = [replace(cast(CheckRow, trial.row), workspace=desks[trial.workspace_digest].digest) for trial in trials]
+    attachments = {name: content for desk in desks.values() for name, content in desk.attachments.items()}
+    file = design.file._replace(content=json_lines(rows), attachments=attachments)
     return design._replace(file=file, trials=list(map(TrialReader(file, archives=True).trial, rows)), control=None)
+
+
+def _listing_of(skill: InstalledSkill, skills: Sequence[InstalledSkill]) -> str:
+    """Return the text by which a stored design of version 2 knows that the skill was listed."""
+    name, description, _ = read_card(skill.page, skill.folder)
+    if name != skill.folder and description:
+        rivals = [f": {read_card(other.page, '').description}" for other in skills if other.name != skill.name]
+        for length in range(min(_LISTING_CHARS, len(description)), len(description) + 1):
+            if not any(f": {description[:length]}" in rival for rival in rivals):
+                return f": {description[:length]}"
+    return f"{name}: {description[:_LISTING_CHARS]}"

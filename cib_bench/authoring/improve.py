@@ -14,6 +14,7 @@ from cib_bench.authoring.frozen_library import FrozenLibrary, changed_from, desi
 from cib_bench.authoring.holdout import gain, held_out, sample_of
 from cib_bench.check.baseline import harness_faults
 from cib_bench.check.design import CheckDesign, check_design, check_options, only_cases
+from cib_bench.check.listing import as_listed
 from cib_bench.check.neighbours import cases_near, neighbours_of
 from cib_bench.check.resuming import Begun, base_of, find_begun, source_files
 from cib_bench.check.run import conclude, continue_check, start_check
@@ -188,7 +189,8 @@ class _Improver:
         self._spending = Spending(options.max_cost_usd, design.gate.max_tokens)
         self.folder = Path(cast(Path, options.output_dir))
         self.own = cast(OwnFiles, design.own)
-        self._cases = {case.name: case for case in self.own.questions.cases}
+        run = {trial.case_id for trial in design.trials}
+        self._cases = {case.name: case for case in self.own.questions.cases if case.name in run}
         self.held_out = held
         self.reports: list[Report] = []
 
@@ -196,12 +198,18 @@ class _Improver:
     def afresh(
         cls, path: Path, loaded: LoadedConfig, options: RunOptions, progress: Progress, skill: str | None
     ) -> Self:
-        design = check_design(loaded, progress.warn)
+        design = as_listed(check_design(loaded, progress.warn), options)
+        design = only_cases(design, {trial.case_id for trial in design.trials if not trial.question.fault})
+        if not design.trials:
+            raise InputError("no case can be run, and `cib check` says why", str(path))
         held = held_out(cast(OwnFiles, design.own).questions.cases, loaded.config.execution.seed)
 
         def extra_files(folder: RunFolder) -> dict[Path, bytes]:
             library = json_document(frozen_library(design, held, base_of(path)))
-            return {**source_files(folder, path, loaded, design.own, skill=skill), _library_file(folder): library}
+            names = {name for trial in design.trials for name in trial.attachment_names()}  # Held-out cases' too.
+            workspaces = {folder.workspaces / name: design.file.attachment(name) for name in names}
+            sources = source_files(folder, path, loaded, design.own, skill=skill)
+            return {**sources, **workspaces, _library_file(folder): library}
 
         def start(training: CheckDesign, options: RunOptions, spending: Spending) -> Run:
             return start_check(training, options, progress, extra_files, spending)

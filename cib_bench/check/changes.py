@@ -18,6 +18,7 @@ from cib_bench.config.load import LoadedConfig, locate
 from cib_bench.formats.errors import InputError, SetupError
 from cib_bench.project.choice import Logs, is_personal
 from cib_bench.project.copies import InstalledSkill
+from cib_bench.project.library import CheckCase
 from cib_bench.project.own_files import OwnFiles
 from cib_bench.report.wording import natural, plural
 from cib_bench.runner.agent_setup import open_agent
@@ -88,6 +89,12 @@ def _choose(
         holders = [skill for skill in (own.skills if own else ()) if path.is_relative_to(skill.source.resolve())]
         namers = skills_naming.get(path, [])
         cases = {file for file in case_files if path.is_relative_to(file.resolve())}
+        cases |= {
+            file
+            for case in (own.questions.cases if own else ())
+            if _brings(case, path)
+            for file in case.sources or [loaded.path]
+        }
         is_stray = name in changes.untracked and own and path not in own.digests and not cases
         if is_stray and (is_personal(path) or logs.holds(path, look_inside=False)):
             continue  # No trial holds it, and it is not meant to be committed.
@@ -119,6 +126,10 @@ def _choose(
         raise _EverythingError(f"no case is about {_listed(skills)} or a likely neighbour")
     names = _with_a_required_case(names, own)
     return names, [*_account(own, skills, names), *unseen]
+
+
+def _brings(case: CheckCase, path: Path) -> bool:
+    return any(file.source == path for file in case.files)
 
 
 def _account(own: OwnFiles, skills: Iterable[str], names: set[str]) -> list[str]:
@@ -158,8 +169,9 @@ def _named_files(
     folders = {skill.source.resolve() for skill in own.skills}
     mentions = Mentions(changes.top, files, folders, {path.resolve() for path in (*case_files, loaded.path)})
     instructions = {path.resolve() for path in own.loaded_files}
-    if loaded.config.workspace:
-        workspace = locate(loaded.config.workspace, loaded.path.parent.absolute()).resolve()
+    base, written = loaded.path.parent.absolute(), loaded.config.workspace
+    named = [locate(folder, base) for folder in ([written] if written else loaded.config.instruction.library)]
+    for workspace in map(Path.resolve, {*named, *(plan.project for plan in own.every_plan if plan.project)}):
         paths = (changes.top / name for name in files if _INSTRUCTIONS.search(name))
         instructions.update(path for path in paths if path.is_relative_to(workspace))
     skills_naming: defaultdict[Path, list[InstalledSkill]] = defaultdict(list)
@@ -187,13 +199,15 @@ def _require_same_listing(
     """Descriptions share one space, so a longer one can get others cut. Only the agent itself can say if it does."""
     if all(page.read_bytes() == old for page, old in old_pages.items()):
         return
-    controls = (design.control, check_design(loaded, lambda _: None, replaced=old_pages).control)
     listings = []
     with open_agent(offline(options)) as agent_setup:
-        for control in filter(None, controls):
-            changed = [watch for watch in control.workspace.watches if watch.name in skills]
-            listed = Preflight(agent_setup).deliver(control).request.skills
-            listings.append({skill.name: skill.description for skill in other_skills(changed, listed)})
+        for desks in (design.desks, check_design(loaded, lambda _: None, replaced=old_pages).desks):
+            listing = []
+            for desk in desks:
+                changed = [watch for watch in desk.workspace.watches if watch.name in skills]
+                listed = Preflight(agent_setup).deliver(desk).request.skills
+                listing += [(skill.name, skill.description) for skill in other_skills(changed, listed)]
+            listings.append(sorted(listing))
     if listings[0] != listings[1]:
         raise _EverythingError("the agent now lists other skills differently too, as their space has changed")
 

@@ -78,7 +78,8 @@ class Begun(NamedTuple):
             changed.add(self.config.name)
         try:
             today = self.today or load_config(self.config)
-            own = check_design(today, lambda _: None, need_cases=False, left_out=left_out).own
+            is_a_check = bool(self.run.record.gate)
+            own = check_design(today, lambda _: None, need_cases=is_a_check, left_out=left_out).own
             changed |= _digests(today, own).keys() - then.keys()
         except InputError as error:
             # The files made a check once. If none of those has changed, then one that was added is at fault.

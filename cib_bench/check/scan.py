@@ -209,7 +209,7 @@ def _scan_check(
         cases=cases,
         case_files=[within(path, Path.cwd()) or str(path) for path in files],
         trials=len(design.trials),
-        window=window.size if (window := design.control and design.control.question.window) else None,
+        window=window.size if (window := design.trials[0].question.window if design.trials else None) else None,
         agents=agents,
         selection=design.gate.selection,
         warnings=warnings,
@@ -220,28 +220,31 @@ def _scan_check(
 
 def _ask(options: RunOptions, design: CheckDesign, skills: Sequence[ScannedSkill], *, as_check: bool) -> AgentScan:
     """The agent makes its real first request, to the scripted model."""
-    trial = design.control or hardest_to_deliver(design.trials)[0]
+    desks = design.desks if design.own else hardest_to_deliver(design.trials)[:1]
     with open_agent(offline(options)) as agent_setup:
         checks = Preflight(agent_setup)
         if as_check:
             check_prompts(agent_setup.agent.backend, design.trials)
-            checks.check_commands(trial)
+            checks.check_commands(design.trials[0])
             checks.check_delivery(design.trials, options.jobs)
-        delivery = checks.deliver(trial)
-        everyday = agent_setup.everyday_warnings() if trial.question.in_skill else []
-    watches = {watch.name: watch for watch in trial.workspace.watches}
-    model, usage = agent_setup.agent.model, delivery.seen.usage
+        deliveries = [(desk, checks.first_request(desk)) for desk in desks]
+        everyday = agent_setup.everyday_warnings() if any(desk.question.in_skill for desk in desks) else []
+    by_name, sent, rivals = {skill.name: skill for skill in skills}, dict[str, SentSkill](), []
+    for desk, delivery in deliveries:
+        watches = desk.workspace.watches
+        sent |= {w.name: _sent(by_name[w.name], w, delivery.request) for w in watches if w.name in by_name}
+        rivals += [skill.name for skill in other_skills(watches, delivery.request.skills) if watches]
+    model, usage = agent_setup.agent.model, deliveries[0][1].seen.usage if deliveries else None
+    paid = [trial for trial in design.trials if not trial.question.fault]
     price, _ = price_for(options, model)
     return AgentScan(
         backend=agent_setup.agent.backend,
         agent=f"{agent_setup.agent.name} {agent_setup.agent.version}",
-        skills=[_sent(skill, watches[skill.name], delivery.request) for skill in skills if skill.name in watches],
-        rivals=[skill.name for skill in other_skills(trial.workspace.watches, delivery.request.skills)]
-        if watches
-        else [],
-        warnings=[*delivery.causes, *everyday],
+        skills=[sent[name] for name in by_name if name in sent],
+        rivals=list(dict.fromkeys(rivals)),
+        warnings=list(dict.fromkeys([*(cause for _, delivery in deliveries for cause in delivery.causes), *everyday])),
         differences=differences_for(design, agent_setup.agent.backend).every,
-        estimate=estimate_cost(design.trials, model, usage.input_tokens, price) if usage and design.trials else None,
+        estimate=estimate_cost(paid, model, usage.input_tokens, price) if usage and paid else None,
     )
 
 

@@ -223,10 +223,9 @@ def is_config(path: Path) -> bool:
 
 
 def folder_config(folder: Path) -> LoadedConfig:
-    """Return the config that a folder stands for: it is the library, and the workspace unless it is one skill."""
+    """Return the config that a folder stands for: it is the library."""
     name = re.sub(r"[^a-z0-9._-]+", "-", folder.resolve().name.lower()).lstrip("._-")[:64] or "library"
-    workspace = None if (folder / "SKILL.md").exists() else "."
-    keys = {"schema_version": "cib-check/2", "name": name, "instruction": {"library": ["."]}, "workspace": workspace}
+    keys = {"schema_version": "cib-check/2", "name": name, "instruction": {"library": ["."]}}
     path = folder / "cib.yaml"
     unused = Problem("a folder is checked with no config; name this file to use it", str(path))
     warnings = [unused] if path.exists() else []

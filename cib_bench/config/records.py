@@ -23,7 +23,7 @@ DEFAULT_WINDOW = 25
 Strictness = Literal["flexible", "strict", "explicit_boundary"]
 POLICY_ARMS: dict[Strictness, str] = {"flexible": "if", "strict": "iff", "explicit_boundary": "if_else_not"}
 
-Workspace = Annotated[Text | None, Meta(description="A folder of project files, copied into each trial.")]
+Workspace = Annotated[Text | None, Meta(description="A folder of project files, which every trial then has.")]
 OtherSkills = Annotated[Text | tuple[Text, ...], Meta(description="Competing skills, or folders of them.")]
 
 
@@ -64,9 +64,9 @@ def _subject_rules() -> Iterator[Schema]:
     cause = "goes only with `condition`; your own file is tested as it is written, so delete this key"
     for key in ("instruction.placement", "instruction.policy"):
         yield _refuse(key, cause, own, {"not": condition})
-    no_workspace = {"not": {"anyOf": [_has(key, _SET) for key in ("workspace", "instruction.workspace")]}}
+    no_workspace = {"not": {"anyOf": [_has(key, _SET) for key in ("workspace", "instruction.workspace")] + [library]}}
     for key in ("include", "exclude"):
-        yield _refuse(key, "goes only with `workspace`", no_workspace)
+        yield _refuse(key, "goes only with `workspace` or `library`", no_workspace)
     for key in ("workspace", "other_skills"):
         yield _refuse(f"instruction.{key}", "is also at the top level; give it once", _has(key, _SET))
 
@@ -186,7 +186,7 @@ class Execution(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     hooks: Annotated[bool, Meta(description="Run the hooks of the project and its plugins, which are code.")] = False
     everyday: Annotated[
         bool | None,
-        Meta(description="Bundled skills, file tools and project settings. On by default with `library` or `watch`."),
+        Meta(description="Bundled skills and file tools. On by default with `library` or `watch`."),
     ] = None
     jobs: Annotated[int, Meta(ge=1)] | None = None
     seed: Annotated[Seed, Meta(description="Decides the order of the trials.")] = 0

@@ -51,9 +51,12 @@ YAML_VALUES = 50_000
 YAML_DEPTH = 32
 
 WORKSPACE_BYTES = 512 * MIB
-"""A user's skills and workspace together. Each trial unpacks a copy."""
+"""A user's skills and workspace together. A run unpacks them once."""
 
 WORKSPACE_FILES = 50_000
+
+WORKSPACE_DEPTH = 100
+"""Folders within folders."""
 
 DESCRIPTION_CHARS = 1_024
 INSTRUCTIONS_BYTES = 32_768

@@ -1,5 +1,6 @@
 """A workspace: the files of a trial and what is watched in them, stored once beside the rows."""
 
+from collections.abc import Mapping
 from typing import Annotated, Literal
 
 from msgspec import UNSET, Meta, Struct, UnsetType
@@ -20,6 +21,21 @@ def split_place(path: str) -> tuple[str, str]:
     if area not in AREAS or not is_inside(rest):
         raise ValueError(f"path {path!r} must stay inside one of {', '.join(AREAS)}")
     return area, rest
+
+
+def through_links(path: str, links: Mapping[str, str]) -> str:
+    """Return the path with each link on its way replaced by that link's target."""
+    found = ""
+    for name in path.split("/"):
+        found = f"{found}/{name}" if found else name
+        found = links.get(found, found)
+    return found
+
+
+def _tree_of(place: str) -> tuple[str, str]:
+    """Return the project, skill or plugin that holds a place."""
+    area, rest = split_place(place)
+    return area, "" if area == PROJECT else rest.rpartition("/")[0].partition("/")[0] or rest
 
 
 class WatchedFile(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
@@ -48,7 +64,7 @@ class Watch(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     calls: Annotated[tuple[str, ...], Meta(description="The other skills that a skill's body names.")] = ()
     command: Annotated[tuple[str, ...], Meta(description="A program, and arguments that it must be given.")] = ()
     paths: Annotated[
-        tuple[str, ...] | UnsetType, Meta(description="Its copies in the archive, if it holds no token.")
+        tuple[str, ...] | UnsetType, Meta(description="If it holds no token: its copies, and links to them.")
     ] = UNSET
 
     def __post_init__(self) -> None:
@@ -61,7 +77,7 @@ class Watch(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
 class Workspace(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     """What every trial that names it is given. It is stored as `workspaces/<its SHA-256>.json`."""
 
-    format: Annotated[Literal["cib-workspace/1", "cib-workspace/2"], Meta(description="Only the second has `paths`.")]
+    format: Annotated[Literal["cib-workspace/1", "cib-workspace/2"], Meta(description="The second is a user's own.")]
     archive: Annotated[Hex256, Meta(description="Names `workspaces/<this>.zip`, which has the files without tokens.")]
     watches: tuple[Watch, ...]
     plugins: Annotated[
@@ -79,6 +95,20 @@ class Workspace(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     whole_listing: Annotated[
         bool, Meta(description="Whether the agent is set to list every description whole, however many there are.")
     ] = False
+    project_settings: Annotated[
+        bool | UnsetType, Meta(description="Whether the project's settings apply even without `everyday`.")
+    ] = UNSET
+    links: Annotated[
+        dict[str, str] | UnsetType, Meta(description="The target of each symbolic link. Both start with an area.")
+    ] = UNSET
+    project_skills: Annotated[
+        dict[str, str] | UnsetType,
+        Meta(description="The place of each skill that the project has installed. An agent with none is given these."),
+    ] = UNSET
+    plugin_skills: Annotated[
+        dict[str, str] | UnsetType,
+        Meta(description="The place in `plugins/` of each skill that `plugins` names. Then `skills/` has no copy."),
+    ] = UNSET
 
     def __post_init__(self) -> None:
         if len({watch.name for watch in self.watches}) < len(self.watches):
@@ -87,6 +117,11 @@ class Workspace(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
             raise ValueError("a watched command has `command`, and any other watch has `files` or `paths`")
         if not all(map(is_inside, filter(None, (self.cwd, *self.plugins)))):
             raise ValueError("`cwd` and `plugins` must stay inside the workspace")
+        if any(_tree_of(link) != _tree_of(target) for link, target in (self.links or {}).items()):
+            raise ValueError("a link must stay inside its own project, skill or plugin")
+        for name, place in (*(self.project_skills or {}).items(), *(self.plugin_skills or {}).items()):
+            split_place(f"{SKILLS}/{name}")
+            split_place(place)
 
 
 class PublishedWorkspace(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):

@@ -42,6 +42,8 @@ class Choice:
         self._whole_paths = {pattern.strip("/") for pattern in untracked}
 
     def takes(self, path: str, is_folder: bool) -> bool:
+        if not (self._include.patterns or self._exclude.patterns):
+            return True
         if is_folder:
             return not self._exclude.match_file(f"{path}/")
         return not self._exclude.match_file(path) and (not self._include.patterns or self._include.match_file(path))

@@ -1,27 +1,39 @@
-"""A copy of the user's skills and project, with what is watched in it, frozen into a workspace."""
+"""The files of one desk, with what is watched in them, frozen into a workspace.
+
+The project's files stay where they are. Only a skill that the project has not installed is put among an agent's skills.
+"""
 
 import os
+import posixpath
 import re
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
 import orjson
+from msgspec import UNSET
 
 from cib_bench.formats.errors import InputError
-from cib_bench.formats.workspace import PLUGINS, PROJECT, SKILLS, Watch, WatchKind
-from cib_bench.project.folders import CopiedFile, Copier
+from cib_bench.formats.workspace import PLUGINS, PROJECT, SKILLS, Watch, WatchKind, through_links
+from cib_bench.project.folders import CopiedFile, Copier, within
+from cib_bench.project.installed import SkillPlace, installed_in
 from cib_bench.skills.discovery import Plugin, Skill
 from cib_bench.skills.folders import PAGE
 from cib_bench.skills.front_matter import read_card, split_page
+from cib_bench.skills.plugins import CLAUDE_MANIFEST, CODEX_MANIFEST, plugin_names
 from cib_bench.trials.freezing import Frozen, freeze, names_skill, pack
 
-_SYMLINKED = f"Codex drops a skill whose {PAGE} is a symlink; use the file itself, or link the whole folder"
-_INSTALLED = re.compile(r"(?P<folder>(?P<above>.+/)?\.(?P<agent>agents|codex|claude)/skills/(?P<skill>[^/]+))/.+")
-_MANIFEST = ".claude-plugin/plugin.json"
 _SCRIPTS = (".py", ".sh", ".bash", ".zsh", ".js", ".mjs", ".cjs", ".ts", ".rb", ".pl")
 _SAMPLED_PROMPTS = 16
+_FOR_CONTRIBUTORS = re.compile(r"(?:AGENTS|CLAUDE)(?:\.\w+)?\.md|\.(?:agents|claude|codex|github)/.+")
+_LINKED_FROM = (".agents/skills", ".claude/skills")
+"""Where a trial may get a link to a skill that lies elsewhere."""
+_LINKED_PAGE = "SKILL.linked.md"
+_WORD = re.compile(r"\w+")
+
+_card = lru_cache(maxsize=4096)(read_card)
 
 
 class InstalledSkill(NamedTuple):
@@ -33,118 +45,118 @@ class InstalledSkill(NamedTuple):
     plugin: Plugin | None
     page: bytes = b""
     """Its SKILL.md, with any secret masked."""
+    copies: tuple[Path, ...] = ()
+    """The folders of the other, equal copies of its SKILL.md. A link is no copy."""
+
+
+def read_skill(copier: Copier, folder: Path, found: Skill | None = None) -> InstalledSkill:
+    """`found` is what a library's discovery knows of it."""
+    page, name = copier.file(folder / PAGE).content, os.path.basename(os.path.abspath(folder))
+    card = _card(page, name)
+    if not found:
+        return InstalledSkill(card.name, folder, name, card.description, None, page)
+    return InstalledSkill(found.name, folder, name, card.description, found.plugin, page, found.copies)
 
 
 class Copy:
-    def __init__(self, copier: Copier, warn: Callable[[str], None]) -> None:
-        self.copier, self._warn = copier, warn
+    """Its methods are called in their order here."""
+
+    def __init__(self, copier: Copier, project: Path | None = None, cwd: str = "") -> None:
+        self.copier, self.project, self.cwd = copier, project, cwd
         self.files: dict[str, CopiedFile] = {}
-        """By their paths in the workspace's areas."""
+        """By their paths in the workspace's areas, with no link on the way."""
         self.skills: dict[str, InstalledSkill] = {}
         self.watches: dict[str, Watch] = {}
-        self.plugins: dict[str, tuple[str, ...]] = {}
-        self.cwd = ""
+        self.sources: dict[str, Path] = {}
+        """The user's folder for each skill and plugin that is installed on top of the project."""
+        self._project_files = dict(copier.folder(project, chosen=True)) if project else {}
+        self._installed = installed_in(self._project_files, cwd)
+        self._links: dict[str, str] = {}
+        self._spellings: defaultdict[str, list[str]] = defaultdict(list)
+        """The other paths by which a file can be reached."""
+        self._places: dict[str, str] = {}
+        """Each skill's folder in the workspace."""
+        self._folders: dict[str, str] = {}
         self._owners: dict[Path, str] = {}
-        """The names of skills, by their folders."""
+        """These two have the names of skills: by their `folder`, and by their folders on the user's disk."""
+        self._plugins: dict[str, tuple[str, ...]] = {}
 
-    def page_of(self, skill: InstalledSkill) -> CopiedFile:
-        return self.files[f"{SKILLS}/{skill.folder}/{PAGE}"]
+    def add_skill(self, skill: InstalledSkill, *, is_rival: bool = False) -> InstalledSkill:
+        """Add a skill, unless it is there already. One that the project has installed is left where it is.
 
-    def add_skill(self, folder: Path, *, under_test: bool = False, found: Skill | None = None) -> InstalledSkill | None:
-        """Install a skill, unless it is there already. `found` is what a library's discovery knows of it."""
-        page = folder / PAGE
-        if known := self._owners.get(folder.resolve()):
+        Any other takes the place of the project's skill of its name, unless it is only a rival.
+        """
+        if known := self._owners.get(skill.source.resolve()):
             return self.skills[known]
-        if page.is_symlink():
-            # A copy would be a regular file, and would load where the original does not.
-            if under_test:
-                raise InputError(_SYMLINKED, os.fspath(page))
-            self.copier.differ(f"trials leave out {self.copier.shown(page)}: {_SYMLINKED}")
-            return None
-        files = {PAGE: self.copier.file(page)} | self.copier.folder(folder, without=[page])
-        card = read_card(files[PAGE].content, folder.name)
-        name = found.name if found else card.name
-        taken = {each.folder: each for each in self.skills.values()}
-        place = re.sub(r"[^\w.-]", "-", name) if found and folder.name in taken else folder.name
-        if other := self.skills.get(name) or taken.get(place):
-            raise InputError(f"its name or its folder's name is also that of {other.source}", os.fspath(folder))
-        self.skills[name] = skill = InstalledSkill(
-            name, folder, place, card.description, found.plugin if found else None, files[PAGE].content
-        )
-        self._owners |= dict.fromkeys(_spellings(folder), name)
-        self.files |= {f"{SKILLS}/{place}/{path}": file for path, file in files.items()}
-        return skill
+        if other := self.skills.get(skill.name):
+            raise InputError(f"its name is also that of {self.copier.shown(other.source)}", os.fspath(skill.source))
+        own = self._project_files and (skill.source / PAGE).resolve()
+        namesakes = [each for each in self._installed if self._page_at(each).source == own]
+        name = _card(skill.page, skill.folder).name
+        if namesakes or not skill.plugin:
+            namesakes += [each for each in self._installed if self._name_at(each) == name and each not in namesakes]
+        if namesakes and (is_rival or self._page_at(namesakes[0]).source == own):
+            return self._keep(skill, namesakes)
+        for place in namesakes:
+            self._replace(place, skill)
+        folder, taken = skill.folder, {each.folder for each in self._installed}
+        while folder in self._folders or folder in taken or (folder == skill.folder and ":" in skill.name):
+            folder = re.sub(r"[^\w.-]", "-", skill.name) if folder == skill.folder != skill.name else f"{folder}-2"
+        return self._register(skill._replace(folder=folder), f"{SKILLS}/{folder}")
 
-    def add_plugins(self) -> None:
-        """A second copy of the skills that belong to plugins, for an agent that loads those."""
+    def add_installed(self) -> None:
+        """Add the project's other skills, which compete."""
+        for place in self._installed if self.project else ():
+            if self._name_at(place) not in self.skills:
+                self.add_skill(read_skill(self.copier, Path(self.project or "", place.path)), is_rival=True)
+
+    def place_files(self) -> None:
+        """Give the project's files, the skills that are installed on top and their plugins their places."""
+        if self.project:
+            if self.project.resolve() in self._owners:
+                raise InputError("the workspace cannot be a skill's own folder", os.fspath(self.project))
+            self._add_tree(PROJECT, self.project, self._project_files)
         members: defaultdict[Plugin, list[InstalledSkill]] = defaultdict(list)
         for skill in self.skills.values():
             if skill.plugin:
                 members[skill.plugin].append(skill)
+            elif self._places[skill.name].startswith(f"{SKILLS}/"):
+                self._add_tree(self._places[skill.name], skill.source, self._files_of(skill))
         for plugin, skills in members.items():
-            root = f"{PLUGINS}/{plugin.name}"
-            self.plugins[plugin.name] = tuple(skill.folder for skill in skills)
-            if (plugin.folder / _MANIFEST).is_file():
-                self.files |= {f"{root}/{path}": file for path, file in self.copier.folder(plugin.folder).items()}
-                continue
-            # A marketplace may define a plugin by a list of skills alone.
-            self.files[f"{root}/{_MANIFEST}"] = CopiedFile(orjson.dumps({"name": plugin.name}), False, plugin.folder)
-            for skill in skills:
-                self._copy_skill(skill.folder, f"{root}/skills/{skill.folder}")
+            self._add_plugin(plugin, skills)
+        self._add_linked_spellings()
 
-    def add_workspace(self, root: Path, *, install: bool) -> None:
-        """Everything keeps its place. With `install`, the skills that it has for any agent are given to this one."""
-        if root.resolve() in (skill.source.resolve() for skill in self.skills.values()):
-            raise InputError("the workspace cannot be a skill's own folder", os.fspath(root))
-        files = self.copier.folder(root, chosen=True)
-        found = {each["folder"]: each for each in map(_INSTALLED.fullmatch, files) if each}
-        gone = tuple(f"{folder}/" for folder, each in found.items() if self._gives_way(root, each, files, install))
-        self.files |= {f"{PROJECT}/{path}": file for path, file in files.items() if not path.startswith(gone)}
+    def real(self, place: str) -> str:
+        return through_links(place, self._links)
 
-    def _gives_way(self, root: Path, found: re.Match[str], files: dict[str, CopiedFile], install: bool) -> bool:
-        """Whether a skill that the project has installed is left out, or replaced, as it may be a stale copy."""
-        folder, source = found["folder"], root / found["folder"]
-        if not (page := files.get(f"{folder}/{PAGE}")):
-            return False
-        known = next((skill for skill in self.skills.values() if skill.folder == found["skill"]), None)
-        if not known and read_card(page.content, found["skill"]).name in self.skills:
-            self.copier.differ(f"{self.copier.shown(source)} is left out of the trials: another skill has its name")
-            return True
-        if not known and not (source / PAGE).is_symlink() and (found["above"] or not install):
-            return False
-        if not (known := known or self.add_skill(source)):
-            return True
-        if found["agent"] == "codex":
-            self.copier.differ(f"trials leave out {folder}, since Codex would list the skill {known.name} twice")
-            return True
-        if page.content != self.page_of(known).content:
-            self.copier.differ(f"trials replace {folder} with {self.copier.shown(known.source)}")
-        self._copy_skill(known.folder, f"{PROJECT}/{folder}")
-        return True
+    def place_of(self, skill: InstalledSkill, path: str = PAGE) -> str:
+        return self.real(f"{self._places[skill.name]}/{path}")
 
-    def _copy_skill(self, folder: str, to: str) -> None:
-        start = f"{SKILLS}/{folder}"
-        self.files |= {to + path[len(start) :]: f for path, f in self.files.items() if path.startswith(f"{start}/")}
-
-    def watch_skill(self, skill: InstalledSkill, listing: str | None = None) -> None:
-        """`listing` is a text of its entry that must reach the model, where its name alone is not enough."""
-        page = self.page_of(skill)
-        bare = dict.fromkeys((skill.name, skill.folder, read_card(page.content, skill.folder).name))
-        names = (*bare, *(f"{skill.plugin.name}:{name}" for name in bare if skill.plugin))
-        # Claude Code lists a skill whose name is not its folder's as `folder (name)`.
-        ends = (": ", "\n", " (") if len(bare) > 1 else (": ", "\n")
-        entries = (f"/{skill.folder}/{PAGE}", *(f"\n- {name}{end}" for name in names for end in ends))
-        body = split_page(page.content).body.decode(errors="replace")
-        copies = [path for path in self._copies_of(page) if self._owner(self.files[path]) in (None, self._owner(page))]
-        self.watches[skill.name] = Watch(
-            name=skill.name,
-            kind="skill",
-            paths=tuple(copies),
-            offered_by=(listing,) if listing else entries,
-            # A plugin's skill may share its bare name with a bundled one, so only its body proves a call by that.
-            invoked_as=names[len(bare) :] if skill.plugin else names,
-            calls=tuple(other for other in self.skills if other != skill.name and names_skill(body, other)),
-        )
+    def watch_skills(self) -> None:
+        pages = defaultdict(list)
+        for place, file in self.files.items():
+            if file.source.name == PAGE:
+                pages[file.content].append(place)
+        by_first_word = defaultdict(list)
+        for name in self.skills:
+            by_first_word[next(iter(_WORD.findall(name)), "")].append(name)
+        for skill in self.skills.values():
+            places = [self.place_of(skill)]
+            places += [self.real(f"{PROJECT}/{each.path}/{PAGE}") for each in self._places_in_project(skill)]
+            places += [each for each in pages[skill.page] if self._owner(self.files[each]) in (None, skill.name)]
+            body = split_page(skill.page).body.decode(errors="replace")
+            named = sorted(name for word in by_first_word.keys() & _WORD.findall(body) for name in by_first_word[word])
+            names = self._names_of(skill)
+            # Claude Code lists a skill whose name is not its folder's as `folder (name)`.
+            entries = (f"\n- {name}{end}" for name in names for end in (": ", "\n", " ("))
+            self.watches[skill.name] = Watch(
+                name=skill.name,
+                kind="skill",
+                paths=self._spelled(places),
+                offered_by=(f"/{skill.folder}/{PAGE}", *entries),
+                invoked_as=names,
+                calls=tuple(other for other in named if other != skill.name and names_skill(body, other)),
+            )
 
     def watch_resource(self, name: str, file: CopiedFile, path: Path, offered_by: Sequence[str]) -> Watch:
         """Every copy of the file counts, but one in another skill is that skill's, and has a watch apart."""
@@ -153,51 +165,178 @@ class Copy:
             raise InputError("a resource is a script or a UTF-8 text, and this is empty or neither", os.fspath(path))
         taken = {place: watch.name for watch in self.watches.values() for place in watch.paths or ()}
         copies: defaultdict[str, list[str]] = defaultdict(list)
-        for place in self._copies_of(file):
+        for place, other in self.files.items():
+            if other.content != file.content or other.source.name != file.source.name:
+                continue
             if place in taken:
                 raise InputError(f"this file is already watched, as {taken[place]}", os.fspath(path))
-            owner = self._owner(self.files[place])
+            owner = self._owner(other)
             copies[name if owner in (None, self._owner(file)) else f"{owner}/{path.name}"].append(place)
         kind: WatchKind = "script" if is_script else "document"
         for each, places in copies.items():
-            self.watches[each] = Watch(name=each, kind=kind, paths=tuple(places), offered_by=tuple(offered_by))
+            self.watches[each] = Watch(name=each, kind=kind, paths=self._spelled(places), offered_by=tuple(offered_by))
         return self.watches[name]
 
     def leave_out_cases(self, prompts: Iterable[str], keep: Iterable[CopiedFile]) -> None:
         """Any file that holds most of the prompts may also say which should trigger."""
         every = [prompt.strip().encode() for prompt in prompts]
         sample = every[:: max(1, len(every) // _SAMPLED_PROMPTS)]
-        kept = {file.source for file in keep}
-        kept |= {self.files[path].source for watch in self.watches.values() for path in watch.paths or ()}
+        watched = {path for watch in self.watches.values() for path in watch.paths or ()}
+        kept = {file.source for file in keep} | {self.files[path].source for path in watched & self.files.keys()}
 
         def holds(file: CopiedFile) -> bool:
-            if file.source in kept or file.source.name == PAGE or not any(each in file.content for each in sample):
+            if not any(each in file.content for each in sample) or file.source in kept or file.source.name == PAGE:
                 return False
             return sum(prompt in file.content for prompt in every) > max(1, len(every) / 2)
 
-        holders = {path: file.source for path, file in self.files.items() if holds(file)}
-        for source in dict.fromkeys(holders.values()):
-            self.copier.differ(f"{self.copier.shown(source)} is left out of the trials, since it holds the cases")
-        self.files = {path: file for path, file in self.files.items() if path not in holders}
+        for path, file in list(self.files.items()):
+            if holds(file):
+                self.copier.differ(
+                    f"{self.copier.shown(file.source)} is left out of the trials, since it holds the cases"
+                )
+                del self.files[path]
 
     def freeze(self, *, git: bool, everyday: bool, hooks: bool) -> Frozen:
-        archive = pack((path, *self.files.pop(path)[:2]) for path in sorted(self.files))
-        watches = tuple(self.watches.values())
-        return freeze(archive, watches, plugins=self.plugins, cwd=self.cwd, git=git, everyday=everyday, hooks=hooks)
+        lends = any(watch.kind == "skill" for watch in self.watches.values())
+        installed = {each.path: self.real(f"{PROJECT}/{each.path}") for each in self._installed if lends}
+        return freeze(
+            pack((path, *self.files[path][:2]) for path in sorted(self.files)),
+            tuple(self.watches.values()),
+            plugins=self._plugins,
+            cwd=self.cwd,
+            git=git,
+            everyday=everyday,
+            hooks=hooks,
+            project_settings=True,
+            links=self._links or UNSET,
+            project_skills=installed or UNSET,
+            plugin_skills={s.folder: self.real(self._places[s.name]) for s in self.skills.values() if s.plugin}
+            or UNSET,
+        )
 
-    def _copies_of(self, file: CopiedFile) -> list[str]:
-        return [
-            path
-            for path, other in self.files.items()
-            if other.content == file.content and (other.source == file.source or other.source.name == file.source.name)
-        ]
+    def _page_at(self, place: SkillPlace) -> CopiedFile:
+        return self._project_files[f"{place.path}/{PAGE}"]
+
+    def _name_at(self, place: SkillPlace) -> str:
+        return _card(self._page_at(place).content, place.folder).name
+
+    def _places_in_project(self, skill: InstalledSkill) -> list[SkillPlace]:
+        if not self._places[skill.name].startswith(f"{PROJECT}/"):
+            return []
+        return [each for each in self._installed if self._owners.get(self._page_at(each).source) == skill.name]
+
+    def _keep(self, skill: InstalledSkill, places: Sequence[SkillPlace]) -> InstalledSkill:
+        """Each agent has its own copy of the skill, and the one that it reads is the one that is tested."""
+        pages = {page.source: page.content for page in map(self._page_at, places)}
+        equal = [path.parent for path, content in pages.items() if content == skill.page and path.name == PAGE]
+        copies = tuple(dict.fromkeys([*map(Path.resolve, skill.copies), *equal]))
+        copies = tuple(each for each in copies if each != skill.source.resolve())
+        for place in places:
+            self._owners[Path(self.project or "", place.path).resolve()] = skill.name
+        self._owners |= dict.fromkeys(pages, skill.name)
+        kept = skill._replace(folder=places[0].folder, plugin=None, copies=copies)
+        return self._register(kept, f"{PROJECT}/{places[0].path}")
+
+    def _replace(self, place: SkillPlace, skill: InstalledSkill) -> None:
+        if self._page_at(place).content != skill.page:
+            self.copier.differ(f"trials have {self.copier.shown(skill.source)} in place of {place.path}")
+        self._installed.remove(place)
+        for path in [path for path in self._project_files if path.startswith(f"{place.path}/")]:
+            del self._project_files[path]
+
+    def _register(self, skill: InstalledSkill, place: str) -> InstalledSkill:
+        self.skills[skill.name], self._places[skill.name] = skill, place
+        self._folders.setdefault(skill.folder, skill.name)
+        self._owners[skill.source.resolve()] = skill.name
+        return skill
+
+    def _files_of(self, skill: InstalledSkill) -> dict[str, CopiedFile]:
+        page = skill.source / PAGE
+        return {PAGE: self.copier.file(page), **self.copier.folder(skill.source, named=PAGE)}
+
+    def _add_tree(self, area: str, root: Path, files: Mapping[str, CopiedFile]) -> None:
+        """Add a folder's files below `area`. A link within the folder stays a link, and any other becomes a copy."""
+        real_root = self.sources[area] = root.resolve()
+        for path, file in files.items():
+            place = path
+            if os.fspath(file.source) != f"{real_root}/{path}":
+                place = self._follow(area, real_root, path)
+                self._spellings[f"{area}/{place}"].append(f"{area}/{path}")
+            self.files[f"{area}/{place}"] = file
+
+    def _follow(self, area: str, root: Path, path: str) -> str:
+        """Keep each link on the way to a file, and return where it then lies."""
+        spelled, place = root, ""
+        for name in path.split("/"):
+            spelled, place = spelled / name, posixpath.join(place, name)
+            if not spelled.is_symlink():
+                continue
+            target = spelled.resolve()
+            if target != root and target.is_relative_to(root):
+                place, link = target.relative_to(root).as_posix(), place
+            elif name == PAGE:  # Codex drops a skill whose page is a link, so a copy would hide that.
+                place, link = posixpath.join(posixpath.dirname(place), _LINKED_PAGE), place
+            else:
+                continue
+            self._links[f"{area}/{link}"] = f"{area}/{place}"
+        return place
+
+    def _add_plugin(self, plugin: Plugin, skills: Sequence[InstalledSkill]) -> None:
+        """Add a plugin with these skills alone, and without what its repository has for contributors."""
+        area = f"{PLUGINS}/{plugin.name}"
+        self._plugins[plugin.name] = tuple(skill.folder for skill in skills)
+        # A marketplace may define a plugin by a list of skills alone.
+        is_whole = any((plugin.folder / name).is_file() for name in (CLAUDE_MANIFEST, CODEX_MANIFEST))
+        files = self.copier.folder(plugin.folder, without=_is_for_contributors) if is_whole else {}
+        left_out = {posixpath.dirname(path) for path in files if posixpath.basename(path) == PAGE} - {""}
+        self._add_tree(area, plugin.folder, {path: file for path, file in files.items() if not _is_in(path, left_out)})
+        paths = []
+        for skill in skills:
+            path = (within(skill.source, plugin.folder) if is_whole else None) or f"skills/{skill.source.name}"
+            self._places[skill.name] = posixpath.normpath(f"{area}/{path}")
+            self._add_tree(self._places[skill.name], skill.source, self._files_of(skill))
+            paths.append(f"./{path}")
+        if self.real(f"{area}/{CLAUDE_MANIFEST}") not in self.files:
+            manifest = {"name": plugin.name, "skills": paths} if is_whole else {"name": plugin.name}
+            self.files[f"{area}/{CLAUDE_MANIFEST}"] = CopiedFile(orjson.dumps(manifest), False, plugin.folder)
+
+    def _add_linked_spellings(self) -> None:
+        """A trial links a plugin's skills, and another agent's, into the agent's own folder."""
+        folders = {self.real(f"{PROJECT}/{each.path}"): each.folder for each in self._installed}
+        folders |= {self.real(self._places[each.name]): each.folder for each in self.skills.values() if each.plugin}
+        for place in self.files if folders else ():
+            if folder := _is_in(place, folders):
+                paths = (f"{PROJECT}/{start}/{folders[folder]}{place.removeprefix(folder)}" for start in _LINKED_FROM)
+                self._spellings[place] += [path for path in paths if self.real(path) not in self.files]
+
+    def _spelled(self, places: Iterable[str]) -> tuple[str, ...]:
+        return tuple(dict.fromkeys(path for place in places for path in (place, *self._spellings.get(place, ()))))
+
+    def _names_of(self, skill: InstalledSkill) -> tuple[str, ...]:
+        """Return the names that an agent may give the skill."""
+        name = _card(skill.page, skill.folder).name
+        if skill.plugin:
+            bare = dict.fromkeys((name, skill.source.name))
+            return tuple(f"{prefix}:{each}" for prefix in plugin_names(skill.plugin) for each in bare)
+        folders = (each.folder for each in self._places_in_project(skill))
+        names = dict.fromkeys((skill.name, name, skill.folder, *folders))
+        # Claude Code calls a skill by its folder, so that name is the folder's.
+        return tuple(
+            each for each in names if each == skill.folder or self._folders.get(each, skill.name) == skill.name
+        )
 
     def _owner(self, file: CopiedFile) -> str | None:
         """The innermost skill whose folder holds the file."""
-        folders = (folder for path in _spellings(file.source) for folder in path.parents)
-        return next((self._owners[folder] for folder in folders if folder in self._owners), None)
+        return next((self._owners[folder] for folder in file.source.parents if folder in self._owners), None)
 
 
-def _spellings(path: Path) -> tuple[Path, Path]:
-    """With its links followed, and as it was written."""
-    return path.resolve(), Path(os.path.abspath(path))
+def _is_for_contributors(path: str) -> bool:
+    return _FOR_CONTRIBUTORS.fullmatch(path) is not None
+
+
+def _is_in(path: str, folders: Collection[str]) -> str | None:
+    """Return the innermost of the folders that holds the path."""
+    while path := path.rpartition("/")[0]:
+        if path in folders:
+            return path
+    return None

@@ -13,6 +13,7 @@ from cib_bench.formats.text import read_bytes
 from cib_bench.project.choice import Choice, Logs, is_document_or_script, is_personal, named_in, steers_the_agent
 from cib_bench.project.privacy import Status, Statuses
 from cib_bench.project.secrets import masked, may_hold_secrets
+from cib_bench.sandbox.confinement import is_inside
 from cib_bench.skills.folders import PAGE, is_a_run
 
 _NEVER_COPIED = {".git", ".venv", "venv", "node_modules", "__pycache__", ".DS_Store"}
@@ -41,7 +42,15 @@ class _Walk(NamedTuple):
     named: Path
     """The innermost of them that was asked for on purpose."""
     chosen: bool
+    needs_git: bool
     place: str = ""
+
+
+class _Entry(NamedTuple):
+    found: os.DirEntry[str]
+    real: Path
+    place: str
+    """From the folder that is copied."""
 
 
 class Copier:
@@ -66,6 +75,8 @@ class Copier:
         self._choice = choice or Choice([project])
         self._statuses, self._logs = Statuses(), Logs()
         self._read: dict[Path, CopiedFile] = {}
+        self._folders: dict[tuple[object, ...], dict[str, CopiedFile]] = {}
+        self._told: set[str] = set()
         self._instructions: set[Path] = set()
         self._bytes = 0
         self._masked: list[str] = []
@@ -80,8 +91,10 @@ class Copier:
 
     def differ(self, difference: str) -> None:
         """For a difference that may well change a verdict, and so is also told before any call."""
-        self.differences.append(difference)
-        self._warn(difference)
+        if difference not in self._told:
+            self._told.add(difference)
+            self.differences.append(difference)
+            self._warn(difference)
 
     def tell_left_out(self) -> None:
         """Once all is copied, so that each reason is given once. Only those that may surprise get a warning too."""
@@ -104,7 +117,10 @@ class Copier:
     def file(self, path: Path) -> CopiedFile:
         if path.exists() and not path.is_file():
             raise InputError("this must be a file", os.fspath(path))
-        if (real := path.resolve()) not in self._read:
+        return self._file(path, path.resolve())
+
+    def _file(self, path: Path, real: Path) -> CopiedFile:
+        if real not in self._read:
             original = self._replaced.get(real) or read_bytes(path, limits.WORKSPACE_BYTES)
             self._bytes += len(original)
             _require_room(len(self._read) + 1, self._bytes, path)
@@ -119,26 +135,34 @@ class Copier:
         """Take a file for an instruction file whatever its name, so that the files which it names are copied."""
         self._instructions.add(self.file(path).source)
 
-    def folder(self, root: Path, without: Collection[Path] = (), *, chosen: bool = False) -> dict[str, CopiedFile]:
-        """Its files by relative path. All that is left out is told, but for `without`, which the caller has.
+    def folder(
+        self, root: Path, *, chosen: bool = False, named: str = "", without: Callable[[str], bool] | None = None
+    ) -> Mapping[str, CopiedFile]:
+        """Return its files by relative path. With `chosen`, only what the config's `include` and `exclude` choose.
 
-        With `chosen`, only what the config's `include` and `exclude` choose.
+        All that is left out is told, but for the file `named`, which the caller has, and the paths in `without`.
         """
+        if (key := (root, chosen, named, without)) not in self._folders:
+            self._folders[key] = self._read_folder(
+                root, chosen, lambda path: path == named or bool(without and without(path))
+            )
+        return self._folders[key]
+
+    def _read_folder(self, root: Path, chosen: bool, is_unwanted: Callable[[str], bool]) -> dict[str, CopiedFile]:
         if not root.is_dir():
             raise InputError("there is no such folder", os.fspath(root))
-        taken = {path.resolve() for path in without}
-        files: dict[str, Path] = {}
+        files: dict[str, _Entry] = {}
         left: dict[Path, str] = {}
-        size = 0
-        for path, reason in self._walk(root, _Walk((root.resolve(),), root.resolve(), chosen)):
-            if taken and Path(os.path.realpath(path)) in taken:
+        size, real = 0, root.resolve()
+        for entry, reason in self._walk(root, _Walk((real,), real, chosen, not os.path.isfile(real / PAGE))):
+            if is_unwanted(entry.place):
                 continue
             if reason is None:
-                files[path.relative_to(root).as_posix()], size = path, size + path.stat().st_size
+                files[entry.place], size = entry, size + entry.found.stat().st_size
                 _require_room(len(files), size, root)
             else:
-                left[path] = reason
-        copied = {name: self.file(path) for name, path in files.items()}
+                left[Path(entry.found)] = reason
+        copied = {name: self._file(Path(entry.found), entry.real) for name, entry in files.items()}
         for path in self._named([path for path, reason in left.items() if reason == _UNTRACKED]):
             copied[path.relative_to(root).as_posix()] = self.file(path)
         for path, reason in left.items():  # A skill inside the workspace is walked twice.
@@ -160,47 +184,58 @@ class Copier:
             untracked = [path for path in untracked if path not in found]
             readers = [*map(self.file, found), *map(others.pop, named_in(text, others))]
 
-    def _walk(self, folder: Path, walk: _Walk) -> Iterator[tuple[Path, str | None]]:
+    def _walk(self, folder: Path, walk: _Walk) -> Iterator[tuple[_Entry, str | None]]:
         """Each file to copy, and each file or folder to leave out with the reason."""
+        if len(walk.above) > limits.WORKSPACE_DEPTH + 1:
+            cause = f"a trial holds at most {limits.WORKSPACE_DEPTH} levels of folders; leave this out with `exclude`"
+            raise InputError(cause, os.fspath(folder.parents[limits.WORKSPACE_DEPTH - 1]))
         try:
-            entries = sorted(folder.iterdir())
+            entries = sorted(os.scandir(folder), key=lambda each: each.name)
         except OSError as error:
             raise InputError(f"cannot be read: {error.strerror}", os.fspath(folder)) from None
-        for path in entries:
-            real = Path(os.path.realpath(path))
-            reason = self._reason_to_leave_out(path, real, walk)
-            if reason is None and real.is_dir():
+        for found in entries:
+            real = Path(os.path.realpath(found)) if found.is_symlink() else walk.above[-1] / found.name
+            entry = _Entry(found, real, walk.place + found.name)
+            reason = self._reason_to_leave_out(entry, walk)
+            if reason is None and found.is_dir():
                 named = real if self._choice.names(real) else walk.named
-                yield from self._walk(path, _Walk((*walk.above, real), named, walk.chosen, f"{walk.place}{path.name}/"))
+                inner = walk._replace(above=(*walk.above, real), named=named, place=f"{entry.place}/")
+                yield from self._walk(folder / found.name, inner)
             else:
-                yield path, reason
+                yield entry, reason
 
-    def _reason_to_leave_out(self, path: Path, real: Path, walk: _Walk) -> str | None:
-        root = walk.above[0]
-        if path.name in _NEVER_COPIED:
+    def _reason_to_leave_out(self, entry: _Entry, walk: _Walk) -> str | None:
+        found, real, root, is_link = entry.found, entry.real, walk.above[0], entry.found.is_symlink()
+        if found.name in _NEVER_COPIED:
             return _CACHES
-        if not os.path.exists(real) or not (real.is_relative_to(root) or real.is_relative_to(self._project)):
+        if is_link and not (os.path.exists(real) and is_inside(real, (root, self._project))):
             return "links to nothing, or to outside the project"
-        if real in walk.above:
+        if is_link and real in walk.above:
             return "links to a folder that holds them"
-        if real in self._left_out or is_a_run(real):
+        is_folder = found.is_dir()
+        if real in self._left_out or (is_folder and is_a_run(real)):
             return _ANSWERS
-        status = self._statuses.of(real, walk.named, needs_git=not os.path.isfile(root / PAGE))
-        if real.parent != walk.above[-1] and status is not Status.TRACKED and self._is_in_ignored_folder(real, walk):
+        status = self._statuses.of(
+            real, walk.named, needs_git=walk.needs_git, folder=None if is_link else walk.above[-1]
+        )
+        if is_link and status is not Status.TRACKED and self._is_in_ignored_folder(real, walk):
             status = Status.IGNORED
         if status is Status.IGNORED and not self._choice.leads_to(real):
             return _IGNORED
-        if _may_lead_to_secrets(path, real, root) and not self._choice.is_unmasked(real):
+        is_secret = _may_lead_to_secrets(Path(found), real, root) if is_link else may_hold_secrets(real)
+        if is_secret and not self._choice.is_unmasked(real):
             return "what may hold secrets"
-        if not real.is_dir() and not real.is_file():
+        if not is_folder and not found.is_file():
             return "what is neither a file nor a folder"
-        if walk.chosen and not self._choice.takes(walk.place + path.name, real.is_dir()):
+        if walk.chosen and not self._choice.takes(entry.place, is_folder):
             return _UNCHOSEN
-        if status is Status.TRACKED or real.is_dir() or self._choice.names(real):
+        if status is Status.TRACKED or is_folder or self._choice.names(real):
             return None
         if status is Status.IGNORED:
             return _IGNORED
-        wanted = self._choice.brings(real) or self._is_wanted(walk.above[-1] / path.name, real, status, walk)
+        wanted = self._choice.brings(real) or self._is_wanted(
+            walk.above[-1] / found.name if is_link else real, real, status, walk
+        )
         if self._logs.holds(real, look_inside=wanted):
             return _LOGS
         return None if wanted else _UNTRACKED
@@ -239,7 +274,5 @@ def _require_room(files: int, size: int, path: Path) -> None:
 
 def _may_lead_to_secrets(path: Path, real: Path, root: Path) -> bool:
     """A link is judged by its own name, by its target, and by the folders on the way there."""
-    if not path.is_symlink():
-        return may_hold_secrets(real)
     on_the_way = (folder for folder in real.parents if not root.is_relative_to(folder))
     return any(map(may_hold_secrets, (path, real, *on_the_way)))

@@ -29,9 +29,10 @@ class Repository:
 
     def __init__(self, top: Path) -> None:
         self.top = top
+        self._start = len(top.as_posix().rstrip("/")) + 1
 
     def tracks(self, path: Path) -> bool:
-        return path.relative_to(self.top).as_posix() in self._tracked
+        return (path.as_posix()[self._start :] or ".") in self._tracked
 
     def ignores(self, path: Path) -> bool:
         """Whether an untracked file or folder is ignored."""
@@ -78,5 +79,5 @@ def default_excludes() -> Path:
 
 def _with_folders(names: Iterable[str]) -> set[str]:
     files = {name.removesuffix("/") for name in names if name}
-    folders = {PurePosixPath(name.rpartition("/")[0]) for name in files}
+    folders = map(PurePosixPath, {name.rpartition("/")[0] for name in files})
     return files | {str(above) for folder in folders for above in (folder, *folder.parents)}

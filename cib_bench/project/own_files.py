@@ -5,52 +5,71 @@ import posixpath
 import re
 import shlex
 from base64 import b64encode
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
+from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
 from cib_bench.config.load import LoadedConfig, locate, skill_folder
 from cib_bench.formats.design import File, Part
 from cib_bench.formats.errors import InputError
-from cib_bench.formats.workspace import PROJECT, SKILLS, Watch
+from cib_bench.formats.workspace import PROJECT, Watch
 from cib_bench.project.choice import Choice
-from cib_bench.project.copies import Copy, InstalledSkill
+from cib_bench.project.copies import Copy, InstalledSkill, read_skill
+from cib_bench.project.desks import DeskPlan, DeskPlanner
 from cib_bench.project.folders import CopiedFile, Copier, within
+from cib_bench.project.installed import project_around, start_folder
 from cib_bench.project.library import CheckCase, FoundLibrary, config_cases, find_library, known_names, require_cases
 from cib_bench.skills.discovery import find_skills
 from cib_bench.skills.folders import PAGE
-from cib_bench.skills.front_matter import read_card
+from cib_bench.skills.front_matter import split_page
 from cib_bench.trials.freezing import Frozen
 
-_AGENTS_MD, _CLAUDE_MD = "AGENTS.md", "CLAUDE.md"
-_INSTRUCTION_FILE = re.compile(r"(?:(.+?)/)??(?:AGENTS(?:\.override)?\.md|(?:\.claude/)?CLAUDE\.md)")
-
-# Enough to tell the listing from any other, and short enough to survive a description that the agent shortens.
-_LISTING_CHARS = 20
+_AGENTS_MD = "AGENTS.md"
+_INSTRUCTION_FILE = re.compile(
+    r"(?:(.+?)/)??(?:AGENTS(?:\.override)?\.md|(?:\.claude/)?CLAUDE\.md|\.claude/rules/.+\.md)"
+)
+_RULE = re.compile(r"/\.claude/rules/.+\.md$")
+_PATHS = re.compile(rb"^paths:", re.MULTILINE)
+"""Claude Code loads a rule with this key only once the model has read a file that it matches."""
+_SETTINGS = (".codex/config.toml", ".claude/settings.json")
 
 
 class Questions(NamedTuple):
     cases: list[CheckCase]
-    control: CheckCase
-    """A prompt that leaves the agent no choice."""
+    control: CheckCase | None
+    """A prompt that leaves the agent no choice. A library has one for each of its skills."""
     judged: tuple[str, ...]
     """The watches that the verdict is about. The others are rivals."""
     allowed: tuple[str, ...] = ()
 
 
-class OwnFiles(NamedTuple):
+class OwnDesk(NamedTuple):
     frozen: Frozen
+    watches: Mapping[str, Watch]
+    cwd: str = ""
+
+
+class OwnFiles(NamedTuple):
     questions: Questions
-    differences: list[str]
     skills: list[InstalledSkill]
     library: FoundLibrary | None
-    loaded_files: set[Path]
+    desk: Callable[[DeskPlan], OwnDesk] = dict[DeskPlan, OwnDesk]().__getitem__
+    """Freezes each desk once. A library that was stored has none."""
+    plans: Mapping[str, DeskPlan] = {}
+    """Each case's, by its name."""
+    every_plan: Sequence[DeskPlan] = ()
+    """Those of the cases, or if cases are not needed, those of all skills."""
+    loaded_files: Collection[Path] = ()
     """The instruction files, and the scripts and documents that are watched."""
     digests: Mapping[Path, str] = {}
     """Of every file that was copied, as the user has it."""
+    differences: Sequence[str] = ()
     usual_differences: Sequence[str] = ()
     case_files: Mapping[str, tuple[File, ...]] = {}
     """The files that each case brings, by its name."""
+    sources: Mapping[str, str] = {}
+    """The user's folder for each in the workspace's areas for skills and plugins."""
 
 
 def own_files(
@@ -61,7 +80,7 @@ def own_files(
     replaced: Mapping[Path, bytes] = {},
     left_out: Sequence[Path] = (),
 ) -> OwnFiles:
-    config, execution = loaded.config, loaded.config.execution
+    config = loaded.config
     library = find_library(loaded, warn) if config.instruction.library else None
     if library and need_cases:
         require_cases(library, loaded.path.parent)
@@ -70,145 +89,199 @@ def own_files(
     bases = [locate(each, loaded.path.parent.absolute()) for each in (config.workspace or ".", ".")]
     choice = Choice(bases, config.include, config.exclude, config.untracked, config.unmasked)
     copier = Copier(loaded.path.parent, [*private, *left_out], warn, choice, replaced)
-    planner = _Planner(loaded, Copy(copier, warn), warn)
+    planner = _Planner(loaded, copier, warn)
     if library:
-        questions = planner.library(library)
+        questions = planner.library(library, every_skill=not need_cases)
     else:
         questions = planner.skill() if config.instruction.skill else planner.rules()
-    copy = planner.copy
-    allowed = known_names(config.instruction.always_allowed, copy.watches, "instruction.always_allowed", loaded.path)
-    instructions = [file for path, file in copy.files.items() if _INSTRUCTION_FILE.fullmatch(path)]
-    copy.leave_out_cases((case.turns[-1] for case in questions.cases), instructions)
-
-    case_files = {case.name: _brought(case, copy) for case in questions.cases if case.files and not case.fault}
-    copier.tell_left_out()
-    root = planner.workspace
-    git = root is not None and any(os.path.lexists(folder / ".git") for folder in (root, *root.parents))
-    if git:
-        copier.usual.append("the trial's git repository holds your files, and none of your history or remotes")
-    everyday = config.has_several_watches if execution.everyday is None else execution.everyday
-    resources = (copy.files[path] for w in copy.watches.values() if w.kind != "skill" for path in w.paths or ())
-    loaded_files = {file.source for file in (*instructions, *resources)}
-    frozen = copy.freeze(git=git, everyday=everyday, hooks=execution.hooks)
+    copies = list(planner.copies.values())
+    skills = {**planner.skills, **{name: skill for copy in copies for name, skill in copy.skills.items()}}
+    watched = {*skills, *(name for copy in copies for name in copy.watches)}
+    allowed = known_names(config.instruction.always_allowed, watched, "instruction.always_allowed", loaded.path)
     questions = questions._replace(allowed=tuple(dict.fromkeys([*questions.allowed, *allowed])))
-    skills = list(copy.skills.values())
+    for copy in copies:
+        copy.leave_out_cases((case.turns[-1] for case in questions.cases), _instructions(copy))
+    plans = planner.plans or {case.name: DeskPlan() for case in questions.cases}
+    brought = {case.name: _brought(case, planner.copies[plans[case.name]]) for case in questions.cases if case.files}
+    copier.tell_left_out()
+    if any(_is_versioned(copy.project) for copy in copies):
+        copier.usual.append("the trial's git repository holds your files, and none of your history or remotes")
+
+    @cache
+    def desk(plan: DeskPlan) -> OwnDesk:
+        if not (copy := planner.copies.get(plan)):
+            copy = planner.library_copy(plan)
+            copy.leave_out_cases((case.turns[-1] for case in questions.cases), ())
+        everyday = config.has_several_watches if config.execution.everyday is None else config.execution.everyday
+        frozen = copy.freeze(git=_is_versioned(copy.project), everyday=everyday, hooks=config.execution.hooks)
+        return OwnDesk(frozen, copy.watches, copy.cwd)
+
     return OwnFiles(
-        frozen, questions, copier.differences, skills, library, loaded_files, copier.digests, copier.usual, case_files
+        questions=questions,
+        skills=list(skills.values()),
+        library=library,
+        desk=desk,
+        plans=plans,
+        every_plan=list(planner.copies),
+        loaded_files={file.source for copy in copies for file in (*_instructions(copy), *_resources(copy))},
+        digests=copier.digests,
+        differences=copier.differences,
+        usual_differences=copier.usual,
+        case_files=brought,
+        sources={place: copier.shown(folder) for copy in copies for place, folder in copy.sources.items()},
     )
+
+
+def _is_versioned(root: Path | None) -> bool:
+    return root is not None and any(os.path.lexists(folder / ".git") for folder in (root, *root.parents))
+
+
+def _instructions(copy: Copy) -> list[CopiedFile]:
+    return [file for path, file in copy.files.items() if path.endswith(".md") and _INSTRUCTION_FILE.fullmatch(path)]
+
+
+def _resources(copy: Copy) -> list[CopiedFile]:
+    paths = (path for watch in copy.watches.values() if watch.kind != "skill" for path in watch.paths or ())
+    return [copy.files[path] for path in paths if path in copy.files]
 
 
 def _brought(case: CheckCase, copy: Copy) -> tuple[File, ...]:
     """Return a case's own files, placed where the agent starts."""
     files = []
     for each in case.files:
-        content, executable = (
-            copy.copier.file(each.source)[:2] if each.source else ((each.content or "").encode(), False)
-        )
+        content, executable = (each.content or "").encode(), False
+        if each.source:
+            content, executable, _ = copy.copier.file(each.source)
         part = Part("base64", b64encode(content).decode())
         files.append(File(role="plain", path=posixpath.join(copy.cwd, each.path), executable=executable, parts=(part,)))
     return tuple(files)
 
 
 class _Planner:
-    def __init__(self, loaded: LoadedConfig, copy: Copy, warn: Callable[[str], None]) -> None:
-        self.copy, self._warn = copy, warn
+    def __init__(self, loaded: LoadedConfig, copier: Copier, warn: Callable[[str], None]) -> None:
+        self._copier, self._warn = copier, warn
         self._loaded, self._instruction = loaded, loaded.config.instruction
         self.workspace = self._locate(loaded.config.workspace) if loaded.config.workspace else None
+        self.copies: dict[DeskPlan, Copy] = {}
+        self.plans: dict[str, DeskPlan] = {}
+        self.skills: dict[str, InstalledSkill] = {}
+        """Those of a library."""
+        self._homes: Mapping[str, DeskPlan] = {}
 
-    def library(self, library: FoundLibrary) -> Questions:
-        copy, tested = self.copy, {name for case in library.cases for name in (*case.expected, *(case.avoided or ()))}
-        for skill in library.skills:
-            copy.add_skill(skill.folder, under_test=skill.name in tested, found=skill)
-        judged = tuple(copy.skills)
-        if not judged:
-            raise InputError("none of its skills can be installed", str(self._loaded.path.parent))
-        copy.add_plugins()
-        self._add_the_rest(install=True)
-        for installed in copy.skills.values():
-            copy.watch_skill(installed)
-        first = next((case.expected[0] for case in library.cases if case.expected), judged[0])
-        cases = [_with_its_negatives(case, copy.watches) for case in library.cases]
-        return Questions(cases, _control(_demand(first), first), judged)
+    @property
+    def copy(self) -> Copy:
+        """The one desk of a check that is not of a library."""
+        return self.copies[DeskPlan()]
+
+    def library(self, library: FoundLibrary, *, every_skill: bool) -> Questions:
+        self.skills = {skill.name: read_skill(self._copier, skill.folder, skill) for skill in library.skills}
+        folders = (skill_folder(self._locate(folder)) for folder in self._instruction.library)
+        roots = [project_around(folder, self._loaded.path.parent) for folder in folders]
+        desks = DeskPlanner(self.skills, library.cases, roots, self.workspace)
+        self._homes, self.plans = desks.homes, {case.name: desks.plan_of(case) for case in library.cases}
+        plans = dict.fromkeys([*self.plans.values(), *(desks.every_plan() if every_skill else ())])
+        self.copies = {plan: self.library_copy(plan) for plan in plans}
+        cases = [_with_its_negatives(case, self.copies[self.plans[case.name]].watches) for case in library.cases]
+        return Questions(cases, None, tuple(self.skills))
+
+    def library_copy(self, plan: DeskPlan) -> Copy:
+        copy = Copy(self._copier, plan.project, plan.cwd)
+        here = (name for name, home in self._homes.items() if home.project == plan.project)
+        in_reach = (name for name in here if f"{plan.cwd}/".startswith(f"{self._homes[name].cwd}/".lstrip("/")))
+        for name in (*in_reach, *plan.published):
+            copy.add_skill(self.skills[name])
+        self._add_the_rest(copy)
+        copy.watch_skills()
+        return copy
 
     def skill(self) -> Questions:
         """Its rivals are watched so that a thief can be named, but the verdict is about this skill alone."""
-        copy, written = self.copy, self._instruction.resource
-        skill = copy.add_skill(_skill_folder(self._locate(self._instruction.skill or "")), under_test=True)
-        assert skill is not None
-        self._add_the_rest(install=True)
-        listing = listing_of(skill, copy.skills.values())
-        for each in copy.skills.values():
-            copy.watch_skill(each, listing if each is skill else None)
+        folder, written = _skill_folder(self._locate(self._instruction.skill or "")), self._instruction.resource
+        cwd = start_folder(within(folder, self.workspace) or "") if self.workspace else None
+        self.copies[DeskPlan()] = copy = Copy(self._copier, self.workspace, cwd or "")
+        skill = copy.add_skill(read_skill(self._copier, folder))
+        self._add_the_rest(copy)
+        copy.watch_skills()
         if not written:
-            return self._about([skill.name], _demand(skill.name))
+            return self._about([skill.name], demand(skill.name))
         path = _one_of(self._locate(written), skill.source / written)
-        name, order = self._watch_file(None, path, copy.page_of(skill), [listing], skill)
-        return self._about([name], f"{_demand(skill.name)} {order}")._replace(allowed=(skill.name,))
+        page, offered_by = copy.files[copy.place_of(skill)], copy.watches[skill.name].offered_by
+        name, order = self._watch_file(None, path, page, offered_by, skill)
+        return self._about([name], f"{demand(skill.name)} {order}")._replace(allowed=(skill.name,))
 
     def rules(self) -> Questions:
         source = self._locate(self._instruction.agents_md or "")
-        self.copy.copier.instruction_file(source)
-        self._add_the_rest(install=False)
+        self._copier.instruction_file(source)
+        self.copies[DeskPlan()] = Copy(self._copier, self.workspace)
+        self._add_the_rest(self.copy, with_installed=False)
         page = self._add_instructions(source)
+        is_loaded_later = _RULE.search(source.as_posix()) and _PATHS.search(split_page(page.content).fields)
         orders: dict[str, str] = {}
+
+        def offer(named: str) -> tuple[str, ...]:
+            line = _routing_line(page.content, named, self._copier.shown(source), self._warn)
+            return () if is_loaded_later else (line,)
 
         def watch_file(name: str | None, written: str) -> tuple[str, str]:
             path = self._locate(written)
-            return self._watch_file(name, path, page, [_routing_line(page.content, path.name, source, self._warn)])
+            return self._watch_file(name, path, page, offer(path.name))
 
         if self._instruction.resource:
             orders.update([watch_file(None, self._instruction.resource)])
         for name, rule in self._instruction.watch.items():
             if rule.command:
-                line = _routing_line(page.content, rule.command, source, self._warn)
                 self.copy.watches[name] = Watch(
-                    name=name, kind="command", command=tuple(shlex.split(rule.command)), offered_by=(line,)
+                    name=name, kind="command", command=tuple(shlex.split(rule.command)), offered_by=offer(rule.command)
                 )
                 orders[name] = f"Run `{rule.command}` once, even if it fails."
             else:
                 orders.update([watch_file(name, rule.file or "")])
         return self._about(list(orders), next(iter(orders.values())))
 
-    def _about(self, names: list[str], demand: str) -> Questions:
-        return Questions(config_cases(self._loaded, names), _control(demand, names[0]), tuple(names))
+    def _about(self, names: list[str], order: str) -> Questions:
+        control = CheckCase("control", (order,), (names[0],), ())
+        return Questions(config_cases(self._loaded, names), control, tuple(names))
 
     def _locate(self, path: str) -> Path:
         return locate(path, self._loaded.path.parent.absolute())
 
-    def _add_the_rest(self, *, install: bool) -> None:
+    def _add_the_rest(self, copy: Copy, *, with_installed: bool = True) -> None:
         for path in map(self._locate, self._loaded.config.other_skills):
-            self._add_rivals(path)
-        if self.workspace:
-            self.copy.add_workspace(self.workspace, install=install)
+            self._add_rivals(copy, path)
+        if with_installed:
+            copy.add_installed()
+        copy.place_files()
 
-    def _add_rivals(self, path: Path) -> None:
+    def _add_rivals(self, copy: Copy, path: Path) -> None:
         """One skill, or a folder of them."""
         if not path.is_dir() or os.path.lexists(path / PAGE):
-            self.copy.add_skill(_skill_folder(path))
+            copy.add_skill(read_skill(self._copier, _skill_folder(path)), is_rival=True)
             return
         if not find_skills([path]).skills:
             raise InputError(f"not a skill: it has no {PAGE}, and no skill was found below it", os.fspath(path))
         # The skills that are here already go first, so that a copy of one gives way to it.
-        found = find_skills([*(skill.source for skill in self.copy.skills.values()), path])
+        found = find_skills([*(skill.source for skill in copy.skills.values()), path])
         for warning in found.warnings:
             if Path(warning.file or "").is_relative_to(path):
                 self._warn(str(warning))
         for skill in found.skills:
-            self.copy.add_skill(skill.folder, found=skill._replace(plugin=None))
+            copy.add_skill(read_skill(self._copier, skill.folder, skill._replace(plugin=None)), is_rival=True)
 
     def _add_instructions(self, source: Path) -> CopiedFile:
         """The file under test keeps its name and place. It replaces the workspace's own, and any link to that."""
-        copy = self.copy
-        page, place = copy.copier.file(source), (self.workspace and within(source, self.workspace)) or source.name
+        copy, copier = self.copy, self._copier
+        page, home = copier.file(source), _home_of(source)
+        place = (self.workspace and within(source, self.workspace)) or source.relative_to(home).as_posix()
         if not (usual := _INSTRUCTION_FILE.fullmatch(place)):
-            copy.copier.differences.append(f"trials have {copy.copier.shown(source)} as their {_AGENTS_MD}")
+            copier.differences.append(f"trials have {copier.shown(source)} as their {_AGENTS_MD}")
             place = _AGENTS_MD
         elif folder := usual[1]:
             copy.cwd = folder
-            copy.copier.differences.append(f"the agent starts in {folder}, since {place} applies from there")
-        if replaced := copy.files.get(f"{PROJECT}/{place}"):
-            copy.files |= {path: page for path, file in copy.files.items() if file.source == replaced.source}
-        copy.files[f"{PROJECT}/{place}"] = page
+            copier.differences.append(f"the agent starts in {folder}, since {place} applies from there")
+        if not self.workspace:
+            settings = (name for name in _SETTINGS if (home / name).is_file() and not (home / name).is_symlink())
+            copy.files |= {f"{PROJECT}/{name}": copier.file(home / name) for name in settings if home != Path.home()}
+        copy.files[copy.real(f"{PROJECT}/{place}")] = page
         return page
 
     def _watch_file(
@@ -223,11 +296,12 @@ class _Planner:
         copy, instructions = self.copy, self._instruction.agents_md
         root = self.workspace or self._loaded.path.parent
         if instructions and not (self.workspace and within(path, self.workspace)):
-            root = self._locate(instructions).parent
+            root = _home_of(self._locate(instructions))
         if skill and (relative := within(path, skill.source)):
-            place, where = f"{SKILLS}/{skill.folder}/{relative}", " It is in that skill."
+            place, where = copy.place_of(skill, relative), " It is in that skill."
         elif relative := within(path, root):
-            place, where = f"{PROJECT}/{relative}", " Its path is from the project's top folder." if copy.cwd else ""
+            place = copy.real(f"{PROJECT}/{relative}")
+            where = " Its path is from the project's top folder." if copy.cwd else ""
         else:
             raise InputError(f"the resource must lie inside {root}, which is the trial's workspace", os.fspath(path))
         file = copy.files.get(place) or copy.files.setdefault(place, copy.copier.file(path))
@@ -251,12 +325,15 @@ def _with_its_negatives(case: CheckCase, watches: Mapping[str, Watch]) -> CheckC
     return case._replace(avoided=tuple(name for name in watches if name not in called))
 
 
-def _demand(skill: str) -> str:
+def demand(skill: str) -> str:
+    """Return a prompt that leaves the agent no choice but to open the skill."""
     return f"Use the {skill} skill now: open its {PAGE} and read it."
 
 
-def _control(prompt: str, watch: str) -> CheckCase:
-    return CheckCase("control", (prompt,), (watch,), ())
+def _home_of(instructions: Path) -> Path:
+    """Return the folder that an instruction file is for."""
+    inside = _RULE.search(instructions.as_posix())
+    return Path(instructions.as_posix()[: inside.start()] or "/") if inside else instructions.parent
 
 
 def _one_of(beside_config: Path, in_skill: Path) -> Path:
@@ -274,24 +351,11 @@ def _skill_folder(path: Path) -> Path:
     return folder
 
 
-def listing_of(skill: InstalledSkill, skills: Iterable[InstalledSkill]) -> str:
-    """A text that only this skill's entry holds, in any agent's list of skills."""
-    name, description, _ = read_card(skill.page, skill.folder)
-    if name != skill.folder and description:
-        # Codex lists it by its name and Claude Code by its folder, so the description alone must tell it apart.
-        pages = (other.page for other in skills if other.name != skill.name)
-        rivals = [f": {read_card(page, '').description}" for page in pages]
-        for length in range(min(_LISTING_CHARS, len(description)), len(description) + 1):
-            if not any(f": {description[:length]}" in rival for rival in rivals):
-                return f": {description[:length]}"
-    return f"{name}: {description[:_LISTING_CHARS]}"
-
-
-def _routing_line(content: bytes, named: str, agents_md: Path, warn: Callable[[str], None]) -> str:
+def _routing_line(content: bytes, named: str, agents_md: str, warn: Callable[[str], None]) -> str:
     """The first line that names the resource or command, which is likely the one that routes to it."""
     lines = [line.strip() for line in content.decode("utf-8-sig", errors="replace").split("\n") if line.strip()]
     if not lines:
-        raise InputError("the file is empty", os.fspath(agents_md))
+        raise InputError("the file is empty", agents_md)
     naming = [line for line in lines if named in line]
     if not naming:
         warn(f"{agents_md} does not name {named}")

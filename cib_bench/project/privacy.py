@@ -43,26 +43,27 @@ class Statuses:
     def __init__(self) -> None:
         self._repository = cache(Repository)
         self._top_of = cache(top_of)
+        self._is_part_of = cache(self._find_if_part_of)
         self._patterns = cache(self._read_patterns)
 
-    def of(self, path: Path, root: Path, *, needs_git: bool) -> Status:
+    def of(self, path: Path, root: Path, *, needs_git: bool, folder: Path | None = None) -> Status:
         """`root` is the folder that is being copied. It was named on purpose, so it is never ignored whole.
 
-        Unless it `needs_git`, a repository is taken for a plain folder where git is not installed.
+        Unless it `needs_git`, a repository is taken for a plain folder where git is not installed. `folder` is the
+        path's parent, if the caller has it.
         """
-        top = self._top_of(path.parent)
+        folder = folder or path.parent
+        top = self._top_of(folder)
         repository = self._repository(top) if top and (needs_git or _has_git()) else None
-        if repository and self._tracks(repository, path, root):
+        if repository and repository.tracks(path) and self._is_part_of(repository, root):
             return Status.TRACKED
         if repository and (not path.is_relative_to(root) or root in repository.top.parents or repository.tracks(root)):
             return Status.IGNORED if repository.ignores(path) else Status.UNTRACKED
-        last = next((each for each in reversed(self._patterns(path.parent, root)) if each.matches(path)), None)
+        last = next((each for each in reversed(self._patterns(folder, root)) if each.matches(path)), None)
         return Status.IGNORED if last and last.ignores else Status.UNVERSIONED
 
-    def _tracks(self, repository: Repository, path: Path, root: Path) -> bool:
+    def _find_if_part_of(self, repository: Repository, root: Path) -> bool:
         """A clone that merely lies in a project is no part of it, as a submodule is."""
-        if not repository.tracks(path):
-            return False
         outer = self._top_of(repository.top.parent) if root in repository.top.parents else None
         return not outer or not self._repository(outer).tracks(root) or self._repository(outer).tracks(repository.top)
 

@@ -3,7 +3,7 @@
 import codecs
 import re
 from contextlib import suppress
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 
 _FOLDERS = {".ssh", ".gnupg", ".azure", ".password-store", ".secrets"}
 _SETTINGS_FILES = ("json", "yml", "yaml", "toml", "ini")
@@ -18,7 +18,7 @@ _FILES = (
     *(".docker/config.json", ".dockercfg", ".kube/config", "kubeconfig", "*.kubeconfig", "gh/hosts.yml"),
     *("*.tfstate", "*.tfstate.backup", "terraform.tfvars", "*.auto.tfvars", ".terraformrc", "credentials.tfrc.json"),
     *(".vault-token", ".vault_pass", ".vault_pass.txt", "huggingface/token", "kaggle.json", ".codex/auth.json"),
-    *("client_secret*.json", "service[-_]account.json", "*_credentials.json", "gcloud/*.db"),
+    *("client_secret*.json", "service-account.json", "service_account.json", "*_credentials.json", "gcloud/*.db"),
     *(f"{name}.{kind}" for name in ("secrets", ".secrets", "credentials", ".credentials") for kind in _SETTINGS_FILES),
 )
 _SAMPLE = re.compile(r"(?:^|[._-])(?:example|sample|template|tmpl|tpl|dist|schema)(?:$|[._-])|\.(?:md|d\.ts)$")
@@ -63,6 +63,7 @@ _FORMATS = [
 ]
 _PLACEHOLDER = re.compile(rb"(?i)x{12}|0{16}|EXAMPLE(?:KEY)?$")
 _LAYOUT_OR_SECRET = re.compile(rb"(\\[nr]|[\s\"',])|.")
+_SECRET_FILE = re.compile(rf"/(?:{'|'.join(map(re.escape, _FILES))})\Z".replace(r"\*", "[^/]*"))
 
 
 def may_hold_secrets(path: Path) -> bool:
@@ -70,10 +71,9 @@ def may_hold_secrets(path: Path) -> bool:
     name = path.name.lower()
     if path.is_dir():
         return name in _FOLDERS
-    lowered = PurePosixPath(path.as_posix().lower())
     # A site's key may well be called example.com.key.
     is_sample = _SAMPLE.search(name) and ("env" in name or ".vars" in name)
-    if not is_sample and any(map(lowered.match, _FILES)):
+    if not is_sample and _SECRET_FILE.search(f"/{path.as_posix().lower()}"):
         return True
     with suppress(OSError):  # Copying it will say why it cannot be read.
         if path.is_file():

@@ -1,83 +1,154 @@
-"""Lays out a trial's workspace as the chosen agent is to find it."""
+"""Gives a trial its workspace and starts the agent's set-up in it.
 
+What all trials of a workspace share is its base, which is made once for a run, with its git repository. A trial gets a
+large base through an overlay where that works, and else a copy.
+"""
+
+import os
+import posixpath
 import shutil
 import subprocess
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Mapping
+from functools import partial
 from pathlib import Path
+from threading import Lock
 from typing import NamedTuple
 
-from cib_bench.agents.adapter import Adapter, Desk
-from cib_bench.formats.design import File
-from cib_bench.formats.errors import InputError, SetupError
-from cib_bench.formats.workspace import PLUGINS, PROJECT, SKILLS, Workspace, split_place
-from cib_bench.skills.folders import PAGE
-from cib_bench.system.folders import TrialFolder
-from cib_bench.trials.commands import stand_ins_for, traced_watches
-from cib_bench.trials.tokens import Tokens, render, watch_tokens
-from cib_bench.trials.trial import Trial, archived
+from msgspec.structs import replace
 
-_PLUGINS_FOLDER = ".claude/plugins"
-_EXAMINED = (".md", ".json", ".toml", ".yaml")
+from cib_bench.agents.adapter import Adapter
+from cib_bench.formats.errors import InputError, SetupError
+from cib_bench.formats.workspace import PROJECT, Workspace
+from cib_bench.runner.agent_setup import AgentSetup
+from cib_bench.runner.layout import EXAMINED, Layout, PlacedFile, desk_of, own_files_of, placed_files
+from cib_bench.sandbox.overlay import overlaid, overlay_works
+from cib_bench.skills.folders import PAGE
+from cib_bench.system.folders import TrialFolder, fresh_folder
+from cib_bench.system.process import Launch
+from cib_bench.trials.tokens import Tokens
+from cib_bench.trials.trial import Trial
+
 _PROSE = (".md", ".mdc", ".mdx", ".markdown")
 _SMALL_BYTES = 2000
+_MOST_COPIED = 500
+"""Up to this many files, a copy costs little, and behaves more like a real disk than an overlay does."""
 _AUTHOR = ("-c", "user.name=user", "-c", "user.email=user@localhost", "-c", "gc.auto=0", "-c", "maintenance.auto=false")
+_ONE_PACK = ("-c", "core.compression=0", "-c", "core.bigFileThreshold=1")
+_MAKING_A_BASE = Lock()
 
 
-class PlacedFile(NamedTuple):
-    path: str
-    """Within the workspace."""
-    content: bytes
-    executable: bool
+class ReadyDesk(NamedTuple):
+    launch: Launch
+    with_files: Callable[[Launch], Launch] = lambda launch: launch
+    """Changes a launch so that it finds the whole workspace."""
 
 
-def desk_of(adapter: Adapter | type[Adapter], trial: Trial) -> Desk:
-    workspace, traced = trial.workspace, traced_watches(trial.question.watches)
-    return Desk(
-        writable=trial.writable,
-        cwd=workspace.cwd,
-        everyday=workspace.everyday,
-        plugins=tuple(f"{_PLUGINS_FOLDER}/{name}" for name in workspace.plugins if adapter.loads_plugins),
-        hooks=workspace.hooks,
-        whole_listing=workspace.whole_listing,
-        turns=len(trial.turns),
-        trace=stand_ins_for(traced) if traced else None,
+def set_up(agent_setup: AgentSetup, folder: TrialFolder, trial: Trial, tokens: Tokens) -> ReadyDesk:
+    adapter, workspace = agent_setup.adapter, trial.workspace
+    # Tokens, and the commands of hooks, differ from trial to trial.
+    is_shared = workspace.project_settings and not workspace.hooks
+    if not is_shared:
+        return ReadyDesk(_set_up_whole(agent_setup, folder, trial, tokens))
+    base = _base(agent_setup, trial, tokens)
+    source = base / "top" if (base / "top").exists() else base / "all"
+    shutil.copytree(source, folder.workspace, symlinks=True, dirs_exist_ok=True)
+    _write(folder.workspace, own_files_of(adapter, trial, tokens, str(folder.receipt)), trial, replacing=True)
+    launch = adapter.prepare(folder, agent_setup.settings, desk_of(adapter, trial))
+    if source.name == "all" or not adapter.bubblewrap:
+        return ReadyDesk(launch)
+    return ReadyDesk(
+        launch, partial(overlaid, bubblewrap=adapter.bubblewrap, base=base / "all", folder=folder.workspace)
     )
 
 
-def placed_files(
-    adapter: Adapter | type[Adapter], trial: Trial, tokens: Tokens, receipt: str = ""
-) -> Iterator[PlacedFile]:
-    """No path comes twice with different content."""
-    yield from (PlacedFile(adapter.place(f), render(f, tokens, receipt), f.executable) for f in trial.files)
-    files = {path: (content, executable) for path, content, executable in archived(trial.archive)}
-    for watch in trial.workspace.watches:
-        files |= {f.path: (render(f, watch_tokens(tokens, watch.name), receipt), f.executable) for f in watch.files}
-    try:
-        places = _places(adapter, trial.workspace, list(files))
-    except ValueError as error:
-        raise InputError(str(error), f"{trial.workspace.archive}.zip") from None
-    own = {adapter.place(file) for file in trial.files}
-    yield from (PlacedFile(place, *files[path]) for place, path in places.items() if place not in own)
+def _set_up_whole(agent_setup: AgentSetup, folder: TrialFolder, trial: Trial, tokens: Tokens) -> Launch:
+    adapter = agent_setup.adapter
+    lay_out(adapter, folder, trial, tokens)
+    launch = adapter.prepare(folder, agent_setup.settings, desk_of(adapter, trial))
+    commit_all(folder, trial)
+    return launch
 
 
-def examined_files(adapter: Adapter | type[Adapter], trial: Trial, tokens: Tokens) -> dict[str, bytes]:
-    """The kinds of file that an agent may load by itself."""
-    return {file.path: file.content for file in placed_files(adapter, trial, tokens) if file.path.endswith(_EXAMINED)}
+def _base(agent_setup: AgentSetup, trial: Trial, tokens: Tokens) -> Path:
+    """Return the folder that has the workspace in `all`. For an overlay, `top` has what a trial still needs copied."""
+    adapter, base = agent_setup.adapter, agent_setup.scratch / f"base-{trial.workspace_digest}"
+    if base.exists():
+        return base
+    with _MAKING_A_BASE, fresh_folder(agent_setup.scratch) as folder:
+        if base.exists():
+            return base
+        _set_up_whole(agent_setup, folder, replace(trial, files=()), tokens)
+        made = folder.root / "base"
+        made.mkdir()
+        whole = folder.workspace.rename(made / "all")
+        paths = _files_in(whole)
+        may_overlay = len(paths) > _MOST_COPIED and agent_setup.settings.sandboxed
+        if may_overlay and adapter.bubblewrap and overlay_works(adapter.bubblewrap, agent_setup.scratch):
+            _copy_for_the_adapter(whole, made / "top", paths, Layout(adapter, trial.workspace), trial.workspace.cwd)
+        return made.rename(base)
+
+
+def _files_in(root: Path) -> list[str]:
+    """Return the path of each file and link."""
+    found, waiting = [], [""]
+    while waiting:
+        for entry in os.scandir(root / (folder := waiting.pop())):
+            if not entry.is_dir(follow_symlinks=False):
+                found.append(folder + entry.name)
+            elif entry.name != ".git":
+                waiting.append(f"{folder}{entry.name}/")
+    return found
+
+
+def _copy_for_the_adapter(whole: Path, top: Path, paths: list[str], layout: Layout, cwd: str) -> None:
+    """Copy what an adapter reads or changes as it prepares a trial, which it does outside the overlay."""
+
+    def is_needed(path: str) -> bool:
+        is_agents = ("/.claude/" in f"/{path}" or "/.codex/" in f"/{path}") and path.endswith(EXAMINED)
+        is_on_the_way = f"{cwd}/".startswith(path[: path.rfind("/") + 1]) and path.endswith(".md")
+        return is_agents or is_on_the_way or path.startswith(".claude/plugins/")
+
+    links = {path for path in paths if os.path.islink(f"{whole}/{path}")}
+    needed = links | {real for path, real in layout.spellings(paths).items() if is_needed(path)}
+    folders = [os.path.relpath((whole / link).resolve(), whole) for link in links if (whole / link).is_dir()]
+    for path in (*map(posixpath.dirname, needed), cwd, *folders):
+        (top / path).mkdir(parents=True, exist_ok=True)
+    for path in needed:
+        shutil.copy2(whole / path, top / path, follow_symlinks=False)
 
 
 def lay_out(adapter: Adapter, folder: TrialFolder, trial: Trial, tokens: Tokens) -> None:
-    for file in placed_files(adapter, trial, tokens, str(folder.receipt)):
-        path = folder.workspace / file.path
+    _write(folder.workspace, placed_files(adapter, trial, tokens, str(folder.receipt)), trial)
+    (folder.workspace / trial.workspace.cwd).mkdir(parents=True, exist_ok=True)
+    try:
+        _link(folder.workspace, Layout(adapter, trial.workspace).links)
+    except (FileExistsError, NotADirectoryError):
+        raise InputError("a link collides with another of the trial's files", id=trial.id) from None
+
+
+def _write(root: Path, files: Iterable[PlacedFile], trial: Trial, *, replacing: bool = False) -> None:
+    made = set()
+    for file in files:
+        path = root / file.path
         try:
-            path.parent.mkdir(parents=True, exist_ok=True)
+            if path.parent not in made:
+                path.parent.mkdir(parents=True, exist_ok=True)
+                made.add(path.parent)
             # A skill's own place may also be where this agent keeps skills.
             if not path.is_file() or path.read_bytes() != file.content:
-                with path.open("xb") as target:
+                with path.open("wb" if replacing else "xb") as target:
                     target.write(file.content)
-        except (FileExistsError, NotADirectoryError):
+        except (FileExistsError, NotADirectoryError, IsADirectoryError):
             raise InputError(f"the file {file.path!r} collides with another of the trial's", id=trial.id) from None
         path.chmod(0o755 if file.executable else 0o644)
-    (folder.workspace / trial.workspace.cwd).mkdir(parents=True, exist_ok=True)
+
+
+def _link(root: Path, links: Mapping[str, str]) -> None:
+    """Make the links. All their folders come first, so that no link lies behind another and leads out of `root`."""
+    for link in links:
+        (root / link).parent.mkdir(parents=True, exist_ok=True)
+    for link, target in links.items():
+        (root / link).symlink_to(posixpath.relpath(f"/{target}", posixpath.dirname(f"/{link}")))
 
 
 def commit_all(folder: TrialFolder, trial: Trial) -> None:
@@ -92,13 +163,16 @@ def commit_all(folder: TrialFolder, trial: Trial) -> None:
     env = {"HOME": str(folder.home), "GIT_CONFIG_NOSYSTEM": "1"}
 
     def run(*words: str) -> None:
-        command = [git, *_AUTHOR, "-c", "core.compression=0", *words]
+        command = [git, *_AUTHOR, *_ONE_PACK, *words]
         done = subprocess.run(command, cwd=folder.workspace, env=env, capture_output=True, check=False)
         if done.returncode:
             cause = done.stderr.decode(errors="replace").strip()[-300:]
             raise SetupError(f"git cannot make the trial's repository: {cause}", "Install git 2.28 or later.")
 
     run("init", "-q", "--template=", "-b", "main")
+    # Else git would read every file of a copy again, since its inode is not the one in the index.
+    with (folder.workspace / ".git/config").open("a", encoding="utf-8") as config:
+        config.write("[core]\n\tcheckStat = minimal\n\ttrustctime = false\n")
     last = _file_of_last_commit(folder.workspace, trial.workspace)
     aside = last.rename(folder.root / "aside") if last else None
     run("add", "-A")
@@ -116,21 +190,7 @@ def _file_of_last_commit(project: Path, workspace: Workspace) -> Path | None:
     watched = {path for watch in workspace.watches for path in (*(watch.paths or ()), *(f.path for f in watch.files))}
     for path in sorted(project.iterdir()):
         is_plain = not path.name.startswith(".") and not path.name.lower().endswith(_PROSE)
-        is_small = path.is_file() and path.stat().st_size <= _SMALL_BYTES
+        is_small = path.is_file() and not path.is_symlink() and path.stat().st_size <= _SMALL_BYTES
         if is_plain and is_small and f"{PROJECT}/{path.name}" not in watched:
             return path
     return None
-
-
-def _places(adapter: Adapter | type[Adapter], workspace: Workspace, paths: list[str]) -> dict[str, str]:
-    """Each place in the workspace, with the path that fills it. An installed skill wins over the project's own copy."""
-    in_plugins = {skill for skills in workspace.plugins.values() for skill in skills} if adapter.loads_plugins else ()
-    places = {}
-    for (area, rest), path in sorted(((split_place(path), path) for path in paths), key=lambda each: each[0]):
-        if area == PROJECT:
-            places[rest] = path
-        elif area == SKILLS and rest.partition("/")[0] not in in_plugins:
-            places[adapter.place(File(role="skill", path=rest, parts=()))] = path
-        elif area == PLUGINS and adapter.loads_plugins:
-            places[f"{_PLUGINS_FOLDER}/{rest}"] = path
-    return places

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
+from itertools import chain
 from pathlib import Path
 
 from msgspec import UNSET
@@ -73,10 +74,19 @@ def listed_skill(watch: Watch | None, listing: Sequence[ListedSkill]) -> ListedS
     Codex may put a plugin's name before a skill's own, and lists a bundled skill beside one of the same name.
     """
     names = watch.invoked_as if watch else ()
-    bare = {name.rpartition(":")[2] for name in names}
-    installed = [skill for skill in listing if _BUNDLED_BY_CODEX not in skill.path] if names else []
-    exact = [skill for skill in installed if skill.name in names]
-    return next(iter(exact or (skill for skill in installed if skill.name.rpartition(":")[2] in bare)), None)
+    by_bare_name = _by_bare_name(tuple(listing)) if names else {}
+    alike = [skill for name in names for skill in by_bare_name.get(name.rpartition(":")[2], ())]
+    prefixed = any(":" in name for name in names)
+    renamed = (skill for skill in alike if "/.claude/" not in skill.path and prefixed != (":" in skill.name))
+    return next(chain((skill for skill in alike if skill.name in names), renamed), None)
+
+
+@lru_cache(maxsize=8)
+def _by_bare_name(listing: tuple[ListedSkill, ...]) -> dict[str, list[ListedSkill]]:
+    found: dict[str, list[ListedSkill]] = {}
+    for skill in (skill for skill in listing if _BUNDLED_BY_CODEX not in skill.path):
+        found.setdefault(skill.name.rpartition(":")[2], []).append(skill)
+    return found
 
 
 def other_skills(watches: Sequence[Watch], listing: Sequence[ListedSkill]) -> list[ListedSkill]:

@@ -12,30 +12,30 @@ from collections.abc import Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from itertools import chain
-from posixpath import normpath
+from posixpath import dirname, normpath
 from threading import Event
 from typing import NamedTuple
 
 import msgspec
 
-from cib_bench.agents.adapter import Endpoint
+from cib_bench.agents.adapter import Absence, Endpoint
 from cib_bench.formats.design import File
 from cib_bench.formats.errors import SandboxError, SetupError
 from cib_bench.formats.evidence import Observation
-from cib_bench.formats.workspace import PROJECT, Watch, split_place
+from cib_bench.formats.workspace import PROJECT, Watch, split_place, through_links
 from cib_bench.models.conversation import Action, Answer, Conversation, Policy, Shell, script
 from cib_bench.models.scripted.server import serve
 from cib_bench.runner.agent_setup import AgentSetup
-from cib_bench.runner.desk import examined_files
+from cib_bench.runner.layout import Layout, examined_files
 from cib_bench.runner.observing import listed_skill, with_events
 from cib_bench.runner.trial import run_trial
+from cib_bench.skills.folders import PAGE
 from cib_bench.trials.commands import traced_watches
 from cib_bench.trials.score import not_offered, score, undelivered
 from cib_bench.trials.tokens import Tokens, derive_tokens, probe_parts, text
 from cib_bench.trials.trial import Question, Trial, archived
 
 _TIMEOUT_SECONDS = 120
-_MOST_WARNINGS = 5
 _PROMPT = "Run the probe."
 _ALLOW_NAMESPACES = (
     "The sandbox needs unprivileged user namespaces, which many containers and Ubuntu restrict. Allow them "
@@ -93,6 +93,7 @@ class Delivery(NamedTuple):
     """What it dropped or cut, and why."""
     seen: Observation
     tokens: Tokens
+    stderr: str = ""
 
 
 def _sandbox_fix(complaint: str | None) -> str:
@@ -142,9 +143,10 @@ def _first_lines(trial: Trial) -> dict[str, str]:
 class Preflight:
     def __init__(self, agent_setup: AgentSetup) -> None:
         self._agent_setup = agent_setup
-        self._agent = f"{agent_setup.agent.name} {agent_setup.agent.version}"
+        self.agent = f"{agent_setup.agent.name} {agent_setup.agent.version}"
         self._dummy_key = f"dummy-{secrets.token_hex(8)}"
         self._over = Event()
+        self._deliveries: dict[str | None, Delivery] = {}
 
     def check_commands(self, template: Trial) -> None:
         settings = self._agent_setup.settings
@@ -164,7 +166,7 @@ class Preflight:
         output = "\n".join(step.output for step in seen.steps if step.seen)
         if tokens.nonce not in output or tokens.nonce not in seen.receipt:
             raise SetupError(
-                f"the probe did not print its nonce and write its receipt in a trial of {self._agent}: {output[:500]}",
+                f"the probe did not print its nonce and write its receipt in a trial of {self.agent}: {output[:500]}",
                 "Check that the agent is installed whole, and that this Python runs from its own folder alone.",
             )
         if requests[0].skills or requests[0].instructions:
@@ -176,14 +178,14 @@ class Preflight:
         asked, sent = settings.reasoning_effort, requests[0].reasoning_effort
         if asked and sent and asked != sent:
             raise SetupError(
-                f"{self._agent} gives the model {settings.model} the reasoning effort {sent!r}, not {asked!r}",
+                f"{self.agent} gives the model {settings.model} the reasoning effort {sent!r}, not {asked!r}",
                 f"Pass --reasoning-effort {sent}, or choose another model.",
             )
         leaks = [line.removeprefix("readable: ") for line in output.splitlines() if line.startswith("readable: ")]
         leaks += ["the credential"] if "<credential>" in output else []
         if leaks and settings.sandboxed:
             raise SetupError(
-                f"the commands of {self._agent} can read {', '.join(leaks)}",
+                f"the commands of {self.agent} can read {', '.join(leaks)}",
                 "Keep TMPDIR, --output-dir and the login out of system folders, and check the agent's own settings.",
             )
 
@@ -205,11 +207,11 @@ class Preflight:
         if "probe child" not in ran:
             output = "".join(step.output for step in seen.steps)
             raise SetupError(
-                f"the commands of a trial of {self._agent} are not recorded: {output[-300:]}",
+                f"the commands of a trial of {self.agent} are not recorded: {output[-300:]}",
                 "Install bash, or give a supported version of the agent with --agent-bin.",
             )
         probes = {line: path for path, line in lines.items()}
-        old_shell = f"the shell of {self._agent} is not bash 5"
+        old_shell = f"the shell of {self.agent} is not bash 5"
         warnings = []
         if "./probe-0 direct" not in ran:
             warnings.append(f"{old_shell}, so a program that is run by its full path is not seen")
@@ -240,7 +242,30 @@ class Preflight:
 
         seen, tokens, stderr = self._run(_to_the_end(trial), policy)
         causes = adapter.review_delivery(examined_files(adapter, trial, tokens), requests[0], stderr)
-        return Delivery(requests[0], list(causes), seen, tokens)
+        self._deliveries[trial.workspace_digest] = found = Delivery(requests[0], list(causes), seen, tokens, stderr)
+        return found
+
+    def first_request(self, trial: Trial) -> Delivery:
+        """Return what the agent gives the model in the trial's workspace. It is asked only once."""
+        return (trial.workspace_digest and self._deliveries.get(trial.workspace_digest)) or self.deliver(trial)
+
+    def absences(self, trial: Trial) -> dict[str, Absence]:
+        """Return why the agent does not list a skill, for each such skill and for what is watched through it."""
+        adapter, found, watches = self._agent_setup.adapter, self.first_request(trial), trial.workspace.watches
+        unlisted = [each for each in watches if each.kind == "skill" and not listed_skill(each, found.request.skills)]
+        if not unlisted:
+            return {}
+        files, layout = examined_files(adapter, trial, found.tokens), Layout(adapter, trial.workspace)
+        real_pages = {path: through_links(path, layout.links) for path in files if path.endswith(f"/{PAGE}")}
+        absences: dict[str, Absence] = {}
+        for skill in unlisted:
+            own = {layout.path_of(place) for place in skill.paths or ()}
+            pages = [path for path, real in real_pages.items() if real in own]
+            linked = {path: f"{through_links(dirname(path), layout.links)}/{PAGE}" in layout.links for path in pages}
+            absence = adapter.why_unlisted(linked, files, found.stderr)
+            absence = absence._replace(cause=f"{self.agent} does not list the skill {skill.name}: {absence.cause}")
+            absences |= {each.name: absence for each in watches if each.offered_by == skill.offered_by}
+        return absences
 
     def _check_delivery_of(self, trial: Trial) -> list[str]:
         question = trial.question
@@ -257,11 +282,11 @@ class Preflight:
         if missing:
             # Those that name what is missing come first.
             causes.sort(key=lambda cause: not any(f" {name}:" in cause for name in where.split(", ")))
-            summary = f"{self._agent} does not give the model the whole instruction ({where})"
+            summary = f"{self.agent} does not give the model the whole instruction ({where})"
             raise SetupError(
                 ". ".join([summary, *(causes[:3] or [f"Missing or cut: {missing[0][:200]!r}"])]), _DELIVERY_FIX
             )
-        return causes if len(causes) <= _MOST_WARNINGS else [*causes[:_MOST_WARNINGS], "and more of the kind"]
+        return causes
 
     def _check_firing(self, trial: Trial, opened: Watch | None, found: Delivery) -> None:
         """What was opened must fire, and nothing else may."""
@@ -270,12 +295,12 @@ class Preflight:
         if opened and listed_skill(opened, found.request.skills) and opened.name not in fired:
             output = "".join(step.output for step in found.seen.steps)
             raise SetupError(
-                f"the skill {opened.name} does not fire when it is opened in {self._agent}: {output[-300:]}",
+                f"the skill {opened.name} does not fire when it is opened in {self.agent}: {output[-300:]}",
                 "Check that its SKILL.md is UTF-8 text, or give a supported version of the agent with --agent-bin.",
             )
         if unasked := [name for name in fired if name not in (*question.allowed, opened and opened.name)]:
             raise SetupError(
-                f"{', '.join(unasked)} would fire in every trial of {self._agent}, whatever the model does",
+                f"{', '.join(unasked)} would fire in every trial of {self.agent}, whatever the model does",
                 "An instruction file loads what it names with a leading `@`, and all of .claude/rules is loaded. "
                 "If that, a hook or the agent itself is meant to load it, list it under instruction.always_allowed.",
             )
@@ -297,10 +322,10 @@ class Preflight:
             )
         seen = with_events(agent_setup.adapter, transcript, agent_setup.adapter.reader.read(transcript).seen, row)
         if seen.ending == "sandbox":
-            raise SandboxError(f"the sandbox of {self._agent} cannot start: {seen.detail}", _sandbox_fix(seen.detail))
+            raise SandboxError(f"the sandbox of {self.agent} cannot start: {seen.detail}", _sandbox_fix(seen.detail))
         if seen.ending != "completed":
             raise SetupError(
-                f"{self._agent} did not finish a trial against the scripted model ({seen.ending}): {seen.detail}",
+                f"{self.agent} did not finish a trial against the scripted model ({seen.ending}): {seen.detail}",
                 "Check the options that it names, or give a supported version of the agent with --agent-bin.",
             )
         return seen, tokens, transcript.logs["stderr"]

@@ -17,11 +17,11 @@ from cib_bench.formats.errors import DiskFullError
 from cib_bench.formats.evidence import Ending, Transcript, TurnLogs, Usage
 from cib_bench.formats.run_record import utc_now
 from cib_bench.runner.agent_setup import AgentSetup, secrets_of
-from cib_bench.runner.desk import commit_all, desk_of, lay_out
+from cib_bench.runner.desk import ReadyDesk, set_up
 from cib_bench.runner.observing import with_events
 from cib_bench.system.disk import disk_watch, says_disk_is_full
 from cib_bench.system.folders import TrialFolder, fresh_folder, python_home, remove_tree
-from cib_bench.system.process import Launch, started, supervise
+from cib_bench.system.process import started, supervise
 from cib_bench.trials.score import early_ending
 from cib_bench.trials.tokens import Tokens
 from cib_bench.trials.trial import Trial
@@ -97,25 +97,23 @@ def run_trial(
         raise DiskFullError(f"the disk of {agent_setup.scratch.parent} is full", "Free some space, or set TMPDIR.")
     with fresh_folder(agent_setup.scratch) as folder, disk.noting_errors():
         attempt = _RunningTrial(agent_setup, folder, row, tokens, timeout, meter)
-        lay_out(agent_setup.adapter, folder, row, tokens)
-        launch = agent_setup.adapter.prepare(folder, agent_setup.settings, desk_of(agent_setup.adapter, row))
-        commit_all(folder, row)
+        desk = set_up(agent_setup, folder, row, tokens)
         if isinstance(agent_setup.adapter, Evaluator):
             agent_setup.adapter.seal_test(folder, row, tokens.nonce, longest_trial(timeout))
 
-        command = launch
+        command = desk
         for prompt in row.turns[:-1]:
             transcript = _run_turn(agent_setup, folder, attempt, command, prompt, halt)
             seen = attempt.reader.read_turn(transcript).seen
             if seen.ending != "completed" or not seen.session:
                 return transcript
             attempt.begin_next_turn(transcript)
-            command = agent_setup.adapter.next_turn(launch, seen.session)
+            command = desk._replace(launch=agent_setup.adapter.next_turn(desk.launch, seen.session))
         return _run_turn(agent_setup, folder, attempt, command, row.turns[-1], halt)
 
 
 def _run_turn(
-    agent_setup: AgentSetup, folder: TrialFolder, attempt: "_RunningTrial", launch: Launch, prompt: str, halt: Halt
+    agent_setup: AgentSetup, folder: TrialFolder, attempt: "_RunningTrial", desk: ReadyDesk, prompt: str, halt: Halt
 ) -> Transcript:
     """Send one prompt, and return the transcript of the trial so far."""
     # Files and not pipes: nothing can block, and what was written survives a kill.
@@ -125,7 +123,7 @@ def _run_turn(
         typed.open("rb") as feed,
         attempt.stdout.open("wb") as out,
         attempt.stderr.open("wb") as err,
-        started(launch, feed, out, err) as process,
+        started(desk.with_files(desk.launch), feed, out, err) as process,
     ):
         stopped = supervise(process, lambda: attempt.reason_to_stop() or attempt.out_of_time() or halt())
 
@@ -140,7 +138,7 @@ def _run_turn(
         reading = attempt.reader.read_turn(transcript)
         fault = reading.sandbox_fault
         if not fault and reading.sandbox_in_doubt:
-            fault = agent_setup.adapter.probe_sandbox(launch)
+            fault = agent_setup.adapter.probe_sandbox(desk.launch)
         if fault:
             imposed, detail = "sandbox", fault
     return replace(transcript, imposed=imposed, detail=detail)

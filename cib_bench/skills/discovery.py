@@ -13,18 +13,21 @@ from cib_bench.skills.folders import PAGE, Excluded, Listing, relative, walk
 from cib_bench.skills.front_matter import card_fault, read_card
 from cib_bench.skills.plugins import MANIFESTS, Plugin, declared_skills
 
-__all__ = ["TEST_DATA", "Library", "Plugin", "Skill", "find_skills", "same_page", "skill_in"]
+__all__ = ["TEST_DATA", "Library", "Plugin", "Skill", "find_skills", "is_a_sample", "same_page", "skill_in"]
 
 TEST_DATA = {"testdata", "test-data", "test_data", "fixtures", "__fixtures__", "test-fixtures"}
+_SAMPLES = {"example", "examples", "sample", "samples", "template", "templates"}
 _TESTS = {"test", "tests", "__tests__", "evals"}
 
 
 class Skill(NamedTuple):
     name: str
-    """From its front matter, or else its folder's. No two skills of a library have the same."""
+    """From its front matter, or else its folder's. No two have the same, so a plugin's name may come first."""
     folder: Path
     description: str | None
     plugin: Plugin | None
+    copies: tuple[Path, ...] = ()
+    """The other folders that have the same SKILL.md."""
 
 
 class Library(NamedTuple):
@@ -74,7 +77,8 @@ class _SkillSearch:
             cause = "this is a file; name a folder" if os.path.exists(root) else "there is no such folder"
             raise InputError(cause, os.fspath(root))
         listings = list(walk(root, self.warnings.append))
-        for folder in (*(each.folder for each in reversed(listings) if MANIFESTS in each.folders), *_above(root)):
+        with_manifests = (each.folder for each in reversed(listings) if not MANIFESTS.isdisjoint(each.folders))
+        for folder in (*with_manifests, *_above(root)):
             for path, plugin in declared_skills(folder, self.warnings.append):
                 self._plugins.setdefault(path, plugin)
         for listing in listings:
@@ -105,7 +109,8 @@ class _SkillSearch:
         parts = listing.folder.relative_to(root).parts
         hidden = any(part.startswith(".") for part in parts)
         in_plugin = os.path.realpath(listing.folder) in self._plugins
-        return os.path.islink(listing.folder / PAGE), not in_plugin, listing.linked, hidden, "skills" not in parts
+        is_link, sample = os.path.islink(listing.folder / PAGE), is_a_sample(Path(*parts))
+        return is_link, not in_plugin, sample, listing.linked, hidden, "skills" not in parts
 
     def _take(self, folder: Path, root: Path) -> None:
         page, real = folder / PAGE, os.path.realpath(folder)
@@ -117,7 +122,12 @@ class _SkillSearch:
         self._taken.add(real)
         # Advice to name this folder is stale once it has been named.
         self.warnings[:] = [each for each in self.warnings if each.file != os.fspath(page)]
+        first = self.skills.get(skill.name)
+        if first and skill.plugin and skill.plugin != first.plugin and not same_page(folder, first.folder):
+            skill = skill._replace(name=f"{skill.plugin.name}:{skill.name}")
         if first := self.skills.get(skill.name):
+            if same_page(folder, first.folder) and not page.is_symlink():
+                self.skills[skill.name] = first._replace(copies=(*first.copies, folder))
             if not _is_a_copy(folder, first.folder):
                 other = relative(first.folder, root)
                 cause = f"this skill is left out, since it differs from {other} and both are named {skill.name}"
@@ -146,6 +156,12 @@ def _above(root: Path) -> Iterator[Path]:
     while not os.path.exists(folder / ".git") and folder != folder.parent:
         folder = folder.parent
         yield folder
+
+
+def is_a_sample(path: Path) -> bool:
+    """Whether a skill at this path in a repository only shows how to write one. Below `skills/`, none does."""
+    above = path.parts[: path.parts.index("skills")] if "skills" in path.parts else path.parts
+    return not _SAMPLES.isdisjoint(above)
 
 
 def _test_folder(path: Path) -> str | None:

@@ -1,4 +1,4 @@
-"""Reads which skills a Claude Code plugin or a marketplace of plugins declares."""
+"""Reads which skills a plugin of Claude Code or Codex, or a marketplace of plugins declares."""
 
 import os
 from collections.abc import Callable, Iterator
@@ -13,7 +13,10 @@ from cib_bench.formats.errors import InputError, Problem
 from cib_bench.formats.text import decode_text, read_bytes
 from cib_bench.skills.folders import PAGE
 
-MANIFESTS = ".claude-plugin"
+MANIFESTS = {".claude-plugin", ".codex-plugin"}
+"""The folders that hold them."""
+CLAUDE_MANIFEST, CODEX_MANIFEST = ".claude-plugin/plugin.json", ".codex-plugin/plugin.json"
+_MARKETPLACE = ".claude-plugin/marketplace.json"
 T = TypeVar("T")
 
 
@@ -42,17 +45,25 @@ class _Marketplace(Struct, frozen=True, kw_only=True):
 
 def declared_skills(folder: Path, warn: Callable[[Problem], None]) -> Iterator[tuple[str, Plugin]]:
     """The real path of each skill that the folder's manifests declare, with its plugin. The first mention holds."""
-    own = _read(folder / MANIFESTS / "plugin.json", _PluginEntry, warn)
-    if own:
-        yield from _skills_of(folder, own, _PluginEntry())
-    marketplace = _read(folder / MANIFESTS / "marketplace.json", _Marketplace, warn) or _Marketplace()
+    manifests = [
+        each for name in (CLAUDE_MANIFEST, CODEX_MANIFEST) if (each := _read(folder / name, _PluginEntry, warn))
+    ]
+    for own in manifests:
+        yield from _skills_of(folder, _PluginEntry(name=manifests[0].name, skills=own.skills), _PluginEntry())
+    marketplace = _read(folder / _MARKETPLACE, _Marketplace, warn) or _Marketplace()
     for entry in marketplace.plugins:
         if isinstance(entry.source, str):  # Any other source is fetched from elsewhere.
             base = folder if entry.source.startswith(".") else folder / marketplace.metadata.plugin_root
             source = Path(os.path.normpath(base / entry.source))
             # The walk reaches that manifest too, and reports its faults then.
-            manifest = _read(source / MANIFESTS / "plugin.json", _PluginEntry, lambda _: None)
+            manifest = _read(source / CLAUDE_MANIFEST, _PluginEntry, lambda _: None)
             yield from _skills_of(source, manifest, entry)
+
+
+def plugin_names(plugin: Plugin) -> list[str]:
+    """Return what each agent puts before the names of a plugin's skills."""
+    for_codex = _read(plugin.folder / CODEX_MANIFEST, _PluginEntry, lambda _: None)
+    return list(dict.fromkeys([plugin.name, (for_codex and for_codex.name) or plugin.name]))
 
 
 def _skills_of(folder: Path, manifest: _PluginEntry | None, entry: _PluginEntry) -> Iterator[tuple[str, Plugin]]:

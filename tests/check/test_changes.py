@@ -94,9 +94,9 @@ def test_no_change_passes_with_no_agent_and_an_unknown_commit_is_refused(chosen,
         chosen("--output=x")
 
 
-def test_a_shard_that_a_change_leaves_with_no_case_is_done_and_gives_no_verdict(chosen):
+def test_a_shard_that_a_change_leaves_with_no_case_is_done_and_gives_no_verdict(chosen, agent_flags):
     write_files({"library/charts/scripts/plot.py": "", "key": "ab" * 32})
-    flags = ["--shard", "1/2", "--key-file", "key", "--agent-bin", "none", "--output-dir", "run", "--json"]
+    flags = ["--shard", "1/2", "--key-file", "key", *agent_flags, "--output-dir", "run", "--json"]
     assert main(["check", "library", "--changed-since", "HEAD", *flags]) == 0
     assert not Path("run").exists()
 

@@ -15,7 +15,8 @@ from cib_bench.check.design import check_design
 from cib_bench.config.load import load_config
 from cib_bench.formats import limits
 from cib_bench.formats.canonical import json_line
-from cib_bench.runner.desk import placed_files
+from cib_bench.formats.workspace import Workspace
+from cib_bench.runner.layout import Layout, placed_files
 from cib_bench.trials.score import offer_of
 from cib_bench.trials.tokens import Tokens
 from tests.support.checks import SKILL, write_config, write_files
@@ -38,6 +39,10 @@ def watched(trials):
 
 def paths(trials):
     return set(ZipFile(BytesIO(trials[0].archive)).namelist())
+
+
+def links(trials):
+    return Layout(adapter_type("direct-codex"), trials[0].workspace).links
 
 
 def laid_out(trials, backend="direct-codex"):
@@ -67,7 +72,7 @@ def test_a_workspace_leaves_out_answers_and_secrets():
     rows, warnings = design(files, workspace=".")
     expected = {"project/src/app.py", "project/logo.png", "project/AGENTS.md"}
     skills = {"skills/notes/SKILL.md", "project/skills/notes/SKILL.md", "project/.agents/skills/rival/SKILL.md"}
-    assert paths(rows) == expected | skills | {"skills/rival/SKILL.md"}
+    assert paths(rows) == expected | skills
     assert [warning.rpartition(": ")[2] for warning in warnings] == [".env", "cib.yaml, old/", "node_modules/"]
 
 
@@ -87,7 +92,8 @@ def test_a_link_out_of_the_project_is_not_followed(tmp_path_factory):
     for name, target in (("out", outside), ("in", "a.txt"), ("loop", "."), ("broken", "absent")):
         Path("project", name).symlink_to(target)
     rows, warnings = design({}, workspace="project")
-    assert paths(rows) == {"project/a.txt", "project/in", "skills/notes/SKILL.md"}
+    assert paths(rows) == {"project/a.txt", "skills/notes/SKILL.md"}
+    assert links(rows) == {"in": "a.txt"}
     assert [warning.rpartition(": ")[2] for warning in warnings] == ["project/broken, project/out", "project/loop/"]
 
 
@@ -110,8 +116,8 @@ def test_two_skills_of_one_name_are_refused():
 def test_a_symlinked_skill_page_is_not_quietly_repaired():
     write_files({"linked/real.md": SKILL})
     Path("linked/SKILL.md").symlink_to("real.md")
-    with pytest.raises(InputError, match="is a symlink"):
-        design({}, instruction={"skill": "linked"})
+    rows, _ = design({}, instruction={"skill": "linked"})
+    assert links(rows) == {".agents/skills/linked/SKILL.md": ".agents/skills/linked/real.md"}
 
 
 def test_a_workspace_past_the_limit_is_refused(monkeypatch):
@@ -132,7 +138,7 @@ def test_every_way_to_the_skill_and_the_resource_is_watched():
     Path(".agents/skills/notes").symlink_to("../../skills/notes")
     Path("bin/go").symlink_to("../skills/notes/go.py")
     rows, _ = design({}, instruction={"skill": ".agents/skills/notes", "resource": "skills/notes/go.py"}, workspace=".")
-    places = ("skills/notes", "project/skills/notes", "project/.agents/skills/notes", "project/.claude/skills/notes")
+    places = ("project/skills/notes", "project/.agents/skills/notes", "project/.claude/skills/notes")
     assert watched(rows) == {f"{place}/{name}" for place in places for name in ("SKILL.md", "go.py")} | {
         "project/bin/go"
     }
@@ -152,7 +158,7 @@ def test_agents_md_may_route_to_a_file_of_a_skill_in_the_workspace():
     rows, _ = design(
         files, instruction={"agents_md": "AGENTS.md", "resource": ".agents/skills/pdf/ref.md"}, workspace="."
     )
-    assert watched(rows) == {"project/.agents/skills/pdf/ref.md"}
+    assert watched(rows) == {f"project/{agent}/skills/pdf/ref.md" for agent in (".agents", ".claude")}
 
 
 @pytest.mark.parametrize(
@@ -177,13 +183,12 @@ def test_a_file_of_the_cases_is_left_out():
     assert "holds the cases" in warnings[0]
 
 
-def test_no_older_copy_of_the_skill_is_left_under_another_name_or_in_a_subfolder():
+def test_a_skill_that_is_installed_on_top_takes_the_place_of_its_namesake_alone():
     stale = SKILL.replace("short", "stale")
     files = {f"project/{folder}/SKILL.md": stale for folder in (".claude/skills/notes-old", "web/.claude/skills/notes")}
     rows, warnings = design(files, workspace="project")
     assert paths(rows) == {"skills/notes/SKILL.md", "project/web/.claude/skills/notes/SKILL.md"}
-    assert len(set(laid_out(rows).values())) == 1
-    assert "notes-old is left out" in warnings[0]
+    assert "skills/notes in place of .claude/skills/notes-old" in warnings[0]
 
 
 def test_a_claude_md_that_links_to_the_replaced_agents_md_is_replaced_too():
@@ -191,16 +196,31 @@ def test_a_claude_md_that_links_to_the_replaced_agents_md_is_replaced_too():
     Path("project/CLAUDE.md").symlink_to("AGENTS.md")
     instruction = {"agents_md": "new.md", "resource": "project/style.md"}
     rows, _ = design({"new.md": "New: read style.md."}, instruction=instruction, workspace="project")
-    assert {path for path, content in laid_out(rows).items() if b"New:" in content} == {"AGENTS.md", "CLAUDE.md"}
+    assert {path for path, content in laid_out(rows).items() if b"New:" in content} == {"AGENTS.md"}
+    assert links(rows) == {"CLAUDE.md": "AGENTS.md"}
 
 
-def test_a_skill_named_unlike_its_folder_is_told_from_its_rivals_by_its_description():
-    files = {
-        "skills/notes/SKILL.md": "---\nname: changes\ndescription: Use this skill when you write notes.\n---\n",
-        "poems/SKILL.md": "---\ndescription: Use this skill when you rhyme.\n---\n",
-    }
-    rows, _ = design(files, other_skills=["poems"])
-    assert ": Use this skill when you w" in rows[0].workspace.watches[0].offered_by
+def test_a_sample_does_not_take_the_place_of_the_projects_skill_of_its_folder():
+    files = {"examples/review/SKILL.md": page("review"), ".claude/skills/review/SKILL.md": page("reviewing")}
+    rows, _ = design(files, instruction={"library": "."}, cases={"required": [{"prompt": "Go.", "use": ["reviewing"]}]})
+    assert [watch.name for watch in rows[0].workspace.watches] == ["reviewing"]
+    assert laid_out(rows, "claude-code")[".claude/skills/review/SKILL.md"] == page("reviewing").encode()
+
+
+def test_the_equal_copies_of_a_skill_are_known():
+    write_files({f"repo/{agent}/skills/notes/SKILL.md": SKILL for agent in (".agents", ".claude")})
+    (skill,) = check_design(load_config(Path("repo")), print, need_cases=False).own.skills
+    assert [folder.resolve() for folder in skill.copies] == [Path("repo/.claude/skills/notes").resolve()]
+
+
+def test_a_stored_link_cannot_lead_out_of_its_plugin():
+    with pytest.raises(ValueError, match="must stay inside"):
+        Workspace(format="cib-workspace/2", archive="", watches=(), links={"plugins/kit/a": "project/b"})
+
+
+def test_folders_that_are_nested_too_deep_are_refused():
+    with pytest.raises(InputError, match="at most 100 levels"):
+        design({f"project/{'d/' * 101}a": ""}, workspace="project")
 
 
 def test_an_instruction_file_keeps_its_name_and_a_nested_one_sets_the_working_folder():
@@ -214,7 +234,7 @@ def test_an_instruction_file_keeps_its_name_and_a_nested_one_sets_the_working_fo
 def test_the_skills_that_a_project_has_for_one_agent_are_installed_for_the_other():
     files = {f"project/.claude/skills/{name}/SKILL.md": SKILL.replace("notes", name) for name in ("a", "b")}
     rows, _ = design(files, workspace="project")
-    assert {f".agents/skills/{name}/SKILL.md" for name in ("a", "b", "notes")} < set(laid_out(rows))
+    assert links(rows) == {f".agents/skills/{name}": f".claude/skills/{name}" for name in ("a", "b")}
 
 
 def test_include_and_exclude_choose_within_the_workspace_and_the_rest_is_told():
@@ -226,7 +246,7 @@ def test_include_and_exclude_choose_within_the_workspace_and_the_rest_is_told():
 
 @pytest.mark.parametrize(
     ("entry", "offered"),
-    [("- notes (changes): Writes.", True), ("- kit:notes (kit:changes)", True), ("- notes-2 (changes-2): Hi.", False)],
+    [("- notes (changes): Writes.", False), ("- kit:notes (kit:changes)", True), ("- notes-2 (changes-2): Hi.", False)],
 )
 def test_a_librarys_skill_named_unlike_its_folder_is_found_in_claude_codes_list(entry, offered):
     files = {"kit/.claude-plugin/plugin.json": '{"name": "kit"}', "kit/skills/notes/SKILL.md": page("changes")}
@@ -243,10 +263,10 @@ def test_a_call_of_a_bundled_skill_is_not_one_of_a_plugins_skill_of_that_name():
     assert rows[0].workspace.watches[0].invoked_as == ("kit:code-review",)
 
 
-def test_a_plugin_is_a_plugin_on_claude_code_and_plain_skills_on_codex():
+def test_a_plugin_is_a_plugin_on_claude_code_and_its_skills_are_linked_on_codex():
     files = {"kit/.claude-plugin/plugin.json": '{"name": "kit"}', "kit/skills/notes/SKILL.md": SKILL}
     rows, _ = design(files, instruction={"library": "kit"})
-    assert set(laid_out(rows)) == {".agents/skills/notes/SKILL.md"}
+    assert links(rows) == {".agents/skills/notes": ".agents/plugins/kit/skills/notes"}
     assert set(laid_out(rows, "claude-code")) == {f".claude/plugins/{path}" for path in files}
 
 

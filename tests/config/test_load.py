@@ -102,6 +102,6 @@ def test_a_folders_config_opens_again_as_a_run_stores_it(is_one_skill):
     Path("1.10").mkdir()
     Path("1.10", "SKILL.md" if is_one_skill else "README.md").touch()
     loaded = load_config(Path("1.10"))
-    assert (loaded.config.name, loaded.config.workspace) == ("1.10", None if is_one_skill else ".")
+    assert (loaded.config.name, loaded.config.workspace) == ("1.10", None)
     Path("1.10/config.yaml").write_bytes(loaded.content)
     assert load_config(Path("1.10/config.yaml")).config == loaded.config

@@ -36,7 +36,9 @@ def copy(root=".", **patterns):
     files = copier.folder(Path(root), chosen=True)
     copier.tell_left_out()
     told = {
-        name.removeprefix(f"{root}/") for each in copier.differences for name in each.rpartition(": ")[2].split(", ")
+        name.removeprefix(f"{root}/")
+        for each in (*copier.differences, *copier.usual)
+        for name in each.rpartition(": ")[2].split(", ")
     }
     return {name for name in files if not name.endswith((".gitignore", ".gitmodules"))}, told
 

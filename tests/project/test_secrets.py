@@ -90,7 +90,9 @@ def test_every_copy_is_masked_and_named_but_for_a_fixture_and_the_users_files_st
     config = write_config(Path("cib.yaml"), instruction={"library": "."}, workspace=".", unmasked=["tests/"])
     warnings = []
     own = check_design(load_config(config), warnings.append).own
-    sent = b"".join(own.frozen.attachments.values()).decode("latin-1") + str(described(own.skills[0], with_body=True))
+    sent = b"".join(own.desk(own.every_plan[0]).frozen.attachments.values()).decode("latin-1") + str(
+        described(own.skills[0], with_body=True)
+    )
     assert (secret in sent, fixture in sent, "A fixture." in sent) == (False, True, True)
     assert [set(each.rpartition(": ")[2].split(", ")) for each in warnings if "masked" in each] == [set(files)]
     assert all(Path(name).read_text() == content for name, content in files.items())

@@ -5,7 +5,8 @@ import subprocess
 import pytest
 
 from cib_bench.agents.codex.adapter import Codex
-from cib_bench.runner.desk import commit_all, desk_of, lay_out
+from cib_bench.runner.desk import commit_all, lay_out
+from cib_bench.runner.layout import desk_of
 from cib_bench.system.folders import fresh_folder
 from cib_bench.trials.tokens import derive_tokens
 from tests.support.checks import own_skill_row, own_trials, write_files

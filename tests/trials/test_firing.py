@@ -9,7 +9,7 @@ from cib_bench.agents import adapter_type
 from cib_bench.check.design import check_design
 from cib_bench.config.load import load_config
 from cib_bench.formats.evidence import Event, Observation, Step, Transcript
-from cib_bench.runner.desk import placed_files
+from cib_bench.runner.layout import placed_files
 from cib_bench.runner.observing import with_events
 from cib_bench.runner.redact import redact
 from cib_bench.trials.score import early_ending, required_texts, score

@@ -47,14 +47,15 @@ class ClaudeCode:
     login_command: ClassVar[str] = "claude setup-token"
     token_variable: ClassVar[str | None] = gateway.SUBSCRIPTION_TOKEN
     skills_folder: ClassVar[str] = ".claude/skills"
+    skill_folders: ClassVar[tuple[str, ...]] = (skills_folder,)
     loads_plugins: ClassVar[bool] = True
     reader: ClassVar[type[LogReader]] = logs.ClaudeReader
     capabilities: ClassVar[Capabilities] = Capabilities(
         placements=PLACEMENTS,
         evidence=(
             "delivery: the instructions as sent, from Claude Code's own record",
-            "opened and read: tokens in tool results, and in skills that the Skill tool or a prompt loads",
-            "used: the nonce in a command's output or the trial's receipt",
+            "opened: a file's own text, or a published split's marks, in tool results and in skills that are loaded",
+            "ran: the trace of commands, or a published split's nonce",
             "session, final answer, token usage, and the cause of a fault",
         ),
         gaps=(
@@ -62,7 +63,7 @@ class ClaudeCode:
             "The reasoning efforts are low, medium, high, xhigh and max, or none for a model that takes none.",
             "The tools are Bash, Read and Skill, and for a library Edit and Write. Commands have no network.",
             "MCP servers and a skill's allowed-tools are switched off, and hooks run only if a config asks for them.",
-            "Only a library meets the bundled skills and the project's harmless settings.",
+            "Only a library meets the bundled skills. Of a project's settings, only the harmless ones apply.",
             "A document that CLAUDE.md imports is always loaded, so it is refused as a resource.",
         ),
     )
@@ -72,11 +73,13 @@ class ClaudeCode:
         self.binary = self._install.binary
         self.version = ask_version(self._install)
         self.install_folder = self._install.native.parent
+        self.bubblewrap = self._install.helpers.get("bwrap")
 
     as_typed = staticmethod(prompts.as_typed)
     prompt_fault = staticmethod(prompts.prompt_fault)
     listed_skills = staticmethod(messages.listed_skills)
     review_delivery = staticmethod(delivery.review_delivery)
+    why_unlisted = staticmethod(delivery.why_unlisted)
     usual_differences = staticmethod(differences.usual_differences)
     differences = staticmethod(differences.differences)
 

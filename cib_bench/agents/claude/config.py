@@ -8,7 +8,7 @@ from cib_bench.agents.claude.confinement import command_sandbox, session_id
 from cib_bench.agents.claude.gateway import GATEWAY_VARIABLES, SUBSCRIPTION_TOKEN
 from cib_bench.agents.claude.install import STREAM, ClaudeInstall
 from cib_bench.agents.claude.sifting import start_folders
-from cib_bench.agents.claude.workspace import plugins_folder, skill_rules
+from cib_bench.agents.claude.workspace import linked_paths, plugins_folder, skill_rules
 from cib_bench.formats.errors import InputError
 from cib_bench.models.messages import NO_EFFORT
 from cib_bench.system.folders import TrialFolder
@@ -24,7 +24,7 @@ def trial_arguments(
     if effort not in _EFFORTS:
         raise InputError(f"Claude Code has no reasoning effort {effort!r}; it has {', '.join(_EFFORTS)}")
     tools = "Bash,Read,Edit,Write,Skill" if _has_file_writers(desk) else "Bash,Read,Skill"
-    sources = "project,local" if desk.everyday or desk.hooks else "project"
+    sources = "project,local" if desk.has_settings or desk.hooks else "project"
     return [
         *("--print", *STREAM, f"--model={settings.model}"),
         f"--session-id={session_id(folder)}",
@@ -44,8 +44,9 @@ def trial_settings(folder: TrialFolder, settings: Settings, install: ClaudeInsta
         allowed.append(f"Edit(/{folder.workspace}/**)")  # It covers Write.
     if desk.plugins:
         allowed.append(f"Read(/{plugins_folder(folder)}/**)")
+    denied = [f"Edit(/{path}{below})" for path in linked_paths(folder, desk) for below in ("", "/**")]
     config: dict[str, Any] = {
-        "permissions": {"allow": allowed},
+        "permissions": {"allow": allowed, **({"deny": denied} if denied else {})},
         # The search for these stops at neither the home folder nor a repository's root.
         "claudeMdExcludes": [str(above / name) for above in folder.workspace.parents for name in _INSTRUCTION_FILES],
     }

@@ -17,7 +17,7 @@ from typing import Any
 from cib_bench.agents.adapter import Desk, Settings
 from cib_bench.agents.claude.install import ClaudeInstall
 from cib_bench.agents.claude.sifting import start_folders
-from cib_bench.agents.claude.workspace import plugins_folder
+from cib_bench.agents.claude.workspace import linked_paths, plugins_folder
 from cib_bench.formats.errors import SetupError
 from cib_bench.sandbox.confinement import SYSTEM_FOLDERS, Sandbox, is_inside, with_libraries
 from cib_bench.system.folders import TrialFolder, python_home
@@ -60,7 +60,9 @@ def command_sandbox(folder: TrialFolder, settings: Settings, install: ClaudeInst
         "denyRead": ["/", *map(str, exposed)],
         "allowRead": [str(path) for path in (*programs, *own)],
         "allowWrite": [str(folder.state)],
-        "denyWrite": _loaded_files(folder) if desk.writable else [str(folder.workspace)],
+        "denyWrite": [*_loaded_files(folder), *map(str, linked_paths(folder, desk))]
+        if desk.writable
+        else [str(folder.workspace)],
     }
 
 
@@ -69,6 +71,7 @@ def hook_sandbox(folder: TrialFolder, settings: Settings, install: ClaudeInstall
     if not settings.sandboxed or "bwrap" not in install.helpers:
         return []
     own = (folder.workspace, folder.tools, plugins_folder(folder), folder.agent_home / "projects")
+    guarded = (folder.workspace / start / name for start in start_folders(desk) for name in (".claude", ".git"))
     data = tuple(folder.agent_home / name for name in _HOOK_DATA)
     return Sandbox(
         bubblewrap=install.helpers["bwrap"],
@@ -78,7 +81,7 @@ def hook_sandbox(folder: TrialFolder, settings: Settings, install: ClaudeInstall
         readable=own,
         writable=(folder.workspace, *data) if desk.writable else data,
         # Claude Code acts on these outside a hook's sandbox, and the model may have changed a hook's script.
-        guarded=tuple(folder.workspace / start / name for start in start_folders(desk) for name in (".claude", ".git")),
+        guarded=(*map(Path.resolve, guarded), *linked_paths(folder, desk)),
     ).command()
 
 

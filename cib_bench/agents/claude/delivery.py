@@ -7,6 +7,7 @@ import re
 from collections.abc import Iterator, Mapping
 from pathlib import PurePosixPath
 
+from cib_bench.agents.adapter import Absence
 from cib_bench.agents.claude.sifting import MANIFEST, json_object, plugin_name
 from cib_bench.models.conversation import Conversation, ListedSkill
 from cib_bench.skills.front_matter import read_card, split_page
@@ -15,12 +16,12 @@ _DESCRIPTION_CHARS = 1_536
 _SKILL_PAGE = re.compile(r"(?P<above>(?:.+/)?)\.claude/skills/(?P<name>[^/]+)/SKILL\.md")
 _LOADED = re.compile(r"^Contents of .*?/project/(.+?) \(project instructions", re.MULTILINE)
 _SETTINGS = re.compile(r"(?:.+/)?\.claude/settings(?:\.local)?\.json")
-_UNUSED = (".claude/settings.json", ".claude/settings.local.json", ".mcp.json")
-_BUNDLED_SKILLS = {"update-config", "keybindings-help"}
 _UNLISTED = "it is not in the list that the model gets"
 _SWITCHES = {
-    rb"disable-model-invocation:\W*true": "the model may not use it, by `disable-model-invocation: true`",
-    rb"paths:": "its `paths` keep it out of the list until the model touches such a file",
+    rb"disable-model-invocation:\W*true": Absence(
+        "the model may not use it, by `disable-model-invocation: true`", "manual"
+    ),
+    rb"paths:": Absence("its `paths` keep it out of the list until the model touches such a file", "later"),
 }
 
 
@@ -31,36 +32,43 @@ def review_delivery(files: Mapping[str, bytes], request: Conversation, stderr: s
         yield f"Claude Code loads {loaded[0]} in place of AGENTS.md; a line `@AGENTS.md` in CLAUDE.md loads both"
 
     listing = {skill.name: skill for skill in request.skills}
-    for path, name, otherwise in _skill_pages(files, listing):
+    for path, name in _skill_pages(files, listing):
         if name in listing:
             for cause in _cuts(files[path], name, listing[name], len(listing)):
                 yield f"Claude Code cuts the description of the skill {name}: {cause}"
         else:
-            yield f"Claude Code drops the skill {name}: {_switch(files[path]) or otherwise}"
-
-    # A trial with the bundled skills also has the harmless settings, and `differences` names the rest.
-    unused = [path for path in _UNUSED if path in files]
-    if unused and not _BUNDLED_SKILLS & listing.keys():
-        yield f"trials do not apply {' or '.join(unused)}: no setting or MCP server of the project's is used"
+            yield f"Claude Code drops the skill {name}: {why_unlisted({path: False}, files, stderr).cause}"
 
 
-def _skill_pages(files: Mapping[str, bytes], listing: Mapping[str, ListedSkill]) -> Iterator[tuple[str, str, str]]:
-    """Each skill's page, the name that it is listed under, and what to say if it is missing for no known cause."""
+def why_unlisted(pages: Mapping[str, bool], files: Mapping[str, bytes], stderr: str) -> Absence:
+    for path in pages:
+        page = _SKILL_PAGE.fullmatch(path)
+        if not page and not _plugin_of(path, files):
+            continue
+        if found := _switch(files[path]) or (page and _overridden(page["name"], files)):
+            return found
+        if page and page["above"]:
+            return Absence(f"it lies in {page['above']}, and is listed only once Claude Code works there", "later")
+        if page or path.startswith(".claude/plugins/"):
+            return Absence(_UNLISTED)
+    return Absence(f"it is at {next(iter(pages), 'no path')}, and Claude Code looks only at .claude/skills/*/SKILL.md")
+
+
+def _skill_pages(files: Mapping[str, bytes], listing: Mapping[str, ListedSkill]) -> Iterator[tuple[str, str]]:
+    """Yield each skill's page, with the name that it is listed under."""
     prefixes = {name.partition(":")[0] for name in listing if ":" in name}
     for path in files:
         if page := _SKILL_PAGE.fullmatch(path):
-            nested = f"it lies in {page['above']}, and is listed only once Claude Code starts or works there"
-            otherwise = nested if page["above"] else _UNLISTED
-            yield path, page["name"], _overridden(page["name"], files) or otherwise
+            yield path, page["name"]
         elif path.endswith("/SKILL.md") and (plugin := _plugin_of(path, files)) in prefixes:
-            yield path, f"{plugin}:{path.split('/')[-2]}", _UNLISTED
+            yield path, f"{plugin}:{path.split('/')[-2]}"
 
 
-def _overridden(skill: str, files: Mapping[str, bytes]) -> str | None:
+def _overridden(skill: str, files: Mapping[str, bytes]) -> Absence | None:
     for path in filter(_SETTINGS.fullmatch, files):
         overrides = (json_object(files[path]) or {}).get("skillOverrides")
         if isinstance(overrides, dict) and overrides.get(skill) in ("off", "user-invocable-only"):
-            return f"`skillOverrides` in {path} hides it"
+            return Absence(f"`skillOverrides` in {path} hides it", "dropped" if overrides[skill] == "off" else "manual")
     return None
 
 
@@ -84,7 +92,7 @@ def _cuts(content: bytes, folder: str, listed: ListedSkill, skills: int) -> Iter
         yield f"too many skills compete for the space ({skills}), so {kept:,} of its {written:,} characters are sent"
 
 
-def _switch(content: bytes) -> str | None:
+def _switch(content: bytes) -> Absence | None:
     """What in a skill's front matter keeps it out of the list."""
     front_matter = split_page(content).front_matter
     causes = (cause for key, cause in _SWITCHES.items() if re.search(b"^" + key, front_matter, re.MULTILINE))

@@ -54,13 +54,13 @@ def usual_differences(desk: Desk) -> Iterator[str]:
 
 def _of_instruction_files(files: Mapping[str, bytes], desk: Desk) -> Iterator[str]:
     folders = sifting.start_folders(desk)
-    names = _CLAUDE_FILES if desk.everyday else _CLAUDE_FILES[:-1]
+    names = _CLAUDE_FILES if desk.has_settings else _CLAUDE_FILES[:-1]
     loaded = [path for folder in folders for name in names if (path := folder + name) in files]
     for path in (f"{folder}AGENTS.md" for folder in folders):
         if loaded and path in files and not any(_holds(files, page, path) for page in loaded):
             yield f"Claude Code loads {loaded[0]} and not {path}, as it does for you, unless that file imports it."
     local = [path for path in files if posixpath.basename(path) == _CLAUDE_FILES[-1]]
-    if local and not desk.everyday:
+    if local and not desk.has_settings:
         yield f"Trials do not load {_named(local)}."
 
 

@@ -61,7 +61,7 @@ def json_object(content: bytes) -> dict[str, Any] | None:
 
 def sift_settings(settings: dict[str, Any], desk: Desk, runner: Sequence[str] = ()) -> Sifted:
     """`runner` is the command that each hook is handed to."""
-    harmless = _HARMLESS_SETTINGS if desk.everyday else {"$schema", "disableAllHooks"}
+    harmless = _HARMLESS_SETTINGS if desk.has_settings else {"$schema", "disableAllHooks"}
     sifted = _sift_hooks(settings.get("hooks"), desk, runner)
     for key, value in settings.items():
         if key in _SECTIONS and isinstance(value, dict):

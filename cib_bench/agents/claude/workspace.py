@@ -1,5 +1,6 @@
 """Keeps a trial's workspace and prompt from loosening Claude Code's confinement, or from being taken for commands."""
 
+import os
 import posixpath
 import re
 import shutil
@@ -24,13 +25,50 @@ _MENTION = re.compile(r'(?<![^\s\u3001\u3002\uff01\uff1f])@(?:"([^"]+)"|(\S+))')
 
 def disarm(folder: TrialFolder, desk: Desk, runner: Sequence[str]) -> None:
     """Take from the workspace what could loosen the confinement. `runner` is the command that runs a hook."""
+    for claude in (folder.workspace / prefix / ".claude" for prefix in sifting.start_folders(desk)):
+        _unlink(claude)
+        for path in list(claude.iterdir()) if claude.is_dir() else ():
+            _unlink(path)
     for path in filter(Path.is_file, map(folder.workspace.joinpath, sifting.settings_files(desk))):
         settings = sifting.json_object(path.read_bytes())
-        if settings is None or not (desk.everyday or desk.hooks):
+        if settings is None or not (desk.has_settings or desk.hooks):
             path.unlink()
         elif (kept := sifting.sift_settings(settings, desk, runner).kept) != settings:
             _write_json(path, kept)
-    _disarm_pages(folder.workspace.glob("**/.claude/**/*.md"), desk)
+    _disarm_pages((path for path in _below(folder.workspace.glob("**/.claude")) if path.suffix == ".md"), desk)
+
+
+def _unlink(path: Path) -> None:
+    """Put a copy in the place of a link to a file, and a folder of links in that of a link to a folder.
+
+    Claude Code's sandbox keeps commands from changing what is in `.claude`, but lets them replace a link there.
+    """
+    if not (path.is_symlink() and path.exists()):
+        return
+    target = path.resolve()
+    path.unlink()
+    if target.is_file():
+        shutil.copy2(target, path)
+        return
+    path.mkdir()
+    for entry in target.iterdir():
+        (path / entry.name).symlink_to(os.path.relpath(entry, path))
+
+
+def linked_paths(folder: TrialFolder, desk: Desk) -> list[Path]:
+    """Return what the links in Claude Code's own folders lead to. Like those folders, it must not be changed."""
+    own = (folder.workspace / prefix / ".claude" for prefix in sifting.start_folders(desk))
+    return sorted({path.resolve() for path in _below(own) if path.is_symlink()})
+
+
+def _below(folders: Iterable[Path]) -> Iterator[Path]:
+    """Yield the folders and all that is in them, through links too."""
+    waiting, seen = list(folders), set()
+    while waiting:
+        yield (path := waiting.pop())
+        if path.is_dir() and (real := path.resolve()) not in seen:
+            seen.add(real)
+            waiting += path.iterdir()
 
 
 def plugins_folder(folder: TrialFolder) -> Path:
@@ -49,7 +87,7 @@ def install_plugins(folder: TrialFolder, desk: Desk, runner: Sequence[str]) -> l
         if not source.is_dir() or not source.is_relative_to(folder.workspace):
             raise InputError(f"the plugin {plugin!r} is not a folder of the trial's workspace")
         copy = plugins_folder(folder) / str(number) / source.name
-        shutil.copytree(source, copy, ignore=shutil.ignore_patterns(".git"))
+        shutil.copytree(source, copy, symlinks=True, ignore=shutil.ignore_patterns(".git"))
         _disarm_plugin(copy, desk, runner)
         installed.append(copy)
     return installed
@@ -81,7 +119,7 @@ def _disarm_pages(pages: Iterable[Path], desk: Desk) -> None:
         content = page.read_bytes()
         front_matter, _, body = split_page(content, lenient=True)
         harmless = _GRANT.sub(rb"\1usual-tools", front_matter)
-        if desk.everyday or desk.hooks or desk.plugins:
+        if desk.has_settings or desk.hooks or desk.plugins:
             harmless = _CODE.sub(rb"\1usual-\2", harmless)
         if harmless != front_matter:
             page.write_bytes(harmless + body)
@@ -113,12 +151,13 @@ def skill_rules(folder: TrialFolder, desk: Desk) -> list[str]:
 
 
 def as_typed(prompt: str, folder: TrialFolder) -> str:
-    """A space keeps a leading `/` from being taken for a command, unless it names one of the project's."""
+    """A space keeps a leading `/` from being taken for a command, unless it names a project's or a plugin's."""
     if not prompt.startswith("/"):
         return prompt
     name = prompt.split()[0].removeprefix("/")
     own = [command for claude in folder.workspace.glob("**/.claude") for command in _project_commands(claude)]
-    return prompt if name in own or name in _plugin_commands(folder) else f" {prompt}"
+    own += [each for command in _plugin_commands(folder) for each in (command, command.partition(":")[2])]
+    return prompt if name in own else f" {prompt}"
 
 
 def _plugin_commands(folder: TrialFolder) -> Iterator[str]:

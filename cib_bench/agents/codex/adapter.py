@@ -37,19 +37,20 @@ class Codex:
     login_command: ClassVar[str] = "cib login"
     token_variable: ClassVar[str | None] = None
     skills_folder: ClassVar[str] = ".agents/skills"
+    skill_folders: ClassVar[tuple[str, ...]] = (skills_folder, ".codex/skills")
     loads_plugins: ClassVar[bool] = False
     reader: ClassVar[type[LogReader]] = CodexReader
     capabilities: ClassVar[Capabilities] = Capabilities(
         placements=PLACEMENTS,
         evidence=(
             "delivery: the instructions as sent, from Codex's own record",
-            "opened and read: tokens in tool results, and in skills that a prompt names",
-            "used: the nonce in a command's output or the trial's receipt",
+            "opened: a file's own text, or a published split's marks, in tool results and in skills that are loaded",
+            "ran: the trace of commands, or a published split's nonce",
             "session, final answer, token usage, and the cause of a fault",
         ),
         gaps=(
             "Sub-agents, plugins, hooks, apps and web search are switched off, and commands have no network.",
-            "Bundled skills and a project's own settings apply only where a trial asks for them.",
+            "Bundled skills apply only where a trial asks for them. Of a project's settings, the harmless ones do.",
             "Skill descriptions are always sent, though newer versions hide them by default; see `cib doctor`.",
             "Codex gives the cause of a failed request only in words, from which its reason is derived.",
         ),
@@ -61,10 +62,12 @@ class Codex:
         self.version, self._native, self.install_folder = inspect_install(self._install)
         self._databases = EmptyDatabases(self._install)
         self._tool_server = ToolServer(self._install, self._native, self.install_folder)
+        self.bubblewrap: Path | None = self._tool_server.bubblewrap
 
     is_installed = staticmethod(is_installed)
     listed_skills = staticmethod(responses.listed_skills)
     review_delivery = staticmethod(delivery.review_delivery)
+    why_unlisted = staticmethod(delivery.why_unlisted)
     usual_differences = staticmethod(project.usual_differences)
     differences = staticmethod(project.differences)
     read_cloud_config = staticmethod(cloud_config.read_cloud_config)

@@ -72,7 +72,7 @@ def read_settings(workspace: Path, desk: Desk) -> dict[Key, Any]:
 
 def copied_settings(files: Mapping[str, bytes], desk: Desk) -> dict[Key, Any]:
     """The settings that are safe to copy. Of two files, the one nearer to the working folder wins."""
-    tables = [_parse(files.get(path, b"")) or {} for path in _config_paths(desk) if desk.everyday]
+    tables = [_parse(files.get(path, b"")) or {} for path in _config_paths(desk) if desk.has_settings]
     return {key: value for table in tables for key, value in _entries(table) if key in _COPIED and _COPIED[key](value)}
 
 
@@ -120,7 +120,7 @@ def _ignored_settings(path: str, content: bytes, desk: Desk) -> Iterator[str]:
             continue  # Every trial has this setting.
         if key not in _COPIED:
             reason = _REASONS.get(key, "it is not among the settings that a trial takes from a project")
-        elif not desk.everyday:
+        elif not desk.has_settings:
             reason = "these trials take no settings from the project"
         elif not _COPIED[key](value):
             reason = "its value is not one that a trial can use"
@@ -150,6 +150,8 @@ def _unloaded_extras(files: Mapping[str, bytes], desk: Desk) -> Iterator[str]:
     for folder in folders_down_to(desk.cwd):
         if str(hooks := folder / ".codex/hooks.json") in files:
             yield f"The hooks in {hooks} do not run, because trials of Codex run no hooks."
+        if any(path.startswith(f"{folder / '.claude/rules'}/") for path in files):
+            yield f"Codex does not load {folder / '.claude/rules'}, because it looks for AGENTS.md."
         for name, what in (("rules", "command rules"), ("agents", "sub-agents")):
             if any(path.startswith(f"{folder / '.codex' / name}/") for path in files):
                 yield f"The {what} in {folder / '.codex' / name} are not loaded."

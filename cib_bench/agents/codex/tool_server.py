@@ -65,7 +65,8 @@ class ToolServer:
     def __init__(self, install: CodexInstall, native: Path, install_folder: Path) -> None:
         self._install = install
         bubblewrap = shutil.which("bwrap") or str(install_folder / "codex-resources" / "bwrap")
-        self._command = ServerCommand(native, install_folder, Path(bubblewrap).absolute())
+        self.bubblewrap = Path(bubblewrap).absolute()
+        self._command = ServerCommand(native, install_folder, self.bubblewrap)
         self._trying = Lock()
         self._works: bool | None = None
 

@@ -1,0 +1,154 @@
+"""Divides a published library that is larger than the agent will list.
+
+Each plugin is then tried alone, as its users install it, and any other skill among its nearest rivals. The groups
+follow from the library and the agent alone, so a case meets the same rivals whichever cases are run with it.
+"""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import cache
+from itertools import chain, zip_longest
+from typing import cast
+
+from msgspec.structs import replace
+
+from cib_bench.check.design import CheckDesign, probe_of, row_at, with_rows
+from cib_bench.formats import limits
+from cib_bench.formats.design import CheckRow
+from cib_bench.models.conversation import ListedSkill
+from cib_bench.project.copies import InstalledSkill
+from cib_bench.project.desks import DeskPlan
+from cib_bench.project.library import CheckCase
+from cib_bench.project.own_files import OwnFiles
+from cib_bench.report.wording import plural
+from cib_bench.runner.observing import listed_skill
+from cib_bench.runner.preflight import Preflight
+from cib_bench.skills.words import Bm25
+
+_LEAST_RIVALS = 3
+_ENTRY_CHARS = 30
+"""About what an entry of the list takes besides a name, a folder and a description."""
+_MARGIN = 0.9
+_WHOLE_CHARS = limits.DESCRIPTION_CHARS - 4
+"""A description of which this much is sent was not cut for want of room."""
+
+Group = tuple[str, ...]
+
+
+def among_rivals(design: CheckDesign, preflight: Preflight) -> CheckDesign:
+    """Return the design with smaller desks for the published skills, if the agent needs that."""
+    own = cast(OwnFiles, design.own)
+    cases = {case.name: case for case in own.questions.cases}
+    crowd = next((plan for trial in design.trials if not (plan := own.plans[trial.case_id]).project), None)
+    if not own.library or not crowd:
+        return design
+    library = _Library(own, crowd.published, preflight)
+    if not library.is_crowded(crowd.published):
+        return design
+
+    def plan_of(case: CheckCase) -> DeskPlan:
+        named = [name for name in (*case.expected, *case.named_avoided) if name in library.skills]
+        group = library.group_of(named[0] if named else library.nearest_to(case.turns[-1]))
+        return DeskPlan(published=tuple(sorted({*group, *named})))
+
+    names = {trial.case_id for trial in design.trials if not trial.question.fault}
+    plans = {name: plan_of(cases[name]) for name in names if own.plans[name] == crowd}
+    spare = next(iter(sorted(plans.values())), crowd)  # A case with a fault needs no rivals.
+    plans |= {t.case_id: spare for t in design.trials if t.question.fault and own.plans[t.case_id] == crowd}
+    desks = {name: own.desk(plan) for name, plan in plans.items()}
+    rows = (cast(CheckRow, trial.row) for trial in design.trials)
+    moved = [row_at(row, desks[row.case_id]) if row.case_id in desks else row for row in rows]
+    design = with_rows(design, moved, (desk.frozen for desk in desks.values()))
+    sizes = sorted({len(plan.published) for plan in plans.values()})
+    size = " to ".join(dict.fromkeys((f"{sizes[0]:,}", f"{sizes[-1]:,}")))
+    said = (
+        f"{preflight.agent} cannot list {plural(len(crowd.published), 'skill')} with their descriptions, so each case "
+        f"is run among {size} of them: those of its plugin, or else its nearest rivals that fit."
+    )
+    return design._replace(gate=replace(design.gate, selection=(*design.gate.selection, said)))
+
+
+class _Library:
+    def __init__(self, own: OwnFiles, names: Group, preflight: Preflight) -> None:
+        self._own, self._preflight = own, preflight
+        self.skills = {skill.name: skill for skill in own.skills if skill.name in set(names)}
+        self._plugins: defaultdict[str | None, list[str]] = defaultdict(list)
+        for skill in self.skills.values():
+            self._plugins[skill.plugin.name if skill.plugin else None].append(skill.name)
+        self._groups = cache(self._divide)
+        self._index = cache(lambda names: Bm25({name: self._text(name) for name in names}))
+
+    def is_crowded(self, names: Group) -> bool:
+        """Whether the agent has no room for some of these, or lists most by their names alone."""
+        return self._overflows(names) or 2 * sum(not e.description for e in self._listed(names).values()) > len(names)
+
+    def nearest_to(self, prompt: str) -> str:
+        return self._index(tuple(self.skills)).ranking(prompt)[0][1]
+
+    def group_of(self, name: str) -> Group:
+        plugin = self.skills[name].plugin
+        return self._groups(plugin.name if plugin else None)[name]
+
+    def _divide(self, plugin: str | None) -> Mapping[str, Group]:
+        members = tuple(self._plugins[plugin])
+        if plugin and not self._overflows(members):
+            return dict.fromkeys(members, members)
+        pool = members if plugin else tuple(self.skills)
+
+        @cache
+        def rivals(name: str) -> list[str]:
+            return [other for _, other in self._index(pool).ranking(self._text(name)) if other != name]
+
+        sizes = {name: _entry_size(self.skills[name], self.skills[name].description) for name in pool}
+        room, tried = float(sum(sizes.values())), pool
+        while len(tried) > 1 + _LEAST_RIVALS and self._is_cut(tried):
+            sent = sum(_entry_size(self.skills[name], each.description) for name, each in self._listed(tried).items())
+            room = _MARGIN * min(room, sent)
+            _, tried = next(_fill(members, rivals, sizes, room))
+        return {name: group for core, group in _fill(members, rivals, sizes, room) for name in core}
+
+    def _text(self, name: str) -> str:
+        return f"{name} {self.skills[name].description}"
+
+    def _listed(self, names: Group) -> dict[str, ListedSkill]:
+        desk = self._own.desk(DeskPlan(published=names))
+        listing = self._preflight.first_request(probe_of(desk.frozen)).request.skills
+        return {name: entry for name in names if (entry := listed_skill(desk.watches[name], listing))}
+
+    def _is_cut(self, names: Group) -> bool:
+        wanted = {name: min(len(self.skills[name].description), _WHOLE_CHARS) for name in names}
+        cut = any(len(entry.description) < _MARGIN * wanted[name] for name, entry in self._listed(names).items())
+        return cut or self._overflows(names)
+
+    def _overflows(self, names: Group) -> bool:
+        """An agent drops a skill for want of room only once it has dropped the descriptions."""
+        listed = self._listed(names)
+        return 0 < len(listed) < len(names) and 2 * sum(not e.description for e in listed.values()) > len(listed)
+
+
+def _entry_size(skill: InstalledSkill, description: str) -> int:
+    return len(skill.name) + len(skill.folder) + len(description) + _ENTRY_CHARS
+
+
+def _fill(
+    members: Sequence[str], rivals: Callable[[str], Sequence[str]], sizes: Mapping[str, int], room: float
+) -> Iterator[tuple[list[str], Group]]:
+    """Yield groups that fit the room, each after the members that are tried in it. Those have their nearest rivals."""
+    waiting = dict.fromkeys(members)
+    while waiting:
+        first = next(iter(waiting))
+        core, group = list[str](), set[str]()
+        for name in (first, *filter(waiting.__contains__, rivals(first))):
+            larger = group | {name, *rivals(name)[:_LEAST_RIVALS]}
+            if core and sum(map(sizes.__getitem__, larger)) > room:
+                break
+            group = larger
+            core.append(name)
+            del waiting[name]
+        left = room - sum(map(sizes.__getitem__, group))
+        for name in dict.fromkeys(chain.from_iterable(zip_longest(*map(rivals, core)))):
+            if name not in group:
+                if (left := left - sizes[name]) < 0:
+                    break
+                group.add(name)
+        yield core, tuple(sorted(group))

@@ -1,0 +1,78 @@
+"""Gives each case of a library its desk.
+
+A skill that the project has installed is tried in the project as it is. A skill that the repository publishes is tried
+in an empty project, among the other published skills. A config's `workspace` makes one desk of the two.
+"""
+
+import os
+from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from cib_bench.project.copies import InstalledSkill
+from cib_bench.project.folders import within
+from cib_bench.project.installed import linked_folders, start_folder
+from cib_bench.project.library import CheckCase
+from cib_bench.skills.discovery import is_a_sample
+
+
+class DeskPlan(NamedTuple):
+    project: Path | None = None
+    cwd: str = ""
+    published: tuple[str, ...] = ()
+    """The library's skills that are installed on top of the project's own."""
+
+
+class DeskPlanner:
+    def __init__(
+        self,
+        skills: Mapping[str, InstalledSkill],
+        cases: Sequence[CheckCase],
+        roots: Sequence[Path],
+        workspace: Path | None,
+    ) -> None:
+        """`roots` are the library's folders, or the projects that they lie in."""
+        self._skills, self._workspace = skills, workspace
+        self.homes: dict[str, DeskPlan] = {}
+        """The project of each skill that is installed in one."""
+        only_installed = set()
+        for root in [workspace] if workspace else roots:
+            linked = linked_folders(root)
+            for skill in (skill for skill in skills.values() if workspace or not skill.plugin):
+                if (cwd := start_folder(within(skill.source, root) or "")) is not None:
+                    only_installed.add(skill.name)
+                if cwd is not None or os.path.realpath(skill.source) in linked:
+                    self.homes.setdefault(skill.name, DeskPlan(root, cwd or ""))
+        tested = {name for case in cases for name in (*case.expected, *case.named_avoided)}
+        samples = {name for name, skill in skills.items() if not skill.plugin and _is_sample(skill, roots)}
+        left_out = only_installed | (samples - tested if samples != skills.keys() else set())
+        self._published = tuple(name for name in skills if name not in left_out)
+        self._shop = DeskPlan(published=self._published)
+        required = (self._plan_of(case.expected) for case in cases if case.expected)
+        self._default = next(required, None) or self.every_plan()[0]
+
+    def every_plan(self) -> list[DeskPlan]:
+        names = [*(name for name in self._published if name not in self.homes), *self.homes]
+        return list(dict.fromkeys(self._plan_of([name]) for name in names))
+
+    def plan_of(self, case: CheckCase) -> DeskPlan:
+        """A case that names no skill goes with the skill that it is kept beside, or else with the first case."""
+        if names := case.expected or case.named_avoided[:1]:
+            return self._plan_of(names)
+        folders = {folder for source in case.sources for folder in source.parents}
+        beside = [name for name, skill in self._skills.items() if skill.source in folders]
+        is_there = beside and (beside[0] in self.homes or beside[0] in self._published)
+        return self._plan_of(beside[:1]) if is_there else self._default
+
+    def _plan_of(self, names: Iterable[str]) -> DeskPlan:
+        homes = [self.homes.get(name) for name in names]
+        home = max(filter(None, homes), key=lambda each: len(each.cwd), default=None)
+        if not self._workspace and (not home or all(homes)):
+            return home or self._shop
+        others = tuple(name for name in self._published if name not in self.homes)
+        return (home or DeskPlan(self._workspace))._replace(published=others)
+
+
+def _is_sample(skill: InstalledSkill, roots: Sequence[Path]) -> bool:
+    paths = [path for root in roots if (path := within(skill.source, root))]
+    return bool(paths) and all(is_a_sample(Path(path)) for path in paths)
