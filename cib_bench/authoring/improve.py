@@ -108,6 +108,8 @@ class Improvement(Struct, frozen=True, kw_only=True):
     written: bool
     scripted: str | None
     cost: Cost
+    copies: list[str] = []
+    """The pages that were equal to the proposal's, such as another agent's, and were written too."""
     changed: list[str] = []
     """The files that have changed since it began. The proposal was tested on them as they were then."""
 
@@ -122,8 +124,9 @@ def improve(path: Path, name: str | None, flags: Mapping[str, Any], progress: Pr
     write_file(folder / ".gitignore", b"*\n")
     write_file(folder / _RESULT, json_document(found))
     if write and found.proposal and not found.proposal.harms:
-        _write_description(found.proposal, folder)
-        found = msgspec.structs.replace(found, written=True)
+        copies = _copies_today(path, found.proposal)
+        _write_description(found.proposal, copies, folder)
+        found = msgspec.structs.replace(found, written=True, copies=list(map(str, copies)))
         write_file(folder / _RESULT, json_document(found))
     return found
 
@@ -420,7 +423,18 @@ def _library_file(training: RunFolder) -> Path:
     return training.protected / "library.json"
 
 
-def _write_description(proposal: Proposal, folder: Path) -> None:
+def _copies_today(config: Path, proposal: Proposal) -> list[Path]:
+    """To rewrite only one of two equal pages would leave one agent with the old description."""
+    folder = Path(proposal.path).resolve().parent
+    try:
+        own = check_design(load_config(config), lambda _: None, need_cases=False).own
+    except InputError:  # A resumed improvement needs none of today's other files.
+        return []
+    groups = ({skill.source.resolve(), *skill.copies} for skill in (own.skills if own else ()))
+    return sorted(each / PAGE for group in groups if folder in group for each in group - {folder})
+
+
+def _write_description(proposal: Proposal, copies: Sequence[Path], folder: Path) -> None:
     """Put the description in the page as it is today, so that no edit is lost and no mask is written."""
     page = Path(proposal.path).resolve()
     content = read_file(page)
@@ -428,4 +442,6 @@ def _write_description(proposal: Proposal, folder: Path) -> None:
     if today.isdisjoint((proposal.old, proposal.new)):
         cause = "its description was edited after the trials began, so it is left as it is"
         raise InputError(f"{cause}; the proposal is in {folder / _RESULT}", str(page))
-    overwrite(page, with_description(content, proposal.new, str(page)))
+    rewritten = {each: with_description(read_file(each), proposal.new, str(each)) for each in (page, *copies)}
+    for each, new in rewritten.items():
+        overwrite(each, new)

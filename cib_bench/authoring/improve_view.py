@@ -30,7 +30,7 @@ def improvement_view(found: Improvement) -> View:
         Text([f"A new description for {proposal.skill}, from {plural(proposal.training_failures, 'failed case')}:"]),
         Section("", [Items(diff)]),
         Section("", [Facts([*figures, *facts])]),
-        Section("", [Text(list(_conclusion(proposal, written=found.written))), *changes]),
+        Section("", [Text(list(_conclusion(proposal, found.copies, written=found.written))), *changes]),
     ]
     return View(blocks, scripted_notices(found.scripted))
 
@@ -44,7 +44,7 @@ def _held_out(held: HeldOut) -> str:
     )
 
 
-def _conclusion(proposal: Proposal, *, written: bool) -> Iterator[str]:
+def _conclusion(proposal: Proposal, copies: list[str], *, written: bool) -> Iterator[str]:
     held = proposal.held_out
     if held.low is not None and held.low > 0:
         yield "The new description does better on cases that the rewriter never saw."
@@ -58,10 +58,10 @@ def _conclusion(proposal: Proposal, *, written: bool) -> Iterator[str]:
         yield f"{proposal.skill} and {other} really overlap. Merge them, or narrow what one of them does."
     if proposal.harms:
         yield "The file is unchanged, and --write leaves it so, because cases were lost."
+    elif written:
+        yield f"Wrote {', '.join([proposal.path, *copies])}."
     else:
-        yield (
-            f"Wrote {proposal.path}." if written else "The file is unchanged. Add --resume --write to put this in it."
-        )
+        yield "The file is unchanged. Add --resume --write to put this in it."
 
 
 def _could_show_a_gain(held: HeldOut) -> bool:

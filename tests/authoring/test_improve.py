@@ -65,6 +65,18 @@ def test_the_example_goes_from_fail_to_pass_and_only_its_description_changes(age
     assert main(["check", "library", *flags]) == 0
 
 
+def test_both_agents_copies_of_a_skill_are_rewritten(agent_flags):
+    shutil.copytree(
+        ROOT / "examples/library/skills", "project/.agents/skills", ignore=shutil.ignore_patterns("database")
+    )
+    shutil.copytree("project/.agents/skills", "project/.claude/skills")
+    assert main(["improve", "project", "--write", "--scripted", "keyword", *agent_flags]) == 0
+    first, second = (
+        Path("project", each, "skills/release-notes/SKILL.md").read_bytes() for each in (".agents", ".claude")
+    )
+    assert (first, b"Also for" in first) == (second, True)
+
+
 def test_the_rewriter_sees_no_held_out_case_and_a_greedy_description_is_not_written(agent_flags, capfd):
     write_small_library()
     prompts = [f"Give a summary of the new version {number}." for number in range(3)]
