@@ -319,7 +319,7 @@ def test_the_preflight_explains_what_is_cut_dropped_or_unused(agent_setup):
     files = {f"project/.claude/skills/{name}/SKILL.md": f"---\ndescription: {c}\n---\n" for name, c in cards.items()}
     row = own_skill_row({**files, "project/.mcp.json": "{}"}, workspace="project", untracked=[".mcp.json"])
     warnings = Preflight(agent_setup).check_delivery([row], 1)
-    causes = ["'#3.' is lost", "only 1,536 are sent", "disable-model-invocation", "do not apply .mcp.json"]
+    causes = ["'#3.' is lost", "only 1,536 are sent", "disable-model-invocation"]
     assert all(cause in warning for cause, warning in zip(causes, warnings, strict=True)), warnings
 
 

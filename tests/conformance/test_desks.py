@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pytest
 
+import cib_bench
 from cib_bench.check.design import check_design
 from cib_bench.cli import main
 from cib_bench.config.load import load_config
@@ -214,3 +215,10 @@ def test_a_library_too_large_to_list_is_checked_among_the_nearest_rivals(check):
     code, _, asked = check(files, "--case", "zz-deck-1", policy=policy)
     assert (code, listed(asked[PROMPT])) == (0, {"zz-deck", "aa-rival"})
     assert "nearest rivals" in json.loads(Path("run/check-result.json").read_bytes())["selection"][-1]
+
+
+def test_a_description_with_an_arrow_is_whole(home, subject):
+    write({"repo/deck/SKILL.md": page("deck", description="From <draft> -> final & done.")})
+    machine = {"agent_bin": subject.agent_bin, "no_sandbox": subject.no_sandbox}
+    (agent,) = cib_bench.scan("repo", backends=[subject.backend], **machine).agents
+    assert [skill.sent for skill in agent.skills] == ["whole"]
