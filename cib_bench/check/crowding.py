@@ -21,7 +21,7 @@ from cib_bench.project.desks import DeskPlan
 from cib_bench.project.library import CheckCase
 from cib_bench.project.own_files import OwnFiles
 from cib_bench.report.wording import plural
-from cib_bench.runner.observing import listed_skill
+from cib_bench.runner.observing import SkillList
 from cib_bench.runner.preflight import Preflight
 from cib_bench.skills.words import Bm25
 
@@ -71,7 +71,8 @@ def among_rivals(design: CheckDesign, preflight: Preflight) -> CheckDesign:
 class _Library:
     def __init__(self, own: OwnFiles, names: Group, preflight: Preflight) -> None:
         self._own, self._preflight = own, preflight
-        self.skills = {skill.name: skill for skill in own.skills if skill.name in set(names)}
+        published = set(names)
+        self.skills = {skill.name: skill for skill in own.skills if skill.name in published}
         self._plugins: defaultdict[str | None, list[str]] = defaultdict(list)
         for skill in self.skills.values():
             self._plugins[skill.plugin.name if skill.plugin else None].append(skill.name)
@@ -112,8 +113,8 @@ class _Library:
 
     def _listed(self, names: Group) -> dict[str, ListedSkill]:
         desk = self._own.desk(DeskPlan(published=names))
-        listing = self._preflight.first_request(probe_of(desk.frozen)).request.skills
-        return {name: entry for name in names if (entry := listed_skill(desk.watches[name], listing))}
+        listing = SkillList(self._preflight.first_request(probe_of(desk.frozen)).request.skills)
+        return {name: entry for name in names if (entry := listing.find(desk.watches[name]))}
 
     def _is_cut(self, names: Group) -> bool:
         wanted = {name: min(len(self.skills[name].description), _WHOLE_CHARS) for name in names}

@@ -6,7 +6,7 @@ The project's files stay where they are. Only a skill that the project has not i
 import os
 import posixpath
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from functools import lru_cache
 from pathlib import Path
@@ -137,15 +137,16 @@ class Copy:
         for place, file in self.files.items():
             if file.source.name == PAGE:
                 pages[file.content].append(place)
-        by_first_word = defaultdict(list)
+        uses = Counter(word for name in self.skills for word in _WORD.findall(name))
+        by_word = defaultdict(list)  # A body can name a skill only if it holds the rarest word of that name.
         for name in self.skills:
-            by_first_word[next(iter(_WORD.findall(name)), "")].append(name)
+            by_word[min(_WORD.findall(name), key=uses.__getitem__, default="")].append(name)
         for skill in self.skills.values():
             places = [self.place_of(skill)]
             places += [self.real(f"{PROJECT}/{each.path}/{PAGE}") for each in self._places_in_project(skill)]
             places += [each for each in pages[skill.page] if self._owner(self.files[each]) in (None, skill.name)]
             body = split_page(skill.page).body.decode(errors="replace")
-            named = sorted(name for word in by_first_word.keys() & _WORD.findall(body) for name in by_first_word[word])
+            named = sorted(name for word in set(_WORD.findall(body)) for name in by_word.get(word, ()))
             names = self._names_of(skill)
             # Claude Code lists a skill whose name is not its folder's as `folder (name)`.
             entries = (f"\n- {name}{end}" for name in names for end in (": ", "\n", " ("))

@@ -68,32 +68,33 @@ def command_events(transcript: Transcript, seen: Observation, trial: Trial) -> l
     return list(events.values())
 
 
+class SkillList:
+    """An agent's list of skills, in which watches are looked up."""
+
+    def __init__(self, listing: Sequence[ListedSkill]) -> None:
+        self._by_bare_name: dict[str, list[ListedSkill]] = {}
+        # Codex lists a bundled skill beside one of the same name.
+        for skill in (skill for skill in listing if _BUNDLED_BY_CODEX not in skill.path):
+            self._by_bare_name.setdefault(skill.name.rpartition(":")[2], []).append(skill)
+
+    def find(self, watch: Watch | None) -> ListedSkill | None:
+        """Return the watch's entry. Codex may put a plugin's name before a skill's own."""
+        names = watch.invoked_as if watch else ()
+        alike = [skill for name in names for skill in self._by_bare_name.get(name.rpartition(":")[2], ())]
+        prefixed = any(":" in name for name in names)
+        renamed = (skill for skill in alike if "/.claude/" not in skill.path and prefixed != (":" in skill.name))
+        return next(chain((skill for skill in alike if skill.name in names), renamed), None)
+
+
 def listed_skill(watch: Watch | None, listing: Sequence[ListedSkill]) -> ListedSkill | None:
-    """Find a watch in an agent's list of skills.
-
-    Codex may put a plugin's name before a skill's own, and lists a bundled skill beside one of the same name.
-    """
-    names = watch.invoked_as if watch else ()
-    by_bare_name = _by_bare_name(tuple(listing)) if names else {}
-    alike = [skill for name in names for skill in by_bare_name.get(name.rpartition(":")[2], ())]
-    prefixed = any(":" in name for name in names)
-    renamed = (skill for skill in alike if "/.claude/" not in skill.path and prefixed != (":" in skill.name))
-    return next(chain((skill for skill in alike if skill.name in names), renamed), None)
-
-
-@lru_cache(maxsize=8)
-def _by_bare_name(listing: tuple[ListedSkill, ...]) -> dict[str, list[ListedSkill]]:
-    found: dict[str, list[ListedSkill]] = {}
-    for skill in (skill for skill in listing if _BUNDLED_BY_CODEX not in skill.path):
-        found.setdefault(skill.name.rpartition(":")[2], []).append(skill)
-    return found
+    return SkillList(listing).find(watch)
 
 
 def other_skills(watches: Sequence[Watch], listing: Sequence[ListedSkill]) -> list[ListedSkill]:
     """Return the listed skills that are no watch's."""
     names = {name for watch in watches for name in watch.invoked_as}
     listed = {skill.name for skill in listing if _BUNDLED_BY_CODEX not in skill.path}
-    renamed = {listed_skill(watch, listing) for watch in watches if listed.isdisjoint(watch.invoked_as)}
+    renamed = set(map(SkillList(listing).find, (watch for watch in watches if listed.isdisjoint(watch.invoked_as))))
     return [s for s in listing if _BUNDLED_BY_CODEX in s.path or (s.name not in names and s not in renamed)]
 
 

@@ -27,7 +27,7 @@ from cib_bench.models.conversation import Action, Answer, Conversation, Policy, 
 from cib_bench.models.scripted.server import serve
 from cib_bench.runner.agent_setup import AgentSetup
 from cib_bench.runner.layout import Layout, examined_files
-from cib_bench.runner.observing import listed_skill, with_events
+from cib_bench.runner.observing import SkillList, listed_skill, with_events
 from cib_bench.runner.trial import run_trial
 from cib_bench.skills.folders import PAGE
 from cib_bench.trials.commands import traced_watches
@@ -252,7 +252,8 @@ class Preflight:
     def absences(self, trial: Trial) -> dict[str, Absence]:
         """Return why the agent does not list a skill, for each such skill and for what is watched through it."""
         adapter, found, watches = self._agent_setup.adapter, self.first_request(trial), trial.workspace.watches
-        unlisted = [each for each in watches if each.kind == "skill" and not listed_skill(each, found.request.skills)]
+        listing = SkillList(found.request.skills)
+        unlisted = [each for each in watches if each.kind == "skill" and not listing.find(each)]
         if not unlisted:
             return {}
         files, layout = examined_files(adapter, trial, found.tokens), Layout(adapter, trial.workspace)

@@ -3,7 +3,7 @@
 import math
 import re
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 
 _WORD = re.compile(r"[^\W_]+")
 _ENDING = re.compile(r"(?<=\w{3})(?:ing|ed|es|e|(?<!s)s)$")
@@ -32,20 +32,26 @@ class Bm25:
     """Okapi BM25 (Robertson and Zaragoza 2009), with the usual constants and an IDF that is never negative."""
 
     def __init__(self, documents: Mapping[str, str]) -> None:
-        self._counts = {name: Counter(stems(text)) for name, text in documents.items()}
-        self._mean_length = max(1, sum(counts.total() for counts in self._counts.values())) / max(1, len(documents))
-        holding = Counter(word for counts in self._counts.values() for word in counts)
-        self._idf = {word: math.log(1 + (len(documents) - n + 0.5) / (n + 0.5)) for word, n in holding.items()}
+        counts = {name: Counter(stems(text)) for name, text in documents.items()}
+        mean_length = max(1, sum(each.total() for each in counts.values())) / max(1, len(documents))
+        holding = Counter(word for each in counts.values() for word in each)
+        self._names = list(documents)
+        self._scores: dict[str, list[tuple[int, float]]] = {word: [] for word in holding}
+        """What a word adds for each document that holds it."""
+        for number, each in enumerate(counts.values()):
+            damping = _K1 * (1 - _B + _B * each.total() / mean_length)
+            for word, count in each.items():
+                idf = math.log(1 + (len(documents) - holding[word] + 0.5) / (holding[word] + 0.5))
+                self._scores[word].append((number, idf * count * (_K1 + 1) / (count + damping)))
 
     def ranking(self, query: str) -> list[tuple[float, str]]:
         """Each document's score and name, the best first."""
-        words = sorted(set(stems(query)))
-        return sorted(((self._score(words, counts), name) for name, counts in self._counts.items()), reverse=True)
+        totals = [0.0] * len(self._names)
+        for word in sorted(set(stems(query))):
+            for number, score in self._scores.get(word, ()):
+                totals[number] += score
+        return sorted(zip(totals, self._names, strict=True), reverse=True)
 
     def nearest(self, query: str, count: int, but: str | None = None) -> list[str]:
         """The best of the documents that share a word with the query."""
         return [name for score, name in self.ranking(query) if score and name != but][:count]
-
-    def _score(self, words: Sequence[str], counts: Counter[str]) -> float:
-        damping = _K1 * (1 - _B + _B * counts.total() / self._mean_length)
-        return sum(self._idf[w] * counts[w] * (_K1 + 1) / (counts[w] + damping) for w in words if w in counts)
