@@ -10,17 +10,19 @@ their PID namespace ends. The tool server is itself that first process, and wait
 import argparse
 import json
 import os
+import resource
 import secrets
 import sys
 import tempfile
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
 import msgspec
-from runner_cost import adopt_orphans, choose_trials, cpu_of_descendants, plain_trial
+from runner_cost import adopt_orphans, choose_trials, plain_trial
 
 from cib_bench.agents.adapter import Endpoint
 from cib_bench.agents.codex.install import find_install
@@ -54,11 +56,20 @@ def our_trial(agent_setup: AgentSetup, row: DesignRow) -> None:
         sys.exit(f"a trial ended in {seen.ending}: {seen.detail}")
 
 
-def cpu_of(trial: Callable[[], None]) -> float:
-    """That of the trial's processes, and of this thread, which runs the trial. The model has other threads."""
-    before = cpu_of_descendants() + time.thread_time()
-    trial()
-    return cpu_of_descendants() + time.thread_time() - before
+def cpu_of(work: Callable[[], object]) -> float:
+    """That of the work's processes, and of this thread, which does the work. The model has other threads."""
+
+    def so_far() -> float:
+        time.sleep(0.3)  # For orphans to end. The shell that guards the scratch folder lives on, so none is awaited.
+        with suppress(ChildProcessError):
+            while os.waitpid(-1, os.WNOHANG)[0]:
+                pass
+        usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+        return usage.ru_utime + usage.ru_stime + time.thread_time()
+
+    before = so_far()
+    work()
+    return so_far() - before
 
 
 def compare(agent_setup: AgentSetup, skills: int, trials: int, login: Path | None) -> dict[str, float]:

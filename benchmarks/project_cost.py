@@ -16,12 +16,11 @@ import secrets
 import subprocess
 import sys
 import tempfile
-import time
-from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
-from runner_cost import adopt_orphans, cpu_of_descendants
+from library_cost import cpu_of
+from runner_cost import adopt_orphans
 
 from cib_bench.check.design import check_design
 from cib_bench.config.load import load_config
@@ -49,13 +48,6 @@ def write_project(root: Path, files: int, size: int) -> Path:
     for command in (["init", "-q"], ["-c", "core.bigFileThreshold=1", "-c", "core.compression=0", "add", "-A"]):
         subprocess.run(["git", *command], cwd=root, check=True)
     return root
-
-
-def cpu_of(work: Callable[[], object]) -> float:
-    """That of this thread and of the processes that it starts. The scripted model has other threads."""
-    before = cpu_of_descendants() + time.thread_time()
-    work()
-    return cpu_of_descendants() + time.thread_time() - before
 
 
 def one_trial(agent_setup: AgentSetup, trial: Trial) -> None:

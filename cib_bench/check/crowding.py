@@ -63,7 +63,7 @@ def among_rivals(design: CheckDesign, preflight: Preflight) -> CheckDesign:
     size = " to ".join(dict.fromkeys((f"{sizes[0]:,}", f"{sizes[-1]:,}")))
     said = (
         f"{preflight.agent} cannot list {plural(len(crowd.published), 'skill')} with their descriptions, so each case "
-        f"is run among {size} of them: those of its plugin, or else its nearest rivals that fit."
+        f"is run among {size} of them: those of its plugin, or its nearest rivals that fit."
     )
     return design._replace(gate=replace(design.gate, selection=(*design.gate.selection, said)))
 
@@ -93,7 +93,9 @@ class _Library:
     def _divide(self, plugin: str | None) -> Mapping[str, Group]:
         members = tuple(self._plugins[plugin])
         if plugin and not self._overflows(members):
-            return dict.fromkeys(members, members)
+            ranked = self._index(tuple(self.skills)).ranking(" ".join(map(self._text, members)))
+            group = tuple(dict.fromkeys([*members, *(name for _, name in ranked)]))
+            return dict.fromkeys(members, group[: max(len(members), 1 + _LEAST_RIVALS)])
         pool = members if plugin else tuple(self.skills)
 
         @cache

@@ -21,6 +21,7 @@ _CACHES = "history, installed packages and caches"
 _ANSWERS = "the config, the cases and earlier runs"
 _UNCHOSEN = "what `include` and `exclude` do not choose"
 _LOGS = "logs"
+_SECRETS = "what may hold secrets"
 _IGNORED = "what git's ignore files name"
 _UNTRACKED = "what git does not track, unless `untracked` names it"
 _MOST_NAMED = 30
@@ -162,6 +163,8 @@ class Copier:
                 _require_room(len(files), size, root)
             else:
                 left[Path(entry.found)] = reason
+        for entry in [entry for entry in files.values() if self._is_secret(entry, real)]:
+            left[Path(files.pop(entry.place).found)] = _SECRETS
         copied = {name: self._file(Path(entry.found), entry.real) for name, entry in files.items()}
         for path in self._named([path for path, reason in left.items() if reason == _UNTRACKED]):
             copied[path.relative_to(root).as_posix()] = self.file(path)
@@ -222,9 +225,9 @@ class Copier:
             status = Status.IGNORED
         if status is Status.IGNORED and not self._choice.leads_to(real):
             return _IGNORED
-        is_secret = _may_lead_to_secrets(Path(found), real, root) if is_link else may_hold_secrets(real)
-        if is_secret and not self._choice.is_unmasked(real):
-            return "what may hold secrets"
+        is_read_later = status is Status.TRACKED and not is_folder  # Only once it is known that there is room.
+        if not is_read_later and self._is_secret(entry, root):
+            return _SECRETS
         if not is_folder and not found.is_file():
             return "what is neither a file nor a folder"
         if walk.chosen and not self._choice.takes(entry.place, is_folder):
@@ -239,6 +242,11 @@ class Copier:
         if self._logs.holds(real, look_inside=wanted):
             return _LOGS
         return None if wanted else _UNTRACKED
+
+    def _is_secret(self, entry: _Entry, root: Path) -> bool:
+        found, real = entry.found, entry.real
+        is_secret = _may_lead_to_secrets(Path(found), real, root) if found.is_symlink() else may_hold_secrets(real)
+        return is_secret and not self._choice.is_unmasked(real)
 
     def _is_in_ignored_folder(self, real: Path, walk: _Walk) -> bool:
         """Whether a link leads into a folder that the walk would not enter."""

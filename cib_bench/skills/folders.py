@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
+from cib_bench.formats import limits
 from cib_bench.formats.errors import Problem
 
 PAGE = "SKILL.md"
@@ -38,13 +39,17 @@ def walk(root: Path, warn: Callable[[Problem], None]) -> Iterator[Listing]:
         if real in seen or (is_linked and real_root.is_relative_to(real)):
             continue
         seen.add(real)
+        if len(folder.parts) - len(root.parts) > limits.WORKSPACE_DEPTH:
+            cause = f"folders more than {limits.WORKSPACE_DEPTH} levels deep are not searched"
+            warn(Problem(cause, os.fspath(folder.parents[limits.WORKSPACE_DEPTH - 1])))
+            continue
         try:
-            names = sorted(os.listdir(folder))
+            entries = sorted(os.scandir(folder), key=lambda entry: entry.name)
         except OSError as error:
             warn(Problem(f"this folder is not searched: {error.strerror}", os.fspath(folder)))
             continue
-        inner = [name for name in names if os.path.isdir(folder / name)]
-        files = sorted(set(names).difference(inner))
+        inner = [each.name for each in entries if (os.path.isdir(each) if each.is_symlink() else each.is_dir())]
+        files = sorted({each.name for each in entries}.difference(inner))
         listing = Listing(folder, files, [name for name in inner if _is_the_users(folder / name)], is_linked)
         yield listing
         for name in listing.folders:
