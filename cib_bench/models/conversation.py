@@ -30,7 +30,7 @@ class Conversation:
     reasoning_effort: str | None = None
     """What the agent asked for, if it is one that may differ from what it was told."""
     tools: tuple[str, ...] = ()
-    """The names of the tools that the model may call."""
+    """The names of the tools that the model may call, as `namespace.name` where they have one."""
     earlier: tuple[str, ...] = ()
     """The user's earlier messages, oldest first."""
     context: tuple[str, ...] = ()

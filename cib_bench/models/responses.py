@@ -51,7 +51,7 @@ def read_request(request: dict[str, Any]) -> Conversation:
                 prompts.append(text)
                 injected, results = [], []
     offered = [tool for item in (request, *request["input"]) for tool in item.get("tools") or ()]
-    tools = tuple(each.get("name", each["type"]) for tool in offered for each in tool.get("tools", [tool]))
+    tools = tuple(name for tool in offered for name in _tool_names(tool))
     *earlier, prompt = prompts or [""]
     return Conversation(
         prompt, instructions, tuple(skills), tuple(injected), tuple(results), tools=tools, earlier=tuple(earlier)
@@ -144,3 +144,9 @@ def texts(content: str | list[dict[str, Any]]) -> Iterator[str]:
         yield content
     else:
         yield from (msgspec.convert(part["text"], str) for part in content if "text" in part)
+
+
+def _tool_names(tool: dict[str, Any]) -> list[str]:
+    """A call must give its tool's namespace, unless that is the usual one."""
+    names = (f"{tool['name']}.{each['name']}".removeprefix("functions.") for each in tool.get("tools", ()))
+    return list(names) or [tool.get("name", tool["type"])]

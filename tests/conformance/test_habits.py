@@ -56,7 +56,10 @@ def test_every_tool_that_the_agent_offers_can_be_called_and_read(agent_setup):
         if name == "exec":
             source = EVERY_NESTED_TOOL % json.dumps(ARGUMENTS)
             return {"type": "custom_tool_call", "call_id": name, "name": name, "input": source}
-        return call(name, **ARGUMENTS.get(name, {})) | {"call_id": name}
+        namespace, _, name = name.rpartition(".")
+        return (
+            call(name, **ARGUMENTS.get(name, {})) | {"call_id": name} | ({"namespace": namespace} if namespace else {})
+        )
 
     called = []
 
@@ -68,7 +71,7 @@ def test_every_tool_that_the_agent_offers_can_be_called_and_read(agent_setup):
     played = play(agent_setup, AVOID, each_in_turn)
     assert played.verdict == AVOIDED, played.seen.detail
     shown = [step for step in played.seen.steps if step.seen]
-    assert [step.tool for step in shown] == called[: called.index(None)]
+    assert [step.tool for step in shown] == [name.rpartition(".")[2] for name in called[: called.index(None)]]
     assert len(shown) > 2 or "called apply_patch" in shown[0].output
 
 
