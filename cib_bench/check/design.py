@@ -104,7 +104,8 @@ def only_cases(design: CheckDesign, names: Collection[str], *, in_full: bool = F
     )
     file = design.file._replace(content=json_lines(trial.row for trial in trials))
     narrowed = design._replace(file=file, trials=trials, gate=gate)
-    return _with_control(narrowed) if design.control else narrowed
+    is_of_today = design.control and all(isinstance(trial.row, CheckRow) for trial in trials)
+    return _with_control(narrowed) if is_of_today else narrowed
 
 
 def with_rows(design: CheckDesign, rows: Sequence[CheckRow], workspaces: Iterable[Frozen]) -> CheckDesign:
