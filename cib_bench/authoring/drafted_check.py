@@ -17,7 +17,7 @@ from cib_bench.check.run import CHECKS
 from cib_bench.check.scope import Scope
 from cib_bench.config.load import load_config
 from cib_bench.formats.errors import CibError, CostCapError, InputError
-from cib_bench.project.library import find_library
+from cib_bench.project.library import NoCasesError, find_library, require_cases
 from cib_bench.report.parts import cost_in_words
 from cib_bench.report.wording import dollars, plural
 from cib_bench.runner.agent_setup import open_agent
@@ -49,6 +49,8 @@ def draft_first(config: Path, flags: Mapping[str, Any], scope: Scope, progress: 
         return flags
     loaded = scope.applied(load_config(config))
     _require_draftable(config, flags, scope)
+    with suppress(NoCasesError):  # Any other fault would stop the check, once the cases had been paid for.
+        require_cases(find_library(loaded, lambda _: None), loaded.path.parent)
     base = (config if config.is_dir() else config.parent) / DEFAULT_FILE
     names = (base if number == 1 else base.with_stem(f"{base.stem}-{number}") for number in count(1))
     own_flags = {name: value for name, value in flags.items() if name not in ("output_dir", "run_id")}
@@ -62,19 +64,6 @@ def draft_first(config: Path, flags: Mapping[str, Any], scope: Scope, progress: 
         cause = f"{dollars(spent)} is spent on the cases, and --max-cost-usd is {cap:g}"
         raise CostCapError(cause, "The cases are kept. Raise the cap, and check again.")
     return {**flags, "max_cost_usd": cap - spent} if cap else flags
-
-
-def lacks_cases(config: Path, scope: Scope) -> bool:
-    """Whether it is a library, and no case calls for any of the skills in `scope`."""
-    try:
-        loaded = load_config(config)
-        if not loaded.config.instruction.library:
-            return False
-        library = find_library(loaded, lambda _: None)
-        names = scope.named([skill.name for skill in library.skills])
-    except InputError:
-        return False
-    return all(names.isdisjoint(case.expected) for case in library.cases)
 
 
 def drafting_offer(config: Path, flags: Mapping[str, Any], scope: Scope) -> Offer | None:

@@ -16,15 +16,14 @@ from cib_bench.check.planning import plan_check
 from cib_bench.check.scope import WHOLE, Scope
 from cib_bench.config.load import LoadedConfig, is_config, load_config
 from cib_bench.formats.errors import CibError, InputError
-from cib_bench.formats.workspace import Watch
-from cib_bench.models.conversation import Conversation, ListedSkill
+from cib_bench.models.conversation import ListedSkill
 from cib_bench.project.folders import within
 from cib_bench.project.library import CheckCase
 from cib_bench.report.wording import natural
 from cib_bench.runner.agent_setup import open_agent
 from cib_bench.runner.defaults import backend_of
 from cib_bench.runner.executor import check_prompts
-from cib_bench.runner.observing import listed_skill, other_skills
+from cib_bench.runner.observing import SkillList, other_skills
 from cib_bench.runner.options import RunOptions
 from cib_bench.runner.preflight import Preflight, hardest_to_deliver
 from cib_bench.runner.spending import price_for
@@ -71,6 +70,8 @@ class AgentScan(Struct, frozen=True, kw_only=True):
     """The skills that the agent brings itself."""
     warnings: list[str] = []
     differences: list[str] = []
+    specific_differences: list[str] = []
+    """Those that are particular to this repository."""
     estimate: CostEstimate | None = None
 
 
@@ -231,19 +232,21 @@ def _ask(options: RunOptions, design: CheckDesign, skills: Sequence[ScannedSkill
         everyday = agent_setup.everyday_warnings() if any(desk.question.in_skill for desk in desks) else []
     by_name, sent, rivals = {skill.name: skill for skill in skills}, dict[str, SentSkill](), []
     for desk, delivery in deliveries:
-        watches = desk.workspace.watches
-        sent |= {w.name: _sent(by_name[w.name], w, delivery.request) for w in watches if w.name in by_name}
+        watches, listing = desk.workspace.watches, SkillList(delivery.request.skills)
+        sent |= {w.name: _sent(by_name[w.name], listing.find(w)) for w in watches if w.name in by_name}
         rivals += [skill.name for skill in other_skills(watches, delivery.request.skills) if watches]
     model, usage = agent_setup.agent.model, deliveries[0][1].seen.usage if deliveries else None
     paid = [trial for trial in design.trials if not trial.question.fault]
     price, _ = price_for(options, model)
+    differences = differences_for(design, agent_setup.agent.backend)
     return AgentScan(
         backend=agent_setup.agent.backend,
         agent=f"{agent_setup.agent.name} {agent_setup.agent.version}",
         skills=[sent[name] for name in by_name if name in sent],
         rivals=list(dict.fromkeys(rivals)),
         warnings=list(dict.fromkeys([*(cause for _, delivery in deliveries for cause in delivery.causes), *everyday])),
-        differences=differences_for(design, agent_setup.agent.backend).every,
+        differences=differences.every,
+        specific_differences=differences.specific,
         estimate=estimate_cost(paid, model, usage.input_tokens, price) if usage and paid else None,
     )
 
@@ -256,7 +259,6 @@ def how_sent(description: str, listed: ListedSkill | None) -> Sent:
     return "cut" if listed.description else "name_only"
 
 
-def _sent(skill: ScannedSkill, watch: Watch, request: Conversation) -> SentSkill:
-    listed = listed_skill(watch, request.skills)
+def _sent(skill: ScannedSkill, listed: ListedSkill | None) -> SentSkill:
     sent = how_sent(skill.description, listed)
     return SentSkill(name=skill.name, sent=sent, description=listed.description if listed else None)

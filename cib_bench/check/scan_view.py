@@ -11,6 +11,7 @@ from cib_bench.report.wording import dollars, plural
 from cib_bench.trials.trial import Window
 
 # These keep a scan of any repository to one screen.
+_MOST_DIFFERENCES = 4
 _MOST_SKILLS = 8
 _MOST_CASES = 5
 _MOST_WARNINGS = 3
@@ -32,8 +33,8 @@ def scan_view(found: Scan) -> View:
     ]
     blocks: list[Block] = [Facts(facts), *_skills(found), *_cases(found)]
     blocks += [block for agent in found.agents for block in _agent(agent)]
-    if differences := list(dict.fromkeys(each for agent in found.agents for each in agent.differences)):
-        blocks.append(differences_section(differences))
+    if differences := [each for agent in found.agents for each in agent.specific_differences]:
+        blocks.append(differences_section(in_few_lines(differences, _MOST_DIFFERENCES, "--json has them all")))
     return View([*blocks, *_faults(found)])
 
 

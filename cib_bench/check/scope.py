@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from cib_bench.config.load import LoadedConfig
 from cib_bench.formats.errors import InputError, nearest, shown
-from cib_bench.project.library import CheckCase
+from cib_bench.project.library import CheckCase, NoCasesError
 
 
 class Scope(NamedTuple):
@@ -57,7 +57,7 @@ class Scope(NamedTuple):
             cases = [case for case in cases if not names.isdisjoint((*case.expected, *case.named_avoided))]
             about = {name for case in cases for name in (*case.expected, *case.named_avoided)}
             if bare := [skill for skill in self.skills if about.isdisjoint(_called(skill, watches))]:
-                raise InputError(f"--skill: no case is about {', '.join(bare)}")
+                raise NoCasesError(f"--skill: no case is about {', '.join(bare)}")
         if self.cases:
             prompts = {case.name: case.turns[-1] for case in cases}
             names = {name for text in self.cases for name in _matching(text, prompts)}

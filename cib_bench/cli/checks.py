@@ -15,7 +15,7 @@ from cib_bench.agents.codex.install import find_install
 from cib_bench.authoring.advice import Invocation
 from cib_bench.authoring.author_page import explained
 from cib_bench.authoring.draft import draft
-from cib_bench.authoring.drafted_check import draft_first, drafting_offer, lacks_cases
+from cib_bench.authoring.drafted_check import draft_first, drafting_offer
 from cib_bench.authoring.improve import improve
 from cib_bench.authoring.improve_view import improvement_view
 from cib_bench.authoring.screen import SCREEN_LINES
@@ -38,6 +38,7 @@ from cib_bench.cli.running import (
 from cib_bench.config.records import DEFAULT_WINDOW
 from cib_bench.formats.errors import InputError
 from cib_bench.formats.gate import Decision
+from cib_bench.project.library import NoCasesError
 from cib_bench.report.parts import cost_in_words, scripted_notices
 from cib_bench.report.view import Facts, Text, View
 from cib_bench.report.wording import plural
@@ -111,10 +112,10 @@ def run_check(args: Namespace) -> int:
         checked = checking.run_check(args.config, given, progress, scope)
     if isinstance(checked.summary, Decision) and progress.warnings:
         checked = checked._replace(summary={**msgspec.to_builtins(checked.summary), "all_warnings": progress.warnings})
-    if isinstance(checked.error, InputError):
-        checked = checked._replace(error=InputError(with_short_paths(str(checked.error), args.config)))
+    if isinstance(error := checked.error, InputError):
+        checked = checked._replace(error=InputError(with_short_paths(str(error), args.config)))
     code = show_conclusion(explained(checked, args.config, flags, SCREEN_LINES - progress.lines), args)
-    if isinstance(checked.error, InputError):
+    if isinstance(error, NoCasesError):
         _offer_cases(args.config, flags, scope)
     return code
 
@@ -127,13 +128,14 @@ def _dry_run(args: Namespace, flags: Mapping[str, Any], scope: Scope) -> Exit:
         return _show_scan(dry_run(args.config, flags, scope), args.config, args)
     except InputError as error:
         tell(f"error: {with_short_paths(str(error), args.config)}")
-        _offer_cases(args.config, flags, scope)
+        if isinstance(error, NoCasesError):
+            _offer_cases(args.config, flags, scope)
         return Exit.INVALID
 
 
 def _offer_cases(config: Path, flags: Mapping[str, Any], scope: Scope) -> None:
     """Where there is nothing to check for want of cases, tell the next command and its price."""
-    if lacks_cases(config, scope) and (offer := drafting_offer(config, flags, scope)):
+    if offer := drafting_offer(config, flags, scope):
         tell(f"Next: {Invocation(Path(), config, flags).drafted(scope.skills)}\n{offer}")
 
 
@@ -205,7 +207,7 @@ def run_scan(args: Namespace) -> Exit:
     interrupt_on_termination()
     found = scan(args.paths, args.backend)
     code = _show_scan(found, args.paths[0], args)
-    if len(args.paths) == 1 and found.skills and not args.json:
+    if len(args.paths) == 1 and found.skills and not args.json and not any(case.use for case in found.cases):
         sys.stdout.flush()
         _offer_cases(args.paths[0], {"backend": args.backend[0]} if args.backend else {}, WHOLE)
     return code

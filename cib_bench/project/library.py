@@ -18,6 +18,10 @@ from cib_bench.skills.folders import relative
 __all__ = ["CaseFile", "CheckCase", "FoundLibrary", "config_cases", "find_library", "known_names", "require_cases"]
 
 
+class NoCasesError(InputError):
+    """There are skills, and no case to check them by."""
+
+
 class CheckCase(NamedTuple):
     name: str
     """What public reports call it."""
@@ -121,7 +125,7 @@ def require_cases(library: FoundLibrary, folder: Path) -> None:
         cause = "no case calls for a skill" if library.cases else "no cases were found"
         advice = "give a skill the file evals/triggers.csv, with the columns `prompt` and `should_trigger`"
         advice += ", or have `cib draft` write cases"
-        raise InputError(f"{cause}; {advice}", str(folder))
+        raise NoCasesError(f"{cause}; {advice}", str(folder))
 
 
 def _named(cases: Sequence[LibraryCase], taken: set[str]) -> list[CheckCase]:

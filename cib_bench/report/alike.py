@@ -34,4 +34,4 @@ def in_few_lines(messages: Iterable[str], most: int, rest: str) -> list[str]:
         for first, *others in groups[: most - 1]
     ]
     causes = f", with {plural(len(groups) - len(lines), 'more cause')}" if len(groups) > len(lines) else ""
-    return [*lines, f"there are {count:,} of these warnings{causes}; {rest}"]
+    return [*lines, f"there are {count:,} in all{causes}; {rest}"]

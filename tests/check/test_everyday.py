@@ -136,7 +136,7 @@ def test_warnings_of_one_cause_are_told_once():
     assert in_few_lines([cut[0], *links, *cut], 4, "see the page") == [
         f"{cut[0]} (and 8 more like it)",
         f"{links[0]} (and 1 more like it)",
-        "there are 11 of these warnings; see the page",
+        "there are 11 in all; see the page",
     ]
     assert in_few_lines(links, 4, "see the page") == links
 
