@@ -26,7 +26,7 @@ from cib_bench.runner.preflight import Preflight
 from cib_bench.runner.spending import price_for
 
 
-class Offer(Struct, frozen=True, kw_only=True):
+class DraftingOffer(Struct, frozen=True, kw_only=True):
     """What `cib check --draft --dry-run --json` prints."""
 
     format: Literal["cib-draft-estimate/1"] = "cib-draft-estimate/1"
@@ -66,7 +66,7 @@ def draft_first(config: Path, flags: Mapping[str, Any], scope: Scope, progress: 
     return {**flags, "max_cost_usd": cap - spent} if cap else flags
 
 
-def drafting_offer(config: Path, flags: Mapping[str, Any], scope: Scope) -> Offer | None:
+def drafting_offer(config: Path, flags: Mapping[str, Any], scope: Scope) -> DraftingOffer | None:
     """What `--draft` would do. None if it has nothing to do, or cannot be used with this config."""
     try:
         loaded = scope.applied(load_config(config))
@@ -86,7 +86,7 @@ def drafting_offer(config: Path, flags: Mapping[str, Any], scope: Scope) -> Offe
         if usage := Preflight(setup).deliver(sample).seen.usage:
             asked = [*trials, *[sample] * len(skills)]  # A skill's draft costs about as much as a trial.
             estimate = estimate_cost(asked, model, usage.input_tokens, price_for(options, model)[0])
-    return Offer(skills=len(skills), trials=len(trials), estimate=estimate)
+    return DraftingOffer(skills=len(skills), trials=len(trials), estimate=estimate)
 
 
 def _require_draftable(config: Path, flags: Mapping[str, Any], scope: Scope) -> None:

@@ -18,12 +18,12 @@ from cib_bench.formats.yaml_nodes import Document, line_of, parse_nodes
 from cib_bench.formats.yaml_values import Key, Values, keyed
 
 
-class _Shapes(Struct, frozen=True, kw_only=True):
+class _Leaves(Struct, frozen=True, kw_only=True):
     prose: Prose | None
     word: str | None
 
 
-class Part:
+class Branch:
     """One value. A key that is absent gives an empty part, and a value of the wrong type raises `InputError`."""
 
     def __init__(self, node: Node | None, key: Key, line: int, values: Values, file: str) -> None:
@@ -54,15 +54,15 @@ class Part:
     def __contains__(self, name: str) -> bool:
         return name in self._mapping()
 
-    def __getitem__(self, name: str) -> "Part":
+    def __getitem__(self, name: str) -> "Branch":
         label, node = self._mapping().get(name, (None, None))
-        return Part(node, (*self._key, name), line_of(label) if label else self.line, self.values, self.file)
+        return Branch(node, (*self._key, name), line_of(label) if label else self.line, self.values, self.file)
 
-    def items(self) -> list["Part"]:
+    def items(self) -> list["Branch"]:
         """Return the items of a list. A single value stands for a list of one."""
         if isinstance(self.node, SequenceNode):
             nodes = enumerate(self.node.value)
-            return [Part(node, (*self._key, index), line_of(node), self.values, self.file) for index, node in nodes]
+            return [Branch(node, (*self._key, index), line_of(node), self.values, self.file) for index, node in nodes]
         return [self] if self.is_mapping or self.word() else []
 
     def word(self) -> str:
@@ -77,7 +77,7 @@ class Part:
         if not isinstance(self.node, ScalarNode):
             raise self.error("expected text, and found a list or a mapping; if this is text, quote it")
         self.values.lines[self._key] = self.line
-        text = self.values.read(self.node, _SCHEMA["$defs"][_Shapes.__name__]["properties"][shape], self._key)
+        text = self.values.read(self.node, _SCHEMA["$defs"][_Leaves.__name__]["properties"][shape], self._key)
         refuse(list(self.values.faults.values()))
         return str(text or "")
 
@@ -114,4 +114,4 @@ class Part:
         return self._entries
 
 
-_SCHEMA = json_schema(_Shapes)
+_SCHEMA = json_schema(_Leaves)

@@ -4,7 +4,7 @@ import os
 import re
 from pathlib import Path
 
-from cib_bench.cases.document import Part
+from cib_bench.cases.document import Branch
 from cib_bench.cases.keys import LABELS, CaseKeys
 from cib_bench.cases.named import boundaries, skill_creator, skill_validator, vally, waza
 from cib_bench.cases.sheet import CaseSheet, NotCasesError
@@ -91,7 +91,7 @@ def _read(text: str, sheet: CaseSheet) -> None:
 def _read_document(text: str, sheet: CaseSheet) -> None:
     """Read JSON or YAML as the named format that it fits, unless the config says what its keys are called."""
     document = parse_nodes(text, sheet.name)
-    root = Part.of(document, sheet.name)
+    root = Branch.of(document, sheet.name)
     named = None if sheet.keys.are_named else next((each for each in _NAMED_FORMATS if each.fits(root)), None)
     if named is None:
         read_tree(document, sheet)

@@ -24,7 +24,7 @@ from cib_bench.formats.workspace import SKILLS
 from cib_bench.project.library import CheckCase
 from cib_bench.project.own_files import OwnDesk, OwnFiles, Questions, demand, own_files
 from cib_bench.report.wording import percent, plural
-from cib_bench.runner.layout import Layout, desk_of, examined_files
+from cib_bench.runner.layout import Arrangement, desk_of, examined_files
 from cib_bench.runner.options import RunOptions, options_in
 from cib_bench.stats.intervals import wilson
 from cib_bench.stats.seeded import SeededRandom, opaque
@@ -193,7 +193,7 @@ def check_options(loaded: LoadedConfig, flags: Mapping[str, Any]) -> RunOptions:
     return RunOptions(**{**defaults, **options_in(execution), **flags})
 
 
-class Differences(NamedTuple):
+class SetUpDifferences(NamedTuple):
     """All that a trial of one agent changes or leaves out of the user's set-up."""
 
     specific: list[str]
@@ -206,9 +206,9 @@ class Differences(NamedTuple):
         return [*self.specific, *self.usual]
 
 
-def differences_for(design: CheckDesign, backend: str) -> Differences:
+def differences_for(design: CheckDesign, backend: str) -> SetUpDifferences:
     if not (own := design.own) or not design.desks:
-        return Differences([], [])
+        return SetUpDifferences([], [])
     adapter, specific, usual = adapter_type(backend), list(own.differences), []
     files: defaultdict[str, dict[str, bytes]] = defaultdict(dict)
     desks: dict[str, Desk] = {}
@@ -217,7 +217,7 @@ def differences_for(design: CheckDesign, backend: str) -> Differences:
         files[desk.cwd] |= examined_files(adapter, trial, Tokens("", "", "", ""))
         plugins = dict.fromkeys((*desks.get(desk.cwd, desk).plugins, *desk.plugins))
         desks[desk.cwd] = dataclasses.replace(desk, plugins=tuple(plugins))
-        if lent := Layout(adapter, workspace).lent:
+        if lent := Arrangement(adapter, workspace).lent:
             folders = ", ".join(sorted({path[: path.index("/skills/")] + "/skills" for path in lent}))
             specific.append(
                 f"the project has no skills in {adapter.skills_folder}, so trials install those of {folders}"
@@ -230,7 +230,9 @@ def differences_for(design: CheckDesign, backend: str) -> Differences:
         specific += [in_users_paths(each, own, adapter) for each in adapter.differences(files[cwd], desk)]
         usual += adapter.usual_differences(desk)
     windows = [f"a trial ends after {trial.question.window} at most" for trial in design.trials[:1]]
-    return Differences(list(dict.fromkeys(specific)), list(dict.fromkeys([*usual, *windows, *own.usual_differences])))
+    return SetUpDifferences(
+        list(dict.fromkeys(specific)), list(dict.fromkeys([*usual, *windows, *own.usual_differences]))
+    )
 
 
 def in_users_paths(sentence: str, own: OwnFiles, adapter: type[Adapter]) -> str:

@@ -19,14 +19,14 @@ from cib_bench.runner.options import RunOptions
 from cib_bench.runner.run import Run
 
 
-class Plan(NamedTuple):
+class CheckPlan(NamedTuple):
     design: CheckDesign
     baseline: Run | None
 
 
 def plan_check(
     loaded: LoadedConfig, scope: Scope, options: RunOptions, warn: Callable[[str], None], left_out: Sequence[Path] = ()
-) -> Plan:
+) -> CheckPlan:
     """`loaded` has had `scope.applied`. The design has no trial if no change can have affected one."""
     if scope.chooses and scope.since is not None:
         raise InputError("--changed-since chooses the cases itself, so it takes no --skill or --case")
@@ -39,7 +39,7 @@ def plan_check(
     design = as_listed(design, options)
     for cause in dict.fromkeys(f.cause for t in design.trials if (f := t.question.fault) and f.reason == "not_listed"):
         warn(f"cases will fail without being run, since {cause}")
-    return Plan(with_baseline(design, earlier, whole.trials) if earlier and design.trials else design, earlier)
+    return CheckPlan(with_baseline(design, earlier, whole.trials) if earlier and design.trials else design, earlier)
 
 
 def _as_chosen(loaded: LoadedConfig, whole: CheckDesign, scope: Scope) -> CheckDesign:

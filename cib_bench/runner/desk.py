@@ -20,7 +20,7 @@ from cib_bench.agents.adapter import Adapter
 from cib_bench.formats.errors import InputError, SetupError
 from cib_bench.formats.workspace import PROJECT, Workspace
 from cib_bench.runner.agent_setup import AgentSetup
-from cib_bench.runner.layout import EXAMINED, Layout, PlacedFile, desk_of, own_files_of, placed_files
+from cib_bench.runner.layout import EXAMINED, Arrangement, PlacedFile, desk_of, own_files_of, placed_files
 from cib_bench.sandbox.overlay import overlaid, overlay_works
 from cib_bench.skills.folders import PAGE
 from cib_bench.system.folders import TrialFolder, fresh_folder
@@ -84,7 +84,9 @@ def _base(agent_setup: AgentSetup, trial: Trial, tokens: Tokens) -> Path:
         paths = _files_in(whole)
         may_overlay = len(paths) > _MOST_COPIED and agent_setup.settings.sandboxed
         if may_overlay and adapter.bubblewrap and overlay_works(adapter.bubblewrap, agent_setup.scratch):
-            _copy_for_the_adapter(whole, made / "top", paths, Layout(adapter, trial.workspace), trial.workspace.cwd)
+            _copy_for_the_adapter(
+                whole, made / "top", paths, Arrangement(adapter, trial.workspace), trial.workspace.cwd
+            )
         return made.rename(base)
 
 
@@ -100,7 +102,7 @@ def _files_in(root: Path) -> list[str]:
     return found
 
 
-def _copy_for_the_adapter(whole: Path, top: Path, paths: list[str], layout: Layout, cwd: str) -> None:
+def _copy_for_the_adapter(whole: Path, top: Path, paths: list[str], layout: Arrangement, cwd: str) -> None:
     """Copy what an adapter reads or changes as it prepares a trial, which it does outside the overlay."""
 
     def is_needed(path: str) -> bool:
@@ -121,7 +123,7 @@ def lay_out(adapter: Adapter, folder: TrialFolder, trial: Trial, tokens: Tokens)
     _write(folder.workspace, placed_files(adapter, trial, tokens, str(folder.receipt)), trial)
     (folder.workspace / trial.workspace.cwd).mkdir(parents=True, exist_ok=True)
     try:
-        _link(folder.workspace, Layout(adapter, trial.workspace).links)
+        _link(folder.workspace, Arrangement(adapter, trial.workspace).links)
     except (FileExistsError, NotADirectoryError):
         raise InputError("a link collides with another of the trial's files", id=trial.id) from None
 

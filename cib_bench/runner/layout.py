@@ -22,7 +22,7 @@ class PlacedFile(NamedTuple):
     executable: bool
 
 
-class Layout:
+class Arrangement:
     def __init__(self, adapter: Adapter | type[Adapter], workspace: Workspace) -> None:
         self._adapter, self._workspace = adapter, workspace
         self.plugins_folder = f"{posixpath.dirname(adapter.skills_folder)}/plugins"
@@ -78,7 +78,7 @@ class Layout:
 
 def desk_of(adapter: Adapter | type[Adapter], trial: Trial) -> Desk:
     workspace, traced = trial.workspace, traced_watches(trial.question.watches)
-    plugins = Layout(adapter, workspace).plugins_folder if workspace.plugins and adapter.loads_plugins else None
+    plugins = Arrangement(adapter, workspace).plugins_folder if workspace.plugins and adapter.loads_plugins else None
     return Desk(
         writable=trial.writable,
         cwd=workspace.cwd,
@@ -94,7 +94,7 @@ def desk_of(adapter: Adapter | type[Adapter], trial: Trial) -> Desk:
 
 def own_files_of(adapter: Adapter | type[Adapter], trial: Trial, tokens: Tokens, receipt: str) -> list[PlacedFile]:
     """Return the files that the trial's row holds."""
-    links = Layout(adapter, trial.workspace).links if trial.files else {}
+    links = Arrangement(adapter, trial.workspace).links if trial.files else {}
     return [
         PlacedFile(through_links(adapter.place(file), links), render(file, tokens, receipt), file.executable)
         for file in trial.files
@@ -113,7 +113,7 @@ def placed_files(
     for watch in trial.workspace.watches:
         files |= {f.path: (render(f, watch_tokens(tokens, watch.name), receipt), f.executable) for f in watch.files}
     try:
-        layout = Layout(adapter, trial.workspace)
+        layout = Arrangement(adapter, trial.workspace)
         # An installed skill wins over the project's own copy.
         places = sorted(filter(layout.holds, files), key=lambda place: place.partition("/")[0])
         paths = {layout.path_of(place): place for place in places}
@@ -130,5 +130,5 @@ def examined_files(adapter: Adapter | type[Adapter], trial: Trial, tokens: Token
     targets = set((trial.workspace.links or {}).values())
     placed = placed_files(adapter, trial, tokens, wanted=lambda place: place.endswith(EXAMINED) or place in targets)
     files = {file.path: file.content for file in placed}
-    spellings = Layout(adapter, trial.workspace).spellings(files)
+    spellings = Arrangement(adapter, trial.workspace).spellings(files)
     return {path: files[real] for path, real in spellings.items() if path.endswith(EXAMINED)}

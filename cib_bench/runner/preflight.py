@@ -26,7 +26,7 @@ from cib_bench.formats.workspace import PROJECT, Watch, split_place, through_lin
 from cib_bench.models.conversation import Action, Answer, Conversation, Policy, Shell, script
 from cib_bench.models.scripted.server import serve
 from cib_bench.runner.agent_setup import AgentSetup
-from cib_bench.runner.layout import Layout, examined_files
+from cib_bench.runner.layout import Arrangement, examined_files
 from cib_bench.runner.observing import SkillList, listed_skill, with_events
 from cib_bench.runner.trial import run_trial
 from cib_bench.skills.folders import PAGE
@@ -256,7 +256,7 @@ class Preflight:
         unlisted = [each for each in watches if each.kind == "skill" and not listing.find(each)]
         if not unlisted:
             return {}
-        files, layout = examined_files(adapter, trial, found.tokens), Layout(adapter, trial.workspace)
+        files, layout = examined_files(adapter, trial, found.tokens), Arrangement(adapter, trial.workspace)
         real_pages = {path: through_links(path, layout.links) for path in files if path.endswith(f"/{PAGE}")}
         absences: dict[str, Absence] = {}
         for skill in unlisted:

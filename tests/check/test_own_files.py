@@ -16,7 +16,7 @@ from cib_bench.config.load import load_config
 from cib_bench.formats import limits
 from cib_bench.formats.canonical import json_line
 from cib_bench.formats.workspace import Workspace
-from cib_bench.runner.layout import Layout, placed_files
+from cib_bench.runner.layout import Arrangement, placed_files
 from cib_bench.trials.score import offer_of
 from cib_bench.trials.tokens import Tokens
 from tests.support.checks import SKILL, write_config, write_files
@@ -42,7 +42,7 @@ def paths(trials):
 
 
 def links(trials):
-    return Layout(adapter_type("direct-codex"), trials[0].workspace).links
+    return Arrangement(adapter_type("direct-codex"), trials[0].workspace).links
 
 
 def laid_out(trials, backend="direct-codex"):

@@ -17,7 +17,8 @@ def test_a_search_finds_no_untracked_file_and_no_token(agent_flags, capfd):
         subprocess.run(["git", *words.split()], check=True)
     private = (".claude/settings.local.json", ".mcp.json", "token.json", "notes.txt")
     write({name: {"THE_KEY": "of-no-known-format"} for name in private})
-    write({"skills/notes/SKILL.md": page("notes"), "evals/cases.json": [{"prompt": "Go.", "expected": "notes"}]})
+    write({".agents/skills/notes/SKILL.md": page("notes")})
+    write({"evals/cases.json": [{"prompt": "Go.", "expected": "notes"}]})
     shown = []
 
     def search(conversation):

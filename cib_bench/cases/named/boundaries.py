@@ -1,18 +1,18 @@
 """MongoDB's boundary tests, which say of each prompt which of a few neighbouring skills it is for, if any."""
 
-from cib_bench.cases.document import Part
+from cib_bench.cases.document import Branch
 from cib_bench.cases.keys import names_no_skill
 from cib_bench.cases.sheet import CaseSheet
 
 _NEITHER = "neither"
 
 
-def fits(document: Part) -> bool:
+def fits(document: Branch) -> bool:
     cases = document["test_cases"].items() if document["test_cases"].is_list else []
     return bool(cases) and "skills_tested" in document and all("expected_skill" in case for case in cases)
 
 
-def read(document: Part, sheet: CaseSheet) -> None:
+def read(document: Branch, sheet: CaseSheet) -> None:
     for case in document["test_cases"].items():
         expected = tuple(name for name in case["expected_skill"].words() if not names_no_skill(name))
         avoid = (*case["should_not_trigger"].words(), *case["also_should_not_trigger"].words())

@@ -8,7 +8,7 @@ import os
 from pathlib import Path
 
 from cib_bench.cases.attached import WrittenFile
-from cib_bench.cases.document import Part
+from cib_bench.cases.document import Branch
 from cib_bench.cases.keys import LABELS, CaseKeys, names_no_skill
 from cib_bench.cases.sheet import CaseSheet
 
@@ -18,7 +18,7 @@ _MOUNT, _INPUT = "/workspace/input", "input"
 """SkillEvaluator's container has the files at the first, and a trial has them at the second."""
 
 
-def fits(document: Part) -> bool:
+def fits(document: Branch) -> bool:
     """A file that has labels or turns of some other kind is left to the general reader."""
     rows = _rows(document)
     keys = {name for row in rows for name in row.names()}
@@ -28,7 +28,7 @@ def fits(document: Part) -> bool:
     return bool(keys & _JUDGED_BY) and bool(keys & {"prompt", "question"}) and "query" not in keys
 
 
-def read(document: Part, sheet: CaseSheet) -> None:
+def read(document: Branch, sheet: CaseSheet) -> None:
     subject = document["skill_name"].word() or document["skill"].word() or None
     for case in _rows(document):
         if "should_trigger" not in case and "expected_skill" not in case:
@@ -46,12 +46,12 @@ def read(document: Part, sheet: CaseSheet) -> None:
             sheet.rows.append(row._replace(answer=True))
 
 
-def _rows(document: Part) -> list[Part]:
+def _rows(document: Branch) -> list[Branch]:
     lists = (each for each in (document, document["evals"], document["cases"]) if each.is_list)
     return next((each.items() for each in lists), [])
 
 
-def _files(case: Part, mounted: bool) -> tuple[WrittenFile, ...]:
+def _files(case: Branch, mounted: bool) -> tuple[WrittenFile, ...]:
     files, folder = case["files"].files(), Path(case.file).parent
     # SkillEvaluator gives a case that lists no files all of them.
     if "files" not in case and "expected_skill" in case and os.path.isdir(folder / "files"):

@@ -3,13 +3,13 @@
 from pathlib import Path
 
 from cib_bench.cases.attached import WrittenFile
-from cib_bench.cases.document import Part
+from cib_bench.cases.document import Branch
 from cib_bench.cases.sheet import CaseSheet
 
 _OWN_KEYS = {"expect_activation", "assertions", "rubric", "setup"}
 
 
-def fits(document: Part) -> bool:
+def fits(document: Branch) -> bool:
     scenarios = document["scenarios"].items() if document["scenarios"].is_list else []
     keys = {name for scenario in scenarios for name in scenario.names()}
     if "expect_activation" in keys:
@@ -20,7 +20,7 @@ def fits(document: Part) -> bool:
     return is_alone and keys >= {"name", "prompt"} and bool(keys & _OWN_KEYS) and not is_labelled_otherwise
 
 
-def read(document: Part, sheet: CaseSheet) -> None:
+def read(document: Branch, sheet: CaseSheet) -> None:
     for scenario in document["scenarios"].items():
         setup = scenario["setup"]
         files = setup["files"].files()

@@ -4,17 +4,17 @@ import os
 from pathlib import Path
 
 from cib_bench.cases.attached import WrittenFile
-from cib_bench.cases.document import Part
+from cib_bench.cases.document import Branch
 from cib_bench.cases.sheet import CaseSheet
 
 _PROJECT_FILE = ".vally.yaml"
 
 
-def fits(document: Part) -> bool:
+def fits(document: Branch) -> bool:
     return document["stimuli"].is_list
 
 
-def read(document: Part, sheet: CaseSheet) -> None:
+def read(document: Branch, sheet: CaseSheet) -> None:
     for stimulus in document["stimuli"].items():
         graders = [each for each in stimulus["graders"].items() if each["type"].word() == "skill-invocation"]
         if not graders:
@@ -35,7 +35,7 @@ def read(document: Part, sheet: CaseSheet) -> None:
                 sheet.rows.append(row._replace(expected=expected, avoid=disallowed, files=files, allows_others=True))
 
 
-def _lengths(grader: Part, turns: int) -> range:
+def _lengths(grader: Branch, turns: int) -> range:
     """Return how many turns have been sent at each one that the grader judges."""
     if "turn" not in grader:
         return range(1, turns + 1)
@@ -45,7 +45,7 @@ def _lengths(grader: Part, turns: int) -> range:
     return range(turn + 1, turn + 2)
 
 
-def _files(owner: Part, sheet: CaseSheet) -> list[WrittenFile]:
+def _files(owner: Branch, sheet: CaseSheet) -> list[WrittenFile]:
     environment = owner["agent_environment" if "agent_environment" in owner else "environment"]
     if not environment.is_mapping and environment.word():
         environment = _named_environment(environment)
@@ -58,17 +58,17 @@ def _files(owner: Part, sheet: CaseSheet) -> list[WrittenFile]:
     ]
 
 
-def _checked(files: list[Part]) -> list[Part]:
+def _checked(files: list[Branch]) -> list[Branch]:
     if lacking := [each for each in files if not each["src"].word() or not each["dest"].word()]:
         raise lacking[0].error("give each file a `src` and a `dest`")
     return files
 
 
-def _named_environment(name: Part) -> Part:
+def _named_environment(name: Branch) -> Branch:
     """Return the environment that the nearest project file has under this name. It is empty if there is none."""
     for folder in Path(os.path.abspath(name.file)).parents:
         if os.path.isfile(folder / _PROJECT_FILE):
-            return Part.load(folder / _PROJECT_FILE)["environments"][name.word()]
+            return Branch.load(folder / _PROJECT_FILE)["environments"][name.word()]
         if os.path.lexists(folder / ".git"):
             break
     return name

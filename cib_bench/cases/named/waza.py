@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
-from cib_bench.cases.document import Part
+from cib_bench.cases.document import Branch
 from cib_bench.cases.sheet import CaseSheet, NotCasesError, WrittenCase
 from cib_bench.formats.errors import InputError
 
@@ -16,15 +16,15 @@ SUITE_FILES = ("eval.yaml", "eval.yml")
 _FOLDERS_ABOVE_A_TASK = 3
 
 
-def fits(document: Part) -> bool:
+def fits(document: Branch) -> bool:
     is_judged = "graders" in document or "should_trigger" in document["expected"]
     return "prompt" in document["inputs"] or ("inputs" in document and is_judged) or _is_a_suite(document)
 
 
-def read(document: Part, sheet: CaseSheet) -> None:
+def read(document: Branch, sheet: CaseSheet) -> None:
     if _is_a_suite(document):
         for path in _task_files(document):
-            _read_task(Part.load(path), document, sheet)
+            _read_task(Branch.load(path), document, sheet)
     else:
         _read_task(document, _suite_of(Path(document.file)) or document["no suite"], sheet)
 
@@ -35,31 +35,31 @@ def task_files(path: Path) -> list[Path]:
     return _task_files(suite) if suite else []
 
 
-def _is_a_suite(document: Part) -> bool:
+def _is_a_suite(document: Branch) -> bool:
     tasks = document["tasks"].items() if document["tasks"].is_list else []
     return bool(tasks) and all(
         not (task.is_list or task.is_mapping) and task.word().endswith((".yaml", ".yml")) for task in tasks
     )
 
 
-def _suite_in(path: Path) -> Part | None:
+def _suite_in(path: Path) -> Branch | None:
     with suppress(InputError):  # The file is also read in its own right, which reports its faults.
-        return document if _is_a_suite(document := Part.load(path)) else None
+        return document if _is_a_suite(document := Branch.load(path)) else None
     return None
 
 
-def _suite_of(task: Path) -> Part | None:
+def _suite_of(task: Path) -> Branch | None:
     folders = Path(os.path.abspath(task)).parents[:_FOLDERS_ABOVE_A_TASK]
     return next(filter(None, (_suite_in(folder / name) for folder in folders for name in SUITE_FILES)), None)
 
 
-def _task_files(suite: Part) -> list[Path]:
+def _task_files(suite: Branch) -> list[Path]:
     patterns = [pattern for pattern in suite["tasks"].words() if not os.path.isabs(pattern)]
     found = (path for pattern in patterns for path in Path(suite.file).parent.glob(pattern))
     return sorted({Path(os.path.normpath(path)) for path in found if os.path.isfile(path)})
 
 
-def _read_task(task: Part, suite: Part, sheet: CaseSheet) -> None:
+def _read_task(task: Branch, suite: Branch, sheet: CaseSheet) -> None:
     if task["enabled"].truth() is False:
         cause = "this task is not enabled"
         if task.file == sheet.name:
@@ -78,7 +78,7 @@ def _read_task(task: Part, suite: Part, sheet: CaseSheet) -> None:
         sheet.pass_over(task.line)
 
 
-def _graded(row: WrittenCase, grader: Part) -> Iterator[WrittenCase]:
+def _graded(row: WrittenCase, grader: Branch) -> Iterator[WrittenCase]:
     config = grader["config"]
     if grader["type"].word() == "skill_invocation":
         required, forbidden = config["required_skills"].words(), config["forbidden_skills"].words()
