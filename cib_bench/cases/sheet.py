@@ -22,7 +22,7 @@ class NotCasesError(InputError):
     """The file holds no trigger cases for these skills. That stops a check only if the user named the file."""
 
 
-class Surroundings(NamedTuple):
+class OuterKeys(NamedTuple):
     """What the keys around a row say of it."""
 
     skill: str | None = None
@@ -79,7 +79,7 @@ class CaseSheet:
         self._other_turns: int | None = None
         self._setup: int | None = None
 
-    def add(self, line: int, values: Mapping[str, object], scope: Surroundings, keys_line: int | None = None) -> bool:
+    def add(self, line: int, values: Mapping[str, object], scope: OuterKeys, keys_line: int | None = None) -> bool:
         """Takes a row whose values are text, None, lists or dicts. False if nothing says what should trigger."""
         cells = _Cells(values, self.keys)
         try:
@@ -150,7 +150,7 @@ class CaseSheet:
             self._other_turns = self._other_turns or line
         return tuple(texts) if all(map(str.strip, texts)) else None
 
-    def _add(self, line: int, cells: "_Cells", scope: Surroundings) -> bool:
+    def _add(self, line: int, cells: "_Cells", scope: OuterKeys) -> bool:
         row = WrittenCase("", None, (), self.name, line, heading=scope.heading)
         row = self._with_labels(row, cells, scope)
         if row.answer is None and row.expected is None and not row.any_of and not row.avoid:
@@ -183,7 +183,7 @@ class CaseSheet:
             raise _RowError("a turn has no text; write each turn as text, or with a role and a content")
         return texts
 
-    def _with_labels(self, row: WrittenCase, cells: "_Cells", scope: Surroundings) -> WrittenCase:
+    def _with_labels(self, row: WrittenCase, cells: "_Cells", scope: OuterKeys) -> WrittenCase:
         yes, no = cells.take("should_trigger"), cells.take("should_not_trigger")
         expected = scope.expected
         if cells.has("expected"):
@@ -224,7 +224,7 @@ class CaseSheet:
                 return row._replace(expected=names, vague_key=key)
         return row
 
-    def _with_skill(self, row: WrittenCase, cells: "_Cells", scope: Surroundings) -> WrittenCase:
+    def _with_skill(self, row: WrittenCase, cells: "_Cells", scope: OuterKeys) -> WrittenCase:
         value = cells.take("skill")
         inherited = row._replace(skill=scope.skill, skill_is_inherited=True)
         if row.answer is None and row.expected is None and not row.any_of:

@@ -13,7 +13,7 @@ from itertools import islice
 from typing import NamedTuple
 
 from cib_bench.cases.keys import LABELS, CaseKeys, truth_of
-from cib_bench.cases.sheet import CaseSheet, NotCasesError, Surroundings
+from cib_bench.cases.sheet import CaseSheet, NotCasesError, OuterKeys
 from cib_bench.formats.errors import shown
 
 _SEPARATORS = ",;\t|"
@@ -109,7 +109,7 @@ class _Table:
             values = {self._header.cells[index].strip(): _cell(cells, index) for index in self._named}
             if self._padded:
                 values = {key: value.strip(" ") for key, value in values.items()}
-            if not self._sheet.add(line, values, Surroundings(), keys_line=self._header.line):
+            if not self._sheet.add(line, values, OuterKeys(), keys_line=self._header.line):
                 unlabelled.append(line)
             self._warn_if_misread(line, cells)
         self._sheet.close_list(unlabelled, len(rows))

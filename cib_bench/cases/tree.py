@@ -7,7 +7,7 @@ from yaml import MappingNode, Node, ScalarNode, SequenceNode
 
 from cib_bench.cases.document import Branch
 from cib_bench.cases.keys import PARTS, folded, truth_of
-from cib_bench.cases.sheet import CaseSheet, Surroundings, expected_in
+from cib_bench.cases.sheet import CaseSheet, OuterKeys, expected_in
 from cib_bench.formats.errors import shown
 from cib_bench.formats.fields import Prose
 from cib_bench.formats.schemas import json_schema
@@ -34,7 +34,7 @@ class _Shapes(Struct, frozen=True, kw_only=True):
 
 def read_tree(document: Document, sheet: CaseSheet) -> None:
     tree = _CaseTree(document.text, sheet)
-    tree.visit(document.root, (), Surroundings())
+    tree.visit(document.root, (), OuterKeys())
     sheet.faults += tree.values.faults.values()
     sheet.warnings += tree.values.warnings
 
@@ -55,7 +55,7 @@ class _CaseTree:
         self.values = Values(text, sheet.name, schema)
         self._sheet, self._role = sheet, sheet.keys.role
 
-    def visit(self, node: Node, key: Key, scope: Surroundings) -> None:
+    def visit(self, node: Node, key: Key, scope: OuterKeys) -> None:
         self.values.lines.setdefault(key, line_of(node))
         if isinstance(node, SequenceNode):
             self._list(node, key, scope)
@@ -79,7 +79,7 @@ class _CaseTree:
         is_text = shape == "prose" and _may_be_text_with_a_colon(node)
         return (is_text and self._as_text(node, key)) or self.plain(node, key, shape)
 
-    def _list(self, node: SequenceNode, key: Key, scope: Surroundings) -> None:
+    def _list(self, node: SequenceNode, key: Key, scope: OuterKeys) -> None:
         labelled = scope.answer is not None or scope.expected is not None
         if labelled:
             self.values.warn_of_commas(node, key)
@@ -104,7 +104,7 @@ class _CaseTree:
             if has_label or rows > len(unlabelled):
                 self._refuse_for_its_prompt(item)
 
-    def _labelled_item(self, node: Node, key: Key, scope: Surroundings) -> None:
+    def _labelled_item(self, node: Node, key: Key, scope: OuterKeys) -> None:
         text = self._as_text(node, key)
         if text is not None or isinstance(node, ScalarNode):
             self._sheet.add(line_of(node), {self._sheet.keys.prompt_key: text}, scope)
@@ -119,7 +119,7 @@ class _CaseTree:
         cause = "prompt: the key is missing; add it, or name it in cases.fields.prompt. If this is text, quote it"
         self._sheet.refuse(line_of(node), cause)
 
-    def _row(self, node: Node, entries: _Entries, key: Key, scope: Surroundings) -> bool:
+    def _row(self, node: Node, entries: _Entries, key: Key, scope: OuterKeys) -> bool:
         values: dict[str, object] = {}
         for name, (label, value) in entries.items():
             role = self._role(name)
@@ -140,7 +140,7 @@ class _CaseTree:
                 values[name] = self.plain(value, (*key, name), "prose" if role in _TEXTS else "word")
         return self._sheet.add(line_of(node), values, scope)
 
-    def _section(self, entries: _Entries, key: Key, scope: Surroundings, named_by: tuple[str, ...] = ()) -> None:
+    def _section(self, entries: _Entries, key: Key, scope: OuterKeys, named_by: tuple[str, ...] = ()) -> None:
         """A mapping that is no case, and may hold some."""
         scope, used = self._narrowed(entries, key, scope, named_by)
         for name, (label, value) in entries.items():
@@ -163,15 +163,15 @@ class _CaseTree:
             if self._found() == before:
                 self._sheet.note_unused(name, line_of(label))
 
-    def _unknown(self, name: str, value: Node, key: Key, scope: Surroundings, beside_cases: bool) -> None:
+    def _unknown(self, name: str, value: Node, key: Key, scope: OuterKeys, beside_cases: bool) -> None:
         if beside_cases:  # Such as `tags` beside `prompts`, to which the label of those does not reach.
             scope = scope._replace(answer=None, expected=None)
         is_a_case = isinstance(value, MappingNode) and self._has_a_prompt(self._entries(value, key))
         self.visit(value, key, scope if is_a_case or scope.skill else scope._replace(heading=name))
 
     def _narrowed(
-        self, entries: _Entries, key: Key, scope: Surroundings, named_by: tuple[str, ...]
-    ) -> tuple[Surroundings, set[str]]:
+        self, entries: _Entries, key: Key, scope: OuterKeys, named_by: tuple[str, ...]
+    ) -> tuple[OuterKeys, set[str]]:
         """The scope of what a section holds, and the keys that gave it."""
         words = {
             name: self.plain(value, (*key, name), "word")
@@ -193,11 +193,11 @@ class _CaseTree:
                 used.add(name)
         return scope, used
 
-    def _skills(self, node: Node, key: Key, scope: Surroundings) -> None:
+    def _skills(self, node: Node, key: Key, scope: OuterKeys) -> None:
         """A map from each skill to its cases, or a list whose items name their skill."""
         if isinstance(node, MappingNode):
             for name, (_, value) in self.values.entries(node, key).items():
-                self.visit(value, (*key, name), Surroundings(skill=name, answer=scope.answer))
+                self.visit(value, (*key, name), OuterKeys(skill=name, answer=scope.answer))
         for index, item in enumerate(node.value if isinstance(node, SequenceNode) else ()):
             if isinstance(item, MappingNode):
                 self.values.lines[*key, index] = line_of(item)
