@@ -67,6 +67,7 @@ def test_a_choice_of_nothing_is_refused(scope, cause):
 
 
 @pytest.mark.parametrize(("policy", "verdict"), [("keyword", "pass"), ("never", "invalid")])
+@pytest.mark.slow
 def test_avoidance_alone_passes_only_if_the_control_shows_that_a_skill_can_fire(options, policy, verdict):
     write_small_library()
     write(NEGATIVE)

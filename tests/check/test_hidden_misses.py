@@ -12,6 +12,8 @@ from cib_bench.models.scripted.server import serve
 from tests.support.checks import SKILL, gate, outcomes, report_of, write_config, write_files
 from tests.support.designs import split_rows, write_design
 
+pytestmark = pytest.mark.slow
+
 CASES = {"required": ["Write release notes.", "Write release notes slowly."], "unnecessary": ["Write a haiku."]}
 LENIENT = {"maximum_harness_failure_rate": 0.9}
 

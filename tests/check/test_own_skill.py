@@ -16,6 +16,8 @@ from tests.support.designs import ROOT
 from tests.support.evidence import read_rows
 from tests.support.trials import play
 
+pytestmark = pytest.mark.slow
+
 OWN = {"skill": "notes"}
 PAGE = ".agents/skills/notes/SKILL.md"
 USED = ("necessary_use", None)

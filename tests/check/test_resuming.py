@@ -24,6 +24,8 @@ from cib_bench.skills.rewriting import with_description
 from tests.support.checks import write_config
 from tests.support.libraries import page, write, write_small_library
 
+pytestmark = pytest.mark.slow
+
 NOTES = Path("library/notes/SKILL.md")
 ONE_TRIAL = ["--jobs", "1", "--max-cost-usd", "0.000001"]
 
@@ -109,7 +111,6 @@ def test_a_cap_that_is_raised_in_the_config_counts_and_is_no_change(model):
     assert "cib.yaml" not in result()["headline"]
 
 
-@pytest.mark.slow
 def test_a_finished_check_does_not_answer_for_other_files(model):
     flags, asked = model
     command = ["check", "library", "--resume", *flags]
@@ -123,7 +124,6 @@ def test_a_finished_check_does_not_answer_for_other_files(model):
     assert (first / "check-result.json").read_bytes() == before
 
 
-@pytest.mark.slow
 def test_repeats_go_on_when_the_baseline_and_the_changes_are_gone(model):
     flags, _ = model
     git = ["git", "-C", "library", "-c", "user.name=n", "-c", "user.email=n@example.com"]
@@ -139,7 +139,6 @@ def test_repeats_go_on_when_the_baseline_and_the_changes_are_gone(model):
     assert [flip["case"] for flip in result()["baseline"]["flips"] if flip["regressed"]] == ["charts-1"]
 
 
-@pytest.mark.slow
 def test_shards_that_each_keep_a_log_in_the_project_give_one_verdict(model, monkeypatch):
     flags, _ = model
     monkeypatch.chdir("library")
@@ -152,7 +151,6 @@ def test_shards_that_each_keep_a_log_in_the_project_give_one_verdict(model, monk
     assert not any(b"k" * 32 in path.read_bytes() for path in Path("../1/workspaces").iterdir())
 
 
-@pytest.mark.slow
 def test_an_improvement_goes_on_and_writing_it_loses_no_edit_and_writes_no_mask(model, capfd):
     flags, asked = model
     secret = "ghp_" + "Ab3" * 12

@@ -12,6 +12,8 @@ from cib_bench.models.scripted.policies import POLICIES
 from cib_bench.models.scripted.server import serve
 from tests.support.libraries import page, write
 
+pytestmark = pytest.mark.slow
+
 GOOD = {"prompt": "Plot the sales chart.", "expected": "charts"}
 GONE = {"prompt": "Send the invoice.", "expected": "invoices"}
 

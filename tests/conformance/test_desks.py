@@ -21,6 +21,8 @@ from tests.support.checks import write_config
 from tests.support.libraries import write
 from tests.support.trials import play
 
+pytestmark = pytest.mark.slow
+
 PROMPT = "Repair the slides."
 READ = Verbatim((tool_use("Read", file_path="a.deck"),))
 
@@ -203,7 +205,6 @@ def test_links_stay_links_and_no_trial_changes_the_base(agent_setup, home, monke
         ), output
 
 
-@pytest.mark.slow
 def test_a_library_too_large_to_list_is_checked_among_the_nearest_rivals(check):
     words = " ".join(["It has a long description, as real skills do."] * 8)
     files = {

@@ -11,6 +11,8 @@ from tests.support.designs import pick, write_design
 from tests.support.evidence import read_rows
 from tests.support.trials import play, processes_in
 
+pytestmark = pytest.mark.slow
+
 AVOID = pick("smoke", condition_true=False)
 DONE = Answer("Done.")
 

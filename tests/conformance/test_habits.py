@@ -16,6 +16,8 @@ from tests.support.designs import pick
 from tests.support.habits import with_habits
 from tests.support.trials import call, play
 
+pytestmark = pytest.mark.slow
+
 AVOID = pick("smoke", condition_true=False)
 AVOIDED = ("avoided_unnecessary_use", None)
 LOOK, DONE = Shell("ls"), Answer("Done.")

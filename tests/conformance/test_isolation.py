@@ -12,6 +12,8 @@ from cib_bench.models.conversation import Answer, Shell
 from tests.support.designs import pick
 from tests.support.trials import play, run_and_report
 
+pytestmark = pytest.mark.slow
+
 AVOID = pick("smoke", condition_true=False)
 
 

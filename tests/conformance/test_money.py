@@ -20,6 +20,8 @@ from tests.support.evidence import read_rows
 from tests.support.libraries import write_small_library
 from tests.support.trials import play, processes_in
 
+pytestmark = pytest.mark.slow
+
 
 def costing_a_dollar(events):
     for event in events:

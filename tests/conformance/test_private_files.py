@@ -3,11 +3,15 @@
 import subprocess
 from pathlib import Path
 
+import pytest
+
 from cib_bench.cli import main
 from cib_bench.models.conversation import Answer, Shell
 from cib_bench.models.scripted.server import serve
 from cib_bench.project.secrets import MASK
 from tests.support.libraries import page, write
+
+pytestmark = pytest.mark.slow
 
 
 def test_a_search_finds_no_untracked_file_and_no_token(agent_flags, capfd):

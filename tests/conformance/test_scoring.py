@@ -26,6 +26,7 @@ def verdicts(agent_setup, rows, policy):
 
 
 @pytest.mark.parametrize("placement", PLACEMENTS)
+@pytest.mark.slow
 def test_logic_is_right_both_ways_at_every_placement(agent_setup, placement):
     assert verdicts(agent_setup, pair(placement), "logic") == [USED, AVOIDED]
 

@@ -107,6 +107,7 @@ def test_a_closed_window_excuses_no_cut_prompt(agent_setup):
 
 
 @pytest.mark.parametrize("subject", ["bundled-unknown", "bundled-known"], indirect=True)
+@pytest.mark.slow
 def test_a_closed_window_excuses_no_dead_sandbox(agent_setup, tmp_path, monkeypatch):
     break_sandbox(tmp_path / "bin", monkeypatch)
     adapter = type(agent_setup.adapter)(agent_setup.adapter.binary)

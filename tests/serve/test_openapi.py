@@ -9,6 +9,7 @@ from tests.support.designs import ROOT
 from tests.support.tasks import as_lines, predictions
 
 
+@pytest.mark.slow
 def test_schemathesis_finds_no_reply_outside_the_description(served):
     # A request can fit the schema and still be refused, as a body that is no evidence is.
     flags = "--seed 1 --max-examples 8 --phases examples,fuzzing --exclude-checks positive_data_acceptance"
