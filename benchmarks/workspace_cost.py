@@ -26,10 +26,10 @@ def write_library(root: Path, files: int, size: int, cases: int) -> None:
         path = root / "src" / f"part{number % 100}" / f"file{number}.txt"
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_text(draw.randbytes(size // files // 2).hex(), encoding="ascii")
-    (root / "notes" / "evals").mkdir(parents=True)
-    (root / "notes" / "SKILL.md").write_text("---\nname: notes\ndescription: Notes.\n---\nWrite.\n", encoding="ascii")
+    (skill := root / ".agents" / "skills" / "notes").joinpath("evals").mkdir(parents=True)
+    (skill / "SKILL.md").write_text("---\nname: notes\ndescription: Notes.\n---\nWrite.\n", encoding="ascii")
     rows = [{"query": f"Request number {number}.", "should_trigger": number % 2 == 0} for number in range(cases)]
-    (root / "notes" / "evals" / "triggers.json").write_text(json.dumps(rows), encoding="ascii")
+    (skill / "evals" / "triggers.json").write_text(json.dumps(rows), encoding="ascii")
 
 
 def main() -> None:
