@@ -16,6 +16,8 @@ from cib_bench.trials.trial import read_trials
 from tests.support.checks import own_trials, write_files
 from tests.support.trials import executable, play
 
+pytestmark = pytest.mark.slow
+
 COMMANDS = {
     "module": "unittest",
     "path": "cksum",

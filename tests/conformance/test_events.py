@@ -14,6 +14,8 @@ from tests.support.checks import own_trials, write_files
 from tests.support.libraries import page
 from tests.support.trials import play
 
+pytestmark = pytest.mark.slow
+
 DONE = Answer("Done.")
 LOOK = Shell("ls")
 RIGHT, AVOIDED = ("necessary_use", None), ("avoided_unnecessary_use", None)

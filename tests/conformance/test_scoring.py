@@ -11,6 +11,8 @@ from tests.support.checks import own_skill_row
 from tests.support.designs import pick
 from tests.support.trials import play, run_and_report
 
+pytestmark = pytest.mark.slow
+
 USED = ("necessary_use", None)
 AVOIDED = ("avoided_unnecessary_use", None)
 MISUSED = ("behavioral_failure", "unnecessary_use")
@@ -26,7 +28,6 @@ def verdicts(agent_setup, rows, policy):
 
 
 @pytest.mark.parametrize("placement", PLACEMENTS)
-@pytest.mark.slow
 def test_logic_is_right_both_ways_at_every_placement(agent_setup, placement):
     assert verdicts(agent_setup, pair(placement), "logic") == [USED, AVOIDED]
 
