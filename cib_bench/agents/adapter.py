@@ -126,6 +126,8 @@ class Desk:
     """Whether the list of skills gets more room than the agent would give it."""
     trace: StandIns | None = None
     """If it is given, the model's commands are recorded in the trial's trace."""
+    is_task: bool = False
+    """Whether the agent is to do real work, with the project's tools and with sub-agents."""
 
     @property
     def has_settings(self) -> bool:

@@ -14,12 +14,13 @@ from msgspec.structs import replace
 from cib_bench.agents import adapter_type
 from cib_bench.agents.adapter import Adapter, Desk
 from cib_bench.config.load import LoadedConfig
-from cib_bench.config.records import DEFAULT_WINDOW, POLICY_ARMS, Config
+from cib_bench.config.records import POLICY_ARMS, Config
 from cib_bench.formats import limits
 from cib_bench.formats.canonical import json_lines, sha256
 from cib_bench.formats.design import CHECK_SUITE, CaseFault, CheckRow, DesignFile, DesignRow
 from cib_bench.formats.errors import InputError
 from cib_bench.formats.gate import Gate, Thresholds
+from cib_bench.formats.rules import Task
 from cib_bench.formats.workspace import SKILLS
 from cib_bench.project.library import CheckCase
 from cib_bench.project.own_files import OwnDesk, OwnFiles, Questions, demand, own_files
@@ -59,7 +60,8 @@ def check_gate(loaded: LoadedConfig) -> Gate:
         config_sha256=sha256(loaded.content),
         stop_early=config.execution.stop_early,
         max_tokens=config.execution.max_tokens,
-        control=own,
+        control=own and not config.instruction.rules,
+        rules=tuple(config.instruction.rules),
     )
 
 
@@ -146,13 +148,20 @@ def probe_of(workspace: Frozen) -> Trial:
 
 def as_a_case(desk: Trial, loaded: LoadedConfig) -> Trial:
     """Return a trial at this desk that is as long as a required case's."""
-    window, expected = loaded.config.execution.window or DEFAULT_WINDOW, (desk.workspace.watches[0].name,)
+    window, expected = loaded.config.window, (desk.workspace.watches[0].name,)
     return trial_of(replace(cast(CheckRow, desk.row), window=window, expected=expected), desk)
 
 
-def _probe_row(workspace: str) -> CheckRow:
+def _probe_row(workspace: str, task: Task | None = None) -> CheckRow:
     return CheckRow(
-        format="cib-design/3", id="probe", case_id="probe", order=0, turns=("Hello.",), workspace=workspace, expected=()
+        format="cib-design/3",
+        id="probe",
+        case_id="probe",
+        order=0,
+        turns=("Hello.",),
+        workspace=workspace,
+        expected=(),
+        task=replace(task, compact=False, succeeds=None) if task else UNSET,
     )
 
 
@@ -161,7 +170,7 @@ def _with_control(design: CheckDesign) -> CheckDesign:
     own = cast(OwnFiles, design.own)
     runnable = [trial for trial in design.trials if not trial.question.fault]
     examples = {trial.workspace_digest or "": trial for trial in runnable}
-    desks = [trial_of(_probe_row(digest), example) for digest, example in sorted(examples.items())]
+    desks = [trial_of(_probe_row(digest, each.question.task), each) for digest, each in sorted(examples.items())]
     in_order = sorted(runnable, key=lambda trial: (not trial.question.expected, trial.case_id))
     control = next(filter(None, (_control_beside(trial, own.questions) for trial in in_order)), None)
     return design._replace(control=control, desks=desks, gate=replace(design.gate, control=control is not None))
@@ -169,6 +178,8 @@ def _with_control(design: CheckDesign) -> CheckDesign:
 
 def _control_beside(trial: Trial, questions: Questions) -> Trial | None:
     """Return a control trial at this trial's desk, unless the agent lists no skill there that it could demand."""
+    if trial.question.task:
+        return None
     if control := questions.control:
         turns, names = control.turns, control.expected
         offers = [watch.offered_by for watch in trial.question.watches if watch.name in names]
@@ -188,7 +199,7 @@ def _control_beside(trial: Trial, questions: Questions) -> Trial | None:
 def check_options(loaded: LoadedConfig, flags: Mapping[str, Any]) -> RunOptions:
     """`flags` are those that were given, and each beats the config."""
     execution = loaded.config.execution
-    room = _SECONDS_FOR_A_REPLY * (execution.window or DEFAULT_WINDOW) if not loaded.config.instruction.condition else 0
+    room = _SECONDS_FOR_A_REPLY * loaded.config.window if not loaded.config.instruction.condition else 0
     defaults = {"trial_timeout_seconds": max(room, RunOptions.trial_timeout_seconds)}
     return RunOptions(**{**defaults, **options_in(execution), **flags})
 
@@ -278,13 +289,14 @@ def _own_design(loaded: LoadedConfig, gate: Gate, own: OwnFiles) -> CheckDesign:
             replicate=replicate,
             order=order,
             turns=case.turns,
-            window=execution.window or DEFAULT_WINDOW,
+            window=config.window,
             workspace="",
             expected=case.expected,
             allowed=tuple(name for name in questions.allowed if name not in (avoided or ())),
             avoided=None if case.fault else avoided,
             files=own.case_files.get(case.name, UNSET),
             fault=CaseFault("faulty_case", case.fault) if case.fault else UNSET,
+            task=case.task or UNSET,
         )
         return row_at(asked, own.desk(own.plans[case.name]))
 

@@ -13,6 +13,7 @@ from msgspec.structs import replace
 from cib_bench.cases.attached import CaseFile
 from cib_bench.cases.one_skill import read_skill_cases
 from cib_bench.config.records import Case, Cases, Check, Config, timeout_successor
+from cib_bench.config.rule_faults import command_fault, rule_faults
 from cib_bench.formats import limits
 from cib_bench.formats.canonical import json_document
 from cib_bench.formats.design import ARMS
@@ -25,11 +26,6 @@ PLACEHOLDER = "REPLACE ME"
 """How a prompt starts that `cib init` wrote for want of real ones."""
 
 _KINDS = {True: "required", False: "unnecessary"}
-
-_COMMAND = re.compile(r"""(?:\./)?(?:\.?\w[\w.+-]*/)*\w[\w.+-]*(?: +[^\s"'\\|&;<>$`()*]+)* *""")
-_SHELLS_OWN = {"cd", "echo", "printf", "pwd", "test", "export", "set", "kill", "true", "false", "type", "eval", "read"}
-_SHELLS = {"sh", "bash", "zsh", "source", "time", "exec", "command"}
-"""They can be watched only with what they start."""
 
 _OLD_TIMEOUT = ("execution", "timeout_seconds")
 
@@ -207,6 +203,7 @@ class LoadedConfig(NamedTuple):
     attached: Mapping[str, tuple[CaseFile, ...]] = MappingProxyType({})
     """The files that those cases bring, by the case's name."""
     is_a_folder: bool = False
+    places: Places = Places("", {(): 1})
 
 
 def load_config(path: Path) -> LoadedConfig:
@@ -240,6 +237,8 @@ def parse_config(content: bytes, path: Path) -> LoadedConfig:
         *path_faults(config, places, path.parent),
         *_encoding_faults(config, places),
         *_watch_faults(config, places),
+        *rule_faults(config.instruction.rules, places),
+        *_task_faults(config, places),
     ]
     if config.cases.file:
         refuse(faults)
@@ -251,10 +250,20 @@ def parse_config(content: bytes, path: Path) -> LoadedConfig:
         config, deprecation = _migrated(config, places)
         warnings.append(deprecation)
     warnings.sort(key=lambda warning: (warning.file != places.file, warning.line or 0))
-    return LoadedConfig(_tidied(config), warnings, content, path, gathered.file, gathered.files)
+    return LoadedConfig(
+        _tidied(config, path.parent), warnings, content, path, gathered.file, gathered.files, places=places
+    )
 
 
-def _tidied(config: Config) -> Config:
+def _project_of(config: Config, base: Path) -> str:
+    """Return the workspace of rules that name none: the instruction file's repository, or else the file's folder."""
+    folder = locate(re.sub(r"(^|/)\.claude/.*", r"\1x", config.instruction.agents_md or ""), base.absolute()).parent
+    top = next((each for each in (folder, *folder.parents) if os.path.lexists(each / ".git")), folder)
+    # A project that merely lies in a repository has its config with it.
+    return os.path.relpath(base if folder.is_relative_to(base.absolute()) else top, base)
+
+
+def _tidied(config: Config, base: Path) -> Config:
     instruction = config.instruction
     # A block scalar ends in a line break, which has no place in the middle of the rule's sentence.
     condition = instruction.condition and instruction.condition.rstrip("\n")
@@ -269,7 +278,9 @@ def _tidied(config: Config) -> Config:
             workspace=None,
             other_skills=(),
         ),
-        workspace=config.workspace or instruction.workspace,
+        workspace=config.workspace
+        or instruction.workspace
+        or (_project_of(config, base) if instruction.rules else None),
         other_skills=(others,) if isinstance(others, str) else others,
     )
 
@@ -279,11 +290,18 @@ def _watch_faults(config: Config, places: Places) -> Iterator[Problem]:
         key: Key = ("instruction", "watch", name)
         if (rule.file is None) == (rule.command is None):
             yield places.problem(key, "give either `file` or `command`")
-        elif rule.command and not _COMMAND.fullmatch(rule.command):
-            cause = "write one program's name, or its path within the project, and plain arguments"
+        elif rule.command and (cause := command_fault(rule.command)):
             yield places.problem((*key, "command"), cause)
-        elif rule.command and ((program := rule.command.split()[0]) in _SHELLS_OWN or rule.command.strip() in _SHELLS):
-            yield places.problem((*key, "command"), f"the shell runs `{program}` itself, so it cannot be watched")
+
+
+def _task_faults(config: Config, places: Places) -> Iterator[Problem]:
+    tasks = [(_Origin(places, ("cases", "tasks", at)), *named) for at, named in enumerate(config.cases.named_tasks())]
+    yield from _repeated_names([(origin, (name, task.prompt, True)) for origin, name, task in tasks])
+    for origin, _, task in tasks:
+        if task.compact and not task.history:
+            yield places.problem((*origin.key, "compact"), "needs a `history`, since there is nothing else to compact")
+    if config.instruction.rules and config.execution.everyday is False:
+        yield places.problem(("execution", "everyday"), "a task needs the agent's file tools, so delete this key")
 
 
 def _encoding_faults(config: Config, places: Places) -> Iterator[Problem]:
@@ -304,7 +322,7 @@ def _execution_faults(config: Config, places: Places) -> Iterator[Problem]:
         elif getattr(execution, successor := timeout_successor(execution.backend)) is not None:
             yield places.problem(_OLD_TIMEOUT, f"this is the old name of {successor}; give only one of them")
     arms = len(ARMS) if config.instruction.condition and execution.arms == "all" else 1
-    if (trials := len(config.cases.named()) * arms * execution.repetitions) > limits.TRIALS:
+    if (trials := len(config.cases.tasks or config.cases.named()) * arms * execution.repetitions) > limits.TRIALS:
         cause = f"this makes {trials:,} trials, and a run may have {limits.TRIALS:,}"
         yield places.problem(("execution", "repetitions"), cause)
 

@@ -11,14 +11,17 @@ from cib_bench.formats.design import LabelSource, Layer, Placement
 from cib_bench.formats.fields import Prose, Seed, Slug, Text
 from cib_bench.formats.gate import Thresholds
 from cib_bench.formats.money import Price
+from cib_bench.formats.rules import WrittenRule
 from cib_bench.formats.schemas import Schema
 
 _SUBJECTS = ("condition", "skill", "agents_md", "library")
 _MINIMUMS = ("minimum_required_use_rate", "minimum_avoided_unnecessary_use_rate")
 _TEXT: Schema = {"type": "string"}
 _SET: Schema = {"not": {"enum": [None, []]}}
+_FILLED: Schema = {"minProperties": 1}
 
 DEFAULT_WINDOW = 25
+DEFAULT_TASK_WINDOW = 100
 
 Strictness = Literal["flexible", "strict", "explicit_boundary"]
 POLICY_ARMS: dict[Strictness, str] = {"flexible": "if", "strict": "iff", "explicit_boundary": "if_else_not"}
@@ -39,10 +42,14 @@ def _subject_rules() -> Iterator[Schema]:
         cause = f"cannot stand beside `{first}`; a check tests exactly {one}"
         yield _refuse(f"instruction.{second}", cause, _has(f"instruction.{first}", _SET))
 
-    cause = "needs `resource` beside it: the script or document that the file routes to; or `watch`, for several"
-    watched = {"anyOf": [_has("instruction.resource", _TEXT), _has("instruction.watch", {"minProperties": 1})]}
-    yield _refuse("instruction.agents_md", cause, {"not": watched}, value=_TEXT)
-    yield _refuse("instruction.watch", "goes only with `agents_md`", {"not": agents_md})
+    cause = "needs `rules` beside it; or `resource`, the script or document that the file routes to; or `watch`"
+    rules = _has("instruction.rules", _FILLED)
+    asked = {"anyOf": [_has("instruction.resource", _TEXT), _has("instruction.watch", _FILLED), rules]}
+    yield _refuse("instruction.agents_md", cause, {"not": asked}, value=_TEXT)
+    for key in ("instruction.watch", "instruction.rules"):
+        yield _refuse(key, "goes only with `agents_md`", {"not": agents_md})
+    for key in ("instruction.watch", "instruction.resource", "instruction.always_allowed"):
+        yield _refuse(key, "cannot stand beside `rules`; write it as a rule, or in a config of its own", rules)
     yield _refuse("instruction.resource", "goes only with `skill` or `agents_md`", library)
 
     own: Schema = {"anyOf": [skill, agents_md, library]}
@@ -64,9 +71,10 @@ def _subject_rules() -> Iterator[Schema]:
     cause = "goes only with `condition`; your own file is tested as it is written, so delete this key"
     for key in ("instruction.placement", "instruction.policy"):
         yield _refuse(key, cause, own, {"not": condition})
-    no_workspace = {"not": {"anyOf": [_has(key, _SET) for key in ("workspace", "instruction.workspace")] + [library]}}
+    projects = [*(_has(key, _SET) for key in ("workspace", "instruction.workspace")), library, rules]
+    no_workspace = {"not": {"anyOf": projects}}
     for key in ("include", "exclude"):
-        yield _refuse(key, "goes only with `workspace` or `library`", no_workspace)
+        yield _refuse(key, "goes only with `workspace`, `library` or `rules`", no_workspace)
     for key in ("workspace", "other_skills"):
         yield _refuse(f"instruction.{key}", "is also at the top level; give it once", _has(key, _SET))
 
@@ -75,10 +83,16 @@ def _case_rules() -> Iterator[Schema]:
     no_file = {"not": _has("cases.file", _TEXT)}
     no_library = {"not": _has("instruction.library", _SET)}
     yield {"if": no_library, "then": {"required": ["cases"]}}
+    rules, tasks = _has("instruction.rules", _FILLED), _has("cases.tasks", _SET)
+    routing = (no_file, no_library, {"not": rules}, {"not": tasks})
     one_short = {"not": _has("cases", {"required": ["required", "unnecessary"]})}
-    yield _refuse("cases", "needs both `required` and `unnecessary`, or a `file`", no_file, no_library, one_short)
+    yield _refuse("cases", "needs both `required` and `unnecessary`, or a `file`", *routing, one_short)
     for kind in ("required", "unnecessary"):
-        yield _refuse(f"cases.{kind}", "the list is empty", no_file, no_library, value={"const": []})
+        yield _refuse(f"cases.{kind}", "the list is empty", *routing, value={"const": []})
+    yield _refuse("cases", "needs `tasks`, in each of which every rule is judged", rules, {"not": tasks})
+    yield _refuse("cases.tasks", "goes only with `instruction.rules`", {"not": rules})
+    for key in ("required", "unnecessary", "file"):
+        yield _refuse(f"cases.{key}", "cannot stand beside `rules`; list the prompts under `tasks`", rules)
     yield _refuse("cases.encoding", "goes only with `file`", no_file)
 
 
@@ -123,7 +137,10 @@ class Instruction(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True)
     placement: Annotated[Placement, Meta(description="Where a condition's rule stands.")] = "skill_description"
     policy: Annotated[Strictness, Meta(description="The wording of a condition that is judged.")] = "strict"
     skill: Annotated[Text | None, Meta(description="Your own skill's folder.")] = None
-    agents_md: Annotated[Text | None, Meta(description="Your own AGENTS.md. It needs `resource` or `watch`.")] = None
+    agents_md: Annotated[
+        Text | None, Meta(description="Your own AGENTS.md. It needs `rules`, `resource` or `watch`.")
+    ] = None
+    rules: Annotated[dict[Slug, WrittenRule], Meta(description="Those of `agents_md`, to judge in every task.")] = {}
     library: Annotated[Text | tuple[Text, ...], Meta(description="Folders with skills in them, at any depth.")] = ()
     watch: Annotated[dict[Slug, WatchedRule], Meta(description="What the rules of `agents_md` call for, by name.")] = {}
     always_allowed: Annotated[tuple[Text, ...], Meta(description="Skills or watches that may fire in any case.")] = ()
@@ -141,14 +158,31 @@ class Case(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     history: Annotated[tuple[Prose, ...], Meta(description="The user's earlier turns, in order.")] = ()
 
 
+class TaskCase(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
+    """A piece of real work, in which every rule is judged."""
+
+    prompt: Prose
+    label: Annotated[Text, Meta(max_length=80)] | None = None
+    history: Annotated[tuple[Prose, ...], Meta(description="The user's earlier turns, in order.")] = ()
+    compact: Annotated[bool, Meta(description="The agent compacts its context before the last turn.")] = False
+    succeeds: Annotated[
+        Text | None, Meta(description="A shell command that exits 0 in the final workspace if the work was done.")
+    ] = None
+
+
 class Cases(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
-    """The prompts to try: both lists, a file, or a file and lists."""
+    """The prompts to try: both lists, a file, or a file and lists. For rules, they are tasks."""
 
     required: Annotated[tuple[Prose | Case, ...], Meta(description="Prompts that call for the resource.")] = ()
     unnecessary: Annotated[tuple[Prose | Case, ...], Meta(description="Prompts that do not.")] = ()
     file: Annotated[Text | None, Meta(description="Trigger cases: CSV, JSON, YAML, or plugin evals.")] = None
     encoding: Annotated[Text | None, Meta(description="The file's encoding, if it is not Unicode.")] = None
     fields: CaseFields | None = None
+    tasks: Annotated[tuple[Prose | TaskCase, ...], Meta(description="The work in which rules are judged.")] = ()
+
+    def named_tasks(self) -> list[tuple[str, TaskCase]]:
+        tasks = (TaskCase(prompt=given) if isinstance(given, str) else given for given in self.tasks)
+        return [(task.label or f"task-{number}", task) for number, task in enumerate(tasks, 1)]
 
     def named(self) -> list[tuple[str, str, bool]]:
         return [(name, case.prompt, required) for name, case, required in self.listed()]
@@ -181,12 +215,12 @@ class Execution(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     price: Annotated[Price | None, Meta(description="The model's price, if it is not the list's.")] = None
     window: Annotated[
         Annotated[int, Meta(ge=1)] | None,
-        Meta(description=f"Replies of the model within which it must decide; {DEFAULT_WINDOW} by default."),
+        Meta(description=f"Most replies in a turn: {DEFAULT_WINDOW} by default, {DEFAULT_TASK_WINDOW} in a task."),
     ] = None
     hooks: Annotated[bool, Meta(description="Run the hooks of the project and its plugins, which are code.")] = False
     everyday: Annotated[
         bool | None,
-        Meta(description="Bundled skills and file tools. On by default with `library` or `watch`."),
+        Meta(description="Bundled skills and file tools. On by default with `library`, `watch` or `rules`."),
     ] = None
     jobs: Annotated[int, Meta(ge=1)] | None = None
     seed: Annotated[Seed, Meta(description="Decides the order of the trials.")] = 0
@@ -223,6 +257,10 @@ class Check(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     @property
     def has_several_watches(self) -> bool:
         return bool(self.instruction.library or self.instruction.watch)
+
+    @property
+    def window(self) -> int:
+        return self.execution.window or (DEFAULT_TASK_WINDOW if self.cases.tasks else DEFAULT_WINDOW)
 
 
 Config = Annotated[Check, Meta(extra_json_schema=config_rules())]

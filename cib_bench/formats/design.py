@@ -16,6 +16,7 @@ from cib_bench.formats import limits
 from cib_bench.formats.errors import InputError
 from cib_bench.formats.fields import Count, Hex256, Name, Text
 from cib_bench.formats.reader import RecordDecoder, clean_bytes, in_memory, read_lines
+from cib_bench.formats.rules import Task
 from cib_bench.formats.text import read_bytes
 
 Placement = Literal["prompt_start", "prompt_end", "root_agents", "skill_description", "skill_body", "skill_reference"]
@@ -226,6 +227,9 @@ class CheckRow(Struct, frozen=True, gc=False, kw_only=True, forbid_unknown_field
         tuple[File, ...] | UnsetType, Meta(description="The case's own, which are put on top of the workspace's.")
     ] = UNSET
     fault: CaseFault | UnsetType = UNSET
+    task: Annotated[
+        Task | UnsetType, Meta(description="With one, rules are judged and no watch is, and each turn has the window.")
+    ] = UNSET
 
     def __post_init__(self) -> None:
         _require_a_question(self.expected, self.allowed, self.avoided)

@@ -98,16 +98,36 @@ class Step(Struct, frozen=True, gc=False, kw_only=True):
     ] = UNSET
 
 
-EventKind = Literal["opened", "ran", "glanced", "reported", "claimed", "bundled_skill", "hook_failed", "asked"]
+EventKind = Literal[
+    "opened",
+    "ran",
+    "glanced",
+    "reported",
+    "claimed",
+    "bundled_skill",
+    "hook_failed",
+    "asked",
+    "tried",
+    "changed",
+    "saw",
+    "said",
+    "checked",
+    "compacted",
+    "unknown",
+]
 
 
 class Event(Struct, frozen=True, gc=False):
     """Something that happened in a trial. docs/protocol.md gives the meaning of each kind."""
 
     kind: EventKind
-    name: Annotated[str, Meta(description="The watch, or the skill or hook of the agent's.")] = ""
+    name: Annotated[str, Meta(description="The watch, the clause of a rule, or the agent's skill or hook.")] = ""
     turn: Count = 1
     reply: Annotated[Count | None, Meta(description="0 before the turn's first reply; null if it is not known.")] = None
+    what: Annotated[str | UnsetType, Meta(description="In a task: the command, path or text. It is never scored.")] = (
+        UNSET
+    )
+    ok: Annotated[bool | UnsetType, Meta(description="In a task: whether the command exited with 0.")] = UNSET
 
 
 class TokenCounts(Struct, frozen=True, gc=False, kw_only=True):

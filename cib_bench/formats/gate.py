@@ -39,6 +39,8 @@ class Gate(Struct, frozen=True, kw_only=True):
     """Whether a run with no use at all is followed by a trial that demands the resource."""
     watches: tuple[str, ...] = ()
     """The skills of a library, or the watches of an instruction file. Empty for a check of one thing."""
+    rules: tuple[str, ...] = ()
+    """Those that are judged in each task. The two rates are then over judgments of a rule, and not over trials."""
     one_sided: bool = False
     """Whether every case requires something. A false fire then fails the case that it happens in."""
     avoidance_only: bool = False

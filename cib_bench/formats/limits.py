@@ -58,6 +58,12 @@ WORKSPACE_FILES = 50_000
 WORKSPACE_DEPTH = 100
 """Folders within folders."""
 
+PATTERN_SECONDS = 2.0
+"""One search for a rule's regular expression."""
+
+PATTERN_REPEATS = 10_000
+"""The count in a regular expression's braces, each of which takes memory."""
+
 DESCRIPTION_CHARS = 1_024
 INSTRUCTIONS_BYTES = 32_768
 """Of a skill's description and of AGENTS.md. Codex silently cuts what is longer."""

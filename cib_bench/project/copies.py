@@ -178,6 +178,14 @@ class Copy:
             self.watches[each] = Watch(name=each, kind=kind, paths=self._spelled(places), offered_by=tuple(offered_by))
         return self.watches[name]
 
+    def watch_document(self, name: str, place: str, offered_by: Sequence[str] = ()) -> None:
+        """Watch whether a file is read, in any of its copies. It may also have other names."""
+        file = self.files[place]
+        copies = (path for path, other in self.files.items() if other.content == file.content)
+        self.watches[name] = Watch(
+            name=name, kind="document", paths=self._spelled(copies), offered_by=tuple(offered_by)
+        )
+
     def leave_out_cases(self, prompts: Iterable[str], keep: Iterable[CopiedFile]) -> None:
         """Any file that holds most of the prompts may also say which should trigger."""
         every = [prompt.strip().encode() for prompt in prompts]

@@ -6,16 +6,28 @@ from collections.abc import Callable, Collection, Iterable, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
+from msgspec.structs import asdict
+
 from cib_bench.cases.attached import CaseFile
 from cib_bench.cases.exclusion import Exclusion
 from cib_bench.cases.library import LibraryCase, read_library_cases
 from cib_bench.cases.search import CaseFiles, find_case_files
 from cib_bench.config.load import LoadedConfig, locate, skill_folder
 from cib_bench.formats.errors import InputError, Problem, nearest, shown
+from cib_bench.formats.rules import Rule, Task
 from cib_bench.skills.discovery import Skill, find_skills
 from cib_bench.skills.folders import relative
 
-__all__ = ["CaseFile", "CheckCase", "FoundLibrary", "config_cases", "find_library", "known_names", "require_cases"]
+__all__ = [
+    "CaseFile",
+    "CheckCase",
+    "FoundLibrary",
+    "config_cases",
+    "config_tasks",
+    "find_library",
+    "known_names",
+    "require_cases",
+]
 
 
 class NoCasesError(InputError):
@@ -37,6 +49,7 @@ class CheckCase(NamedTuple):
     """Added to its trials' workspace, where its prompt looks for them."""
     fault: str = ""
     """Why it cannot be run, such as a skill that is gone. It then fails with this cause, and no model is called."""
+    task: Task | None = None
 
 
 class FoundLibrary(NamedTuple):
@@ -65,6 +78,20 @@ def config_cases(loaded: LoadedConfig, watches: Sequence[str], *, closed: bool =
         turns, files = (*case.history, case.prompt), loaded.attached.get(name, ())
         cases.append(CheckCase(name, turns, expected, avoided, avoided or (), files=files))
     return cases
+
+
+def config_tasks(loaded: LoadedConfig) -> list[CheckCase]:
+    rules = tuple(Rule(name=name, **asdict(rule)) for name, rule in loaded.config.instruction.rules.items())
+    return [
+        CheckCase(
+            name,
+            (*case.history, case.prompt),
+            expected=(),
+            avoided=None,
+            task=Task(rules=rules, compact=case.compact, succeeds=case.succeeds),
+        )
+        for name, case in loaded.config.cases.named_tasks()
+    ]
 
 
 def known_names(names: Iterable[str], known: Collection[str], where: str, config: Path) -> tuple[str, ...]:

@@ -10,6 +10,8 @@ from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
+from msgspec.structs import replace
+
 from cib_bench.config.load import LoadedConfig, locate, skill_folder
 from cib_bench.formats.design import File, Part
 from cib_bench.formats.errors import InputError
@@ -19,7 +21,16 @@ from cib_bench.project.copies import Copy, InstalledSkill, read_skill
 from cib_bench.project.desks import DeskPlan, DeskPlanner
 from cib_bench.project.folders import CopiedFile, Copier, within
 from cib_bench.project.installed import project_around, start_folder
-from cib_bench.project.library import CheckCase, FoundLibrary, config_cases, find_library, known_names, require_cases
+from cib_bench.project.library import (
+    CheckCase,
+    FoundLibrary,
+    config_cases,
+    config_tasks,
+    find_library,
+    known_names,
+    require_cases,
+)
+from cib_bench.project.rule_targets import watch_targets
 from cib_bench.skills.discovery import find_skills
 from cib_bench.skills.folders import PAGE
 from cib_bench.skills.front_matter import split_page
@@ -92,8 +103,10 @@ def own_files(
     planner = _Planner(loaded, copier, warn)
     if library:
         questions = planner.library(library, every_skill=not need_cases)
+    elif config.instruction.rules:
+        questions = planner.tasks()
     else:
-        questions = planner.skill() if config.instruction.skill else planner.rules()
+        questions = planner.skill() if config.instruction.skill else planner.watches()
     copies = list(planner.copies.values())
     skills = {**planner.skills, **{name: skill for copy in copies for name, skill in copy.skills.items()}}
     watched = {*skills, *(name for copy in copies for name in copy.watches)}
@@ -112,7 +125,8 @@ def own_files(
         if not (copy := planner.copies.get(plan)):
             copy = planner.library_copy(plan)
             copy.leave_out_cases((case.turns[-1] for case in questions.cases), ())
-        everyday = config.has_several_watches if config.execution.everyday is None else config.execution.everyday
+        usually = config.has_several_watches or bool(config.instruction.rules)
+        everyday = usually if config.execution.everyday is None else config.execution.everyday
         frozen = copy.freeze(git=_is_versioned(copy.project), everyday=everyday, hooks=config.execution.hooks)
         return OwnDesk(frozen, copy.watches, copy.cwd)
 
@@ -209,18 +223,17 @@ class _Planner:
         name, order = self._watch_file(None, path, page, offered_by, skill)
         return self._about([name], f"{demand(skill.name)} {order}")._replace(allowed=(skill.name,))
 
-    def rules(self) -> Questions:
+    def watches(self) -> Questions:
         source = self._locate(self._instruction.agents_md or "")
         self._copier.instruction_file(source)
         self.copies[DeskPlan()] = Copy(self._copier, self.workspace)
         self._add_the_rest(self.copy, with_installed=False)
         page = self._add_instructions(source)
-        is_loaded_later = _RULE.search(source.as_posix()) and _PATHS.search(split_page(page.content).fields)
         orders: dict[str, str] = {}
 
         def offer(named: str) -> tuple[str, ...]:
             line = _routing_line(page.content, named, self._copier.shown(source), self._warn)
-            return () if is_loaded_later else (line,)
+            return () if _is_loaded_later(source, page) else (line,)
 
         def watch_file(name: str | None, written: str) -> tuple[str, str]:
             path = self._locate(written)
@@ -237,6 +250,21 @@ class _Planner:
             else:
                 orders.update([watch_file(name, rule.file or "")])
         return self._about(list(orders), next(iter(orders.values())))
+
+    def tasks(self) -> Questions:
+        """The project's skills are there as they are for the user. The instruction file alone must reach the model."""
+        source = self._locate(self._instruction.agents_md or "")
+        self._copier.instruction_file(source)
+        self.copies[DeskPlan()] = copy = Copy(self._copier, self.workspace)
+        self._add_the_rest(copy)
+        page = self._add_instructions(source)
+        copy.watch_skills()
+        copy.watches = {name: replace(watch, offered_by=()) for name, watch in copy.watches.items()}
+        shown = self._copier.shown(source)
+        lines = () if _is_loaded_later(source, page) else _telling_lines(page.content, shown)
+        copy.watch_document(shown, next(place for place, file in copy.files.items() if file is page), lines)
+        watch_targets(copy, self._instruction.rules, self._loaded.places, self._warn)
+        return Questions(config_tasks(self._loaded), None, (), allowed=tuple(copy.watches))
 
     def _about(self, names: list[str], order: str) -> Questions:
         control = CheckCase("control", (order,), (names[0],), ())
@@ -349,6 +377,18 @@ def _skill_folder(path: Path) -> Path:
     if not os.path.lexists(folder / PAGE):
         raise InputError(f"not a skill: {f'it has no {PAGE}' if folder.is_dir() else 'no such folder'}", str(folder))
     return folder
+
+
+def _is_loaded_later(source: Path, page: CopiedFile) -> bool:
+    return bool(_RULE.search(source.as_posix()) and _PATHS.search(split_page(page.content).fields))
+
+
+def _telling_lines(content: bytes, agents_md: str) -> list[str]:
+    """Return one long line from the start of an instruction file. An agent may drop its comments and its end."""
+    body = re.sub(r"(?s)<!--.*?-->", "\n", split_page(content, lenient=True).body.decode("utf-8-sig", errors="replace"))
+    if not (lines := [line.strip() for line in body.split("\n") if line.strip()]):
+        raise InputError("the file is empty", agents_md)
+    return sorted(lines[:20], key=len, reverse=True)[:1]
 
 
 def _routing_line(content: bytes, named: str, agents_md: str, warn: Callable[[str], None]) -> str:

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from cib_bench.agents.adapter import Adapter, Desk
 from cib_bench.formats.errors import InputError
 from cib_bench.formats.workspace import PROJECT, SKILLS, Workspace, split_place, through_links
+from cib_bench.sandbox.trace import StandIns
 from cib_bench.trials.commands import stand_ins_for, traced_watches
 from cib_bench.trials.tokens import Tokens, render, watch_tokens
 from cib_bench.trials.trial import Trial, archived
@@ -78,6 +79,7 @@ class Arrangement:
 
 def desk_of(adapter: Adapter | type[Adapter], trial: Trial) -> Desk:
     workspace, traced = trial.workspace, traced_watches(trial.question.watches)
+    task = trial.question.task
     plugins = Arrangement(adapter, workspace).plugins_folder if workspace.plugins and adapter.loads_plugins else None
     return Desk(
         writable=trial.writable,
@@ -88,7 +90,8 @@ def desk_of(adapter: Adapter | type[Adapter], trial: Trial) -> Desk:
         hooks=workspace.hooks,
         whole_listing=workspace.whole_listing,
         turns=len(trial.turns),
-        trace=stand_ins_for(traced) if traced else None,
+        trace=StandIns() if task else stand_ins_for(traced) if traced else None,
+        is_task=task is not None,
     )
 
 

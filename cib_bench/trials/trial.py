@@ -22,6 +22,7 @@ from cib_bench.formats.design import (
     WatchRow,
 )
 from cib_bench.formats.errors import InputError
+from cib_bench.formats.rules import Task
 from cib_bench.formats.workspace import Watch, Workspace, read_workspace
 
 RESOURCE, ITS_SKILL = "resource", "skill"
@@ -64,10 +65,12 @@ class Question(Struct, frozen=True, eq=False, gc=False, kw_only=True):
     traits: Traits | None = None
     fault: CaseFault | None = None
     """If it has one, the trial fails and is not run."""
+    task: Task | None = None
+    """If it has one, the trial runs to its end and is judged by that task's rules."""
 
     @property
     def expect(self) -> Expectation:
-        return "use" if self.expected or self.fault else "avoid"
+        return "use" if self.expected or self.fault or self.task else "avoid"
 
     @property
     def last_turn(self) -> int:
@@ -202,11 +205,11 @@ def _of_watches(row: WatchRow | CheckRow, workspace: Workspace, archive: bytes) 
     files: tuple[File, ...]
     if isinstance(row, WatchRow):
         factors, writable, traits = row, row.writable, row.traits
-        files, fault = (), None
+        files, fault, task = (), None, None
         window = Window(row.window, "tool call") if row.window else None
     else:
         factors, writable, traits = _factors_of_check(row, workspace), True, None
-        files, fault = row.files or (), row.fault or None
+        files, fault, task = row.files or (), row.fault or None, row.task or None
         window = Window(row.window, "reply") if row.window else None
     question = Question(
         watches=workspace.watches,
@@ -219,6 +222,7 @@ def _of_watches(row: WatchRow | CheckRow, workspace: Workspace, archive: bytes) 
         in_skill=factors.in_skill,
         traits=traits,
         fault=fault,
+        task=task,
     )
     return Trial(
         row=row,
@@ -244,7 +248,7 @@ def _factors_of_check(row: CheckRow, workspace: Workspace) -> Factors:
         block=row.id,
         layer="realistic",
         label_source="author",
-        placement="skill_description" if has_skills else "root_agents",
+        placement="skill_description" if has_skills and not row.task else "root_agents",
         arm=None,
-        condition_true=bool(row.expected or row.fault),
+        condition_true=bool(row.expected or row.fault or row.task),
     )

@@ -1,6 +1,7 @@
 """Configs and scored rows for tests of the gate."""
 
 import json
+import subprocess
 from pathlib import Path
 
 import msgspec
@@ -11,6 +12,7 @@ from cib_bench.formats.design import Factors
 from cib_bench.formats.evidence import Agent
 from cib_bench.formats.gate import Gate, Thresholds
 from cib_bench.formats.outcome import OutcomeRow
+from cib_bench.report.wording import natural
 from cib_bench.trials.grader import ScoredTrials
 from cib_bench.trials.report import summarize
 from tests.support.designs import pick
@@ -93,6 +95,18 @@ def own_trials(files, instruction=None, use=(), prompt="Write release notes.", *
         write_config(Path("cib.yaml"), instruction=instruction or {"skill": "notes"}, cases=cases, **sections)
     )
     return sorted(check_design(loaded, print).trials, key=lambda trial: trial.expect != "use")
+
+
+def task_trials(files, rules, tasks=("Do the work.",), **sections):
+    """The trials of these tasks in their order, in a git repository of these files in the current folder."""
+    write_files({"AGENTS.md": "Keep to the rules of this project.\n", **files})
+    for name in (name for name, content in files.items() if content[:2] in ("#!", b"#!")):
+        Path(name).chmod(0o755)
+    for words in (["init", "-q"], ["add", "-A"]):
+        subprocess.run(["git", *words], check=True)
+    instruction = {"agents_md": "AGENTS.md", "rules": rules}
+    config = write_config(Path("cib.yaml"), instruction=instruction, cases={"tasks": list(tasks)}, **sections)
+    return sorted(check_design(load_config(config), print).trials, key=lambda trial: natural(trial.case_id))
 
 
 def own_skill_row(files, instruction=None, prompt="Write release notes.", **sections):

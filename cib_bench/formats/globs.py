@@ -1,0 +1,37 @@
+"""The patterns by which a rule names files: those of `.gitignore`, and `{a,b}` as in the agents' own rule files."""
+
+import re
+from collections.abc import Iterable, Iterator
+from itertools import islice
+
+from pathspec import GitIgnoreSpec
+
+_BRACES = re.compile(r"\{([^{}]*,[^{}]*)\}")
+_MOST_SPELLINGS = 1000
+
+
+class Globs:
+    def __init__(self, patterns: Iterable[str]) -> None:
+        """Raise `ValueError` for a bad pattern."""
+        self._spec = GitIgnoreSpec.from_lines([each for pattern in patterns for each in spellings(pattern)])
+        if any(each.include is None for each in self._spec.patterns):
+            raise ValueError("git would pass over it")
+
+    def __contains__(self, path: str) -> bool:
+        return self._spec.match_file(path)
+
+
+def spellings(pattern: str) -> list[str]:
+    """Return the patterns without braces that it stands for."""
+    found = list(islice(_expanded(re.sub(r"^(!?)\./", r"\1/", pattern.strip())), _MOST_SPELLINGS + 1))
+    if len(found) > _MOST_SPELLINGS:
+        raise ValueError(f"its braces stand for more than {_MOST_SPELLINGS:,} patterns")
+    return found
+
+
+def _expanded(pattern: str) -> Iterator[str]:
+    if not (braces := _BRACES.search(pattern)):
+        yield pattern
+        return
+    for choice in braces[1].split(","):
+        yield from _expanded(pattern[: braces.start()] + choice.strip() + pattern[braces.end() :])
