@@ -104,6 +104,8 @@ class Settings:
     cloud_config: CloudConfig | None = None
     shared: Path | None = None
     """A hidden folder that lasts as long as the run, for what an adapter makes only once."""
+    project: Path | None = None
+    """The user's own folder, with links resolved. In a task's sandbox this path also leads to the workspace."""
 
 
 @dataclass(frozen=True)

@@ -27,10 +27,10 @@ from cib_bench.formats.text import as_read
 from cib_bench.project.copies import InstalledSkill
 from cib_bench.project.library import find_library
 from cib_bench.project.own_files import OwnFiles, own_files
-from cib_bench.project.secrets import MASK
 from cib_bench.runner.naming import output_folder
 from cib_bench.runner.options import Progress, optional_path
 from cib_bench.runner.run import Run
+from cib_bench.system.secrets import MASK
 from cib_bench.trials.freezing import names_skill
 
 _DRAFTS = "drafts"

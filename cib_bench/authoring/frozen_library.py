@@ -17,10 +17,10 @@ from cib_bench.formats.workspace import Watch, WatchedFile
 from cib_bench.project.copies import InstalledSkill
 from cib_bench.project.library import CheckCase, FoundLibrary
 from cib_bench.project.own_files import OwnFiles, Questions
-from cib_bench.project.secrets import masked
 from cib_bench.skills.folders import PAGE
 from cib_bench.skills.front_matter import read_card, split_page
 from cib_bench.skills.rewriting import with_description
+from cib_bench.system.secrets import masked
 from cib_bench.trials.freezing import Frozen, freeze, pack
 from cib_bench.trials.trial import Trial, TrialReader, archived
 

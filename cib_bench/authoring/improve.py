@@ -32,7 +32,6 @@ from cib_bench.formats.reader import read_document
 from cib_bench.project.copies import InstalledSkill
 from cib_bench.project.library import CheckCase, known_names
 from cib_bench.project.own_files import OwnFiles
-from cib_bench.project.secrets import MASK, masked
 from cib_bench.runner.folder import RunFolder
 from cib_bench.runner.naming import output_folder
 from cib_bench.runner.options import Progress, RunOptions
@@ -44,6 +43,7 @@ from cib_bench.skills.folders import PAGE
 from cib_bench.skills.front_matter import read_card
 from cib_bench.skills.rewriting import overwrite, with_description
 from cib_bench.skills.words import stems
+from cib_bench.system.secrets import MASK, masked
 from cib_bench.trials.report import Report
 from cib_bench.trials.trial import read_trials
 

@@ -252,6 +252,15 @@ class TurnLogs(Struct, frozen=True, kw_only=True):
     """What each earlier turn added to the logs."""
 
 
+class FinalResult(Struct, frozen=True, kw_only=True):
+    """How a command went in a task's final workspace."""
+
+    exit_code: int | None
+    """None if it ran out of time."""
+    output: str
+    """The end of what it printed."""
+
+
 class Transcript(Struct, frozen=True, kw_only=True):
     format: Literal["cib-transcript/1"]
     logs: dict[str, str]
@@ -269,3 +278,5 @@ class Transcript(Struct, frozen=True, kw_only=True):
     seconds: float
     turns: TurnLogs | UnsetType = UNSET
     """If the trial has several, `logs` hold only what the latest one added."""
+    final_commands: dict[str, FinalResult] | UnsetType = UNSET
+    """Of a task whose last turn completed."""

@@ -12,9 +12,9 @@ from cib_bench.formats.errors import InputError
 from cib_bench.formats.text import read_bytes
 from cib_bench.project.choice import Choice, Logs, is_document_or_script, is_personal, named_in, steers_the_agent
 from cib_bench.project.privacy import Status, Statuses
-from cib_bench.project.secrets import masked, may_hold_secrets
 from cib_bench.sandbox.confinement import is_inside
 from cib_bench.skills.folders import PAGE, is_a_run
+from cib_bench.system.secrets import masked, may_hold_secrets
 
 _NEVER_COPIED = {".git", ".venv", "venv", "node_modules", "__pycache__", ".DS_Store"}
 _CACHES = "history, installed packages and caches"

@@ -8,7 +8,7 @@ import pytest
 from cib_bench.cli import main
 from cib_bench.models.conversation import Answer, Shell
 from cib_bench.models.scripted.server import serve
-from cib_bench.project.secrets import MASK
+from cib_bench.system.secrets import MASK
 from tests.support.libraries import page, write
 
 pytestmark = pytest.mark.slow

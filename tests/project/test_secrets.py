@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 from cib_bench.authoring.ask import described
 from cib_bench.check.design import check_design
 from cib_bench.config.load import load_config
-from cib_bench.project.secrets import MASK, masked
+from cib_bench.system.secrets import MASK, masked
 from tests.support.checks import write_config
 from tests.support.libraries import page, write
 
