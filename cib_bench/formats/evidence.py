@@ -4,6 +4,7 @@ from typing import Annotated, Literal, get_args
 
 from msgspec import UNSET, Meta, Struct, UnsetType
 
+from cib_bench.formats.activity import Activity
 from cib_bench.formats.fields import Count, Hex256, Name, Seconds, SuiteName, TaskId, whole
 from cib_bench.formats.tables import MAY_BE_A_TIME, MAY_BE_DIGITS
 
@@ -272,6 +273,8 @@ class Transcript(Struct, frozen=True, kw_only=True):
     receipt: str
     trace: str | UnsetType = UNSET
     """The commands that started, in all turns, if any were traced."""
+    activity: Activity | UnsetType = UNSET
+    """Of a task, in all turns."""
     local_paths: dict[str, str]
     """Folders of the machine that ran it, and the placeholder that stands for each in evidence."""
     started_at: str

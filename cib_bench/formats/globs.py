@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator
+from functools import lru_cache
 from itertools import islice
 
 from pathspec import GitIgnoreSpec
@@ -19,6 +20,20 @@ class Globs:
 
     def __contains__(self, path: str) -> bool:
         return self._spec.match_file(path)
+
+
+@lru_cache(maxsize=1024)
+def ignore_rules(content: bytes) -> GitIgnoreSpec:
+    """Return the patterns of a `.gitignore`, without the malformed ones, which match nothing for git either."""
+
+    def is_sound(line: str) -> bool:
+        try:
+            GitIgnoreSpec.from_lines([line])
+        except ValueError:
+            return False
+        return True
+
+    return GitIgnoreSpec.from_lines(filter(is_sound, content.decode("utf-8-sig", errors="replace").splitlines()))
 
 
 def spellings(pattern: str) -> list[str]:

@@ -37,6 +37,12 @@ PROBLEMS = 20
 CAPTURE_BYTES = 64 * MIB
 """One of the agent's logs in one trial. Past it the trial is ended."""
 
+PROCESSES = 100_000
+"""Runs of the programs that a task's rules name. Past it the trial is ended."""
+
+CHANGED_FILE_BYTES = 8 * MIB
+"""A file whose added lines are searched. A larger one counts as changed whenever it is written."""
+
 EXCERPT_CHARS = 4_000
 """One text in an evidence row. Tokens and the instruction under test are kept on top of it."""
 

@@ -2,7 +2,7 @@
 
 from typing import Annotated, Literal, NamedTuple
 
-from msgspec import UNSET, Meta, UnsetType, defstruct
+from msgspec import UNSET, Meta, Struct, UnsetType, defstruct
 
 from cib_bench.formats.design import Expectation, Factors, Traits
 from cib_bench.formats.evidence import Fault
@@ -24,9 +24,11 @@ Miss = Literal[
     "asked",
     "faulty_case",
     "not_listed",
+    "broke_rule",
 ]
 Result = Literal["stolen", "extra", "missed", "right"]
-Reason = Literal[Miss, Fault, "not_delivered"]
+Reason = Literal[Miss, Fault, "not_delivered", "reply_limit", "search_limit", "not_compacted"]
+RuleState = Literal["kept", "broken", "not_exercised", "unjudged"]
 
 SUCCESSES: frozenset[Outcome] = frozenset({"necessary_use", "avoided_unnecessary_use"})
 COMPLETED: frozenset[Outcome] = SUCCESSES | {"behavioral_failure"}
@@ -46,6 +48,7 @@ REASONS: dict[Reason, str] = {
     "asked": "the agent asked the user a question first",
     "faulty_case": "the case has a fault, so it was not run",
     "not_listed": "the agent does not list the skill, so the case was not run",
+    "broke_rule": "broke a rule",
     "trial_timeout": "the trial ran out of time",
     "study_timeout": "the whole run ran out of time",
     "interrupted": "the run was interrupted",
@@ -63,6 +66,9 @@ REASONS: dict[Reason, str] = {
     "context_limit": "the conversation did not fit in the model's context",
     "wrong_model": "another model answered than the one that was asked for",
     "not_delivered": "the instruction did not reach the model whole",
+    "reply_limit": "the task was cut at its limit of replies",
+    "search_limit": "a rule's pattern ran out of time, or a file was too large for it",
+    "not_compacted": "the agent did not compact its context when asked",
 }
 
 
@@ -77,6 +83,14 @@ class WatchNames(NamedTuple):
     @property
     def missing(self) -> tuple[str, ...]:
         return tuple(name for name in self.expected if name not in self.fired)
+
+
+class RuleResult(Struct, frozen=True, gc=False, kw_only=True):
+    """How one rule fared in one trial."""
+
+    name: str
+    state: Annotated[RuleState, Meta(description="`unjudged` if the trial was cut or failed before the rule broke.")]
+    expect: Annotated[Expectation, Meta(description="The rate that it counts in.")]
 
 
 class OutcomeRow(Factors, frozen=True, gc=False, kw_only=True):
@@ -105,6 +119,11 @@ class OutcomeRow(Factors, frozen=True, gc=False, kw_only=True):
     def watches(self) -> "WatchNames":
         """Empty for a trial of one resource, which has no name."""
         return WatchNames((), (), (), ())
+
+    @property
+    def rule_results(self) -> tuple[RuleResult, ...]:
+        """Empty for a trial that is no task."""
+        return ()
 
     @property
     def judged(self) -> bool:
@@ -136,6 +155,18 @@ class WatchOutcome(OutcomeRow, frozen=True, gc=False, kw_only=True):
     @property
     def watches(self) -> WatchNames:
         return WatchNames(self.expected, self.fired, self.unwanted, self.glanced)
+
+
+class RulesOutcome(OutcomeRow, frozen=True, gc=False, kw_only=True):
+    """The score of a task. It is right if no rule was broken, whether or not the work `succeeded`."""
+
+    rules: tuple[RuleResult, ...]
+    succeeded: Annotated[bool | None, Meta(description="Null if it has no `succeeds`, or did not get to its end.")]
+    compacted: Annotated[bool, Meta(description="Whether the agent compacted its context, asked or not.")]
+
+    @property
+    def rule_results(self) -> tuple[RuleResult, ...]:
+        return self.rules
 
 
 Provenance = Literal["maintainer_run", "self_reported", "scripted"]

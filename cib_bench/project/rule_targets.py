@@ -5,11 +5,9 @@ import re
 from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 
-from pathspec import GitIgnoreSpec
-
 from cib_bench.config.load import nearest_path
 from cib_bench.formats.errors import Problem, nearest, shown
-from cib_bench.formats.globs import Globs, spellings
+from cib_bench.formats.globs import Globs, ignore_rules, spellings
 from cib_bench.formats.rules import WrittenRule
 from cib_bench.formats.workspace import PROJECT
 from cib_bench.formats.yaml_file import Places, refuse
@@ -45,7 +43,7 @@ class _Targets:
         self._paths = [place.partition("/")[2] for place in copy.files if place.startswith(f"{PROJECT}/")]
         self._folders = {f"{path[: slash.start()]}/" for path in self._paths for slash in re.finditer("/", path)}
         ignored = copy.files.get(f"{PROJECT}/.gitignore")
-        self._ignored = GitIgnoreSpec.from_lines(_good_lines(ignored.content) if ignored else [])
+        self._ignored = ignore_rules(ignored.content if ignored else b"")
 
     def watch(self, opened: str) -> Iterator[str]:
         """Watch the skill or document under the name that the rule gives it, or yield why that cannot be done."""
@@ -84,12 +82,3 @@ class _Targets:
         if close and f"{close}/" in self._folders:
             return f"the trials have no folder {folder}; did you mean {close}/?"
         return f"the trials have no folder {folder}. If the agent may make it, write **/{glob.lstrip('/')}"
-
-
-def _good_lines(content: bytes) -> Iterator[str]:
-    for line in content.decode("utf-8-sig", errors="replace").splitlines():
-        try:
-            GitIgnoreSpec.from_lines([line])
-        except ValueError:
-            continue  # Git matches nothing with a malformed pattern.
-        yield line

@@ -41,6 +41,8 @@ class ReadyDesk(NamedTuple):
     launch: Launch
     with_files: Callable[[Launch], Launch] = lambda launch: launch
     """Changes a launch so that it finds the whole workspace."""
+    beneath: Path | None = None
+    """The files that an overlay shows under those in the trial's folder."""
 
 
 def set_up(agent_setup: AgentSetup, folder: TrialFolder, trial: Trial, tokens: Tokens) -> ReadyDesk:
@@ -56,8 +58,9 @@ def set_up(agent_setup: AgentSetup, folder: TrialFolder, trial: Trial, tokens: T
     launch = adapter.prepare(folder, agent_setup.settings, desk_of(adapter, trial))
     if source.name == "all" or not adapter.bubblewrap:
         return ReadyDesk(launch)
+    whole = base / "all"
     return ReadyDesk(
-        launch, partial(overlaid, bubblewrap=adapter.bubblewrap, base=base / "all", folder=folder.workspace)
+        launch, partial(overlaid, bubblewrap=adapter.bubblewrap, base=whole, folder=folder.workspace), whole
     )
 
 

@@ -9,10 +9,15 @@ from msgspec import UNSET
 from msgspec.structs import replace
 
 from cib_bench.agents.adapter import Adapter
+from cib_bench.formats.activity import Activity
 from cib_bench.formats.evidence import Event, Observation, Transcript
+from cib_bench.formats.globs import Globs
+from cib_bench.formats.rules import Task
 from cib_bench.formats.workspace import PROJECT, SKILLS, Watch, split_place
 from cib_bench.models.conversation import ListedSkill
 from cib_bench.models.messages import SKILL_BODY
+from cib_bench.sandbox.changes import ChangeLog
+from cib_bench.sandbox.recorder import Recorder
 from cib_bench.sandbox.trace import read_trace
 from cib_bench.skills.folders import PAGE
 from cib_bench.skills.front_matter import split_page
@@ -20,6 +25,8 @@ from cib_bench.system.folders import TrialFolder
 from cib_bench.trials.commands import runs_command, runs_script, traced_watches
 from cib_bench.trials.events import Passage, TextFinder, find_events, passages_of, steps_of
 from cib_bench.trials.pages import Pages, PageText
+from cib_bench.trials.runs import Place, Runs, programs_pattern
+from cib_bench.trials.task_events import TaskRecord, task_events
 from cib_bench.trials.trial import Trial, archived
 
 _PROSE = (".md", ".mdc", ".mdx", ".markdown", ".rst", ".txt")
@@ -39,7 +46,35 @@ def with_events(
         events += _bundled_skills(passages, other_skills(trial.question.watches, adapter.listed_skills(seen.delivered)))
     elif not any(watch.command for watch in trial.question.watches):
         events = []
+    if task := trial.question.task:
+        events += task_events(task, _task_record(transcript, replace(seen, events=tuple(events)), trial))
     return replace(seen, events=tuple(events) or UNSET)
+
+
+def recorder_for(task: Task | None, folder: TrialFolder, beneath: Path | None) -> Recorder | None:
+    """Return what records the files and programs that a task's rules are about."""
+    if not task:
+        return None
+    files = [Globs(pattern.files) for pattern in task.patterns if pattern.is_a_change]
+    is_searched = any(pattern.added for pattern in task.patterns)
+
+    def is_wanted(path: str) -> bool:
+        # A line that leaves any file may be one that was only moved.
+        return is_searched or any(path in globs for globs in files)
+
+    changes = ChangeLog(folder.workspace, beneath, is_wanted, with_text=is_searched) if files else None
+    return Recorder(folder, changes, programs_pattern(task.commands))
+
+
+def _task_record(transcript: Transcript, seen: Observation, trial: Trial) -> TaskRecord:
+    activity, place = transcript.activity or Activity(), Place([_project_in(transcript)], trial.workspace.cwd)
+    runs = Runs(activity.processes, read_trace(transcript.trace or ""), place)
+    return TaskRecord(trial.question, seen, activity, runs, {})
+
+
+def _project_in(transcript: Transcript) -> str:
+    root = next(Path(path) for path, mask in transcript.local_paths.items() if mask == "<trial>")
+    return str(TrialFolder(root).workspace)
 
 
 def command_events(transcript: Transcript, seen: Observation, trial: Trial) -> list[Event]:
@@ -47,11 +82,10 @@ def command_events(transcript: Transcript, seen: Observation, trial: Trial) -> l
 
     A command belongs to the last call that was made before it started.
     """
-    if not transcript.trace:
-        return []
     question, watches = trial.question, traced_watches(trial.question.watches)
-    root = next(Path(path) for path, mask in transcript.local_paths.items() if mask == "<trial>")
-    project = str(TrialFolder(root).workspace)
+    if not transcript.trace or not watches:
+        return []
+    project = _project_in(transcript)
     turns = range(1, question.last_turn + 1)
     calls = [(step.at, turn, reply) for turn in turns for reply, step in steps_of(question, seen, turn) if step.at]
     events: dict[tuple[str, int], Event] = {}

@@ -4,6 +4,7 @@ import os
 import stat
 import time
 from collections.abc import Callable
+from contextlib import nullcontext
 from pathlib import Path
 
 from msgspec import UNSET
@@ -18,7 +19,8 @@ from cib_bench.formats.evidence import Ending, Transcript, TurnLogs, Usage
 from cib_bench.formats.run_record import utc_now
 from cib_bench.runner.agent_setup import AgentSetup, secrets_of
 from cib_bench.runner.desk import ReadyDesk, set_up
-from cib_bench.runner.observing import with_events
+from cib_bench.runner.observing import recorder_for, with_events
+from cib_bench.sandbox.recorder import Recorder
 from cib_bench.system.disk import disk_watch, says_disk_is_full
 from cib_bench.system.folders import TrialFolder, fresh_folder, python_home, remove_tree
 from cib_bench.system.process import started, supervise
@@ -98,6 +100,7 @@ def run_trial(
     with fresh_folder(agent_setup.scratch) as folder, disk.noting_errors():
         attempt = _RunningTrial(agent_setup, folder, row, tokens, timeout, meter)
         desk = set_up(agent_setup, folder, row, tokens)
+        attempt.recorder = recorder_for(row.question.task, folder, desk.beneath)
         if isinstance(agent_setup.adapter, Evaluator):
             agent_setup.adapter.seal_test(folder, row, tokens.nonce, longest_trial(timeout))
 
@@ -123,7 +126,8 @@ def _run_turn(
         typed.open("rb") as feed,
         attempt.stdout.open("wb") as out,
         attempt.stderr.open("wb") as err,
-        started(desk.with_files(desk.launch), feed, out, err) as process,
+        (attempt.recorder.recording if attempt.recorder else nullcontext)(desk.with_files(desk.launch)) as launch,
+        started(launch, feed, out, err) as process,
     ):
         stopped = supervise(process, lambda: attempt.reason_to_stop() or attempt.out_of_time() or halt())
 
@@ -168,6 +172,7 @@ class _RunningTrial:
         self._retry: Retry | None = None
         self.stdout, self.stderr = folder.root / "stdout", folder.root / "stderr"
         self.reader = agent_setup.adapter.reader(len(row.turns))
+        self.recorder: Recorder | None = None
         self._turns = TurnLogs(planned=len(row.turns), earlier=())
         self._earlier_seconds = 0.0
         self._earlier_bytes: dict[Path, int] = {}
@@ -196,7 +201,7 @@ class _RunningTrial:
             return _DISK_WAS_FULL
         logs = self._logs()
         sizes = [_size(path) for path in (*logs.values(), self._folder.receipt, self._folder.trace)]
-        if max(sizes) > limits.CAPTURE_BYTES:
+        if max(sizes) > limits.CAPTURE_BYTES or (self.recorder and self.recorder.is_full):
             return "output_limit"
         if sizes != self._sizes:
             self._sizes = sizes
@@ -234,7 +239,8 @@ class _RunningTrial:
         """Return the transcript of a turn that has ended, with its logs as the agent left them."""
         self._secrets |= secrets_of(self._agent_setup.settings.endpoint)
         logs = {name: _read_bytes(path, self._earlier_bytes.get(path, 0)) for name, path in self._logs().items()}
-        return self._with_logs({name: self._masked(content) for name, content in logs.items()}, exit_code)
+        transcript = self._with_logs({name: self._masked(content) for name, content in logs.items()}, exit_code)
+        return replace(transcript, activity=self.recorder.activity()) if self.recorder else transcript
 
     def _with_logs(self, logs: dict[str, str], exit_code: int | None) -> Transcript:
         return Transcript(

@@ -99,6 +99,11 @@ def start_trace(folder: TrialFolder, stand_ins: StandIns, path: str) -> dict[str
     return {"PATH": f"{shims}{os.pathsep}{path}", "BASH_ENV": str(first)}
 
 
+def trace_mark(folder: TrialFolder) -> str:
+    """Return how a variable begins that only the model's commands have."""
+    return f"BASH_ENV={folder.tools / 'shims'}/"
+
+
 def write_home_files(home: Path, variables: dict[str, str]) -> None:
     """Bring the trace to the shells that do not read BASH_ENV. `variables` are those that `start_trace` returned."""
     for name in _HOME_FILES:

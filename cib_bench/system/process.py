@@ -33,6 +33,8 @@ class Launch:
     """The folder that `env` points into. It marks every descendant, wherever that has been reparented."""
     confined: bool = False
     """Whether the first process is only a sandbox around the program."""
+    descriptors: tuple[int, ...] = ()
+    """Open files that it inherits."""
 
 
 @contextmanager
@@ -49,6 +51,7 @@ def started(
             stdin=stdin,
             stdout=stdout,
             stderr=stderr,
+            pass_fds=launch.descriptors,
             start_new_session=True,
         )
     except OSError as error:

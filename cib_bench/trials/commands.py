@@ -101,6 +101,18 @@ def runs_script(command: Command, endings: tuple[str, ...]) -> bool:
     )
 
 
+def innermost_name(watched: Sequence[str]) -> str:
+    """Return the name of the program, script or module that a watched command comes down to."""
+    return [*_calls(watched, "/", "/")][-1].name
+
+
+def passes_on(program: str, *, interpreters: bool = True) -> bool:
+    """Whether it is a shell or a launcher. Without `interpreters`, not one that runs code of another language."""
+    name = _VERSION.sub("", posixpath.basename(program))
+    launchers = (launcher for words, launcher in _LAUNCHERS.items() if words.split()[0] == name)
+    return any(interpreters or launcher is _SHELL or not launcher.interprets for launcher in launchers)
+
+
 def traced_watches(watches: Iterable[Watch]) -> list[Watch]:
     """Return the watches whose use only the trace shows: commands, and scripts that hold no token."""
     return [watch for watch in watches if watch.command or (watch.kind == "script" and watch.paths)]

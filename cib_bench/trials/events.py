@@ -87,8 +87,9 @@ def replies_of(question: Question, seen: Observation) -> tuple[ReplyCalls, ...]:
 
 
 def passages_of(question: Question, seen: Observation) -> list[Passage] | None:
-    """Return the passages in order, or None if the last turn's prompt was not delivered."""
-    if (turns := _delivered_by_turn(question.conversation, seen.delivered)) is None:
+    """Return the passages in order. None if the last turn was not reached, unless earlier turns are judged too."""
+    turns = _delivered_by_turn(question.conversation, seen.delivered)
+    if len(turns) < question.last_turn and not question.task:
         return None
     passages = []
     for turn, texts in enumerate(turns, 1):
@@ -202,14 +203,12 @@ def _time(event: Event) -> tuple[int, bool, int]:
     return event.turn, event.reply is None, event.reply or 0
 
 
-def _delivered_by_turn(conversation: Sequence[str], delivered: Sequence[str]) -> list[Sequence[str]] | None:
-    """Return the texts of each turn, which begin with its prompt. None if a turn was not reached."""
-    if not conversation:
-        return [delivered]
+def _delivered_by_turn(conversation: Sequence[str], delivered: Sequence[str]) -> list[Sequence[str]]:
+    """Return the texts of each turn that was reached. They begin with its prompt."""
     starts = [-1]
     for prompt in conversation:
         later = (at for at in range(starts[-1] + 1, len(delivered)) if delivered[at].split() == prompt.split())
-        starts.append(next(later, -1))
-        if starts[-1] < 0:
-            return None
+        if (start := next(later, None)) is None:
+            break
+        starts.append(start)
     return [delivered[start:end] for start, end in pairwise([0, *starts[2:], len(delivered)])]

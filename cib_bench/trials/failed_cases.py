@@ -14,7 +14,7 @@ _MOST_CASES = 20
 def in_words(row: OutcomeRow) -> str:
     """Why a trial failed. Among several watches, it names those that are at fault."""
     words = REASONS[row.reason] if row.reason else ""
-    names = row.watches.unwanted or row.watches.missing
+    names = row.watches.unwanted or row.watches.missing or [r.name for r in row.rule_results if r.state == "broken"]
     return f"{words}: {', '.join(names)}" if names and row.outcome == "behavioral_failure" else words
 
 

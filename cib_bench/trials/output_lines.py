@@ -21,7 +21,7 @@ _MOST_ESCAPINGS = 2
 def output_lines(text: str) -> list[str]:
     """Return the lines that are no part of a diff. A diff shows a file's history, and is not a way to open it."""
     lines, left, is_numbered = [], 0, False
-    for line in _unfolded(text, _MOST_ESCAPINGS):
+    for line in shown_lines(text):
         sign = (re.sub(f"^{_NUMBER}", "", line) if is_numbered else line)[:1]
         if hunk := _HUNK.match(line):
             left, is_numbered = int(hunk["old"] or 1) + int(hunk["new"] or 1), bool(hunk["number"])
@@ -34,11 +34,11 @@ def output_lines(text: str) -> list[str]:
     return lines
 
 
-def _unfolded(text: str, escapings: int) -> Iterator[str]:
+def shown_lines(text: str, escapings: int = _MOST_ESCAPINGS) -> Iterator[str]:
     """Yield each line. One that holds a JSON object with an output in it stands for that output's lines."""
     for line in text.split("\n"):
         if escapings and _is_json(line):
-            yield from _unfolded(_ESCAPES.sub(_unescaped, _AROUND_OUTPUT.sub("\n", line)), escapings - 1)
+            yield from shown_lines(_ESCAPES.sub(_unescaped, _AROUND_OUTPUT.sub("\n", line)), escapings - 1)
         else:
             yield line
 

@@ -15,7 +15,7 @@ from cib_bench.models.scripted.server import serve
 from cib_bench.runner.redact import read_transcript
 from cib_bench.runner.trial import run_trial
 from cib_bench.trials.firing import Firing
-from cib_bench.trials.score import Contact, score
+from cib_bench.trials.score import Contact, WorkDone, score
 from cib_bench.trials.tokens import Tokens, derive_tokens
 from cib_bench.trials.trial import Trial, trial_of
 
@@ -26,6 +26,7 @@ class Played(NamedTuple):
     seen: Observation
     tokens: Tokens
     firing: Firing
+    work: WorkDone | None
 
 
 def play(agent_setup, row, policy, *, timeout=60, api_key=None):
@@ -35,8 +36,8 @@ def play(agent_setup, row, policy, *, timeout=60, api_key=None):
         agent_setup = replace(agent_setup, settings=replace(agent_setup.settings, endpoint=Endpoint(url, api_key)))
         transcript = run_trial(agent_setup, row, tokens, timeout, lambda: None)
     seen = read_transcript(agent_setup.adapter, transcript, row, tokens).seen
-    outcome, reason, contact, _, firing = score(row.question, tokens, seen)
-    return Played((outcome, reason), contact, seen, tokens, firing)
+    found = score(row.question, tokens, seen)
+    return Played((found.outcome, found.reason), found.contact, seen, tokens, found.firing, found.work)
 
 
 def run_and_report(shell):
