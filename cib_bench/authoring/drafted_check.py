@@ -10,12 +10,13 @@ from msgspec import Struct
 
 from cib_bench.authoring.draft import CASES_OF_A_SKILL, DEFAULT_FILE, draft, untested
 from cib_bench.check.design import as_a_case, check_design, check_options
-from cib_bench.check.doctor import offline
 from cib_bench.check.estimate import CostEstimate, estimate_cost
+from cib_bench.check.listing import offline
 from cib_bench.check.resuming import find_begun
 from cib_bench.check.run import CHECKS
 from cib_bench.check.scope import Scope
 from cib_bench.config.load import load_config
+from cib_bench.config.records import Config
 from cib_bench.formats.errors import CibError, CostCapError, InputError
 from cib_bench.project.library import NoCasesError, find_library, require_cases
 from cib_bench.report.parts import cost_in_words
@@ -48,7 +49,7 @@ def draft_first(config: Path, flags: Mapping[str, Any], scope: Scope, progress: 
     if find_begun(config, flags, CHECKS.name, **scope.arguments()):
         return flags
     loaded = scope.applied(load_config(config))
-    _require_draftable(config, flags, scope)
+    _require_draftable(config, loaded.config, flags, scope)
     with suppress(NoCasesError):  # Any other fault would stop the check, once the cases had been paid for.
         require_cases(find_library(loaded, lambda _: None), loaded.path.parent)
     base = (config if config.is_dir() else config.parent) / DEFAULT_FILE
@@ -70,7 +71,7 @@ def drafting_offer(config: Path, flags: Mapping[str, Any], scope: Scope) -> Draf
     """What `--draft` would do. None if it has nothing to do, or cannot be used with this config."""
     try:
         loaded = scope.applied(load_config(config))
-        _require_draftable(config, flags, scope)
+        _require_draftable(config, loaded.config, flags, scope)
         design = check_design(loaded, lambda _: None, need_cases=False)
         skills = untested(design.own, scope) if design.own else []
     except InputError:
@@ -89,9 +90,8 @@ def drafting_offer(config: Path, flags: Mapping[str, Any], scope: Scope) -> Draf
     return DraftingOffer(skills=len(skills), trials=len(trials), estimate=estimate)
 
 
-def _require_draftable(config: Path, flags: Mapping[str, Any], scope: Scope) -> None:
+def _require_draftable(config: Path, written: Config, flags: Mapping[str, Any], scope: Scope) -> None:
     """Before anything is paid for, the check must be sure to read the cases that are written."""
-    written = load_config(config).config
     base = config if config.is_dir() else config.parent
     if not any((base / folder).resolve() == base.resolve() for folder in written.instruction.library):
         raise InputError("--draft needs a folder of skills, or a config that lies in its `library`", str(config))

@@ -12,7 +12,7 @@ from cib_bench.formats.reader import read_records
 from cib_bench.formats.workspace import Watch
 from cib_bench.models.conversation import ListedSkill
 from cib_bench.report.wording import natural
-from cib_bench.runner.observing import listed_skill
+from cib_bench.runner.observing import SkillList
 from cib_bench.runner.run import Run
 from cib_bench.skills.front_matter import read_card
 from cib_bench.trials.report import Report
@@ -99,7 +99,7 @@ def _offers(trial: Trial, outcome: OutcomeRow, seen: Observation, listing: Seque
         if not skill:
             line = offer_of(own, seen.delivered)
             return SentText(name, role, False, "whole" if line or not own.offered_by else "dropped", line or "")
-        listed = listed_skill(skill, listing)
+        listed = SkillList(listing).find(skill)
         written = _written_description(skill, trial.archive)
         return SentText(
             skill.name, role, True, how_sent(written, listed), listed.description if listed else "", written

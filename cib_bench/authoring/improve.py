@@ -12,6 +12,7 @@ from cib_bench.authoring.ask import answers_of, described, read_answer, request,
 from cib_bench.authoring.author_page import explained
 from cib_bench.authoring.frozen_library import FrozenLibrary, changed_from, design_of, frozen_library, redescribed
 from cib_bench.authoring.holdout import gain, held_out, sample_of
+from cib_bench.authoring.improve_pages import write_description
 from cib_bench.check.baseline import harness_faults
 from cib_bench.check.design import CheckDesign, check_design, check_options, only_cases
 from cib_bench.check.listing import as_listed
@@ -23,7 +24,7 @@ from cib_bench.config.load import LoadedConfig, load_config
 from cib_bench.formats.canonical import json_document
 from cib_bench.formats.design import DesignFile
 from cib_bench.formats.errors import InputError, SetupError
-from cib_bench.formats.files import read_file, write_file
+from cib_bench.formats.files import write_file
 from cib_bench.formats.gate import Gate
 from cib_bench.formats.limits import DESCRIPTION_CHARS
 from cib_bench.formats.money import Cost
@@ -40,10 +41,9 @@ from cib_bench.runner.run import Run
 from cib_bench.runner.schedule import StopRule
 from cib_bench.runner.spending import Spending
 from cib_bench.skills.folders import PAGE
-from cib_bench.skills.front_matter import read_card
-from cib_bench.skills.rewriting import overwrite, with_description
+from cib_bench.skills.rewriting import with_description
 from cib_bench.skills.words import stems
-from cib_bench.system.secrets import MASK, masked
+from cib_bench.system.secrets import MASK
 from cib_bench.trials.report import Report
 from cib_bench.trials.trial import read_trials
 
@@ -124,8 +124,8 @@ def improve(path: Path, name: str | None, flags: Mapping[str, Any], progress: Pr
     write_file(folder / ".gitignore", b"*\n")
     write_file(folder / _RESULT, json_document(found))
     if write and found.proposal and not found.proposal.harms:
-        copies = _copies_today(path, found.proposal)
-        _write_description(found.proposal, copies, folder)
+        proposal = found.proposal
+        copies = write_description(path, Path(proposal.path), proposal.old, proposal.new, kept_in=folder / _RESULT)
         found = msgspec.structs.replace(found, written=True, copies=list(map(str, copies)))
         write_file(folder / _RESULT, json_document(found))
     return found
@@ -421,27 +421,3 @@ class _Improver:
 
 def _library_file(training: RunFolder) -> Path:
     return training.protected / "library.json"
-
-
-def _copies_today(config: Path, proposal: Proposal) -> list[Path]:
-    """To rewrite only one of two equal pages would leave one agent with the old description."""
-    folder = Path(proposal.path).resolve().parent
-    try:
-        own = check_design(load_config(config), lambda _: None, need_cases=False).own
-    except InputError:  # A resumed improvement needs none of today's other files.
-        return []
-    groups = ({skill.source.resolve(), *skill.copies} for skill in (own.skills if own else ()))
-    return sorted(each / PAGE for group in groups if folder in group for each in group - {folder})
-
-
-def _write_description(proposal: Proposal, copies: Sequence[Path], folder: Path) -> None:
-    """Put the description in the page as it is today, so that no edit is lost and no mask is written."""
-    page = Path(proposal.path).resolve()
-    content = read_file(page)
-    today = {read_card(each, "").description for each in (content, masked(content))}
-    if today.isdisjoint((proposal.old, proposal.new)):
-        cause = "its description was edited after the trials began, so it is left as it is"
-        raise InputError(f"{cause}; the proposal is in {folder / _RESULT}", str(page))
-    rewritten = {each: with_description(read_file(each), proposal.new, str(each)) for each in (page, *copies)}
-    for each, new in rewritten.items():
-        overwrite(each, new)

@@ -17,7 +17,7 @@ from cib_bench.cases.source import open_cases
 from cib_bench.formats import limits
 from cib_bench.formats.errors import InputError, Problem, nearest, shown
 from cib_bench.formats.text import as_read, read_bytes
-from cib_bench.skills.discovery import Skill, same_page, skill_in
+from cib_bench.skills.discovery import Skill, are_twins, skill_in
 from cib_bench.skills.folders import PAGE, relative
 
 UNNAMED_SKILL = "(the skill)"
@@ -150,8 +150,7 @@ def _owner(path: Path, names: SkillNames, named: bool) -> str | None:
             break
         if os.path.lexists(folder / PAGE) and (found := skill_in(folder)):
             twin = names.find(found.name, os.fspath(path))
-            # Two agents' copies of one skill may have drifted apart, and the cases of either are for that skill.
-            is_a_copy = twin and (named or folder.parent.name == "skills" or same_page(folder, twin.folder))
+            is_a_copy = twin and (named or are_twins(folder, twin.folder))
             if not names.skills or is_a_copy:
                 return twin.name if twin else found.name
             raise NotCasesError(
@@ -162,7 +161,7 @@ def _owner(path: Path, names: SkillNames, named: bool) -> str | None:
         words.append(folder.name)
     of_plugin = names.of_plugin_around(whole)
     only = of_plugin[0].name if len(of_plugin) == 1 else None
-    return next((skill.name for word in words if word and (skill := names.named(word))), only)
+    return next((skill.name for word in words if word and (skill := names.named(word, whole))), only)
 
 
 class _Claims:

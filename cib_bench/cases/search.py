@@ -13,7 +13,7 @@ from cib_bench.cases.named import waza
 from cib_bench.cases.named.plugin_eval import is_a_case_folder
 from cib_bench.formats import limits
 from cib_bench.formats.errors import Problem
-from cib_bench.skills.discovery import TEST_DATA, Skill
+from cib_bench.skills.discovery import TEST_DATA, Skill, project_of
 from cib_bench.skills.folders import PAGE, Excluded, walk
 
 SAYS_TRIGGER = re.compile(r"trigger|activation|routing", re.IGNORECASE)
@@ -82,7 +82,8 @@ class _Candidate(NamedTuple):
 def _candidates(root: Path, skills: Sequence[Skill]) -> Iterator[_Candidate]:
     skill_folders = {os.path.realpath(skill.folder) for skill in skills}
     plugins = {os.path.realpath(skill.plugin.folder) for skill in skills if skill.plugin}
-    homes = {os.path.realpath(root), *skill_folders, *plugins}
+    projects = {os.path.realpath(each) for skill in skills if (each := project_of(skill.folder))}
+    homes = {os.path.realpath(root), *skill_folders, *plugins, *projects}
     moved = set(map(_evals_folder, plugins))
     names = {skill.name for skill in skills}
     is_evals = os.path.basename(os.path.abspath(root)) in _FOLDERS and os.path.realpath(root) not in skill_folders
@@ -140,7 +141,7 @@ def _has_labels(path: Path) -> bool:
 
 
 def _is_near(folder: Path, homes: set[str], named: Path | None = None) -> bool:
-    """Whether it is the root, a skill or a plugin, or their folder of tests or of skills."""
+    """Whether it is the root, a skill, a plugin or a project with skills, or their folder of tests or of skills."""
     if (
         os.path.realpath(folder) in homes
         or os.path.lexists(folder / PAGE)

@@ -16,6 +16,10 @@ class SkillNames:
         for skill in skills:
             self._by_word.setdefault(_folded(folder_name(skill.folder)), []).append(skill)
         self._by_word |= {_folded(skill.name): [skill] for skill in skills}
+        self._namesakes: dict[str, list[Skill]] = {}
+        """Those that their authors call by one name. The one that the library calls so comes first."""
+        for skill in sorted(skills, key=lambda skill: ":" in skill.name):
+            self._namesakes.setdefault(_folded(skill.name.rpartition(":")[2]), []).append(skill)
         self._by_name = {skill.name: skill for skill in skills}
         self._holders = {above for skill in skills for above in Path(os.path.abspath(skill.folder)).parents}
         self._by_plugin: dict[Path, list[Skill]] = {}
@@ -26,16 +30,27 @@ class SkillNames:
     def find(self, written: str, file: str) -> Skill | None:
         """A path is tried from the file's folder. None also for a folder's name that two skills have."""
         if written in self._by_name:
-            return self._by_name[written]
+            return self._nearest(written, Path(file)) or self._by_name[written]
         if skill := self.at(written, file):
             return skill
-        skill = self.named(bare_name(written))
         plugin = "" if is_a_path(written) else written.rpartition(":")[0].lstrip("/$")
+        if skill := self._by_name.get(f"{plugin}:{bare_name(written)}"):
+            return skill
+        skill = self.named(bare_name(written), None if plugin else Path(file))
         return None if skill and skill.plugin and plugin not in ("", skill.plugin.name) else skill
 
-    def named(self, word: str) -> Skill | None:
+    def named(self, word: str, near: Path | None = None) -> Skill | None:
+        if near and (skill := self._nearest(word, near)):
+            return skill
         found = self._by_word.get(_folded(word), [])
         return found[0] if len(found) == 1 else None
+
+    def _nearest(self, word: str, file: Path) -> Skill | None:
+        """Return the skill that a file means by a name that several have, or None if it is not such a name."""
+        if len(namesakes := self._namesakes.get(_folded(word), [])) < 2:
+            return None
+        real = os.path.realpath(file)
+        return max(namesakes, key=lambda skill: len(os.path.commonpath([real, os.path.realpath(skill.folder)])))
 
     def at(self, written: str, file: str) -> Skill | None:
         return self.in_folder(Path(file).parent / os.path.expanduser(_folder(written)))

@@ -11,7 +11,7 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from cib_bench.check.design import CheckDesign, check_design, only_cases
-from cib_bench.check.doctor import offline
+from cib_bench.check.listing import offline
 from cib_bench.check.mentions import Mentions
 from cib_bench.check.neighbours import cases_near
 from cib_bench.config.load import LoadedConfig, locate

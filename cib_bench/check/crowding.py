@@ -7,7 +7,7 @@ follow from the library and the agent alone, so a case meets the same rivals whi
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import cache
-from itertools import chain, zip_longest
+from itertools import chain, islice
 from typing import cast
 
 from msgspec.structs import replace
@@ -29,6 +29,8 @@ _LEAST_RIVALS = 3
 _ENTRY_CHARS = 30
 """About what an entry of the list takes besides a name, a folder and a description."""
 _MARGIN = 0.9
+_RARE_WORD_SKILLS = 100
+"""A word that more skills have says little about which of them are rivals."""
 _WHOLE_CHARS = limits.DESCRIPTION_CHARS - 4
 """A description of which this much is sent was not cut for want of room."""
 
@@ -38,10 +40,15 @@ Group = tuple[str, ...]
 def among_rivals(design: CheckDesign, preflight: Preflight) -> CheckDesign:
     """Return the design with smaller desks for the published skills, if the agent needs that."""
     own = cast(OwnFiles, design.own)
+    plans = (own.plans[trial.case_id] for trial in design.trials)
+    for crowd in sorted({plan for plan in plans if not plan.project}) if own.library else ():
+        design = _divided(design, crowd, preflight)
+    return design
+
+
+def _divided(design: CheckDesign, crowd: DeskPlan, preflight: Preflight) -> CheckDesign:
+    own = cast(OwnFiles, design.own)
     cases = {case.name: case for case in own.questions.cases}
-    crowd = next((plan for trial in design.trials if not (plan := own.plans[trial.case_id]).project), None)
-    if not own.library or not crowd:
-        return design
     library = _Library(own, crowd.published, preflight)
     if not library.is_crowded(crowd.published):
         return design
@@ -98,9 +105,13 @@ class _Library:
             return dict.fromkeys(members, group[: max(len(members), 1 + _LEAST_RIVALS)])
         pool = members if plugin else tuple(self.skills)
 
-        @cache
-        def rivals(name: str) -> list[str]:
-            return [other for _, other in self._index(pool).ranking(self._text(name)) if other != name]
+        alike = cache(lambda name: self._index(pool).sharing_rare_words(self._text(name), _RARE_WORD_SKILLS))
+
+        def rivals(name: str) -> Iterator[str]:
+            """Yield the rest of the pool, the nearest first."""
+            near = {name, *alike(name)}
+            yield from (other for other in alike(name) if other != name)
+            yield from (other for other in pool if other not in near)
 
         sizes = {name: _entry_size(self.skills[name], self.skills[name].description) for name in pool}
         room, tried = float(sum(sizes.values())), pool
@@ -134,22 +145,22 @@ def _entry_size(skill: InstalledSkill, description: str) -> int:
 
 
 def _fill(
-    members: Sequence[str], rivals: Callable[[str], Sequence[str]], sizes: Mapping[str, int], room: float
+    members: Sequence[str], rivals: Callable[[str], Iterator[str]], sizes: Mapping[str, int], room: float
 ) -> Iterator[tuple[list[str], Group]]:
     """Yield groups that fit the room, each after the members that are tried in it. Those have their nearest rivals."""
     waiting = dict.fromkeys(members)
     while waiting:
         first = next(iter(waiting))
         core, group = list[str](), set[str]()
-        for name in (first, *filter(waiting.__contains__, rivals(first))):
-            larger = group | {name, *rivals(name)[:_LEAST_RIVALS]}
+        for name in chain([first], filter(waiting.__contains__, rivals(first))):
+            larger = group | {name, *islice(rivals(name), _LEAST_RIVALS)}
             if core and sum(map(sizes.__getitem__, larger)) > room:
                 break
             group = larger
             core.append(name)
             del waiting[name]
         left = room - sum(map(sizes.__getitem__, group))
-        for name in dict.fromkeys(chain.from_iterable(zip_longest(*map(rivals, core)))):
+        for name in chain.from_iterable(zip(*map(rivals, core), strict=True)):
             if name not in group:
                 if (left := left - sizes[name]) < 0:
                     break

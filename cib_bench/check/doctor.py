@@ -10,11 +10,12 @@ from typing import Any, Literal
 from msgspec import Struct
 
 from cib_bench.agents import adapter_type
-from cib_bench.check.design import check_design, check_options
+from cib_bench.check.design import CheckDesign, check_design, check_options
+from cib_bench.check.listing import fitted, offline, unlisted_in_words
 from cib_bench.config.load import load_config
 from cib_bench.formats.errors import CibError, InputError, SetupError
 from cib_bench.report.wording import percent, plural
-from cib_bench.runner.agent_setup import AgentSetup, choose_model_offline, open_agent, with_defaults
+from cib_bench.runner.agent_setup import AgentSetup, choose_model_offline, open_agent
 from cib_bench.runner.credentials import choose_endpoint, describe
 from cib_bench.runner.defaults import backend_of
 from cib_bench.runner.executor import check_prompts
@@ -38,11 +39,13 @@ def diagnose(config: Path | None, flags: Mapping[str, Any]) -> Iterator[Finding]
     """Go on past a failure wherever the next step does not depend on it."""
     rows: Sequence[Trial]
     options, rows = RunOptions(**flags), [*map(trial_of, freeze(cross([_SAMPLE]), "doctor"))]
+    design = None
     if config:
         warnings: list[str] = []
         try:
             loaded = load_config(config)
-            options, rows = check_options(loaded, flags), check_design(loaded, warnings.append).trials
+            options, design = check_options(loaded, flags), check_design(loaded, warnings.append)
+            rows = design.trials
             check_prompts(backend_of(options), rows)
         except InputError as error:
             yield from (Finding("config", "failed", str(problem), "Correct the config.") for problem in error.problems)
@@ -75,10 +78,12 @@ def diagnose(config: Path | None, flags: Mapping[str, Any]) -> Iterator[Finding]
         except CibError as error:
             yield _failure("agent", error)
             return
-        yield from _try_trials(agent_setup, rows, options.jobs)
+        yield from _try_trials(agent_setup, rows, design, options.jobs)
 
 
-def _try_trials(agent_setup: AgentSetup, rows: Sequence[Trial], jobs: int) -> Iterator[Finding]:
+def _try_trials(
+    agent_setup: AgentSetup, rows: Sequence[Trial], design: CheckDesign | None, jobs: int
+) -> Iterator[Finding]:
     agent, checks = agent_setup.agent, Preflight(agent_setup)
     program = f"{agent.name} {agent.version} at {agent_setup.adapter.binary}"
     yield Finding("agent", "ok", f"{program}, model {agent_setup.describe_model()}")
@@ -95,7 +100,11 @@ def _try_trials(agent_setup: AgentSetup, rows: Sequence[Trial], jobs: int) -> It
             yield Finding("sandbox", "warning", "a probe ran, but --no-sandbox leaves commands unconfined")
 
     try:
-        warnings = checks.check_delivery(rows, jobs)
+        warnings = []
+        if design:
+            design = fitted(design, checks, jobs)
+            rows, warnings = design.trials, [*design.gate.selection, *unlisted_in_words(design)]
+        warnings += checks.check_delivery(rows, jobs)
     except CibError as error:
         yield _failure("delivery", error)
     else:
@@ -106,11 +115,6 @@ def _try_trials(agent_setup: AgentSetup, rows: Sequence[Trial], jobs: int) -> It
     yield from (
         Finding("everyday use", "warning", cause, fix) for cause, fix in agent_setup.adapter.everyday_warnings()
     )
-
-
-def offline(options: RunOptions) -> RunOptions:
-    """The same agent and model name with no credential, so that the agent is examined even if the login is missing."""
-    return replace(with_defaults(options).without("endpoint"), scripted="never")
 
 
 def _login(options: RunOptions) -> Finding:

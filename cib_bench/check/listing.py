@@ -1,5 +1,6 @@
 """Asks the real agent what it lists at each desk, before any paid call, and fits the design to the answer."""
 
+import dataclasses
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -10,15 +11,19 @@ from msgspec.structs import replace
 from cib_bench.agents.adapter import Absence
 from cib_bench.check.crowding import among_rivals
 from cib_bench.check.design import CheckDesign, with_rows
-from cib_bench.check.doctor import offline
 from cib_bench.formats.canonical import json_line, sha256
 from cib_bench.formats.design import CaseFault, CheckRow
 from cib_bench.formats.workspace import Watch
-from cib_bench.runner.agent_setup import open_agent
+from cib_bench.runner.agent_setup import open_agent, with_defaults
 from cib_bench.runner.options import RunOptions
 from cib_bench.runner.preflight import Preflight
 from cib_bench.trials.freezing import Frozen
 from cib_bench.trials.trial import Trial
+
+
+def offline(options: RunOptions) -> RunOptions:
+    """The same agent and model name with no credential, so that the agent is examined even if the login is missing."""
+    return dataclasses.replace(with_defaults(options).without("endpoint"), scripted="never")
 
 
 def as_listed(design: CheckDesign, options: RunOptions) -> CheckDesign:
@@ -26,12 +31,18 @@ def as_listed(design: CheckDesign, options: RunOptions) -> CheckDesign:
 
     A cluster's agents are elsewhere, so there the preflight refuses such a design instead.
     """
-    runnable = [trial for trial in design.trials if not trial.question.fault]
-    if not design.own or options.scheduler or not any(trial.question.in_skill for trial in runnable):
+    if options.scheduler or not _has_skills_to_list(design):
         return design
-    with open_agent(offline(options)) as agent_setup, ThreadPoolExecutor(options.jobs) as pool:
-        preflight = Preflight(agent_setup)
-        design = among_rivals(design, preflight)
+    with open_agent(offline(options)) as agent_setup:
+        return fitted(design, Preflight(agent_setup), options.jobs)
+
+
+def fitted(design: CheckDesign, preflight: Preflight, jobs: int) -> CheckDesign:
+    """Return what `as_listed` does, for an agent that is already open."""
+    if not _has_skills_to_list(design):
+        return design
+    design = among_rivals(design, preflight)
+    with ThreadPoolExecutor(jobs) as pool:
         found = list(pool.map(preflight.absences, design.desks))
     absences = {desk.workspace_digest: each for desk, each in zip(design.desks, found, strict=True)}
     if not any(found):
@@ -56,6 +67,16 @@ def not_left_to_the_model(design: CheckDesign, options: RunOptions) -> dict[str,
     with open_agent(offline(options)) as agent_setup:
         found = [each for desk in design.desks for each in Preflight(agent_setup).absences(desk).items()]
     return {name: absence.cause for name, absence in found if absence.kind != "dropped"}
+
+
+def unlisted_in_words(design: CheckDesign) -> list[str]:
+    faults = (trial.question.fault for trial in design.trials)
+    causes = dict.fromkeys(fault.cause for fault in faults if fault and fault.reason == "not_listed")
+    return [f"cases will fail without being run, since {cause}" for cause in causes]
+
+
+def _has_skills_to_list(design: CheckDesign) -> bool:
+    return bool(design.own) and any(trial.question.in_skill and not trial.question.fault for trial in design.trials)
 
 
 def _unoffered(desk: Trial, absences: Mapping[str, Absence]) -> Frozen:

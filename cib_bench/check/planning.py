@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from cib_bench.check.baseline import open_baseline, with_baseline
 from cib_bench.check.changes import changed_since
 from cib_bench.check.design import CheckDesign, check_design, only_cases
-from cib_bench.check.listing import as_listed
+from cib_bench.check.listing import as_listed, unlisted_in_words
 from cib_bench.check.scope import Scope
 from cib_bench.config.load import LoadedConfig
 from cib_bench.formats.errors import InputError
@@ -37,8 +37,8 @@ def plan_check(
     elif scope.since is not None:
         design = changed_since(loaded, whole, scope.since, options)
     design = as_listed(design, options)
-    for cause in dict.fromkeys(f.cause for t in design.trials if (f := t.question.fault) and f.reason == "not_listed"):
-        warn(f"cases will fail without being run, since {cause}")
+    for sentence in unlisted_in_words(design):
+        warn(sentence)
     return CheckPlan(with_baseline(design, earlier, whole.trials) if earlier and design.trials else design, earlier)
 
 

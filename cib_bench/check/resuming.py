@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 
 from msgspec.structs import replace
 
-from cib_bench.check.design import check_design
+from cib_bench.check.design import check_design, check_options
 from cib_bench.config.load import LoadedConfig, load_config
 from cib_bench.config.records import Check, Execution
 from cib_bench.formats.canonical import json_document, sha256
@@ -21,6 +21,7 @@ from cib_bench.formats.reader import read_document
 from cib_bench.formats.run_record import Sources
 from cib_bench.formats.yaml_file import read_yaml
 from cib_bench.project.own_files import OwnFiles
+from cib_bench.runner.defaults import backend_of
 from cib_bench.runner.folder import RunFolder
 from cib_bench.runner.options import RunOptions, optional_path, options_in
 from cib_bench.runner.resume import as_recorded, likeness, recorded_effort
@@ -106,6 +107,7 @@ def find_begun(
     with suppress(CibError):
         today = load_config(config)
     options, given = RunOptions(**flags), optional_path(flags.get("output_dir"))
+    backend = backend_of(check_options(today, flags) if today else options)
     ranked = []
     for path in [given] if given else Path("results", kind).glob("*"):
         try:
@@ -120,7 +122,8 @@ def find_begun(
             is_ours = bool(given or (today and path.match(f"{today.config.name}-[0-9]*")))
         if is_ours and run.record.shard == options.shard and not run.record.parent:
             begun = Begun(run, sources, config, today)
-            ranked.append(((begun.has_model_of(flags), run.folder.record.stat().st_mtime, path), begun))
+            is_like = begun.has_model_of(flags), run.record.agent.backend == backend
+            ranked.append(((*is_like, run.folder.record.stat().st_mtime, path), begun))
     return max(ranked, key=lambda each: each[0])[1] if ranked else None
 
 

@@ -10,8 +10,8 @@ from msgspec.structs import replace
 from cib_bench.agents import AGENTS
 from cib_bench.cases.library import read_library_cases
 from cib_bench.check.design import CheckDesign, check_design, check_options, differences_for
-from cib_bench.check.doctor import offline
 from cib_bench.check.estimate import CostEstimate, estimate_cost
+from cib_bench.check.listing import offline
 from cib_bench.check.planning import plan_check
 from cib_bench.check.scope import WHOLE, Scope
 from cib_bench.config.load import LoadedConfig, is_config, load_config

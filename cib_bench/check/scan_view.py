@@ -42,8 +42,9 @@ def _faults(found: Scan) -> Iterator[Block]:
     if found.faults:
         lines = [*found.faults[:_MOST_FAULTS], *_more(len(found.faults) - _MOST_FAULTS), *found.way_out]
         yield Section("Files that would stop a check", [Items(lines, bulleted=True)])
-    elif found.way_out:
-        yield Section("Cases that would fail without being run", [Items(found.way_out)])
+    elif failing := [f"{case.name}: {case.fault}" for case in found.cases if case.fault]:
+        lines = [*failing[:_MOST_WARNINGS], *_more(len(failing) - _MOST_WARNINGS), *found.way_out]
+        yield Section("Cases that would fail without being run", [Items(lines, bulleted=True)])
 
 
 def _more(count: int) -> list[str]:

@@ -5,15 +5,16 @@ in an empty project, among the other published skills. A config's `workspace` ma
 """
 
 import os
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
 from cib_bench.project.copies import InstalledSkill
 from cib_bench.project.folders import within
-from cib_bench.project.installed import linked_folders, start_folder
+from cib_bench.project.installed import linked_folders
 from cib_bench.project.library import CheckCase
 from cib_bench.skills.discovery import is_a_sample
+from cib_bench.skills.folders import start_folder
 
 
 class DeskPlan(NamedTuple):
@@ -43,16 +44,18 @@ class DeskPlanner:
                     only_installed.add(skill.name)
                 if cwd is not None or os.path.realpath(skill.source) in linked:
                     self.homes.setdefault(skill.name, DeskPlan(root, cwd or ""))
-        tested = {name for case in cases for name in (*case.expected, *case.named_avoided)}
         samples = {name for name, skill in skills.items() if not skill.plugin and _is_sample(skill, roots)}
-        left_out = only_installed | (samples - tested if samples != skills.keys() else set())
+        samples = samples - only_installed if samples != skills.keys() else set()
+        tested = {name for case in cases for name in (*case.expected, *case.named_avoided)}
+        left_out = only_installed | samples
         self._published = tuple(name for name in skills if name not in left_out)
-        self._shop = DeskPlan(published=self._published)
+        self._tested_samples = tuple(sorted(samples & tested))
+        """They compete only in their own cases, since no user installs them with the rest."""
         required = (self._plan_of(case.expected) for case in cases if case.expected)
         self._default = next(required, None) or self.every_plan()[0]
 
     def every_plan(self) -> list[DeskPlan]:
-        names = [*(name for name in self._published if name not in self.homes), *self.homes]
+        names = [*(name for name in self._published if name not in self.homes), *self.homes, *self._tested_samples]
         return list(dict.fromkeys(self._plan_of([name]) for name in names))
 
     def plan_of(self, case: CheckCase) -> DeskPlan:
@@ -61,15 +64,17 @@ class DeskPlanner:
             return self._plan_of(names)
         folders = {folder for source in case.sources for folder in source.parents}
         beside = [name for name, skill in self._skills.items() if skill.source in folders]
-        is_there = beside and (beside[0] in self.homes or beside[0] in self._published)
+        is_there = beside and (beside[0] in self.homes or beside[0] in (*self._published, *self._tested_samples))
         return self._plan_of(beside[:1]) if is_there else self._default
 
-    def _plan_of(self, names: Iterable[str]) -> DeskPlan:
+    def _plan_of(self, names: Sequence[str]) -> DeskPlan:
         homes = [self.homes.get(name) for name in names]
         home = max(filter(None, homes), key=lambda each: len(each.cwd), default=None)
+        is_for_a_sample = any(name in self._tested_samples for name in names)
+        published = (*self._published, *self._tested_samples) if is_for_a_sample else self._published
         if not self._workspace and (not home or all(homes)):
-            return home or self._shop
-        others = tuple(name for name in self._published if name not in self.homes)
+            return home or DeskPlan(published=published)
+        others = tuple(name for name in published if name not in self.homes)
         return (home or DeskPlan(self._workspace))._replace(published=others)
 
 

@@ -1,15 +1,11 @@
 """Which skills a project has installed for an agent, as against those that its repository publishes."""
 
 import os
-import re
 from collections.abc import Collection, Iterable
 from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
-from cib_bench.skills.folders import PAGE, walk
-
-_AGENTS = ("agents", "claude", "codex", "cursor", "gemini", "github", "opencode")
-_INSTALLED = re.compile(rf"(?:(?P<above>.+?)/)??\.(?:{'|'.join(_AGENTS)})/skills(?:/.+)?")
+from cib_bench.skills.folders import AGENT_FOLDERS, PAGE, start_folder, walk
 
 
 class SkillPlace(NamedTuple):
@@ -19,12 +15,6 @@ class SkillPlace(NamedTuple):
     @property
     def folder(self) -> str:
         return self.path.rpartition("/")[2]
-
-
-def start_folder(path: str) -> str | None:
-    """Return the folder in which an agent starts to be offered what lies at this path, if it is among its skills."""
-    found = _INSTALLED.fullmatch(path)
-    return (found["above"] or "") if found else None
 
 
 def installed_in(paths: Iterable[str], cwd: str) -> list[SkillPlace]:
@@ -37,7 +27,7 @@ def installed_in(paths: Iterable[str], cwd: str) -> list[SkillPlace]:
 
 def linked_folders(project: Path) -> Collection[str]:
     """Return the real path of each skill that is installed at the top of a project, by a link too."""
-    roots = (project / f".{agent}" / "skills" for agent in _AGENTS)
+    roots = (project / f".{agent}" / "skills" for agent in AGENT_FOLDERS)
     listings = (listing for root in roots if root.is_dir() for listing in walk(root, lambda _: None))
     return {os.path.realpath(listing.folder) for listing in listings if PAGE in listing.files}
 

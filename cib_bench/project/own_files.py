@@ -20,7 +20,7 @@ from cib_bench.project.choice import Choice
 from cib_bench.project.copies import Copy, InstalledSkill, read_skill
 from cib_bench.project.desks import DeskPlan, DeskPlanner
 from cib_bench.project.folders import CopiedFile, Copier, within
-from cib_bench.project.installed import project_around, start_folder
+from cib_bench.project.installed import project_around
 from cib_bench.project.library import (
     CheckCase,
     FoundLibrary,
@@ -32,7 +32,7 @@ from cib_bench.project.library import (
 )
 from cib_bench.project.rule_targets import watch_targets
 from cib_bench.skills.discovery import find_skills
-from cib_bench.skills.folders import PAGE
+from cib_bench.skills.folders import PAGE, start_folder
 from cib_bench.skills.front_matter import split_page
 from cib_bench.trials.freezing import Frozen
 

@@ -120,10 +120,6 @@ class SkillList:
         return next(chain((skill for skill in alike if skill.name in names), renamed), None)
 
 
-def listed_skill(watch: Watch | None, listing: Sequence[ListedSkill]) -> ListedSkill | None:
-    return SkillList(listing).find(watch)
-
-
 def other_skills(watches: Sequence[Watch], listing: Sequence[ListedSkill]) -> list[ListedSkill]:
     """Return the listed skills that are no watch's."""
     names = {name for watch in watches for name in watch.invoked_as}

@@ -27,7 +27,7 @@ from cib_bench.models.conversation import Action, Answer, Conversation, Policy, 
 from cib_bench.models.scripted.server import serve
 from cib_bench.runner.agent_setup import AgentSetup
 from cib_bench.runner.layout import Arrangement, examined_files
-from cib_bench.runner.observing import SkillList, listed_skill, with_events
+from cib_bench.runner.observing import SkillList, with_events
 from cib_bench.runner.trial import run_trial
 from cib_bench.skills.folders import PAGE
 from cib_bench.trials.commands import traced_watches
@@ -237,7 +237,7 @@ class Preflight:
 
         def policy(conversation: Conversation) -> Action:
             requests.append(conversation)
-            listed = listed_skill(skill, conversation.skills) if len(requests) == 1 else None
+            listed = SkillList(conversation.skills).find(skill) if len(requests) == 1 else None
             return Shell(f"cat {shlex.quote(listed.path)}", skill=listed.name) if listed else Answer("Done.")
 
         seen, tokens, stderr = self._run(_to_the_end(trial), policy)
@@ -293,7 +293,7 @@ class Preflight:
         """What was opened must fire, and nothing else may."""
         question = _to_the_end(trial).question
         fired = score(question, found.tokens, found.seen).firing.fired
-        if opened and listed_skill(opened, found.request.skills) and opened.name not in fired:
+        if opened and SkillList(found.request.skills).find(opened) and opened.name not in fired:
             output = "".join(step.output for step in found.seen.steps)
             raise SetupError(
                 f"the skill {opened.name} does not fire when it is opened in {self.agent}: {output[-300:]}",

@@ -9,11 +9,22 @@ from typing import NamedTuple
 from cib_bench.formats import limits
 from cib_bench.formats.errors import InputError, Problem
 from cib_bench.formats.text import read_bytes
-from cib_bench.skills.folders import PAGE, Excluded, Listing, relative, walk
+from cib_bench.skills.folders import PAGE, Excluded, Listing, relative, start_folder, walk
 from cib_bench.skills.front_matter import card_fault, read_card
 from cib_bench.skills.plugins import MANIFESTS, Plugin, declared_skills
 
-__all__ = ["TEST_DATA", "Library", "Plugin", "Skill", "find_skills", "is_a_sample", "same_page", "skill_in"]
+__all__ = [
+    "TEST_DATA",
+    "Library",
+    "Plugin",
+    "Skill",
+    "are_twins",
+    "find_skills",
+    "is_a_sample",
+    "project_of",
+    "same_page",
+    "skill_in",
+]
 
 TEST_DATA = {"testdata", "test-data", "test_data", "fixtures", "__fixtures__", "test-fixtures"}
 _SAMPLES = {"example", "examples", "sample", "samples", "template", "templates"}
@@ -22,7 +33,7 @@ _TESTS = {"test", "tests", "__tests__", "evals"}
 
 class Skill(NamedTuple):
     name: str
-    """From its front matter, or else its folder's. No two have the same, so a plugin's name may come first."""
+    """From its front matter, or else its folder's. No two have the same, so a plugin's or project's may come first."""
     folder: Path
     description: str | None
     plugin: Plugin | None
@@ -62,6 +73,26 @@ def _skill(folder: Path, page: bytes, plugin: Plugin | None) -> Skill:
 
 def same_page(folder: Path, other: Path) -> bool:
     return _same_file(folder / PAGE, other / PAGE)
+
+
+def are_twins(folder: Path, other: Path) -> bool:
+    """Whether two skills of one name are copies of one. An installed copy may have drifted from the other."""
+    projects = {project_of(folder), project_of(other)} - {None}
+    return len(projects) == 1 or same_page(folder, other)
+
+
+def project_of(folder: Path) -> Path | None:
+    """Return the folder in which this skill is installed for an agent, if it is."""
+    start = start_folder(Path(os.path.abspath(folder)).as_posix())
+    return None if start is None else Path(start)
+
+
+def _project_apart(folder: Path, other: Path) -> Path | None:
+    """Return the project of the first skill, if the two differ and no agent is offered both, as in a monorepo."""
+    ours, theirs = project_of(folder), project_of(other)
+    if not (ours and theirs) or ours.is_relative_to(theirs) or theirs.is_relative_to(ours):
+        return None
+    return None if same_page(folder, other) else ours
 
 
 class _SkillSearch:
@@ -125,6 +156,8 @@ class _SkillSearch:
         first = self.skills.get(skill.name)
         if first and skill.plugin and skill.plugin != first.plugin and not same_page(folder, first.folder):
             skill = skill._replace(name=f"{skill.plugin.name}:{skill.name}")
+        elif first and (project := _project_apart(folder, first.folder)):
+            skill = skill._replace(name=f"{project.name}:{skill.name}")
         if first := self.skills.get(skill.name):
             if same_page(folder, first.folder) and not page.is_symlink():
                 self.skills[skill.name] = first._replace(copies=(*first.copies, folder))

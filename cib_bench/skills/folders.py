@@ -1,6 +1,7 @@
 """Walks a user's repository in search of skills or of their cases."""
 
 import os
+import re
 from collections import deque
 from collections.abc import Callable, Iterator
 from pathlib import Path
@@ -10,10 +11,12 @@ from cib_bench.formats import limits
 from cib_bench.formats.errors import Problem
 
 PAGE = "SKILL.md"
+AGENT_FOLDERS = ("agents", "claude", "codex", "cursor", "gemini", "github", "opencode")
 
 Excluded = Callable[[Path], bool]
 """Whether the config leaves out a file or a folder."""
 
+_INSTALLED = re.compile(rf"(?:(?P<above>.+?)/)??\.(?:{'|'.join(AGENT_FOLDERS)})/skills(?:/.+)?")
 _NOT_THE_USERS = {".git", ".hg", ".svn", "node_modules", "site-packages", "__pycache__", ".venv", ".tox", ".nox"}
 _SIGNS_OF_AN_ENVIRONMENT = ("pyvenv.cfg", "conda-meta")
 
@@ -25,6 +28,12 @@ class Listing(NamedTuple):
     """The caller may delete names here, and the walk then does not enter them."""
     linked: bool
     """Whether a link was followed on the way."""
+
+
+def start_folder(path: str) -> str | None:
+    """Return the folder in which an agent starts to be offered what lies at this path, if it is among its skills."""
+    found = _INSTALLED.fullmatch(path)
+    return (found["above"] or "") if found else None
 
 
 def walk(root: Path, warn: Callable[[Problem], None]) -> Iterator[Listing]:

@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Mapping
 
 _WORD = re.compile(r"[^\W_]+")
@@ -51,6 +51,15 @@ class Bm25:
             for number, score in self._scores.get(word, ()):
                 totals[number] += score
         return sorted(zip(totals, self._names, strict=True), reverse=True)
+
+    def sharing_rare_words(self, query: str, most: int) -> list[str]:
+        """Rank by the words that at most `most` documents hold, so that the work does not grow with their number."""
+        totals = defaultdict[int, float](float)
+        for word in sorted(set(stems(query))):
+            if len(scores := self._scores.get(word, ())) <= most:
+                for number, score in scores:
+                    totals[number] += score
+        return [name for _, name in sorted(((total, self._names[n]) for n, total in totals.items()), reverse=True)]
 
     def nearest(self, query: str, count: int, but: str | None = None) -> list[str]:
         """The best of the documents that share a word with the query."""

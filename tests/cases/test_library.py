@@ -171,3 +171,22 @@ def test_with_no_skills_known_names_are_taken_as_written():
     write({"a.json": ROWS, "b.yaml": "- {prompt: C, expected: 'kit:plot'}"})
     read = read_library_cases([Path("a.json"), Path("b.yaml")], [])
     assert meaning(read) == {"A": f"+{UNNAMED_SKILL}", "B": f"-{UNNAMED_SKILL}", "C": "+plot"}
+
+
+@pytest.mark.parametrize(("home", "manifest"), [("skills", {"name": "web"}), (".claude/skills", None)])
+def test_a_name_that_two_skills_have_means_the_one_beside_the_file(home, manifest):
+    files = {}
+    for owner in ("office", "web"):
+        files |= {f"{owner}/.claude-plugin/plugin.json": {"name": owner}} if manifest else {}
+        files[f"{owner}/{home}/slides/SKILL.md"] = page("slides", f"For the {owner}.")
+        files[f"{owner}/{home}/slides/evals/set.json"] = [{"query": f"In {owner}", "should_trigger": True}]
+        files[f"{owner}/evals/cases.json"] = [{"prompt": f"Near {owner}", "expected": "slides"}]
+    files["evals/cases.json"] = [{"prompt": "Far", "expected": "web:slides"}]
+    expected = dict.fromkeys(["In office", "Near office"], "+slides")
+    assert meaning(library_cases(files)) == expected | dict.fromkeys(["In web", "Near web", "Far"], "+web:slides")
+
+
+@pytest.mark.parametrize(("folder", "is_a_copy"), [(".claude/skills", True), ("legacy/skills", False)])
+def test_the_cases_of_a_namesake_count_only_if_it_is_an_installed_copy(folder, is_a_copy):
+    read = library_cases({f"{folder}/notes/SKILL.md": page("notes", "Other."), f"{folder}/notes/evals/set.json": ROWS})
+    assert (bool(read.cases), bool(read.warnings)) == (is_a_copy, not is_a_copy)

@@ -24,6 +24,7 @@ from tests.support.trials import play
 pytestmark = pytest.mark.slow
 
 PROMPT = "Repair the slides."
+SHIPS = ("backend", "website")
 READ = Verbatim((tool_use("Read", file_path="a.deck"),))
 
 
@@ -62,7 +63,7 @@ def listed(request):
     return {skill.name for skill in request.skills if "Repair" in skill.description or "Plot" in skill.description}
 
 
-def test_each_agent_is_judged_on_its_own_copy_and_an_unlisted_skill_fails_alone_unpaid(check, home):
+def test_each_agent_is_judged_on_its_own_copy_and_an_unlisted_skill_fails_alone_unpaid(check, home, agent_flags, capfd):
     other = ".agents" if home == ".claude" else ".claude"
     files = {
         f"{other}/skills/deck/SKILL.md": page("deck"),
@@ -74,16 +75,24 @@ def test_each_agent_is_judged_on_its_own_copy_and_an_unlisted_skill_fails_alone_
     assert (code, reasons) == (1, {"deck-1": "not_listed", "tidy-1": "not_listed", "plot-1": None})
     assert (list(asked), listed(asked["Plot a chart."])) == (["Plot a chart."], {"plot"})
     assert f"it is at {other}/skills/tidy/SKILL.md" in Path("run/protected/failures.html").read_text("utf-8")
+    capfd.readouterr()
+    assert main(["doctor", "--config", "repo", "--scripted", "never", "--json", *agent_flags]) == 0
+    assert "does not list the skill tidy" in capfd.readouterr().out
 
 
 def test_published_and_installed_skills_have_a_desk_each(check, capfd):
     files = {
         "AGENTS.md": "Sign each commit.",
         "skills/deck/SKILL.md": page("deck"),
-        "examples/demo/plot/SKILL.md": page("toy", description="Repair anything."),
+        "examples/demo/toy/SKILL.md": page("toy", description="Repair the widget."),
         ".cursor/skills/plot/SKILL.md": page("plot", description="Plot a chart."),
+        **{f"{app}/.cursor/skills/ship/SKILL.md": page("ship", description=f"Deploy {app}.") + app for app in SHIPS},
+        **{f"{app}/evals/cases.json": [{"prompt": f"Deploy {app}.", "expected": "ship"}] for app in SHIPS},
     }
-    code, _, asked = check(files | cases(deck=PROMPT, plot="Plot a chart."))
+    code, _, asked = check(files | cases(deck=PROMPT, plot="Plot a chart.", toy="The widget."))
+    assert listed(asked.pop("The widget.")) == {"deck", "toy"}
+    for prompt in (f"Deploy {app}." for app in SHIPS):
+        assert [skill.description for skill in asked.pop(prompt).skills if skill.name == "ship"] == [prompt]
     seen = {prompt: (listed(request), "Sign each" in request.instructions) for prompt, request in asked.items()}
     assert (code, seen) == (0, {PROMPT: ({"deck"}, False), "Plot a chart.": ({"plot"}, True)})
     assert "so trials install those of .cursor/skills" in " ".join(capfd.readouterr().err.split())
@@ -211,10 +220,19 @@ def test_a_library_too_large_to_list_is_checked_among_the_nearest_rivals(check):
         f"skills/job-number-{n}/SKILL.md": page(f"job-number-{n}", description=f"Do t{n}. {words}") for n in range(400)
     }
     files |= {f"skills/{name}/SKILL.md": page(name) for name in ("zz-deck", "aa-rival")}
-    policy = script(Shell("cat .*/skills/zz-deck/SKILL.md"), Answer("Done."))
-    files |= cases(**{"zz-deck": PROMPT, "job-number-7": "Do t7."})
-    code, _, asked = check(files, "--case", "zz-deck-1", policy=policy)
+    files["solo/.claude-plugin/plugin.json"] = {"name": "solo"}
+    files["solo/skills/alone/SKILL.md"] = page("alone", description="Sing t7, t8 or t9.")
+    files |= cases(**{"zz-deck": PROMPT, "job-number-7": "Do t7.", "alone": "Sing."})
+
+    def policy(seen):
+        name = "zz-deck" if seen.prompt == PROMPT else "solo:alone"
+        skill = next(skill for skill in seen.skills if skill.name == name)
+        return Answer("Done.") if seen.results else Shell(f"cat {skill.path}", skill=name)
+
+    code, _, asked = check(files, "--case", "zz-deck-1", "--case", "alone-1", policy=policy)
     assert (code, listed(asked[PROMPT])) == (0, {"zz-deck", "aa-rival"})
+    rivals = {skill.name for skill in asked["Sing."].skills if skill.name.startswith("job-")}
+    assert rivals == {"job-number-7", "job-number-8", "job-number-9"}
     assert "nearest rivals" in json.loads(Path("run/check-result.json").read_bytes())["selection"][-1]
 
 
