@@ -35,6 +35,12 @@ class Conversation:
     """The user's earlier messages, oldest first."""
     context: tuple[str, ...] = ()
     """Claude Code's system prompt and reminders, in which a hook's output arrives."""
+    is_sub_agent: bool = False
+    """Whether a sub-agent asks. Its `prompt` is the one that it was given."""
+    wants_summary: bool = False
+    """Whether the agent is compacting its context. The reply must be an `Answer`."""
+    is_compacted: bool = False
+    """Whether a summary stands for the start of the conversation, whose results are then gone."""
 
 
 @dataclass(frozen=True)
@@ -70,6 +76,39 @@ class SeveralCommands:
     def as_one(self) -> Shell:
         """Return the call for a model that has no JavaScript tool."""
         return Shell("\n".join(shell.in_its_folder() for shell in self.shells))
+
+
+@dataclass(frozen=True)
+class ReadFile:
+    """Read a file with the agent's own tool. Codex has none, and runs `cat`."""
+
+    path: str
+
+
+@dataclass(frozen=True)
+class WriteFile:
+    """Make a file with the agent's own tool. `text` is whole lines."""
+
+    path: str
+    text: str
+
+
+@dataclass(frozen=True)
+class EditFile:
+    """Replace whole lines of a file with the agent's own tool."""
+
+    path: str
+    old: str
+    new: str
+
+
+@dataclass(frozen=True)
+class Delegate:
+    """Give a prompt to a sub-agent and wait for it. On Codex the wait is a second reply, which the server makes."""
+
+    prompt: str
+    agent: str | None = None
+    """One of the project's own definitions, for Claude Code."""
 
 
 @dataclass(frozen=True)
@@ -120,7 +159,8 @@ class Verbatim:
     items: tuple[dict[str, object], ...]
 
 
-ModelReply = Shell | SeveralCalls | SeveralCommands | Answer | Verbatim | Refusal | Unfinished
+FileAction = ReadFile | WriteFile | EditFile
+ModelReply = Shell | SeveralCalls | SeveralCommands | FileAction | Delegate | Answer | Verbatim | Refusal | Unfinished
 
 
 @dataclass(frozen=True)

@@ -11,14 +11,18 @@ import orjson
 from cib_bench.models.conversation import (
     Answer,
     Conversation,
+    Delegate,
+    EditFile,
     ListedSkill,
     ModelReply,
+    ReadFile,
     Refusal,
     SeveralCalls,
     SeveralCommands,
     Shell,
     Unfinished,
     Verbatim,
+    WriteFile,
 )
 from cib_bench.models.token_counts import rough_tokens
 
@@ -33,6 +37,9 @@ _COMMAND = re.compile(
     r"<command-message>.*?</command-message>\n<command-name>(.*?)</command-name>(?:\n<command-args>(.*)</command-args>)?",
     re.DOTALL,
 )
+_SUMMARY = "This session is being continued from a previous conversation"
+_SUMMARY_REQUEST = "CRITICAL: Respond with TEXT ONLY."
+_NOTES = ("<system-reminder>", "<local-command-", "<command-name>/compact<", _SUMMARY, _SUMMARY_REQUEST)
 _WORKSPACE = re.compile(r"Primary working directory: (.+)")
 _INSTRUCTIONS = re.compile(r"^Contents of /.*?(?=\n</system-reminder>)", re.DOTALL | re.MULTILINE)
 _LISTING = re.compile(
@@ -78,7 +85,7 @@ def read_request(request: dict[str, Any]) -> Conversation:
                 opened = str(block.get("input", {}).get("skill", opened))
             elif block["type"] == "tool_result":
                 results.append(text_of(block.get("content", "")))
-            elif message["role"] == "system" or text.startswith("<system-reminder>"):
+            elif message["role"] == "system" or text.startswith(_NOTES):
                 context.append(text)
             elif not (skill := SKILL_BODY.match(text)):
                 if may_prompt:
@@ -94,7 +101,18 @@ def read_request(request: dict[str, Any]) -> Conversation:
     skills = tuple(_skills(context, folders))
     *earlier, prompt = prompts or [""]
     return Conversation(
-        prompt, instructions, skills, tuple(injected), tuple(results), effort, tools, tuple(earlier), tuple(context)
+        prompt,
+        instructions,
+        skills,
+        tuple(injected),
+        tuple(results),
+        effort,
+        tools,
+        tuple(earlier),
+        tuple(context),
+        is_sub_agent="cc_is_subagent=true" in context[0],
+        wants_summary=any(text.startswith(_SUMMARY_REQUEST) for text in context),
+        is_compacted=any(text.startswith(_SUMMARY) for text in context),
     )
 
 
@@ -120,6 +138,15 @@ def _content(action: ModelReply) -> tuple[list[dict[str, Any]], str]:
             return list(map(_call, shells)), "tool_use"
         case SeveralCommands():
             return [_call(action.as_one())], "tool_use"
+        case ReadFile(path):
+            return [tool_use("Read", file_path=path)], "tool_use"
+        case WriteFile(path, text):
+            return [tool_use("Write", file_path=path, content=text)], "tool_use"
+        case EditFile(path, old, new):
+            return [tool_use("Edit", file_path=path, old_string=old, new_string=new)], "tool_use"
+        case Delegate(prompt, agent):
+            kind = agent or "general-purpose"
+            return [tool_use("Agent", description="Do a part", prompt=prompt, subagent_type=kind)], "tool_use"
         case Answer(text):
             return [{"type": "text", "text": text}], "end_turn"
         case Refusal(text):

@@ -25,6 +25,7 @@ from websockets.utils import accept_key
 
 from cib_bench.models import responses
 from cib_bench.models.conversation import Edited, Hang, HttpError, Verbatim
+from cib_bench.models.scripted.server import choose_action
 
 ACCOUNT = "dummy-account"
 
@@ -77,7 +78,7 @@ class Service(ThreadingHTTPServer):
 
     def answer(self, request):
         """Return the status, headers and body of an error, or 200 and the events of a reply."""
-        action = self.policy(responses.read_request(request))
+        action = choose_action(request, self.policy)
         if isinstance(action, Hang):
             self.closing.wait()
             raise ConnectionError

@@ -29,10 +29,10 @@ class Played(NamedTuple):
     work: WorkDone | None
 
 
-def play(agent_setup, row, policy, *, timeout=60, api_key=None):
+def play(agent_setup, row, policy, *, timeout=60, api_key=None, **serving):
     row = row if isinstance(row, Trial) else trial_of(row)
     tokens = derive_tokens(os.urandom(32), "test", row.id)
-    with serve(policy) as url:
+    with serve(policy, **serving) as url:
         agent_setup = replace(agent_setup, settings=replace(agent_setup.settings, endpoint=Endpoint(url, api_key)))
         transcript = run_trial(agent_setup, row, tokens, timeout, lambda: None)
     seen = read_transcript(agent_setup.adapter, transcript, row, tokens).seen

@@ -10,13 +10,40 @@ from typing import Any
 import orjson
 
 from cib_bench.models import messages, responses
-from cib_bench.models.conversation import CutStream, Edited, Hang, HttpError, Policy, Rerouted
+from cib_bench.models.conversation import (
+    Action,
+    Answer,
+    Conversation,
+    CutStream,
+    Edited,
+    Hang,
+    HttpError,
+    Policy,
+    Rerouted,
+)
+
+
+def _plain_summary(conversation: Conversation) -> Action:
+    return Answer("<summary>A scripted summary of the work so far.</summary>")
+
+
+def choose_action(request: dict[str, Any], policy: Policy, summarise: Policy = _plain_summary) -> Action:
+    """Return the reply to a request of either protocol."""
+    protocol = messages if "messages" in request else responses
+    conversation = protocol.read_request(request)
+    if conversation.wants_summary:
+        return summarise(conversation)
+    wait = responses.pending_wait(request) if protocol is responses else None
+    return wait or policy(conversation)
 
 
 @contextmanager
-def serve(policy: Policy, *, api_key: str | None = None) -> Iterator[str]:
-    """Play the model on a free loopback port, and yield its base URL. With `api_key`, other callers get 401."""
-    with _ModelServer(policy, api_key) as server:
+def serve(policy: Policy, *, api_key: str | None = None, summarise: Policy = _plain_summary) -> Iterator[str]:
+    """Play the model on a free loopback port, and yield its base URL. With `api_key`, other callers get 401.
+
+    `summarise` takes the place of `policy` when the agent asks for a summary of its context.
+    """
+    with _ModelServer(policy, summarise, api_key) as server:
         thread = threading.Thread(target=server.serve_forever, kwargs={"poll_interval": 0.05}, daemon=True)
         thread.start()
         try:
@@ -29,9 +56,9 @@ def serve(policy: Policy, *, api_key: str | None = None) -> Iterator[str]:
 class _ModelServer(ThreadingHTTPServer):
     request_queue_size = 256
 
-    def __init__(self, policy: Policy, api_key: str | None) -> None:
+    def __init__(self, policy: Policy, summarise: Policy, api_key: str | None) -> None:
         super().__init__(("127.0.0.1", 0), _Handler)
-        self.policy = policy
+        self.policy, self.summarise = policy, summarise
         self.api_key = api_key
         self.closing = threading.Event()
 
@@ -62,7 +89,7 @@ class _Handler(BaseHTTPRequestHandler):
             self._refuse(HttpError(HTTPStatus.NOT_FOUND))
             return
         protocol = messages if "messages" in request else responses
-        action = self.server.policy(protocol.read_request(request))
+        action = choose_action(request, self.server.policy, self.server.summarise)
         if isinstance(action, HttpError):
             self._refuse(action)
         elif isinstance(action, Hang):
