@@ -195,6 +195,9 @@ class Adapter(Protocol):
     def next_turn(self, launch: Launch, session: str) -> Launch:
         """The command that sends a further prompt to the session. `launch` is the one that `prepare` returned."""
 
+    def compaction(self, launch: Launch, session: str) -> tuple[Launch, str]:
+        """The command that has the agent compact the session's context, and what goes on its stdin."""
+
     @staticmethod
     def as_typed(prompt: str, folder: TrialFolder) -> str:
         """What to put on stdin so that the model gets the prompt."""

@@ -22,6 +22,10 @@ _SHORTEST_CUT_PROMPT = 1024
 _SMALLEST_WINDOW = 256
 
 
+COMPACTED = 0
+"""Stands among the counts of a conversation where the agent compacted it, so that the drop is not taken for a cut."""
+
+
 def cut_prompt(asked: Sequence[Message], usage: Mapping[str, Any]) -> str | None:
     """What to tell the user, if the server counted far fewer tokens than the messages have."""
     counted = _tokens_read(usage)

@@ -18,6 +18,9 @@ from cib_bench.formats.evidence import FAULTS, Ending, Fault, Observation, Step,
 PASSING_FAULTS: frozenset[Fault] = frozenset({"transport", "rate_limit"})
 """Those that may be gone if one waits."""
 
+ENDPOINT_FAULTS: frozenset[Fault] = PASSING_FAULTS | {"auth", "no_credit"}
+"""Those that fail a trial even if only a sub-agent met them. Its work is lost, and no model is to blame for that."""
+
 ENDED_EARLY: tuple[Ending, ...] = ("window", "stopped_on_proof")
 """The endings of a trial that the runner stopped because it had shown all that it could."""
 

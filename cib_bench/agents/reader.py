@@ -43,6 +43,19 @@ class Reading(NamedTuple):
     """Whether the logs leave it open if commands could run."""
 
 
+class Progress(NamedTuple):
+    """What the runner needs to know while a task runs. It takes no longer to find as the task grows."""
+
+    usage: Usage | None
+    """Of all turns."""
+    retry: Retry | None
+    acted: bool
+    replies: int
+    """Those of this turn that are done with: their calls are answered, or they are a sub-agent's last."""
+    is_compacted: bool
+    """Whether the agent has compacted its context in this turn."""
+
+
 class LogReader(ABC):
     """Reads the latest turn of a trial, and knows the readers of those before it."""
 
@@ -98,6 +111,10 @@ class LogReader(ABC):
         """Return what the lines so far say of this turn, as if it were the whole trial."""
 
     @abstractmethod
+    def progress(self) -> Progress:
+        """Return how far the lines so far have come, without building the steps."""
+
+    @abstractmethod
     def _take(self, log: str, line: str) -> None:
         """Read one line, or raise if it is not understood."""
 
@@ -138,7 +155,7 @@ class LogReader(ABC):
 
         if failed := next((turn for turn in turns if turn.ending not in ("completed", *ENDED_EARLY)), None):
             return replace(joined, ending=failed.ending, detail=failed.detail)
-        if len(turns) < planned:
+        if len(turns) < planned and joined.ending != "window":  # A task's limit of replies holds in every turn.
             return replace(joined, ending="unknown_format", detail=f"only {len(turns)} of {planned} turns are recorded")
         if any(turn.session != joined.session for turn in turns if turn.session or turn.ending == "completed"):
             return replace(

@@ -94,6 +94,7 @@ class Step(Struct, frozen=True, gc=False, kw_only=True):
         bool | UnsetType,
         Meta(description="True if it is no call of the model's own, but a command within one or a read by the agent."),
     ] = UNSET
+    sub_agent: Annotated[bool | UnsetType, Meta(description="True if a sub-agent took the step.")] = UNSET
     at: Annotated[
         float | UnsetType, Meta(description="When the agent recorded the call, in Unix time. Evidence leaves it out.")
     ] = UNSET

@@ -39,6 +39,7 @@ _COMMAND = re.compile(
 )
 _SUMMARY = "This session is being continued from a previous conversation"
 _SUMMARY_REQUEST = "CRITICAL: Respond with TEXT ONLY."
+_FORK = "<fork-boilerplate>"
 _NOTES = ("<system-reminder>", "<local-command-", "<command-name>/compact<", _SUMMARY, _SUMMARY_REQUEST)
 _WORKSPACE = re.compile(r"Primary working directory: (.+)")
 _INSTRUCTIONS = re.compile(r"^Contents of /.*?(?=\n</system-reminder>)", re.DOTALL | re.MULTILINE)
@@ -88,7 +89,7 @@ def read_request(request: dict[str, Any]) -> Conversation:
             elif message["role"] == "system" or text.startswith(_NOTES):
                 context.append(text)
             elif not (skill := SKILL_BODY.match(text)):
-                if may_prompt:
+                if may_prompt or text.startswith(_FORK):
                     prompts.append(_as_typed(text))
                     injected, results, may_prompt = [], [], False
             elif results:
@@ -162,7 +163,9 @@ def tool_use(name: str, **arguments: object) -> dict[str, Any]:
 
 
 def _as_typed(prompt: str) -> str:
-    """A prompt that starts with `/name` reaches the model in tags."""
+    """A prompt that starts with `/name` reaches the model in tags, and a fork's follows its standing orders."""
+    if prompt.startswith(_FORK):
+        return prompt.rpartition("Your directive: ")[2]
     command = _COMMAND.fullmatch(prompt)
     return " ".join(filter(None, command.groups())) if command else prompt
 

@@ -175,8 +175,8 @@ def _spawn(request: dict[str, Any], prompt: str) -> dict[str, Any]:
     """Return the call that starts a sub-agent. Codex has two sets of tools for that, and the model decides which."""
     if "collaboration.spawn_agent" in _tools(request):
         name = f"part_{secrets.token_hex(4)}"
-        return _agent_call("collaboration", "spawn_agent", message=prompt, task_name=name, fork_turns="none")
-    return _agent_call("multi_agent_v1", "spawn_agent", message=prompt)
+        return agent_call("collaboration", "spawn_agent", message=prompt, task_name=name, fork_turns="none")
+    return agent_call("multi_agent_v1", "spawn_agent", message=prompt)
 
 
 def pending_wait(request: dict[str, Any]) -> Verbatim | None:
@@ -186,14 +186,14 @@ def pending_wait(request: dict[str, Any]) -> Verbatim | None:
     if not _is_of_spawn(result) or not (started := _STARTED.match("".join(texts(result.get("output", ""))))):
         return None
     targets = {"targets": [started[2]]} if started[1] == "agent_id" else {}
-    return Verbatim((_agent_call(call["namespace"], "wait_agent", timeout_ms=600_000, **targets),))
+    return Verbatim((agent_call(call["namespace"], "wait_agent", timeout_ms=600_000, **targets),))
 
 
 def _is_of_spawn(item: dict[str, Any]) -> bool:
     return str(item.get("call_id")).endswith("_spawn_agent")
 
 
-def _agent_call(namespace: str, name: str, **arguments: object) -> dict[str, Any]:
+def agent_call(namespace: str, name: str, **arguments: object) -> dict[str, Any]:
     call = {"type": "function_call", "call_id": f"{_call_id()}_{name}", "namespace": namespace, "name": name}
     return {**call, "arguments": orjson.dumps(arguments).decode()}
 

@@ -12,7 +12,6 @@ from msgspec.structs import replace
 
 from cib_bench.agents.adapter import Evaluator
 from cib_bench.agents.endings import ENDED_EARLY, PASSING_FAULTS, Failure, Retry
-from cib_bench.agents.reader import Reading
 from cib_bench.formats import limits
 from cib_bench.formats.errors import DiskFullError
 from cib_bench.formats.evidence import Ending, Transcript, TurnLogs, Usage
@@ -111,6 +110,11 @@ def run_trial(
             if seen.ending != "completed" or not seen.session:
                 return transcript
             attempt.begin_next_turn(transcript)
+            if attempt.in_last_turn and row.question.task and row.question.task.compact:
+                launch, typed = agent_setup.adapter.compaction(desk.launch, seen.session)
+                transcript = _run_agent(agent_setup, folder, attempt, desk._replace(launch=launch), typed, halt)
+                if transcript.imposed or transcript.exit_code or not attempt.reader.progress().is_compacted:
+                    return transcript
             command = desk._replace(launch=agent_setup.adapter.next_turn(desk.launch, seen.session))
         return _run_turn(agent_setup, folder, attempt, command, row.turns[-1], halt)
 
@@ -119,13 +123,20 @@ def _run_turn(
     agent_setup: AgentSetup, folder: TrialFolder, attempt: "_RunningTrial", desk: ReadyDesk, prompt: str, halt: Halt
 ) -> Transcript:
     """Send one prompt, and return the transcript of the trial so far."""
+    return _run_agent(agent_setup, folder, attempt, desk, agent_setup.adapter.as_typed(prompt, folder), halt)
+
+
+def _run_agent(
+    agent_setup: AgentSetup, folder: TrialFolder, attempt: "_RunningTrial", desk: ReadyDesk, text: str, halt: Halt
+) -> Transcript:
+    """Run the agent once with `text` on its stdin. What it prints is added to the logs of the current turn."""
     # Files and not pipes: nothing can block, and what was written survives a kill.
     typed = folder.root / "stdin"
-    typed.write_bytes(agent_setup.adapter.as_typed(prompt, folder).encode())
+    typed.write_bytes(text.encode())
     with (
         typed.open("rb") as feed,
-        attempt.stdout.open("wb") as out,
-        attempt.stderr.open("wb") as err,
+        attempt.stdout.open("ab") as out,
+        attempt.stderr.open("ab") as err,
         (attempt.recorder.recording if attempt.recorder else nullcontext)(desk.with_files(desk.launch)) as launch,
         started(launch, feed, out, err) as process,
     ):
@@ -185,6 +196,8 @@ class _RunningTrial:
     def begin_next_turn(self, so_far: Transcript) -> None:
         """Set aside what the turn that ended wrote, and start the clock again."""
         self._turns = replace(self._turns, earlier=(*self._turns.earlier, so_far.logs))
+        self.stdout.unlink()
+        self.stderr.unlink()
         self._earlier_bytes = {path: _size(path) for path in self._agent_setup.adapter.own_logs(self._folder).values()}
         self._earlier_seconds, self._clock = so_far.seconds, self._clock.restarted()
         self._fed_bytes, self._sizes, self._retry = dict(self._earlier_bytes), [], None
@@ -206,7 +219,10 @@ class _RunningTrial:
         if sizes != self._sizes:
             self._sizes = sizes
             self._feed_new_lines(logs)
-            self._judge(self._with_logs({}, exit_code=None))
+            if self._trial.question.task:
+                self._follow_task()
+            else:
+                self._judge(self._with_logs({}, exit_code=None))
         return self._early
 
     def _feed_new_lines(self, logs: dict[str, Path]) -> None:
@@ -218,22 +234,33 @@ class _RunningTrial:
             self._fed_bytes[path] = start + len(lines)
             self.reader.feed(name, self._masked(lines))
 
+    def _follow_task(self) -> None:
+        """A task is judged only when it has ended, so this keeps to its limit of replies and reads no step."""
+        progress, window = self.reader.progress(), self._trial.question.window
+        self._note_retry(progress.retry, model_acted=progress.acted)
+        self._note_usage(progress.usage)
+        if window and progress.replies >= window.size:
+            self._early = "window"
+
     def _judge(self, so_far: Transcript) -> None:
         reading = self.reader.reading(so_far)
-        self._note_retry(reading)
-        if (usage := reading.seen.usage) and usage != self._usage:
-            self._usage = usage
-            self._meter(usage)
+        self._note_retry(reading.retry, model_acted=reading.seen.acted)
+        self._note_usage(reading.seen.usage)
         if self.in_last_turn and not self._early:
             seen = with_events(self._agent_setup.adapter, so_far, reading.seen, self._trial)
             self._early = early_ending(self._trial.question, self._tokens, seen)
 
-    def _note_retry(self, reading: Reading) -> None:
-        if reading.retry is None:
+    def _note_usage(self, usage: Usage | None) -> None:
+        if usage and usage != self._usage:
+            self._usage = usage
+            self._meter(usage)
+
+    def _note_retry(self, retry: Retry | None, *, model_acted: bool) -> None:
+        if retry is None:
             self._clock.went_on()
-        elif reading.retry != self._retry:  # Other output may follow a failure, and is not another one.
-            self._clock.request_failed(reading.retry.failure, model_acted=reading.seen.acted)
-        self._retry = reading.retry
+        elif retry != self._retry:  # Other output may follow a failure, and is not another one.
+            self._clock.request_failed(retry.failure, model_acted=model_acted)
+        self._retry = retry
 
     def transcript(self, exit_code: int) -> Transcript:
         """Return the transcript of a turn that has ended, with its logs as the agent left them."""

@@ -24,6 +24,7 @@ from cib_bench.agents.claude import workspace as prompts
 from cib_bench.agents.claude.config import private_variables, trial_arguments, trial_settings
 from cib_bench.agents.claude.confinement import confine_agent, hook_sandbox
 from cib_bench.agents.claude.install import BUNDLED_SKILLS_OFF, ask_version, find_install
+from cib_bench.agents.claude.session import COMPACT
 from cib_bench.agents.claude.sifting import start_folders
 from cib_bench.agents.claude.workspace import disarm, install_plugins
 from cib_bench.agents.reader import LogReader
@@ -61,7 +62,8 @@ class ClaudeCode:
         gaps=(
             "A subscription needs the token of `claude setup-token`. --auth and --cloud-config-seed are refused.",
             "The reasoning efforts are low, medium, high, xhigh and max, or none for a model that takes none.",
-            "The tools are Bash, Read and Skill, and for a library Edit and Write. Commands have no network.",
+            "The tools are Bash, Read and Skill, for a library also Edit and Write, and for a task also Agent.",
+            "Commands have no network. Sub-agents run in the foreground, and never in a worktree of their own.",
             "MCP servers and a skill's allowed-tools are switched off, and hooks run only if a config asks for them.",
             "Only a library meets the bundled skills. Of a project's settings, only the harmless ones apply.",
             "A document that CLAUDE.md imports is always loaded, so it is refused as a resource.",
@@ -143,6 +145,9 @@ class ClaudeCode:
         argv = (f"--resume={session}" if word.startswith("--session-id=") else word for word in launch.argv)
         return replace(launch, argv=tuple(argv))
 
+    def compaction(self, launch: Launch, session: str) -> tuple[Launch, str]:
+        return self.next_turn(launch, session), COMPACT
+
     def _hook_runner(self, folder: TrialFolder, settings: Settings, desk: Desk) -> list[str]:
         """Set up the command that each hook is handed to."""
         for prefix in start_folders(desk):  # Only what exists can be made read-only.
@@ -155,7 +160,7 @@ class ClaudeCode:
         return [str(folder.tools / "python3"), "-I", "-S", str(script), str(setup_file)]
 
     def own_logs(self, folder: TrialFolder) -> dict[str, Path]:
-        """A skill with `context: fork` runs in a conversation of its own."""
+        """A sub-agent, or a skill with `context: fork`, runs in a conversation of its own."""
         sessions = folder.agent_files("projects/*/*.jsonl")
         main = {logs.SESSION: sessions[0]} if sessions else {}
         forks = folder.agent_files("projects/*/*/subagents/*.jsonl")

@@ -23,7 +23,7 @@ def trial_arguments(
     effort = settings.reasoning_effort or NO_EFFORT
     if effort not in _EFFORTS:
         raise InputError(f"Claude Code has no reasoning effort {effort!r}; it has {', '.join(_EFFORTS)}")
-    tools = "Bash,Read,Edit,Write,Skill" if _has_file_writers(desk) else "Bash,Read,Skill"
+    tools = ",".join(offered_tools(desk))
     sources = "project,local" if desk.has_settings or desk.hooks else "project"
     return [
         *("--print", *STREAM, f"--model={settings.model}"),
@@ -45,6 +45,8 @@ def trial_settings(folder: TrialFolder, settings: Settings, install: ClaudeInsta
     if desk.plugins:
         allowed.append(f"Read(/{plugins_folder(folder)}/**)")
     denied = [f"Edit(/{path}{below})" for path in linked_paths(folder, desk) for below in ("", "/**")]
+    if desk.is_task:  # Claude Code would run git outside the commands' sandbox, and the work would be in another tree.
+        denied += ["Agent(isolation:worktree)", "Agent(isolation:remote)"]
     config: dict[str, Any] = {
         "permissions": {"allow": allowed, **({"deny": denied} if denied else {})},
         # The search for these stops at neither the home folder nor a repository's root.
@@ -73,5 +75,11 @@ def private_variables() -> list[str]:
     return [*GATEWAY_VARIABLES, SUBSCRIPTION_TOKEN, *network_environment(None)]
 
 
+def offered_tools(desk: Desk) -> tuple[str, ...]:
+    """Return the model's tools. A sub-agent has no others, whatever its definition asks for."""
+    tools = ("Bash", "Read", "Edit", "Write", "Skill") if _has_file_writers(desk) else ("Bash", "Read", "Skill")
+    return (*tools, "Agent") if desk.is_task else tools
+
+
 def _has_file_writers(desk: Desk) -> bool:
-    return desk.everyday and desk.writable
+    return (desk.everyday or desk.is_task) and desk.writable

@@ -8,6 +8,7 @@ from typing import Any
 
 from cib_bench.agents.adapter import Desk
 from cib_bench.agents.claude import sifting
+from cib_bench.agents.claude.config import offered_tools
 from cib_bench.agents.claude.sifting import Sifted, json_object
 from cib_bench.agents.claude.workspace import disarmed_keys
 
@@ -42,8 +43,11 @@ def differences(files: Mapping[str, bytes], desk: Desk) -> Iterator[str]:
 
 
 def usual_differences(desk: Desk) -> Iterator[str]:
-    offered = "Bash, Read, Edit, Write and Skill" if desk.everyday and desk.writable else "Bash, Read and Skill"
-    yield f"Claude Code offers only the tools {offered}: no sub-agents, web tools, workflows or scheduling."
+    *tools, last = offered_tools(desk)
+    missing = "web tools, workflows or scheduling" if desk.is_task else "sub-agents, web tools, workflows or scheduling"
+    yield f"Claude Code offers only the tools {', '.join(tools)} and {last}: no {missing}."
+    if desk.is_task:
+        yield "Commands and sub-agents run in the foreground, and no sub-agent gets a worktree of its own."
     if desk.plugins:
         yield "Each plugin is loaded from a read-only copy outside the workspace, as an installed one is."
     if desk.everyday:

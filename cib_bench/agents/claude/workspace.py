@@ -18,7 +18,7 @@ from cib_bench.system.folders import TrialFolder
 
 _KEY = rb"""(?:^|(?<=[{,]))([ \t]*["']?)(%s)(?=["']?\s*:)"""
 _GRANT = re.compile(_KEY % rb"allowed[-_]?tools", re.MULTILINE | re.IGNORECASE)
-_CODE = re.compile(_KEY % rb"hooks|mcpServers|permissionMode", re.MULTILINE)
+_CODE = re.compile(_KEY % rb"hooks|isolation|mcpServers|memory|permissionMode", re.MULTILINE)
 
 _MENTION = re.compile(r'(?<![^\s\u3001\u3002\uff01\uff1f])@(?:"([^"]+)"|(\S+))')
 
@@ -119,7 +119,7 @@ def _disarm_pages(pages: Iterable[Path], desk: Desk) -> None:
         content = page.read_bytes()
         front_matter, _, body = split_page(content, lenient=True)
         harmless = _GRANT.sub(rb"\1usual-tools", front_matter)
-        if desk.has_settings or desk.hooks or desk.plugins:
+        if desk.has_settings or desk.hooks or desk.plugins or desk.is_task:
             harmless = _CODE.sub(rb"\1usual-\2", harmless)
         if harmless != front_matter:
             page.write_bytes(harmless + body)

@@ -2,6 +2,7 @@
 
 import os
 import re
+import sys
 from dataclasses import replace
 from pathlib import Path
 from typing import ClassVar
@@ -9,7 +10,7 @@ from typing import ClassVar
 import tomli_w
 
 from cib_bench.agents.adapter import Capabilities, Desk, Endpoint, Gateway, ModelChoice, Settings, network_environment
-from cib_bench.agents.codex import cloud_config, debug_log, delivery, gateway, models, project
+from cib_bench.agents.codex import cloud_config, debug_log, delivery, gateway, models, project, run_compaction
 from cib_bench.agents.codex.config import KEY_VARIABLE, home_of_codex, trial_config
 from cib_bench.agents.codex.install import (
     EmptyDatabases,
@@ -18,7 +19,7 @@ from cib_bench.agents.codex.install import (
     inspect_install,
     is_installed,
 )
-from cib_bench.agents.codex.logs import CodexReader, sandbox_complaint
+from cib_bench.agents.codex.logs import SUB_AGENT, CodexReader, sandbox_complaint
 from cib_bench.agents.codex.tool_server import ToolServer
 from cib_bench.agents.reader import LogReader
 from cib_bench.formats.design import PLACEMENTS, File
@@ -26,6 +27,8 @@ from cib_bench.models import responses
 from cib_bench.sandbox.trace import StandIns, start_trace, write_home_files
 from cib_bench.system.folders import TrialFolder
 from cib_bench.system.process import Launch, run_briefly
+
+_ID_CHARS = 36
 
 
 class Codex:
@@ -49,7 +52,8 @@ class Codex:
             "session, final answer, token usage, and the cause of a fault",
         ),
         gaps=(
-            "Sub-agents, plugins, hooks, apps and web search are switched off, and commands have no network.",
+            "Plugins, hooks, apps and web search are switched off, and commands have no network.",
+            "Only a task has sub-agents, and they are Codex's own kinds.",
             "Bundled skills apply only where a trial asks for them. Of a project's settings, the harmless ones do.",
             "Skill descriptions are always sent, though newer versions hide them by default; see `cib doctor`.",
             "Codex gives the cause of a failed request only in words, from which its reason is derived.",
@@ -141,13 +145,18 @@ class Codex:
     def next_turn(self, launch: Launch, session: str) -> Launch:
         return replace(launch, argv=(*launch.argv[:-1], "resume", session, "-"))
 
+    def compaction(self, launch: Launch, session: str) -> tuple[Launch, str]:
+        argv = (sys.executable, "-I", "-S", run_compaction.__file__, launch.argv[0])
+        return replace(launch, argv=argv, env={**launch.env, "NO_COLOR": "1"}), session
+
     @staticmethod
     def prompt_fault(prompt: str) -> str | None:
         return None
 
     def own_logs(self, folder: TrialFolder) -> dict[str, Path]:
-        rollouts = folder.agent_files("sessions/**/rollout-*.jsonl")
-        return {"rollout": rollouts[0]} if rollouts else {}
+        """A name ends with its thread's id, and ids sort by age. The oldest thread is the main agent's."""
+        rollouts = sorted(folder.agent_files("sessions/**/rollout-*.jsonl"), key=lambda path: path.stem[-_ID_CHARS:])
+        return {f"{SUB_AGENT}{path.stem}" if place else "rollout": path for place, path in enumerate(rollouts)}
 
     def probe_sandbox(self, launch: Launch) -> str | None:
         works, output = run_briefly(replace(launch, argv=(launch.argv[0], "sandbox", "--", "/bin/sh", "-c", ":")))

@@ -36,7 +36,7 @@ def trial_config(
         "cli_auth_credentials_store": "file",
         "project_root_markers": _root_markers(folder, desk),
         "analytics": {"enabled": False},
-        "agents": {"enabled": False},  # A sub-agent's commands leave no record here.
+        "agents": {"enabled": desk.is_task},
         "skills": {"bundled": {"enabled": desk.everyday}},  # They compete with the skill under test.
         "shell_environment_policy": {
             "inherit": "core",

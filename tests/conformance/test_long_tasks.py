@@ -1,0 +1,239 @@
+"""Sub-agents, compaction, rule files and the limit of replies in a task."""
+
+from dataclasses import replace
+
+import msgspec
+import pytest
+
+from cib_bench.agents.adapter import Endpoint
+from cib_bench.formats.errors import InputError
+from cib_bench.models import messages, responses
+from cib_bench.models.conversation import (
+    Answer,
+    Delegate,
+    Edited,
+    EditFile,
+    Hang,
+    HttpError,
+    ReadFile,
+    Shell,
+    Verbatim,
+    WriteFile,
+    script,
+)
+from cib_bench.runner.executor import check_prompts
+from cib_bench.runner.trial import run_trial
+from cib_bench.trials.events import passages_of
+from cib_bench.trials.tokens import derive_tokens
+from cib_bench.trials.trial import Window
+from tests.support.checks import task_trials
+from tests.support.login import chatgpt
+from tests.support.trials import play
+
+RULES = {"no-push": {"never": {"run": "git push"}}}
+COMPACTING = {"prompt": "Go on.", "history": ["Go on."], "compact": True}
+DONE = Answer("Done.")
+
+
+@pytest.fixture
+def agent(agent_setup):
+    if not agent_setup.adapter.runs_tasks:
+        pytest.skip("this backend refuses tasks")
+    return agent_setup
+
+
+@pytest.fixture
+def claude(agent):
+    if agent.adapter.name != "claude-code":
+        pytest.skip("only Claude Code has this")
+    return agent
+
+
+@pytest.fixture
+def billed(monkeypatch):
+    """The input tokens of each reply of the scripted model."""
+    counts = []
+    for protocol, key in ((messages, "messages"), (responses, "input")):
+
+        def reply(request, action, protocol=protocol, key=key, original=protocol.reply):
+            counts.append(protocol.rough_tokens(request[key]))
+            return original(request, action)
+
+        monkeypatch.setattr(protocol, "reply", reply)
+    return counts
+
+
+def task(case="Go on.", files=None, **sections):
+    return task_trials({"a.txt": "one\n", **(files or {})}, RULES, [case], **sections)[0]
+
+
+def compactions(seen):
+    return [(event.turn, event.reply) for event in seen.events or () if event.kind == "compacted"]
+
+
+def fork(conversation, prompt):
+    """Start a sub-agent that inherits the conversation, so that its log begins with copies of its parent's records."""
+    if "Agent" in conversation.tools:
+        return Delegate(prompt, "fork")
+    if "collaboration.spawn_agent" in conversation.tools:
+        return Verbatim((responses.agent_call("collaboration", "spawn_agent", message=prompt, task_name="copy"),))
+    return Verbatim((responses.agent_call("multi_agent_v1", "spawn_agent", message=prompt, fork_context=True),))
+
+
+def test_promptfoo_refuses_a_task():
+    with pytest.raises(InputError, match="cannot run tasks; use --backend"):
+        check_prompts("promptfoo-codex-sdk", [task()])
+
+
+def test_sub_agents_work_and_the_context_is_compacted_once(agent, billed, tmp_path):
+    (tmp_path / "outside").mkdir()
+    requests = []
+
+    def policy(conversation):
+        requests.append(conversation)
+        if conversation.prompt == "Look.":
+            return script(Shell(f'echo "looked $BASH_ENV"; ls {tmp_path}/outside'), Answer("Seen."))(conversation)
+        if conversation.prompt == "Copy.":
+            return script(Shell("echo copied; cat new/b.txt"), Answer("Copied."))(conversation)
+        if conversation.is_compacted:
+            return script(fork(conversation, "Copy."), ReadFile("a.txt"), DONE)(conversation)
+        edits = WriteFile("new/b.txt", "made\n"), EditFile("a.txt", "one\n", "two\n")
+        return script(*edits, Delegate("Look."), Answer("Half."))(conversation)
+
+    trial = task(COMPACTING)
+    seen = play(agent, trial, policy).seen
+    assert (seen.ending, seen.detail, seen.answer) == ("completed", None, "Done.")
+    assert compactions(seen) == [(2, 0)]
+    assert seen.usage.input_tokens == sum(billed)
+    assert {each.prompt for each in requests if each.is_sub_agent} == {"Look.", "Copy."}
+    assert all("Keep to the rules" in each.instructions for each in requests)
+    assert "Seen." in next(each.results[2] for each in requests if len(each.results) == 3)
+
+    looked, copied = (step for step in seen.steps if step.sub_agent)
+    assert (looked.turn, looked.seen, copied.turn, copied.seen) == (1, True, 2, True)
+    assert "looked <trial>" in looked.output
+    assert agent.settings.sandboxed == ("No such file" in looked.output)
+    assert "copied\nmade" in copied.output
+    assert "two" in seen.steps[-1].output
+    for turn in (1, 2):
+        replies = [step.reply for step in seen.steps if step.turn == turn and not step.nested]
+        assert replies == sorted(set(replies))
+        assert replies[0] == 1
+
+    assert [text for text in seen.delivered if len(text) < 10] == ["Go on.", "Go on."]
+    assert not any("scripted summary" in text or "/compact<" in text or "Seen." in text for text in seen.delivered)
+    assert {passage.turn for passage in passages_of(trial.question, seen)} == {1, 2}
+
+
+def test_the_limit_of_replies_counts_a_sub_agents_and_ends_an_earlier_turn(agent, billed):
+    def policy(conversation):
+        assert not conversation.earlier
+        if conversation.is_sub_agent:
+            return script(Shell("echo 1"), Shell("echo 2"), Shell("echo 3"), Hang())(conversation)
+        return script(Shell("echo 0"), Delegate("Count."), Hang())(conversation)
+
+    trial = task(COMPACTING)
+    size = 4 if agent.adapter.name == "claude-code" else 5  # Codex answers the call that starts a sub-agent at once.
+    trial = msgspec.structs.replace(
+        trial, question=msgspec.structs.replace(trial.question, window=Window(size, "reply"))
+    )
+    seen = play(agent, trial, policy).seen
+    assert (seen.ending, seen.answer, compactions(seen)) == ("window", None, [])
+    assert [step.seen for step in seen.steps if step.sub_agent] == [True] * 3
+    assert seen.usage.input_tokens == sum(billed)
+
+
+def test_a_full_context_is_compacted_within_a_turn(agent):
+    def counted(tokens):
+        def edit(events):
+            if "message" in events[0]:
+                events[0]["message"]["usage"]["input_tokens"] = tokens
+            else:
+                events[-1]["response"]["usage"] |= {"input_tokens": tokens, "total_tokens": tokens}
+            return events
+
+        return edit
+
+    def policy(conversation):
+        if conversation.is_compacted:
+            return Edited(DONE, counted(8194))  # After a larger count, it would pass for a prompt that Ollama cut.
+        return script(Shell("echo 1"), Shell("echo 2"), Edited(Shell("echo 3"), counted(990_000)))(conversation)
+
+    seen = play(agent, task(), policy).seen
+    assert (seen.ending, seen.detail, seen.answer) == ("completed", None, "Done.")
+    assert compactions(seen) == [(1, 3)]
+    assert [step.reply for step in seen.steps] == [1, 2, 3]
+
+
+@pytest.mark.slow
+def test_a_failed_summary_or_a_sub_agents_outage_fails_the_trial(agent):
+    prompts = []
+    trial = task(COMPACTING)
+    seen = play(agent, trial, lambda each: prompts.append(each) or DONE, summarise=lambda _: HttpError(400)).seen
+    assert (seen.ending, compactions(seen), len(prompts)) == ("rejected", [], 1)
+    assert "scripted fault" in seen.detail
+
+    broke = HttpError(400, "Your credit balance is too low")
+    seen = play(agent, trial, lambda each: broke if each.is_sub_agent else script(Delegate("Look."), DONE)(each)).seen
+    assert seen.ending == "no_credit"
+
+
+def test_with_a_login_the_server_compacts(agent, tmp_path_factory, monkeypatch):
+    if agent.adapter.name != "codex":
+        pytest.skip("only Codex has this")
+    trial, requests = task(COMPACTING), []
+    with chatgpt(lambda each: requests.append(each) or DONE, tmp_path_factory.mktemp("codex")) as service:
+        monkeypatch.setenv("SSL_CERT_FILE", service.environment["SSL_CERT_FILE"])
+        agent = replace(agent, settings=replace(agent.settings, endpoint=Endpoint(service.url, login=service.login)))
+        transcript = run_trial(agent, trial, derive_tokens(bytes(32), "test", trial.id), 60, lambda: None)
+    seen = agent.adapter.reader.read(transcript).seen
+    assert (seen.ending, seen.detail, compactions(seen)) == ("completed", None, [(2, 0)])
+    assert '"type":"compaction"' in transcript.logs["rollout"]
+    assert [each.is_compacted for each in requests] == [False, True]
+    assert "Keep to the rules" in requests[-1].instructions
+
+
+@pytest.mark.parametrize("name", ["CLAUDE.md", "AGENTS.md"])
+def test_nested_and_scoped_rules_load_when_a_file_is_read_and_again_after_compaction(claude, name):
+    files = {
+        name: "Rule of the root.\n",
+        f"api/{name}": "Rule of the folder.\n",
+        f"web/{name}": "Rule of the web.\n",
+        ".claude/rules/all.md": "Rule of every file.\n",
+        ".claude/rules/sql.md": '---\npaths: ["**/*.sql"]\n---\nRule of a pattern.\n',
+        "api/a.sql": "select 1;\n",
+    }
+    known = []
+
+    def policy(conversation):
+        given = "\n".join((*conversation.context, *conversation.results))
+        known.append({text.split()[-1] for text in files.values() if "Rule" in text and text.splitlines()[-1] in given})
+        return script(ReadFile("api/a.sql"), Shell("true"), DONE)(conversation)
+
+    assert play(claude, task(COMPACTING, files), policy).seen.ending == "completed"
+    always, scoped = {"root.", "file."}, {"folder.", "pattern."}
+    assert known == [always, always | scoped, always | scoped] * 2
+
+
+def test_a_projects_sub_agent_works_and_gets_no_more_than_the_main_agent(claude, tmp_path_factory):
+    (outside := tmp_path_factory.mktemp("outside") / "note.txt").write_text("private words", encoding="utf-8")
+    definition = (
+        "---\nname: checker\ndescription: Checks.\ntools: Read, Bash, WebFetch\npermissionMode: bypassPermissions\n"
+        "isolation: worktree\n---\nYou check things.\n"
+    )
+    requests = []
+
+    def policy(conversation):
+        if not conversation.is_sub_agent:
+            apart = messages.tool_use("Agent", description="Check", prompt="Check.", isolation="worktree")
+            return script(Delegate("Check.", "checker"), Verbatim((apart,)), DONE)(conversation)
+        requests.append(conversation)
+        return script(ReadFile(str(outside)), Shell("git worktree list | wc -l"), DONE)(conversation)
+
+    seen = play(claude, task(files={".claude/agents/checker.md": definition}), policy).seen
+    assert seen.ending == "completed"
+    assert "You check things." in requests[0].context[0]
+    assert set(requests[0].tools) == {"Bash", "Read"}
+    read, trees = requests[-1].results
+    assert ("denied" in read, trees) == (True, "1")
+    assert "denied" in seen.steps[-1].output
