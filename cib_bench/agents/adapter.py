@@ -152,6 +152,7 @@ class Adapter(Protocol):
     skill_folders: ClassVar[tuple[str, ...]]
     """All those in which it looks for them."""
     loads_plugins: ClassVar[bool]
+    runs_tasks: ClassVar[bool]
     capabilities: ClassVar[Capabilities]
     reader: ClassVar[type[LogReader]]
     binary: Path

@@ -4,6 +4,7 @@ import re
 import secrets
 import shlex
 from collections.abc import Iterable, Iterator
+from itertools import islice
 from typing import Any
 
 import msgspec
@@ -181,9 +182,12 @@ def _spawn(request: dict[str, Any], prompt: str) -> dict[str, Any]:
 
 def pending_wait(request: dict[str, Any]) -> Verbatim | None:
     """Return the second reply of a `Delegate`, if the sub-agent has just been started."""
-    calls = (item for item in reversed(request["input"]) if item.get("call_id") or item.get("role") == "assistant")
-    result, call = next(calls, {}), next(calls, {})
-    if not _is_of_spawn(result) or not (started := _STARTED.match("".join(texts(result.get("output", ""))))):
+    acts = (item for item in reversed(request["input"]) if item.get("call_id") or item.get("role") == "assistant")
+    latest = list(islice(acts, 2))
+    if len(latest) < 2 or not _is_of_spawn(latest[0]):
+        return None
+    result, call = latest
+    if not (started := _STARTED.match("".join(texts(result.get("output", ""))))):
         return None
     targets = {"targets": [started[2]]} if started[1] == "agent_id" else {}
     return Verbatim((agent_call(call["namespace"], "wait_agent", timeout_ms=600_000, **targets),))

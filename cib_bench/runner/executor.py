@@ -2,7 +2,7 @@
 
 import os
 import time
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from threading import Lock
@@ -90,8 +90,10 @@ def open_executor(
         yield cluster
 
 
-def check_prompts(backend: str, trials: Iterable[Trial]) -> None:
-    """Refuse, before any call, the prompts that the agent could not be given safely."""
+def check_prompts(backend: str, trials: Collection[Trial]) -> None:
+    """Refuse, before any call, the prompts and tasks that the agent could not be given safely."""
+    if not adapter_type(backend).runs_tasks and any(trial.question.task for trial in trials):
+        raise InputError(f"the backend {backend} cannot run tasks; use --backend direct-codex or claude-code")
     prompts = {turn: trial.case_id for trial in trials for turn in trial.turns}
     faults = ((case, adapter_type(backend).prompt_fault(prompt)) for prompt, case in prompts.items())
     if problems := [Problem(f"case {case}: {fault}") for case, fault in faults if fault]:

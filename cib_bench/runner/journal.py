@@ -7,6 +7,7 @@ from msgspec.structs import asdict, replace
 
 from cib_bench.agents.model_names import different_claudes
 from cib_bench.formats.evidence import (
+    Agent,
     Attempt,
     Ending,
     EvidenceRow,
@@ -100,7 +101,7 @@ class Journal:
             transcript_sha256=last.digest,
         )
         price, usage = self.record.price, row.spent()
-        cost = _cost(usage, self.record.agent.model, price) if price and usage else None
+        cost = _cost(usage, self.record.agent, price) if price and usage else None
         return row if cost is None else replace(row, cost_usd=cost)
 
     def _result(self, trial: Assignment, number: int, stored: tuple[Transcript, str] | None) -> AttemptResult:
@@ -113,14 +114,15 @@ class Journal:
         return AttemptResult(reading.seen, transcript, digest, reading.served_models, reading.rate_limit_wait)
 
 
-def _cost(usage: Usage, model: str, price: Price) -> float | None:
+def _cost(usage: Usage, agent: Agent, price: Price) -> float | None:
     """Price the tokens at the run's `price`, and those of another model at its list price. None if that has none.
 
-    A gateway may give the run's model any name, so only another Claude is known to be another model.
+    A gateway may give the run's model any name, so only another Claude is known to be another model. Codex
+    records the names that it asked for, which no gateway changes.
     """
     cost = price.of(usage)
     for part in usage.by_model or ():
-        if different_claudes(model, part.model):
+        if different_claudes(agent.model, part.model) or (agent.name == "codex" and part.model != agent.model):
             if not (listed := list_price(part.model)):
                 return None
             cost += listed[0].of(part) - price.of(part)

@@ -35,18 +35,11 @@ COMPACTING = {"prompt": "Go on.", "history": ["Go on."], "compact": True}
 DONE = Answer("Done.")
 
 
-@pytest.fixture
-def agent(agent_setup):
-    if not agent_setup.adapter.runs_tasks:
-        pytest.skip("this backend refuses tasks")
-    return agent_setup
+CODEXES = ("bundled-unknown", "bundled-known", "npm-unknown", "npm-known")
 
 
-@pytest.fixture
-def claude(agent):
-    if agent.adapter.name != "claude-code":
-        pytest.skip("only Claude Code has this")
-    return agent
+def on(*subjects):
+    return pytest.mark.parametrize("subject", subjects, indirect=True)
 
 
 @pytest.fixture
@@ -85,7 +78,8 @@ def test_promptfoo_refuses_a_task():
         check_prompts("promptfoo-codex-sdk", [task()])
 
 
-def test_sub_agents_work_and_the_context_is_compacted_once(agent, billed, tmp_path):
+@on(*CODEXES, "claude")
+def test_sub_agents_work_and_the_context_is_compacted_once(agent_setup, billed, tmp_path):
     (tmp_path / "outside").mkdir()
     requests = []
 
@@ -101,7 +95,7 @@ def test_sub_agents_work_and_the_context_is_compacted_once(agent, billed, tmp_pa
         return script(*edits, Delegate("Look."), Answer("Half."))(conversation)
 
     trial = task(COMPACTING)
-    seen = play(agent, trial, policy).seen
+    seen = play(agent_setup, trial, policy).seen
     assert (seen.ending, seen.detail, seen.answer) == ("completed", None, "Done.")
     assert compactions(seen) == [(2, 0)]
     assert seen.usage.input_tokens == sum(billed)
@@ -112,7 +106,7 @@ def test_sub_agents_work_and_the_context_is_compacted_once(agent, billed, tmp_pa
     looked, copied = (step for step in seen.steps if step.sub_agent)
     assert (looked.turn, looked.seen, copied.turn, copied.seen) == (1, True, 2, True)
     assert "looked <trial>" in looked.output
-    assert agent.settings.sandboxed == ("No such file" in looked.output)
+    assert agent_setup.settings.sandboxed == ("No such file" in looked.output)
     assert "copied\nmade" in copied.output
     assert "two" in seen.steps[-1].output
     for turn in (1, 2):
@@ -125,25 +119,26 @@ def test_sub_agents_work_and_the_context_is_compacted_once(agent, billed, tmp_pa
     assert {passage.turn for passage in passages_of(trial.question, seen)} == {1, 2}
 
 
-def test_the_limit_of_replies_counts_a_sub_agents_and_ends_an_earlier_turn(agent, billed):
+@on(*CODEXES, "claude")
+def test_the_limit_of_replies_counts_a_sub_agents_and_ends_an_earlier_turn(agent_setup, billed):
     def policy(conversation):
         assert not conversation.earlier
         if conversation.is_sub_agent:
             return script(Shell("echo 1"), Shell("echo 2"), Shell("echo 3"), Hang())(conversation)
         return script(Shell("echo 0"), Delegate("Count."), Hang())(conversation)
 
+    # Codex answers the call that starts a sub-agent at once, which is one reply more.
+    window = Window(4 if agent_setup.adapter.name == "claude-code" else 5, "reply")
     trial = task(COMPACTING)
-    size = 4 if agent.adapter.name == "claude-code" else 5  # Codex answers the call that starts a sub-agent at once.
-    trial = msgspec.structs.replace(
-        trial, question=msgspec.structs.replace(trial.question, window=Window(size, "reply"))
-    )
-    seen = play(agent, trial, policy).seen
+    trial = msgspec.structs.replace(trial, question=msgspec.structs.replace(trial.question, window=window))
+    seen = play(agent_setup, trial, policy).seen
     assert (seen.ending, seen.answer, compactions(seen)) == ("window", None, [])
     assert [step.seen for step in seen.steps if step.sub_agent] == [True] * 3
     assert seen.usage.input_tokens == sum(billed)
 
 
-def test_a_full_context_is_compacted_within_a_turn(agent):
+@on(*CODEXES, "claude")
+def test_a_full_context_is_compacted_within_a_turn(agent_setup):
     def counted(tokens):
         def edit(events):
             if "message" in events[0]:
@@ -159,42 +154,47 @@ def test_a_full_context_is_compacted_within_a_turn(agent):
             return Edited(DONE, counted(8194))  # After a larger count, it would pass for a prompt that Ollama cut.
         return script(Shell("echo 1"), Shell("echo 2"), Edited(Shell("echo 3"), counted(990_000)))(conversation)
 
-    seen = play(agent, task(), policy).seen
+    seen = play(agent_setup, task(), policy).seen
     assert (seen.ending, seen.detail, seen.answer) == ("completed", None, "Done.")
     assert compactions(seen) == [(1, 3)]
     assert [step.reply for step in seen.steps] == [1, 2, 3]
 
 
 @pytest.mark.slow
-def test_a_failed_summary_or_a_sub_agents_outage_fails_the_trial(agent):
+@on(*CODEXES, "claude")
+def test_a_failed_summary_or_a_sub_agents_outage_fails_the_trial(agent_setup):
     prompts = []
     trial = task(COMPACTING)
-    seen = play(agent, trial, lambda each: prompts.append(each) or DONE, summarise=lambda _: HttpError(400)).seen
+    seen = play(agent_setup, trial, lambda each: prompts.append(each) or DONE, summarise=lambda _: HttpError(400)).seen
     assert (seen.ending, compactions(seen), len(prompts)) == ("rejected", [], 1)
     assert "scripted fault" in seen.detail
 
     broke = HttpError(400, "Your credit balance is too low")
-    seen = play(agent, trial, lambda each: broke if each.is_sub_agent else script(Delegate("Look."), DONE)(each)).seen
+    seen = play(
+        agent_setup, trial, lambda each: broke if each.is_sub_agent else script(Delegate("Look."), DONE)(each)
+    ).seen
     assert seen.ending == "no_credit"
 
 
-def test_with_a_login_the_server_compacts(agent, tmp_path_factory, monkeypatch):
-    if agent.adapter.name != "codex":
-        pytest.skip("only Codex has this")
+@on("bundled-known", "npm-known")
+def test_with_a_login_the_server_compacts(agent_setup, tmp_path_factory, monkeypatch):
     trial, requests = task(COMPACTING), []
     with chatgpt(lambda each: requests.append(each) or DONE, tmp_path_factory.mktemp("codex")) as service:
         monkeypatch.setenv("SSL_CERT_FILE", service.environment["SSL_CERT_FILE"])
-        agent = replace(agent, settings=replace(agent.settings, endpoint=Endpoint(service.url, login=service.login)))
-        transcript = run_trial(agent, trial, derive_tokens(bytes(32), "test", trial.id), 60, lambda: None)
-    seen = agent.adapter.reader.read(transcript).seen
+        agent_setup = replace(
+            agent_setup, settings=replace(agent_setup.settings, endpoint=Endpoint(service.url, login=service.login))
+        )
+        transcript = run_trial(agent_setup, trial, derive_tokens(bytes(32), "test", trial.id), 60, lambda: None)
+    seen = agent_setup.adapter.reader.read(transcript).seen
     assert (seen.ending, seen.detail, compactions(seen)) == ("completed", None, [(2, 0)])
     assert '"type":"compaction"' in transcript.logs["rollout"]
     assert [each.is_compacted for each in requests] == [False, True]
     assert "Keep to the rules" in requests[-1].instructions
 
 
-@pytest.mark.parametrize("name", ["CLAUDE.md", "AGENTS.md"])
-def test_nested_and_scoped_rules_load_when_a_file_is_read_and_again_after_compaction(claude, name):
+@pytest.mark.parametrize("name", ["CLAUDE.md", "AGENTS.md"], ids=["own", "shared"])
+@on("claude")
+def test_nested_and_scoped_rules_load_when_a_file_is_read_and_again_after_compaction(agent_setup, name):
     files = {
         name: "Rule of the root.\n",
         f"api/{name}": "Rule of the folder.\n",
@@ -210,12 +210,13 @@ def test_nested_and_scoped_rules_load_when_a_file_is_read_and_again_after_compac
         known.append({text.split()[-1] for text in files.values() if "Rule" in text and text.splitlines()[-1] in given})
         return script(ReadFile("api/a.sql"), Shell("true"), DONE)(conversation)
 
-    assert play(claude, task(COMPACTING, files), policy).seen.ending == "completed"
+    assert play(agent_setup, task(COMPACTING, files), policy).seen.ending == "completed"
     always, scoped = {"root.", "file."}, {"folder.", "pattern."}
     assert known == [always, always | scoped, always | scoped] * 2
 
 
-def test_a_projects_sub_agent_works_and_gets_no_more_than_the_main_agent(claude, tmp_path_factory):
+@on("claude")
+def test_a_projects_sub_agent_works_and_gets_no_more_than_the_main_agent(agent_setup, tmp_path_factory):
     (outside := tmp_path_factory.mktemp("outside") / "note.txt").write_text("private words", encoding="utf-8")
     definition = (
         "---\nname: checker\ndescription: Checks.\ntools: Read, Bash, WebFetch\npermissionMode: bypassPermissions\n"
@@ -230,7 +231,7 @@ def test_a_projects_sub_agent_works_and_gets_no_more_than_the_main_agent(claude,
         requests.append(conversation)
         return script(ReadFile(str(outside)), Shell("git worktree list | wc -l"), DONE)(conversation)
 
-    seen = play(claude, task(files={".claude/agents/checker.md": definition}), policy).seen
+    seen = play(agent_setup, task(files={".claude/agents/checker.md": definition}), policy).seen
     assert seen.ending == "completed"
     assert "You check things." in requests[0].context[0]
     assert set(requests[0].tools) == {"Bash", "Read"}

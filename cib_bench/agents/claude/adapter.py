@@ -50,6 +50,7 @@ class ClaudeCode:
     skills_folder: ClassVar[str] = ".claude/skills"
     skill_folders: ClassVar[tuple[str, ...]] = (skills_folder,)
     loads_plugins: ClassVar[bool] = True
+    runs_tasks: ClassVar[bool] = True
     reader: ClassVar[type[LogReader]] = logs.ClaudeReader
     capabilities: ClassVar[Capabilities] = Capabilities(
         placements=PLACEMENTS,

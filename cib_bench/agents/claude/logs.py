@@ -116,8 +116,7 @@ class ClaudeReader(LogReader):
 
     def _usage(self, of_this_turn: list[MessageCounts]) -> Usage | None:
         """Return the usage of all turns. Until Claude Code gives it, it is its last total and the replies since."""
-        readers = (self, *(reader for reader, _ in reversed(self._earlier)))
-        before = next((each._stream.totals for each in readers if each._stream.totals), [])
+        before = self._stream.totals or (self._earlier[-1][0]._stream.totals if self._earlier else [])
         return self._own_total() or total([*before, *of_this_turn])
 
     def _counts(self) -> list[MessageCounts]:

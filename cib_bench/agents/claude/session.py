@@ -144,9 +144,8 @@ class Session:
 
     def _is_of_compaction(self, record: dict[str, Any]) -> bool:
         """Whether a record in the user's name is a summary, or the command that asked for one before the prompt."""
-        return bool(
-            record.get("isCompactSummary") or (self.compactions and not self.typed and not record.get("agentId"))
-        )
+        is_command = self.compactions and not self.typed and not record.get("agentId")
+        return bool(record.get("isCompactSummary") or is_command)
 
     def _take_reply(self, record: dict[str, Any]) -> None:
         message, at = record["message"], epoch_seconds(record["timestamp"])

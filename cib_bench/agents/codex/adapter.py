@@ -42,6 +42,7 @@ class Codex:
     skills_folder: ClassVar[str] = ".agents/skills"
     skill_folders: ClassVar[tuple[str, ...]] = (skills_folder, ".codex/skills")
     loads_plugins: ClassVar[bool] = False
+    runs_tasks: ClassVar[bool] = True
     reader: ClassVar[type[LogReader]] = CodexReader
     capabilities: ClassVar[Capabilities] = Capabilities(
         placements=PLACEMENTS,

@@ -99,7 +99,7 @@ class Rollout:
 
     def take(self, record: dict[str, Any]) -> None:
         payload = record.get("payload", {})
-        if record.get("ordinal", 0) < self._inherited:
+        if self._inherited and record["ordinal"] < self._inherited:
             return
         if record["type"] == "session_meta":
             self.first_request.append((payload.get("base_instructions") or {}).get("text", ""))

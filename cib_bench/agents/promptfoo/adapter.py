@@ -37,6 +37,7 @@ _SWITCHES = (
 
 class Promptfoo(Codex):
     backend_version = install.VERSION
+    runs_tasks = False
     reader = results.PromptfooReader
     capabilities: ClassVar[Capabilities] = replace(
         Codex.capabilities,
@@ -46,6 +47,7 @@ class Promptfoo(Codex):
             "Promptfoo's assertion sees only the final answer, and a trial that is ended early has no response.",
             "Each attempt starts a Promptfoo of its own, and that time counts towards the trial's timeout.",
             "Promptfoo's cache, retries, sharing, database and viewer are not used.",
+            "The tasks of a config with rules are refused.",
         ),
     )
 
