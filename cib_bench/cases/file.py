@@ -2,6 +2,7 @@
 
 import os
 import re
+from codecs import BOM_UTF8
 from pathlib import Path
 
 from cib_bench.cases.document import Branch
@@ -16,6 +17,7 @@ from cib_bench.formats.errors import InputError, shown
 from cib_bench.formats.text import decode_text, read_bytes
 from cib_bench.formats.yaml_file import refuse
 from cib_bench.formats.yaml_nodes import parse_nodes
+from cib_bench.skills.front_matter import split_page
 
 _NAMED_FORMATS = (vally, waza, skill_validator, boundaries, skill_creator)
 _GRADERS = re.compile(r"skill[-_]invocation")
@@ -41,7 +43,7 @@ def read_case_file(path: Path, names: SkillNames, keys: CaseKeys, encoding: str 
     is_unicode = found in _UNICODE
     chosen = found if is_unicode else encoding or found
     try:
-        _read(decode_text(content, sheet.name, chosen), sheet)
+        _read(decode_text(labelled_part(path, content), sheet.name, chosen), sheet)
         refuse(list(dict.fromkeys(sheet.faults)))
     except InputError as error:
         # A fixture may be broken on purpose. A broken file of cases must stop the check, or its cases would be lost.
@@ -56,6 +58,12 @@ def read_case_file(path: Path, names: SkillNames, keys: CaseKeys, encoding: str 
     if not is_unicode and not encoding:
         _warn_of_guess(sheet, found)
     return sheet
+
+
+def labelled_part(path: Path, content: bytes) -> bytes:
+    """Return the front matter of a Markdown file that has one, on its own lines, and all of any other file."""
+    fields = split_page(content.removeprefix(BOM_UTF8)).fields if path.suffix.lower() == ".md" else b""
+    return b"\n" + fields if fields else content
 
 
 def _detect_encoding(content: bytes) -> str:

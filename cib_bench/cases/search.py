@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 import msgspec
 
+from cib_bench.cases.file import labelled_part
 from cib_bench.cases.named import waza
 from cib_bench.cases.named.plugin_eval import is_a_case_folder
 from cib_bench.formats import limits
@@ -112,8 +113,8 @@ def _candidates(root: Path, skills: Sequence[Skill]) -> Iterator[_Candidate]:
                 tasks = waza.task_files(path) if path.name in waza.SUITE_FILES else []
                 yield from map(_Candidate, tasks or [path])
             elif _has_labels(path):
-                is_a_case = path.name == "case.yaml" or path.suffix == ".md"
-                whole = (folder.parent if path.suffix == ".md" else folder) if is_a_case else path
+                whole = folder if path.name == "case.yaml" else path
+                whole = folder.parent if _is_a_grader(path) else whole
                 yield _Candidate(whole, True, aside or sample.get(folder))
 
 
@@ -127,16 +128,22 @@ def _has_the_place_of_cases(path: Path, in_evals: bool, homes: set[str]) -> bool
     return bool(fits) and os.path.isfile(path)
 
 
+def _is_a_grader(path: Path) -> bool:
+    return path.suffix == ".md" and path.parent.name == "graders"
+
+
 def _has_labels(path: Path) -> bool:
-    is_a_grader = path.suffix == ".md" and path.parent.name == "graders"
-    if not (is_a_grader or path.suffix.lower() in _SUFFIXES) or not os.path.isfile(path):
+    is_markdown = path.suffix == ".md" and path.name != PAGE
+    if not (is_markdown or path.suffix.lower() in _SUFFIXES) or not os.path.isfile(path):
         return False
     with suppress(OSError), path.open("rb") as file:
         # Without its byte-order mark and zero bytes, a key in UTF-16 is as it is in UTF-8.
         content = b"\n" + file.read(limits.YAML_BYTES).replace(b"\0", b"").lstrip(b"\xef\xbb\xbf\xfe\xff")
+        if is_markdown:  # A page about cases is none.
+            content = labelled_part(path, content[1:]) if content.startswith(b"\n---") else b""
         if b"cib-check/" in content:
             return False
-        return bool(_LABEL.search(content) and (is_a_grader or _PROMPT.search(content)))
+        return bool(_LABEL.search(content) and (_is_a_grader(path) or _PROMPT.search(content)))
     return False
 
 

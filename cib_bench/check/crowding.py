@@ -87,8 +87,9 @@ class _Library:
         self._index = cache(lambda names: Bm25({name: self._text(name) for name in names}))
 
     def is_crowded(self, names: Group) -> bool:
-        """Whether the agent has no room for some of these, or lists most by their names alone."""
-        return self._overflows(names) or 2 * sum(not e.description for e in self._listed(names).values()) > len(names)
+        """Whether the agent has no room for some of these, or for half of what describes most of them."""
+        halved = (2 * len(entry.description) < self._wanted(name) for name, entry in self._listed(names).items())
+        return self._overflows(names) or 2 * sum(halved) > len(names)
 
     def nearest_to(self, prompt: str) -> str:
         return self._index(tuple(self.skills)).ranking(prompt)[0][1]
@@ -124,14 +125,16 @@ class _Library:
     def _text(self, name: str) -> str:
         return f"{name} {self.skills[name].description}"
 
+    def _wanted(self, name: str) -> int:
+        return min(len(self.skills[name].description), _WHOLE_CHARS)
+
     def _listed(self, names: Group) -> dict[str, ListedSkill]:
         desk = self._own.desk(DeskPlan(published=names))
         listing = SkillList(self._preflight.first_request(probe_of(desk.frozen)).request.skills)
         return {name: entry for name in names if (entry := listing.find(desk.watches[name]))}
 
     def _is_cut(self, names: Group) -> bool:
-        wanted = {name: min(len(self.skills[name].description), _WHOLE_CHARS) for name in names}
-        cut = any(len(entry.description) < _MARGIN * wanted[name] for name, entry in self._listed(names).items())
+        cut = any(len(entry.description) < _MARGIN * self._wanted(name) for name, entry in self._listed(names).items())
         return cut or self._overflows(names)
 
     def _overflows(self, names: Group) -> bool:

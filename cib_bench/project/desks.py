@@ -58,6 +58,23 @@ class DeskPlanner:
         names = [*(name for name in self._published if name not in self.homes), *self.homes, *self._tested_samples]
         return list(dict.fromkeys(self._plan_of([name]) for name in names))
 
+    def divided(self, case: CheckCase) -> list[CheckCase]:
+        """Return a case for each desk, if files gave one prompt to a published skill and to an installed one."""
+        by_project: dict[Path | None, list[str]] = {}
+        for name in (*case.expected, *case.named_avoided):
+            by_project.setdefault(self.homes.get(name, DeskPlan()).project, []).append(name)
+        if self._workspace or case.fault or len(case.sources) < 2 or len(by_project) < 2:
+            return [case]
+        parts: list[CheckCase] = []
+        for names in by_project.values():
+            expected = tuple(filter(names.__contains__, case.expected))
+            named = tuple(filter(names.__contains__, case.named_avoided))
+            is_closed = case.avoided is None and (expected or not case.expected)
+            name = f"{case.name}/{names[0]}" if parts else case.name
+            avoided = None if is_closed else named
+            parts.append(case._replace(name=name, expected=expected, avoided=avoided, named_avoided=named))
+        return parts
+
     def plan_of(self, case: CheckCase) -> DeskPlan:
         """A case that names no skill goes with the skill that it is kept beside, or else with the first case."""
         if names := case.expected or case.named_avoided[:1]:

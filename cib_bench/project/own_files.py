@@ -192,10 +192,11 @@ class _Planner:
         folders = (skill_folder(self._locate(folder)) for folder in self._instruction.library)
         roots = [project_around(folder, self._loaded.path.parent) for folder in folders]
         desks = DeskPlanner(self.skills, library.cases, roots, self.workspace)
-        self._homes, self.plans = desks.homes, {case.name: desks.plan_of(case) for case in library.cases}
+        cases = [part for case in library.cases for part in desks.divided(case)]
+        self._homes, self.plans = desks.homes, {case.name: desks.plan_of(case) for case in cases}
         plans = dict.fromkeys([*self.plans.values(), *(desks.every_plan() if every_skill else ())])
         self.copies = {plan: self.library_copy(plan) for plan in plans}
-        cases = [_with_its_negatives(case, self.copies[self.plans[case.name]].watches) for case in library.cases]
+        cases = [_with_its_negatives(case, self.copies[self.plans[case.name]].watches) for case in cases]
         return Questions(cases, None, tuple(self.skills))
 
     def library_copy(self, plan: DeskPlan) -> Copy:

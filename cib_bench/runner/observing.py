@@ -128,7 +128,7 @@ def other_skills(watches: Sequence[Watch], listing: Sequence[ListedSkill]) -> li
     return [s for s in listing if _BUNDLED_BY_CODEX in s.path or (s.name not in names and s not in renamed)]
 
 
-@lru_cache(maxsize=4)
+@lru_cache(maxsize=32)  # The trials of a large library take turns at many desks.
 def _pages(archive: bytes, watches: tuple[Watch, ...]) -> Pages:
     owners = {path: watch.name for watch in watches for path in watch.paths or ()}
     files = archived(archive, lambda path: path in owners or path.endswith(_PROSE))

@@ -49,10 +49,12 @@ _TOKENS = (
 )
 # In a string or a URL, a token may follow an escape such as `\n` or `%20`.
 _AT_A_START = r"(?:(?<![A-Za-z0-9])|(?<=\\[nrt])|(?<=%[0-9A-F]{2}))"
+_LONG_ENOUGH = r"(?=[\w./=-]{20})"
+"""No token is shorter. It spares most words the whole list of formats."""
 _FORMATS = [
     re.compile(pattern.encode())
     for pattern in (
-        rf"{_AT_A_START}({'|'.join(_TOKENS)})",
+        rf"{_AT_A_START}{_LONG_ENOUGH}({'|'.join(_TOKENS)})",
         r"(?i:secret_?access_?key)\W{1,8}([A-Za-z0-9/+]{40})(?![A-Za-z0-9/+])",
         r"AccountKey=([A-Za-z0-9/+]{86}==)",
         r"hooks\.slack\.com/services/(T\w+/B\w+/\w{20,})",

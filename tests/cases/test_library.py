@@ -25,6 +25,11 @@ ROWS = [{"query": "A", "should_trigger": True}, {"query": "B", "should_trigger":
         {"skills/notes/eval.csv": "prompt,should_trigger\nA,1\nB,0\n"},
         {"skills/notes/evals/triggers.json": [{"q": "A", "ok": True}, {"q": "B", "ok": False}]},
         {"evals/notes.json": ROWS},
+        {
+            "skills/notes/more/a.md": "---\nquery: A\nshould_trigger: true\n---\nWhy it should.\n",
+            "skills/notes/more/b.md": "---\nquery: B\nshould_trigger: false\n---\n",
+            "skills/notes/more/README.md": "Write:\n\nquery: C\nshould_trigger: true\n",
+        },
         {"evals/notes/set.json": ROWS},
         {"tests/notes-trigger-evals.json": ROWS},
         {"evaluations/x.json": {"skill": "notes", "trigger_evals": {"should": ["A"], "should_not": ["B"]}}},

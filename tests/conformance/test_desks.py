@@ -215,9 +215,9 @@ def test_links_stay_links_and_no_trial_changes_the_base(agent_setup, home, monke
 
 
 def test_a_library_too_large_to_list_is_checked_among_the_nearest_rivals(check):
-    words = " ".join(["It has a long description, as real skills do."] * 8)
+    words = " ".join(["It has a long description, as real skills do."] * 16)
     files = {
-        f"skills/job-number-{n}/SKILL.md": page(f"job-number-{n}", description=f"Do t{n}. {words}") for n in range(400)
+        f"skills/job-number-{n}/SKILL.md": page(f"job-number-{n}", description=f"Do t{n}. {words}") for n in range(80)
     }
     files |= {f"skills/{name}/SKILL.md": page(name) for name in ("zz-deck", "aa-rival")}
     files["solo/.claude-plugin/plugin.json"] = {"name": "solo"}

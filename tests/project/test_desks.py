@@ -1,0 +1,19 @@
+from pathlib import Path
+
+from cib_bench.check.design import check_design
+from cib_bench.config.load import load_config
+from tests.support.libraries import page, write
+
+
+def test_a_prompt_of_a_published_and_an_installed_skill_is_tried_at_each_ones_desk():
+    for folder, name, both in (("skills", "sold", True), (".claude/skills", "ours", False)):
+        rows = [{"query": "Both", "should_trigger": True}, {"query": "One", "should_trigger": both}]
+        write({f"{folder}/{name}/SKILL.md": page(name), f"{folder}/{name}/evals/triggers.json": rows})
+    trials = check_design(load_config(Path()), print).trials
+    found = {(*each.turns, each.question.expected, *(watch.name for watch in each.question.watches)) for each in trials}
+    assert found == {
+        ("Both", ("sold",), "sold"),
+        ("Both", ("ours",), "ours"),
+        ("One", ("sold",), "sold"),
+        ("One", (), "ours"),
+    }
