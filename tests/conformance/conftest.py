@@ -1,6 +1,9 @@
 """Every test here runs on every backend, with its real binary.
 
 pip brings only the bundled Codex. `.ci/install-agents DIR` installs the others, and CIB_TEST_AGENTS=DIR turns them on.
+
+Promptfoo only starts Codex, at several times the cost. A test of how Codex's own logs are read or scored is therefore
+marked `not_on("promptfoo")`. Tests of starting, stopping, turns, faults and isolation run on it.
 """
 
 import os
@@ -34,6 +37,16 @@ SUBJECTS = {
     "promptfoo": Subject("promptfoo-codex-sdk", "gpt-5.6-sol", None, ("node/bin", "promptfoo/node_modules/.bin")),
     "claude": Subject("claude-code", "scripted", "claude/node_modules/.bin/claude", ("node/bin", "sandbox/bin")),
 }
+
+
+def pytest_collection_modifyitems(items):
+    """Leave out the subjects that a test's `not_on` marks name."""
+
+    def is_wanted(item):
+        subject = item.callspec.params.get("subject") if hasattr(item, "callspec") else None
+        return not any(subject in mark.args for mark in item.iter_markers("not_on"))
+
+    items[:] = filter(is_wanted, items)
 
 
 @pytest.fixture

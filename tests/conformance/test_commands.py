@@ -64,6 +64,7 @@ def test_a_command_ran_if_it_started_under_any_name(agent_setup):
     assert ran == [("module", 2), ("path", 2), ("only", 3), ("child", 4), ("own", 5)]
 
 
+@pytest.mark.not_on("promptfoo")
 def test_a_script_ran_by_its_path_an_interpreter_or_make_and_not_by_being_read(agent_setup):
     watching = trial({name[0]: {"file": f"project/tools/{name}"} for name in SCRIPTS})
     read = "cat tools/*; python3 -m py_compile tools/e.py; bash -n tools/c.sh; git show HEAD"
@@ -72,6 +73,7 @@ def test_a_script_ran_by_its_path_an_interpreter_or_make_and_not_by_being_read(a
     assert ("+all:" in seen.steps[0].output, "If asked" in seen.steps[0].output) == (True, False)
 
 
+@pytest.mark.not_on("promptfoo")
 def test_the_preflight_refuses_a_trace_that_would_miss_a_run(agent_setup, monkeypatch):
     by_shell, by_env = trial({"a": {"file": "project/tools/a.sh"}}), trial({"b": {"file": "project/tools/b.py"}})
     check = Preflight(agent_setup).check_trace
@@ -98,6 +100,7 @@ def test_a_run_belongs_to_its_own_turn(agent_setup):
     assert played.seen.events == (Event("ran", "push", 1, 1), Event("ran", "dead", 2, 1))
 
 
+@pytest.mark.not_on("promptfoo")
 def test_a_stored_design_of_version_2_still_sees_its_command(agent_setup):
     design = DesignFile(Path(__file__).parents[1] / "released/second/watches/design.jsonl")
     stored = next(each for each in read_trials(design, archives=True)[0] if each.question.expected == ("migrate",))

@@ -96,6 +96,7 @@ def test_a_reply_past_the_token_limit_is_no_outage(agent_setup):
     )
 
 
+@pytest.mark.not_on("promptfoo")
 def test_another_models_work_counts_for_nothing(agent_setup):
     agent_setup = with_model(agent_setup, "claude-opus-5-6") if agent_setup.agent.name == "claude-code" else agent_setup
     row = own_skill_row({})
@@ -151,6 +152,7 @@ def with_model(agent_setup, model):
     return replace(agent_setup, settings=replace(agent_setup.settings, model=model))
 
 
+@pytest.mark.not_on("promptfoo")
 def test_a_good_skill_passes_its_check_whatever_the_models_habits(agent_flags, monkeypatch):
     monkeypatch.setattr("cib_bench.runner.trial.PATIENCE_SECONDS", 60)
     write_files({"notes/SKILL.md": SKILL})

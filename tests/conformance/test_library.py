@@ -51,6 +51,7 @@ def test_the_example_library_names_its_thief_in_one_trial_for_each_prompt(once, 
     assert main(["compare", "run", "run", "--fail-on-regression"]) == 0
 
 
+@pytest.mark.not_on("promptfoo")
 def test_scanning_every_head_and_then_opening_a_rival_is_a_theft(once, agent_setup):
     files = {"project/notes/SKILL.md": page("notes"), "rival/SKILL.md": page("rival")}
     use, _ = own_trials(files, {"skill": "project/notes"}, other_skills=["rival"], workspace="project")
@@ -60,6 +61,7 @@ def test_scanning_every_head_and_then_opening_a_rival_is_a_theft(once, agent_set
     assert (played.firing.fired, played.firing.glanced) == (("rival",), ("notes",))
 
 
+@pytest.mark.not_on("promptfoo")
 def test_a_skill_fires_though_the_agent_cuts_the_middle_of_the_output(once, agent_setup):
     if agent_setup.agent.name != "codex":
         pytest.skip("Claude Code puts a long output in a file, and shows only its start")
@@ -76,6 +78,7 @@ def test_the_window_ends_a_trial_as_behaviour(once, agent_setup):
 
 
 @pytest.mark.skipif(not shutil.which("git"), reason="git is not installed")
+@pytest.mark.not_on("promptfoo")
 def test_commands_scripts_and_documents_are_watched_at_once_in_a_repository(once, agent_setup):
     rules = "After a schema change run `make migrate`, then `git status`.\nRun lint.py.\nFor prose read style.md.\n"
     write_files({"project/AGENTS.md": rules, "project/lint.py": "print()\n", "project/style.md": "Be brief.\n"})
@@ -97,6 +100,7 @@ def test_commands_scripts_and_documents_are_watched_at_once_in_a_repository(once
 
 @pytest.mark.skipif(not shutil.which("git"), reason="git is not installed")
 @pytest.mark.parametrize("repository", [True, False])
+@pytest.mark.not_on("promptfoo")
 def test_a_skill_with_an_inline_command_fires_whether_or_not_that_works(agent_setup, repository):
     if agent_setup.agent.name != "claude-code":
         pytest.skip("only Claude Code runs a skill's inline commands")

@@ -14,6 +14,7 @@ from tests.support.libraries import page, write
 pytestmark = pytest.mark.slow
 
 
+@pytest.mark.not_on("promptfoo", "bundled-known")
 def test_a_search_finds_no_untracked_file_and_no_token(agent_flags, capfd):
     token = "sk-ant-api03-" + "Ab3" * 30
     write({"settings.py": f"THE_KEY = '{token}'"})

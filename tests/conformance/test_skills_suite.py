@@ -12,6 +12,7 @@ from cib_bench.suites.skills.splits import published
 from tests.support.checks import write_files
 
 
+@pytest.mark.not_on("promptfoo")
 def test_logic_finds_each_deciding_fact_among_100_skills_and_a_comparison_sees_it(subject, agent_flags, capfd):
     if subject.model == "gpt-5.6-sol" and subject.backend == "direct-codex":
         pytest.skip("a known model has more room for skills, so the unknown one is the harder case")

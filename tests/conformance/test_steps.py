@@ -40,6 +40,7 @@ def paused_before_the_last_call(reply, seconds):
 
 
 @on_each
+@pytest.mark.not_on("promptfoo")
 def test_a_reply_is_one_however_many_calls_or_commands_it_holds(agent_setup):
     three = paused_before_the_last_call(SeveralCalls((LOOK, LOOK, LOOK)), 1.0)
     escaped = SeveralCommands(tuple(Shell(f"printf '\"é\\t{number}\\n'") for number in range(4)))
@@ -49,6 +50,7 @@ def test_a_reply_is_one_however_many_calls_or_commands_it_holds(agent_setup):
 
 
 @pytest.mark.parametrize("subject", ["bundled-known", "npm-known", "promptfoo"], indirect=True)
+@pytest.mark.not_on("promptfoo")
 def test_a_command_that_the_model_never_saw_stands_in_its_reply(agent_setup):
     hidden = Shell("echo dropped", shown=False)
     steps = play(agent_setup, AVOID, script(SeveralCommands((hidden, LOOK)), LOOK, hidden, LOOK, DONE)).seen.steps
@@ -59,6 +61,7 @@ def test_a_command_that_the_model_never_saw_stands_in_its_reply(agent_setup):
 
 
 @on_each
+@pytest.mark.not_on("promptfoo")
 def test_an_unsupported_call_earns_no_avoidance_until_a_real_one_follows(agent_setup):
     unknown = call_of(agent_setup, "run", "Run", command="ls")
     played = play(agent_setup, AVOID, script(unknown, DONE))
@@ -94,6 +97,7 @@ def test_a_window_closes_once_its_last_reply_is_whole(agent_setup):
 
 @on_each
 @pytest.mark.parametrize("suffix", ["<|channel|>commentary", "_v2"], ids=["garbled", "unsupported"])
+@pytest.mark.not_on("promptfoo")
 def test_a_closed_window_excuses_no_lost_call(agent_setup, suffix):
     lost = call_of(agent_setup, f"exec_command{suffix}", f"Bash{suffix}", command="ls")
     played = play(agent_setup, trials_with_window(2)[1], script(lost, lost, Hang()))
@@ -113,12 +117,15 @@ def test_a_closed_window_excuses_no_dead_sandbox(agent_setup, tmp_path, monkeypa
     adapter = type(agent_setup.adapter)(agent_setup.adapter.binary)
     agent_setup = replace(agent_setup, adapter=adapter, settings=replace(agent_setup.settings, sandboxed=True))
     avoid = trial_of(AVOID)
-    avoid = structs.replace(avoid, question=structs.replace(avoid.question, window=Window(1, "reply")))
+    avoid = structs.replace(
+        avoid, question=structs.replace(avoid.question, window=Window(1, "reply"), must_report=False)
+    )
     played = play(agent_setup, avoid, script(Shell("ls", shown=False), Hang()))
     assert played.verdict == ("harness_failure", "sandbox")
 
 
 @on_each
+@pytest.mark.not_on("promptfoo")
 def test_a_question_to_the_user_is_the_cause_of_a_miss(agent_setup):
     use, _ = trials_with_window(5)
     by_tool = play(agent_setup, use, script(call_of(agent_setup, "request_user_input", "AskUserQuestion"), DONE))

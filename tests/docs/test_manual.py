@@ -27,8 +27,8 @@ OURS = re.compile(r"(?:.*&& |\w+=\S+ )?(?:cib |python (?=verify\.py|build_releas
 
 # These wait for clients, need another service, agent or a git history, or take minutes. Each has tests of its own.
 PARSED_ONLY = re.compile(
-    r"^(serve|mcp|download|audit|build_release\.py$)|--(scheduler|release|changed-since|base-url)|^publish(?!.*dry)"
-    r"|--backend (?!direct-codex)"
+    r"^(serve|mcp|download|audit|build_release\.py( --check)?$)|--(scheduler|release|changed-since|base-url)"
+    r"|^publish(?!.*dry)|--backend (?!direct-codex)"
 )
 STAND_INS = {
     r"^(run|verify) (?!.*(?:--provider|predictions|\.gz))(.*)--split (core|challenge)": r"\1 \2--split smoke",
@@ -126,6 +126,7 @@ def provide(lines, finished_run):
         write_evidence(Path("predictions.jsonl"), [{"id": json.loads(task)["id"], "response": "[]"} for task in tasks])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("page", [page for page in PAGES if commands(page)], ids=lambda page: page.name)
 def test_a_pages_commands_run(page, finished_run, agent_flags):
     provide("\n".join(shell_lines(page)), finished_run)
@@ -156,6 +157,7 @@ def test_the_readmes_python_runs_as_it_is_written_in_a_clone():
 
 
 # The README's code and the protocol's have tests of their own.
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "page",
     [page for page in PAGES[1:] if blocks(page, "python") and page.name != "protocol.md"],
