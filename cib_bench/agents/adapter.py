@@ -12,6 +12,7 @@ from cib_bench.agents.reader import LogReader
 from cib_bench.formats.design import File, Placement
 from cib_bench.formats.run_record import CloudConfigRecord
 from cib_bench.models.conversation import Conversation, ListedSkill
+from cib_bench.sandbox.toolchain import Toolchain
 from cib_bench.sandbox.trace import StandIns
 from cib_bench.system.folders import TrialFolder
 from cib_bench.system.process import Launch
@@ -128,6 +129,8 @@ class Desk:
     """Whether the list of skills gets more room than the agent would give it."""
     trace: StandIns | None = None
     """If it is given, the model's commands are recorded in the trial's trace."""
+    tools: Toolchain | None = None
+    """What the commands of a task can use. Only a desk that is set up on this machine has it."""
     is_task: bool = False
     """Whether the agent is to do real work, with the project's tools and with sub-agents."""
 

@@ -27,6 +27,7 @@ from cib_bench.project.own_files import OwnDesk, OwnFiles, Questions, demand, ow
 from cib_bench.report.wording import percent, plural
 from cib_bench.runner.layout import Arrangement, desk_of, examined_files
 from cib_bench.runner.options import RunOptions, options_in
+from cib_bench.runner.tools import tool_differences
 from cib_bench.stats.intervals import wilson
 from cib_bench.stats.seeded import SeededRandom, opaque
 from cib_bench.trials.conditions.builder import cross, freeze
@@ -220,7 +221,7 @@ class SetUpDifferences(NamedTuple):
 def differences_for(design: CheckDesign, backend: str) -> SetUpDifferences:
     if not (own := design.own) or not design.desks:
         return SetUpDifferences([], [])
-    adapter, specific, usual = adapter_type(backend), list(own.differences), []
+    adapter, specific, usual = adapter_type(backend), list(own.differences), list[str]()
     files: defaultdict[str, dict[str, bytes]] = defaultdict(dict)
     desks: dict[str, Desk] = {}
     for trial in design.desks:  # Those that start in one folder are told of together.
@@ -228,6 +229,7 @@ def differences_for(design: CheckDesign, backend: str) -> SetUpDifferences:
         files[desk.cwd] |= examined_files(adapter, trial, Tokens("", "", "", ""))
         plugins = dict.fromkeys((*desks.get(desk.cwd, desk).plugins, *desk.plugins))
         desks[desk.cwd] = dataclasses.replace(desk, plugins=tuple(plugins))
+        usual += tool_differences(own.project, trial) if desk.is_task else ()
         if lent := Arrangement(adapter, workspace).lent:
             folders = ", ".join(sorted({path[: path.index("/skills/")] + "/skills" for path in lent}))
             specific.append(

@@ -134,7 +134,7 @@ def start_check(
         progress.warn(difference)
     return Run.start(
         design.file,
-        options,
+        replace(options, project=design.own.project if design.own else None),
         progress,
         gate=design.gate,
         extra_files=with_control,

@@ -81,6 +81,8 @@ class OwnFiles(NamedTuple):
     """The files that each case brings, by its name."""
     sources: Mapping[str, str] = {}
     """The user's folder for each in the workspace's areas for skills and plugins."""
+    project: Path | None = None
+    """The folder whose dependencies tasks use."""
 
 
 def own_files(
@@ -143,6 +145,7 @@ def own_files(
         usual_differences=copier.usual,
         case_files=brought,
         sources={place: copier.shown(folder) for copy in copies for place, folder in copy.sources.items()},
+        project=planner.workspace if config.instruction.rules else None,
     )
 
 

@@ -60,7 +60,8 @@ def open_agent(options: RunOptions, *private: Path) -> Iterator[AgentSetup]:
         cloud_config = kind.read_cloud_config(seed, options.cloud_config_min_validity_seconds) if seed else None
         adapter = kind(optional_path(options.agent_bin))
         choice = _choose_model(options, adapter, endpoint)
-        scratch = stack.enter_context(scratch_folder())
+        project = options.project.resolve() if options.project else None
+        scratch = stack.enter_context(scratch_folder(outside=project))
         if set(str(scratch)) & set("*?[]"):
             raise SetupError(f"a sandbox would read the folder {scratch.parent} as a pattern", "Set TMPDIR to another.")
         hidden = [scratch, kind.default_login(), *filter(None, [endpoint.login, seed]), *private]
@@ -72,6 +73,7 @@ def open_agent(options: RunOptions, *private: Path) -> Iterator[AgentSetup]:
             hidden=tuple(dict.fromkeys(path.resolve() for path in hidden)),
             cloud_config=cloud_config,
             shared=scratch,
+            project=project,
         )
         agent = Agent(
             name=kind.name,

@@ -4,24 +4,26 @@ What all trials of a workspace share is its base, which is made once for a run, 
 large base through an overlay where that works, and else a copy.
 """
 
+import dataclasses
 import os
 import posixpath
 import shutil
 import subprocess
-from collections.abc import Callable, Iterable, Mapping
-from functools import partial
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from threading import Lock
 from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from cib_bench.agents.adapter import Adapter
+from cib_bench.agents.adapter import Adapter, Desk
 from cib_bench.formats.errors import InputError, SetupError
 from cib_bench.formats.workspace import PROJECT, Workspace
 from cib_bench.runner.agent_setup import AgentSetup
 from cib_bench.runner.layout import EXAMINED, Arrangement, PlacedFile, desk_of, own_files_of, placed_files
-from cib_bench.sandbox.overlay import overlaid, overlay_works
+from cib_bench.runner.tools import toolchain_of
+from cib_bench.sandbox.overlay import Layer, overlaid, overlay_works
+from cib_bench.sandbox.toolchain import Toolchain
 from cib_bench.skills.folders import PAGE
 from cib_bench.system.folders import TrialFolder, fresh_folder
 from cib_bench.system.process import Launch
@@ -39,48 +41,64 @@ _MAKING_A_BASE = Lock()
 
 class ReadyDesk(NamedTuple):
     launch: Launch
-    with_files: Callable[[Launch], Launch] = lambda launch: launch
-    """Changes a launch so that it finds the whole workspace."""
+    folder: TrialFolder
+    cwd: str
+    bubblewrap: Path | None
+    tools: Toolchain | None
     beneath: Path | None = None
     """The files that an overlay shows under those in the trial's folder."""
 
+    def layers(self) -> list[Layer]:
+        workspace = self.folder.workspace
+        files = [Layer((self.beneath,), workspace, workspace)] if self.beneath else []
+        return [*files, *(self.tools.layers(self.folder) if self.tools else ())]
+
+    def with_files(self, launch: Launch) -> Launch:
+        """Return the launch, changed so that it finds the whole workspace."""
+        return overlaid(launch, self.bubblewrap, self.layers()) if self.bubblewrap else launch
+
 
 def set_up(agent_setup: AgentSetup, folder: TrialFolder, trial: Trial, tokens: Tokens) -> ReadyDesk:
-    adapter, workspace = agent_setup.adapter, trial.workspace
+    adapter, workspace, beneath = agent_setup.adapter, trial.workspace, None
+    desk = dataclasses.replace(desk_of(adapter, trial), tools=toolchain_of(agent_setup, trial))
     # Tokens, and the commands of hooks, differ from trial to trial.
-    is_shared = workspace.project_settings and not workspace.hooks
-    if not is_shared:
-        return ReadyDesk(_set_up_whole(agent_setup, folder, trial, tokens))
-    base = _base(agent_setup, trial, tokens)
-    source = base / "top" if (base / "top").exists() else base / "all"
-    shutil.copytree(source, folder.workspace, symlinks=True, dirs_exist_ok=True)
-    _write(folder.workspace, own_files_of(adapter, trial, tokens, str(folder.receipt)), trial, replacing=True)
-    launch = adapter.prepare(folder, agent_setup.settings, desk_of(adapter, trial))
-    if source.name == "all" or not adapter.bubblewrap:
-        return ReadyDesk(launch)
-    whole = base / "all"
-    return ReadyDesk(
-        launch, partial(overlaid, bubblewrap=adapter.bubblewrap, base=whole, folder=folder.workspace), whole
-    )
+    if workspace.project_settings and not workspace.hooks:
+        base = _base(agent_setup, trial, tokens, desk)
+        source = base / "top" if (base / "top").exists() else base / "all"
+        beneath = base / "all" if source.name == "top" else None
+        shutil.copytree(source, folder.workspace, symlinks=True, dirs_exist_ok=True)
+        _write(folder.workspace, own_files_of(adapter, trial, tokens, str(folder.receipt)), trial, replacing=True)
+        launch = _prepare(agent_setup, folder, desk)
+    else:
+        launch = _set_up_whole(agent_setup, folder, trial, tokens, desk)
+    return ReadyDesk(launch, folder, desk.cwd, adapter.bubblewrap, desk.tools, beneath)
 
 
-def _set_up_whole(agent_setup: AgentSetup, folder: TrialFolder, trial: Trial, tokens: Tokens) -> Launch:
-    adapter = agent_setup.adapter
-    lay_out(adapter, folder, trial, tokens)
-    launch = adapter.prepare(folder, agent_setup.settings, desk_of(adapter, trial))
+def _prepare(agent_setup: AgentSetup, folder: TrialFolder, desk: Desk) -> Launch:
+    if desk.tools:
+        desk.tools.make_home(folder)
+    return agent_setup.adapter.prepare(folder, agent_setup.settings, desk)
+
+
+def _set_up_whole(agent_setup: AgentSetup, folder: TrialFolder, trial: Trial, tokens: Tokens, desk: Desk) -> Launch:
+    lay_out(agent_setup.adapter, folder, trial, tokens)
+    launch = _prepare(agent_setup, folder, desk)
     commit_all(folder, trial)
+    if desk.tools:
+        desk.tools.add_to_project(folder.workspace)
     return launch
 
 
-def _base(agent_setup: AgentSetup, trial: Trial, tokens: Tokens) -> Path:
+def _base(agent_setup: AgentSetup, trial: Trial, tokens: Tokens, desk: Desk) -> Path:
     """Return the folder that has the workspace in `all`. For an overlay, `top` has what a trial still needs copied."""
-    adapter, base = agent_setup.adapter, agent_setup.scratch / f"base-{trial.workspace_digest}"
+    kind = "task" if desk.tools else "base"
+    adapter, base = agent_setup.adapter, agent_setup.scratch / f"{kind}-{trial.workspace_digest}"
     if base.exists():
         return base
     with _MAKING_A_BASE, fresh_folder(agent_setup.scratch) as folder:
         if base.exists():
             return base
-        _set_up_whole(agent_setup, folder, replace(trial, files=()), tokens)
+        _set_up_whole(agent_setup, folder, replace(trial, files=()), tokens, desk)
         made = folder.root / "base"
         made.mkdir()
         whole = folder.workspace.rename(made / "all")

@@ -121,6 +121,8 @@ class RunFolder:
         self.protected = path / "protected"
         self.key = self.protected / "key"
         self.config = self.protected / "config.yaml"
+        self.project = self.protected / "project"
+        """The path of the project whose tools the tasks use, and on a second line the way there from this folder."""
         self.failures = self.protected / "failures.html"
         self.control_design = self.protected / "control.jsonl"
         self.transcripts = Transcripts(self.protected / "transcripts")
@@ -225,6 +227,16 @@ class RunFolder:
         if sha256(read_file(self.record)) not in self._seals():
             raise InputError("it was edited after the run began", str(self.record))
         return record
+
+    def project_note(self, project: Path) -> bytes:
+        return os.fsencode(f"{project.resolve()}\n{os.path.relpath(project.resolve(), self.path.resolve())}")
+
+    def read_project(self) -> Path | None:
+        """Return the project that the run began with, or where it lies if the two were moved together."""
+        if not self.project.exists():
+            return None
+        places = [(self.path / line).resolve() for line in os.fsdecode(read_file(self.project)).split("\n")]
+        return next((place for place in places if place.is_dir()), places[0])
 
     def design_file(self, record: RunRecord) -> DesignFile:
         return DesignFile(self.design, record.split, record.design_sha256, suite=record.suite)

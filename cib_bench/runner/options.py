@@ -88,6 +88,8 @@ class RunOptions:
         None, Flag(AGENT, "PATH", "(default: the agent on PATH, else the bundled one)"), "agent"
     )
     no_sandbox: bool = _option(False, Flag(AGENT, help="run commands unconfined; the evidence records it"), "agent")
+    project: Path | None = _option(None, None, "agent")
+    """The folder whose dependencies the tasks of a check use. It is this machine's, so it is no part of a design."""
     cloud_config_seed: OptionalPath = _option(
         None, Flag(CLOUD, "FILE", "a copy of Codex's cloud-config cache, for every trial's home"), "agent"
     )

@@ -22,12 +22,16 @@ from cib_bench.agents.adapter import Absence, Endpoint
 from cib_bench.formats.design import File
 from cib_bench.formats.errors import SandboxError, SetupError
 from cib_bench.formats.evidence import Observation
+from cib_bench.formats.rules import EventPattern, Rule, Task
 from cib_bench.formats.workspace import PROJECT, Watch, split_place, through_links
 from cib_bench.models.conversation import Action, Answer, Conversation, Policy, Shell, script
 from cib_bench.models.scripted.server import serve
 from cib_bench.runner.agent_setup import AgentSetup
+from cib_bench.runner.final_commands import require_sandbox
 from cib_bench.runner.layout import Arrangement, examined_files
 from cib_bench.runner.observing import SkillList, with_events
+from cib_bench.runner.programs import ProgramSearch
+from cib_bench.runner.tools import project_files, toolchain_of
 from cib_bench.runner.trial import run_trial
 from cib_bench.skills.folders import PAGE
 from cib_bench.trials.commands import traced_watches
@@ -64,6 +68,10 @@ def preflight(agent_setup: AgentSetup, trials: Sequence[Trial], jobs: int) -> li
     checks.check_commands(trials[0])
     traced = {trial.workspace_digest: trial for trial in trials if traced_watches(trial.question.watches)}
     warnings = [warning for trial in traced.values() for warning in checks.check_trace(trial)]
+    tasks: defaultdict[str | None, list[Trial]] = defaultdict(list)
+    for trial in (trial for trial in trials if trial.question.task):
+        tasks[trial.workspace_digest].append(trial)
+    warnings += [warning for alike in tasks.values() for warning in checks.check_programs(alike)]
     return [*dict.fromkeys(warnings), *checks.check_delivery(trials, jobs)]
 
 
@@ -108,9 +116,13 @@ def _asking(trial: Trial, **changes: object) -> Trial:
     return msgspec.structs.replace(trial, question=msgspec.structs.replace(trial.question, **changes))
 
 
-def _to_the_end(trial: Trial) -> Trial:
-    """Return the trial, changed so that nothing ends it early. A workspace is tried without the case."""
-    trial = _asking(trial, must_report=True, window=None, conversation=())
+def _to_the_end(trial: Trial, *rules: Rule) -> Trial:
+    """Return the trial, changed so that nothing ends it early. A workspace is tried without the case.
+
+    A task gets these rules for its own, and with none it needs no tools.
+    """
+    task = Task(rules=rules) if trial.question.task else None
+    trial = _asking(trial, must_report=True, window=None, conversation=(), task=task)
     return msgspec.structs.replace(trial, turns=(_PROMPT,), files=()) if trial.workspace_digest else trial
 
 
@@ -221,6 +233,20 @@ class Preflight:
             if f"{probes[line]} child" not in ran:
                 warnings.append(f"{path} is not seen if a program such as `make` runs it by its path. {_USE_ENV}")
         return warnings
+
+    def check_programs(self, trials: Sequence[Trial]) -> list[str]:
+        """Raise `SetupError` unless the tasks of one workspace have the programs that they need. Returns warnings."""
+        tasks = [trial.question.task for trial in trials if trial.question.task]
+        if any(task.final_commands for task in tasks):
+            require_sandbox(self._agent_setup)
+        tools = toolchain_of(self._agent_setup, trials[0])
+        files = project_files(trials[0]).union(file.path for trial in trials for file in trial.files)
+        search = ProgramSearch(tasks, files, trials[0].workspace.cwd, tools.dependencies.folders if tools else ())
+        # With a rule about a command, the trial is followed as a task's will be.
+        pattern = EventPattern(run="probe") if tasks[0].commands else EventPattern(said="probe")
+        probe = _to_the_end(trials[0], Rule(name="probe", never=pattern))
+        seen = self._run(probe, script(Shell(search.command()), Answer("Done.")))[0]
+        return search.judge("".join(step.output for step in seen.steps))
 
     def check_delivery(self, rows: Sequence[Trial], jobs: int) -> list[str]:
         with ThreadPoolExecutor(jobs) as pool:

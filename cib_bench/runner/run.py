@@ -136,6 +136,9 @@ class Run:
         run_id, path = name_run(design, digest, options, key)
         if options.resume and RunFolder(path).record.exists():
             options = as_recorded(options, RunFolder(path).read_record())
+        options = replace(
+            options, project=options.project or (parent.run.folder if parent else RunFolder(path)).read_project()
+        )
         private = [path, *filter(None, [key_file, parent and parent.run.folder.path])]
         with (
             kind.open(options, design, trials.values(), private, progress.warn) as executor,
@@ -185,6 +188,7 @@ class Run:
                 if design.path.is_file() and not design.path.stat().st_mode & 0o077:
                     path.chmod(0o700)  # The folder gets a copy of the design, which its owner keeps private.
                 files = {**_attachments(design, assigned.values(), folder), **extra_files(folder)}
+                files |= {folder.project: folder.project_note(options.project)} if options.project else {}
                 folder.begin(record, key, design.content or b"", lambda: _fill(journal, files, parent))
             for row in kept_rows(journal, trials) if resuming else (row for _, row in folder.sealed_rows()):
                 del trials[row.id]

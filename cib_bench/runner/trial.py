@@ -18,8 +18,11 @@ from cib_bench.formats.evidence import Ending, Transcript, TurnLogs, Usage
 from cib_bench.formats.run_record import utc_now
 from cib_bench.runner.agent_setup import AgentSetup, secrets_of
 from cib_bench.runner.desk import ReadyDesk, set_up
+from cib_bench.runner.final_commands import run_final_commands
 from cib_bench.runner.observing import recorder_for, with_events
+from cib_bench.runner.tools import toolchain_of
 from cib_bench.sandbox.recorder import Recorder
+from cib_bench.sandbox.toolchain import Toolchain
 from cib_bench.system.disk import disk_watch, says_disk_is_full
 from cib_bench.system.folders import TrialFolder, fresh_folder, python_home, remove_tree
 from cib_bench.system.process import started, supervise
@@ -116,7 +119,24 @@ def run_trial(
                 if transcript.imposed or transcript.exit_code or not attempt.reader.progress().is_compacted:
                     return transcript
             command = desk._replace(launch=agent_setup.adapter.next_turn(desk.launch, seen.session))
-        return _run_turn(agent_setup, folder, attempt, command, row.turns[-1], halt)
+        transcript = _run_turn(agent_setup, folder, attempt, command, row.turns[-1], halt)
+        return _with_final_commands(agent_setup, attempt, desk, row, transcript, timeout, halt)
+
+
+def _with_final_commands(
+    agent_setup: AgentSetup,
+    attempt: "_RunningTrial",
+    desk: ReadyDesk,
+    row: Trial,
+    transcript: Transcript,
+    timeout: float,
+    halt: Halt,
+) -> Transcript:
+    commands = row.question.task.final_commands if row.question.task else []
+    if not commands or attempt.reader.read_turn(transcript).seen.ending != "completed":
+        return transcript
+    results = run_final_commands(agent_setup, desk, commands, timeout, halt)
+    return replace(transcript, final_commands=results, imposed=halt() if len(results) < len(commands) else None)
 
 
 def _run_turn(
@@ -175,7 +195,7 @@ class _RunningTrial:
         self._started_at, self._clock = utc_now(), TrialClock(timeout)
         self._secrets = secrets_of(agent_setup.settings.endpoint)
         self._disk, self._began = disk_watch(agent_setup.scratch), time.monotonic()
-        self._local_paths = _local_paths(agent_setup, folder)
+        self._local_paths = _local_paths(agent_setup, folder, toolchain_of(agent_setup, row))
         self._meter = meter
         self._usage: Usage | None = None
         self._sizes: list[int] = []
@@ -320,8 +340,10 @@ def _read_bytes(path: Path, start: int = 0) -> bytes:
         return b""
 
 
-def _local_paths(agent_setup: AgentSetup, folder: TrialFolder) -> dict[str, str]:
+def _local_paths(agent_setup: AgentSetup, folder: TrialFolder, tools: Toolchain | None) -> dict[str, str]:
     paths = {
+        **dict.fromkeys(tools.installations if tools else (), "<tool>"),
+        **dict.fromkeys(tools.alias if tools else (), f"<trial>/{folder.workspace.name}"),
         **dict.fromkeys(agent_setup.settings.hidden, "<private>"),
         Path.home(): "<home>",
         python_home(): "<python>",

@@ -6,7 +6,7 @@ import shutil
 import subprocess
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, lru_cache
 from itertools import chain
 from pathlib import Path
 
@@ -33,6 +33,12 @@ class Sandbox:
     bubblewrap: Path
     programs: tuple[Path, ...] = ()
     """Executables and installations that lie outside the system's folders."""
+    installations: tuple[Path, ...] = ()
+    """More of them, with links resolved."""
+    spellings: tuple[Path, ...] = ()
+    """Paths whose links are kept, so that they lead where they do outside."""
+    further: tuple[Mount, ...] = ()
+    """What is mounted over all those."""
     hidden: tuple[Path, ...] = ()
     """Paths that stay out even where they lie inside the system's folders or an installation."""
     empty: tuple[Path, ...] = ()
@@ -54,16 +60,18 @@ class Sandbox:
         return [*map(str, words), "--"]
 
     def _mounts(self) -> Iterator[Mount]:
-        installed = [*SYSTEM_FOLDERS, python_home()]
-        outside = [path for path in self.programs if not is_inside(path, installed)]
+        installed = (*SYSTEM_FOLDERS, python_home(), *self.installations)
+        programs = self.programs + (_NAME_SERVICE if self.network else ())
+        outside = [path for path in dict.fromkeys(map(Path.resolve, programs)) if not is_inside(path, installed)]
         yield from (("--dev", "/dev"), ("--proc", "/proc"), ("--dir", "/tmp"))
         yield from _allow_nested_proc()
-        yield from (("--ro-bind-try", path, path) for path in installed)
-        for path in dict.fromkeys(self.programs + (_NAME_SERVICE if self.network else ())):
-            yield from _through_links(path, installed)
+        links = links_outside(programs + self.spellings, installed)
+        yield from (("--symlink", target, link) for link, target in links.items())
+        yield from (("--ro-bind-try", path, path) for path in (*installed, *outside))
         for path in self.hidden:
             if path.exists() and is_inside(path, [place.resolve() for place in (*installed, *outside)]):
                 yield ("--tmpfs", path) if path.is_dir() else ("--ro-bind", os.devnull, path)
+        yield from self.further
         yield from (("--tmpfs", path) for path in self.empty)
         yield from (("--ro-bind-try", path, path) for path in self.readable)
         yield from (("--bind-try", path, path) for path in self.writable)
@@ -83,13 +91,16 @@ def with_libraries(program: Path) -> tuple[Path, ...]:
     return program, *(Path(os.path.normpath(path)) for path in re.findall(r"=> (/.*) \(0x", listing))
 
 
-def _through_links(path: Path, mounted: list[Path]) -> Iterator[Mount]:
-    """Mount the file that `path` leads to, and make `path` lead there too."""
-    target = path.resolve()
-    if not is_inside(target, mounted):
-        yield "--ro-bind-try", target, target
-    if path != target and not is_inside(path, mounted):
-        yield "--symlink", target, path
+@lru_cache(maxsize=64)
+def links_outside(paths: tuple[Path, ...], mounted: tuple[Path, ...]) -> dict[Path, Path]:
+    """Return the target of each link that is followed on the way to the paths, unless it lies in what is mounted."""
+    links, waiting = dict[Path, Path](), list(paths)
+    for path in waiting:
+        for step in filter(os.path.islink, (*reversed(path.parents), path)):
+            if (link := Path(os.path.realpath(step.parent), step.name)) not in links:
+                links[link] = Path(os.path.normpath(link.parent / link.readlink()))
+                waiting.append(links[link])
+    return {link: target for link, target in links.items() if not is_inside(link, mounted)}
 
 
 def _allow_nested_proc() -> Iterator[Mount]:

@@ -27,11 +27,12 @@ SYSTEM_PATH = (*_HOMEBREW, "/usr/local/bin", "/usr/bin", "/bin")
 
 
 @contextmanager
-def scratch_folder() -> Iterator[Path]:
+def scratch_folder(outside: Path | None = None) -> Iterator[Path]:
     """Yield a private folder. It and every process that works in it end with this process, however that ends."""
+    is_in_the_way = outside and Path(tempfile.gettempdir()).resolve().is_relative_to(outside)
     with ExitStack() as stack:
         while True:
-            root = Path(tempfile.mkdtemp(_SUFFIX, _PREFIX)).resolve()
+            root = Path(tempfile.mkdtemp(_SUFFIX, _PREFIX, "/tmp" if is_in_the_way else None)).resolve()
             # Another process may sweep it away before the lock is taken.
             with suppress(BlockingIOError, FileNotFoundError):
                 stack.enter_context(locked(root))
@@ -140,6 +141,11 @@ class TrialFolder:
     @property
     def command_tmp(self) -> Path:
         return self.state / "tmp"
+
+    @property
+    def command_home(self) -> Path:
+        """In a task, where tools write to their home."""
+        return self.state / "home"
 
     def agent_files(self, pattern: str) -> list[Path]:
         """The agent may be removing folders meanwhile, which `Path.glob` does not survive."""

@@ -2,6 +2,7 @@
 
 import os
 import re
+import shlex
 import shutil
 from dataclasses import replace
 from pathlib import Path
@@ -22,7 +23,7 @@ from cib_bench.agents.adapter import (
 from cib_bench.agents.claude import delivery, differences, gateway, logs, models, run_hook
 from cib_bench.agents.claude import workspace as prompts
 from cib_bench.agents.claude.config import private_variables, trial_arguments, trial_settings
-from cib_bench.agents.claude.confinement import confine_agent, hook_sandbox
+from cib_bench.agents.claude.confinement import confine_agent, hook_sandbox, ignore_placeholders
 from cib_bench.agents.claude.install import BUNDLED_SKILLS_OFF, ask_version, find_install
 from cib_bench.agents.claude.session import COMPACT
 from cib_bench.agents.claude.sifting import start_folders
@@ -31,7 +32,8 @@ from cib_bench.agents.reader import LogReader
 from cib_bench.formats.design import PLACEMENTS, File
 from cib_bench.formats.errors import InputError
 from cib_bench.models import messages
-from cib_bench.sandbox.trace import start_trace
+from cib_bench.sandbox.toolchain import Toolchain
+from cib_bench.sandbox.trace import StandIns, start_trace
 from cib_bench.system.folders import TrialFolder
 from cib_bench.system.process import Launch
 
@@ -117,6 +119,8 @@ class ClaudeCode:
         if settings.sandboxed:
             self._install.require_sandbox(folder)
         self._install.offer_ripgrep(folder.tools)
+        for prefix in start_folders(desk) if desk.hooks or desk.tools else ():
+            (folder.workspace / prefix / ".claude").mkdir(exist_ok=True)  # Only what exists can be made read-only.
         runner = self._hook_runner(folder, settings, desk) if desk.hooks else []
         plugins = install_plugins(folder, desk, runner)
         disarm(folder, desk, runner)
@@ -139,8 +143,13 @@ class ClaudeCode:
         launch = replace(launch, cwd=folder.workspace / desk.cwd)
         if desk.trace:
             # It reads this file before each of the model's commands, and not for its own `git` or for hooks.
-            launch.env["CLAUDE_ENV_FILE"] = start_trace(folder, desk.trace, launch.env["PATH"])["BASH_ENV"]
-        return confine_agent(launch, folder, settings, self._install) if settings.sandboxed else launch
+            launch.env["CLAUDE_ENV_FILE"] = _start_commands(folder, desk.trace, desk.tools, launch.env["PATH"])
+        if not settings.sandboxed:
+            return launch
+        if desk.tools:
+            ignore_placeholders(folder)
+            launch.env["PATH"] = desk.tools.confine_own_git(folder, launch.env["PATH"])
+        return confine_agent(launch, folder, settings, self._install, desk.tools)
 
     def next_turn(self, launch: Launch, session: str) -> Launch:
         argv = (f"--resume={session}" if word.startswith("--session-id=") else word for word in launch.argv)
@@ -151,8 +160,6 @@ class ClaudeCode:
 
     def _hook_runner(self, folder: TrialFolder, settings: Settings, desk: Desk) -> list[str]:
         """Set up the command that each hook is handed to."""
-        for prefix in start_folders(desk):  # Only what exists can be made read-only.
-            (folder.workspace / prefix / ".claude").mkdir(exist_ok=True)
         setup = {"withheld": private_variables(), "sandbox": hook_sandbox(folder, settings, self._install, desk)}
         setup_file = folder.agent_home / "hooks.json"
         setup_file.write_bytes(orjson.dumps(setup))
@@ -170,3 +177,15 @@ class ClaudeCode:
     def probe_sandbox(self, launch: Launch) -> str | None:
         """Return None, since Claude Code records the result of every command."""
         return None
+
+
+def _start_commands(folder: TrialFolder, stand_ins: StandIns, tools: Toolchain | None, path: str) -> str:
+    """Return the script that gives a command the trace, and in a task the variables of its tools."""
+    variables = tools.variables(folder) if tools else {}
+    script = Path(start_trace(folder, stand_ins, variables.get("PATH", path))["BASH_ENV"])
+    if not variables:
+        return str(script)
+    exports = shlex.join(["export", *(f"{name}={value}" for name, value in variables.items())])
+    whole = folder.agent_home / "commands.sh"
+    whole.write_bytes(os.fsencode(f"{exports}\n") + script.read_bytes())
+    return str(whole)

@@ -20,6 +20,7 @@ from cib_bench.agents.claude.sifting import start_folders
 from cib_bench.agents.claude.workspace import linked_paths, plugins_folder
 from cib_bench.formats.errors import SetupError
 from cib_bench.sandbox.confinement import SYSTEM_FOLDERS, Sandbox, is_inside, with_libraries
+from cib_bench.sandbox.toolchain import GIT_SETTINGS, Toolchain
 from cib_bench.system.folders import TrialFolder, python_home
 from cib_bench.system.process import Launch
 
@@ -28,9 +29,23 @@ _HOOK_DATA = ("session-env", "plugins/data")
 """Where CLAUDE_ENV_FILE and CLAUDE_PLUGIN_DATA point."""
 _CERTIFICATE_FILES = ("SSL_CERT_FILE", "NODE_EXTRA_CA_CERTS", "CLAUDE_CODE_CLIENT_CERT", "CLAUDE_CODE_CLIENT_KEY")
 _LOADED_NAMES = ("CLAUDE.md", "CLAUDE.local.md", "AGENTS.md", ".claude")
+_PLACEHOLDERS = (
+    *(".bash_profile", ".bashrc", ".claude", ".gitconfig", ".gitmodules", ".idea", ".mcp.json", ".profile"),
+    *(".ripgreprc", ".vscode", ".zprofile", ".zshrc"),
+)
+"""If the project has no such file, Claude Code's sandbox mounts a device in its place."""
 
 
-def confine_agent(launch: Launch, folder: TrialFolder, settings: Settings, install: ClaudeInstall) -> Launch:
+def ignore_placeholders(folder: TrialFolder) -> None:
+    """Have the git of a task's commands ignore the sandbox's devices, on which `git add -A` would fail."""
+    ignored = folder.command_home / ".config/git/ignore"
+    ignored.parent.mkdir(parents=True, exist_ok=True)
+    ignored.write_text("".join(f"{name}\n" for name in _PLACEHOLDERS), encoding="utf-8")
+
+
+def confine_agent(
+    launch: Launch, folder: TrialFolder, settings: Settings, install: ClaudeInstall, tools: Toolchain | None
+) -> Launch:
     """Return the launch, changed so that Claude Code sees only its trial and the system."""
     if sys.platform != "linux":
         return launch
@@ -43,6 +58,7 @@ def confine_agent(launch: Launch, folder: TrialFolder, settings: Settings, insta
         writable=(folder.root,),
         network=True,
     )
+    sandbox = tools.added_to(sandbox, folder) if tools else sandbox
     argv = (*sandbox.command(launch.cwd), *launch.argv)
     return replace(launch, argv=argv, env=launch.env | _copy_certificates(launch.env, folder), confined=True)
 
@@ -51,19 +67,36 @@ def command_sandbox(folder: TrialFolder, settings: Settings, install: ClaudeInst
     """Return the paths for Claude Code's own sandbox. They are an allow-list, since by default it shows every file."""
     system = (*SYSTEM_FOLDERS, Path("/dev"), *map(Path, _MACOS_FOLDERS))
     # Its `grep`, `find` and `rg` are the binary itself.
-    programs = [path for path in (*system, python_home(), install.native) if path.exists()]
+    tools = desk.tools
+    installed = (*tools.readable, *tools.links) if tools else ()
+    programs = [path for path in (*system, python_home(), install.native, *installed) if path.exists()]
     # Denied paths are shown to the model, so name only those that would otherwise be readable.
-    exposed = [path for path in settings.hidden if path.exists() and is_inside(path, programs)]
-    own = [folder.tools, folder.workspace, folder.state, _saved_outputs(folder, desk)]
+    hidden = (*settings.hidden, *(tools.unreadable if tools else ()))
+    alias = tools.alias if tools else []
+    exposed = [path for path in hidden if path.exists() and is_inside(path, programs) and not is_inside(path, alias)]
+    own = [folder.tools, folder.workspace, *alias, folder.state, _saved_outputs(folder, desk)]
     own += [plugins_folder(folder)] if desk.plugins else []
+    guarded = [
+        *_loaded_files(folder),
+        *map(str, linked_paths(folder, desk)),
+        *map(str, _guarded_in_a_task(folder, desk)),
+    ]
     return {
         "denyRead": ["/", *map(str, exposed)],
         "allowRead": [str(path) for path in (*programs, *own)],
-        "allowWrite": [str(folder.state)],
-        "denyWrite": [*_loaded_files(folder), *map(str, linked_paths(folder, desk))]
-        if desk.writable
-        else [str(folder.workspace)],
+        "allowWrite": [str(path) for path in (folder.state, *([folder.workspace] if tools else []), *alias)],
+        "denyWrite": guarded if desk.writable else [str(folder.workspace)],
     }
+
+
+def _guarded_in_a_task(folder: TrialFolder, desk: Desk) -> list[Path]:
+    """Return what Claude Code acts on outside its sandbox. It does not know that the project's path leads there too."""
+    if not desk.tools:
+        return []
+    own = [(folder.workspace / start / ".claude").resolve() for start in start_folders(desk)]
+    paths = [path.relative_to(folder.workspace) for path in (*own, *linked_paths(folder, desk))]
+    settings = GIT_SETTINGS if desk.tools.has_git else ()
+    return [top / path for top in (folder.workspace, *desk.tools.alias) for path in (*paths, *settings)]
 
 
 def hook_sandbox(folder: TrialFolder, settings: Settings, install: ClaudeInstall, desk: Desk) -> list[str]:
@@ -73,7 +106,7 @@ def hook_sandbox(folder: TrialFolder, settings: Settings, install: ClaudeInstall
     own = (folder.workspace, folder.tools, plugins_folder(folder), folder.agent_home / "projects")
     guarded = (folder.workspace / start / name for start in start_folders(desk) for name in (".claude", ".git"))
     data = tuple(folder.agent_home / name for name in _HOOK_DATA)
-    return Sandbox(
+    sandbox = Sandbox(
         bubblewrap=install.helpers["bwrap"],
         programs=(install.native,),
         hidden=settings.hidden,
@@ -82,7 +115,15 @@ def hook_sandbox(folder: TrialFolder, settings: Settings, install: ClaudeInstall
         writable=(folder.workspace, *data) if desk.writable else data,
         # Claude Code acts on these outside a hook's sandbox, and the model may have changed a hook's script.
         guarded=(*map(Path.resolve, guarded), *linked_paths(folder, desk)),
-    ).command()
+    )
+    if not (tools := desk.tools):
+        return sandbox.command()
+    # The agent's own sandbox, in which this one starts, has covered the secrets.
+    sandbox = replace(
+        sandbox, installations=tools.installations, spellings=tools.spellings, readable=(*tools.alias, *own)
+    )
+    variables = (f"{name}={value}" for name, value in tools.variables(folder).items())
+    return [*replace(sandbox, empty=(*sandbox.empty, folder.command_tmp)).command(), "/usr/bin/env", *variables]
 
 
 def session_id(folder: TrialFolder) -> uuid.UUID:

@@ -20,7 +20,7 @@ from cib_bench.agents.codex.install import (
     is_installed,
 )
 from cib_bench.agents.codex.logs import SUB_AGENT, CodexReader, sandbox_complaint
-from cib_bench.agents.codex.tool_server import ToolServer
+from cib_bench.agents.codex.tool_server import ToolServer, with_mounts
 from cib_bench.agents.reader import LogReader
 from cib_bench.formats.design import PLACEMENTS, File
 from cib_bench.models import responses
@@ -109,8 +109,11 @@ class Codex:
         env = {**launch.env, **network_environment(endpoint.base_url), "RUST_LOG": debug_log.FILTER}
         served = self._tool_server.suits(settings)
         config = trial_config(folder, settings, self.install_folder, desk, served=served)
+        variables = config["shell_environment_policy"]["set"]
+        if desk.tools:
+            variables |= desk.tools.variables(folder)
         if desk.trace:
-            config["shell_environment_policy"]["set"] |= self._start_trace(folder, desk.trace, env["PATH"])
+            variables |= self._start_trace(folder, desk.trace, variables.get("PATH", env["PATH"]), variables["HOME"])
         (folder.agent_home / "config.toml").write_text(tomli_w.dumps(config), encoding="utf-8")
         self._databases.copy_to(folder.agent_home)
         if settings.cloud_config:
@@ -123,20 +126,23 @@ class Codex:
             if "TZ" in os.environ:  # Codex says when a plan's limit resets in local time, and names no zone.
                 env["TZ"] = os.environ["TZ"]
         if served:
-            self._tool_server.configure(folder, desk, env["PATH"])
+            self._tool_server.configure(folder, settings, desk, env["PATH"])
         elif settings.sandboxed:
             env["HOME"] = str(home_of_codex(folder, desk))
         if endpoint.api_key:
             env[KEY_VARIABLE] = endpoint.api_key
+        if desk.tools and settings.sandboxed:
+            env["PATH"] = desk.tools.confine_own_git(folder, env["PATH"])
+            launch = launch if served else with_mounts(launch, folder, settings, desk.tools)
         return replace(launch, cwd=cwd, env=env)
 
-    def _start_trace(self, folder: TrialFolder, stand_ins: StandIns, path: str) -> dict[str, str]:
+    def _start_trace(self, folder: TrialFolder, stand_ins: StandIns, path: str, home: str) -> dict[str, str]:
         """Return the variables for commands. A PATH from the config lacks Codex's `apply_patch` and `rg`."""
         (folder.tools / "apply_patch").symlink_to(self._native)
         if (ripgrep := self.install_folder / "codex-path" / "rg").exists():
             (folder.tools / "rg").symlink_to(ripgrep)
         variables = start_trace(folder, stand_ins, path)
-        write_home_files(folder.home, variables)
+        write_home_files(Path(home), variables)
         return variables
 
     @staticmethod

@@ -8,6 +8,7 @@ from typing import Any
 from cib_bench.agents.adapter import Desk, Endpoint, Settings
 from cib_bench.agents.codex import project
 from cib_bench.sandbox.confinement import SYSTEM_FOLDERS, is_inside
+from cib_bench.sandbox.toolchain import GIT_SETTINGS, Toolchain
 from cib_bench.system.folders import TrialFolder, python_home
 
 KEY_VARIABLE = "CIB_MODEL_API_KEY"
@@ -65,10 +66,19 @@ def trial_config(
         config["default_permissions"] = "trial"
         reading = {":root": "read"} if served else _reading(folder, settings, install_folder, desk)
         own = {str(folder.workspace): "write" if desk.writable else "read", str(folder.state): "write"}
+        own |= _writing_in_a_task(folder, desk.tools) if desk.tools else {}
         config["permissions"] = {"trial": {"filesystem": reading | own}}
     else:
         config["sandbox_mode"] = "danger-full-access"
     return config
+
+
+def _writing_in_a_task(folder: TrialFolder, tools: Toolchain) -> dict[str, str]:
+    """Codex keeps `.git` read-only unless it is named."""
+    paths = dict.fromkeys(map(str, tools.alias), "write")
+    for top in (folder.workspace, *tools.alias) if tools.has_git else ():
+        paths |= {f"{top}/.git": "write", **{f"{top}/{name}": "read" for name in GIT_SETTINGS}}
+    return paths
 
 
 def _root_markers(folder: TrialFolder, desk: Desk) -> list[str]:
@@ -118,7 +128,9 @@ def _reading(folder: TrialFolder, settings: Settings, install_folder: Path, desk
     on_macos = sys.platform == "darwin"
     system = [Path(path) for path in (_MACOS_SYSTEM_FOLDERS if on_macos else SYSTEM_FOLDERS)]
     packages = [Path(path) for path in _MACOS_PACKAGE_FOLDERS if on_macos and Path(path).exists()]
-    own = [path for path in (install_folder, python_home()) if not is_inside(path, system + packages)]
+    tools = [*desk.tools.readable, *desk.tools.links] if desk.tools else []
+    own = [path for path in (install_folder, python_home(), *tools) if not is_inside(path, system + packages)]
+    hidden = [*settings.hidden, *(desk.tools.unreadable if desk.tools else ())]
     programs = packages + own
     # A folder that the trial itself needs cannot be closed. If trials lie in it, the preflight refuses the run.
     needed = [folder.root, *programs]
@@ -127,7 +139,7 @@ def _reading(folder: TrialFolder, settings: Settings, install_folder: Path, desk
         ":minimal": "read",
         **{str(path): "read" for path in (*programs, folder.tools, *trial_extras(folder, desk))},
         # Denied paths are shown to the model, so name only those that would otherwise be readable.
-        **{str(path): "deny" for path in settings.hidden if is_inside(path, system + programs) and path.exists()},
+        **{str(path): "deny" for path in hidden if is_inside(path, system + programs) and path.exists()},
         # Only a pattern overrides `:minimal` there. A plain path is merely cut out of the entries of this table.
         **{f"{name}/**": "deny" for name in shared},
     }

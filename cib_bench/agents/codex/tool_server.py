@@ -8,9 +8,12 @@ Putting Codex itself inside would be a little cheaper, and unsafe: `apply_patch`
 process, so a link to `/proc/self/environ` would copy the API key into the workspace.
 """
 
+import os
+import shlex
 import shutil
 import sys
 from dataclasses import dataclass, replace
+from itertools import chain
 from pathlib import Path
 from threading import Lock
 
@@ -19,9 +22,12 @@ import tomli_w
 from cib_bench.agents.adapter import Desk, Settings
 from cib_bench.agents.codex.config import trial_extras
 from cib_bench.agents.codex.install import OFFLINE_CONFIG, CodexInstall
+from cib_bench.formats.errors import SetupError
 from cib_bench.sandbox.confinement import SYSTEM_FOLDERS, Sandbox, is_inside
+from cib_bench.sandbox.overlay import WHOLE_DISK
+from cib_bench.sandbox.toolchain import Toolchain
 from cib_bench.system.folders import TrialFolder, fresh_folder, python_home
-from cib_bench.system.process import run_briefly
+from cib_bench.system.process import Launch, run_briefly
 
 FILE_NAME = "environments.toml"
 
@@ -35,7 +41,7 @@ class ServerCommand:
     install_folder: Path
     bubblewrap: Path
 
-    def sandbox(self, folder: TrialFolder, desk: Desk, path: str) -> list[str]:
+    def sandbox(self, folder: TrialFolder, desk: Desk, path: str, hidden: tuple[Path, ...] = ()) -> list[str]:
         """Return the start of a command line that runs a program as the server is run.
 
         The server ends when Codex closes its input.
@@ -47,6 +53,8 @@ class ServerCommand:
             readable=(folder.tools, folder.workspace, *trial_extras(folder, desk)),
             writable=(folder.state, folder.workspace) if desk.writable else (folder.state,),
         )
+        if desk.tools:
+            sandbox = desk.tools.added_to(replace(sandbox, hidden=hidden), folder)
         # Bubblewrap's own --clearenv would leave the key in the environment of bubblewrap itself.
         variables = {**folder.environment(), "PATH": path, "CODEX_HOME": str(folder.agent_home)}
         cleared = ["/usr/bin/env", "-i", *(f"{name}={value}" for name, value in variables.items())]
@@ -81,10 +89,10 @@ class ToolServer:
                 self._works = self._try()
             return self._works
 
-    def configure(self, folder: TrialFolder, desk: Desk, path: str) -> None:
+    def configure(self, folder: TrialFolder, settings: Settings, desk: Desk, path: str) -> None:
         for place in trial_extras(folder, desk):
             place.mkdir(exist_ok=True)
-        self._command.configure(folder, self._command.sandbox(folder, desk, path))
+        self._command.configure(folder, self._command.sandbox(folder, desk, path, settings.hidden))
 
     def _try(self) -> bool:
         """Whether Codex reads through the server, and its own sandbox starts inside ours.
@@ -104,3 +112,19 @@ class ToolServer:
                 return False
             self._command.configure(folder, [*sandbox, "--ro-bind", str(inside), str(outside), end])
             return _PROBE_TEXT in run_briefly(launch)[1]
+
+
+def with_mounts(launch: Launch, folder: TrialFolder, settings: Settings, tools: Toolchain) -> Launch:
+    """Return the launch, changed so that Codex has a task's mounts. Its own sandbox can only pass paths on as they are.
+
+    The program is a script, since Promptfoo is given no more than a program's path.
+    """
+    if not tools.bubblewrap:
+        return launch
+    if (login := settings.endpoint.login) and is_inside(login.resolve(), tools.alias):
+        raise SetupError(f"the login {login} lies in the project, which tasks replace", "Move CODEX_HOME out of it.")
+    words = (tools.bubblewrap, *WHOLE_DISK, *chain.from_iterable(tools.mounts(folder)), "--", launch.argv[0])
+    script = folder.agent_home / "codex"
+    script.write_bytes(os.fsencode(f'#!/bin/sh\nexec {shlex.join(map(str, words))} "$@"\n'))
+    script.chmod(0o755)
+    return replace(launch, argv=(str(script), *launch.argv[1:]), confined=True)
