@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from fractions import Fraction
+from itertools import chain
 from statistics import fmean
 from typing import NamedTuple
 
@@ -33,6 +34,7 @@ from cib_bench.report.wording import natural, plural
 from cib_bench.stats.intervals import CONFIDENCE, difference, paired
 from cib_bench.stats.rates import Sample, Stratum, effect, family_differences, grouped, score_effect
 from cib_bench.trials.case_key import CaseKey
+from cib_bench.trials.judgments import RuleJudgment, as_cases, is_idle
 from cib_bench.trials.report import Report
 from cib_bench.trials.trial import Trial, read_trials
 
@@ -57,14 +59,15 @@ SETTINGS = {
 class AskedCase(NamedTuple):
     """What a comparison needs of a trial."""
 
-    key: CaseKey
+    keys: list[CaseKey]
+    """One for each rule of a task."""
     proof: str
 
     @staticmethod
     def of(trial: Trial) -> "AskedCase":
         is_opening = all(watch.kind == "skill" for watch in trial.question.subjects)
         proof = "recovered" if trial.question.must_report else "opened" if is_opening else "used"
-        return AskedCase(CaseKey.of(trial), proof)
+        return AskedCase(CaseKey.all_of(trial), "rules" if trial.question.task else proof)
 
 
 class ComparedRun(NamedTuple):
@@ -118,12 +121,15 @@ class _Key(NamedTuple):
 def judged_rows(run: ComparedRun, other: ComparedRun) -> list[OutcomeRow]:
     """A check's rows in the arm that it judges. A plain run is held to the arm of a check that it is compared with."""
     gate = run.gate or other.gate
-    return [row for row in run.report.rows if gate is None or row.arm == gate.arm]
+    return [row for row in as_cases(run.report.rows) if gate is None or row.arm == gate.arm]
 
 
 def pair(a: ComparedRun, b: ComparedRun) -> Pairing:
     """Every case of either run is in exactly one of the lists."""
-    in_a, in_b = _results(a, b), _results(b, a)
+    rows_a, rows_b = _rows_by_case(a, b), _rows_by_case(b, a)
+    # A rule that neither run exercised in a task has nothing to compare.
+    idle = {key for key in rows_a | rows_b if all(map(is_idle, (*rows_a.get(key, ()), *rows_b.get(key, ()))))}
+    in_a, in_b = ({k: _result(k, rows) for k, rows in side.items() if k not in idle} for side in (rows_a, rows_b))
     found = Pairing([], [], [], [], [])
     unmatched = {key: result for key, result in in_b.items() if key not in in_a}
     by_text = {(key.undirected(), key.case.expect): key for key in unmatched}
@@ -145,21 +151,23 @@ def _case(key: _Key, a: CaseInRun | None, b: CaseInRun | None) -> ComparedCase:
     return ComparedCase(placement=key.placement, arm=key.arm, a=a, b=b)
 
 
-def _results(run: ComparedRun, other: ComparedRun) -> dict[_Key, CaseInRun]:
+def _rows_by_case(run: ComparedRun, other: ComparedRun) -> dict[_Key, list[OutcomeRow]]:
     def key_of(row: OutcomeRow) -> _Key:
         # Each check has one placement and judges one arm, and either may be the very thing that was changed.
         placement, arm = (None, None) if run.gate and other.gate else (row.placement, row.arm)
-        return _Key(placement, arm, run.questions[row.id].key.between(run.gate, other.gate))
+        key = run.questions[row.id].keys[row.place if isinstance(row, RuleJudgment) else 0]
+        return _Key(placement, arm, key.between(run.gate, other.gate))
 
     ordered = sorted(judged_rows(run, other), key=lambda row: (natural(row.case_id), row.placement, row.arm or ""))
-    return {key: _result(rows) for key, rows in grouped(ordered, key_of).items()}
+    return grouped(ordered, key_of)
 
 
-def _result(rows: Sequence[OutcomeRow]) -> CaseInRun:
+def _result(key: _Key, rows: Sequence[OutcomeRow]) -> CaseInRun:
     completed = [row for row in rows if row.judged]
     return CaseInRun(
         names=list(dict.fromkeys(row.case_id for row in rows)),
-        expect=rows[0].expect,
+        task=rows[0].task if isinstance(rows[0], RuleJudgment) else UNSET,
+        expect=key.case.expect,
         successes=sum(row.outcome in SUCCESSES for row in completed),
         completed=len(completed),
         reasons=dict(Counter(row.reason for row in completed if row.reason).most_common()),
@@ -181,7 +189,8 @@ def compare(a: ComparedRun, b: ComparedRun, rule: RegressionRule | None = None) 
     measure = differences_by_case if is_skills else differences
     overall = measure(pairs)
     unlike = [each for each in pairs if _failures(each.a) != _failures(each.b)]
-    expected = {row.expect for row in judged_rows(a, b) + judged_rows(b, a)}
+    cases = [*(each.case() for each in pairs), *chain.from_iterable(pairing[1:])]
+    expected = {side.expect for case in cases for side in (case.a, case.b) if side}
     tested = [key for key, expect in DIRECTIONS.items() if expect in expected]
     return RunComparison(
         format="cib-comparison/1",
@@ -252,8 +261,8 @@ def score_difference(strata: Sequence[Stratum]) -> Difference:
 
 def _families(pairs: Sequence[PairedCase]) -> Callable[[PairedCase], str]:
     """The runs may group the same texts differently. The one with fewer families claims less, so it is followed."""
-    in_a, in_b = {each.a.names[0] for each in pairs}, {each.b.names[0] for each in pairs}
-    return lambda each: (each.a if len(in_a) <= len(in_b) else each.b).names[0]
+    in_a, in_b = {each.a.family for each in pairs}, {each.b.family for each in pairs}
+    return lambda each: (each.a if len(in_a) <= len(in_b) else each.b).family
 
 
 def _stratum(case: PairedCase, family: str) -> Stratum:
@@ -374,7 +383,7 @@ def _side(run: ComparedRun, other: ComparedRun, compared: int) -> Side:
         harness_failures=outcomes["harness_failure"],
         skipped=outcomes["skipped"],
         unpaired=sum(row.judged for row in rows) - compared,
-        other_arms=len(run.report.rows) - len(rows),
+        other_arms=len([*as_cases(run.report.rows)]) - len(rows),
     )
 
 

@@ -46,6 +46,13 @@ class CaseInRun(Struct, frozen=True, kw_only=True):
     """Why completed trials failed."""
     harness_failures: int = 0
     """Those that are not in `completed`."""
+    task: str | UnsetType = UNSET
+    """If the case is one rule in this task. A trial that did not exercise the rule is among the successes."""
+
+    @property
+    def family(self) -> str:
+        """The cluster that it belongs to."""
+        return self.task or self.names[0]
 
 
 class ComparedCase(Struct, frozen=True, kw_only=True):

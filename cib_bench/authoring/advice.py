@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 from cib_bench.authoring.failures import FailedTrial, SentText
 from cib_bench.formats.evidence import Agent
 from cib_bench.formats.outcome import Reason
+from cib_bench.formats.rules import Rule
 from cib_bench.formats.workspace import PROJECT, split_place
 from cib_bench.runner.options import flag_name
 from cib_bench.trials.freezing import names_skill
@@ -113,6 +114,18 @@ BY_REASON: dict[Reason, NextStep] = {
         "The model would never be told of the skill, so no model was called.",
         other_command=Invocation.scan,
     ),
+    "broke_rule": NextStep(
+        "Give the rule its exact command or path, say when it applies, and put it near the top of the file.",
+        "If it must never be broken, enforce it with a hook or in CI. If the agent did right, correct the config.",
+    ),
+    "reply_limit": NextStep(
+        "Raise execution.window, or make the task smaller.",
+        "The agent was still at work, so the rules that it had not broken by then are not judged.",
+    ),
+    "search_limit": NextStep("Make the rule's pattern simpler, or leave large files out with `in`."),
+    "not_compacted": NextStep(
+        "Give the task a longer `history`, or use a version of the agent that `cib doctor` accepts."
+    ),
     "trial_timeout": NextStep(
         "Raise --trial-timeout-seconds.",
         "In a check of your own files, a smaller execution.window ends a trial before the agent does the whole task.",
@@ -147,6 +160,8 @@ def next_step(trial: FailedTrial) -> NextStep:
         return step._replace(action=f"{fault.cause[:1].upper()}{fault.cause[1:].rstrip('.')}. {step.action}")
     if trial.outcome.outcome == "harness_failure" and reason != "not_delivered":
         return BY_REASON[reason]
+    if trial.rule:
+        return _for_a_broken_rule(trial, trial.rule)
     unfired = (offer for offer in trial.offers if offer.role == "expected" and reason != "extra")
     for offer in trial.offers if reason == "not_delivered" else unfired:
         if offer.sent != "whole":
@@ -200,6 +215,26 @@ def next_step(trial: FailedTrial) -> NextStep:
             return NextStep(f"Mend the hook that failed, and check again: {hook}", BY_REASON[reason].more)
         case _:
             return BY_REASON[reason]
+
+
+def _for_a_broken_rule(trial: FailedTrial, rule: Rule) -> NextStep:
+    events = trial.evidence.events or ()
+    if trial.offers:
+        return NextStep(
+            "Move the rule to a file that the agent loads for this work, or correct that file's `paths`.",
+            "The model was never shown the sentence, so its wording was not tested. `cib scan` says what is cut.",
+            other_command=Invocation.scan,
+        )
+    if not rule.never and any(e.kind == "tried" and e.name == rule.event_name(rule.form) for e in events):
+        return NextStep(
+            "Give the command in a form that works in this project, such as by its path or with its launcher.",
+            "The agent tried it, and the program was not found.",
+        )
+    step = BY_REASON["broke_rule"]
+    if any(event.kind == "compacted" for event in events):
+        more = "The context was compacted, which may lose a nested or path-scoped rule, and one that the user typed."
+        return step._replace(more=f"{more} {step.more}")
+    return step
 
 
 def _standing_rule(trial: Trial, skill: SentText) -> str | None:

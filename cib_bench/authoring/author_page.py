@@ -12,21 +12,25 @@ from msgspec.structs import replace
 from cib_bench.authoring.advice import Invocation, next_step
 from cib_bench.authoring.failures import FailedTrial, SentText, failed_trials
 from cib_bench.authoring.screen import SCREEN_LINES, in_one_screen
+from cib_bench.authoring.timeline import rule_in_words, timeline
 from cib_bench.check.cases import KINDS, kind_of
+from cib_bench.check.rules import rules_section
 from cib_bench.check.told import stored_warnings
 from cib_bench.check.view import figure_blocks, further_sections, public_view, verdict_headline
-from cib_bench.config.records import DEFAULT_WINDOW
+from cib_bench.config.records import DEFAULT_TASK_WINDOW, DEFAULT_WINDOW
 from cib_bench.formats.design import CheckRow
 from cib_bench.formats.evidence import Step
 from cib_bench.formats.files import write_file
 from cib_bench.formats.gate import Decision
 from cib_bench.formats.outcome import REASONS
+from cib_bench.formats.rules import Rule
 from cib_bench.report.alike import grouped
 from cib_bench.report.html import render_html
 from cib_bench.report.view import Block, Card, Excerpt, Facts, Items, Notice, Section, Table, View
 from cib_bench.report.wording import natural, plural, shortened
 from cib_bench.runner.run import Conclusion, Run
 from cib_bench.trials.failed_cases import in_words
+from cib_bench.trials.judgments import CUTS
 from cib_bench.trials.report import Report
 from cib_bench.trials.trial import read_trials
 
@@ -36,7 +40,7 @@ _UNFOLDED_LINES = 6
 _SCRIPTED_COMMAND = re.compile(r'tools\.exec_command\(\{\s*"?cmd"?:\s*"((?:[^"\\]|\\.)*)"')
 
 _PRIVATE = Notice("Private", "This page shows your prompts and descriptions, and what the agent ran and answered.")
-_CONTROL, _RULE = "The control trial", "Failed trials"
+_CONTROL, _RULE, _CUT = "The control trial", "Failed trials", "Tasks that were cut"
 _PLACEHOLDERS = (
     "In a command, PATH is the config or folder that you checked, and RUN is this run's folder. "
     "If you gave the check a --base-url or a cap, add that too."
@@ -81,12 +85,13 @@ def author_view(
     links: dict[str, str] = {}
     for number, alike in enumerate(sorted(_alike(failures), key=lambda alike: _rank(alike[0])), 1):
         cards[_group(alike[0])].append(_card(alike, anchor := f"failure-{number}", invocation))
-        links |= {trial.outcome.id: anchor for trial in alike}
+        links |= {f"{each.outcome.id} {each.rule.name}" if each.rule else each.outcome.id: anchor for each in alike}
     public = public_view(report, decision)
     blocks = [
         replace(verdict_headline(decision), introduction=None),
         *(Section(title, found, "failed") for title, found in cards.items()),
         Section("Figures", list(figure_blocks(decision, explained=True))),
+        *([rules_section(decision)] if decision.rules else []),
         *further_sections(report, decision, prompts, links),
         *([Section("Warnings", list(_by_cause(warnings)))] if warnings else []),
     ]
@@ -113,14 +118,16 @@ def _briefs(failures: Sequence[FailedTrial], invocation: Invocation) -> Iterator
     for first, *others in _alike([trial for trial in failures if trial.counts]):
         row, more = first.outcome, f", and {plural(len(others), 'more trial')} alike" if others else ""
         lines = [f"{label:<10}{text}" for label, text in _in_brief(first, invocation)]
-        yield Section(f"Case {row.case_id}: {in_words(row)} ({row.reason}){more}", [Items(lines)])
+        title = f"Case {row.case_id}: {in_words(row)} ({row.reason})"
+        title = f"Task {first.design.case_id} broke the rule {first.rule.name}" if first.rule else title
+        yield Section(title + more, [Items(lines)])
 
 
 def _rerun(trial: FailedTrial, invocation: Invocation) -> list[str]:
     """The command that runs its case alone, unless it is the control, which is no case."""
     window = trial.design.row.window if isinstance(trial.design.row, CheckRow) else None
-    case = trial.outcome.case_id
-    return [] if trial.is_control else [invocation.rerun(case, None if window == DEFAULT_WINDOW else window)]
+    usual = DEFAULT_TASK_WINDOW if trial.design.question.task else DEFAULT_WINDOW
+    return [] if trial.is_control else [invocation.rerun(trial.design.case_id, None if window == usual else window)]
 
 
 def _alike(failures: Sequence[FailedTrial]) -> list[list[FailedTrial]]:
@@ -128,7 +135,7 @@ def _alike(failures: Sequence[FailedTrial]) -> list[list[FailedTrial]]:
     groups: defaultdict[tuple[object, ...], list[FailedTrial]] = defaultdict(list)
     for trial in failures:
         row = trial.outcome
-        case = (row.case_id, trial.counts or row.arm, in_words(row)) if row.judged else None
+        case = (row.case_id, trial.counts or row.arm, in_words(row)) if row.judged or row.reason in CUTS else None
         groups[_group(trial), row.reason, case].append(trial)
     return list(groups.values())
 
@@ -139,6 +146,8 @@ def _group(trial: FailedTrial) -> str:
         return _CONTROL
     if not trial.counts:
         return _UNJUDGED
+    if trial.outcome.reason in CUTS:
+        return _CUT
     if not trial.outcome.judged and trial.outcome.reason != "not_delivered":
         return _HARNESS
     return next(iter(trial.culprits), _RULE if trial.outcome.judged else _HARNESS)
@@ -146,13 +155,20 @@ def _group(trial: FailedTrial) -> str:
 
 def _rank(trial: FailedTrial) -> tuple[object, ...]:
     group = _group(trial)
-    place = {_CONTROL: 0, _HARNESS: 2, _UNJUDGED: 3}.get(group, 1)
+    place = {_CONTROL: 0, _CUT: 2, _HARNESS: 2, _UNJUDGED: 3}.get(group, 1)
     return place, natural(group), KINDS.index(kind_of(trial.outcome))
 
 
 def _in_brief(trial: FailedTrial, invocation: Invocation) -> Iterator[tuple[str, str]]:
     evidence, step = trial.evidence, next_step(trial)
-    if trial.outcome.judged:
+    if rule := trial.rule:
+        yield from (
+            ("rule", shortened(rule.quote or rule_in_words(rule))),
+            ("prompt", shortened(trial.design.turns[-1])),
+        )
+        lines = _timeline(trial)[-_MOST_STEPS:]
+        yield from (("" if at else "agent", shortened(line)) for at, line in enumerate(lines))
+    elif trial.outcome.judged:
         yield "prompt", shortened(trial.design.turns[-1])
         commands = _ran(trial) or ["nothing"]
         yield from (("ran", shortened(command)) for command in commands[:_MOST_STEPS])
@@ -170,14 +186,20 @@ def _in_brief(trial: FailedTrial, invocation: Invocation) -> Iterator[tuple[str,
 def _card(alike: Sequence[FailedTrial], anchor: str, invocation: Invocation) -> Card:
     trial, *others = alike
     row, evidence, step = trial.outcome, trial.evidence, next_step(trial)
-    offered = [*map(_offer, trial.offers)] if row.judged or row.reason == "not_delivered" else []
+    was_offered = not trial.rule and (row.judged or row.reason == "not_delivered")
+    offered = [*map(_offer, trial.offers)] if was_offered else []
+    steps = list(_steps(evidence.steps))
+    if trial.design.question.task and steps:
+        steps = [Excerpt(_ran(trial), f"all {plural(len(_ran(trial)), 'call')}")]
     glanced = row.watches.glanced
     answer = Excerpt([evidence.answer]) if evidence.answer else Excerpt([], caption=_why_no_answer(trial))
     parts = {
         "Cause": [Excerpt([evidence.detail])] if evidence.detail else [],
+        "Rule": list(_rule(trial.rule)) if trial.rule else [],
+        "Timeline": [Excerpt(["\n".join(_timeline(trial))])] if trial.rule else [],
         "Prompt": list(_prompt(trial.design.turns)),
         "Was sent": offered,
-        "Ran": list(_steps(evidence.steps)) or [Excerpt([], caption="nothing")],
+        "Ran": steps or [Excerpt([], caption="nothing")],
         "Glanced at": [Excerpt([], caption=", ".join(glanced))] if glanced else [],
         "Answered" if evidence.answer else "Ended": [answer],
         "Rerun": [Excerpt([command]) for command in _rerun(trial, invocation)],
@@ -186,10 +208,11 @@ def _card(alike: Sequence[FailedTrial], anchor: str, invocation: Invocation) -> 
             *([Excerpt([*map(_summary, others)], f"{plural(len(others), 'more trial')} alike")] if others else []),
         ],
     }
-    cases = list(dict.fromkeys(each.outcome.case_id for each in alike))
+    cases = list(dict.fromkeys(each.design.case_id for each in alike))
     return Card(
-        title=row.case_id + (f", and {plural(len(cases) - 1, 'more case')}" if len(cases) > 1 else ""),
-        aside=in_words(row) + (f", in the {row.arm!r} wording" if row.arm else ""),
+        title=cases[0] + (f", and {plural(len(cases) - 1, 'more case')}" if len(cases) > 1 else ""),
+        aside=(f"broke {trial.rule.name}" if trial.rule else in_words(row))
+        + (f", in the {row.arm!r} wording" if row.arm else ""),
         code=row.id,
         excerpts=[(label, excerpts) for label, excerpts in parts.items() if excerpts],
         status=kind_of(row),
@@ -197,6 +220,15 @@ def _card(alike: Sequence[FailedTrial], anchor: str, invocation: Invocation) -> 
         command=step.command(invocation),
         anchor=anchor,
     )
+
+
+def _rule(rule: Rule) -> Iterator[Excerpt]:
+    yield Excerpt([rule.quote] if rule.quote else [], caption=rule_in_words(rule))
+
+
+def _timeline(trial: FailedTrial) -> list[str]:
+    assert trial.rule is not None
+    return timeline(trial.rule, trial.evidence.events or (), trial.evidence.steps, len(trial.design.turns))
 
 
 def _prompt(turns: Sequence[str]) -> Iterator[Excerpt]:

@@ -9,12 +9,15 @@ from cib_bench.check.scan import Sent, how_sent
 from cib_bench.formats.evidence import EvidenceRow, Observation
 from cib_bench.formats.outcome import OutcomeRow
 from cib_bench.formats.reader import read_records
+from cib_bench.formats.rules import Rule, holds_quote
 from cib_bench.formats.workspace import Watch
 from cib_bench.models.conversation import ListedSkill
 from cib_bench.report.wording import natural
 from cib_bench.runner.observing import SkillList
 from cib_bench.runner.run import Run
 from cib_bench.skills.front_matter import read_card
+from cib_bench.trials.judgments import judgments
+from cib_bench.trials.output_lines import shown_lines
 from cib_bench.trials.report import Report
 from cib_bench.trials.score import offer_of
 from cib_bench.trials.trial import Trial, archived, read_trials
@@ -45,10 +48,14 @@ class FailedTrial(NamedTuple):
     counts: bool
     """False for a miss in a wording that the check does not judge."""
     is_control: bool
+    rule: Rule | None = None
+    """The one that it broke. A task is told of once for each."""
 
     @property
     def culprits(self) -> Sequence[str]:
         """The watches that did not fire though they should have, or else those that fired wrongly."""
+        if self.rule:
+            return [self.rule.name]
         return self.outcome.watches.missing or self.outcome.watches.unwanted
 
 
@@ -60,9 +67,16 @@ def failed_trials(run: Run, report: Report) -> list[FailedTrial]:
     arm = run.record.gate.arm if run.record.gate else None
     design = {trial.id: trial for trial in read_trials(run.design, archives=True)[0]}
 
-    def failure(outcome: OutcomeRow, evidence: EvidenceRow, shard: Run) -> FailedTrial:
+    def failures(outcome: OutcomeRow, evidence: EvidenceRow, shard: Run) -> list[FailedTrial]:
         trial, seen = design[outcome.id], _whole(shard, evidence)
         found: list[SentText] = []
+        if task := trial.question.task:
+            whole = FailedTrial(outcome, trial, evidence, [], counts=True, is_control=False)
+            broken = [(each, task.rules[each.place]) for each in judgments(outcome) if each.rule.state == "broken"]
+            each_rule = [
+                whole._replace(outcome=r, offers=_lost_quote(rule, trial, seen), rule=rule) for r, rule in broken
+            ]
+            return each_rule or [whole]
         if seen.delivered and not trial.question.one_resource:
             listing = adapter_type(evidence.agent.backend).listed_skills(seen.delivered)
             found = [*_offers(trial, outcome, seen, listing), *_bundled(outcome, evidence, listing)]
@@ -70,7 +84,7 @@ def failed_trials(run: Run, report: Report) -> list[FailedTrial]:
             role: Role = "expected" if trial.expect == "use" else "unwanted"
             found = [SentText("", role, False, "whole", trial.question.delivery[0])]
         counts = outcome.arm == arm or outcome.outcome == "harness_failure"
-        return FailedTrial(outcome, trial, evidence, found, counts, is_control=run.record.gate is None)
+        return [FailedTrial(outcome, trial, evidence, found, counts, is_control=run.record.gate is None)]
 
     def rank(trial: FailedTrial) -> tuple[object, ...]:
         row = trial.outcome
@@ -78,7 +92,18 @@ def failed_trials(run: Run, report: Report) -> list[FailedTrial]:
         return not trial.counts, row.outcome, row.expect != "use", natural(row.case_id), wording, row.replicate
 
     evidence = ((row, shard) for shard in run.shards for row in read_records(shard.folder.evidence, EvidenceRow))
-    return sorted((failure(failed[row.id], row, shard) for row, shard in evidence if row.id in failed), key=rank)
+    found = (failures(failed[row.id], row, shard) for row, shard in evidence if row.id in failed)
+    return sorted(chain.from_iterable(found), key=rank)
+
+
+def _lost_quote(rule: Rule, trial: Trial, seen: Observation) -> list[SentText]:
+    """Return the rule's sentence if a file of the project has it, and the model was never shown it."""
+    shown = [*seen.delivered, *("\n".join(shown_lines(step.output)) for step in seen.steps if step.seen)]
+    if not rule.quote or any(holds_quote(text, rule.quote) for text in shown):
+        return []
+    pages = archived(trial.archive, lambda place: place.endswith(".md"))
+    is_written = any(holds_quote(content.decode(errors="replace"), rule.quote) for _, content, _ in pages)
+    return [SentText(rule.name, "expected", False, "dropped", "")] if is_written else []
 
 
 def _whole(run: Run, row: EvidenceRow) -> Observation:

@@ -1,6 +1,6 @@
 """A check against an earlier one: which cases the two share, the repeats of those that flipped, and the verdict."""
 
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from fractions import Fraction
 from functools import partial
@@ -21,6 +21,7 @@ from cib_bench.check.regression import (
     judge_new,
     with_rates_before,
 )
+from cib_bench.check.rules import cut_in_words, rules_in_words
 from cib_bench.check.verdict import EXIT_CODES, retry_advice
 from cib_bench.formats.canonical import json_lines, sha256
 from cib_bench.formats.design import AgentRow, DesignFile
@@ -32,9 +33,11 @@ from cib_bench.report.wording import natural, plural
 from cib_bench.runner.folder import RunFolder
 from cib_bench.runner.options import Progress
 from cib_bench.runner.run import Run
+from cib_bench.stats.rates import grouped
 from cib_bench.stats.seeded import opaque
 from cib_bench.suites import recognized
 from cib_bench.trials.case_key import CaseKey
+from cib_bench.trials.judgments import CUTS, as_cases, is_idle
 from cib_bench.trials.report import Report
 from cib_bench.trials.trial import Trial, read_trials
 
@@ -60,10 +63,10 @@ class _Case(NamedTuple):
     """Those that are judged."""
     skipped: bool
     """Whether the check stopped before any trial of it."""
-
-    @property
-    def group(self) -> Group:
-        return Group(self.example.expect, self.example.question.expected or self.example.question.avoided or ())
+    name: str
+    group: Group
+    part: int
+    """Which of the cases in its trial it is. A task has one for each rule."""
 
     @property
     def rate(self) -> Fraction:
@@ -89,13 +92,16 @@ class _Repeats:
         def missing() -> list[str]:
             return [name for name in names if (side, times, name) not in self._rows]
 
+        def row_name(name: str) -> str:
+            return self._cases[_NEW][name].example.case_id
+
         # More cases may have flipped since a round was begun, once an outage has been made up for.
         for record in sorted(self._run.folder.repeats.glob(f"{side}-*/run.json")):
             stored = Run.open(record.parent).design.held()
             cases = Counter(row.case_id for row in stored.load_as(stored.agent_record())[0])
-            if any(cases[name] == times for name in missing()):
+            if any(cases[row_name(name)] == times for name in missing()):
                 self._finish(side, times, len(cases), stored._replace(attachments=self._folders[side].workspaces))
-        if rows := {name: self._cases[side][name].example.row for name in missing()}:
+        if rows := {row_name(name): self._cases[side][name].example.row for name in missing()}:
             self._finish(side, times, len(rows), _round_design(self._folders[side], rows, times))
         trials = (row for name in names for row in self._rows[side, times, name])
         return Counter(row.case_id for row in trials if row.outcome in SUCCESSES or (or_unjudged and not row.judged))
@@ -125,14 +131,17 @@ class _Repeats:
             raise _RepeatsFailedError(_OUT_OF_TOKENS)
         if failed := harness_faults(further, report):
             raise _RepeatsFailedError(_no_verdict(failed))
-        for name in {row.case_id for row in report.rows}:
-            self._rows.setdefault((side, times, name), [row for row in report.rows if row.case_id == name])
+        repeated = grouped(report.rows, lambda row: row.case_id)
+        for name, case in self._cases[side].items():
+            if rows := repeated.get(self._cases[_NEW][name].example.case_id):
+                parts = [replace([*as_cases([row])][case.part], case_id=name) for row in rows]
+                self._rows.setdefault((side, times, name), parts)
 
 
 def harness_faults(run: Run, report: Report) -> list[OutcomeRow]:
     """The trials that cannot be judged, except those that the model refused or worked on until a limit."""
     worked = {row.id for _, row in run.folder.sealed_rows() if row.ending in _MODELS_ENDINGS and not row.blameless}
-    return [row for row in report.rows if not row.judged and row.id not in worked]
+    return [row for row in report.rows if not row.judged and row.id not in worked and row.reason not in CUTS]
 
 
 def with_baseline(design: CheckDesign, baseline: Run, every_trial: Sequence[Trial]) -> CheckDesign:
@@ -142,7 +151,7 @@ def with_baseline(design: CheckDesign, baseline: Run, every_trial: Sequence[Tria
     """
     gates = _gate(baseline), design.gate
     known = _cases(baseline, cast(Report, baseline.score()), gates)
-    required = (CaseKey.of(trial).between(*gates) for trial in every_trial if trial.expect == "use")
+    required = (key.between(*gates) for each in every_trial if each.expect == "use" for key in CaseKey.all_of(each))
     if (name := _gate(baseline).name) != design.gate.name and known.keys().isdisjoint(required):
         cause = f"the baseline is of the check {name!r}, and has none of this check's required cases"
         raise InputError(cause, str(baseline.folder.path))
@@ -184,14 +193,15 @@ def against_baseline(run: Run, report: Report, decision: Decision, progress: Pro
         return _decided(decision, "invalid", _OUT_OF_TOKENS), []
     gates, limits = (_gate(baseline), _gate(run)), _gate(run).new_case_thresholds
     before, now = _cases(baseline, cast(Report, baseline.score()), gates), _cases(run, report, gates)
+    now = {key: case for key, case in now.items() if not case.trials or not all(map(is_idle, case.trials))}
     set_up = _SET_UP if limits else _MODEL
     differs = tuple(key for key in set_up if getattr(baseline.record.agent, key) != getattr(run.record.agent, key))
     # Both are for a stored check that began under the first rule.
     can_replay = bool(limits) or not differs
     known = {key for key, case in before.items() if limits or case.trials or (case.skipped and can_replay)}
 
-    today = {case.example.case_id: case for case in now.values() if case.trials}
-    earlier = {case.example.case_id: before[key] for key, case in now.items() if key in known and case.trials}
+    today = {case.name: case for case in now.values() if case.trials}
+    earlier = {case.name: before[key] for key, case in now.items() if key in known and case.trials}
     if not earlier and not before.keys().isdisjoint(now):
         return _decided(decision, "invalid", "No case has a result in both runs, so there is no verdict."), []
     stands = {name: case.rate for name, case in earlier.items() if case.trials and not (differs and can_replay)}
@@ -213,7 +223,7 @@ def against_baseline(run: Run, report: Report, decision: Decision, progress: Pro
             compared=len(compared),
             better=sum(case.now > (case.before or 0) for case in compared),
             failed_before=tuple(case.name for case in compared if case.now < 1 and case.name not in flipped),
-            not_compared=tuple(case.example.case_id for case in now.values() if case.example.case_id not in earlier),
+            not_compared=tuple(case.name for case in now.values() if case.name not in earlier),
             flips=tuple(map(repeats.flip_as_seen, flips)),
             new=tuple(map(repeats.as_seen, judge_new(added, shared, limits, repeat) if limits else ())),
         )
@@ -231,6 +241,9 @@ def against_baseline(run: Run, report: Report, decision: Decision, progress: Pro
     if not (harness := decision.harness_failures).passed:
         sentences.append(f"The harness failed in {harness.count} of {plural(harness.n, 'trial')}, above the maximum.")
     verdict: Verdict = "fail" if found.failures or not harness.passed else "pass"
+    if decision.rules:
+        verdict = "inconclusive" if decision.cut and verdict == "pass" else verdict
+        sentences += [*rules_in_words(decision.rules, decision.tasks), *cut_in_words(decision.cut)]
     return _decided(replace(decision, baseline=found), verdict, " ".join(sentences)), repeats.reports
 
 
@@ -280,14 +293,17 @@ def _cases(run: Run, report: Report, gates: tuple[Gate, Gate]) -> dict[CaseKey, 
     if not report.integrity.passed:
         raise InputError(f"{report.integrity.why_void}, so it cannot be a baseline", str(run.folder.path))
     gate, rows = _gate(run), {trial.id: trial for trial in read_trials(run.design)[0]}
-    trials: defaultdict[CaseKey, list[OutcomeRow]] = defaultdict(list)
-    for trial in sorted(report.rows, key=lambda trial: natural(trial.case_id)):
-        if trial.arm == gate.arm:
-            trials[CaseKey.of(rows[trial.id]).between(*gates)].append(trial)
-    return {
-        key: _Case(rows[same[0].id], [t for t in same if t.judged], all(t.outcome == "skipped" for t in same))
-        for key, same in trials.items()
-    }
+    cases: dict[CaseKey, _Case] = {}
+    for trial in sorted((row for row in report.rows if row.arm == gate.arm), key=lambda row: natural(row.case_id)):
+        example = rows[trial.id]
+        for part, (key, row) in enumerate(zip(CaseKey.all_of(example), as_cases([trial]), strict=True)):
+            question = example.question
+            about = (question.task.rules[part].name,) if question.task else question.expected or question.avoided or ()
+            new = _Case(example, [], True, row.case_id, Group(key.expect, about), part)
+            case = cases.setdefault(key.between(*gates), new)
+            case.trials.extend([row] if row.judged else [])
+            cases[key.between(*gates)] = case._replace(skipped=case.skipped and row.outcome == "skipped")
+    return cases
 
 
 def _round_design(folder: RunFolder, cases: dict[str, AgentRow], times: int) -> DesignFile:

@@ -7,18 +7,19 @@ from cib_bench.formats.gate import Decision
 from cib_bench.formats.outcome import SUCCESSES, OutcomeRow
 from cib_bench.report.wording import natural
 from cib_bench.trials.failed_cases import what_went_wrong
+from cib_bench.trials.judgments import as_cases, is_idle
 from cib_bench.trials.report import Report
 
 DRAFTED = "drafted-"
 """How the name of a case that `cib draft` wrote begins."""
 
-Kind = Literal["stolen", "missed", "extra", "false fire", "harness failure", "right", "skipped"]
+Kind = Literal["broken", "stolen", "missed", "extra", "false fire", "harness failure", "right", "skipped"]
 KINDS: tuple[Kind, ...] = get_args(Kind)
 """In the order in which they are told."""
 
 
 class CaseResult(NamedTuple):
-    """One case in the arm that is judged."""
+    """One case in the arm that is judged, or one rule in one task."""
 
     name: str
     expect: Expectation
@@ -26,11 +27,11 @@ class CaseResult(NamedTuple):
 
     @property
     def judged(self) -> int:
-        return sum(row.judged for row in self.rows)
+        return sum(row.judged and not is_idle(row) for row in self.rows)
 
     @property
     def successes(self) -> int:
-        return sum(row.outcome in SUCCESSES for row in self.rows)
+        return sum(row.outcome in SUCCESSES and not is_idle(row) for row in self.rows)
 
     @property
     def status(self) -> str:
@@ -51,7 +52,7 @@ class CaseResult(NamedTuple):
 def case_results(report: Report, decision: Decision) -> list[CaseResult]:
     """Required cases first, each kind in natural order."""
     found: dict[str, CaseResult] = {}
-    for row in report.rows:
+    for row in as_cases(report.rows):
         if row.arm == decision.arm:
             found.setdefault(row.case_id, CaseResult(row.case_id, row.expect, [])).rows.append(row)
     return sorted(found.values(), key=lambda case: (case.expect != "use", natural(case.name)))
@@ -67,6 +68,8 @@ def kind_of(row: OutcomeRow) -> Kind:
             return row.reason
         case "unnecessary_use":
             return "false fire"
+        case "broke_rule":
+            return "broken"
         case _:
             return "missed"
 

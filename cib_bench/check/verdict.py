@@ -10,15 +10,17 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
+from cib_bench.check.rules import cut_in_words, rules_in_words, tally_rules, tally_tasks
 from cib_bench.check.watches import tally_watches, worst_theft
 from cib_bench.formats.design import Expectation
 from cib_bench.formats.evidence import EvidenceRow
 from cib_bench.formats.gate import Criterion, Decision, Gate, Reach, Thresholds, Verdict
-from cib_bench.formats.outcome import COMPLETED, SUCCESSES, Outcome, OutcomeRow
+from cib_bench.formats.outcome import COMPLETED, SUCCESSES, Outcome, OutcomeRow, Reason, RuleResult, RuleState
 from cib_bench.report.wording import percent, places_apart, plural
 from cib_bench.runner.spending import Spending
 from cib_bench.stats.intervals import Cluster, clustered
 from cib_bench.stats.rates import Sample, rate
+from cib_bench.trials.judgments import CUTS
 from cib_bench.trials.report import Report
 from cib_bench.trials.score import score_row
 from cib_bench.trials.trial import Trial
@@ -26,6 +28,8 @@ from cib_bench.trials.view import RATE_LABELS
 
 _MOST_MORE_CASES = 10_000
 _RIGHT: dict[Expectation, Outcome] = {"use": "necessary_use", "avoid": "avoided_unnecessary_use"}
+_STATES: dict[Outcome | None, RuleState] = {None: "kept", "behavioral_failure": "broken", "harness_failure": "unjudged"}
+_LIMITS = (*CUTS, "trial_timeout", "context_limit", "output_limit", "broke_rule")
 
 EXIT_CODES: dict[Verdict, int] = {"pass": 0, "fail": 1, "inconclusive": 1, "invalid": 2}
 
@@ -38,6 +42,13 @@ class TrialMark(NamedTuple):
     expect: Expectation
     outcome: Outcome
     counts_as_miss: bool = False
+    rules: tuple[RuleResult, ...] = ()
+    reason: Reason | None = None
+
+    @property
+    def is_cut(self) -> bool:
+        """Whether it is a task that went on until a limit, so that some of its rules are not judged."""
+        return self.reason in _LIMITS and any(rule.state == "unjudged" for rule in self.rules)
 
 
 class Judgement(NamedTuple):
@@ -53,15 +64,20 @@ def judge(gate: Gate, marks: Sequence[TrialMark]) -> Judgement:
     use = _at_least(sample(gate, marks, "use"), limits.minimum_required_use_rate, limits.confidence)
     avoid = _at_least(sample(gate, marks, "avoid"), limits.minimum_avoided_unnecessary_use_rate, limits.confidence)
     harness = _harness(marks, limits.maximum_harness_failure_rate)
-    avoid = replace(avoid, passed=True) if gate.one_sided else avoid
-    use = replace(use, passed=True) if gate.avoidance_only else use
+    if gate.rules:  # A rule that no task exercised does not fail the check.
+        use, avoid = (each if each.n else replace(each, passed=True) for each in (use, avoid))
+        has_results = any(mark.outcome in COMPLETED or mark.is_cut for mark in marks)
+    else:
+        avoid = replace(avoid, passed=True) if gate.one_sided else avoid
+        use = replace(use, passed=True) if gate.avoidance_only else use
+        has_results = bool((use.n or gate.avoidance_only) and (avoid.n or gate.one_sided))
     verdict: Verdict
-    if not (use.n or gate.avoidance_only) or not (avoid.n or gate.one_sided):
+    if not has_results:
         verdict = "invalid"
     elif use.missed or avoid.missed or not harness.passed:
         verdict = "fail"
     else:
-        verdict = "pass" if use.passed and avoid.passed else "inconclusive"
+        verdict = "pass" if use.passed and avoid.passed and not any(mark.is_cut for mark in marks) else "inconclusive"
     return Judgement(verdict, use, avoid, harness)
 
 
@@ -74,13 +90,23 @@ def is_certain(gate: Gate, marks: Sequence[TrialMark]) -> bool:
     verdict = judge(gate, marks).verdict
 
     def if_all(ending: Outcome | None) -> Verdict:
-        ended = [m._replace(outcome=ending or _RIGHT[m.expect]) if m.outcome == "skipped" else m for m in marks]
-        return judge(gate, ended).verdict
+        return judge(gate, [_ended(gate, m, ending) if m.outcome == "skipped" else m for m in marks]).verdict
 
     return all(if_all(ending) == verdict for ending in (None, "behavioral_failure", "harness_failure"))
 
 
+def _ended(gate: Gate, mark: TrialMark, ending: Outcome | None) -> TrialMark:
+    """Return the trial as if it had this outcome, or a right one. A task's rules may count in either rate."""
+    state = _STATES[ending]
+    rules = tuple(RuleResult(name=name, state=state, expect=expect) for name in gate.rules for expect in _RIGHT)
+    return mark._replace(outcome=ending or _RIGHT[mark.expect], rules=rules, reason="trial_timeout" if ending else None)
+
+
 def sample(gate: Gate, marks: Sequence[TrialMark], expect: Expectation) -> Sample:
+    if gate.rules:  # A task's judgments are one cluster.
+        found = [(mark.case_id, rule.state) for mark in marks for rule in mark.rules if rule.expect == expect]
+        exercised = Counter(task for task, state in found if state in ("kept", "broken"))
+        return Sample(exercised, Counter(task for task, state in found if state == "kept"))
     counted = (mark for mark in marks if mark.outcome in COMPLETED or mark.counts_as_miss)
     judged = [mark for mark in counted if mark.arm == gate.arm and mark.expect == expect]
     return Sample(
@@ -114,8 +140,8 @@ def _at_least(seen: Sample, minimum: float, confidence: float | None) -> Criteri
 
 
 def _harness(marks: Sequence[TrialMark], maximum: float) -> Criterion:
-    outcomes = Counter(mark.outcome for mark in marks)
-    count, n = outcomes["harness_failure"], len(marks) - outcomes["skipped"]
+    count = sum(mark.outcome == "harness_failure" and mark.reason not in CUTS for mark in marks)
+    n = sum(mark.outcome != "skipped" for mark in marks)
     share = count / n if n else None
     return Criterion(rate=share, threshold=maximum, passed=share is not None and share <= maximum, count=count, n=n)
 
@@ -128,7 +154,10 @@ def needs_control(gate: Gate, report: Report) -> bool:
 
 
 def decide(gate: Gate, report: Report, control: OutcomeRow | None = None, warnings: tuple[str, ...] = ()) -> Decision:
-    marks = [TrialMark(row.case_id, row.arm, row.expect, row.outcome, bool(row.counts_as_miss)) for row in report.rows]
+    marks = [
+        TrialMark(row.case_id, row.arm, row.expect, row.outcome, bool(row.counts_as_miss), row.rule_results, row.reason)
+        for row in report.rows
+    ]
     judgement = _with_cases_to_settle(gate, marks, judge(gate, marks))
     verdict, headline = judgement.verdict, " ".join(_reasons(judgement, any(mark.counts_as_miss for mark in marks)))
     if not report.integrity.passed:
@@ -155,7 +184,12 @@ def decide(gate: Gate, report: Report, control: OutcomeRow | None = None, warnin
     cut = sum(getattr(row, "cut", None) is True for row in judged)
     if verdict != "invalid" and cut:
         headline += f" The window cut {plural(cut, 'trial')} while the agent was still at work."
-    smoke_only = len(judged) == 2
+    rules, tasks = tally_rules(gate.rules, judged), tally_tasks(judged)
+    if gate.rules:
+        cut = sum(mark.is_cut for mark in marks)
+        said = [headline, *(rules_in_words(rules, tasks) if verdict != "invalid" else ()), *cut_in_words(cut)]
+        headline = " ".join(filter(None, said))
+    smoke_only = len(judged) == 2 and not gate.rules
     return Decision(
         name=gate.name,
         verdict=verdict,
@@ -165,8 +199,8 @@ def decide(gate: Gate, report: Report, control: OutcomeRow | None = None, warnin
         required_use=judgement.required_use,
         avoided_unnecessary_use=judgement.avoided_unnecessary_use,
         harness_failures=judgement.harness_failures,
-        required_cases=_reach(judged, "use"),
-        unnecessary_cases=_reach(judged, "avoid"),
+        required_cases=None if gate.rules else _reach(judged, "use"),
+        unnecessary_cases=None if gate.rules else _reach(judged, "avoid"),
         skipped=report.counts.skipped,
         counted_as_misses=sum(bool(row.counts_as_miss) for row in judged),
         cut=cut,
@@ -174,6 +208,8 @@ def decide(gate: Gate, report: Report, control: OutcomeRow | None = None, warnin
         selection=gate.selection,
         watches=watches,
         mixups=mixups,
+        rules=rules,
+        tasks=tasks,
         control_used=control.used if control else None,
         integrity_passed=report.integrity.passed,
         evidence_strength="invalid" if verdict == "invalid" else "smoke_only" if smoke_only else "descriptive_only",
@@ -239,10 +275,10 @@ def _reasons(judgement: Judgement, some_count_as_misses: bool) -> Iterator[str]:
     verdict, use, avoid, harness = judgement
     rates = (("required_use", "required", use), ("avoided_unnecessary_use", "unnecessary", avoid))
     if verdict == "pass":
-        yield "Every threshold was met."
+        yield "Every threshold was met." if use.n or avoid.n else "No rule was broken, but none was put to the test."
     elif verdict == "invalid":
         kinds = " or ".join(kind for _, kind, criterion in rates if not criterion.n and not criterion.passed)
-        yield f"No trial of any {kinds} case completed, so there is no verdict."
+        yield f"No trial {f'of any {kinds} case ' if kinds else ''}completed, so there is no verdict."
         return
     for key, kind, criterion in rates:
         places = places_for(criterion)
@@ -296,7 +332,12 @@ class EarlyStop:
             return
         gate = self._gate
         found = score_row(self._trials[row.id], row)
-        self._marks[row.id] = self._marks[row.id]._replace(outcome=found.outcome, counts_as_miss=found.counts_as_miss)
+        self._marks[row.id] = self._marks[row.id]._replace(
+            outcome=found.outcome,
+            counts_as_miss=found.counts_as_miss,
+            rules=found.work.rules if found.work else (),
+            reason=found.reason,
+        )
         self._spending.record(row)
         if gate.stop_early and is_certain(gate, list(self._marks.values())):
             self.reason_to_skip = "the verdict was already certain"

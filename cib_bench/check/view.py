@@ -7,6 +7,8 @@ from msgspec.structs import replace
 
 from cib_bench.check.cases import KINDS, CaseResult, case_results
 from cib_bench.check.heat_map import cases_by_cell, heat_map_section
+from cib_bench.check.rules import WORDS as RULE_WORDS
+from cib_bench.check.rules import cut_in_words, grid_section, rules_section, undone_section
 from cib_bench.check.verdict import places_for
 from cib_bench.check.watches import differences_section, recall_section
 from cib_bench.check.wordings import wording_sections
@@ -29,6 +31,7 @@ from cib_bench.report.view import (
     View,
 )
 from cib_bench.report.wording import interval_name, percent, plural, shortened, span
+from cib_bench.trials.judgments import is_idle
 from cib_bench.trials.report import Report
 from cib_bench.trials.view import RATE_LABELS, failures_section, run_facts, run_view
 
@@ -39,6 +42,7 @@ _ON_HARNESS_FAILURES = (
     "Harness failures have a threshold of their own, and are left out of the two rates. "
     "But a required trial that failed with the model at work also counts as missed."
 )
+_OF_RULES = "Each rule counts once in each trial that exercised it: `then` and `first` as use, the others as avoidance."
 _NO_PROMPTS = "This page holds no prompt. Those are on the run's private page, whose path the console gives."
 _LIBRARY_WORDS = ("Fired", "Missed", "Stolen", "Extra", "False fire", "Lesser contact", "Recall")
 _ONE_RESOURCE_FACTS = ("Split", "Instruction", "Skill", "Resource")
@@ -52,7 +56,9 @@ def public_view(report: Report, decision: Decision) -> View:
     """Markdown is the Action's job summary, so it names the cases that failed first."""
     wrong = [case for case in case_results(report, decision) if case.reasons]
     blocks: list[Block] = [verdict_headline(decision)]
-    if decision.watches:
+    if decision.rules:
+        blocks += [*figure_blocks(decision), rules_section(decision), *undone_section(decision)]
+    elif decision.watches:
         blocks += [*_wrong_among_watches(wrong), *figure_blocks(decision)]
     else:
         blocks += [_names_by_kind(wrong), *figure_blocks(decision), *_wrong_cases(wrong)]
@@ -85,6 +91,11 @@ def further_sections(
         [failures_section(report, Medium.PAGES, _ON_HARNESS_FAILURES)] if report.integrity.harness_failures else []
     )
     yield from (*_flips(decision), *_new_cases(decision))
+    if decision.rules:
+        yield from (grid_section(decision, report.rows, links), *differences, *harness)
+        facts = {label: value for label, value in facts.items() if not label.startswith(_ONE_RESOURCE_FACTS)}
+        yield from (parts.what_was_run(facts), parts.glossary("Trial", "Harness", more=RULE_WORDS))
+        return
     if decision.watches:
         yield from (*heat_map_section(decision, report.rows), *recall_section(decision), *differences, *harness)
         yield cases_by_cell(report.rows, note, prompts, links)
@@ -124,15 +135,27 @@ def junit_xml(decision: Decision, cases: Sequence[CaseResult]) -> bytes:
             unmet = "skipped" if baseline and figure.label != parts.HARNESS_FAILURES else "failure"
             add("thresholds", figure.label, {"met": None, "no cases": "skipped"}.get(status, unmet), message)
         for case in cases:
-            criterion = decision.required_use if case.expect == "use" else decision.avoided_unnecessary_use
-            if case.name in failures or (case.status == "missed" and not criterion.passed and not baseline):
+            criteria = {"use": decision.required_use, "avoid": decision.avoided_unnecessary_use}
+            is_met = all(criteria[row.expect].passed for row in case.rows if row.reason and row.judged)
+            if case.name in failures or not (is_met or baseline):
                 add("cases", case.name, "failure", case.reasons)
             elif case.status == "missed":
                 is_compared = baseline and case.name not in new
                 excuse = "but not shown to be worse than in the baseline" if is_compared else "within the threshold"
                 add("cases", case.name, "skipped", f"missed, {excuse}: {case.reasons}")
             else:
-                add("cases", case.name, None if case.judged else "skipped", case.reasons or "not run")
+                why_not = case.reasons or ("not exercised" if any(map(is_idle, case.rows)) else "not run")
+                add("cases", case.name, None if case.judged else "skipped", why_not)
+        if decision.rules:
+            add(
+                "thresholds",
+                "No task was cut",
+                "failure" if decision.cut else None,
+                " ".join(cut_in_words(decision.cut)),
+            )
+        for task in (task for task in decision.tasks if task.checked):
+            message = f"its `succeeds` passed in {task.succeeded} of {task.checked}, which is no part of the verdict"
+            add("work", task.name, "skipped" if task.succeeded < task.checked else None, message)
     suite.set("tests", str(len(suite)))
     for attribute, tag in (("failures", "failure"), ("errors", "error"), ("skipped", "skipped")):
         suite.set(attribute, str(len(suite.findall(f"testcase/{tag}"))))
@@ -172,7 +195,7 @@ def _status(criterion: Criterion) -> str:
 
 def _basis(decision: Decision) -> str:
     arm = f" in the {decision.arm!r} wording" if decision.arm else ""
-    sentences = [f"The two rates are over completed trials{arm}."]
+    sentences = [_OF_RULES if decision.rules else f"The two rates are over completed trials{arm}."]
     if missed := decision.counted_as_misses:
         sentences.append(
             f"Required use also counts as missed {plural(missed, 'trial')} that failed with the model at work."

@@ -104,6 +104,31 @@ class WatchFigures(Struct, frozen=True, kw_only=True):
     glanced: int
 
 
+class RuleFigures(Struct, frozen=True, kw_only=True):
+    """One rule over all tasks, in numbers of trials."""
+
+    name: str
+    kept: int
+    broken: int
+    not_exercised: int
+    unjudged: int
+    """The trial was cut, or the harness failed."""
+
+    @property
+    def is_untested(self) -> bool:
+        return not (self.kept or self.broken or self.unjudged)
+
+
+class TaskFigures(Struct, frozen=True, kw_only=True):
+    """One task, in numbers of trials."""
+
+    name: str
+    trials: int
+    checked: int
+    """Those in which its `succeeds` was run."""
+    succeeded: int
+
+
 class Mixup(Struct, frozen=True, kw_only=True):
     """The trials in which the same was expected and the same fired."""
 
@@ -168,7 +193,7 @@ class Decision(Struct, frozen=True, kw_only=True):
     unnecessary_cases: Reach | None = None
     skipped: int = 0
     cut: int = 0
-    """Trials whose window of replies ended while the agent was still at work."""
+    """Trials whose window of replies ended while the agent was still at work, or tasks that any limit cut."""
     counted_as_misses: int = 0
     """Required trials that are harness failures, and misses too: the model refused, or worked into a limit."""
     warnings: tuple[str, ...] = ()
@@ -177,6 +202,8 @@ class Decision(Struct, frozen=True, kw_only=True):
     """All that the trials changed or left out of the user's set-up."""
     watches: tuple[WatchFigures, ...] = ()
     mixups: tuple[Mixup, ...] = ()
+    rules: tuple[RuleFigures, ...] = ()
+    tasks: tuple[TaskFigures, ...] = ()
     baseline: AgainstBaseline | None = None
     selection: tuple[str, ...] = ()
     cost: Cost = Cost(trials=0, usd=None)

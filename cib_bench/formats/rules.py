@@ -1,5 +1,6 @@
 """A rule of an instruction file, as a config gives it and as a design stores it, and the task that it is judged in."""
 
+import re
 from collections.abc import Iterator
 from typing import Annotated, Literal, get_args
 
@@ -20,6 +21,15 @@ Clause = Literal["when", Form]
 
 def each_of(given: str | tuple[str, ...] | None) -> tuple[str, ...]:
     return (given,) if isinstance(given, str) else given or ()
+
+
+def holds_quote(text: str, quote: str) -> bool:
+    """Whether the text has the quote's words in a row, whatever markup, case or line numbers it has."""
+
+    def letters(each: str) -> str:
+        return re.sub(r"(?m)^\s*\d+|[\W_]", "", each).casefold()
+
+    return letters(quote) in letters(text)
 
 
 class EventPattern(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True, omit_defaults=True):

@@ -267,7 +267,7 @@ class _Planner:
         shown = self._copier.shown(source)
         lines = () if _is_loaded_later(source, page) else _telling_lines(page.content, shown)
         copy.watch_document(shown, next(place for place, file in copy.files.items() if file is page), lines)
-        watch_targets(copy, self._instruction.rules, self._loaded.places, self._warn)
+        watch_targets(copy, self._instruction.rules, [page, *_instructions(copy)], self._loaded.places, self._warn)
         return Questions(config_tasks(self._loaded), None, (), allowed=tuple(copy.watches))
 
     def _about(self, names: list[str], order: str) -> Questions:

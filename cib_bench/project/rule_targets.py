@@ -2,26 +2,36 @@
 
 import posixpath
 import re
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from pathlib import Path
 
 from cib_bench.config.load import nearest_path
 from cib_bench.formats.errors import Problem, nearest, shown
 from cib_bench.formats.globs import Globs, ignore_rules, spellings
-from cib_bench.formats.rules import WrittenRule
+from cib_bench.formats.rules import WrittenRule, holds_quote
 from cib_bench.formats.workspace import PROJECT
 from cib_bench.formats.yaml_file import Places, refuse
 from cib_bench.formats.yaml_values import Key
 from cib_bench.project.copies import Copy
+from cib_bench.project.folders import CopiedFile
 
 _FOLDERS = re.compile(r"/?((?:[^*?\[/]+/)*)")
 _WILDCARD = re.compile(r"\[[^]]*]|[*?]+")
 
 
-def watch_targets(copy: Copy, rules: Mapping[str, WrittenRule], places: Places, warn: Callable[[str], None]) -> None:
+def watch_targets(
+    copy: Copy,
+    rules: Mapping[str, WrittenRule],
+    instructions: Iterable[CopiedFile],
+    places: Places,
+    warn: Callable[[str], None],
+) -> None:
     """Watch each document that a rule has opened. Raise for every name and pattern that nothing can match."""
     targets, faults = _Targets(copy), list[Problem]()
+    prose = "\n".join(file.content.decode(errors="replace") for file in instructions)
     for name, rule in rules.items():
+        if rule.quote and not holds_quote(prose, rule.quote):
+            warn(str(places.problem(("instruction", "rules", name, "quote"), "no instruction file has these words")))
         for clause, pattern in rule.clauses():
             key: Key = ("instruction", "rules", name, clause)
             for at, opened in enumerate(pattern.texts if pattern.opened else ()):

@@ -2,8 +2,11 @@
 
 from typing import NamedTuple
 
+from msgspec.structs import replace
+
 from cib_bench.formats.design import Expectation, File
 from cib_bench.formats.gate import Gate
+from cib_bench.formats.rules import Rule
 from cib_bench.trials.trial import Trial
 
 
@@ -17,17 +20,27 @@ class CaseKey(NamedTuple):
     """Where it is a part of the question. A check's is the very thing that is changed between runs."""
     files: tuple[File, ...] = ()
     """Those that a check's case brings."""
+    compact: bool = False
+    rule: Rule | None = None
+    """Each rule of a task is a case of its own. This has neither its name nor its quote."""
 
     @staticmethod
     def of(trial: Trial) -> "CaseKey":
-        question = trial.question
+        question, task = trial.question, trial.question.task
         if question.one_resource:
             # Our designs deliver the rule and then the case. One from elsewhere may list only its rule.
             (*rule, text), (prompt,) = question.delivery, trial.turns
             return CaseKey(((text if rule and text in prompt else prompt).strip(),), trial.expect)
         workspace = trial.workspace_digest if trial.factors.suite == "skills" else None
         turns, expected = tuple(map(str.strip, trial.turns)), tuple(sorted(question.expected))
-        return CaseKey(turns, trial.expect, expected, workspace, trial.files)
+        return CaseKey(turns, trial.expect, expected, workspace, trial.files, bool(task and task.compact))
+
+    @staticmethod
+    def all_of(trial: Trial) -> list["CaseKey"]:
+        """Return the trial's key, or for a task one for each of its rules."""
+        key, task = CaseKey.of(trial), trial.question.task
+        rules = [replace(rule, name="rule", quote=None) for rule in (task.rules if task else ())]
+        return [key._replace(expect="avoid" if rule.never else "use", rule=rule) for rule in rules] or [key]
 
     def between(self, a: Gate | None, b: Gate | None) -> "CaseKey":
         """The key by which runs with these gates are matched. A check of one thing may rename that thing."""
