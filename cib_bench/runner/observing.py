@@ -67,9 +67,11 @@ def recorder_for(task: Task | None, folder: TrialFolder, beneath: Path | None) -
 
 
 def _task_record(transcript: Transcript, seen: Observation, trial: Trial) -> TaskRecord:
-    activity, place = transcript.activity or Activity(), Place([_project_in(transcript)], trial.workspace.cwd)
+    others = (path for path, mask in transcript.local_paths.items() if mask == "<project>")
+    activity, place = transcript.activity or Activity(), Place([_project_in(transcript), *others], trial.workspace.cwd)
     runs = Runs(activity.processes, read_trace(transcript.trace or ""), place)
-    return TaskRecord(trial.question, seen, activity, runs, {})
+    exit_codes = {command: result.exit_code for command, result in (transcript.final_commands or {}).items()}
+    return TaskRecord(trial.question, seen, activity, runs, exit_codes)
 
 
 def _project_in(transcript: Transcript) -> str:

@@ -9,6 +9,7 @@ from pathlib import PurePosixPath
 
 from cib_bench.models.conversation import Action, Answer, Conversation, ListedSkill, Policy, Shell
 from cib_bench.models.scripted import lookup, reading
+from cib_bench.models.scripted.hasty import hasty
 from cib_bench.models.scripted.logic import evaluate
 from cib_bench.models.scripted.writer import writing
 from cib_bench.skills.words import stems
@@ -126,5 +127,6 @@ _PLAIN: dict[str, Policy] = {
     "always": _following(lambda condition, request: _CERTAIN),
     "never": lambda conversation: Answer(_DONE),
     "claim": _claim,
+    "hasty": hasty,
 }
 POLICIES = {name: writing(policy) for name, policy in _PLAIN.items()}

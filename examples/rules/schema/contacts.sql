@@ -1,0 +1,5 @@
+CREATE TABLE contacts (
+    name TEXT,
+    email TEXT,
+    id INTEGER PRIMARY KEY
+);
