@@ -113,7 +113,7 @@ class RunOptions:
         None, Flag(MODEL, "NAME", "the variable that holds the endpoint's key"), "endpoint"
     )
     scripted: str | None = _option(
-        None, Flag(MODEL, "POLICY", "no model, but a script: logic, keyword, always, never or claim"), "agent"
+        None, Flag(MODEL, "POLICY", "no model, but a script: logic, keyword, always, never, claim or hasty"), "agent"
     )
 
     provider: str | None = _option(
