@@ -22,7 +22,7 @@ class RuleJudgment(OutcomeRow, frozen=True, gc=False, kw_only=True):
 def as_cases(rows: Iterable[OutcomeRow]) -> Iterator[OutcomeRow]:
     """Yield each row, or in place of a task's row the judgments of its rules."""
     for row in rows:
-        yield from judgments(row) or [row]
+        yield from judgments(row) if row.rule_results else (row,)
 
 
 def judgments(row: OutcomeRow) -> list[RuleJudgment]:
