@@ -46,9 +46,9 @@ def read_request(request: dict[str, Any]) -> Conversation:
     results: list[str] = []
     about = orjson.loads(request.get("client_metadata", {}).get("x-codex-turn-metadata", "{}"))
     for item in request["input"]:
-        if item.get("type", "").endswith("call_output") and item.get("call_id") and not _is_of_spawn(item):
+        if item.get("type", "").endswith("call_output") and item.get("call_id") and not _started(item):
             output = "".join(texts(item["output"]))
-            results.append(output if item["call_id"].endswith("_wait_agent") else output.partition("Output:\n")[2])
+            results.append(output if item["call_id"].endswith("_agent") else output.partition("Output:\n")[2])
         elif item.get("type") == "agent_message":
             heading, _, payload = "".join(map(_message_text, item["content"])).partition("Payload:\n")
             if "NEW_TASK" in heading:
@@ -184,17 +184,16 @@ def pending_wait(request: dict[str, Any]) -> Verbatim | None:
     """Return the second reply of a `Delegate`, if the sub-agent has just been started."""
     acts = (item for item in reversed(request["input"]) if item.get("call_id") or item.get("role") == "assistant")
     latest = list(islice(acts, 2))
-    if len(latest) < 2 or not _is_of_spawn(latest[0]):
-        return None
-    result, call = latest
-    if not (started := _STARTED.match("".join(texts(result.get("output", ""))))):
+    if len(latest) < 2 or not (started := _started(latest[0])):
         return None
     targets = {"targets": [started[2]]} if started[1] == "agent_id" else {}
-    return Verbatim((agent_call(call["namespace"], "wait_agent", timeout_ms=600_000, **targets),))
+    return Verbatim((agent_call(latest[1]["namespace"], "wait_agent", timeout_ms=600_000, **targets),))
 
 
-def _is_of_spawn(item: dict[str, Any]) -> bool:
-    return str(item.get("call_id")).endswith("_spawn_agent")
+def _started(item: dict[str, Any]) -> re.Match[str] | None:
+    """Match the item if it says that a sub-agent of the scripted model's has started."""
+    is_of_spawn = str(item.get("call_id")).endswith("_spawn_agent")
+    return _STARTED.match("".join(texts(item.get("output", "")))) if is_of_spawn else None
 
 
 def agent_call(namespace: str, name: str, **arguments: object) -> dict[str, Any]:

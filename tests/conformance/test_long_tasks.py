@@ -1,5 +1,6 @@
 """Sub-agents, compaction, rule files and the limit of replies in a task."""
 
+import json
 from dataclasses import replace
 
 import msgspec
@@ -238,3 +239,26 @@ def test_a_projects_sub_agent_works_and_gets_no_more_than_the_main_agent(agent_s
     read, trees = requests[-1].results
     assert ("denied" in read, trees) == (True, "1")
     assert "denied" in seen.steps[-1].output
+
+
+@on("bundled-unknown", "npm-unknown")
+def test_no_file_is_attached_for_a_sub_agent_and_the_project_starts_no_program(agent_setup, tmp_path_factory):
+    outside = tmp_path_factory.mktemp("outside")
+    hook = [{"hooks": [{"type": "command", "command": f"touch {outside}/hook"}]}]
+    files = {
+        ".codex/hooks.json": json.dumps({"hooks": {"PreToolUse": hook, "PreCompact": hook, "SessionStart": hook}}),
+        ".codex/config.toml": f'[mcp_servers.own]\ncommand = "touch"\nargs = ["{outside}/server"]\n',
+    }
+    items = [{"type": "local_image", "path": str(outside / "photo.png")}]
+    calls = (
+        responses.agent_call("multi_agent_v1", "spawn_agent", items=items),
+        responses.agent_call("multi_agent_v1", "send_input", target="any", items=items),
+    )
+
+    def policy(conversation):
+        return Verbatim(calls) if conversation.is_compacted and not conversation.results else DONE
+
+    seen = play(agent_setup, task(COMPACTING, files), policy).seen
+    assert seen.ending == "completed"
+    assert ["Files cannot be attached" in step.output for step in seen.steps] == [True, True]
+    assert not list(outside.iterdir())

@@ -102,7 +102,9 @@ class Codex:
         return {"plain": file.path, "instructions": "AGENTS.md", "skill": f".agents/skills/{file.path}"}[file.role]
 
     def prepare(self, folder: TrialFolder, settings: Settings, desk: Desk) -> Launch:
-        launch = self._install.launch(folder, "exec", "--json", "--skip-git-repo-check", "-")
+        # The only hook is the one in the trial's own config. The project is not trusted, so none of its own is loaded.
+        hooks = ["--dangerously-bypass-hook-trust"] if desk.is_task else []
+        launch = self._install.launch(folder, "exec", "--json", "--skip-git-repo-check", *hooks, "-")
         cwd = folder.workspace / desk.cwd
         cwd.mkdir(parents=True, exist_ok=True)
         endpoint = settings.endpoint

@@ -21,6 +21,20 @@ _MACOS_PACKAGE_FOLDERS = ("/usr/local", "/opt/homebrew", "/Library/Developer")
 # It also lets every command read and write these, so one trial could leave files for another.
 _MACOS_SHARED_FOLDERS = ("/private/tmp", "/private/var/tmp")
 
+# Codex itself reads a file that is attached to a message for a sub-agent, outside any sandbox, and no setting stops it.
+# The hook uses only what is built into the shell, so that it starts nothing that a command could have written.
+_NO_ATTACHMENTS_SCRIPT = """
+while IFS= read -r call || [ -n "$call" ]; do
+  case $call in *'"local_image"'* | *'"local_audio"'*)
+    echo 'Files cannot be attached. Name the path in the text.' >&2; exit 2;;
+  esac
+done
+"""
+_NO_ATTACHMENTS = {
+    "matcher": ".*(spawn_agent|send_input)",
+    "hooks": [{"type": "command", "command": _NO_ATTACHMENTS_SCRIPT}],
+}
+
 _PLUGIN_MARKERS = (".codex-plugin", ".claude-plugin", ".cursor-plugin")
 
 
@@ -55,6 +69,8 @@ def trial_config(
     }
     if settings.reasoning_effort:
         config["model_reasoning_effort"] = settings.reasoning_effort
+    if desk.is_task:
+        config["hooks"] = {"PreToolUse": [_NO_ATTACHMENTS]}
     if desk.whole_listing:
         config["skills"]["max_context_tokens"] = _LISTING_TOKENS
     _add_project_settings(config, folder, desk)

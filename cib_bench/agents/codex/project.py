@@ -78,7 +78,7 @@ def copied_settings(files: Mapping[str, bytes], desk: Desk) -> dict[Key, Any]:
 
 def usual_differences(desk: Desk) -> Iterator[str]:
     if desk.is_task:
-        yield "A sub-agent of Codex's that is still at work when a turn ends is stopped."
+        yield "A sub-agent of Codex's that is still at work when a turn ends is stopped, and none is sent an image."
     if not desk.everyday:
         yield "Codex's bundled skills are switched off."
 
