@@ -38,8 +38,8 @@ STAND_INS = {
     r"^check \.$": "check examples/library --dry-run",
 }
 
-# The example library fails until a description is improved. Every other command must exit 0.
-FAILS = {"check examples/library --scripted keyword"}
+# The examples each have a fault to show. Every other command must exit 0.
+FAILS = {"check examples/library --scripted keyword", "check examples/rules/cib.yaml --scripted hasty"}
 
 
 def blocks(page, language):
