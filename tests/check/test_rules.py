@@ -77,7 +77,8 @@ def check(project, agent_flags):
 
 
 def edit(path, old, new):
-    assert old in (text := path.read_text("utf-8"))
+    text = path.read_text("utf-8")
+    assert old in text
     path.write_text(text.replace(old, new), "utf-8")
 
 
