@@ -8,8 +8,6 @@ from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
 from cib_bench.api import design_to_run
-from cib_bench.authoring.author_page import explained
-from cib_bench.check.run import conclude, recover, report_again
 from cib_bench.cli.common import add_design, add_json, show, tell
 from cib_bench.cli.running import (
     ConsoleProgress,
@@ -90,6 +88,9 @@ def configure_recover(parser: ArgumentParser) -> None:
 
 def run_recover(args: Namespace) -> int:
     """Repeat a finished run's harness failures in a new, linked run. Behaviour gets no second chance."""
+    from cib_bench.authoring.author_page import explained  # Not at the top, since `cib run` needs none of a check.
+    from cib_bench.check.run import recover
+
     interrupt_on_termination()
     flags = options_in(args)
     return show_conclusion(explained(recover(Run.open(args.run), flags, ConsoleProgress()), flags=flags), args)
@@ -107,9 +108,12 @@ def run_report(args: Namespace) -> int:
 
     For a check it exits as the check did.
     """
+    from cib_bench.authoring.author_page import explained
+    from cib_bench.check.run import report_again
+
     return show_conclusion(explained(report_again(args.run, args.shards, args.output_dir, ConsoleProgress())), args)
 
 
 def _run_to_the_end(design: DesignFile, options: RunOptions) -> Conclusion:
     progress = ConsoleProgress()
-    return conclude(Run.start(design, options, progress), progress)
+    return Run.start(design, options, progress).conclude(progress)

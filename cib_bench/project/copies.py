@@ -31,6 +31,7 @@ _FOR_CONTRIBUTORS = re.compile(r"(?:AGENTS|CLAUDE)(?:\.\w+)?\.md|\.(?:agents|cla
 _LINKED_FROM = (".agents/skills", ".claude/skills")
 """Where a trial may get a link to a skill that lies elsewhere."""
 _LINKED_PAGE = "SKILL.linked.md"
+_FOLDER_NAME = re.compile(r"\w[\w.-]{0,63}")
 _WORD = re.compile(r"\w+")
 
 _card = lru_cache(maxsize=4096)(read_card)
@@ -53,6 +54,8 @@ def read_skill(copier: Copier, folder: Path, found: Skill | None = None) -> Inst
     """`found` is what a library's discovery knows of it."""
     page, name = copier.file(folder / PAGE).content, os.path.basename(os.path.abspath(folder))
     card = _card(page, name)
+    if os.path.lexists(folder / ".git") and _FOLDER_NAME.fullmatch(card.name):
+        name = card.name  # A clone's folder has any name, and Claude Code would call the skill by it.
     if not found:
         return InstalledSkill(card.name, folder, name, card.description, None, page)
     return InstalledSkill(found.name, folder, name, card.description, found.plugin, page, found.copies)

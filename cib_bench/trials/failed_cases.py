@@ -15,7 +15,8 @@ def in_words(row: OutcomeRow) -> str:
     """Why a trial failed. Among several watches, it names those that are at fault."""
     words = REASONS[row.reason] if row.reason else ""
     names = row.watches.unwanted or row.watches.missing or [r.name for r in row.rule_results if r.state == "broken"]
-    return f"{words}: {', '.join(names)}" if names and row.outcome == "behavioral_failure" else words
+    link = " of" if row.reason == "bundled_skill" else ":"
+    return f"{words}{link} {', '.join(names)}" if names and row.outcome == "behavioral_failure" else words
 
 
 def what_went_wrong(rows: Iterable[OutcomeRow]) -> str:

@@ -1,3 +1,4 @@
+import subprocess
 from pathlib import Path
 
 from cib_bench.check.design import check_design
@@ -17,3 +18,11 @@ def test_a_prompt_of_a_published_and_an_installed_skill_is_tried_at_each_ones_de
         ("One", ("sold",), "sold"),
         ("One", (), "ours"),
     }
+
+
+def test_a_repository_that_is_one_skill_is_installed_under_the_skills_name():
+    rows = [{"query": "Notes", "should_trigger": True}]
+    write({"checkout/SKILL.md": page("notes"), "checkout/evals/triggers.json": rows})
+    subprocess.run(["git", "init", "-q", "checkout"], check=True)
+    (trial,) = check_design(load_config(Path("checkout")), print).trials
+    assert trial.question.watches[0].paths == ("skills/notes/SKILL.md",)
