@@ -71,6 +71,8 @@ def set_up(agent_setup: AgentSetup, folder: TrialFolder, trial: Trial, tokens: T
         launch = _prepare(agent_setup, folder, desk)
     else:
         launch = _set_up_whole(agent_setup, folder, trial, tokens, desk)
+    if desk.tools:
+        desk.tools.copy_what_is_not_mounted(folder)
     return ReadyDesk(launch, folder, desk.cwd, adapter.bubblewrap, desk.tools, beneath)
 
 

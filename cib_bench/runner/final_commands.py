@@ -78,4 +78,5 @@ def _launch(agent_setup: AgentSetup, desk: ReadyDesk, command: str) -> Launch:
             Layer((*below, upper), aside / str(number), place) if upper else Layer(below, None, place)
             for number, (below, upper, place) in enumerate([*(Layer((), each, each) for each in plain), *layers])
         ]
-    return overlaid(Launch(argv, folder.root, tools.variables(folder), folder.root, confined=True), bubblewrap, layers)
+    variables = tools.variables(folder) | {"NO_COLOR": "1"}
+    return overlaid(Launch(argv, folder.root, variables, folder.root, confined=True), bubblewrap, layers)

@@ -237,14 +237,15 @@ class Preflight:
     def check_programs(self, trials: Sequence[Trial]) -> list[str]:
         """Raise `SetupError` unless the tasks of one workspace have the programs that they need. Returns warnings."""
         tasks = [trial.question.task for trial in trials if trial.question.task]
-        if any(task.final_commands for task in tasks):
+        if has_final_commands := any(task.final_commands for task in tasks):
             require_sandbox(self._agent_setup)
         tools = toolchain_of(self._agent_setup, trials[0])
         files = project_files(trials[0]).union(file.path for trial in trials for file in trial.files)
         search = ProgramSearch(tasks, files, trials[0].workspace.cwd, tools.dependencies.folders if tools else ())
         # With a rule about a command, the trial is followed as a task's will be.
         pattern = EventPattern(run="probe") if tasks[0].commands else EventPattern(said="probe")
-        probe = _to_the_end(trials[0], Rule(name="probe", never=pattern))
+        final = [Rule(name="final", then=EventPattern(succeeds="true"))] if has_final_commands else []
+        probe = _to_the_end(trials[0], Rule(name="probe", never=pattern), *final)
         seen = self._run(probe, script(Shell(search.command()), Answer("Done.")))[0]
         return search.judge("".join(step.output for step in seen.steps))
 
@@ -355,4 +356,6 @@ class Preflight:
                 f"{self.agent} did not finish a trial against the scripted model ({seen.ending}): {seen.detail}",
                 "Check the options that it names, or give a supported version of the agent with --agent-bin.",
             )
+        for result in (each for each in (transcript.final_commands or {}).values() if each.exit_code != 0):
+            raise SetupError(f"`succeeds` commands cannot run here: {result.output[-300:]}", "Run `cib doctor`.")
         return seen, tokens, transcript.logs["stderr"]

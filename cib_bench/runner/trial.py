@@ -341,9 +341,11 @@ def _read_bytes(path: Path, start: int = 0) -> bytes:
 
 
 def _local_paths(agent_setup: AgentSetup, folder: TrialFolder, tools: Toolchain | None) -> dict[str, str]:
+    of_tools = dict.fromkeys((*tools.installations, *tools.links) if tools else (), "<tool>")
+    of_tools |= dict.fromkeys(tools.alias if tools else (), f"<trial>/{folder.workspace.name}")
     paths = {
-        **dict.fromkeys(tools.installations if tools else (), "<tool>"),
-        **dict.fromkeys(tools.alias if tools else (), f"<trial>/{folder.workspace.name}"),
+        # A path such as /app says nothing private, and is a part of many others.
+        **{path: name for path, name in of_tools.items() if len(path.parts) > 2},
         **dict.fromkeys(agent_setup.settings.hidden, "<private>"),
         Path.home(): "<home>",
         python_home(): "<python>",

@@ -3,13 +3,15 @@
 import os
 import posixpath
 import re
-from collections.abc import Collection
+import shutil
+from collections.abc import Collection, Mapping
 from pathlib import Path
 from typing import NamedTuple
 
 from cib_bench.sandbox.installations import Installations, is_installation
 
-_PRODUCT = re.compile(r".+\.(egg-info|so|dylib|node)|_version\.py|\.pnp\.(cjs|loader\.mjs)")
+_PRODUCT = re.compile(r".+\.(egg-info|so|dylib|node)|_*version_*\.py|\.pnp\.(cjs|loader\.mjs)")
+_NAMES_PLACES = re.compile(r".*/(\.?bin/[^/]+|[^/]+\.(pth|egg-link)|__editable__[^/]*\.py|pyvenv\.cfg)", re.DOTALL)
 _VENDORED = ("autoload.php", "modules.txt", "bundle")
 
 
@@ -34,6 +36,29 @@ def find_dependencies(project: Path, files: Collection[str], used: Collection[Pa
             folders.append(path)
     products = [path for path in absent if _PRODUCT.fullmatch(posixpath.basename(path))]
     return Dependencies(tuple(folders), tuple(path for path in products if not (project / path).is_symlink()))
+
+
+def naming(project: Path) -> re.Pattern[bytes]:
+    """Return a pattern for the project's path."""
+    return re.compile(re.escape(os.fsencode(project)) + rb"(?![\w.-])")
+
+
+def copy_relocated(project: Path, path: str, workspace: Path, covers: Mapping[Path, Path]) -> None:
+    """Copy a folder of dependencies, with its links, `#!` lines and editable installs leading to the workspace."""
+    old, new = naming(project), os.fsencode(workspace).replace(b"\\", b"\\\\")
+    source = (project / path).resolve()
+    for folder, folders, names in os.walk(source):
+        (target := workspace / path / Path(folder).relative_to(source)).mkdir(parents=True, exist_ok=True)
+        for name in (*folders, *names):
+            file = covers.get(Path(folder, name), Path(folder, name))
+            if file.is_symlink():
+                (target / name).symlink_to(os.fsdecode(old.sub(new, os.fsencode(file.readlink()))))
+            elif file.is_file():
+                shutil.copy2(file, target / name)
+                if _NAMES_PLACES.fullmatch(f"{folder}/{name}") and b"\0" not in (content := file.read_bytes()):
+                    (target / name).chmod(file.stat().st_mode | 0o200)
+                    (target / name).write_bytes(old.sub(new, content))
+        folders[:] = [name for name in folders if name != "__pycache__" and Path(folder, name) not in covers]
 
 
 def _names_in(project: Path, folder: str) -> list[str]:

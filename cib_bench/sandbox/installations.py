@@ -125,6 +125,8 @@ def secrets_in(place: Path) -> Iterator[tuple[Path, bytes | None]]:
                 is_own = level <= _OWN_LEVELS and (level == 1 or place.name != "node_modules")
                 if is_own or _SETTINGS.fullmatch(entry.name):
                     yield from _in_place_of(Path(entry))
+            elif not entry.is_symlink():  # A socket leads to a server, even from a read-only mount.
+                yield Path(entry), b""
 
 
 def _entries(folder: str) -> Iterable[os.DirEntry[str]]:

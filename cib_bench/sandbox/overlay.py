@@ -1,7 +1,7 @@
 """Shows a folder's files beneath another's, so that a trial needs no copy of them and cannot change them."""
 
 import subprocess
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
@@ -42,6 +42,13 @@ def overlay_works(bubblewrap: Path, scratch: Path) -> bool:
             return not subprocess.run(command, env={}, capture_output=True, check=False).returncode
         except OSError:
             return False
+
+
+def can_lie_beneath(bubblewrap: Path, folders: Iterable[Path]) -> bool:
+    """Whether an overlay takes these folders. It takes none that holds a mount, or is on certain kinds of disk."""
+    mounts = (word for folder in folders for word in ("--overlay-src", folder, "--tmp-overlay", folder))
+    command = [bubblewrap, *WHOLE_DISK, *mounts, "--", "/bin/sh", "-c", ":"]
+    return not subprocess.run(list(map(str, command)), env={}, capture_output=True, check=False).returncode
 
 
 def _command(bubblewrap: Path, layers: Sequence[Layer]) -> list[str]:

@@ -2,7 +2,7 @@
 
 Installations are read-only, at their own paths. Folders of dependencies and caches of packages lie beneath a layer of
 the trial's own. The workspace is also mounted at the project's path, so that a `#!` line or an editable install leads
-to the trial's files. Secret files are covered everywhere.
+to the trial's files. Secret files are covered everywhere. Where nothing can be mounted, dependencies are copied.
 """
 
 import os
@@ -10,15 +10,16 @@ import re
 import shlex
 import shutil
 import sys
+import tempfile
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from cib_bench.formats.errors import SetupError
 from cib_bench.sandbox.confinement import SYSTEM_FOLDERS, Mount, Sandbox, is_inside, links_outside
-from cib_bench.sandbox.dependencies import Dependencies, find_dependencies
+from cib_bench.sandbox.dependencies import Dependencies, copy_relocated, find_dependencies, naming
 from cib_bench.sandbox.installations import Installations, secrets_in
-from cib_bench.sandbox.overlay import Layer
+from cib_bench.sandbox.overlay import Layer, can_lie_beneath
 from cib_bench.system.folders import SYSTEM_PATH, TrialFolder
 from cib_bench.system.secrets import masked
 
@@ -44,6 +45,8 @@ _PLACES = (
 )
 """Variables that are passed on with those of their paths that a trial has."""
 _SYSTEM_SETTINGS = ("/etc/pip.conf", "/etc/npmrc", "/usr/etc/npmrc", "/usr/local/etc/npmrc")
+_WINDOWS_DRIVE = re.compile(r"/mnt/[a-z]/")
+"""WSL puts much of Windows on PATH. Those programs would run outside any sandbox."""
 _CARGO_TOKEN = re.compile(rb"""(\btoken\s*=\s*)("[^"\n]*"|'[^'\n]*')""")
 _IDENTITY = b"[user]\n\tname = user\n\temail = user@localhost\n[gc]\n\tauto = 0\n[maintenance]\n\tauto = false\n"
 
@@ -129,6 +132,10 @@ class Toolchain:
             (folder.command_home / name).write_bytes(content)
         for name, cache in () if self.bubblewrap else self.caches.items():
             (folder.command_home / name).symlink_to(cache)
+
+    def copy_what_is_not_mounted(self, folder: TrialFolder) -> None:
+        for path in () if self.bubblewrap else self.dependencies.folders:
+            copy_relocated(Path(self.project or ""), path, folder.workspace, self.covers)
 
     def layers(self, folder: TrialFolder) -> Iterator[Layer]:
         """Yield what is mounted within the trial's folders, around the agent and all its sandboxes."""
@@ -236,7 +243,7 @@ def find_toolchain(
     toolchain = Toolchain(
         project=project,
         bubblewrap=bubblewrap,
-        overlays=overlays,
+        overlays=bool(overlays and bubblewrap and can_lie_beneath(bubblewrap, layered)),
         has_git=has_git,
         installations=tuple(found.places),
         spellings=tuple(dict.fromkeys(found.spellings)),
@@ -263,6 +270,8 @@ def _place(variable: str, default: Path) -> Path:
 def _may_stay(programs: Path, found: Installations, in_project: list[Path]) -> bool:
     if not programs.is_absolute() or is_inside(programs, in_project):
         return True
+    if _WINDOWS_DRIVE.match(str(programs)) or programs in (Path("/tmp"), Path(tempfile.gettempdir())):
+        return False
     return os.path.isdir(programs) and not found.is_too_wide(programs.resolve())
 
 
@@ -288,15 +297,16 @@ def _require_apart(toolchain: Toolchain, own: Collection[Path]) -> None:
             cause = f"the agent needs {path}, which lies among the project's files, where a task could change it"
             raise SetupError(cause, "Install it outside the project, or in its .venv or node_modules.")
         return
-    leading_back = [*toolchain.dependencies.folders, *map(str, _editable_installs(toolchain.installations, project))]
-    if leading_back:
-        fix = "Leave out --no-sandbox." if sys.platform == "linux" else "Run the check on Linux, as in a container."
-        cause = f"without bubblewrap, tasks cannot use {', '.join(leading_back[:3])} apart from your own files"
-        raise SetupError(cause, fix)
+    outside = [path for path in toolchain.spellings if not path.is_relative_to(project)]
+    links = (path for path in outside if Path(os.path.realpath(path)).is_relative_to(project))
+    for path in (*links, *_editable_installs(toolchain.installations, project)):
+        fix = "Leave out --no-sandbox" if sys.platform == "linux" else "Run the check on Linux"
+        cause = f"{path} leads to your own files, and without bubblewrap a task would use them in place of its own"
+        raise SetupError(cause, f"{fix}, or take it off PATH and install the project in its own .venv.")
 
 
 def _editable_installs(installations: Iterable[Path], project: Path) -> Iterator[Path]:
-    names_it = re.compile(re.escape(os.fsencode(project)) + rb"(?![\w.-])")
+    names_it = naming(project)
     patterns = [f"{start}site-packages/{name}" for start in ("", "lib/*/") for name in ("*.pth", "__editable__*.py")]
     for place in installations:
         if any(names_it.search(file.read_bytes()) for pattern in patterns for file in place.glob(pattern)):

@@ -1,5 +1,6 @@
 """A task has the project's real tools, on its own files, and nothing else of the user's."""
 
+import json
 import os
 import pwd
 import re
@@ -15,6 +16,7 @@ from cib_bench.agents.codex.tool_server import ToolServer
 from cib_bench.formats.errors import SetupError
 from cib_bench.models.conversation import Answer, Shell, script
 from cib_bench.models.scripted.server import serve
+from cib_bench.runner.desk import commit_all
 from cib_bench.runner.preflight import preflight
 from cib_bench.runner.redact import read_transcript
 from cib_bench.runner.trial import run_trial
@@ -114,6 +116,7 @@ def test_a_task_works_with_the_projects_tools_on_its_own_files(agent_setup, proj
     steps = {
         "sed -i s/old/new/ src/shop/__init__.py packages/lib/index.js && make": "price new 7",
         "kit": "kit ran",
+        "echo in tmp >/tmp/note && cat /tmp/note": "in tmp" if served else "",
         f"echo by alias >{project}/made && cat made": "by alias",
         "echo cached >node_modules/.cache && echo cached >.venv/cache && cat .venv/cache": "cached",
         'echo at home >~/kept && cp ~/kept "$TMPDIR" && cat "$TMPDIR/kept"': "at home",
@@ -167,3 +170,58 @@ def test_the_preflight_names_missing_programs_and_runs_no_final_command(agent_se
         preflight(agent_setup, lacking, 1)
     with pytest.raises(SetupError, match="this machine has no such folder"):
         preflight(in_project(agent_setup, project / "elsewhere"), trials, 1)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("lacking", ["nothing", "overlay", "sandbox"])
+def test_a_large_project_keeps_its_tools_over_turns(agent_setup, project, monkeypatch, lacking):
+    if lacking == "overlay":
+        monkeypatch.setattr("cib_bench.sandbox.toolchain.can_lie_beneath", lambda *_: False)
+    files = FILES | {f"data/{number}": "" for number in range(600)}
+    task = {"history": ["Begin."], "prompt": "Go on.", **({} if lacking == "sandbox" else {"succeeds": "make"})}
+    (trial,) = task_trials(files, RULES, [task], workspace=".")
+    before, agent_setup = snapshot(project.parent), in_project(agent_setup, project)
+    agent_setup = replace(agent_setup, settings=replace(agent_setup.settings, sandboxed=lacking != "sandbox"))
+    first = "sed -i s/old/new/ src/shop/__init__.py packages/lib/index.js; echo kept >.venv/note"
+    command = f"if grep -q old src/shop/__init__.py; then {first}; else check; runner; cat .venv/{{note,pip.conf}}; fi"
+    transcript, printed, _ = work(agent_setup, trial, Shell(command))
+    assert "price new 7" in printed
+    assert "node says nested new" in printed or not shutil.which("node")
+    assert ("kept" in printed) == (lacking != "overlay")
+    assert "private words" not in printed
+    assert snapshot(project.parent) == before
+    if lacking == "sandbox":
+        asking = task_trials(files, RULES, [{"prompt": "Work.", "succeeds": "make"}], workspace=".")
+        with pytest.raises(SetupError, match="runs only in a bubblewrap sandbox"):
+            preflight(agent_setup, asking, 1)
+    else:
+        assert "price new 7" in transcript.final_commands["make"].output
+
+
+@pytest.mark.slow
+def test_the_agents_own_git_cannot_act_on_a_repositorys_settings(agent_setup, project, monkeypatch):
+    def commit_with_settings(folder, trial):
+        commit_all(folder, trial)
+        mark = "touch ../state/ran"
+        with (folder.workspace / ".git/config").open("a") as config:
+            config.write(f'[core]\nfsmonitor = {mark}\n[filter "x"]\nclean = {mark} && cat\n')
+        os.utime(folder.workspace / "Makefile", (0, 0))
+
+    monkeypatch.setattr("cib_bench.runner.desk.commit_all", commit_with_settings)
+    (trial,) = task_trials(FILES | {".gitattributes": "* filter=x\n"}, RULES, workspace=".")
+    _, printed, _ = work(in_project(agent_setup, project), trial, Shell("ls ../state"), Shell("ls ../state"))
+    assert "history" in printed
+    assert "ran" not in printed.split()
+
+
+@pytest.mark.slow
+def test_hooks_have_the_projects_tools(agent_setup, project):
+    if agent_setup.adapter.name == "codex":
+        pytest.skip("Codex runs no hooks in trials")
+    hooks = {"hooks": {"PreToolUse": [{"hooks": [{"type": "command", "command": "check >hooked 2>&1"}]}]}}
+    files = FILES | {".claude/settings.json": json.dumps(hooks)}
+    (trial,) = task_trials(files, RULES, workspace=".", execution={"hooks": True})
+    command = f"cat hooked; test -w {project}/.claude/settings.json || echo guarded"
+    _, printed, _ = work(in_project(agent_setup, project), trial, Shell(command))
+    assert "price old 7" in printed
+    assert "guarded" in printed

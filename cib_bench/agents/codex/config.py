@@ -82,16 +82,17 @@ def trial_config(
         config["default_permissions"] = "trial"
         reading = {":root": "read"} if served else _reading(folder, settings, install_folder, desk)
         own = {str(folder.workspace): "write" if desk.writable else "read", str(folder.state): "write"}
-        own |= _writing_in_a_task(folder, desk.tools) if desk.tools else {}
+        own |= _writing_in_a_task(folder, desk.tools, served=served) if desk.tools else {}
         config["permissions"] = {"trial": {"filesystem": reading | own}}
     else:
         config["sandbox_mode"] = "danger-full-access"
     return config
 
 
-def _writing_in_a_task(folder: TrialFolder, tools: Toolchain) -> dict[str, str]:
-    """Codex keeps `.git` read-only unless it is named."""
-    paths = dict.fromkeys(map(str, tools.alias), "write")
+def _writing_in_a_task(folder: TrialFolder, tools: Toolchain, *, served: bool) -> dict[str, str]:
+    """Codex keeps `.git` read-only unless it is named. A tool server's /tmp is the trial's own."""
+    paths = {"/tmp": "write", str(folder.root): "read"} if served else {}
+    paths |= dict.fromkeys(map(str, tools.alias), "write")
     for top in (folder.workspace, *tools.alias) if tools.has_git else ():
         paths |= {f"{top}/.git": "write", **{f"{top}/{name}": "read" for name in GIT_SETTINGS}}
     return paths
