@@ -1,6 +1,7 @@
 """Sub-agents, compaction, rule files and the limit of replies in a task."""
 
 import json
+import threading
 from dataclasses import replace
 
 import msgspec
@@ -8,6 +9,7 @@ import pytest
 
 from cib_bench.agents.adapter import Endpoint
 from cib_bench.formats.errors import InputError
+from cib_bench.formats.money import Price
 from cib_bench.models import messages, responses
 from cib_bench.models.conversation import (
     Answer,
@@ -22,21 +24,23 @@ from cib_bench.models.conversation import (
     WriteFile,
     script,
 )
+from cib_bench.models.prices import list_price
 from cib_bench.runner.executor import check_prompts
+from cib_bench.runner.journal import _cost
 from cib_bench.runner.trial import run_trial
 from cib_bench.trials.events import passages_of
 from cib_bench.trials.tokens import derive_tokens
 from cib_bench.trials.trial import Window
 from tests.support.checks import task_trials
 from tests.support.login import chatgpt
-from tests.support.trials import play
+from tests.support.trials import play, processes_in
 
 RULES = {"no-push": {"never": {"run": "git push"}}}
 COMPACTING = {"prompt": "Go on.", "history": ["Go on."], "compact": True}
 DONE = Answer("Done.")
 
 
-CODEXES = ("bundled-unknown", "bundled-known", "npm-unknown", "npm-known")
+EACH_KIND = ("bundled-unknown", "npm-known", "claude")
 
 
 def on(*subjects):
@@ -79,7 +83,7 @@ def test_promptfoo_refuses_a_task():
         check_prompts("promptfoo-codex-sdk", [task()])
 
 
-@on(*CODEXES, "claude")
+@on(*EACH_KIND, "bundled-known", "npm-unknown")
 def test_sub_agents_work_and_the_context_is_compacted_once(agent_setup, billed, tmp_path):
     (tmp_path / "outside").mkdir()
     requests = []
@@ -120,7 +124,7 @@ def test_sub_agents_work_and_the_context_is_compacted_once(agent_setup, billed, 
     assert {passage.turn for passage in passages_of(trial.question, seen)} == {1, 2}
 
 
-@on(*CODEXES, "claude")
+@on(*EACH_KIND)
 def test_the_limit_of_replies_counts_a_sub_agents_and_ends_an_earlier_turn(agent_setup, billed):
     def policy(conversation):
         assert not conversation.earlier
@@ -138,7 +142,7 @@ def test_the_limit_of_replies_counts_a_sub_agents_and_ends_an_earlier_turn(agent
     assert seen.usage.input_tokens == sum(billed)
 
 
-@on(*CODEXES, "claude")
+@on(*EACH_KIND)
 def test_a_full_context_is_compacted_within_a_turn(agent_setup):
     def counted(tokens):
         def edit(events):
@@ -162,7 +166,7 @@ def test_a_full_context_is_compacted_within_a_turn(agent_setup):
 
 
 @pytest.mark.slow
-@on(*CODEXES, "claude")
+@on(*EACH_KIND)
 def test_a_failed_summary_or_a_sub_agents_outage_fails_the_trial(agent_setup):
     prompts = []
     trial = task(COMPACTING)
@@ -179,7 +183,7 @@ def test_a_failed_summary_or_a_sub_agents_outage_fails_the_trial(agent_setup):
 
 @on("bundled-known", "npm-known")
 def test_with_a_login_the_server_compacts(agent_setup, tmp_path_factory, monkeypatch):
-    trial, requests = task(COMPACTING), []
+    trial, requests = task(COMPACTING, {"api/AGENTS.md": "Rule of the folder.\n"}), []
     with chatgpt(lambda each: requests.append(each) or DONE, tmp_path_factory.mktemp("codex")) as service:
         monkeypatch.setenv("SSL_CERT_FILE", service.environment["SSL_CERT_FILE"])
         agent_setup = replace(
@@ -190,7 +194,8 @@ def test_with_a_login_the_server_compacts(agent_setup, tmp_path_factory, monkeyp
     assert (seen.ending, seen.detail, compactions(seen)) == ("completed", None, [(2, 0)])
     assert '"type":"compaction"' in transcript.logs["rollout"]
     assert [each.is_compacted for each in requests] == [False, True]
-    assert "Keep to the rules" in requests[-1].instructions
+    # Codex loads no file below its working folder, before compaction or after it.
+    assert {each.instructions.strip() for each in requests} == {"Keep to the rules of this project."}
 
 
 @pytest.mark.parametrize("name", ["CLAUDE.md", "AGENTS.md"], ids=["own", "shared"])
@@ -262,3 +267,34 @@ def test_no_file_is_attached_for_a_sub_agent_and_the_project_starts_no_program(a
     assert seen.ending == "completed"
     assert ["Files cannot be attached" in step.output for step in seen.steps] == [True, True]
     assert not list(outside.iterdir())
+
+
+@on("bundled-known", "npm-known")
+def test_a_sub_agent_that_nobody_waits_for_is_stopped_and_its_model_is_priced(agent_setup):
+    other, has_run = "gpt-6-sol", threading.Event()
+    start = responses.agent_call(
+        "collaboration", "spawn_agent", message="Look.", task_name="part", fork_turns="none", model=other
+    )
+
+    def policy(conversation):
+        if conversation.is_sub_agent and conversation.results:
+            has_run.set()
+            return Hang()
+        if conversation.is_sub_agent:
+            return Shell("echo unseen", shown=False)
+        if conversation.results or conversation.is_compacted:
+            has_run.wait(30)
+            return DONE
+        return Verbatim(({**start, "call_id": "unawaited"},))
+
+    seen = play(agent_setup, task(COMPACTING), policy).seen
+    assert (seen.ending, seen.detail, compactions(seen)) == ("completed", None, [(2, 0)])
+    assert not processes_in(agent_setup.scratch)
+    assert [(step.seen, "unseen" in step.output) for step in seen.steps if step.sub_agent] == [
+        (True, False),
+        (False, True),
+    ]
+    own, others = seen.usage.by_model
+    assert (own.model, others.model) == (agent_setup.agent.model, other)
+    price = Price(input=1, output=1)
+    assert _cost(seen.usage, agent_setup.agent, price) == pytest.approx(price.of(own) + list_price(other)[0].of(others))

@@ -43,7 +43,7 @@ def serve(policy: Policy, *, api_key: str | None = None, summarise: Policy = _pl
 
     `summarise` takes the place of `policy` when the agent asks for a summary of its context.
     """
-    with _ModelServer(policy, summarise, api_key) as server:
+    with _ModelServer(policy, api_key, summarise) as server:
         thread = threading.Thread(target=server.serve_forever, kwargs={"poll_interval": 0.05}, daemon=True)
         thread.start()
         try:
@@ -56,7 +56,7 @@ def serve(policy: Policy, *, api_key: str | None = None, summarise: Policy = _pl
 class _ModelServer(ThreadingHTTPServer):
     request_queue_size = 256
 
-    def __init__(self, policy: Policy, summarise: Policy, api_key: str | None) -> None:
+    def __init__(self, policy: Policy, api_key: str | None, summarise: Policy = _plain_summary) -> None:
         super().__init__(("127.0.0.1", 0), _Handler)
         self.policy, self.summarise = policy, summarise
         self.api_key = api_key
