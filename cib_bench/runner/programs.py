@@ -11,14 +11,16 @@ from cib_bench.formats.rules import Task
 from cib_bench.trials.commands import innermost_name
 
 _FIRST_PROGRAM = re.compile(r"[\s(]*(?:\w+=[^\s'\"$`]*\s+)*([\w.+/-]+)(?:[\s;&|)]|$)")
-# A version manager's shim is there even if the chosen version lacks the program.
+# A version manager's shim is there even if the chosen version lacks the program, and a script even if its
+# environment was moved.
 _FUNCTIONS = """on_path() {
   found=$(command -v -- "$1") || return
+  if [ -f "$found" ] && read -r line _ <"$found" && [[ $line == '#!/'* && ! -e ${line:2} ]]; then return 1; fi
   case $found in */shims/*) "$found" --version </dev/null >/dev/null 2>&1; [ $? != 127 ];; esac
 }
 installed() {
   on_path "$1" && return
-  for each in "${folders[@]}"; do [ -e "$each/bin/$1" ] || [ -e "$each/.bin/$1" ] && return; done
+  for each in "${folders[@]}"; do on_path "$each/bin/$1" || on_path "$each/.bin/$1" && return; done
   for each in python3 "${folders[@]/%//bin/python}"; do
     "$each" -c 'import importlib.util as u, sys; sys.exit(not u.find_spec(sys.argv[1]))' "$1" 2>/dev/null && return
   done

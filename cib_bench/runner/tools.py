@@ -59,8 +59,8 @@ def tool_differences(project: Path | None, trial: Trial) -> Iterator[str]:
     )
     if folders:
         yield (
-            f"tasks have {_some(folders)}, with the programs of those at the top last on PATH; "
-            "what a task writes there is its own"
+            f"tasks still use your installed packages, and cannot change your copy: {_some(folders)}. "
+            "The programs of those in the top folder are last on PATH, unless you have them earlier"
         )
     if products:
         yield f"tasks have copies of these build products, as they were last built: {_some(products)}"

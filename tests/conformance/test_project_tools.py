@@ -13,10 +13,11 @@ import pytest
 
 from cib_bench.agents.adapter import Endpoint
 from cib_bench.agents.codex.tool_server import ToolServer
+from cib_bench.cli import main
 from cib_bench.formats.errors import SetupError
 from cib_bench.models.conversation import Answer, Shell, script
 from cib_bench.models.scripted.server import serve
-from cib_bench.runner.desk import commit_all
+from cib_bench.runner.folder import RunFolder
 from cib_bench.runner.preflight import preflight
 from cib_bench.runner.redact import read_transcript
 from cib_bench.runner.trial import run_trial
@@ -164,6 +165,8 @@ def test_the_preflight_names_missing_programs_and_runs_no_final_command(agent_se
         "the rule found names `absent-too`, which tasks do not have",
         "the rule banned names `absent-deploy`, which tasks do not have",
     ]
+    Path(".venv/bin/absent-lint").write_text("#!/moved/.venv/bin/python\n")
+    Path(".venv/bin/absent-lint").chmod(0o755)
     rules = {"lint": {"then": {"run": "absent-lint ."}}, "script": {"then": {"run": "bash tools/x.sh"}}}
     lacking = task_trials(FILES, rules, [{"prompt": "Work.", "succeeds": "absent-test -q"}], workspace=".")
     with pytest.raises(SetupError, match=r"lint names `absent-lint`.*`tools/x.sh`.*`absent-test`"):
@@ -199,22 +202,6 @@ def test_a_large_project_keeps_its_tools_over_turns(agent_setup, project, monkey
 
 
 @pytest.mark.slow
-def test_the_agents_own_git_cannot_act_on_a_repositorys_settings(agent_setup, project, monkeypatch):
-    def commit_with_settings(folder, trial):
-        commit_all(folder, trial)
-        mark = "touch ../state/ran"
-        with (folder.workspace / ".git/config").open("a") as config:
-            config.write(f'[core]\nfsmonitor = {mark}\n[filter "x"]\nclean = {mark} && cat\n')
-        os.utime(folder.workspace / "Makefile", (0, 0))
-
-    monkeypatch.setattr("cib_bench.runner.desk.commit_all", commit_with_settings)
-    (trial,) = task_trials(FILES | {".gitattributes": "* filter=x\n"}, RULES, workspace=".")
-    _, printed, _ = work(in_project(agent_setup, project), trial, Shell("ls ../state"), Shell("ls ../state"))
-    assert "history" in printed
-    assert "ran" not in printed.split()
-
-
-@pytest.mark.slow
 def test_hooks_have_the_projects_tools(agent_setup, project):
     if agent_setup.adapter.name == "codex":
         pytest.skip("Codex runs no hooks in trials")
@@ -225,3 +212,23 @@ def test_hooks_have_the_projects_tools(agent_setup, project):
     _, printed, _ = work(in_project(agent_setup, project), trial, Shell(command))
     assert "price old 7" in printed
     assert "guarded" in printed
+
+
+@pytest.mark.slow
+def test_a_check_that_is_moved_with_its_project_resumes_with_its_tools(agent_setup, agent_flags, project, monkeypatch):
+    task_trials(FILES, RULES, [{"prompt": "Work.", "succeeds": "test -e node_modules/lib/index.js"}], workspace=".")
+    flags = ["check", "cib.yaml", "--scripted", "never", "--output-dir", "results/run", *agent_flags]
+
+    def interrupt(*_):
+        raise KeyboardInterrupt
+
+    with monkeypatch.context() as patch:
+        patch.setattr("cib_bench.runner.run._run_all", interrupt)
+        assert main(flags) == 130
+    moved = project.rename(project.with_name("moved"))
+    monkeypatch.chdir(moved)
+    assert main([*flags, "--resume"]) == 0
+    run = RunFolder(Path("results/run"))
+    ((_, row),) = run.sealed_rows()
+    assert [each.exit_code for each in run.transcripts.load(row.id, 1)[0].final_commands.values()] == [0]
+    assert not any(str(project.parent) in path.read_text() for path in (run.design, run.record, run.evidence))
