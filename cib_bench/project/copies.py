@@ -103,7 +103,8 @@ class Copy:
         for place in namesakes:
             self._replace(place, skill)
         folder, taken = skill.folder, {each.folder for each in self._installed}
-        while folder in self._folders or folder in taken or (folder == skill.folder and ":" in skill.name):
+        has_a_namesake = bool(skill.plugin) and ":" in skill.name
+        while folder in self._folders or folder in taken or (folder == skill.folder and has_a_namesake):
             folder = re.sub(r"[^\w.-]", "-", skill.name) if folder == skill.folder != skill.name else f"{folder}-2"
         return self._register(skill._replace(folder=folder), f"{SKILLS}/{folder}")
 

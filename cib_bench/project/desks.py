@@ -50,7 +50,7 @@ class DeskPlanner:
         left_out = only_installed | samples
         self._published = tuple(name for name in skills if name not in left_out)
         self._tested_samples = tuple(sorted(samples & tested))
-        """They compete only in their own cases, since no user installs them with the rest."""
+        """They compete only in their own cases, since no user installs them. There each replaces its namesake."""
         required = (self._plan_of(case.expected) for case in cases if case.expected)
         self._default = next(required, None) or self.every_plan()[0]
 
@@ -59,14 +59,15 @@ class DeskPlanner:
         return list(dict.fromkeys(self._plan_of([name]) for name in names))
 
     def divided(self, case: CheckCase) -> list[CheckCase]:
-        """Return a case for each desk, if files gave one prompt to a published skill and to an installed one."""
-        by_project: dict[Path | None, list[str]] = {}
+        """Return a case for each desk, if files gave one prompt to skills that are not tried together."""
+        by_desk: dict[object, list[str]] = {}
         for name in (*case.expected, *case.named_avoided):
-            by_project.setdefault(self.homes.get(name, DeskPlan()).project, []).append(name)
-        if self._workspace or case.fault or len(case.sources) < 2 or len(by_project) < 2:
+            desk = self.homes.get(name, DeskPlan()).project, name in self._tested_samples
+            by_desk.setdefault(desk, []).append(name)
+        if self._workspace or case.fault or len(case.sources) < 2 or len(by_desk) < 2:
             return [case]
         parts: list[CheckCase] = []
-        for names in by_project.values():
+        for names in by_desk.values():
             expected = tuple(filter(names.__contains__, case.expected))
             named = tuple(filter(names.__contains__, case.named_avoided))
             is_closed = case.avoided is None and (expected or not case.expected)
@@ -87,8 +88,10 @@ class DeskPlanner:
     def _plan_of(self, names: Sequence[str]) -> DeskPlan:
         homes = [self.homes.get(name) for name in names]
         home = max(filter(None, homes), key=lambda each: len(each.cwd), default=None)
-        is_for_a_sample = any(name in self._tested_samples for name in names)
-        published = (*self._published, *self._tested_samples) if is_for_a_sample else self._published
+        published = self._published
+        if any(name in self._tested_samples for name in names):
+            replaced = {name.rpartition(":")[2] for name in self._tested_samples}.difference(names)
+            published = (*(name for name in published if name not in replaced), *self._tested_samples)
         if not self._workspace and (not home or all(homes)):
             return home or DeskPlan(published=published)
         others = tuple(name for name in published if name not in self.homes)

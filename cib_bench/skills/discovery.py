@@ -158,6 +158,8 @@ class _SkillSearch:
             skill = skill._replace(name=f"{skill.plugin.name}:{skill.name}")
         elif first and (project := _project_apart(folder, first.folder)):
             skill = skill._replace(name=f"{project.name}:{skill.name}")
+        elif first and _is_a_sample_beside(folder, first.folder, root):
+            skill = skill._replace(name=f"{folder.parent.name}:{skill.name}")
         if first := self.skills.get(skill.name):
             if same_page(folder, first.folder) and not page.is_symlink():
                 self.skills[skill.name] = first._replace(copies=(*first.copies, folder))
@@ -195,6 +197,14 @@ def is_a_sample(path: Path) -> bool:
     """Whether a skill at this path in a repository only shows how to write one. Below `skills/`, none does."""
     above = path.parts[: path.parts.index("skills")] if "skills" in path.parts else path.parts
     return not _SAMPLES.isdisjoint(above)
+
+
+def _is_a_sample_beside(folder: Path, other: Path, root: Path) -> bool:
+    """Whether the first is a sample, and the other a different, published skill."""
+    if project_of(folder) or project_of(other) or not other.is_relative_to(root) or same_page(folder, other):
+        return False
+    is_sample, other_is_sample = (is_a_sample(each.relative_to(root)) for each in (folder, other))
+    return is_sample and not other_is_sample
 
 
 def _test_folder(path: Path) -> str | None:

@@ -26,3 +26,13 @@ def test_a_repository_that_is_one_skill_is_installed_under_the_skills_name():
     subprocess.run(["git", "init", "-q", "checkout"], check=True)
     (trial,) = check_design(load_config(Path("checkout")), print).trials
     assert trial.question.watches[0].paths == ("skills/notes/SKILL.md",)
+
+
+def test_a_sample_and_its_published_namesake_are_each_tried_alone():
+    for folder in ("skills", "examples"):
+        rows = [{"query": "Notes", "should_trigger": True}]
+        write({f"{folder}/notes/SKILL.md": page("notes", folder), f"{folder}/notes/evals/triggers.json": rows})
+    trials = check_design(load_config(Path()), print).trials
+    found = sorted([(each.name, each.paths) for each in trial.question.watches] for trial in trials)
+    paths = ("skills/notes/SKILL.md",)
+    assert found == [[("examples:notes", paths)], [("notes", paths)]]

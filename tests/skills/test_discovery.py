@@ -44,7 +44,7 @@ def test_a_linked_skill_from_elsewhere_is_found_and_a_broken_link_is_told():
 @pytest.mark.parametrize(
     ("files", "names", "words"),
     [
-        ({"examples/a/SKILL.md": page("a", "Other.")}, "a", "examples/a/SKILL.md: this skill is left out, since it"),
+        ({"legacy/a/SKILL.md": page("a", "Other.")}, "a", "legacy/a/SKILL.md: this skill is left out, since it"),
         ({"b/SKILL.md": page("a"), "b/run.sh": "x"}, "a", "both are named a"),
         ({"skills/a/more/b/SKILL.md": page("b")}, "a", "lies in the skill skills/a"),
         ({"b/skill.md": page("b")}, "a", "agents look for SKILL.md"),
