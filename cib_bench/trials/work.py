@@ -1,0 +1,41 @@
+"""What an agent did in a task, for assertions to be graded on."""
+
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+from cib_bench.formats.activity import Activity
+from cib_bench.formats.evidence import Step
+
+
+class FileChange(NamedTuple):
+    """A text is None where there is no file, or where the file is no text or is too large."""
+
+    existed: bool
+    exists: bool
+    before: str | None
+    after: str | None
+
+
+class Work(NamedTuple):
+    agent: str
+    """`codex` or `claude-code`."""
+    answer: str
+    steps: Sequence[Step]
+    """With their texts whole."""
+    changed: Mapping[str, FileChange]
+    """The files that differ at the end, by their paths from the folder that the agent started in."""
+    given: Mapping[str, bytes]
+    """Those that it was given and that a search names, by such paths."""
+    opened: Sequence[str] = ()
+    """The names of the skills that fired."""
+
+
+def net_changes(activity: Activity) -> dict[str, FileChange]:
+    """Return the files that differ at the end, by their paths in the workspace."""
+    first = {change.path: change.before for change in reversed(activity.changes)}
+    last = {change.path: change.after for change in activity.changes}
+    return {
+        path: FileChange(bool(first[path]), bool(after), activity.texts.get(first[path]), activity.texts.get(after))
+        for path, after in sorted(last.items())
+        if after != first[path]
+    }
