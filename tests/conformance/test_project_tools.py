@@ -80,6 +80,10 @@ def project(tmp_path, monkeypatch, agent_setup):
     return project
 
 
+def on(*subjects):
+    return pytest.mark.parametrize("subject", subjects, indirect=True)
+
+
 def in_project(agent_setup, project):
     return replace(agent_setup, settings=replace(agent_setup.settings, project=project))
 
@@ -104,11 +108,19 @@ def snapshot(folder):
     return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file() and not path.is_symlink()}
 
 
-@pytest.mark.parametrize("served", [True, pytest.param(False, marks=pytest.mark.slow)])
+@pytest.mark.parametrize(
+    ("subject", "served"),
+    [
+        ("bundled-known", True),
+        ("claude", True),
+        *(pytest.param(each, True, marks=pytest.mark.slow) for each in ("npm-unknown", "promptfoo")),
+        pytest.param("bundled-unknown", False, marks=pytest.mark.slow),
+    ],
+    indirect=["subject"],
+    scope="module",
+)
 def test_a_task_works_with_the_projects_tools_on_its_own_files(agent_setup, project, monkeypatch, served):
     if not served:
-        if agent_setup.adapter.name != "codex":
-            pytest.skip("only Codex has a tool server")
         monkeypatch.setattr(ToolServer, "suits", lambda *_: False)
     finals = ["check | grep 'price new' && touch left ~/left .venv/left", "ls left ~/left .venv/left || cat ~/kept"]
     rules = {**RULES, "a": {"then": {"succeeds": finals[1]}}, "b": {"then": {"succeeds": "env; cat ../../*/agent/*"}}}
@@ -152,6 +164,7 @@ def test_a_task_works_with_the_projects_tools_on_its_own_files(agent_setup, proj
 
 
 @pytest.mark.slow
+@on("bundled-known", "claude")
 def test_the_preflight_names_missing_programs_and_runs_no_final_command(agent_setup, project):
     rules = {
         **RULES,
@@ -177,6 +190,7 @@ def test_the_preflight_names_missing_programs_and_runs_no_final_command(agent_se
 
 @pytest.mark.slow
 @pytest.mark.parametrize("lacking", ["nothing", "overlay", "sandbox"])
+@on("bundled-known", "claude")
 def test_a_large_project_keeps_its_tools_over_turns(agent_setup, project, monkeypatch, lacking):
     if lacking == "overlay":
         monkeypatch.setattr("cib_bench.sandbox.toolchain.can_lie_beneath", lambda *_: False)
@@ -202,9 +216,8 @@ def test_a_large_project_keeps_its_tools_over_turns(agent_setup, project, monkey
 
 
 @pytest.mark.slow
+@on("claude")
 def test_hooks_have_the_projects_tools(agent_setup, project):
-    if agent_setup.adapter.name == "codex":
-        pytest.skip("Codex runs no hooks in trials")
     hooks = {"hooks": {"PreToolUse": [{"hooks": [{"type": "command", "command": "check >hooked 2>&1"}]}]}}
     files = FILES | {".claude/settings.json": json.dumps(hooks)}
     (trial,) = task_trials(files, RULES, workspace=".", execution={"hooks": True})
@@ -215,6 +228,7 @@ def test_hooks_have_the_projects_tools(agent_setup, project):
 
 
 @pytest.mark.slow
+@on("bundled-known")
 def test_a_check_that_is_moved_with_its_project_resumes_with_its_tools(agent_setup, agent_flags, project, monkeypatch):
     task_trials(FILES, RULES, [{"prompt": "Work.", "succeeds": "test -e node_modules/lib/index.js"}], workspace=".")
     flags = ["check", "cib.yaml", "--scripted", "never", "--output-dir", "results/run", *agent_flags]
