@@ -41,10 +41,8 @@ FILES = {
 
 
 @pytest.fixture
-def project(tmp_path, monkeypatch, agent_setup):
+def project(tmp_path, monkeypatch, agent_setup, needs_sandbox):
     """A project in a home folder, with an editable install, a monorepo's packages, and secrets all around."""
-    if not agent_setup.settings.sandboxed:
-        pytest.skip("it needs the sandbox")
     home = tmp_path / "home"
     (project := home / "shop").mkdir(parents=True)
     monkeypatch.chdir(project)
@@ -230,7 +228,8 @@ def test_hooks_have_the_projects_tools(agent_setup, project):
 @pytest.mark.slow
 @on("bundled-known")
 def test_a_check_that_is_moved_with_its_project_resumes_with_its_tools(agent_setup, agent_flags, project, monkeypatch):
-    task_trials(FILES, RULES, [{"prompt": "Work.", "succeeds": "test -e node_modules/lib/index.js"}], workspace=".")
+    rules = {"test": {"when": {"changed": "src/**"}, "then": {"run": "runner"}}}
+    task_trials(FILES, rules, [{"prompt": "Work.", "succeeds": "test -e node_modules/lib/index.js"}], workspace=".")
     flags = ["check", "cib.yaml", "--scripted", "never", "--output-dir", "results/run", *agent_flags]
 
     def interrupt(*_):
