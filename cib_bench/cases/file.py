@@ -60,6 +60,12 @@ def read_case_file(path: Path, names: SkillNames, keys: CaseKeys, encoding: str 
     return sheet
 
 
+def open_document(path: Path) -> Branch:
+    """Return a JSON or YAML file, in whichever encoding it was saved."""
+    name, content = os.fspath(path), read_bytes(path, limits.YAML_BYTES)
+    return Branch.of(parse_nodes(decode_text(content, name, _detect_encoding(content)), name), name)
+
+
 def labelled_part(path: Path, content: bytes) -> bytes:
     """Return the front matter of a Markdown file that has one, on its own lines, and all of any other file."""
     fields = split_page(content.removeprefix(BOM_UTF8)).fields if path.suffix.lower() == ".md" else b""
@@ -136,7 +142,7 @@ def _looks_like_cases(text: str, names: SkillNames, sheet: CaseSheet) -> bool:
 def _no_cases(sheet: CaseSheet) -> NotCasesError:
     if sheet.judges_output:
         cause = "these evals judge the output, and do not say whether a skill should trigger"
-        return NotCasesError(f"{cause}; label those that are to be checked", sheet.name)
+        return NotCasesError(f"{cause}; run them with `cib eval`, or label those that are to be checked", sheet.name)
     if sheet.unlabelled:
         cause = "should_trigger: the key is missing, and nothing else says which skill should trigger"
         return NotCasesError(f"{cause}; add it, or name it in cases.fields", sheet.name, min(sheet.unlabelled))

@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 from cib_bench.cases.attached import CaseFile, attach
 from cib_bench.cases.keys import CaseFields, CaseKeys, names_no_skill
+from cib_bench.cases.owner import owner_of
 from cib_bench.cases.search import SAYS_TRIGGER
 from cib_bench.cases.sheet import CaseSheet, NotCasesError, WrittenCase
 from cib_bench.cases.skill_names import SkillNames, bare_name
@@ -17,13 +18,11 @@ from cib_bench.cases.source import open_cases
 from cib_bench.formats import limits
 from cib_bench.formats.errors import InputError, Problem, nearest, shown
 from cib_bench.formats.text import as_read, read_bytes
-from cib_bench.skills.discovery import Skill, are_twins, skill_in
-from cib_bench.skills.folders import PAGE, relative
+from cib_bench.skills.discovery import Skill, skill_in
+from cib_bench.skills.folders import relative
 
 UNNAMED_SKILL = "(the skill)"
 """Stands for the skill of a file that names none, when no skills are known."""
-
-_AROUND_A_NAME = re.compile(r"(?:^|[._-])(?:trigger(?:s|ing)?|evals?|tests?|cases|prompts|queries|set)(?=$|[._-])")
 
 
 class LibraryCase(NamedTuple):
@@ -122,7 +121,7 @@ def _open(
         and not SAYS_TRIGGER.search(path.name)
     ):
         raise NotCasesError(f"the file is larger than {limits.YAML_BYTES // limits.MIB} MiB", os.fspath(path))
-    owner = _owner(path, names, named)
+    owner = owner_of(path, names, named)
     if is_stray and owner is None and os.path.isfile(path) and not _mentions_a_skill(path, names):
         raise NotCasesError("neither it nor its folders name a skill of this library", os.fspath(path))
     sheet = open_cases(path, names, keys, encoding, owner is not None)
@@ -137,31 +136,6 @@ def _open(
 def _mentions_a_skill(path: Path, names: SkillNames) -> bool:
     text = read_bytes(path, limits.YAML_BYTES).replace(b"\0", b"").decode(errors="replace")
     return any(map(names.named, set(re.findall(r"[\w-]+", text))))
-
-
-def _owner(path: Path, names: SkillNames, named: bool) -> str | None:
-    """Return the skill that the file lies in, that it or a folder above is named after, or its plugin's only one."""
-    whole = Path(os.path.abspath(path))
-    words = [whole.stem, _AROUND_A_NAME.sub("", whole.stem).strip("._-"), whole.parent.name]
-    for folder in whole.parents:
-        if skill := names.in_folder(folder):
-            return skill.name
-        if names.holds_skills(folder):
-            break
-        if os.path.lexists(folder / PAGE) and (found := skill_in(folder)):
-            twin = names.find(found.name, os.fspath(path))
-            is_a_copy = twin and (named or are_twins(folder, twin.folder))
-            if not names.skills or is_a_copy:
-                return twin.name if twin else found.name
-            raise NotCasesError(
-                f"it belongs to the skill {shown(found.name)} around it, which is not in the library", os.fspath(path)
-            )
-        if os.path.exists(folder / ".git"):
-            break
-        words.append(folder.name)
-    of_plugin = names.of_plugin_around(whole)
-    only = of_plugin[0].name if len(of_plugin) == 1 else None
-    return next((skill.name for word in words if word and (skill := names.named(word, whole))), only)
 
 
 class _Claims:

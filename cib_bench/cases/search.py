@@ -1,8 +1,8 @@
-"""Finds the files of a repository that may hold trigger cases, by their places and names, or by the labels in them."""
+"""Finds the files of a repository that may hold cases, by their places and names, or by the keys in them."""
 
 import os
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
@@ -15,7 +15,7 @@ from cib_bench.cases.named.plugin_eval import is_a_case_folder
 from cib_bench.formats import limits
 from cib_bench.formats.errors import Problem
 from cib_bench.skills.discovery import TEST_DATA, Skill, project_of
-from cib_bench.skills.folders import PAGE, Excluded, walk
+from cib_bench.skills.folders import PAGE, Excluded, Listing, walk
 
 SAYS_TRIGGER = re.compile(r"trigger|activation|routing", re.IGNORECASE)
 
@@ -31,7 +31,12 @@ _LABEL = re.compile(
 )
 """A key or a column that says what should trigger, but not a schema's description of one."""
 _PROMPT = re.compile(rb"prompt|quer[yi]|question|input|turns|messages|utterance|should\w*+\W?:\s*+[-\[]", re.IGNORECASE)
+_JUDGING = re.compile(
+    rb"""[\n{,-]\s*+["']?(?:assertions|expectations|expected_(?:output|behaviou?rs?)|ground_truth)["']?: *+(?!\{)"""
+)
+"""A key that says what the result should be."""
 _FOLDERS = {"evals", "eval", "evaluations", ".evals"}
+_RESULTS = re.compile(r"(?:iteration|eval)-.+|skill-snapshot")
 _SUFFIXES = {".json", ".jsonl", ".ndjson", ".yaml", ".yml", ".csv", ".tsv"}
 _SPREADSHEETS = {".xlsx", ".xls", ".ods"}
 _USUAL_NAME = re.compile(
@@ -52,21 +57,72 @@ class CaseFiles(NamedTuple):
 
 
 def find_case_files(roots: Sequence[Path], skills: Sequence[Skill], excluded: Excluded = lambda _: False) -> CaseFiles:
-    """Search the roots, and the skills that links lead out of them."""
+    """Return those that may hold trigger cases."""
+    advice = "not read as trigger cases: {}. To check it, name it in cases.file"
+    return _sorted_out(_search(roots, skills, _LABEL), excluded, advice)
+
+
+def find_output_files(
+    roots: Sequence[Path], skills: Sequence[Skill], excluded: Excluded
+) -> tuple[CaseFiles, list[Path]]:
+    """Return those that may hold output cases, and the folders that give answers away."""
+    found = _search(roots, skills, _JUDGING)
+    kept_apart = [listing.folder for root in _with_outside(roots, skills) for listing in _answer_folders(root)]
+    results = [folder for folder in kept_apart if folder.name != "evals"]
+    found = [each for each in found if not any(map(each.path.is_relative_to, results))]
+    advice = "not read as output cases: {}. To run it, move it to the skill's evals folder"
+    return _sorted_out(found, excluded, advice), kept_apart
+
+
+def evals_around(path: Path, skills: Sequence[Skill]) -> Path:
+    """Return the outermost folder of evals that a case file lies in and that holds no skill, or else the file."""
+    whole = outermost = Path(os.path.abspath(path))
+    homes = [Path(os.path.abspath(skill.folder)) for skill in skills]
+    moved = {_evals_folder(os.fspath(skill.plugin.folder)) for skill in skills if skill.plugin}
+    for folder in whole.parents:
+        if any(home.is_relative_to(folder) for home in homes) or os.path.lexists(folder / ".git"):
+            break
+        if folder.name in _FOLDERS or os.path.realpath(folder) in moved:
+            outermost = folder
+    return outermost
+
+
+def _answer_folders(root: Path) -> Iterator[Listing]:
+    """Yield each skill's `evals`, and each folder in which skill-creator has kept its results."""
+    for listing in walk(root, lambda _: None):
+        folder = listing.folder
+        if folder == root or PAGE in listing.files:
+            continue
+        has_results = any(_RESULTS.fullmatch(name) for name in listing.folders)
+        is_workspace = folder.name.endswith("-workspace") and has_results
+        if is_workspace or (folder.name == "evals" and os.path.lexists(folder.parent / PAGE)):
+            listing.folders.clear()
+            yield listing
+
+
+def _with_outside(roots: Sequence[Path], skills: Sequence[Skill]) -> list[Path]:
+    """Return the roots, and the skills that links lead out of them."""
     tops = [os.path.realpath(root) for root in roots]
     reals = ((skill.folder, Path(os.path.realpath(skill.folder))) for skill in skills)
-    outside = [folder for folder, real in reals if not any(map(real.is_relative_to, tops))]
+    return [*roots, *(folder for folder, real in reals if not any(map(real.is_relative_to, tops)))]
+
+
+def _search(roots: Sequence[Path], skills: Sequence[Skill], label: re.Pattern[bytes]) -> list["_Candidate"]:
     found: dict[str, _Candidate] = {}
-    for root in (*roots, *outside):
-        for each in _candidates(root, skills):
+    for root in _with_outside(roots, skills):
+        for each in _candidates(root, skills, label):
             found.setdefault(os.path.realpath(each.path), each)
+    return sorted(found.values(), key=lambda each: each.path)
+
+
+def _sorted_out(found: Iterable["_Candidate"], excluded: Excluded, advice: str) -> CaseFiles:
     files = CaseFiles([], set(), [])
-    for path, is_stray, set_aside in sorted(found.values(), key=lambda each: each.path):
+    for path, is_stray, set_aside in found:
         if excluded(path):
             files.warnings.append(Problem("this file is not read, since `exclude` names it", str(path)))
         elif set_aside:
-            cause = f"not read as trigger cases: its path has `{set_aside}`, so it seems to be a template or test data"
-            files.warnings.append(Problem(f"{cause}. To check it, name it in cases.file", str(path)))
+            cause = f"its path has `{set_aside}`, so it seems to be a template or test data"
+            files.warnings.append(Problem(advice.format(cause), str(path)))
         else:
             files.paths.append(path)
             files.strays.update([path] if is_stray else [])
@@ -80,7 +136,7 @@ class _Candidate(NamedTuple):
     """The name in its path that says that it holds no real cases."""
 
 
-def _candidates(root: Path, skills: Sequence[Skill]) -> Iterator[_Candidate]:
+def _candidates(root: Path, skills: Sequence[Skill], label: re.Pattern[bytes]) -> Iterator[_Candidate]:
     skill_folders = {os.path.realpath(skill.folder) for skill in skills}
     plugins = {os.path.realpath(skill.plugin.folder) for skill in skills if skill.plugin}
     projects = {os.path.realpath(each) for skill in skills if (each := project_of(skill.folder))}
@@ -112,7 +168,7 @@ def _candidates(root: Path, skills: Sequence[Skill]) -> Iterator[_Candidate]:
             if not aside and _has_the_place_of_cases(path, folder in in_evals, homes):
                 tasks = waza.task_files(path) if path.name in waza.SUITE_FILES else []
                 yield from map(_Candidate, tasks or [path])
-            elif _has_labels(path):
+            elif _has_labels(path, label):
                 whole = folder if path.name == "case.yaml" else path
                 whole = folder.parent if _is_a_grader(path) else whole
                 yield _Candidate(whole, True, aside or sample.get(folder))
@@ -132,7 +188,7 @@ def _is_a_grader(path: Path) -> bool:
     return path.suffix == ".md" and path.parent.name == "graders"
 
 
-def _has_labels(path: Path) -> bool:
+def _has_labels(path: Path, label: re.Pattern[bytes]) -> bool:
     is_markdown = path.suffix == ".md" and path.name != PAGE
     if not (is_markdown or path.suffix.lower() in _SUFFIXES) or not os.path.isfile(path):
         return False
@@ -143,7 +199,7 @@ def _has_labels(path: Path) -> bool:
             content = labelled_part(path, content[1:]) if content.startswith(b"\n---") else b""
         if b"cib-check/" in content:
             return False
-        return bool(_LABEL.search(content) and (_is_a_grader(path) or _PROMPT.search(content)))
+        return bool(label.search(content) and (_is_a_grader(path) or _PROMPT.search(content)))
     return False
 
 
