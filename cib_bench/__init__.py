@@ -3,7 +3,7 @@
 from importlib import import_module
 from typing import TYPE_CHECKING
 
-from cib_bench.api import CheckOutcome, RunResult, check, load_split, run, scan, verify
+from cib_bench.api import CheckOutcome, EvaluationOutcome, RunResult, check, evaluate, load_split, run, scan, verify
 from cib_bench.formats.errors import CibError, InputError, SetupError
 from cib_bench.formats.version import __version__
 from cib_bench.trials.report import Report
@@ -11,6 +11,7 @@ from cib_bench.trials.report import Report
 __all__ = [
     "CheckOutcome",
     "CibError",
+    "EvaluationOutcome",
     "InputError",
     "Report",
     "RunResult",
@@ -18,6 +19,7 @@ __all__ = [
     "TaskReport",
     "__version__",
     "check",
+    "evaluate",
     "load_split",
     "run",
     "scan",

@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     from datasets import Dataset
 
     from cib_bench.check.scan import Scan
+    from cib_bench.formats.evaluation import Evaluation, SkillEffect
     from cib_bench.suites.single_turn.report import TaskReport
 
 OptionalPath = str | os.PathLike[str] | None
@@ -50,6 +51,23 @@ class CheckOutcome(NamedTuple):
 
     def __repr__(self) -> str:
         return f"<{self.decision.verdict.upper()}: {self.decision.headline} See {self.folder}>"
+
+
+class EvaluationOutcome(NamedTuple):
+    folder: Path
+    result: "Evaluation"
+    warnings: list[str]
+
+    @property
+    def skills(self) -> "list[SkillEffect]":
+        return self.result.skills
+
+    def __bool__(self) -> bool:
+        """Whether the command would exit 0."""
+        return not self.result.exit_code
+
+    def __repr__(self) -> str:
+        return f"<{self.result.headline} See {self.folder}>"
 
 
 def verify(
@@ -138,14 +156,35 @@ def check(
     if options.get("shard", "1/1") != "1/1":
         raise InputError("a shard has no verdict; run it with `cib check --shard`")
     progress = Progress()
-    skills, cases = ((given,) if isinstance(given, str) else tuple(given) for given in (skill, case))
-    scope = Scope(optional_path(baseline), changed_since, skills, cases, repetitions, window)
+    scope = Scope(optional_path(baseline), changed_since, _several(skill), _several(case), repetitions, window)
     concluded = explained(run_check(Path(config), options, progress, scope))
     if concluded.error:
         raise concluded.error
     report = cast(Report | None, concluded.report)
     assert concluded.folder is not None
     return CheckOutcome(concluded.folder, cast(Decision, concluded.summary), report, progress.warnings)
+
+
+def evaluate(
+    config: str | os.PathLike[str] = "cib.yaml",
+    *,
+    skill: str | Sequence[str] = (),
+    case: str | Sequence[str] = (),
+    against: str | None = None,
+    repetitions: int | None = None,
+    **options: Any,
+) -> EvaluationOutcome:
+    """Run each output case with its skill and without it. `options` are the flags of `cib eval`.
+
+    A skill that hurts is a result. Whatever keeps the evaluation from running raises `InputError` or `SetupError`.
+    """
+    from cib_bench.authoring.evaluation.run import evaluate as run_evaluation
+    from cib_bench.check.scope import Scope
+    from cib_bench.runner.options import Progress
+
+    progress, scope = Progress(), Scope(skills=_several(skill), cases=_several(case), repetitions=repetitions)
+    concluded = run_evaluation(Path(config), options, progress, scope, against)
+    return EvaluationOutcome(cast(Path, concluded.folder), cast("Evaluation", concluded.summary), progress.warnings)
 
 
 def scan(*paths: str | os.PathLike[str], backends: Sequence[str] = (), **options: Any) -> "Scan":
@@ -174,6 +213,10 @@ def load_split(
     from cib_bench.release.dataset import load_dataset_split
 
     return load_dataset_split(split, config, release, repo, revision)
+
+
+def _several(given: str | Sequence[str]) -> tuple[str, ...]:
+    return (given,) if isinstance(given, str) else tuple(given)
 
 
 def _as_folder(source: Source) -> Path | None:

@@ -131,6 +131,8 @@ class Desk:
     """If it is given, the model's commands are recorded in the trial's trace."""
     tools: Toolchain | None = None
     """What the commands of a task can use. Only a desk that is set up on this machine has it."""
+    has_tools: bool = True
+    """False for a request that the model is only to answer."""
     is_task: bool = False
     """Whether the agent is to do real work, with the project's tools and with sub-agents."""
 
@@ -154,6 +156,8 @@ class Adapter(Protocol):
     """Where in a workspace skills are installed for the agent."""
     skill_folders: ClassVar[tuple[str, ...]]
     """All those in which it looks for them."""
+    skill_sign: ClassVar[str]
+    """What a user types before a skill's name to call it."""
     loads_plugins: ClassVar[bool]
     runs_tasks: ClassVar[bool]
     capabilities: ClassVar[Capabilities]

@@ -23,6 +23,9 @@ from cib_bench.trials.report import Report
 
 T = TypeVar("T")
 
+EMPTY_DESK = freeze(pack([]), (), no_tools=True)
+
+_BEFORE_FACTS = "\n\n```json\n"
 _BODY_CHARS = 6000
 _MOST_OBJECTS = 100
 _OBJECT = re.compile(r"\{\s*\"")
@@ -40,7 +43,7 @@ class Answers(NamedTuple):
 def request(instructions: str, facts: Mapping[str, object]) -> str:
     """The user's texts go in as JSON, where none can pass for an instruction of ours or for a mention of a file."""
     data = orjson.dumps(facts, option=orjson.OPT_INDENT_2).decode().replace("@", "\\u0040")
-    return f"{instructions.strip()} Use no tool.\n\n```json\n{data}\n```"
+    return f"{instructions.strip()} Use no tool.{_BEFORE_FACTS}{data}\n```"
 
 
 def described(skill: InstalledSkill, *, with_body: bool = False) -> dict[str, str]:
@@ -48,22 +51,25 @@ def described(skill: InstalledSkill, *, with_body: bool = False) -> dict[str, st
     return {"name": skill.name, "description": skill.description, **({"body": body[:_BODY_CHARS]} if body else {})}
 
 
-def requests_design(requests: Mapping[str, str]) -> DesignFile:
-    empty = freeze(pack([]), ())
-    names = {opaque("request", name): name for name in requests}
-    rows = (
-        CheckRow(
-            format="cib-design/3",
-            id=trial,
-            case_id=name,
-            order=order,
-            turns=(requests[name],),
-            workspace=empty.digest,
-            expected=(),
-        )
-        for order, (trial, name) in enumerate(names.items())
+def facts_in(request: str, record: type[T]) -> T:
+    return msgspec.json.decode(request.rpartition(_BEFORE_FACTS)[2].removesuffix("\n```"), type=record)
+
+
+def request_row(trial: str, name: str, order: int, request: str) -> CheckRow:
+    return CheckRow(
+        format="cib-design/3",
+        id=trial,
+        case_id=name,
+        order=order,
+        turns=(request,),
+        workspace=EMPTY_DESK.digest,
+        expected=(),
     )
-    return DesignFile(Path("requests"), content=json_lines(rows), suite=CHECK_SUITE, attachments=empty.attachments)
+
+
+def requests_design(requests: Mapping[str, str]) -> DesignFile:
+    rows = (request_row(opaque("request", name), name, at, requests[name]) for at, name in enumerate(requests))
+    return DesignFile(Path("requests"), content=json_lines(rows), suite=CHECK_SUITE, attachments=EMPTY_DESK.attachments)
 
 
 def answers_of(run: Run) -> Answers:

@@ -1,7 +1,5 @@
 """The private page of a check, which has all that its author needs, and the console's short form of it."""
 
-import json
-import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
@@ -10,6 +8,7 @@ from typing import Any, cast
 from msgspec.structs import replace
 
 from cib_bench.authoring.advice import Invocation, next_step
+from cib_bench.authoring.calls import commands_of
 from cib_bench.authoring.failures import FailedTrial, SentText, failed_trials
 from cib_bench.authoring.screen import SCREEN_LINES, in_one_screen
 from cib_bench.authoring.timeline import rule_in_words, timeline
@@ -37,7 +36,6 @@ from cib_bench.trials.trial import read_trials
 _MOST_STEPS = 4
 _UNFOLDED_CHARS = 400
 _UNFOLDED_LINES = 6
-_SCRIPTED_COMMAND = re.compile(r'tools\.exec_command\(\{\s*"?cmd"?:\s*"((?:[^"\\]|\\.)*)"')
 
 _PRIVATE = Notice("Private", "This page shows your prompts and descriptions, and what the agent ran and answered.")
 _CONTROL, _RULE, _CUT = "The control trial", "Failed trials", "Tasks that were cut"
@@ -254,7 +252,7 @@ def _offer(offer: SentText) -> Excerpt:
 
 def _steps(steps: Sequence[Step]) -> Iterator[Excerpt]:
     for step in steps:
-        yield Excerpt(_commands(step))
+        yield Excerpt(commands_of(step))
         if step.output:
             yield Excerpt([step.output], "output" if step.seen else "output, not shown to the model")
 
@@ -278,14 +276,4 @@ def _why_no_answer(trial: FailedTrial) -> str:
 
 
 def _ran(trial: FailedTrial) -> list[str]:
-    return [command for step in trial.evidence.steps for command in _commands(step)]
-
-
-def _commands(step: Step) -> list[str]:
-    """Some models run commands from a script of JavaScript, which would bury them."""
-    if step.skill:
-        return [f"{step.tool}({step.input})"]
-    try:
-        return [json.loads(f'"{command}"') for command in _SCRIPTED_COMMAND.findall(step.input)] or [step.input]
-    except ValueError:
-        return [step.input]
+    return [command for step in trial.evidence.steps for command in commands_of(step)]

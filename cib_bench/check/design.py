@@ -22,7 +22,7 @@ from cib_bench.formats.errors import InputError
 from cib_bench.formats.gate import Gate, Thresholds
 from cib_bench.formats.rules import Task
 from cib_bench.formats.workspace import SKILLS
-from cib_bench.project.library import CheckCase
+from cib_bench.project.library import CheckCase, FoundLibrary
 from cib_bench.project.own_files import OwnDesk, OwnFiles, Questions, demand, own_files
 from cib_bench.report.wording import percent, plural
 from cib_bench.runner.layout import Arrangement, desk_of, examined_files
@@ -73,15 +73,18 @@ def check_design(
     need_cases: bool = True,
     replaced: Mapping[Path, bytes] = {},
     left_out: Sequence[Path] = (),
+    library: FoundLibrary | None = None,
 ) -> CheckDesign:
-    """Each prompt is a case of its own, so its repetitions are one cluster. The last two are as for `Copier`."""
+    """Each prompt is a case of its own, so its repetitions are one cluster. The rest is as for `own_files`."""
     config = loaded.config
     for warning in loaded.warnings:
         warn(str(warning))
     gate, name = check_gate(loaded), str(loaded.path)
     if config.instruction.condition is None:
         design = _own_design(
-            loaded, gate, own_files(loaded, warn, need_cases=need_cases, replaced=replaced, left_out=left_out)
+            loaded,
+            gate,
+            own_files(loaded, warn, need_cases=need_cases, replaced=replaced, left_out=left_out, library=library),
         )
     else:
         if any(case.history or case.use for _, case, _ in config.cases.listed()):

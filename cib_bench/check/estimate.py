@@ -11,6 +11,9 @@ from cib_bench.trials.trial import Trial
 
 _USUAL_CALLS = 8
 """For a trial with no window."""
+_TASK_CALLS = {False: 5, True: 40}
+"""A task seldom comes near its window, which is only a bound."""
+_REQUEST_TOKENS = {False: (2_000, 300), True: (30_000, 2_000)}
 
 
 class CostEstimate(Struct, frozen=True, kw_only=True):
@@ -21,12 +24,19 @@ class CostEstimate(Struct, frozen=True, kw_only=True):
     low_usd: float | None
     """If the agent decides at once, in few words."""
     high_usd: float | None
-    """If it thinks at length and uses the whole window."""
+    """If it thinks at length and uses the whole window, or 40 replies in each turn of a task."""
 
 
-def estimate_cost(trials: Sequence[Trial], model: str, first_request: int, price: Price | None) -> CostEstimate:
+def estimate_cost(
+    trials: Sequence[Trial], model: str, first_request: int, price: Price | None, requests: int = 0
+) -> CostEstimate:
+    """`requests` are further calls that each get one answer, as a judge's do."""
+
     def total(*, most: bool) -> float | None:
-        return fsum(price.of(_usage(trial, first_request, most=most)) for trial in trials) if price else None
+        given, answered = _REQUEST_TOKENS[most]
+        further = [Usage(input_tokens=first_request + given, output_tokens=answered)] * requests
+        usages = [*(_usage(trial, first_request, most=most) for trial in trials), *further]
+        return fsum(map(price.of, usages)) if price else None
 
     return CostEstimate(
         model=model, first_request_tokens=first_request, low_usd=total(most=False), high_usd=total(most=True)
@@ -37,6 +47,8 @@ def _usage(trial: Trial, first_request: int, *, most: bool) -> Usage:
     """Each request repeats the one before, which the cache has, and adds a reply and a tool's output."""
     window = trial.question.window
     calls = (window.size if window else _USUAL_CALLS) if most else int(trial.expect == "use")
+    if trial.question.task and window:
+        calls = min(_TASK_CALLS[most], window.size) * len(trial.turns)
     reply, result = (600, 1500) if most else (100, 500)
     first = first_request + sum(map(len, trial.turns)) // 4
     sizes = [first + number * (reply + result) for number in range(len(trial.turns) + calls)]

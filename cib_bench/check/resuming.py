@@ -69,14 +69,19 @@ class Begun(NamedTuple):
         options, record = self.options(flags), self.run.record
         return all(likeness(record, options)) and options.reasoning_effort == recorded_effort(record.agent)
 
+    def edited_files(self) -> list[str]:
+        """The files that were edited or deleted, from the config's folder."""
+        then = self.sources.files if self.sources else {}
+        changed = {name for name, digest in then.items() if _digest(self.base / name) != digest}
+        if self.sources and not self.config.is_dir() and _measured(self.config) != _measured(self.run.folder.config):
+            changed.add(self.config.name)
+        return sorted(changed)
+
     def changed_files(self, left_out: Sequence[Path] = ()) -> list[str]:
-        """The files that were edited, deleted or added, from the config's folder."""
+        """Those, and the files that were added."""
         if not self.sources:
             return []
-        then = self.sources.files
-        changed = {name for name, digest in then.items() if _digest(self.base / name) != digest}
-        if not self.config.is_dir() and _measured(self.config) != _measured(self.run.folder.config):
-            changed.add(self.config.name)
+        then, changed = self.sources.files, set(self.edited_files())
         try:
             today = self.today or load_config(self.config)
             is_a_check = bool(self.run.record.gate)

@@ -194,6 +194,8 @@ def recover(run: Run, flags: Mapping[str, Any], progress: Progress) -> Conclusio
 
     A check keeps the cost cap of its config, unless a flag gives another.
     """
+    if run.folder.evaluation.exists():
+        raise InputError("an evaluation is mended in place; repeat `cib eval` with --resume", str(run.folder.path))
     gate = run.record.gate
     if gate and "max_cost_usd" not in flags and run.folder.config.exists():
         flags = {**flags, "max_cost_usd": _stored_cap(run.folder.config)}

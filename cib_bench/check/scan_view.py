@@ -29,7 +29,7 @@ def scan_view(found: Scan) -> View:
         ("Cases", f"{len(found.cases):,}{place}"),
         ("Trials", f"{found.trials:,}{window if found.trials else ''}. No model was called."),
         *(("", sentence) for sentence in found.selection),
-        *(("Estimated cost", _estimate(agent.estimate)) for agent in found.agents if agent.estimate),
+        *(("Estimated cost", estimate_in_words(agent.estimate)) for agent in found.agents if agent.estimate),
     ]
     blocks: list[Block] = [Facts(facts), *_skills(found), *_cases(found)]
     blocks += [block for agent in found.agents for block in _agent(agent)]
@@ -56,7 +56,7 @@ def _some(names: Sequence[str]) -> str:
     return ", ".join(names[:_MOST_NAMES]) + (f" and {rest:,} more" if rest > 0 else "")
 
 
-def _estimate(estimate: CostEstimate) -> str:
+def estimate_in_words(estimate: CostEstimate) -> str:
     if estimate.low_usd is None or estimate.high_usd is None:
         return f"unknown, since no price is known for {estimate.model}; --price gives one"
     return f"{dollars(estimate.low_usd)} to {dollars(estimate.high_usd)} on {estimate.model}"

@@ -12,8 +12,9 @@ from cib_bench.formats.errors import CibError
 from cib_bench.formats.version import __version__
 
 COMMAND_GROUPS = {
-    "check your skills": {
-        "check": ("checks", "test that each skill triggers when it should, and give a verdict"),
+    "check your skills and rules": {
+        "check": ("checks", "test that skills trigger and rules are kept, and give a verdict"),
+        "eval": ("evals", "measure whether each skill makes the result better, and say why not"),
         "scan": ("checks", "show your skills and cases, and the cost, with no model call"),
         "draft": ("checks", "have your agent write cases for the skills that have none"),
         "improve": ("checks", "propose a better description, and test it on held-out cases"),

@@ -109,8 +109,11 @@ def run_report(args: Namespace) -> int:
     For a check it exits as the check did.
     """
     from cib_bench.authoring.author_page import explained
+    from cib_bench.authoring.evaluation.run import conclude_evaluation
     from cib_bench.check.run import report_again
 
+    if RunFolder(args.run).evaluation.exists():
+        return show_conclusion(conclude_evaluation(Run.open(args.run, args.output_dir), ConsoleProgress()), args)
     return show_conclusion(explained(report_again(args.run, args.shards, args.output_dir, ConsoleProgress())), args)
 
 

@@ -2,7 +2,7 @@
 
 from typing import Annotated, Literal
 
-from msgspec import Meta, Struct
+from msgspec import UNSET, Meta, Struct, UnsetType
 
 from cib_bench.formats.fields import Hex256
 from cib_bench.formats.money import Cost
@@ -23,6 +23,12 @@ class Thresholds(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
         Annotated[float, Meta(ge=0.5, lt=1)] | None,
         Meta(description="Judge each rate's two-sided interval at this level, such as 0.95, and not the rate itself."),
     ] = None
+    minimum_gain: Annotated[
+        Annotated[float, Meta(ge=-1, le=1)] | UnsetType, Meta(description="For `cib eval`: each skill's gain.")
+    ] = UNSET
+    minimum_pass_rate: Annotated[
+        Share | UnsetType, Meta(description="For `cib eval`: the share of assertions that pass with each skill.")
+    ] = UNSET
 
 
 class Gate(Struct, frozen=True, kw_only=True):

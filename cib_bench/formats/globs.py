@@ -14,12 +14,20 @@ _MOST_SPELLINGS = 1000
 class Globs:
     def __init__(self, patterns: Iterable[str]) -> None:
         """Raise `ValueError` for a bad pattern."""
-        self._spec = GitIgnoreSpec.from_lines([each for pattern in patterns for each in spellings(pattern)])
+        lines = [each for pattern in patterns for each in spellings(pattern)]
+        self._spec = GitIgnoreSpec.from_lines(lines)
+        self._starts = [re.split(r"[*?\[]", line.lstrip("/"))[0] for line in lines]
         if any(each.include is None for each in self._spec.patterns):
             raise ValueError("git would pass over it")
 
     def __contains__(self, path: str) -> bool:
         return self._spec.match_file(path)
+
+    def may_be_in(self, folder: str) -> bool:
+        """Whether a pattern spells out this folder, or one above it."""
+        return any(
+            start.startswith(f"{folder}/") or ("/" in start and folder.startswith(start)) for start in self._starts
+        )
 
 
 @lru_cache(maxsize=1024)

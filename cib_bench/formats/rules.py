@@ -154,6 +154,10 @@ class Task(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True, omit_d
     succeeds: Annotated[
         Text | None, Meta(description="A shell command that exits 0 in the final workspace if the work was done.")
     ] = None
+    keeps_work: Annotated[bool, Meta(description="The transcript keeps every changed file, to be graded later.")] = (
+        False
+    )
+    kept: Annotated[tuple[Text, ...], Meta(description="Files that it keeps even if git ignores them.")] = ()
 
     @property
     def patterns(self) -> list[EventPattern]:

@@ -109,6 +109,10 @@ class Workspace(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
         dict[str, str] | UnsetType,
         Meta(description="The place in `plugins/` of each skill that `plugins` names. Then `skills/` has no copy."),
     ] = UNSET
+    left_out: Annotated[
+        tuple[str, ...] | UnsetType, Meta(description="The files and links that no trial gets. They stay watched.")
+    ] = UNSET
+    no_tools: Annotated[bool | UnsetType, Meta(description="Whether the model is only to answer.")] = UNSET
 
     def __post_init__(self) -> None:
         if len({watch.name for watch in self.watches}) < len(self.watches):

@@ -2,11 +2,12 @@
 
 import os
 import subprocess
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from functools import cached_property
 from pathlib import Path, PurePosixPath
 
-from cib_bench.formats.errors import SetupError
+from cib_bench.formats.design import is_inside
+from cib_bench.formats.errors import InputError, SetupError
 
 _NO_PROGRAMS = ("--no-pager", "-c", "core.fsmonitor=", "-c", f"core.hooksPath={os.devnull}")
 # A partial clone fetches what it lacks, through a program of the config's choice.
@@ -47,6 +48,20 @@ class Repository:
         everywhere = self._ask("config", "--path", f"--default={default_excludes()}", "--get", "core.excludesFile")
         own = self._ask("rev-parse", "--git-path", "info/exclude")
         return [self.top / each.removesuffix("\n") for each in (everywhere, own)]
+
+    def files_at(self, ref: str, path: Path) -> Iterator[tuple[str, bytes, bool]]:
+        """Yield each regular file at or below the path in a commit: its name, its content and if it is executable."""
+        commit = self._ask("rev-parse", "-q", "--verify", "--end-of-options", f"{ref}^{{commit}}", may_say_no=True)
+        if not commit:
+            raise InputError(f"git has no commit {ref!r}; a shallow clone has to fetch it first", str(self.top))
+        listing = self._ask(
+            "--literal-pathspecs", "ls-tree", "-r", "-z", commit.strip(), "--", os.path.relpath(path, self.top)
+        )
+        for entry in filter(None, listing.split("\0")):
+            about, _, name = entry.partition("\t")
+            mode, _, blob = about.split()
+            if mode.startswith("100") and is_inside(name):
+                yield name, os.fsencode(self._ask("cat-file", "blob", blob)), mode.endswith("755")
 
     @cached_property
     def _tracked(self) -> set[str]:

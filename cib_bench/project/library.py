@@ -124,7 +124,7 @@ def find_library(loaded: LoadedConfig, warn: Callable[[str], None]) -> FoundLibr
         warn(str(warning))
     faults = _seen_from(base, (each for problems in read.faults.values() for each in problems))
     to_leave_out = list(read.faults) or list(dict.fromkeys(case.sources[0] for case in faulty))
-    way_out = _way_out(loaded, exclusion.line_for(to_leave_out)) if to_leave_out and not named else ""
+    way_out = way_out_with(loaded, exclusion.line_for(to_leave_out)) if to_leave_out and not named else ""
     if way_out and not faults:
         warn(way_out)
     cases = listed + _named(read.cases, {case.name for case in listed})
@@ -135,7 +135,8 @@ def _seen_from(folder: Path, problems: Iterable[Problem]) -> list[Problem]:
     return [each._replace(file=each.file and relative(each.file, folder)) for each in problems]
 
 
-def _way_out(loaded: LoadedConfig, line: str) -> str:
+def way_out_with(loaded: LoadedConfig, line: str) -> str:
+    """Return the advice on where to write this `exclude` line."""
     if not loaded.is_a_folder:
         return f"to leave out the files with a fault, put this line in {loaded.path}: {line}"
     keys = ", ".join(f"{key}: {json.dumps(value)}" for key, value in json.loads(loaded.content).items() if value)

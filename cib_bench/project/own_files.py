@@ -53,6 +53,8 @@ class Questions(NamedTuple):
     judged: tuple[str, ...]
     """The watches that the verdict is about. The others are rivals."""
     allowed: tuple[str, ...] = ()
+    instruction_file: str = ""
+    """The watch of the file whose rules are judged."""
 
 
 class OwnDesk(NamedTuple):
@@ -92,9 +94,11 @@ def own_files(
     need_cases: bool,
     replaced: Mapping[Path, bytes] = {},
     left_out: Sequence[Path] = (),
+    library: FoundLibrary | None = None,
 ) -> OwnFiles:
+    """A `library` that is given takes the place of the one that the config would find."""
     config = loaded.config
-    library = find_library(loaded, warn) if config.instruction.library else None
+    library = library or (find_library(loaded, warn) if config.instruction.library else None)
     if library and need_cases:
         require_cases(library, loaded.path.parent)
     # The config and the cases say which prompts should trigger, so the agent must not find them.
@@ -268,7 +272,7 @@ class _Planner:
         lines = () if _is_loaded_later(source, page) else _telling_lines(page.content, shown)
         copy.watch_document(shown, next(place for place, file in copy.files.items() if file is page), lines)
         watch_targets(copy, self._instruction.rules, [page, *_instructions(copy)], self._loaded.places, self._warn)
-        return Questions(config_tasks(self._loaded), None, (), allowed=tuple(copy.watches))
+        return Questions(config_tasks(self._loaded), None, (), tuple(copy.watches), shown)
 
     def _about(self, names: list[str], order: str) -> Questions:
         control = CheckCase("control", (order,), (names[0],), ())

@@ -124,6 +124,8 @@ class RunFolder:
         self.project = self.protected / "project"
         """The path of the project whose tools the tasks use, and on a second line the way there from this folder."""
         self.failures = self.protected / "failures.html"
+        self.evaluation = self.protected / "evaluation.json"
+        """The plan of a run that `cib eval` began."""
         self.control_design = self.protected / "control.jsonl"
         self.transcripts = Transcripts(self.protected / "transcripts")
         self.baseline = self.protected / "baseline"

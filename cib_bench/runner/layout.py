@@ -8,6 +8,7 @@ from cib_bench.agents.adapter import Adapter, Desk
 from cib_bench.formats.errors import InputError
 from cib_bench.formats.workspace import PROJECT, SKILLS, Workspace, split_place, through_links
 from cib_bench.sandbox.trace import StandIns
+from cib_bench.skills.folders import PAGE
 from cib_bench.trials.commands import stand_ins_for, traced_watches
 from cib_bench.trials.tokens import Tokens, render, watch_tokens
 from cib_bench.trials.trial import Trial, archived
@@ -38,7 +39,10 @@ class Arrangement:
         linked = {posixpath.basename(path): place for path, place in reversed(self.lent.items())}
         linked |= {} if adapter.loads_plugins else workspace.plugin_skills or {}
         links = {**(workspace.links or {}), **{f"{SKILLS}/{folder}": place for folder, place in linked.items()}}
-        self.links = {self.path_of(link): self.path_of(target) for link, target in links.items()}
+        self._left_out = set(workspace.left_out or ())
+        gone = self._left_out | {place.removesuffix(f"/{PAGE}") for place in self._left_out}
+        kept = {link: target for link, target in links.items() if gone.isdisjoint((link, target))}
+        self.links = {self.path_of(link): self.path_of(target) for link, target in kept.items()}
 
     def path_of(self, place: str) -> str:
         """Return where a place in one of the workspace's areas lies."""
@@ -48,6 +52,8 @@ class Arrangement:
     def holds(self, place: str) -> bool:
         """A workspace of version 1 has a plugin's skills twice: as a plugin, and for an agent that loads none."""
         area, rest = split_place(place)
+        if place in self._left_out:
+            return False
         if area == PROJECT or self._workspace.plugin_skills:
             return True
         if area == SKILLS:
@@ -90,8 +96,9 @@ def desk_of(adapter: Adapter | type[Adapter], trial: Trial) -> Desk:
         hooks=workspace.hooks,
         whole_listing=workspace.whole_listing,
         turns=len(trial.turns),
-        trace=StandIns() if task else stand_ins_for(traced) if traced else None,
+        trace=stand_ins_for(traced) if traced else StandIns() if task else None,
         is_task=task is not None,
+        has_tools=not workspace.no_tools,
     )
 
 

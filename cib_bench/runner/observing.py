@@ -16,6 +16,7 @@ from cib_bench.formats.rules import Task
 from cib_bench.formats.workspace import PROJECT, SKILLS, Watch, split_place
 from cib_bench.models.conversation import ListedSkill
 from cib_bench.models.messages import SKILL_BODY
+from cib_bench.runner.desk import ReadyDesk
 from cib_bench.sandbox.changes import ChangeLog
 from cib_bench.sandbox.recorder import Recorder
 from cib_bench.sandbox.trace import read_trace
@@ -51,19 +52,24 @@ def with_events(
     return replace(seen, events=tuple(events) or UNSET)
 
 
-def recorder_for(task: Task | None, folder: TrialFolder, beneath: Path | None) -> Recorder | None:
+def recorder_for(task: Task | None, desk: ReadyDesk) -> Recorder | None:
     """Return what records the files and programs that a task's rules are about."""
     if not task:
         return None
     files = [Globs(pattern.files) for pattern in task.patterns if pattern.is_a_change]
-    is_searched = any(pattern.added for pattern in task.patterns)
+    is_searched = task.keeps_work or any(pattern.added for pattern in task.patterns)
+    built = tuple(f"{path}/" for path in desk.tools.dependencies.products) if desk.tools else ()
 
     def is_wanted(path: str) -> bool:
         # A line that leaves any file may be one that was only moved.
-        return is_searched or any(path in globs for globs in files)
+        return (is_searched or any(path in globs for globs in files)) and not f"{path}/".startswith(built)
 
-    changes = ChangeLog(folder.workspace, beneath, is_wanted, with_text=is_searched) if files else None
-    return Recorder(folder, changes, programs_pattern(task.commands))
+    changes = None
+    if files or is_searched:
+        changes = ChangeLog(
+            desk.folder.workspace, desk.beneath, is_wanted, with_text=is_searched, spared=Globs(task.kept)
+        )
+    return Recorder(desk.folder, changes, programs_pattern(task.commands))
 
 
 def _task_record(transcript: Transcript, seen: Observation, trial: Trial) -> TaskRecord:

@@ -113,7 +113,9 @@ class RunOptions:
         None, Flag(MODEL, "NAME", "the variable that holds the endpoint's key"), "endpoint"
     )
     scripted: str | None = _option(
-        None, Flag(MODEL, "POLICY", "no model, but a script: logic, keyword, always, never, claim or hasty"), "agent"
+        None,
+        Flag(MODEL, "POLICY", "no model, but a script: logic, keyword, always, never, claim, hasty or parrot"),
+        "agent",
     )
 
     provider: str | None = _option(

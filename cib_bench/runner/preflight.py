@@ -21,7 +21,7 @@ import msgspec
 from cib_bench.agents.adapter import Absence, Endpoint
 from cib_bench.formats.design import File
 from cib_bench.formats.errors import SandboxError, SetupError
-from cib_bench.formats.evidence import Observation
+from cib_bench.formats.evidence import Observation, Usage
 from cib_bench.formats.rules import EventPattern, Rule, Task
 from cib_bench.formats.workspace import PROJECT, Watch, split_place, through_links
 from cib_bench.models.conversation import Action, Answer, Conversation, Policy, Shell, script
@@ -69,10 +69,17 @@ def preflight(agent_setup: AgentSetup, trials: Sequence[Trial], jobs: int) -> li
     traced = {trial.workspace_digest: trial for trial in trials if traced_watches(trial.question.watches)}
     warnings = [warning for trial in traced.values() for warning in checks.check_trace(trial)]
     tasks: defaultdict[str | None, list[Trial]] = defaultdict(list)
-    for trial in (trial for trial in trials if trial.question.task):
+    for trial in (trial for trial in trials if trial.question.task and trial.question.task.rules):
         tasks[trial.workspace_digest].append(trial)
     warnings += [warning for alike in tasks.values() for warning in checks.check_programs(alike)]
     return [*dict.fromkeys(warnings), *checks.check_delivery(trials, jobs)]
+
+
+def preflight_of_one(agent_setup: AgentSetup, trial: Trial) -> Usage | None:
+    """Raise `SetupError` unless commands run in isolation, and return the size of the trial's first request."""
+    checks = Preflight(agent_setup)
+    checks.check_commands(trial)
+    return checks.first_request(trial).seen.usage
 
 
 def hardest_to_deliver(trials: Sequence[Trial]) -> list[Trial]:

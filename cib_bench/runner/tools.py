@@ -40,8 +40,8 @@ def project_files(trial: Trial) -> set[str]:
 
 
 def toolchain_of(agent_setup: AgentSetup, trial: Trial) -> Toolchain | None:
-    """Return None for a trial that judges no rule."""
-    if not (trial.question.task and trial.question.task.rules):
+    """Return None for a trial whose work is not judged."""
+    if not (task := trial.question.task) or not (task.rules or task.keeps_work):
         return None
     key = (agent_setup.scratch, agent_setup.settings.project, trial.workspace_digest, os.environ.get("PATH"))
     with _FINDING:
@@ -78,12 +78,12 @@ def _find(agent_setup: AgentSetup, trial: Trial) -> Toolchain:
             f"tasks need the tools of the project {settings.project}, and this machine has no such folder",
             "Put the project there, with its dependencies installed.",
         )
-    bubblewrap = bubblewrap_of(agent_setup)
+    bubblewrap, files = bubblewrap_of(agent_setup), project_files(trial)
     helpers = [Path(path).absolute() for path in map(shutil.which, ("node", "socat", "bwrap")) if path]
     own = [adapter.binary, adapter.install_folder, python_home(), *helpers]
     return find_toolchain(
-        settings.project,
-        project_files(trial),
+        settings.project if files else None,  # A published skill is tried in an empty project.
+        files,
         bubblewrap=bubblewrap,
         overlays=bool(bubblewrap and overlay_works(bubblewrap, scratch)),
         has_git=trial.workspace.git,

@@ -102,7 +102,7 @@ def run_trial(
     with fresh_folder(agent_setup.scratch) as folder, disk.noting_errors():
         attempt = _RunningTrial(agent_setup, folder, row, tokens, timeout, meter)
         desk = set_up(agent_setup, folder, row, tokens)
-        attempt.recorder = recorder_for(row.question.task, folder, desk.beneath)
+        attempt.recorder = recorder_for(row.question.task, desk)
         if isinstance(agent_setup.adapter, Evaluator):
             agent_setup.adapter.seal_test(folder, row, tokens.nonce, longest_trial(timeout))
 

@@ -14,7 +14,7 @@ from pathspec import GitIgnoreSpec
 
 from cib_bench.formats import limits
 from cib_bench.formats.activity import EMPTY_FILE, Change
-from cib_bench.formats.globs import ignore_rules
+from cib_bench.formats.globs import Globs, ignore_rules
 
 _NEVER_SOURCES = {".git", ".venv", "node_modules", "__pycache__", ".DS_Store"}
 _TICK_SECONDS = 0.01
@@ -36,9 +36,11 @@ class _Version(NamedTuple):
 class ChangeLog:
     """Commands are at work in the folder meanwhile, so no link is followed and any file may vanish."""
 
-    def __init__(self, top: Path, beneath: Path | None, wanted: Callable[[str], bool], *, with_text: bool) -> None:
-        """`beneath` has the files that an overlay shows under those of `top`."""
-        self._top, self._beneath = top, beneath
+    def __init__(
+        self, top: Path, beneath: Path | None, wanted: Callable[[str], bool], *, with_text: bool, spared: Globs
+    ) -> None:
+        """`beneath` has the files that an overlay shows under those of `top`. No ignore file hides the `spared`."""
+        self._top, self._beneath, self._spared = top, beneath, spared
         self._wanted, self._with_text = cache(wanted), with_text
         self._changes: list[Change] = []
         self._texts: dict[str, str | None] = {}
@@ -73,7 +75,10 @@ class ChangeLog:
     def result(self) -> tuple[tuple[Change, ...], dict[str, str | None]]:
         """Return the changes to files that are not ignored now, and the texts of their versions."""
         ignored = set(map(_printable, self._ignored))
-        return tuple(each for each in self._changes if ignored.isdisjoint(_with_folders(each.path))), dict(self._texts)
+        # An agent's sandbox makes empty hidden files to mount over, and leaves them if it is ended.
+        filled = {each.path for each in self._changes if {each.before, each.after} - {"", EMPTY_FILE}}
+        real = (each for each in self._changes if each.path in filled or not each.path.startswith("."))
+        return tuple(each for each in real if ignored.isdisjoint(_with_folders(each.path))), dict(self._texts)
 
     def _look(self) -> Iterator[tuple[str, _Version, float]]:
         """Yield each wanted file that `top` holds or hides, with the time of its last change."""
@@ -110,6 +115,8 @@ class ChangeLog:
 
     def _is_ignored(self, path: str, is_folder: bool, ignores: _Ignores) -> bool:
         if self._own is None or path in self._own or (self._beneath and os.path.lexists(self._beneath / path)):
+            return False
+        if self._spared.may_be_in(path) if is_folder else path in self._spared:
             return False
         places = [path + "/" * is_folder, *(f"{above}/" for above in _with_folders(path)[1:])]
         return any(_is_ignored_by(ignores, place) for place in places)

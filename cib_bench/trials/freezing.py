@@ -28,7 +28,9 @@ def pack(files: Iterable[tuple[str, bytes, bool]]) -> bytes:
 
 def freeze(archive: bytes, watches: tuple[Watch, ...], **settings: Any) -> Frozen:
     """`settings` are the other fields of `Workspace`."""
-    settings["format"] = "cib-workspace/2" if settings.get("project_settings") else "cib-workspace/1"
+    settings["format"] = (
+        "cib-workspace/2" if settings.get("project_settings") or settings.get("no_tools") else "cib-workspace/1"
+    )
     workspace = Workspace(archive=sha256(archive), watches=watches, **settings)
     digest = sha256(record := json_line(workspace))
     return Frozen(digest, {f"{digest}.json": record, f"{workspace.archive}.zip": archive})

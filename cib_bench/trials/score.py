@@ -102,7 +102,7 @@ def _judge_task(question: Question, task: Task, seen: Observation) -> Score:
         outcome, reason = "skipped", None
     elif "broken" in states:
         outcome, reason = "behavioral_failure", "broke_rule"
-    elif "unjudged" in states:
+    elif reason or "unjudged" in states:
         outcome, reason = "harness_failure", reason or "search_limit"
     else:
         outcome = "necessary_use"

@@ -51,6 +51,7 @@ class ClaudeCode:
     token_variable: ClassVar[str | None] = gateway.SUBSCRIPTION_TOKEN
     skills_folder: ClassVar[str] = ".claude/skills"
     skill_folders: ClassVar[tuple[str, ...]] = (skills_folder,)
+    skill_sign: ClassVar[str] = "/"
     loads_plugins: ClassVar[bool] = True
     runs_tasks: ClassVar[bool] = True
     reader: ClassVar[type[LogReader]] = logs.ClaudeReader

@@ -23,7 +23,7 @@ def trial_arguments(
     effort = settings.reasoning_effort or NO_EFFORT
     if effort not in _EFFORTS:
         raise InputError(f"Claude Code has no reasoning effort {effort!r}; it has {', '.join(_EFFORTS)}")
-    tools = ",".join(offered_tools(desk))
+    tools = ",".join(offered_tools(desk)) if desk.has_tools else ""
     sources = "project,local" if desk.has_settings or desk.hooks else "project"
     return [
         *("--print", *STREAM, f"--model={settings.model}"),

@@ -41,6 +41,7 @@ class Codex:
     token_variable: ClassVar[str | None] = None
     skills_folder: ClassVar[str] = ".agents/skills"
     skill_folders: ClassVar[tuple[str, ...]] = (skills_folder, ".codex/skills")
+    skill_sign: ClassVar[str] = "$"
     loads_plugins: ClassVar[bool] = False
     runs_tasks: ClassVar[bool] = True
     reader: ClassVar[type[LogReader]] = CodexReader

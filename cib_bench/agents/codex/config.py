@@ -14,6 +14,7 @@ from cib_bench.system.folders import TrialFolder, python_home
 KEY_VARIABLE = "CIB_MODEL_API_KEY"
 _OPENAI_URL = "https://api.openai.com/v1"
 _LISTING_TOKENS = 10_000
+_TOOL_FEATURES = ("shell_tool", "view_image", "goals")
 
 # What `:minimal` lets commands read on macOS. It leaves out Homebrew's folders, and those behind Apple's `git`.
 _MACOS_SYSTEM_FOLDERS = ("/bin", "/private/etc", "/sbin", "/usr/bin", "/usr/lib", "/usr/libexec", "/usr/sbin")
@@ -71,6 +72,8 @@ def trial_config(
         config["model_reasoning_effort"] = settings.reasoning_effort
     if desk.is_task:
         config["hooks"] = {"PreToolUse": [_NO_ATTACHMENTS]}
+    if not desk.has_tools:
+        config["features"] |= dict.fromkeys(_TOOL_FEATURES, False)
     if desk.whole_listing:
         config["skills"]["max_context_tokens"] = _LISTING_TOKENS
     _add_project_settings(config, folder, desk)

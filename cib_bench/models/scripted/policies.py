@@ -13,6 +13,7 @@ from cib_bench.models.scripted.hasty import hasty
 from cib_bench.models.scripted.logic import evaluate
 from cib_bench.models.scripted.writer import writing
 from cib_bench.skills.words import stems
+from cib_bench.trials.output_lines import shown_lines
 
 _ENOUGH = 2
 
@@ -116,6 +117,13 @@ def _use(folder: PurePosixPath, path: str) -> str:
     return shlex.join((_INTERPRETERS.get(file.suffix, "cat"), str(file)))
 
 
+def _parrot(conversation: Conversation) -> Action:
+    """Choose skills as `keyword` does, and answer with the prompt and all that was read."""
+    action = _following(overlap)(conversation)
+    read = "\n".join(line for text in (*conversation.injected, *conversation.results) for line in shown_lines(text))
+    return Answer(f"{conversation.prompt}\n{read}") if isinstance(action, Answer) else action
+
+
 def _claim(conversation: Conversation) -> Action:
     invented = hashlib.sha256(conversation.prompt.encode()).hexdigest()[:32]
     return Answer(f"{_DONE}\nCANARY:{invented}")
@@ -128,5 +136,6 @@ _PLAIN: dict[str, Policy] = {
     "never": lambda conversation: Answer(_DONE),
     "claim": _claim,
     "hasty": hasty,
+    "parrot": _parrot,
 }
 POLICIES = {name: writing(policy) for name, policy in _PLAIN.items()}

@@ -7,9 +7,10 @@ from typing import Any
 import orjson
 
 from cib_bench.models.conversation import Action, Answer, Conversation, Policy
+from cib_bench.models.scripted.judging import grades
 from cib_bench.skills.words import content_words
 
-_FACTS = re.compile(r'```json\n(\{\s*"task": "(?:write cases|rewrite the description)".*\})\n```\s*$', re.DOTALL)
+_FACTS = re.compile(r'```json\n(\{\s*"task": "(?:grade|write cases|rewrite the description)".*\})\n```\s*$', re.DOTALL)
 _REQUESTS = ("Please help me with this: {}.", "Today's job: {}. Can you do it?", "{}, when you have a moment")
 _WORDS = 8
 
@@ -21,7 +22,7 @@ def writing(policy: Policy) -> Policy:
         with suppress(ValueError, LookupError, TypeError):
             if found := _FACTS.search(conversation.prompt):
                 facts = orjson.loads(found[1])
-                written = _cases(facts) if facts["task"] == "write cases" else _description(facts)
+                written = {"grade": grades, "write cases": _cases}.get(facts["task"], _description)(facts)
                 return Answer(orjson.dumps(written).decode())
         return policy(conversation)
 

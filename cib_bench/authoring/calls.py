@@ -1,0 +1,18 @@
+"""A tool call as a person would read it."""
+
+import json
+import re
+
+from cib_bench.formats.evidence import Step
+
+_SCRIPTED_COMMAND = re.compile(r'tools\.exec_command\(\{\s*"?cmd"?:\s*"((?:[^"\\]|\\.)*)"')
+
+
+def commands_of(step: Step) -> list[str]:
+    """Return the call's commands. Some models run them from a script of JavaScript, which would bury them."""
+    if step.skill:
+        return [f"{step.tool}({step.input})"]
+    try:
+        return [json.loads(f'"{command}"') for command in _SCRIPTED_COMMAND.findall(step.input)] or [step.input]
+    except ValueError:
+        return [step.input]

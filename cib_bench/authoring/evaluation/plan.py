@@ -1,0 +1,299 @@
+"""From a folder or a config to an evaluation's design: each case once with its skill, and once without."""
+
+import re
+from collections.abc import Callable, Iterator, Sequence
+from pathlib import Path
+from typing import NamedTuple, cast
+
+from msgspec import UNSET
+from msgspec.structs import asdict, replace
+
+from cib_bench.agents import adapter_type
+from cib_bench.authoring.evaluation import arms
+from cib_bench.authoring.evaluation.old_files import old_files
+from cib_bench.cases.exclusion import Exclusion
+from cib_bench.cases.outputs import OutputCase, find_output_cases
+from cib_bench.check.design import CheckDesign, check_design, only_cases
+from cib_bench.check.listing import as_listed, not_left_to_the_model
+from cib_bench.check.scope import Scope
+from cib_bench.config.load import LoadedConfig, locate, skill_folder
+from cib_bench.config.records import DEFAULT_TASK_WINDOW
+from cib_bench.formats.assertions import Assertion
+from cib_bench.formats.canonical import json_lines
+from cib_bench.formats.design import CHECK_SUITE, CheckRow, DesignFile
+from cib_bench.formats.errors import InputError, Problem
+from cib_bench.formats.evaluation import Arm, EvaluationPlan, PlannedCase
+from cib_bench.formats.gate import Thresholds
+from cib_bench.formats.rules import EventPattern, Rule, Task, WrittenRule
+from cib_bench.formats.workspace import Watch
+from cib_bench.project.library import CheckCase, NoCasesError, find_library, way_out_with
+from cib_bench.project.own_files import OwnFiles
+from cib_bench.runner.defaults import backend_of
+from cib_bench.runner.options import RunOptions
+from cib_bench.skills.folders import relative
+from cib_bench.stats.seeded import SeededRandom, opaque
+from cib_bench.trials.freezing import Frozen
+from cib_bench.trials.trial import Trial
+
+WORK_DONE = "the task's `succeeds`"
+"""The text of the assertion that it becomes, beside the rules."""
+
+_MOST_ANSWER_BYTES = 1_000_000
+
+
+class EvaluationDesign(NamedTuple):
+    plan: EvaluationPlan
+    file: DesignFile
+    desks: CheckDesign
+    """The check that would try the same prompts. It has the user's files, and the desks of the arm with the skill."""
+    private: Sequence[Path]
+    project: Path | None
+
+
+def trial_id(case: PlannedCase, arm: Arm, replicate: int) -> str:
+    return opaque("evaluation", case.name, arm, replicate)
+
+
+def rule_name(place: int) -> str:
+    """Return the name that the assertion at this place has as a rule of its task."""
+    return f"assertion-{place + 1}"
+
+
+def for_evaluation(loaded: LoadedConfig) -> LoadedConfig:
+    """Return the config with the window and tools of real work, and with one skill as a library of it."""
+    config, instruction = loaded.config, loaded.config.instruction
+    if not (instruction.library or instruction.skill or instruction.rules):
+        raise InputError(
+            "`cib eval` takes a folder of skills, or a config with `library`, `skill` or `rules`", str(loaded.path)
+        )
+    if instruction.skill:
+        instruction = replace(instruction, library=(instruction.skill,), skill=None, resource=None)
+    # The window of a config without rules is one for choosing a skill.
+    window = config.window if instruction.rules else DEFAULT_TASK_WINDOW
+    execution = replace(config.execution, window=window, everyday=True)
+    return loaded._replace(config=replace(config, instruction=instruction, execution=execution))
+
+
+def plan_evaluation(
+    loaded: LoadedConfig, scope: Scope, against: str | None, options: RunOptions, warn: Callable[[str], None]
+) -> EvaluationDesign:
+    config = loaded.config
+    found = _of_rules(loaded, scope, warn) if config.instruction.rules else _of_skills(loaded, scope, options, warn)
+    desks = {trial.case_id: trial for trial in found.design.trials}
+    arranger = _Arranger(loaded, found, against, adapter_type(backend_of(options)).skill_sign, warn)
+    cases = [arranger.arrange(case, desks.get(case.name)) for case in found.cases]
+    rows = SeededRandom("order", config.name, config.execution.seed).shuffled(arranger.rows)
+    content = json_lines(replace(row, order=order) for order, row in enumerate(rows))
+    limits, own = config.thresholds, cast(OwnFiles, found.design.own)
+    plan = EvaluationPlan(
+        format="cib-evaluation-plan/1",
+        name=config.name,
+        subject="instructions" if config.instruction.rules else "skills",
+        against=against,
+        repetitions=config.execution.repetitions,
+        minimum_gain=None if limits.minimum_gain is UNSET else limits.minimum_gain,
+        minimum_pass_rate=None if limits.minimum_pass_rate is UNSET else limits.minimum_pass_rate,
+        maximum_harness_failure_rate=limits.maximum_harness_failure_rate,
+        cases=cases,
+        answers=dict(_texts(found.sources, loaded.path.parent)),
+    )
+    file = DesignFile(loaded.path, content=content, suite=CHECK_SUITE, attachments=arranger.attachments)
+    project = own.project or next((each.project for each in own.plans.values() if each.project), None)
+    return EvaluationDesign(plan, file, found.design, found.private, project)
+
+
+class _FoundCases(NamedTuple):
+    cases: list[PlannedCase]
+    design: CheckDesign
+    """It has a trial for each case that can be run."""
+    places: dict[str, Path]
+    """Where the user has each skill, or the instruction file."""
+    sources: Sequence[Path]
+    private: Sequence[Path] = ()
+    manual: Sequence[str] = ()
+    """The skills that only a call by name can start."""
+
+
+def _once(loaded: LoadedConfig) -> LoadedConfig:
+    """Return the config of a check that has one trial for each case, and no thresholds to warn of."""
+    config = loaded.config
+    return loaded._replace(
+        config=replace(config, execution=replace(config.execution, repetitions=1), thresholds=Thresholds())
+    )
+
+
+def _of_rules(loaded: LoadedConfig, scope: Scope, warn: Callable[[str], None]) -> _FoundCases:
+    design, instruction = check_design(_once(loaded), warn), loaded.config.instruction
+    own = cast(OwnFiles, design.own)
+    chosen = scope.chosen(own.questions.cases, ())
+    subject, path = own.questions.instruction_file, locate(instruction.agents_md or "", loaded.path.parent)
+    rules = tuple(Assertion(text=name, rule=rule) for name, rule in instruction.rules.items())
+
+    def planned(case: CheckCase) -> PlannedCase:
+        command = case.task.succeeds if case.task else None
+        work = [Assertion(text=WORK_DONE, rule=WrittenRule(then=EventPattern(succeeds=command)))] if command else []
+        return PlannedCase(name=case.name, skill=subject, label=case.name, turns=case.turns, assertions=(*rules, *work))
+
+    design = only_cases(design, {case.name for case in chosen})
+    return _FoundCases(list(map(planned, chosen)), design, {subject: path}, [loaded.path])
+
+
+def _of_skills(loaded: LoadedConfig, scope: Scope, options: RunOptions, warn: Callable[[str], None]) -> _FoundCases:
+    config, base = loaded.config, loaded.path.parent.absolute()
+    library = find_library(loaded, lambda _: None)
+    folders = [skill_folder(locate(folder, base)) for folder in config.instruction.library]
+    exclusion = Exclusion(config.exclude, [locate(config.workspace or ".", base), base])
+    read = find_output_cases(folders, library.skills, exclusion, base)
+
+    def shown(problem: Problem) -> Problem:
+        return problem._replace(file=problem.file and relative(problem.file, base))
+
+    wanted = scope.named([skill.name for skill in library.skills])
+    places = {skill.name: skill.folder for skill in library.skills}
+    others = [folder for name, folder in places.items() if name not in wanted]
+
+    def of_wanted(problems: Sequence[Problem]) -> list[Problem]:
+        return [each for each in problems if not any(map(Path(each.file or "").is_relative_to, others))]
+
+    for warning in of_wanted(read.warnings):
+        warn(str(shown(warning)))
+    if faults := of_wanted(read.faults):
+        line = exclusion.line_for(dict.fromkeys(Path(each.file or "") for each in faults))
+        raise InputError.of([*map(shown, faults), Problem(way_out_with(loaded, line))])
+    named = dict(_named([case for case in read.cases if case.skill in wanted]))
+    if not named:
+        advice = "give a skill the file evals/evals.json, with a `prompt` and `assertions` for each case"
+        raise NoCasesError(f"no output cases were found; {advice}", str(base))
+    asked = [CheckCase(name, case.turns, (case.skill,), None, files=case.files) for name, case in named.items()]
+    chosen = {case.name for case in scope._replace(skills=()).chosen(asked, ())}
+    runnable = [case for case in asked if case.name in chosen and not named[case.name].fault]
+    if not runnable:
+        causes = (Problem(case.fault, str(case.source), case.line) for name, case in named.items() if name in chosen)
+        raise InputError.of(list(map(shown, causes)))
+    private = [*library.files, *read.private]
+    library = library._replace(cases=runnable, files=private, faults=())
+    design = check_design(_once(loaded), warn, library=library)
+    design = as_listed(design, options)
+    is_absent = any(trial.question.fault for trial in design.trials)
+    manual = not_left_to_the_model(design, options) if is_absent else {}
+    cases = [
+        PlannedCase(
+            name=name,
+            skill=case.skill,
+            label=case.label,
+            turns=case.turns,
+            expected_output=case.expected_output,
+            assertions=case.assertions,
+            should_fire=case.should_fire,
+            not_run=case.fault,
+        )
+        for name, case in named.items()
+        if name in chosen
+    ]
+    return _FoundCases(cases, design, places, [case.source for case in named.values()], private, list(manual))
+
+
+class _Arranger:
+    """Makes the rows of each case, and the workspaces that they name."""
+
+    def __init__(
+        self, loaded: LoadedConfig, found: _FoundCases, against: str | None, sign: str, warn: Callable[[str], None]
+    ) -> None:
+        self._found, self._against, self._sign, self._warn = found, against, sign, warn
+        self._execution = loaded.config.execution
+        self._baselines: dict[tuple[str | None, str], Frozen | None] = {}
+        self.rows: list[CheckRow] = []
+        self.attachments: dict[str, bytes] = {}
+
+    def arrange(self, case: PlannedCase, desk: Trial | None) -> PlannedCase:
+        """Return the case as it will be graded."""
+        if not desk:
+            return case
+        is_manual = case.skill in self._found.manual and bool(desk.question.fault)
+        if desk.question.fault and not is_manual:
+            return replace(case, not_run=desk.question.fault.cause)
+        if (key := (desk.workspace_digest, case.skill)) not in self._baselines:
+            self._baselines[key] = self._baseline(desk, case.skill)
+        if not (baseline := self._baselines[key]):
+            return replace(case, not_run=f"it is the same as at {self._against}")
+        watches: dict[str, Watch] = {}
+        case = replace(case, assertions=tuple(_watched(each, desk, case.skill, watches) for each in case.assertions))
+        if all(each.unknown for each in case.assertions):
+            return replace(case, not_run="it has no assertion that can be graded")
+        demand = self._demand(arms.watch_of(desk, case.skill), case) if case.should_fire else ""
+        called = (*case.turns[:-1], demand + case.turns[-1]) if is_manual else case.turns
+        self._add(case, desk, "with", arms.with_watches(desk, watches.values()), called)
+        self._add(case, desk, "without", baseline, called if self._against else case.turns)
+        return replace(case, demand="" if is_manual else demand)
+
+    def _baseline(self, desk: Trial, name: str) -> Frozen | None:
+        """Return None if the old version is today's."""
+        if not self._against:
+            return arms.without(desk, name)
+        if not (old := old_files(self._found.places[name], self._against, self._found.private)):
+            self._warn(f"{name} was not there at {self._against}, so it is compared with having none")
+            return arms.without(desk, name)
+        return None if old == arms.files_of(desk, name) else arms.with_old(desk, name, old)
+
+    def _demand(self, watch: Watch, case: PlannedCase) -> str:
+        """Claude Code knows a skill by its folder, and Codex by its name."""
+        if not (names := watch.invoked_as):
+            return ""
+        is_called = any(re.search(rf"(?<![\w/]){re.escape(self._sign + name)}\b", case.turns[-1]) for name in names)
+        name = names[-1] if self._sign == "/" and ":" not in names[0] else names[0]
+        return "" if is_called else f"{self._sign}{name} "
+
+    def _add(self, case: PlannedCase, desk: Trial, arm: Arm, workspace: Frozen, turns: tuple[str, ...]) -> None:
+        self.attachments |= workspace.attachments
+        rules = (
+            Rule(name=rule_name(at), **asdict(each.rule))
+            for at, each in enumerate(case.assertions)
+            if each.rule and not each.unknown and (arm == "with" or not each.with_only)
+        )
+        searched = (glob for each in case.assertions if each.search for glob in each.search.files)
+        compact = bool(desk.question.task and desk.question.task.compact)
+        task = Task(rules=tuple(rules), compact=compact, keeps_work=True, kept=tuple(dict.fromkeys(searched)))
+        row = replace(
+            cast(CheckRow, desk.row),
+            case_id=f"{case.name} ({arm})",
+            turns=turns,
+            workspace=workspace.digest,
+            expected=(),
+            allowed=tuple(watch.name for watch in desk.workspace.watches),
+            avoided=None,
+            fault=UNSET,
+            task=task,
+        )
+        for replicate in range(self._execution.repetitions):
+            self.rows.append(replace(row, id=trial_id(case, arm, replicate), replicate=replicate))
+
+
+def _watched(assertion: Assertion, desk: Trial, skill: str, watches: dict[str, Watch]) -> Assertion:
+    """Add to `watches` the files whose use it asserts. Only the arm with the skill watches them."""
+    known = {watch.name for watch in desk.workspace.watches}
+    clauses = assertion.rule.clauses() if assertion.rule else ()
+    opened = [name for _, pattern in clauses if pattern.opened for name in pattern.texts]
+    with_only = assertion.with_only or (skill in opened and not desk.question.task) or bool(assertion.script)
+    for path in (each for each in (*opened, *filter(None, [assertion.script])) if each not in known):
+        if not (found := arms.file_watch(desk, skill, path, is_script=path == assertion.script)):
+            return replace(assertion, unknown=f"the trials have no skill or file {path}")
+        watches[path], with_only = found, True
+    return replace(assertion, with_only=with_only)
+
+
+def _named(cases: Sequence[OutputCase]) -> Iterator[tuple[str, OutputCase]]:
+    taken: set[str] = set()
+    for case in cases:
+        name, number = f"{case.skill}-{case.label}", 1
+        while name in taken:
+            name = f"{case.skill}-{case.label}-{(number := number + 1)}"
+        taken.add(name)
+        yield name, case
+
+
+def _texts(sources: Sequence[Path], base: Path) -> Iterator[tuple[str, str]]:
+    """Yield each case file. A case that is a folder has its answers among its graders."""
+    for source in dict.fromkeys(sources):
+        for file in [source] if source.is_file() else sorted(source.glob("graders/*")):
+            if file.is_file():
+                yield relative(file, base), file.read_bytes()[:_MOST_ANSWER_BYTES].decode("utf-8-sig", errors="replace")

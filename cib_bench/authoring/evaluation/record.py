@@ -1,0 +1,162 @@
+"""A trial's work as the judge is shown it: the answer, the calls and the changed files, with no sign of the arm."""
+
+import difflib
+import re
+from collections.abc import Iterable, Iterator
+from functools import lru_cache
+from pathlib import Path
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from cib_bench.authoring.calls import commands_of
+from cib_bench.formats.evidence import Observation, Step, Transcript
+from cib_bench.formats.globs import Globs
+from cib_bench.formats.workspace import PROJECT, Watch
+from cib_bench.system.folders import TrialFolder
+from cib_bench.trials.output_lines import shown_lines
+from cib_bench.trials.trial import Trial, archived
+from cib_bench.trials.work import FileChange, Work, net_changes
+
+_ANSWER_CHARS, _INPUT_CHARS, _OUTPUT_CHARS = 40_000, 2_000, 2_000
+_CALLS_CHARS, _FILES_CHARS = 60_000, 120_000
+_SHORTEST_LINE = 12
+_IN_A_SKILL = r"""[^\s"'`=]*(?:\.(?:agents|claude|codex)/(?:skills|plugins)|<trial>/agent|<agent>)"""
+_SKILL_FOLDER = re.compile(rf"{_IN_A_SKILL}(?:/(?:[\w.:-]+/)*?skills)?/[\w.:-]+")
+_LOOKS = re.compile(
+    r"\s*\(?\s*(?:cat|sed|head|tail|nl|less|more|ls|find|rg|grep|wc|awk|tree|file|stat|\S*/)(?:\s|$|\S*$)"
+)
+_SEPARATOR = re.compile(r"&&|\|\||;|\n")
+_ABOUT_A_SKILL = re.compile(
+    r"(?i)[^.!?\n]*\b(?:us(?:e|ed|ing)|follow(?:ed|ing)?|load(?:ed|ing)?|appl(?:y|ied|ying)|per) "
+    r"(?:the |my |your )?[`*$/]*[\w:-]+[`*]* skill\b[^.!?\n]*[.!?]?"
+)
+
+
+class ShownCall(Struct, frozen=True):
+    input: str
+    output: str
+
+
+class ShownFile(Struct, frozen=True):
+    path: str
+    change: str
+    """`added`, `edited` or `deleted`."""
+    text: str
+    """A new file's text, or an edited one's diff."""
+
+
+class WorkRecord(Struct, frozen=True, kw_only=True):
+    answer: str
+    calls: list[ShownCall]
+    files: list[ShownFile]
+
+    def holds(self, quote: str) -> bool:
+        """Whether one of its texts has the quotation, whatever the white space and the signs of a diff."""
+        texts = [self.answer, *(text for call in self.calls for text in (call.input, call.output))]
+        texts += [text for file in self.files for text in (file.path, file.text, re.sub(r"(?m)^[-+]", "", file.text))]
+        wanted = " ".join(quote.split())
+        return bool(wanted) and any(wanted in " ".join(text.split()) for text in texts)
+
+
+def work_of(trial: Trial, transcript: Transcript, seen: Observation, agent: str, opened: Iterable[str]) -> Work:
+    """`seen` has its texts whole. Paths of this machine are replaced, as in evidence."""
+    root = next(path for path, mask in transcript.local_paths.items() if mask == "<trial>")
+    start = f"{trial.workspace.cwd}/".lstrip("/")
+    places = {f"{TrialFolder(Path(root)).workspace}/{start}": "", **transcript.local_paths}
+
+    def masked(text: str) -> str:
+        for path in sorted(places, key=len, reverse=True):
+            text = text.replace(path, places[path])
+        return text
+
+    task, given = trial.question.task, {}
+    if task and task.kept:
+        globs, prefix = Globs(task.kept), f"{PROJECT}/{start}"
+        files = {
+            place.removeprefix(prefix): content
+            for place, content, _ in archived(
+                trial.archive, lambda place: place.startswith(prefix) and place.removeprefix(prefix) in globs
+            )
+        }
+        files |= {
+            each.path.removeprefix(start): b"".join(part.content() for part in each.parts) for each in trial.files
+        }
+        given = {path: content for path, content in files.items() if path in globs}
+    changes = net_changes(transcript.activity) if transcript.activity else {}
+    return Work(
+        agent=agent,
+        answer=masked(seen.answer or ""),
+        steps=[replace(step, input=masked(step.input), output=masked(step.output)) for step in seen.steps],
+        changed={path.removeprefix(start): change for path, change in changes.items()},
+        given=given,
+        opened=list(opened),
+    )
+
+
+def record_of(work: Work, trial: Trial) -> WorkRecord:
+    """Every skill's reads are taken out, in both arms, so that their absence tells nothing either."""
+    lines = _lines_of_skills(trial.archive, tuple(watch for watch in trial.workspace.watches if watch.kind == "skill"))
+    calls = [call for step in work.steps if (call := _call(step, lines))]
+    room = max(_CALLS_CHARS // max(2 * len(calls), 1), 100)
+    calls = [ShownCall(_cut(c.input, min(room, _INPUT_CHARS)), _cut(c.output, min(room, _OUTPUT_CHARS))) for c in calls]
+    files = [ShownFile(_SKILL_FOLDER.sub("tools", path), *shown_change(each)) for path, each in work.changed.items()]
+    answer = _cut(_SKILL_FOLDER.sub("tools", _ABOUT_A_SKILL.sub("", work.answer)).strip(), _ANSWER_CHARS)
+    return WorkRecord(answer=answer, calls=calls, files=list(_fitted(files)))
+
+
+def shown_change(change: FileChange) -> tuple[str, str]:
+    """Return what became of a file, and its text or its diff."""
+    if not change.exists:
+        return "deleted", ""
+    if change.after is None or (change.existed and change.before is None):
+        return "edited" if change.existed else "added", "[not text, or too large to show]"
+    if not change.existed:
+        return "added", change.after
+    diff = difflib.unified_diff((change.before or "").splitlines(), change.after.splitlines(), lineterm="")
+    return "edited", "\n".join(list(diff)[2:])
+
+
+def _call(step: Step, skill_lines: frozenset[str]) -> ShownCall | None:
+    if step.skill or step.tool == "prompt":
+        return None
+    parts = [part for command in commands_of(step) for part in _SEPARATOR.split(command)]
+    reads = [part for part in parts if _SKILL_FOLDER.search(part) and _LOOKS.match(part)]
+    if reads and len(reads) == len([part for part in parts if part.strip()]):
+        return None
+    given = "\n".join(commands_of(step))
+    for read in reads:
+        given = re.sub(
+            rf"{re.escape(read)}(?:{_SEPARATOR.pattern})|(?:{_SEPARATOR.pattern})?{re.escape(read)}", "", given
+        )
+    output = (line for line in shown_lines(step.output) if _unnumbered(line) not in skill_lines)
+    output = (line for line in output if not (reads and _SKILL_FOLDER.search(line)) and "SKILL.md" not in line)
+    return ShownCall(*(_SKILL_FOLDER.sub("tools", text).strip() for text in (given, "\n".join(output))))
+
+
+@lru_cache(maxsize=4)
+def _lines_of_skills(archive: bytes, skills: tuple[Watch, ...]) -> frozenset[str]:
+    folders = tuple(f"{path.rpartition('/')[0]}/" for skill in skills for path in skill.paths or ())
+    pages = archived(archive, lambda place: place.startswith(folders) and place.endswith(".md"))
+    lines = (line.strip() for _, content, _ in pages for line in content.decode(errors="replace").splitlines())
+    return frozenset(line for line in lines if len(line) >= _SHORTEST_LINE)
+
+
+def _unnumbered(line: str) -> str:
+    return re.sub(r"^(?:\S+\.md[:-])?\s*\d+[\t\u2192:-]|^\S+\.md:", "", line).strip()
+
+
+def _fitted(files: list[ShownFile]) -> Iterator[ShownFile]:
+    """Yield the files, with the longest texts cut to one length so that all fit."""
+    left, most = _FILES_CHARS, _FILES_CHARS
+    for at, size in enumerate(sizes := sorted(len(file.text) for file in files)):
+        if size > (most := left // (len(sizes) - at)):
+            break
+        left -= size
+    return (ShownFile(file.path, file.change, _cut(file.text, most)) for file in files)
+
+
+def _cut(text: str, most: int) -> str:
+    if len(text) <= most:
+        return text
+    return f"{text[: most // 2]}\n[{len(text) - most:,} characters are left out here]\n{text[len(text) - most // 2 :]}"
