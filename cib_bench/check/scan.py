@@ -84,6 +84,8 @@ class Scan(Struct, frozen=True, kw_only=True):
     case_files: list[str]
     trials: int
     window: int | None = None
+    rules: list[str] = []
+    """Those that are judged in every case, which is then a task."""
     agents: list[AgentScan] = []
     warnings: list[str] = []
     faults: list[str] = []
@@ -115,6 +117,7 @@ def scan(paths: Sequence[Path], backends: Sequence[str] = (), flags: Mapping[str
         case_files=[file for one in found for file in one.case_files],
         trials=sum(one.trials for one in found),
         window=found[0].window if len(found) == 1 else None,
+        rules=[rule for one in found for rule in one.rules],
         agents=[agent for one in found for agent in one.agents],
         warnings=[warning for one in found for warning in one.warnings],
         faults=[*map(str, unread), *(fault for one in found for fault in one.faults)],
@@ -211,6 +214,7 @@ def _scan_check(
         case_files=[within(path, Path.cwd()) or str(path) for path in files],
         trials=len(design.trials),
         window=window.size if (window := design.trials[0].question.window if design.trials else None) else None,
+        rules=list(design.gate.rules),
         agents=agents,
         selection=design.gate.selection,
         warnings=warnings,
@@ -223,10 +227,11 @@ def _ask(options: RunOptions, design: CheckDesign, skills: Sequence[ScannedSkill
     """The agent makes its real first request, to the scripted model."""
     desks = design.desks if design.own else hardest_to_deliver(design.trials)[:1]
     with open_agent(offline(options)) as agent_setup:
-        checks = Preflight(agent_setup)
+        checks, missing = Preflight(agent_setup), list[str]()
         if as_check:
             check_prompts(agent_setup.agent.backend, design.trials)
             checks.check_commands(design.trials[0])
+            missing = checks.check_programs(design.trials) if design.gate.rules else []
             checks.check_delivery(design.trials, options.jobs)
         deliveries = [(desk, checks.first_request(desk)) for desk in desks]
         everyday = agent_setup.everyday_warnings() if any(desk.question.in_skill for desk in desks) else []
@@ -244,7 +249,9 @@ def _ask(options: RunOptions, design: CheckDesign, skills: Sequence[ScannedSkill
         agent=f"{agent_setup.agent.name} {agent_setup.agent.version}",
         skills=[sent[name] for name in by_name if name in sent],
         rivals=list(dict.fromkeys(rivals)),
-        warnings=list(dict.fromkeys([*(cause for _, delivery in deliveries for cause in delivery.causes), *everyday])),
+        warnings=list(
+            dict.fromkeys([*(cause for _, delivery in deliveries for cause in delivery.causes), *everyday, *missing])
+        ),
         differences=differences.every,
         specific_differences=differences.specific,
         estimate=estimate_cost(paid, model, usage.input_tokens, price) if usage and paid else None,

@@ -25,13 +25,13 @@ def scan_view(found: Scan) -> View:
     place = f" in {files[0] if len(files) == 1 else plural(len(files), 'file')}" if files else ""
     window = f", each with a window of {Window(found.window, 'reply')}" if found.window else ""
     facts = [
-        ("Skills", f"{len(found.skills):,}"),
-        ("Cases", f"{len(found.cases):,}{place}"),
+        ("Rules", _some(found.rules, _MOST_SKILLS)) if found.rules else ("Skills", f"{len(found.skills):,}"),
+        ("Tasks" if found.rules else "Cases", f"{len(found.cases):,}{place}"),
         ("Trials", f"{found.trials:,}{window if found.trials else ''}. No model was called."),
         *(("", sentence) for sentence in found.selection),
         *(("Estimated cost", estimate_in_words(agent.estimate)) for agent in found.agents if agent.estimate),
     ]
-    blocks: list[Block] = [Facts(facts), *_skills(found), *_cases(found)]
+    blocks: list[Block] = [Facts(facts), *(() if found.rules else (*_skills(found), *_cases(found)))]
     blocks += [block for agent in found.agents for block in _agent(agent)]
     if differences := [each for agent in found.agents for each in agent.specific_differences]:
         blocks.append(differences_section(in_few_lines(differences, _MOST_DIFFERENCES, "--json has them all")))
@@ -51,9 +51,9 @@ def _more(count: int) -> list[str]:
     return [f"and {count:,} more, which --json lists"] if count > 0 else []
 
 
-def _some(names: Sequence[str]) -> str:
-    rest = len(names) - _MOST_NAMES
-    return ", ".join(names[:_MOST_NAMES]) + (f" and {rest:,} more" if rest > 0 else "")
+def _some(names: Sequence[str], most: int = _MOST_NAMES) -> str:
+    rest = len(names) - most
+    return ", ".join(names[:most]) + (f" and {rest:,} more" if rest > 0 else "")
 
 
 def estimate_in_words(estimate: CostEstimate) -> str:

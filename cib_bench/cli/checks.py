@@ -207,7 +207,12 @@ def run_scan(args: Namespace) -> Exit:
     interrupt_on_termination()
     found = scan(args.paths, args.backend)
     code = _show_scan(found, args.paths[0], args)
-    if len(args.paths) == 1 and found.skills and not args.json and not any(case.use for case in found.cases):
+    if (
+        len(args.paths) == 1
+        and found.skills
+        and not (args.json or found.rules)
+        and not any(case.use for case in found.cases)
+    ):
         sys.stdout.flush()
         _offer_cases(args.paths[0], {"backend": args.backend[0]} if args.backend else {}, WHOLE)
     return code
