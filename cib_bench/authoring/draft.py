@@ -1,7 +1,7 @@
 """Has a model write trigger cases for the skills that have none, into a new file for the user to review."""
 
 import os
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
@@ -32,8 +32,9 @@ from cib_bench.runner.options import Progress, optional_path
 from cib_bench.runner.run import Run
 from cib_bench.system.secrets import MASK
 from cib_bench.trials.freezing import names_skill
+from cib_bench.trials.report import Report
 
-_DRAFTS = "drafts"
+DRAFTS = "drafts"
 _EACH_KIND = 6
 CASES_OF_A_SKILL = 2 * _EACH_KIND
 _PROMPT_CHARS = 2000
@@ -79,7 +80,7 @@ class Draft(Struct, frozen=True, kw_only=True):
 def draft(path: Path, output: Path | None, flags: Mapping[str, Any], progress: Progress, scope: Scope = WHOLE) -> Draft:
     """Of `scope`, only the skills count."""
     chosen = Scope(skills=scope.skills).arguments()
-    if begun := find_begun(path, flags, _DRAFTS, **chosen):
+    if begun := find_begun(path, flags, DRAFTS, **chosen):
         return _resume(begun, output, flags, progress, scope)
     loaded = load_config(path)
     if not loaded.config.instruction.library:
@@ -99,7 +100,7 @@ def draft(path: Path, output: Path | None, flags: Mapping[str, Any], progress: P
         neighbours = [described(each) for each in neighbours_of(skill.name, own)]
         facts = {"task": "write cases", "skill": described(skill, with_body=True), "neighbours": neighbours}
         requests[skill.name] = request(_INSTRUCTIONS, facts)
-    with output_folder(options, _DRAFTS, loaded.config.name) as folder:
+    with output_folder(options, DRAFTS, loaded.config.name) as folder:
         run = Run.start(
             requests_design(requests),
             replace(options, output_dir=folder),
@@ -135,8 +136,13 @@ def untested(own: OwnFiles, scope: Scope) -> list[InstalledSkill]:
 
 def _new_file(given: Path | None, config: Path) -> Path:
     output = optional_path(given) or (config if config.is_dir() else config.parent) / DEFAULT_FILE
-    if output.suffix.lower() not in (".yaml", ".yml", ".json"):
-        raise InputError("the file's name must end in .yaml or .json", str(output))
+    return new_file(output, (".yaml", ".yml", ".json"))
+
+
+def new_file(output: Path, suffixes: Sequence[str]) -> Path:
+    """Return the path, or raise before any model call if a draft cannot be written there."""
+    if output.suffix.lower() not in suffixes:
+        raise InputError(f"the file's name must end in {' or '.join(suffixes)}", str(output))
     if os.path.lexists(output):
         raise InputError("already exists, and is never overwritten; name another file with --output", str(output))
     return output
@@ -156,10 +162,16 @@ def _write(asked: Run, own: OwnFiles | None, output: Path, progress: Progress) -
             progress.warn(f"{name} gets no cases: {error}")
     if not cases:
         raise InputError(f"no answer could be used, so no file was written. The answers are in {asked.folder.path}")
-    run = answers.report.run
+    write_new_file(
+        output, _file(output, f"{model_written(answers.report)} Review each case before you rely on it.", cases)
+    )
+    return Draft(file=str(output), cases=cases, scripted=answers.report.run.scripted, cost=answers.report.cost)
+
+
+def model_written(report: Report) -> str:
+    run = report.run
     author = f"the scripted policy `{run.scripted}`, which is no model" if run.scripted else run.model
-    write_new_file(output, _file(output, f"Model-written, by {author}. Review each case before you rely on it.", cases))
-    return Draft(file=str(output), cases=cases, scripted=run.scripted, cost=answers.report.cost)
+    return f"Model-written, by {author}."
 
 
 def _cases(name: str, written: _Written, taken: set[str], progress: Progress) -> Iterator[DraftedCase]:
@@ -176,15 +188,22 @@ def _cases(name: str, written: _Written, taken: set[str], progress: Progress) ->
 
 
 def _fault(prompt: str, name: str, taken: set[str]) -> str | None:
+    if fault := prompt_fault(prompt):
+        return fault
+    if names_skill(prompt, name):
+        return "it names the skill"
+    return "its prompt is there already" if as_read(prompt) in taken else None
+
+
+def prompt_fault(prompt: str) -> str | None:
+    """Return why a prompt that a model wrote cannot be given to an agent."""
     if not 0 < len(prompt) <= _PROMPT_CHARS or not " ".join(prompt.split()).isprintable():
         return "it is empty, too long or not plain text"
     if MASK in prompt:
         return "it holds a masked secret"
-    if names_skill(prompt, name):
-        return "it names the skill"
     if prompt.startswith(("/", "!")) or any(adapter_type(backend).prompt_fault(prompt) for backend in BACKENDS):
         return "an agent would take it for a command, or for a file to send"
-    return "its prompt is there already" if as_read(prompt) in taken else None
+    return None
 
 
 def _file(path: Path, note: str, cases: list[DraftedCase]) -> bytes:

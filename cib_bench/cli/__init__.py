@@ -16,7 +16,7 @@ COMMAND_GROUPS = {
         "check": ("checks", "test that skills trigger and rules are kept, and give a verdict"),
         "eval": ("evals", "measure whether each skill makes the result better, and say why not"),
         "scan": ("checks", "show your skills and cases, and the cost, with no model call"),
-        "draft": ("checks", "have your agent write cases for the skills that have none"),
+        "draft": ("checks", "have your agent write rules from an AGENTS.md, or cases for skills"),
         "improve": ("checks", "propose a better description, and test it on held-out cases"),
         "init": ("checks", "write a config to start from"),
         "login": ("checks", "sign in to Codex with your ChatGPT account"),

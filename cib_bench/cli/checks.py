@@ -4,6 +4,7 @@ import shlex
 import subprocess
 import sys
 from argparse import ArgumentParser, Namespace
+from collections import Counter
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -15,6 +16,7 @@ from cib_bench.agents.codex.install import find_install
 from cib_bench.authoring.advice import Invocation
 from cib_bench.authoring.author_page import explained
 from cib_bench.authoring.draft import draft
+from cib_bench.authoring.draft_rules import RulesDraft, draft_rules, is_instruction_file
 from cib_bench.authoring.drafted_check import draft_first, drafting_offer
 from cib_bench.authoring.improve import improve
 from cib_bench.authoring.improve_view import improvement_view
@@ -140,18 +142,31 @@ def _offer_cases(config: Path, flags: Mapping[str, Any], scope: Scope) -> None:
 
 
 def configure_draft(parser: ArgumentParser) -> None:
-    parser.add_argument("path", type=Path, metavar="PATH", help="a folder of skills, or a config with a library")
-    parser.add_argument("--output", type=Path, metavar="FILE", help="(default: evals/drafted-triggers.yaml in PATH)")
+    parser.add_argument(
+        "path", type=Path, metavar="PATH", help="an AGENTS.md or CLAUDE.md, a folder of skills, or a library's config"
+    )
+    parser.add_argument(
+        "--output",
+        type=Path,
+        metavar="FILE",
+        help="(default: the project's cib.yaml for rules, and evals/drafted-triggers.yaml in PATH for skills)",
+    )
     add_run_flags(parser)
 
 
 def run_draft(args: Namespace) -> Exit:
-    """Have your agent write trigger cases for the skills that have none, into a new file for you to review."""
+    """Have your agent write a new file for you to review: the rules of an instruction file with tasks for them, or
+    trigger cases for the skills that have none.
+    """
     interrupt_on_termination()
-    with AuthorProgress(args.path, _SCAN_HAS_THEM) as progress:
-        found = draft(args.path, args.output, options_in(args), progress)
+    is_of_rules = is_instruction_file(args.path)
+    with AuthorProgress(args.path, "the run's folder has the answers" if is_of_rules else _SCAN_HAS_THEM) as progress:
+        write = draft_rules if is_of_rules else draft
+        found = write(args.path, args.output, options_in(args), progress)
     if args.json:
         show_json(found)
+    elif isinstance(found, RulesDraft):
+        _show_rules_draft(found)
     elif not found.file:
         show("Every skill has cases that call for it, so nothing was written.")
     else:
@@ -163,6 +178,19 @@ def run_draft(args: Namespace) -> Exit:
         cost = Facts([("Cost", cost_in_words(found.cost, found.scripted))])
         show_view(View([Text(said), cost], scripted_notices(found.scripted)))
     return Exit.OK
+
+
+def _show_rules_draft(found: RulesDraft) -> None:
+    kinds = Counter(sentence.kind for sentence in found.unchecked)
+    said = [
+        f"Wrote {plural(len(found.rules), 'rule')} and {plural(len(found.tasks), 'task')} to {found.file}.",
+        f"Its comments list {plural(kinds.total(), 'unchecked sentence')}: {kinds['not_exact']:,} with no exact rule, "
+        f"{kinds['passed_over']:,} that the model passed over, and {kinds['no_instruction']:,} with no instruction.",
+        "It is model-written. Read it, and mend or delete what is wrong.",
+    ]
+    check = f"cib check {shlex.quote(found.file)} --dry-run"
+    facts = Facts([("Cost", cost_in_words(found.cost, found.scripted)), ("Next", check)])
+    show_view(View([Text(said), facts], scripted_notices(found.scripted)))
 
 
 def configure_improve(parser: ArgumentParser) -> None:

@@ -1,5 +1,6 @@
 """Finds in a desk's files what a config's rules name, and refuses a name that could never be met."""
 
+import os
 import posixpath
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
@@ -16,6 +17,7 @@ from cib_bench.project.copies import Copy
 from cib_bench.project.folders import CopiedFile
 
 _FOLDERS = re.compile(r"/?((?:[^*?\[/]+/)*)")
+_IMPORT = re.compile(r"`[^`]*`|(?<!\S)@([\w./-]*\w)")
 _WILDCARD = re.compile(r"\[[^]]*]|[*?]+")
 
 
@@ -28,7 +30,7 @@ def watch_targets(
 ) -> None:
     """Watch each document that a rule has opened. Raise for every name and pattern that nothing can match."""
     targets, faults = _Targets(copy), list[Problem]()
-    prose = "\n".join(file.content.decode(errors="replace") for file in instructions)
+    prose = "\n".join(file.content.decode(errors="replace") for file in with_imports(instructions, copy))
     for name, rule in rules.items():
         if rule.quote and not holds_quote(prose, rule.quote):
             warn(str(places.problem(("instruction", "rules", name, "quote"), "no instruction file has these words")))
@@ -47,10 +49,26 @@ def watch_targets(
     refuse(faults)
 
 
+def project_files(copy: Copy) -> dict[str, CopiedFile]:
+    return {place.partition("/")[2]: file for place, file in copy.files.items() if place.startswith(f"{PROJECT}/")}
+
+
+def with_imports(instructions: Iterable[CopiedFile], copy: Copy) -> list[CopiedFile]:
+    """Return the instruction files, and then those of the trial's documents that they import with `@`."""
+    documents = {file.source: file for file in copy.files.values() if file.source.suffix in (".md", ".txt", "")}
+    found = list(dict.fromkeys(instructions))
+    for file in found:
+        for path in filter(None, _IMPORT.findall(file.content.decode(errors="replace"))):
+            imported = documents.get(Path(os.path.realpath(file.source.parent / path)))
+            if imported and imported not in found and b"\0" not in imported.content:
+                found.append(imported)
+    return found
+
+
 class _Targets:
     def __init__(self, copy: Copy) -> None:
         self._copy, self._root = copy, copy.project or Path()
-        self._paths = [place.partition("/")[2] for place in copy.files if place.startswith(f"{PROJECT}/")]
+        self._paths = list(project_files(copy))
         self._folders = {f"{path[: slash.start()]}/" for path in self._paths for slash in re.finditer("/", path)}
         ignored = copy.files.get(f"{PROJECT}/.gitignore")
         self._ignored = ignore_rules(ignored.content if ignored else b"")

@@ -1,0 +1,103 @@
+"""Says why a rule that a model wrote may not be what its sentences say. It knows English, and errs towards doubt."""
+
+import re
+import shlex
+from collections.abc import Iterator, Sequence
+
+from cib_bench.authoring.sentences import Sentence
+from cib_bench.formats.errors import shown
+from cib_bench.formats.globs import spellings
+from cib_bench.formats.rules import Clause, EventPattern, WrittenRule, each_of
+
+_SPAN = re.compile(r"`([^`]+)`")
+_JUDGMENT = re.compile(
+    r"\b(?:unless|except|exceptions?(?=:)|prefer\w*|consider|ideally|usually|generally|normally|typically"
+    r"|(?:if|when|where|whenever|as) (?:\w+ ){0,2}(?:possible|necessary|needed|appropriate|applicable|feasible)"
+    r"|try(?: hard)? to|where practical"
+    r"|larger?|big(?:ger)?|major|minor|small(?:er)?|significant(?:ly)?|substantial|(?:non-?)?trivial|complex|risky"
+    r"|relevant|user-(?:visible|facing)|in doubt|(?:user|I) (?:\w+ )?(?:asks?|says?|instructs?|requests?|approves?)"
+    r"|asked|requested|without (?:asking|permission|approval))\b",
+    re.IGNORECASE,
+)
+_EXCEPTION = re.compile(r"\W*(?:(?:the )?(?:only )?exceptions?|unless|however)\b", re.IGNORECASE)
+_CONDITION = re.compile(r"\b(?:if|when|whenever|after|before)\b", re.IGNORECASE)
+_ONLY = re.compile(r"\b(?:only|otherwise)\b", re.IGNORECASE)
+_PROHIBITION = re.compile(r"\b(?:never|not?|nor|avoid|forbid\w*|prohibited|banned|instead|only)\b|n['\u2019]t\b", re.I)
+_KIND_OF_FILE = re.compile(r"(?:\*\*/)?\*\.\w+")
+_REGEX_SYNTAX = re.compile(r"\\.|\[[^]]*]")
+
+
+def doubts(rule: WrittenRule, cited: Sequence[int], sentences: Sequence[Sentence]) -> Iterator[str]:
+    """Yield each doubt. `cited` are the places of the rule's own sentences, and its patterns are sound."""
+    own = [sentences[at] for at in cited]
+    prose = " ".join(f"{each.lead_in} {each.text if each.kind == 'prose' else ''}" for each in own)
+    prose = _SPAN.sub(" ", prose)
+    if found := _JUDGMENT.search(prose):
+        yield f"{shown(found[0])} calls for a judgment"
+    if any(_EXCEPTION.match(each.text) for at in cited for each in sentences[at + 1 : at + 2]):
+        yield "the next sentence makes an exception"
+    if (found := _CONDITION.search(prose)) and not rule.when:
+        yield f"the rule has no `when` for the sentence's {shown(found[0])}"
+    if rule.only and not _ONLY.search(prose):
+        yield "the sentence does not forbid it at other times, as `only` does"
+    headings = [each.text for each in sentences[: cited[0]] if each.kind == "heading" and each.file == own[0].file]
+    if rule.never and not _PROHIBITION.search(" ".join([prose, *headings[-1:]])):
+        yield "the sentence forbids nothing"
+    text = " ".join([*headings[-1:], *(f"{each.lead_in} {each.text}" for each in own)])
+    scope = " ".join([own[0].file.rpartition("/")[0], *(each for each in headings if each.startswith("---"))])
+    whole = " ".join(each.text for each in sentences)
+    for clause, pattern in rule.clauses():
+        unnamed = [*_unnamed(clause, pattern, text, scope), *_unnamed_commands(each_of(pattern.except_by), whole)]
+        yield from (f"the sentence does not name {shown(each)}" for each in unnamed)
+
+
+def left_over(sentence: Sentence, rules: Sequence[WrittenRule]) -> list[str]:
+    """Return the sentence's spans of code that none of its rules has to do with."""
+    patterns = [pattern for rule in rules for _, pattern in rule.clauses()]
+    texts = [_REGEX_SYNTAX.sub(" ", text) for each in patterns for text in (*each.texts, *each.files, *each.commands)]
+    spans = _SPAN.findall(sentence.text) if sentence.kind == "prose" else []
+    return [
+        span for span in spans if not any(_names(text, span) or _names(span, text) for text in texts if _words(text))
+    ]
+
+
+def _unnamed(clause: Clause, pattern: EventPattern, text: str, scope: str) -> Iterator[str]:
+    if pattern.run:
+        yield from _unnamed_commands(pattern.texts, text)
+    elif pattern.succeeds:
+        yield from (command for command in pattern.texts if command not in text)
+    elif pattern.opened:
+        yield from (path for path in pattern.texts if not _names(f"{scope} {text}", path))
+    elif not pattern.changed:
+        yield from (each for each in pattern.texts if not _shares_a_word(text, _REGEX_SYNTAX.sub(" ", each)))
+    # A pattern for a line is of one language, and so is "code".
+    any_kind = bool(pattern.added) or (clause == "when" and _names(text, "code"))
+    for glob in pattern.files:
+        named = (_KIND_OF_FILE.sub("", each) if any_kind else each for each in spellings(glob))
+        if not all(_names(f"{scope} {text}", each) for each in named):
+            yield glob
+
+
+def _unnamed_commands(commands: Sequence[str], text: str) -> Iterator[str]:
+    """Prose says "force a push" for `git push --force`, and beside that `git push -f` is only another spelling."""
+    for command in commands:
+        words = [word for word in shlex.split(command) if word != "git"]
+        others = " ".join(other for other in commands if other != command)
+        words = [word for word in words if not (re.fullmatch(r"-\w", word) and f" -{word}" in others)]
+        if not _names(text, " ".join(words)):
+            yield command
+
+
+def _words(text: str) -> list[str]:
+    return re.findall(r"[^\W_]+", text.casefold())
+
+
+def _names(text: str, name: str) -> bool:
+    """Whether each word of the name is in the text, or begins one there, as "commit" begins "committing"."""
+    known = set(_words(text))
+    stems = (word.removesuffix("s") if len(word) > len("its") else word for word in _words(name))
+    return all(any(each.startswith(stem) for each in known) if stem[1:] else stem in known for stem in stems)
+
+
+def _shares_a_word(text: str, literal: str) -> bool:
+    return any(_names(text, word) for word in _words(literal) if word[1:])
