@@ -34,6 +34,8 @@ class Activity(Struct, frozen=True, kw_only=True):
     changes: tuple[Change, ...] = ()
     texts: dict[str, str | None] = {}
     """The versions by digest, if lines were wanted. Null for one that is no text. One too large is absent."""
+    binaries: dict[str, bytes] = {}
+    """The final versions that their texts do not give back."""
 
 
 EMPTY_FILE = "empty"

@@ -13,7 +13,7 @@ from typing import NamedTuple
 from pathspec import GitIgnoreSpec
 
 from cib_bench.formats import limits
-from cib_bench.formats.activity import EMPTY_FILE, Change
+from cib_bench.formats.activity import EMPTY_FILE, Activity, Change
 from cib_bench.formats.globs import Globs, ignore_rules
 
 _NEVER_SOURCES = {".git", ".venv", "node_modules", "__pycache__", ".DS_Store"}
@@ -44,7 +44,7 @@ class ChangeLog:
         self._wanted, self._with_text = cache(wanted), with_text
         self._changes: list[Change] = []
         self._texts: dict[str, str | None] = {}
-        self._room = limits.CAPTURE_BYTES
+        self._room = limits.CAPTURE_BYTES // 2
         self._own: set[str] | None = None
         """The files and folders that were in `top` at first. No ignore file hides them."""
         self._versions: dict[str, _Version] = {}
@@ -72,13 +72,19 @@ class ChangeLog:
         self._changes += sorted(found, key=lambda change: (change.at, change.path))
         return self._looked_at
 
-    def result(self) -> tuple[tuple[Change, ...], dict[str, str | None]]:
-        """Return the changes to files that are not ignored now, and the texts of their versions."""
+    def result(self) -> Activity:
+        """Return the changes to files that are not ignored now, with the contents of their versions."""
         ignored = set(map(_printable, self._ignored))
         # An agent's sandbox makes empty hidden files to mount over, and leaves them if it is ended.
         filled = {each.path for each in self._changes if {each.before, each.after} - {"", EMPTY_FILE}}
         real = (each for each in self._changes if each.path in filled or not each.path.startswith("."))
-        return tuple(each for each in real if ignored.isdisjoint(_with_folders(each.path))), dict(self._texts)
+        changes = tuple(each for each in real if ignored.isdisjoint(_with_folders(each.path)))
+        reached, room, binaries = {each.after for each in changes}, limits.CAPTURE_BYTES // 4, {}
+        for digest, content, _ in self._versions.values():
+            is_lost = content and digest in reached and (self._texts.get(digest) or "").encode() != content
+            if content and is_lost and len(content) < limits.CHANGED_FILE_BYTES and (room := room - len(content)) > 0:
+                binaries[digest] = content
+        return Activity(changes=changes, texts=dict(self._texts), binaries=binaries)
 
     def _look(self) -> Iterator[tuple[str, _Version, float]]:
         """Yield each wanted file that `top` holds or hides, with the time of its last change."""

@@ -63,8 +63,8 @@ class Recorder:
     def activity(self) -> Activity:
         with self._busy:
             self._now()
-            changes, texts = self._changes.result() if self._changes else ((), {})
-            return Activity(processes=tuple(self._processes), changes=changes, texts=texts)
+            files = self._changes.result() if self._changes else Activity()
+            return msgspec.structs.replace(files, processes=tuple(self._processes))
 
     def _listen(self, follower: socket.socket) -> None:
         pause, watch = _PAUSE_SECONDS, select.poll()

@@ -14,6 +14,8 @@ class FileChange(NamedTuple):
     exists: bool
     before: str | None
     after: str | None
+    content: bytes | None = None
+    """The file as it is at the end, if `after` does not give that back."""
 
 
 class Work(NamedTuple):
@@ -34,8 +36,9 @@ def net_changes(activity: Activity) -> dict[str, FileChange]:
     """Return the files that differ at the end, by their paths in the workspace."""
     first = {change.path: change.before for change in reversed(activity.changes)}
     last = {change.path: change.after for change in activity.changes}
+    texts, ends = activity.texts, ((path, first[path], after) for path, after in sorted(last.items()))
     return {
-        path: FileChange(bool(first[path]), bool(after), activity.texts.get(first[path]), activity.texts.get(after))
-        for path, after in sorted(last.items())
-        if after != first[path]
+        path: FileChange(bool(before), bool(after), texts.get(before), texts.get(after), activity.binaries.get(after))
+        for path, before, after in ends
+        if after != before
     }

@@ -18,7 +18,11 @@ from cib_bench.models.conversation import (
 from tests.support.checks import task_trials
 from tests.support.trials import play
 
-pytestmark = pytest.mark.slow
+pytestmark = [
+    pytest.mark.slow,
+    pytest.mark.usefixtures("needs_sandbox"),
+    pytest.mark.not_on("promptfoo", "bundled-known", "npm-unknown", "npm-known"),
+]
 
 SHARED = {
     ".gitignore": "*.tmp\nbuild/\n",
@@ -163,12 +167,6 @@ def filled(value, name):
     if isinstance(value, list | tuple):
         return tuple(filled(each, name) for each in value)
     return replace(value, **filled(vars(value), name)) if hasattr(value, "__dict__") else value
-
-
-@pytest.fixture(autouse=True)
-def _runs_tasks(subject, needs_sandbox):
-    if subject.backend == "promptfoo-codex-sdk":
-        pytest.skip("this backend runs no tasks")
 
 
 def test_every_way_is_judged_rightly(agent_setup):

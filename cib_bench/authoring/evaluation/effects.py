@@ -39,7 +39,7 @@ _UNKNOWN = Estimate(rate=None, low=None, high=None, cases=0)
 
 def effect_of(plan: EvaluationPlan, name: str, trials: Sequence[GradedWork]) -> SkillEffect:
     cases = [case for case in plan.cases if case.skill == name]
-    pairs = _pairs(trials, "with")
+    pairs = compared(trials)
     scores = _scores(pairs, lambda _: True)
     overall = contrast(scores)
     calling = grouped((t for t in trials if t.arm == "with" and t.case.should_fire and not t.fault), _case_name)
@@ -58,7 +58,7 @@ def effect_of(plan: EvaluationPlan, name: str, trials: Sequence[GradedWork]) -> 
         judged=contrast(judged) if judged else None,
         demanded=contrast(demanded) if demanded else None,
         more_cases=cases_to_settle(scores) if finding == "too_few_cases" else None,
-        tokens=_per_trial(pairs, _tokens),
+        tokens=_per_trial(pairs, tokens_of),
         seconds=_per_trial(pairs, lambda trial: trial.finished.outcome.seconds),
         assertions=list(_assertions(plan, cases, trials)),
         not_run={case.name: case.not_run for case in cases if case.not_run},
@@ -105,14 +105,19 @@ def score_of(trial: GradedWork, counts: Callable[[Assertion], bool] = lambda _: 
     graded = [
         (each.weight, grade.passed)
         for each, grade in both
-        if grade.passed is not None and _is_in_gain(each) and counts(each)
+        if grade.passed is not None and is_in_gain(each) and counts(each)
     ]
     total = fsum(weight for weight, _ in graded)
     return fsum(weight for weight, passed in graded if passed) / total if total else None
 
 
-def _is_in_gain(assertion: Assertion) -> bool:
+def is_in_gain(assertion: Assertion) -> bool:
     return not (assertion.with_only or assertion.unknown)
+
+
+def compared(trials: Sequence[GradedWork]) -> list[Pair]:
+    """Return the pairs that a gain is over."""
+    return [pair for pair in _pairs(trials, "with") if None not in map(score_of, pair)]
 
 
 def _pairs(trials: Sequence[GradedWork], arm: Arm) -> list[Pair]:
@@ -145,7 +150,7 @@ def _case_name(trial: GradedWork) -> str:
     return trial.case.name
 
 
-def _tokens(trial: GradedWork) -> int | None:
+def tokens_of(trial: GradedWork) -> int | None:
     """Of the last attempt alone, since an outage is no cost of the skill's."""
     usage = trial.finished.evidence.usage
     return usage.input_tokens + usage.output_tokens if usage else None
@@ -184,7 +189,7 @@ def _assertions(
             case=name,
             text=assertion.text,
             model_judged=assertion.is_sentence,
-            in_gain=_is_in_gain(assertion),
+            in_gain=is_in_gain(assertion),
             passed_with=sum(ours),
             graded_with=len(ours),
             passed_without=sum(theirs),

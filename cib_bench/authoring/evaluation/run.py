@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any, cast
 
 from cib_bench.authoring.evaluation.effects import effect_of
+from cib_bench.authoring.evaluation.export import skill_creator_files
 from cib_bench.authoring.evaluation.grading import LEAKED, Grading, grade
 from cib_bench.authoring.evaluation.plan import EvaluationDesign, for_evaluation, plan_evaluation
 from cib_bench.authoring.evaluation.view import FINDINGS, console_view, private_view, public_view
@@ -101,6 +102,13 @@ def conclude_evaluation(run: Run, progress: Progress) -> Conclusion:
     if not folder.elsewhere:  # Another folder gets nothing private.
         files.append(("Both arms, private", folder.protected / "evaluation.html"))
         write_file(files[-1][1], render_html(private_view(result, grading.trials, stored_warnings(folder))).encode())
+        by_skill, exported = grouped(grading.trials, lambda trial: trial.case.skill), folder.protected / "skill-creator"
+        for skill in result.skills:
+            for path, content in skill_creator_files(
+                result, skill, by_skill.get(skill.name, ()), run.record.created_at
+            ):
+                write_file(exported / path, content)
+        files += [("For skill-creator", exported)] if exported.exists() else []
     view = console_view(result).plus(run.cost_facts(result.cost), Facts([(label, str(path)) for label, path in files]))
     return Conclusion(folder.path, None, view, result, result.exit_code)
 

@@ -1,0 +1,49 @@
+"""The finding of an evaluation, by seeded simulation."""
+
+import random
+from statistics import fmean
+
+import pytest
+
+from cib_bench.authoring.evaluation.effects import cases_to_settle, contrast, finding_of
+from cib_bench.formats.report import Estimate
+
+FIRED = Estimate(rate=1, low=0, high=1, cases=1)
+
+
+def findings(cases, assertions, repetitions, gain=0.0, runs=400):
+    """Cases differ in how hard they are, and a trial is good or bad as a whole, so its assertions go together."""
+    rng = random.Random(f"{cases} {assertions} {repetitions} {gain}")
+
+    def score(ease):
+        forms = (rng.betavariate(0.1 + 2 * ease, 0.1 + 2 * (1 - ease)) for _ in range(repetitions))
+        return fmean(rng.random() < form for form in forms for _ in range(assertions))
+
+    def scores():
+        eases = [rng.uniform(0.1, 0.9 - gain) for _ in range(cases)]
+        return [(score(ease + gain), score(ease)) for ease in eases]
+
+    return [finding_of(contrast(scores()).gain, FIRED) for _ in range(runs)]
+
+
+@pytest.mark.parametrize("cases", [2, 4, 6, 12, 40])
+@pytest.mark.parametrize(("assertions", "repetitions"), [(1, 1), (5, 1), (5, 3)])
+def test_a_skill_with_no_effect_is_seldom_said_to_help_or_to_hurt(cases, assertions, repetitions):
+    found = findings(cases, assertions, repetitions)
+    assert max(found.count("helped"), found.count("hurt")) <= 0.05 * len(found)
+
+
+def test_a_large_effect_is_found():
+    assert findings(20, 5, 3, gain=0.5, runs=100).count("helped") >= 90
+
+
+def test_the_gain_is_the_difference_of_the_two_rates():
+    found = contrast([(1, 0.5), (0.25, 0.5), (1, 0)])
+    assert found.gain.rate == pytest.approx(found.with_skill.rate - found.without_skill.rate)
+
+
+def test_the_cases_that_are_said_to_settle_it_do():
+    scores = [(1, 0.5), (0.75, 0.75), (1, 0.25), (0.5, 0.5)]
+    rounds = (len(scores) + cases_to_settle(scores)) // len(scores)
+    assert [finding_of(contrast(scores * n).gain, FIRED) for n in (rounds - 1, rounds)] == ["too_few_cases", "helped"]
+    assert cases_to_settle([(1, 0), (0, 1)]) is None
