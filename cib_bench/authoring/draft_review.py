@@ -17,7 +17,7 @@ from cib_bench.check.cases import DRAFTED
 from cib_bench.config.records import TaskCase
 from cib_bench.config.rule_faults import rule_faults
 from cib_bench.formats.errors import InputError, shown
-from cib_bench.formats.rules import WrittenRule, holds_quote
+from cib_bench.formats.rules import EventPattern, WrittenRule, holds_quote
 from cib_bench.formats.text import as_read
 from cib_bench.formats.yaml_file import Places
 from cib_bench.project.copies import Copy
@@ -135,6 +135,7 @@ class DraftReview:
         name, cited = _free_name(citation.name or "rule", self.rules), citation.sentences
         try:
             rule = msgspec.convert({"quote": self._quote(cited), **body}, WrittenRule)
+            rule = replace(rule, **{clause: self._without_absent_kinds(each) for clause, each in rule.clauses()})
             causes = self._faults(name, rule) or list(doubts(rule, cited, self._sentences))
         except msgspec.ValidationError as error:
             causes = [f"the rule is malformed: {error}"]
@@ -150,6 +151,14 @@ class DraftReview:
         for at in cited:
             self._rules_of[at].append(rule)
         return name
+
+    def _without_absent_kinds(self, pattern: EventPattern) -> EventPattern:
+        """A model that lists `*.ts` adds `*.tsx` for good measure, which a check warns of if there is no such file."""
+        kinds = {f"*{posixpath.splitext(path)[1]}" for path in self._files}
+        kept = tuple(glob for glob in pattern.files if glob in kinds or not re.fullmatch(r"\*\.\w+", glob))
+        if not kept or kept == pattern.files:
+            return pattern
+        return replace(pattern, changed=kept) if pattern.changed else replace(pattern, within=kept)
 
     def _quote(self, cited: Sequence[int]) -> str:
         """Return the last of the sentences, with those of them that lead up to it without a gap."""

@@ -21,6 +21,8 @@ _JUDGMENT = re.compile(
 )
 _EXCEPTION = re.compile(r"\W*(?:(?:the )?(?:only )?exceptions?|unless|however)\b", re.IGNORECASE)
 _CONDITION = re.compile(r"\b(?:if|when|whenever|after|before)\b", re.IGNORECASE)
+_ALWAYS = re.compile(r"\b(?:always|every|each)\b", re.IGNORECASE)
+_BY_HAND = re.compile(r"\b(?:hand|manual\w*|directly)\b", re.IGNORECASE)
 _ONLY = re.compile(r"\b(?:only|otherwise)\b", re.IGNORECASE)
 _PROHIBITION = re.compile(r"\b(?:never|not?|nor|avoid|forbid\w*|prohibited|banned|instead|only)\b|n['\u2019]t\b", re.I)
 _KIND_OF_FILE = re.compile(r"(?:\*\*/)?\*\.\w+")
@@ -38,6 +40,10 @@ def doubts(rule: WrittenRule, cited: Sequence[int], sentences: Sequence[Sentence
         yield "the next sentence makes an exception"
     if (found := _CONDITION.search(prose)) and not rule.when:
         yield f"the rule has no `when` for the sentence's {shown(found[0])}"
+    if rule.then and not rule.when and not _ALWAYS.search(prose):
+        yield "the sentence does not ask for it in every task"
+    if rule.never and rule.never.changed and not rule.never.except_by and _BY_HAND.search(prose):
+        yield "without `except_by`, a generator's change would count as one by hand"
     if rule.only and not _ONLY.search(prose):
         yield "the sentence does not forbid it at other times, as `only` does"
     headings = [each.text for each in sentences[: cited[0]] if each.kind == "heading" and each.file == own[0].file]
@@ -79,13 +85,13 @@ def _unnamed(clause: Clause, pattern: EventPattern, text: str, scope: str) -> It
 
 
 def _unnamed_commands(commands: Sequence[str], text: str) -> Iterator[str]:
-    """Prose says "force a push" for `git push --force`, and beside that `git push -f` is only another spelling."""
-    for command in commands:
-        words = [word for word in shlex.split(command) if word != "git"]
-        others = " ".join(other for other in commands if other != command)
-        words = [word for word in words if not (re.fullmatch(r"-\w", word) and f" -{word}" in others)]
-        if not _names(text, " ".join(words)):
-            yield command
+    """Prose says "force a push" for `git push --force`. Beside that, `git push -f` is only another spelling."""
+
+    def outline(command: str) -> list[str]:
+        return [re.sub(r"^-+(\w).*", r"-\1", word.casefold()) for word in shlex.split(command)]
+
+    named = [outline(command) for command in commands if _names(text, command.removeprefix("git "))]
+    return (command for command in commands if outline(command) not in named)
 
 
 def _words(text: str) -> list[str]:

@@ -65,8 +65,12 @@ NO_FORCE = WrittenRule(never=On(run=("git push --force", "git push -f")))
         ("After you change `schema/`, migrate.", AFTER, "make migrate"),
         ("After you change a table, run `make migrate`.", AFTER, "schema/**"),
         ("Never force a push.", WrittenRule(never=On(run="git push -d")), "git push -d"),
+        ("No `git add -A`.", WrittenRule(never=On(run=("git add -A", "git add --all"))), None),
+        ("No `git add -A`.", WrittenRule(never=On(run=("git add -A", "git add -p"))), "git add -p"),
+        ("Never edit `a.py` by hand.", WrittenRule(never=On(changed="a.py")), "except_by"),
+        ("Lint: `make lint`", WrittenRule(then=On(run="make lint")), "every task"),
         ("Never log secrets.", WrittenRule(never=On(added="password")), "password"),
-        ("Keep the tests green.", WrittenRule(then=On(succeeds="pytest")), "pytest"),
+        ("Always keep the tests green.", WrittenRule(then=On(succeeds="pytest")), "pytest"),
         ("When you commit, run tox.", WrittenRule(when=On(run="git commit"), then=On(run="tox"), only=True), "only"),
     ],
 )
@@ -100,7 +104,7 @@ def test_a_long_imported_file_is_accounted_for_and_only_sound_rules_are_taken(ag
     key, odd = "ghp_" + "a1B2c3D4e5" * 3 + "a1B2c3", "x\nexecution: {hooks: true}\u2028\x1b[2J"
     rules = {
         "After you change `schema/`, run `make migrate`.": {
-            "when": {"changed": "schema/**"},
+            "when": {"changed": ["schema/**", "*.ddl"]},
             "then": {"run": "make migrate"},
         },
         "Never run `git stash` or `git clean`.": {"never": {"run": "git stash"}},
