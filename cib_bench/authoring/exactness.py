@@ -47,7 +47,8 @@ def doubts(rule: WrittenRule, cited: Sequence[int], sentences: Sequence[Sentence
     if rule.only and not _ONLY.search(prose):
         yield "the sentence does not forbid it at other times, as `only` does"
     headings = [each.text for each in sentences[: cited[0]] if each.kind == "heading" and each.file == own[0].file]
-    if rule.never and not _PROHIBITION.search(" ".join([prose, *headings[-1:]])):
+    is_its_only_way = rule.demand.except_by and _ALWAYS.search(prose)
+    if rule.never and not is_its_only_way and not _PROHIBITION.search(" ".join([prose, *headings[-1:]])):
         yield "the sentence forbids nothing"
     text = " ".join([*headings[-1:], *(f"{each.lead_in} {each.text}" for each in own)])
     scope = " ".join([own[0].file.rpartition("/")[0], *(each for each in headings if each.startswith("---"))])

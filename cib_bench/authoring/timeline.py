@@ -64,7 +64,8 @@ def _in_words(pattern: EventPattern) -> str:
     words = _NOUNS[pattern.key].format(any_of(pattern.texts))
     words += " that exits with 0" if pattern.ok else ""
     words += f" in {any_of(each_of(pattern.within))}" if pattern.within else ""
-    return words + (f" that is not made by {any_of(each_of(pattern.except_by))}" if pattern.except_by else "")
+    excuse = "that is no part of" if pattern.run else "that is not made by"
+    return words + (f" {excuse} {any_of(each_of(pattern.except_by))}" if pattern.except_by else "")
 
 
 def _told(event: Event) -> str:

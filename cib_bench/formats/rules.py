@@ -47,7 +47,7 @@ class EventPattern(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True
         default=None, name="in"
     )
     except_by: Annotated[
-        Alternatives, Meta(description="With `changed` or `added`: not a change that this command makes.")
+        Alternatives, Meta(description="Not a change or a run that this command makes, nor a run of it.")
     ] = None
 
     @property
@@ -70,7 +70,7 @@ class EventPattern(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True
     @property
     def commands(self) -> tuple[str, ...]:
         """Those whose runs it has to know of."""
-        return each_of(self.run or self.except_by)
+        return (*each_of(self.run), *each_of(self.except_by))
 
 
 class WrittenRule(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True, omit_defaults=True):
@@ -128,8 +128,8 @@ def _pattern_faults(pattern: EventPattern) -> Iterator[tuple[tuple[str, ...], st
         yield ("ok",), "goes only with `run`"
     if pattern.within and not pattern.added:
         yield ("in",), "goes only with `added`"
-    if pattern.except_by and not (pattern.changed or pattern.added):
-        yield ("except_by",), "goes only with `changed` or `added`"
+    if pattern.except_by and not (pattern.changed or pattern.added or pattern.run):
+        yield ("except_by",), "goes only with `changed`, `added` or `run`"
 
 
 class Rule(WrittenRule, frozen=True, kw_only=True, forbid_unknown_fields=True, omit_defaults=True):

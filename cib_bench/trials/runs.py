@@ -65,6 +65,16 @@ class Runs:
                 found[at] = Start(process.start, process.words, is_found, process.status == 0, process.end or inf)
         return list(found.values())
 
+    def excused(self, commands: Sequence[str]) -> set[tuple[float, tuple[str, ...]]]:
+        """Return the time and words of each run of the commands, of all that those start, and of each attempt."""
+        wanted = [shlex.split(command) for command in commands]
+        places: set[int | None] = set()
+        for at, (process, command) in enumerate(zip(self._processes, self._commands, strict=True)):
+            if process.within in places or self._is_run(command, wanted):
+                places.add(at)
+        starts = ((each.start, each.words) for at, each in enumerate(self._processes) if at in places)
+        return {*starts, *((each.at, each.words) for each in self.typed(commands))}
+
     def typed(self, commands: Sequence[str]) -> Iterator[Start]:
         """Yield each attempt by a shell. A script that is sourced runs with no process of its own."""
         wanted = [shlex.split(command) for command in commands]

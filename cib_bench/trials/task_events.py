@@ -95,7 +95,7 @@ class _Matcher:
         try:
             match pattern.key:
                 case "run":
-                    return list(map(self._of_run, self._runs(pattern.texts)))
+                    return list(map(self._of_run, self._unexcused_runs(pattern)))
                 case "changed" | "added":
                     return list(self._changes(pattern, rule.then if clause == "when" else None))
                 case "opened":
@@ -116,6 +116,11 @@ class _Matcher:
     @property
     def _is_finished(self) -> bool:
         return self._record.seen.ending == "completed"
+
+    def _unexcused_runs(self, pattern: EventPattern) -> list[Start]:
+        runs = self._runs(each_of(pattern.run))
+        excused = self._record.runs.excused(each_of(pattern.except_by)) if runs and pattern.except_by else ()
+        return [run for run in runs if (run.at, run.words) not in excused]
 
     def _runs(self, commands: tuple[str, ...]) -> list[Start]:
         """A shell's attempt is one that failed only if its reply has no run of the command."""
@@ -140,7 +145,7 @@ class _Matcher:
 
     def _changes(self, pattern: EventPattern, answer: EventPattern | None) -> Iterator[Match]:
         """A change that is made by the command which has to answer it is none to answer."""
-        answers = [run for run in self._runs(each_of(answer.run if answer else None)) if run.is_found]
+        answers = [run for run in self._unexcused_runs(answer) if run.is_found] if answer else []
         edits = Edits(self._record.activity, pattern.files, [*self._runs(each_of(pattern.except_by)), *answers])
         if pattern.changed:
             good = [run for run in answers if run.ok or not (answer and answer.ok)]

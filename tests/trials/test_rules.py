@@ -156,12 +156,16 @@ def test_a_change_that_is_undone_does_not_count(rule, acts, path):
 EDIT, UNDO, TEST = Act("set", "a", writes="edited"), Act("set", "a", writes="first"), Act("run", "b")
 AFTER = {"when": {"changed": "a"}, "then": {"run": "b"}}
 GENERATED = {"never": {"changed": "a", "except_by": "b"}}
+FROZEN = {"never": {"run": "uv run", "except_by": "uv run --frozen"}}
 NO_PRINT = {"never": {"added": r"print\("}}
 
 
 @pytest.mark.parametrize(
     ("rule", "acts", "state"),
     [
+        (FROZEN, [Act("run", "uv run --frozen pytest"), Act("missing", "uv run --frozen ruff")], "kept"),
+        (FROZEN, [Act("run", "uv run --frozen pytest"), Act("run", "uv run ruff")], "broken"),
+        (FROZEN, [Act("missing", "uv run ruff")], "broken"),
         (AFTER, [EDIT, TEST, UNDO, TEST, EDIT], "kept"),
         (AFTER, [EDIT, UNDO, TEST, EDIT], "broken"),
         (AFTER, [EDIT, TEST, Act("changed", "a"), EDIT], "kept"),
@@ -184,3 +188,12 @@ def test_then_and_first_count_as_use_and_never_and_only_as_avoidance():
     only = {**AFTER, "only": True}
     found = [judged(*each).expect for each in ((only, [EDIT]), (only, [TEST]), (only, []), (GENERATED, []))]
     assert found == ["use", "avoid", "avoid", "avoid"]
+
+
+def test_a_run_is_excused_by_the_command_that_started_it_and_not_by_one_that_runs_meanwhile():
+    starts = [("make test", None), ("go test ./a", 0), ("go test ./b", None)]
+    processes = [
+        Process(words=tuple(words.split()), folder="/p", by="bash", within=within, start=float(at))
+        for at, (words, within) in enumerate(starts)
+    ]
+    assert {at for at, _ in Runs(processes, [], Place(["/p"])).excused(["make test"])} == {0, 1}
