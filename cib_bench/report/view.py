@@ -248,6 +248,8 @@ class Excerpt(NamedTuple):
     folded_as: str | None = None
     caption: str | None = None
     """Our own words on them. Excerpts with captions stand side by side."""
+    is_code: bool = False
+    """Under a caption, other texts are set as prose."""
 
 
 class Card(Block, frozen=True):

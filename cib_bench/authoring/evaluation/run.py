@@ -148,6 +148,7 @@ def _result(run: Run, plan: EvaluationPlan, grading: Grading) -> Evaluation:
 def _findings(skills: Sequence[SkillEffect]) -> Iterator[str]:
     for finding, words in FINDINGS.items():
         if names := [skill.name for skill in skills if skill.finding == finding]:
-            yield f"{words.capitalize()}: {', '.join(names) if len(names) <= 3 else plural(len(names), 'skill')}."
+            label = f"{words} to tell" if finding == "too_few_cases" else words
+            yield f"{label.capitalize()}: {', '.join(names) if len(names) <= 3 else plural(len(names), 'skill')}."
     if missed := sum(bool(skill.missed) for skill in skills):
         yield f"A threshold was missed by {missed:,} of {len(skills):,}."

@@ -19,7 +19,7 @@ FINDINGS: dict[Finding, str] = {
     "hurt": "hurt",
     "helped": "helped",
     "never_fired": "never fired",
-    "too_few_cases": "too few cases to tell",
+    "too_few_cases": "too few cases",
     "not_run": "not run",
 }
 """In the order in which they are told."""
@@ -108,12 +108,12 @@ def _arm_names(result: Evaluation) -> dict[Arm, str]:
 
 def _summary(result: Evaluation, skills: Sequence[SkillEffect]) -> Table:
     def line(skill: SkillEffect) -> list[str | TableCell]:
-        finding = TableCell("(model-judged)" if skill.model_judged else "", status=FINDINGS[skill.finding])
+        finding = TableCell("(judged)" if skill.model_judged else "", status=FINDINGS[skill.finding])
         figures = (percent(skill.fired.rate), _change(skill.tokens), _change(skill.seconds))
-        return [skill.name, *_rates(skill), *figures, finding]
+        return [skill.name, finding, *_rates(skill), *figures]
 
-    headings = ["Skill" if result.subject == "skills" else "File", *_rate_headings(result), "Fired", "Tokens", "Time"]
-    return Table([*headings, "Finding"], list(map(line, skills)), right=range(1, 9))
+    headings = ["Skill" if result.subject == "skills" else "File", "Finding", *_rate_headings(result)]
+    return Table([*headings, "Fired", "Tokens", "Time"], list(map(line, skills)), right=range(2, 10))
 
 
 def _rate_headings(result: Evaluation) -> list[str]:
@@ -164,9 +164,10 @@ def _card(result: Evaluation, trials: Sequence[GradedWork]) -> Card:
     """`trials` are one repetition of a case, in each of its arms."""
     case, names = trials[0].case, _arm_names(result)
 
-    def side_by_side(texts: Sequence[Sequence[str]]) -> list[Excerpt]:
+    def side_by_side(texts: Sequence[Sequence[str]], *, code: bool = False) -> list[Excerpt]:
         return [
-            Excerpt(each or ["(none)"], caption=names[trial.arm]) for trial, each in zip(trials, texts, strict=True)
+            Excerpt(each or ["(none)"], caption=names[trial.arm], is_code=code)
+            for trial, each in zip(trials, texts, strict=True)
         ]
 
     answers = [[_cut(t.work.answer)] if t.work and t.work.answer else [] for t in trials]
@@ -177,7 +178,7 @@ def _card(result: Evaluation, trials: Sequence[GradedWork]) -> Card:
         "Prompt": [Excerpt(case.turns)],
         "Grades": side_by_side([[trial.fault] if trial.fault else list(_grades(trial)) for trial in trials]),
         "Answer": side_by_side(answers),
-        "Changes": side_by_side(changes) if any(changes) else [],
+        "Changes": side_by_side(changes, code=True) if any(changes) else [],
         "Ran": [
             Excerpt(each, f"{names[t.arm]}: {plural(len(each), 'call')}")
             for t, each in zip(trials, calls, strict=True)
