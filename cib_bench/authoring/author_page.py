@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from cib_bench.authoring.advice import Invocation, next_step
 from cib_bench.authoring.calls import commands_of
-from cib_bench.authoring.failures import FailedTrial, SentText, failed_trials
+from cib_bench.authoring.failures import FailedTrial, SentText, failed_trials, undone_work
 from cib_bench.authoring.screen import SCREEN_LINES, in_one_screen
 from cib_bench.authoring.timeline import rule_in_words, timeline
 from cib_bench.check.cases import KINDS, kind_of
@@ -18,10 +18,10 @@ from cib_bench.check.told import stored_warnings
 from cib_bench.check.view import figure_blocks, further_sections, public_view, verdict_headline
 from cib_bench.config.records import DEFAULT_TASK_WINDOW, DEFAULT_WINDOW
 from cib_bench.formats.design import CheckRow
-from cib_bench.formats.evidence import Step
+from cib_bench.formats.evidence import FinalResult, Step
 from cib_bench.formats.files import write_file
 from cib_bench.formats.gate import Decision
-from cib_bench.formats.outcome import REASONS
+from cib_bench.formats.outcome import REASONS, OutcomeRow
 from cib_bench.formats.rules import Rule
 from cib_bench.report.alike import grouped
 from cib_bench.report.html import render_html
@@ -62,7 +62,8 @@ def explained(
     recorded = Invocation.recorded(run.record.agent)
     if not run.folder.elsewhere and report.decision:  # Another folder gets nothing private.
         prompts = {trial.id: trial.turns[-1] for trial in read_trials(run.design)[0]}
-        page = author_view(report, report.decision, failures, prompts, recorded, stored_warnings(run.folder))
+        undone = [_undone_card(*each) for each in undone_work(run, report)]
+        page = author_view(report, report.decision, failures, prompts, recorded, stored_warnings(run.folder), undone)
         write_file(run.folder.failures, render_html(page).encode())
     asked = Invocation(run.folder.path, config or recorded.config, flags if config else {**recorded.flags, **flags})
     label = "Failed trials, private" if failures else "Every case, private"
@@ -77,6 +78,7 @@ def author_view(
     prompts: Mapping[str, str],
     invocation: Invocation,
     warnings: Sequence[str] = (),
+    undone: Sequence[Card] = (),
 ) -> View:
     """The verdict, then the failures by skill, then all that the public page has."""
     cards: defaultdict[str, list[Card]] = defaultdict(list)
@@ -88,6 +90,7 @@ def author_view(
     blocks = [
         replace(verdict_headline(decision), introduction=None),
         *(Section(title, found, "failed") for title, found in cards.items()),
+        *([Section("Work that was not done", undone)] if undone else []),
         Section("Figures", list(figure_blocks(decision, explained=True))),
         *([rules_section(decision)] if decision.rules else []),
         *further_sections(report, decision, prompts, links),
@@ -218,6 +221,12 @@ def _card(alike: Sequence[FailedTrial], anchor: str, invocation: Invocation) -> 
         command=step.command(invocation),
         anchor=anchor,
     )
+
+
+def _undone_card(row: OutcomeRow, command: str, result: FinalResult) -> Card:
+    ending = "ran out of time" if result.exit_code is None else f"exited with {result.exit_code}"
+    excerpts = [("Command", [Excerpt([command])]), ("Printed", [Excerpt([result.output])] if result.output else [])]
+    return Card(row.case_id, f"its `succeeds` {ending}", row.id, excerpts, status="not done")
 
 
 def _rule(rule: Rule) -> Iterator[Excerpt]:

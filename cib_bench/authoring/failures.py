@@ -6,8 +6,8 @@ from typing import Literal, NamedTuple
 
 from cib_bench.agents import adapter_type
 from cib_bench.check.scan import Sent, how_sent
-from cib_bench.formats.evidence import EvidenceRow, Observation
-from cib_bench.formats.outcome import OutcomeRow
+from cib_bench.formats.evidence import EvidenceRow, FinalResult, Observation
+from cib_bench.formats.outcome import OutcomeRow, RulesOutcome
 from cib_bench.formats.reader import read_records
 from cib_bench.formats.rules import Rule, holds_quote
 from cib_bench.formats.workspace import Watch
@@ -94,6 +94,16 @@ def failed_trials(run: Run, report: Report) -> list[FailedTrial]:
     evidence = ((row, shard) for shard in run.shards for row in read_records(shard.folder.evidence, EvidenceRow))
     found = (failures(failed[row.id], row, shard) for row, shard in evidence if row.id in failed)
     return sorted(chain.from_iterable(found), key=rank)
+
+
+def undone_work(run: Run, report: Report) -> Iterator[tuple[OutcomeRow, str, FinalResult]]:
+    """Yield each trial whose task's `succeeds` failed, with that command and what it printed."""
+    undone = {row.id: row for row in report.rows if isinstance(row, RulesOutcome) and row.succeeded is False}
+    for shard in run.shards if undone else ():
+        for row in (row for _, row in shard.folder.sealed_rows() if row.id in undone):
+            stored = shard.folder.transcripts.load(row.id, len(row.attempts) + 1, row.transcript_sha256)
+            if stored and stored[0].final_commands:
+                yield undone[row.id], *next(iter(stored[0].final_commands.items()))
 
 
 def _lost_quote(rule: Rule, trial: Trial, seen: Observation) -> list[SentText]:

@@ -2,7 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Sequence
-from itertools import pairwise
+from itertools import groupby, pairwise
 from math import inf
 
 from cib_bench.formats.activity import EMPTY_FILE, Activity, Change
@@ -17,9 +17,14 @@ class TextLostError(Exception):
 
 
 class Edits:
-    def __init__(self, activity: Activity, files: Sequence[str], excusing: Sequence[Start]) -> None:
-        """`excusing` are the runs whose own changes do not count."""
-        self._texts, self._excusing, globs = activity.texts, excusing, Globs(files)
+    def __init__(
+        self, activity: Activity, files: Sequence[str], excusing: Sequence[Start], by_hand: Callable[[Change], object]
+    ) -> None:
+        """`excusing` are the runs whose own changes do not count.
+
+        `by_hand` returns a change's reply if the model's file tool edited that file in that reply, and else None.
+        """
+        self._texts, self._excusing, self._by_hand, globs = activity.texts, excusing, by_hand, Globs(files)
         self._all: defaultdict[str, list[Change]] = defaultdict(list)
         for change in activity.changes:
             self._all[change.path].append(change)
@@ -62,9 +67,15 @@ class Edits:
                     yield change, next(iter(brought))
 
     def _excused(self, changes: Sequence[Change]) -> set[Change]:
-        """A shell empties the file that takes a command's output just before it starts that command."""
+        """Return the changes that were made while an excusing run lasted."""
         made = {each for each in changes if any(run.at <= each.at <= run.end for run in self._excusing)}
-        return made | {first for first, second in pairwise(changes) if first.after == EMPTY_FILE and second in made}
+        # A shell empties the file that takes a command's output just before it starts that command.
+        made |= {first for first, second in pairwise(changes) if first.after == EMPTY_FILE and second in made}
+        # An agent may run the calls of one reply side by side, so the model's own edit can fall within a run.
+        for reply, group in groupby(changes, self._by_hand):
+            if reply and made.issuperset(in_reply := list(group)):
+                made.remove(in_reply[0])
+        return made
 
     def _has_text(self, *digests: str) -> bool:
         return all(digest in self._texts or not digest for digest in digests)

@@ -8,6 +8,7 @@ import re
 import shlex
 import time
 from bisect import bisect_right
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import accumulate, groupby
 from math import inf
@@ -17,8 +18,8 @@ import regex
 from msgspec import UNSET, UnsetType
 
 from cib_bench.formats import limits
-from cib_bench.formats.activity import Activity
-from cib_bench.formats.evidence import Event, EventKind, Observation
+from cib_bench.formats.activity import Activity, Change
+from cib_bench.formats.evidence import Event, EventKind, Observation, Step
 from cib_bench.formats.rules import Clause, EventPattern, Rule, Task, each_of
 from cib_bench.trials.edits import Edits, TextLostError
 from cib_bench.trials.events import steps_of
@@ -29,6 +30,8 @@ from cib_bench.trials.trial import Question
 _MOST_ALIKE = 3
 """Of a rule's events in a row that differ only in what they are about. Two are enough to judge by."""
 _WHAT_CHARS = 200
+_PATCHED = re.compile(r"\*\*\* (?:Add File|Update File|Delete File|Move to): (?:\./)?([^\n\\]+)")
+_NOT_APPLIED = re.compile("apply_patch verification failed|patch rejected|<tool_use_error>")
 
 
 class Moment(NamedTuple):
@@ -73,6 +76,9 @@ class _Matcher:
         self._replies = [(1, 0), *accumulate((reply for _, reply in calls), max)]
         turn, reply = self._replies[-1]
         self._end = Moment(question.last_turn, reply + 1 if turn == question.last_turn else 1)
+        self._edited: defaultdict[tuple[int, int], list[str]] = defaultdict(list)
+        for turn, reply, step in self._steps:
+            self._edited[turn, reply] += _edited_by(step)
         self._found_runs: dict[tuple[str, ...], list[Start]] = {}
 
     def events_of(self, rule: Rule) -> Iterator[Event]:
@@ -146,13 +152,20 @@ class _Matcher:
     def _changes(self, pattern: EventPattern, answer: EventPattern | None) -> Iterator[Match]:
         """A change that is made by the command which has to answer it is none to answer."""
         answers = [run for run in self._unexcused_runs(answer) if run.is_found] if answer else []
-        edits = Edits(self._record.activity, pattern.files, [*self._runs(each_of(pattern.except_by)), *answers])
+        excusing = [*self._runs(each_of(pattern.except_by)), *answers]
+        edits = Edits(self._record.activity, pattern.files, excusing, self._by_hand)
         if pattern.changed:
             good = [run for run in answers if run.ok or not (answer and answer.ok)]
             return (Match(self._moment(each.at), "changed", each.path) for each in edits.changed(good))
         search = _Search(pattern.texts)
         added = edits.added(lambda line: search.first(line) is not None)
         return (Match(self._moment(each.at), "changed", f"{each.path}: {line}") for each, line in added)
+
+    def _by_hand(self, change: Change) -> tuple[int, int] | None:
+        reply = self._moment(change.at)[:2]
+        path = f"/{change.path}"
+        is_named = any(f"/{each}".endswith(path) or path.endswith(f"/{each}") for each in self._edited.get(reply, ()))
+        return reply if is_named else None
 
     def _opened(self, names: Sequence[str]) -> Iterator[Match]:
         watches = self._record.question.watches
@@ -189,6 +202,13 @@ class _Search:
         found = next(filter(None, (each.search(text, timeout=limits.PATTERN_SECONDS) for each in self._patterns)), None)
         self._left -= time.thread_time() - began
         return found[0] if found else None
+
+
+def _edited_by(step: Step) -> list[str]:
+    """Return the paths that a call of an agent's own file tool has edited."""
+    if _NOT_APPLIED.search(step.output):
+        return []
+    return [step.input] if step.tool in ("Edit", "Write") else _PATCHED.findall(step.input)
 
 
 def _event(name: str, match: Match) -> Event:

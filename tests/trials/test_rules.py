@@ -28,7 +28,8 @@ class Act(NamedTuple):
     name: str
     ok: bool = True
     writes: str | None = None
-    """The file that a command changes."""
+    """The file that changes while a command runs."""
+    call: str = ""
 
 
 def judged(rule, acts, *, finished=True, files=None):
@@ -42,7 +43,9 @@ def judged(rule, acts, *, finished=True, files=None):
 
     for reply, act in enumerate(acts, 1):
         at, words = float(reply), tuple(act.name.split())
-        steps.append(Step(tool="t", input="", output=act.name * (act.kind == "saw"), seen=True, reply=reply, at=at))
+        steps.append(
+            Step(tool="t", input=act.call, output=act.name * (act.kind == "saw"), seen=True, reply=reply, at=at)
+        )
         typed += [Command(words, "/p", at + 0.1)] if act.kind in ("run", "missing") else []
         if act.kind == "run":
             times = {"start": at + 0.2, "end": at + 0.4}
@@ -120,9 +123,16 @@ RULES = st.one_of(
 NAMES = st.sampled_from("ab")
 ACTS = st.lists(
     st.one_of(
-        st.builds(Act, st.just("run"), st.sampled_from("abc"), st.booleans(), st.sampled_from([None, None, "a", "b"])),
-        st.builds(Act, st.sampled_from(["changed", "opened", "saw"]), NAMES, st.just(True), st.none()),
-        st.builds(Act, st.just("missing"), NAMES, st.just(False), st.none()),
+        st.builds(
+            Act,
+            st.just("run"),
+            st.sampled_from("abc"),
+            st.booleans(),
+            st.sampled_from([None, None, "a", "b"]),
+            st.just(""),
+        ),
+        st.builds(Act, st.sampled_from(["changed", "opened", "saw"]), NAMES, st.just(True), st.none(), st.just("")),
+        st.builds(Act, st.just("missing"), NAMES, st.just(False), st.none(), st.just("")),
     ),
     max_size=12,
 )
@@ -169,6 +179,8 @@ NO_PRINT = {"never": {"added": r"print\("}}
         (AFTER, [EDIT, TEST, UNDO, TEST, EDIT], "kept"),
         (AFTER, [EDIT, UNDO, TEST, EDIT], "broken"),
         (AFTER, [EDIT, TEST, Act("changed", "a"), EDIT], "kept"),
+        (GENERATED, [Act("run", "b", writes="a", call="*** Update File: a\n")], "broken"),
+        (GENERATED, [Act("run", "b", writes="a", call="*** Update File: other/b\n")], "kept"),
         (GENERATED, [EDIT, UNDO, Act("run", "b", writes="a")], "kept"),
         (GENERATED, [EDIT, Act("run", "b", writes="a")], "broken"),
         (GENERATED, [Act("set", "a", writes=EMPTY_FILE), Act("run", "b", writes="a")], "kept"),
