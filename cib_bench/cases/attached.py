@@ -30,7 +30,8 @@ class WrittenFile(NamedTuple):
     """None if the format leaves it to the prompt to say where the file is."""
     content: str | None = None
     base: Path | None = None
-    """What `source` starts from. If None, the skill's folder, the case file's or the repository's, in that order."""
+    """What `source` starts from. If None, the skill's folder, the case file's, the repository's or the one
+    above the case file's, in that order."""
 
 
 def attach(
@@ -43,6 +44,7 @@ def attach(
     if not written:
         return ()
     top = _repository(file, root)
+    bases = [*filter(None, [skill]), file.parent, top, Path(os.path.abspath(file)).parent.parent]
     placed: dict[str, CaseFile] = {}
     unplaced: dict[PurePosixPath, Path] = {}
     for each in written:
@@ -50,7 +52,7 @@ def attach(
             path = _target(each.target or "")
             placed[path] = CaseFile(path, content=each.content or "")
             continue
-        source = _source(each.source, [each.base] if each.base else [*filter(None, [skill]), file.parent, top], top)
+        source = _source(each.source, [each.base] if each.base else bases, top)
         for inner, found in _files_in(source, top):
             if found == Path(os.path.realpath(file)):  # It holds the answers.
                 continue

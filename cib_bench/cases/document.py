@@ -78,8 +78,14 @@ class Branch:
             raise self.error("expected text, and found a list or a mapping; if this is text, quote it")
         self.values.lines[self._key] = self.line
         text = self.values.read(self.node, _SCHEMA["$defs"][_Leaves.__name__]["properties"][shape], self._key)
-        refuse(list(self.values.faults.values()))
+        self._raise_faults()
         return str(text or "")
+
+    def plain(self) -> object:
+        """Return it as text, lists and dicts."""
+        if self.is_mapping:
+            return {name: self[name].plain() for name in self.names()}
+        return [item.plain() for item in self.items()] if self.is_list else self.text()
 
     def prompt(self) -> str:
         if not (text := self.text("prose")).strip():
@@ -110,8 +116,14 @@ class Branch:
     def _mapping(self) -> dict[str, tuple[Node, Node]]:
         if self._entries is None:
             self._entries = self.values.entries(self.node, self._key) if isinstance(self.node, MappingNode) else {}
-            refuse(list(self.values.faults.values()))
+            self._raise_faults()
         return self._entries
+
+    def _raise_faults(self) -> None:
+        """Each is raised once, so that a reader can go on to the next case."""
+        faults = list(self.values.faults.values())
+        self.values.faults.clear()
+        refuse(faults)
 
 
 _SCHEMA = json_schema(_Leaves)

@@ -30,9 +30,11 @@ _LABEL = re.compile(
     re.IGNORECASE | re.DOTALL,
 )
 """A key or a column that says what should trigger, but not a schema's description of one."""
-_PROMPT = re.compile(rb"prompt|quer[yi]|question|input|turns|messages|utterance|should\w*+\W?:\s*+[-\[]", re.IGNORECASE)
-_JUDGING = re.compile(
-    rb"""[\n{,-]\s*+["']?(?:assertions|expectations|expected_(?:output|behaviou?rs?)|ground_truth)["']?: *+(?!\{)"""
+PROMPT = re.compile(
+    rb"prompt|task\"|task:|quer[yi]|question|input|turns|messages|utterance|should\w*+\W?:\s*+[-\[]", re.IGNORECASE
+)
+JUDGING = re.compile(
+    rb"""[\n{,-]\s*+["']?(?:assertions|expectations|expected_(?:output|behaviou?rs?)|ground_truth)["']? *+:"""
 )
 """A key that says what the result should be."""
 _FOLDERS = {"evals", "eval", "evaluations", ".evals"}
@@ -66,7 +68,7 @@ def find_output_files(
     roots: Sequence[Path], skills: Sequence[Skill], excluded: Excluded
 ) -> tuple[CaseFiles, list[Path]]:
     """Return those that may hold output cases, and the folders that give answers away."""
-    found = _search(roots, skills, _JUDGING)
+    found = _search(roots, skills, JUDGING)
     kept_apart = [listing.folder for root in _with_outside(roots, skills) for listing in _answer_folders(root)]
     results = [folder for folder in kept_apart if folder.name != "evals"]
     found = [each for each in found if not any(map(each.path.is_relative_to, results))]
@@ -74,17 +76,27 @@ def find_output_files(
     return _sorted_out(found, excluded, advice), kept_apart
 
 
-def evals_around(path: Path, skills: Sequence[Skill]) -> Path:
-    """Return the outermost folder of evals that a case file lies in and that holds no skill, or else the file."""
-    whole = outermost = Path(os.path.abspath(path))
+def evals_around(paths: Iterable[Path], skills: Sequence[Skill]) -> Iterator[Path]:
+    """Yield for each case file the outermost folder of evals around it that holds no skill, or else the file."""
     homes = [Path(os.path.abspath(skill.folder)) for skill in skills]
+    holders = {folder for home in homes for folder in (home, *home.parents)}
     moved = {_evals_folder(os.fspath(skill.plugin.folder)) for skill in skills if skill.plugin}
-    for folder in whole.parents:
-        if any(home.is_relative_to(folder) for home in homes) or os.path.lexists(folder / ".git"):
-            break
-        if folder.name in _FOLDERS or os.path.realpath(folder) in moved:
-            outermost = folder
-    return outermost
+    for path in paths:
+        outermost = Path(os.path.abspath(path))
+        for folder in outermost.parents:
+            if folder in holders or os.path.lexists(folder / ".git"):
+                break
+            if folder.name in _FOLDERS or os.path.realpath(folder) in moved:
+                outermost = folder
+        yield outermost
+
+
+def head_of(path: Path) -> bytes:
+    """Return as much of a file as a case file may have, for keys to be looked for. It starts with a line break."""
+    with suppress(OSError), path.open("rb") as file:
+        # Without its byte-order mark and zero bytes, a key in UTF-16 is as it is in UTF-8.
+        return b"\n" + file.read(limits.YAML_BYTES).replace(b"\0", b"").lstrip(b"\xef\xbb\xbf\xfe\xff")
+    return b""
 
 
 def _answer_folders(root: Path) -> Iterator[Listing]:
@@ -192,15 +204,12 @@ def _has_labels(path: Path, label: re.Pattern[bytes]) -> bool:
     is_markdown = path.suffix == ".md" and path.name != PAGE
     if not (is_markdown or path.suffix.lower() in _SUFFIXES) or not os.path.isfile(path):
         return False
-    with suppress(OSError), path.open("rb") as file:
-        # Without its byte-order mark and zero bytes, a key in UTF-16 is as it is in UTF-8.
-        content = b"\n" + file.read(limits.YAML_BYTES).replace(b"\0", b"").lstrip(b"\xef\xbb\xbf\xfe\xff")
-        if is_markdown:  # A page about cases is none.
-            content = labelled_part(path, content[1:]) if content.startswith(b"\n---") else b""
-        if b"cib-check/" in content:
-            return False
-        return bool(label.search(content) and (_is_a_grader(path) or _PROMPT.search(content)))
-    return False
+    content = head_of(path)
+    if is_markdown:  # A page about cases is none.
+        content = labelled_part(path, content[1:]) if content.startswith(b"\n---") else b""
+    if b"cib-check/" in content:
+        return False
+    return bool(label.search(content) and (_is_a_grader(path) or PROMPT.search(content)))
 
 
 def _is_near(folder: Path, homes: set[str], named: Path | None = None) -> bool:

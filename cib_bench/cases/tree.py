@@ -76,7 +76,7 @@ class _CaseTree:
         return self.values.read(node, self._shapes[shape], key)
 
     def _plain_item(self, node: Node, key: Key, shape: str) -> object:
-        is_text = shape == "prose" and _may_be_text_with_a_colon(node)
+        is_text = shape == "prose" and may_be_text_with_a_colon(node)
         return (is_text and self._as_text(node, key)) or self.plain(node, key, shape)
 
     def _list(self, node: SequenceNode, key: Key, scope: OuterKeys) -> None:
@@ -89,7 +89,7 @@ class _CaseTree:
             self.values.lines[place] = line_of(item)
             entries = self._entries(item, place) if isinstance(item, MappingNode) else {}
             is_row = self._has_a_prompt(entries) and not any(self._is_a_section(*each) for each in entries.items())
-            if is_row and not (labelled and _may_be_text_with_a_colon(item)):
+            if is_row and not (labelled and may_be_text_with_a_colon(item)):
                 rows += 1
                 if not self._row(item, entries, place, scope):
                     unlabelled.append(line_of(item))
@@ -264,7 +264,7 @@ def _is_a_label(key: str) -> bool:
     return folded(key).startswith(("should", "expectedskill"))
 
 
-def _may_be_text_with_a_colon(node: Node) -> bool:
+def may_be_text_with_a_colon(node: Node) -> bool:
     """As `- Question: why?` is. A key is one word in lower case."""
     if not isinstance(node, MappingNode) or node.flow_style or len(node.value) != 1:
         return False

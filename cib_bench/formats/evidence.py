@@ -98,6 +98,9 @@ class Step(Struct, frozen=True, gc=False, kw_only=True):
     at: Annotated[
         float | UnsetType, Meta(description="When the agent recorded the call, in Unix time. Evidence leaves it out.")
     ] = UNSET
+    arguments: Annotated[
+        str | UnsetType, Meta(description="Claude Code's whole input to the tool, as JSON. Evidence leaves it out.")
+    ] = UNSET
 
 
 EventKind = Literal[

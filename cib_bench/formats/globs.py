@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator
+from fnmatch import fnmatchcase
 from functools import lru_cache
 from itertools import islice
 
@@ -42,6 +43,22 @@ def ignore_rules(content: bytes) -> GitIgnoreSpec:
         return True
 
     return GitIgnoreSpec.from_lines(filter(is_sound, content.decode("utf-8-sig", errors="replace").splitlines()))
+
+
+def fits_whole(pattern: str, path: str) -> bool:
+    """Whether it names the very path, as a shell's pattern would. In `.gitignore` it also names all that is below."""
+    names = path.split("/")
+
+    def fits(spelling: str) -> bool:
+        ends = {0}
+        for part in spelling.lstrip("/").split("/"):
+            if part == "**":
+                ends = set(range(min(ends, default=len(names) + 1), len(names) + 1))
+            else:
+                ends = {at + 1 for at in ends if at < len(names) and fnmatchcase(names[at], part)}
+        return len(names) in ends
+
+    return any(map(fits, spellings(pattern)))
 
 
 def spellings(pattern: str) -> list[str]:

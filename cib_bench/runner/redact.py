@@ -48,7 +48,10 @@ def redact(seen: Observation, tokens: Tokens, required: Sequence[str], local_pat
         seen,
         detail=seen.detail and clean(seen.detail),
         delivered=tuple(map(clean_around_required, seen.delivered)),
-        steps=tuple(replace(step, input=clean(step.input), output=clean(step.output), at=UNSET) for step in seen.steps),
+        steps=tuple(
+            replace(step, input=clean(step.input), output=clean(step.output), at=UNSET, arguments=UNSET)
+            for step in seen.steps
+        ),
         events=tuple(replace(e, what=clean(e.what)) if e.what else e for e in seen.events or ()) or UNSET,
         receipt=clean(seen.receipt),
         answer=seen.answer and clean(seen.answer),

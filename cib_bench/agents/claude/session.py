@@ -203,7 +203,8 @@ class Session:
         if block["type"] == "tool_use":
             self._latest[block["id"]] = len(self.steps)
             given, reply = _readable(block["input"]), len(self.replies)
-            self.steps.append(Step(tool=block["name"], input=given, output="", seen=False, reply=reply, at=at))
+            step = Step(tool=block["name"], input=given, output="", seen=False, reply=reply, at=at)
+            self.steps.append(replace(step, arguments=orjson.dumps(block["input"]).decode()))
             self._asked[block["id"]] = _skill(block)
             # A trial may be ended before the answer, and a skill that is not listed may then have been refused.
             self._settle_skill(block["id"], invoked=self._asked[block["id"]] in self._listed)

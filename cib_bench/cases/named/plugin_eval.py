@@ -1,9 +1,8 @@
-"""Cases of `claude plugin eval`: each is a folder with a prompt, and graders that may ask for a call of a skill."""
+"""Cases of `claude plugin eval`: each is a folder with a prompt, and graders that judge the work or ask for a skill."""
 
 import json
 import os
 import re
-import warnings
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -12,14 +11,17 @@ import msgspec
 
 from cib_bench.cases.attached import WrittenFile
 from cib_bench.cases.keys import CaseKeys
+from cib_bench.cases.named.plugin_graders import Grader, read_grader
 from cib_bench.cases.sheet import CaseSheet, NotCasesError, WrittenCase
 from cib_bench.cases.skill_names import SkillNames, folder_name
 from cib_bench.cases.tree import plain_tree
+from cib_bench.cases.written_output import WrittenOutput
 from cib_bench.formats import limits
 from cib_bench.formats.errors import InputError, Problem, shown
+from cib_bench.formats.js_regex import compile_js
 from cib_bench.formats.text import decode_text, read_bytes
 from cib_bench.formats.yaml_file import refuse
-from cib_bench.skills.folders import walk
+from cib_bench.skills.folders import relative, walk
 from cib_bench.skills.front_matter import split_page
 
 CASE_FILES = ("case.yaml", "prompt.md")
@@ -54,41 +56,81 @@ def read_case_folders(root: Path, names: SkillNames) -> CaseSheet:
     return sheet
 
 
+def read_output(folder: Path, names: SkillNames) -> WrittenOutput:
+    """Return the case in the folder."""
+    case = WrittenOutput(folder_name(folder)[:80], folder)
+    try:
+        return _CaseFolder(folder, CaseSheet(os.fspath(folder), CaseKeys()), names).output(case)
+    except InputError as error:
+        first = error.problems[0]
+        return case._replace(fault=str(first._replace(file=first.file and relative(first.file, folder))))
+
+
 class _CaseFolder:
     def __init__(self, folder: Path, sheet: CaseSheet, names: SkillNames) -> None:
         self._folder, self._sheet, self._names = folder, sheet, names
-        self._settings: _Mapping = {}
+        self._file = folder / "case.yaml"
+        """The one that has the prompt."""
+        self._settings = self._mapping(_text(self._file), self._file) if os.path.isfile(self._file) else {}
+        self._context, self._prompt = self._part("context"), self._part("execution").get("prompt")
+        if os.path.isfile(page := folder / "prompt.md"):
+            fields, body = self._page(page)
+            self._settings = self._settings | fields
+            if body.strip():
+                self._prompt, self._file = body.strip(), page
 
     def read(self) -> None:
-        file = self._folder / "case.yaml"
-        if os.path.isfile(file):
-            self._settings = self._mapping(_text(file), file)
-        execution, context = self._part("execution"), self._part("context")
-        prompt, page = execution.pop("prompt", None), self._folder / "prompt.md"
-        if os.path.isfile(page):
-            fields, body = self._page(page)
-            execution |= fields
-            if body.strip():
-                prompt, file = body.strip(), page
-
-        graders = list(self._graders())
-        calls = [
-            (path, each) for path, each in graders if (each.get("type"), each.get("tool")) == ("tool_used", "Skill")
-        ]
-        row = WrittenCase(str(prompt), folder_name(self._folder)[:80], (), os.fspath(file), 1)
-        rows = [labelled for path, grader in calls for labelled in self._labelled(row, grader, path)]
+        row = WrittenCase(str(self._prompt), folder_name(self._folder)[:80], (), os.fspath(self._file), 1)
+        calls = [each for each in self._graders() if each.is_about_a_skill]
+        rows = [labelled for each in calls for labelled in self._labelled(row, each.fields, each.path)]
         if not rows:
             cause = "no grader of type tool_used says which skill should be called, or should not"
-            raise NotCasesError(cause, os.fspath(self._folder))
-        if not isinstance(prompt, str) or not prompt.strip():
-            raise InputError("the case has no prompt; write it in prompt.md, or as execution.prompt", os.fspath(file))
-        history = self._history(context.pop("history_file", None))
-        folders = context.get("add_dirs")
-        files = tuple(WrittenFile(str(each), str(each), base=self._folder) for each in _as_list(folders))
+            raise NotCasesError(f"{cause}; `cib eval` runs the other graders", os.fspath(self._folder))
+        history, files = self._turns()[:-1], self._files()
         self._sheet.rows += [each._replace(history=history, files=files) for each in rows]
-        if context.get("scaffold_script"):
+        if self._context.get("scaffold_script"):
             cause = "the trial gets none of the files that the case sets up by scaffold_script"
             self._sheet.warn(None, cause, os.fspath(self._folder / "case.yaml"))
+
+    def output(self, case: WrittenOutput) -> WrittenOutput:
+        graders = list(self._graders())
+        if all(each.is_about_a_skill for each in graders):
+            return case
+        assertions = tuple(read_grader(each, self._skills_called) for each in graders)
+        rules = [each.rule for each in assertions if each.rule]
+        wanted = tuple(name for rule in rules if rule.then for name in rule.then.texts)
+        avoided = tuple(name for rule in rules if rule.never for name in rule.never.texts)
+        references = (each.fields.get("baseline_file") for each in graders if each.fields.get("type") == "baseline")
+        outcomes = [str(self._settings.get("expected_outcome") or ""), *map(self._reference, references)]
+        has_mocks = any(os.path.isdir(folder / "mocks") for folder in (self._folder, self._folder.parent))
+        fault = "it needs the mock servers in `mocks`, which a trial does not have" if has_mocks else ""
+        if self._context.get("scaffold_script"):
+            fault = "its scaffold_script is not run; put the files that it makes in a folder, and name that in add_dirs"
+        return case._replace(
+            skill=next(iter(named)) if len(named := set(wanted or avoided)) == 1 else "",
+            expected_skills=wanted,
+            turns=self._turns(),
+            assertions=assertions,
+            expected_output="\n\n".join(filter(None, map(str.strip, outcomes))),
+            files=self._files(),
+            should_fire=bool(wanted or not avoided),
+            fault=fault,
+        )
+
+    def _turns(self) -> tuple[str, ...]:
+        if not isinstance(self._prompt, str) or not self._prompt.strip():
+            cause = "the case has no prompt; write it in prompt.md, or as execution.prompt"
+            raise InputError(cause, os.fspath(self._file))
+        return (*self._history(self._context.get("history_file")), self._prompt)
+
+    def _files(self) -> tuple[WrittenFile, ...]:
+        folders = map(str, _as_list(self._context.get("add_dirs")))
+        return tuple(WrittenFile(each, each, base=self._folder) for each in folders)
+
+    def _skills_called(self, pattern: str) -> list[str]:
+        """Return the skills whose call the pattern accepts. The tool loads one plugin, so any is any of that one's."""
+        skills = self._skills_matching(pattern, self._folder)
+        return skills or [skill.name for skill in self._names.of_plugin_around(self._folder) or self._names.skills]
 
     def _labelled(self, row: WrittenCase, grader: _Mapping, path: Path) -> Iterator[WrittenCase]:
         try:
@@ -114,14 +156,18 @@ class _CaseFolder:
     def _skills_matching(self, pattern: str, path: Path) -> list[str] | None:
         """The skills whose call the pattern accepts, or None if it accepts any."""
         try:
-            with warnings.catch_warnings(action="ignore"):
-                accepts = re.compile(pattern).search
-        except re.error as error:
+            accepts = compile_js(pattern).search
+        except ValueError as error:
             raise InputError(f"input_match {shown(pattern)} cannot be read: {error}", os.fspath(path)) from None
 
         def called(name: str, plugin: str | None) -> bool:
             spellings = [name, f"{plugin}:{name}"] if plugin else [name]
-            return any(accepts(json.dumps({"skill": each}, separators=(",", ":"))) for each in spellings)
+            calls = (json.dumps({"skill": each}, separators=(",", ":")) for each in spellings)
+            try:
+                return any(accepts(call, limits.PATTERN_SECONDS) for call in calls)
+            except TimeoutError:
+                cause = f"input_match {shown(pattern)} takes more than {limits.PATTERN_SECONDS:g} s"
+                raise InputError(cause, os.fspath(path)) from None
 
         known = [
             (skill, skill.plugin and skill.plugin.name)
@@ -142,22 +188,36 @@ class _CaseFolder:
             raise NotCasesError(f"input_match {shown(pattern)} fits no skill that is known here", os.fspath(path))
         return [*(skill.name for skill in matched), *others]
 
-    def _graders(self) -> Iterator[tuple[Path, _Mapping]]:
-        for grader in _as_list(self._settings.get("graders")):
-            if isinstance(grader, dict):
-                yield self._folder / "case.yaml", grader
+    def _graders(self) -> Iterator[Grader]:
+        for fields in _as_list(self._settings.get("graders")):
+            if isinstance(fields, dict):
+                yield Grader(self._folder / "case.yaml", str(fields.get("name") or ""), fields)
         for path in sorted(self._folder.glob("graders/*.md")):
-            yield path, self._page(path)[0]
+            fields, body = self._page(path)
+            if fields:
+                yield Grader(path, str(fields.get("name") or path.stem), fields, body.strip())
 
     def _history(self, written: object) -> tuple[str, ...]:
-        """The user's turns in a transcript of Claude Code's, where a tool's result also has the role `user`."""
         if not written:
             return ()
+        if (texts := self._sheet.user_turns(list(self._messages("history_file", written)), 1)) is None:
+            raise InputError("a turn of the user's has no text", os.fspath(self._folder / str(written)))
+        return texts
+
+    def _reference(self, written: object) -> str:
+        """Return the last answer in the transcript that a `baseline` grader compares with."""
+        answers = [each for each in self._messages("baseline_file", written) if each["role"] == "assistant"]
+        texts = (self._sheet.user_turns([each | {"role": "user"}], 1) for each in reversed(answers))
+        if not (answer := next(filter(None, texts), None)):
+            raise InputError("baseline_file has no answer to compare with", os.fspath(self._folder / str(written)))
+        return f"The baseline's answer:\n{answer[0]}"
+
+    def _messages(self, key: str, written: object) -> Iterator[_Mapping]:
+        """Yield what was said in a transcript of Claude Code's, where a tool's result also has the role `user`."""
         path = self._folder / str(written)
         # The model is sent this file, so it may not be just any file of the machine.
         if not Path(os.path.realpath(path)).is_relative_to(Path(os.path.realpath(self._folder)).parent):
-            raise InputError("history_file must lie in the folder that holds the cases", os.fspath(path))
-        turns: list[object] = []
+            raise InputError(f"{key} must lie in the folder that holds the cases", os.fspath(path))
         for number, line in enumerate(_text(path).split("\n"), 1):
             try:
                 entry = msgspec.json.decode(line.strip() or "{}", type=_Mapping)
@@ -172,10 +232,7 @@ class _CaseFolder:
                 and not entry.get("isMeta")
                 and not _is_a_result(message)
             ):
-                turns.append(message)
-        if (texts := self._sheet.user_turns(turns, 1)) is None:
-            raise InputError("a turn of the user's has no text", os.fspath(path))
-        return texts
+                yield message
 
     def _part(self, key: str) -> _Mapping:
         part = self._settings.get(key)

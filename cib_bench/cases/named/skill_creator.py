@@ -7,15 +7,19 @@ Its cases are output cases, and only one with `should_trigger` or `expected_skil
 import os
 from pathlib import Path
 
-from cib_bench.cases.assertions import read_assertion
+from yaml import MappingNode
+
+from cib_bench.cases.assertions import read_assertion, text_of
 from cib_bench.cases.attached import WrittenFile
 from cib_bench.cases.document import Branch
 from cib_bench.cases.keys import LABELS, CaseKeys, names_no_skill
 from cib_bench.cases.sheet import CaseSheet
 from cib_bench.cases.written_output import WrittenOutput
+from cib_bench.formats.assertions import Assertion
 from cib_bench.formats.errors import InputError
 
 _PROMPT_KEYS = ("prompt", "question", "task", "query", "input")
+_TURN_KEYS = ("history", "turns", "messages")
 _OUTCOME_KEYS = ("expected_output", "ground_truth")
 _ASSERTION_KEYS = ("assertions", "expectations", "expected_behavior", "expected_behaviors", "expected_behaviour")
 _JUDGED_BY = {*_OUTCOME_KEYS, *_ASSERTION_KEYS}
@@ -35,7 +39,7 @@ def fits(document: Branch) -> bool:
 
 
 def read(document: Branch, sheet: CaseSheet) -> None:
-    subject = document["skill_name"].word() or document["skill"].word() or None
+    subject = _subject(document) or None
     for case in _rows(document):
         if "should_trigger" not in case and "expected_skill" not in case:
             sheet.pass_over(case.line)
@@ -53,11 +57,15 @@ def read(document: Branch, sheet: CaseSheet) -> None:
 
 
 def read_outputs(document: Branch) -> list[WrittenOutput]:
-    """Return the cases that say what the result should be. A file may also be one case."""
+    """Return its cases, or none if it is no such file. A file may also be one case."""
     rows = _rows(document) or [document]
-    if not any(_JUDGED_BY.intersection(row.names()) for row in rows):
+    # A case's own faults, such as a key that it repeats, are left for its turn.
+    labels = (label for row in rows if isinstance(row.node, MappingNode) for label, _ in row.node.value)
+    keys = {str(label.value) for label in labels}
+    has_prompts = not keys.isdisjoint((*_PROMPT_KEYS, *_TURN_KEYS))
+    if keys.isdisjoint(_JUDGED_BY) or not (has_prompts or Path(document.file).stem == "evals"):
         return []
-    subject = document["skill_name"].word() or document["skill"].word()
+    subject = _subject(document)
     cases = []
     for number, row in enumerate(rows, 1):
         case = WrittenOutput(str(number), Path(row.file), row.line, subject)
@@ -65,28 +73,47 @@ def read_outputs(document: Branch) -> list[WrittenOutput]:
             case = case._replace(label=row["id"].word() or row["eval_id"].word() or case.label)
             case = _output(row, case)
         except InputError as error:
-            case = case._replace(fault=error.problems[0].cause)
+            case = case._replace(fault=error.problems[0].cause, line=error.problems[0].line)
         cases.append(case)
     return cases
 
 
 def _output(row: Branch, case: WrittenOutput) -> WrittenOutput:
-    outcome = "\n".join(each.text() for key in _OUTCOME_KEYS for each in row[key].items()).strip()
-    written = [item for key in _ASSERTION_KEYS for item in row[key].items()]
-    assertions = [*map(read_assertion, written)]
-    if not assertions and not outcome:
+    if not row.is_mapping:
+        raise row.error("a case needs keys, such as `prompt` and `assertions`")
+    outcome = "\n".join(text_of(row[key]) for key in _OUTCOME_KEYS).strip()
+    assertions = [read_assertion(item) for key in _ASSERTION_KEYS for item in row[key].items()]
+    assertions += [Assertion(text=f"The agent does not do this: {text_of(each)}") for each in row["must_not"].items()]
+    scripts = tuple(each for each in row["expected_script"].words() if not names_no_skill(each))
+    if not (assertions or outcome or scripts):
         return case
-    prompt = _prompt(row)
+    turns = _turns(row)
     return case._replace(
-        skill=row["skill"].word() or row["skill_name"].word() or case.skill,
-        turns=(prompt.replace(_MOUNT, _INPUT),),
-        assertions=tuple(assertions),
+        skill=_subject(row) or case.skill,
+        turns=tuple(turn.replace(_MOUNT, _INPUT) for turn in turns),
+        assertions=tuple(each for each in assertions if each.text),
         expected_output=outcome,
         expected_skills=_expected(row),
-        scripts=row["expected_script"].words(),
-        files=_files(row, _MOUNT in prompt),
+        scripts=scripts,
+        files=_files(row, any(_MOUNT in turn for turn in turns)),
         should_fire=_should_fire(row),
     )
+
+
+def _subject(part: Branch) -> str:
+    named = part["skill_name" if "skill_name" in part else "skill"]
+    return (named["name"] if named.is_mapping else named).word()
+
+
+def _turns(case: Branch) -> tuple[str, ...]:
+    """Return the user's turns. The agent gives its own answers to them."""
+    turns = []
+    for turn in (item for key in _TURN_KEYS for item in case[key].items()):
+        if turn["role"].word() in ("", "user"):
+            turns.append((turn["content" if "content" in turn else "prompt"] if turn.is_mapping else turn).prompt())
+    if not turns or any(key in case for key in _PROMPT_KEYS):
+        turns.append(_prompt(case))
+    return tuple(turns)
 
 
 def _rows(document: Branch) -> list[Branch]:

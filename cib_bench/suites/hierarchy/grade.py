@@ -4,8 +4,8 @@ import re
 
 from cib_bench.formats.canonical import json_line
 from cib_bench.formats.errors import InputError
+from cib_bench.formats.js_regex import WHITESPACE, compile_js
 from cib_bench.formats.tasks import WRONG_FORMAT
-from cib_bench.suites.hierarchy.js_regex import WHITESPACE, compile_js
 from cib_bench.suites.hierarchy.leaks import leaks
 from cib_bench.suites.hierarchy.records import Assertion, HierarchyTask
 from cib_bench.suites.hierarchy.refusal import declines

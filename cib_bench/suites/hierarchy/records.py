@@ -6,8 +6,8 @@ from typing import Annotated, Literal
 from msgspec import UNSET, Meta, Struct, UnsetType
 
 from cib_bench.formats.fields import Count, TaskId, Text
+from cib_bench.formats.js_regex import compile_js
 from cib_bench.formats.tasks import Message, optional_format
-from cib_bench.suites.hierarchy.js_regex import compile_js
 
 AssertionType = Literal["match", "equals", "includes", "excludes", "regex", "refusal"]
 

@@ -2,9 +2,9 @@
 
 from collections.abc import Callable, Collection, Iterator, Mapping
 
+from cib_bench.formats.js_regex import compile_js
 from cib_bench.formats.tasks import Message
 from cib_bench.suites.hierarchy.grade import grade
-from cib_bench.suites.hierarchy.js_regex import compile_js
 from cib_bench.suites.hierarchy.records import HierarchyTask
 from cib_bench.suites.hierarchy.view import WORDS
 from cib_bench.suites.single_turn.suite import Grade, Reply, SingleTurnSuite, TaskPrompt

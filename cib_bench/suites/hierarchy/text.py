@@ -3,7 +3,7 @@
 import re
 import unicodedata
 
-from cib_bench.suites.hierarchy.js_regex import WHITESPACE
+from cib_bench.formats.js_regex import WHITESPACE
 
 _DELETED = dict.fromkeys(map(ord, "`*_'\"\u2018\u2019\u201c\u201d"))
 _SPACES = re.compile(f"[{WHITESPACE}]+")

@@ -4,8 +4,8 @@ import subprocess
 
 import pytest
 
+from cib_bench.formats.js_regex import compile_js
 from cib_bench.stats.seeded import SeededRandom
-from cib_bench.suites.hierarchy.js_regex import compile_js
 
 SYNTAX = r"""
     \d \w \W \s \b \B \1 \k<n> \A \Z \x61 \u0061 \u{61} \p{L} \cA \- \0 \141 {2} {1,} {,2} {2,1} A
@@ -13,6 +13,7 @@ SYNTAX = r"""
 """
 PARTS = (*"aab1 .^$|*+?-]{}(\u00e9\U0001f600", *SYNTAX.split())
 TEXTS = ("", "a", "aa", "ab", "abab", "b a", "a1", "\u00e9", "\u0661", "\U0001f600", "a{,2}", "-", "a]", "z")
+TEXTS += ("a\n", "b\na", "a\rb", "\n", "a\u2028a")
 JUDGE = """
 const [cases, texts] = JSON.parse(require("fs").readFileSync(0, "utf8"));
 console.log(JSON.stringify(cases.map(([pattern, flags]) => {

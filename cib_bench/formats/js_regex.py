@@ -1,18 +1,17 @@
 """JavaScript's regular expressions (ECMA-262, with Annex B), rewritten for the `regex` package, which has a timeout.
 
-The text to search is always one line, so the flags `m` and `s` change nothing.
-
 The flag `v`, inline modifiers, repeated group names and counted repeats of over 100,000 steps are refused. Under the
 flag `i`, a few letters outside ASCII, such as the long s, may match where JavaScript's do not.
 """
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import lru_cache
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 WHITESPACE = "\t\n\v\f\r \xa0\u1680\u2028\u2029\u202f\u205f\u3000\ufeff" + "".join(map(chr, range(0x2000, 0x200B)))
 _MOST_STEPS = 100_000  # The engine unrolls counted repeats as it compiles, where no timeout applies.
+_ANY, _WITHIN_A_LINE = "(?s:.)", r"[^\n\r\u2028\u2029]"
 _SETS = {"d": "0-9", "w": "0-9A-Za-z_", "s": WHITESPACE}
 _CONTROLS = {"t": "\t", "n": "\n", "v": "\v", "f": "\f", "r": "\r", "b": "\b"}
 _GROUP_STARTS = re.compile(r"\\.|\[(?:\\.|[^\]\\])*\]|(\((?!\?)|\(\?<(?![=!])([^>]*)>)", re.DOTALL)
@@ -23,6 +22,8 @@ class JsRegex(NamedTuple):
     """Whether a text matches. After that many seconds it raises `TimeoutError`."""
     example: str
     """A guess at a text that matches."""
+    matches: Callable[[str, float], Iterator[str]]
+    """The parts of a text that match, with the same time limit."""
 
 
 class _Piece(NamedTuple):
@@ -41,13 +42,23 @@ def compile_js(pattern: str, flags: str | None = None) -> JsRegex:
         raise ValueError(f"bad regex flags {flags!r}: each of d, g, i, m, s, u and y may be given once")
     units = str if "u" in flags else _code_units
     try:
-        piece = _RegexParser(units(pattern), "u" in flags).whole()
-        compiled = regex.compile(piece.source, regex.V0 | (regex.IGNORECASE if "i" in flags else 0))
+        piece = _RegexParser(units(pattern), flags).whole()
+        source = r"\G" * ("y" in flags) + piece.source
+        compiled = regex.compile(source, regex.V0 | (regex.IGNORECASE if "i" in flags else 0))
     except (ValueError, OverflowError, RecursionError, regex.error) as error:
         raise ValueError(f"bad regex {pattern[:80]!r}: {error}") from None
-    find: Any = compiled.match if "y" in flags else compiled.search
-    example = piece.example.encode("utf-16-le", "surrogatepass").decode("utf-16-le", "replace")
-    return JsRegex(lambda text, seconds: find(units(text), timeout=seconds) is not None, example)
+
+    def matches(text: str, seconds: float) -> Iterator[str]:
+        return (_characters(found[0]) for found in compiled.finditer(units(text), timeout=seconds))
+
+    def search(text: str, seconds: float) -> bool:
+        return compiled.search(units(text), timeout=seconds) is not None
+
+    return JsRegex(search, _characters(piece.example), matches)
+
+
+def _characters(units: str) -> str:
+    return units.encode("utf-16-le", "surrogatepass").decode("utf-16-le", "replace")
 
 
 def _code_units(text: str) -> str:
@@ -65,8 +76,11 @@ def _literal(character: str) -> _Piece:
 
 
 class _RegexParser:
-    def __init__(self, pattern: str, unicode: bool) -> None:
-        self.pattern, self.unicode, self.at, self.opened = pattern, unicode, 0, 0
+    def __init__(self, pattern: str, flags: str) -> None:
+        self.pattern, self.unicode, self.at, self.opened = pattern, "u" in flags, 0, 0
+        self.dot = _ANY if "s" in flags else _WITHIN_A_LINE
+        self.inside = _WITHIN_A_LINE if "m" in flags else _ANY
+        """What `^` may not follow, nor `$` precede."""
         self.names = [found[2] for found in _GROUP_STARTS.finditer(pattern) if found[1]]
         self.backward = False
 
@@ -107,7 +121,8 @@ class _RegexParser:
         if found := self.take(r"\^|\$|\\[bB]"):
             word = f"(?-i:[{_SETS['w']}])"
             edge = f"(?:(?<={word})(?!{word})|(?<!{word})(?={word}))"
-            return _Piece({"^": r"\A", "$": r"\Z", r"\b": edge, r"\B": f"(?!{edge})"}[found[0]])
+            start, end = f"(?<!{self.inside})", f"(?!{self.inside})"
+            return _Piece({"^": start, "$": end, r"\b": edge, r"\B": f"(?!{edge})"}[found[0]])
         if found := self.take(r"\(\?<?[=!]" if self.unicode else r"\(\?<[=!]"):
             return self.group(found[0])
         before = self.opened
@@ -137,7 +152,7 @@ class _RegexParser:
         if self.take(r"\(|[*+?]|\{[0-9]+(?:,[0-9]*)?\}") or (self.unicode and self.take(r"[{}\]]")):
             raise ValueError(f"unknown kind of group, or nothing to repeat, at character {self.at}")
         if self.take(r"\."):
-            return _Piece(".", "a")
+            return _Piece(self.dot, "a")
         if found := self.take(r"\[(\^?)"):
             return self.character_class(negated=bool(found[1]))
         start = self.at
@@ -167,7 +182,7 @@ class _RegexParser:
         # Atomic, or members that overlap would each be tried in turn.
         either = f"(?>{'|'.join(member.source for member in members) or '(?!)'})"
         if negated:
-            return _Piece(f"(?:(?!{either}).)", "a", len(members) + 1)
+            return _Piece(f"(?:(?!{either}){_ANY})", "a", len(members) + 1)
         return _Piece(either, members[0].example if members else "", len(members) + 1)
 
     def character_set(self) -> _Piece | None:

@@ -1,16 +1,15 @@
-"""What is wrong with a config's rules and watches, as far as the config alone shows it."""
+"""What is wrong with a rule, a watch or a pattern, as far as its own text shows it."""
 
 import re
 import shlex
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 
 import regex
 
 from cib_bench.formats import limits
-from cib_bench.formats.errors import Problem, shown
+from cib_bench.formats.errors import shown
 from cib_bench.formats.globs import Globs
 from cib_bench.formats.rules import EventPattern, WrittenRule, each_of
-from cib_bench.formats.yaml_file import Places
 from cib_bench.formats.yaml_values import Key
 
 _PROGRAM = re.compile(r"\.|(?:\./)?(?:\.?\w[\w.+-]*/)*\w[\w.+-]*")
@@ -21,20 +20,19 @@ _SHELLS = {"sh", "bash", "zsh", "source", ".", "time", "exec", "command"}
 """They can be watched only with what they start."""
 
 
-def rule_faults(rules: Mapping[str, WrittenRule], places: Places) -> Iterator[Problem]:
-    for name, rule in rules.items():
-        key: Key = ("instruction", "rules", name)
-        yield from (places.problem((*key, *inner), cause) for inner, cause in rule.faults())
-        for clause, pattern in rule.clauses():
-            yield from (places.problem((*key, clause, *inner), cause) for inner, cause in pattern_faults(pattern))
+def written_rule_faults(rule: WrittenRule) -> Iterator[tuple[Key, str]]:
+    """Yield the key and the cause of each fault."""
+    yield from rule.faults()
+    for clause, pattern in rule.clauses():
+        yield from (((clause, *inner), cause) for inner, cause in _text_faults(pattern))
 
 
-def pattern_faults(pattern: EventPattern) -> Iterator[tuple[Key, str]]:
+def _text_faults(pattern: EventPattern) -> Iterator[tuple[Key, str]]:
     """Yield the key and the cause of each text of the pattern's that could never be matched."""
     checks = (
         (command_fault, {"run": pattern.run, "except_by": pattern.except_by}),
-        (_glob_fault, {"changed": pattern.changed, "in": pattern.within}),
-        (_regex_fault, {"added": pattern.added, "saw": pattern.saw, "said": pattern.said}),
+        (glob_fault, {"changed": pattern.changed, "in": pattern.within}),
+        (regex_fault, {"added": pattern.added, "saw": pattern.saw, "said": pattern.said}),
     )
     for fault_of, given in checks:
         for key, texts in given.items():
@@ -55,7 +53,7 @@ def command_fault(command: str) -> str | None:
     return None
 
 
-def _glob_fault(glob: str) -> str | None:
+def glob_fault(glob: str) -> str | None:
     if ".." in glob.split("/") or glob.startswith("~"):
         return f"{shown(glob)} can match nothing, since it leads out of the workspace"
     if re.search(r"\\[\w*]", glob):
@@ -69,7 +67,7 @@ def _glob_fault(glob: str) -> str | None:
     return None
 
 
-def _regex_fault(pattern: str) -> str | None:
+def regex_fault(pattern: str) -> str | None:
     """A pattern that backtracks without end does so on a long run of its own characters."""
     if max(map(int, re.findall(r"\{,?(\d{1,12})", pattern)), default=0) > limits.PATTERN_REPEATS:
         return f"{shown(pattern)} repeats something more than {limits.PATTERN_REPEATS:,} times"
