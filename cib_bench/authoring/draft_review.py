@@ -15,8 +15,8 @@ from cib_bench.authoring.exactness import doubts, left_over
 from cib_bench.authoring.sentences import Sentence
 from cib_bench.check.cases import DRAFTED
 from cib_bench.config.records import TaskCase
-from cib_bench.config.rule_faults import rule_faults
 from cib_bench.formats.errors import InputError, shown
+from cib_bench.formats.rule_faults import rule_faults
 from cib_bench.formats.rules import EventPattern, WrittenRule, holds_quote
 from cib_bench.formats.text import as_read
 from cib_bench.formats.yaml_file import Places

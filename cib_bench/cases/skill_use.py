@@ -18,7 +18,7 @@ from cib_bench.cases.skill_names import SkillNames, bare_name, folder_name
 from cib_bench.formats import limits
 from cib_bench.formats.assertions import Assertion
 from cib_bench.formats.js_regex import compile_js
-from cib_bench.formats.rules import EventPattern, WrittenRule
+from cib_bench.formats.rules import EventPattern, WrittenRule, each_of
 from cib_bench.skills.discovery import Skill
 from cib_bench.skills.folders import PAGE, relative, walk
 
@@ -38,7 +38,7 @@ _WHAT = r"(?:the |this |its )?(?P<what>[\w./:$-]+(?:'s)?(?: skill(?:'s)?)?(?: sk
 _ONLY_OPENING = [
     re.compile(each, re.IGNORECASE)
     for each in (
-        rf"{_DOES}{_OPENS}(?: \(\w+\))? {_WHAT}{_WHY}",
+        rf"{_DOES}{_OPENS}(?: \(\w+\)| or {_OPENS})? {_WHAT}{_WHY}",
         rf"{_WHAT} (?:is|was|gets|should|must) {_NOT}(?:be )?{_HOW}{_OPENED}{_WHY}",
         rf"{_WHAT} (?:(?:should|must|does|did) )?{_NOT}(?:trigger(?:s|ed)?|(?:activat|fir)(?:e|es|ed)){_WHY}",
     )
@@ -50,7 +50,7 @@ _ONLY_RUNNING = re.compile(
 )
 _ANY_SKILL = re.compile(
     r"\b(?:(?:the|this|its|that) skill\b(?!s)|skill's|skill[- ](?:content|guidance|instructions|docs|documentation)"
-    r"|skill\.md|skill tool)|^skill\b"
+    r"|skill\.md|skill tool|the bundled)|^skill\b"
     rf"|\b(?:{_OPENS}|{_OPENED}|(?:read|load|activat|invok|trigger)ing) (?:[\w/-]+ ){{0,3}}skills?\b"
     rf"|\bskills? (?:[\w-]+ ){{0,3}}(?:{_OPENED}|triggers?|activates?|fires?)\b",
     re.IGNORECASE,
@@ -59,8 +59,8 @@ _A_PRODUCT = re.compile(
     r"\b(?:generated|created|new|target|resulting) (?:skill\.md|skill(?: skill\.md)?)", re.IGNORECASE
 )
 """A skill that the agent was asked to write."""
+_A_REFERENCE = re.compile(r"\breferences/[\w./-]+\.md")
 _PATH = re.compile(r"[\w./-]*\w\.\w+|[\w.-]+/[\w./-]*\w")
-_OWN_FOLDERS = {"scripts", "references", "reference", "bin"}
 _EVERYDAY_NAMES = {"readme", "index", "main", "setup", "package", "requirements", "config", "__init__", "app"}
 
 
@@ -84,6 +84,10 @@ class SkillUse:
             script = self._file(rule.then.texts[0]) if len(rule.then.texts) == 1 else None
             if script and "/" in rule.then.texts[0]:
                 return replace(assertion, rule=None, script=script, with_only=True)
+        commands = each_of(rule.demand.succeeds) if rule else ()
+        for path in (path for command in commands for path in _PATH.findall(command)):
+            if "/" in path and path == self._file(path) and path not in self._prompt:
+                return replace(assertion, rule=None, unknown=f"its command needs the skill's own {path}, not the work")
         texts = [text for _, pattern in (rule.clauses() if rule else ()) for text in pattern.texts]
         if search:
             patterns = (search.pattern, *(call.input for call in search.calls))
@@ -108,8 +112,10 @@ class SkillUse:
                 return replace(assertion, rule=rule, with_only=True)
         if (ran := _ONLY_RUNNING.fullmatch(text)) and (script := self._own_file(ran["what"])):
             return replace(assertion, script=script, with_only=True)
-        is_about_it = _ANY_SKILL.search(_A_PRODUCT.sub("work", text)) or self._name.search(assertion.text)
-        return replace(assertion, with_only=True) if is_about_it or self._names_a_file(text) else assertion
+        own = _A_PRODUCT.sub("work", text)
+        is_about_it = _ANY_SKILL.search(own) or self._name.search(assertion.text) or self._names_a_file(own)
+        is_about_it = is_about_it or (own == text and _A_REFERENCE.search(text))
+        return replace(assertion, with_only=True) if is_about_it else assertion
 
     def _opened(self, what: str, sentence: str) -> str | None:
         """Return the name of the skill, or the path of the skill's document, that the words stand for."""
@@ -133,7 +139,7 @@ class SkillUse:
         if not path or "/" in written:
             return path
         is_everyday = PurePosixPath(written).stem.lower() in _EVERYDAY_NAMES or written in self._prompt
-        is_guidance = path.partition("/")[0] in _OWN_FOLDERS or path.endswith(".md")
+        is_guidance = path.startswith(("scripts/", "bin/")) or path.endswith(".md")
         return path if is_guidance and not is_everyday else None
 
     def _file(self, written: str) -> str | None:

@@ -17,7 +17,7 @@ from cib_bench.formats import limits
 from cib_bench.formats.canonical import json_document
 from cib_bench.formats.design import ARMS
 from cib_bench.formats.errors import InputError, Problem, nearest, shown
-from cib_bench.formats.rule_faults import command_fault, written_rule_faults
+from cib_bench.formats.rule_faults import command_fault, rule_faults
 from cib_bench.formats.text import as_read, decode_text, read_bytes
 from cib_bench.formats.yaml_file import Places, parse_yaml, refuse
 from cib_bench.formats.yaml_values import Key
@@ -237,11 +237,7 @@ def parse_config(content: bytes, path: Path) -> LoadedConfig:
         *path_faults(config, places, path.parent),
         *_encoding_faults(config, places),
         *_watch_faults(config, places),
-        *(
-            places.problem(("instruction", "rules", name, *key), cause)
-            for name, rule in config.instruction.rules.items()
-            for key, cause in written_rule_faults(rule)
-        ),
+        *rule_faults(config.instruction.rules, places),
         *_task_faults(config, places),
     ]
     if config.cases.file:

@@ -2,14 +2,15 @@
 
 import re
 import shlex
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
 import regex
 
 from cib_bench.formats import limits
-from cib_bench.formats.errors import shown
+from cib_bench.formats.errors import Problem, shown
 from cib_bench.formats.globs import Globs
 from cib_bench.formats.rules import EventPattern, WrittenRule, each_of
+from cib_bench.formats.yaml_file import Places
 from cib_bench.formats.yaml_values import Key
 
 _PROGRAM = re.compile(r"\.|(?:\./)?(?:\.?\w[\w.+-]*/)*\w[\w.+-]*")
@@ -18,6 +19,13 @@ _QUOTED = re.compile(r"'[^']*'|\"[^\"$`]*\"")
 _SHELLS_OWN = {"cd", "echo", "printf", "pwd", "test", "export", "set", "kill", "true", "false", "type", "eval", "read"}
 _SHELLS = {"sh", "bash", "zsh", "source", ".", "time", "exec", "command"}
 """They can be watched only with what they start."""
+
+
+def rule_faults(rules: Mapping[str, WrittenRule], places: Places) -> Iterator[Problem]:
+    """Yield those of a config's rules."""
+    for name, rule in rules.items():
+        for key, cause in written_rule_faults(rule):
+            yield places.problem(("instruction", "rules", name, *key), cause)
 
 
 def written_rule_faults(rule: WrittenRule) -> Iterator[tuple[Key, str]]:
