@@ -114,8 +114,8 @@ class SkillUse:
             return replace(assertion, script=script, with_only=True)
         own = _A_PRODUCT.sub("work", text)
         is_about_it = _ANY_SKILL.search(own) or self._name.search(assertion.text) or self._names_a_file(own)
-        is_about_it = is_about_it or (own == text and _A_REFERENCE.search(text))
-        return replace(assertion, with_only=True) if is_about_it else assertion
+        names_a_reference = own == text and _A_REFERENCE.search(text)
+        return replace(assertion, with_only=True) if is_about_it or names_a_reference else assertion
 
     def _opened(self, what: str, sentence: str) -> str | None:
         """Return the name of the skill, or the path of the skill's document, that the words stand for."""
