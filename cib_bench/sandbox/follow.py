@@ -2,8 +2,9 @@
 
 A shell's trace cannot tell how a command ended, or what `make` starts by its path. So this script follows every process
 with Linux's ptrace, which stops one only as it forks, starts a program, gets a signal or ends. A process belongs to the
-model's commands if its environment or an ancestor's has the text MARK. If its words also match the pattern WANTED, its
-start and its end are each written to SOCKET as a line of JSON, and it is held until a byte comes back.
+model's commands if its environment or an ancestor's has the text MARK. If its words, joined by NUL, also match the
+pattern WANTED, its start and its end are each written to SOCKET as a line of JSON, and it is held until a byte
+comes back.
 
 It imports only the standard library, so that it starts fast. Whatever it follows ends with it.
 """
@@ -78,7 +79,7 @@ class Follower:
         # The kernel puts a script's interpreter before its words, and names the process after the script.
         at = next((at for at, word in enumerate(words[:3]) if os.path.basename(word)[:_NAME_BYTES] == name), 0)
         texts = [word.decode(errors="replace") for word in words[at:]]
-        if self._wanted.search(" ".join(texts)):
+        if self._wanted.search("\0".join(texts)):
             folder = os.readlink(f"/proc/{pid}/cwd".encode()).decode(errors="replace")
             self._report(pid=pid, words=texts, folder=folder, by=by, within=within)
             self._reported.add(within := pid)

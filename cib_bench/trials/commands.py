@@ -113,6 +113,10 @@ def passes_on(program: str, *, interpreters: bool = True) -> bool:
     return any(interpreters or launcher is _SHELL or not launcher.interprets for launcher in launchers)
 
 
+def launcher_names() -> list[str]:
+    return sorted({name.split()[0] for name in _LAUNCHERS})
+
+
 def traced_watches(watches: Iterable[Watch]) -> list[Watch]:
     """Return the watches whose use only the trace shows: commands, and scripts that hold no token."""
     return [watch for watch in watches if watch.command or (watch.kind == "script" and watch.paths)]
@@ -121,7 +125,7 @@ def traced_watches(watches: Iterable[Watch]) -> list[Watch]:
 def stand_ins_for(watches: Iterable[Watch]) -> StandIns:
     """Return the programs that could start what is watched. Bash needs none, as it traces itself."""
     commands = [watch.command for watch in watches if watch.command]
-    launchers = {name.split()[0] for name in _LAUNCHERS} | {"python3", *(f"python3.{minor}" for minor in range(8, 20))}
+    launchers = {*launcher_names(), "python3", *(f"python3.{minor}" for minor in range(8, 20))}
     inner = {call.name for words in commands for call in _calls(words, "/", "/")}
     required = {words[0] for words in commands if "/" not in words[0]}
     return StandIns(tuple(sorted(required - {"bash", "."})), tuple(sorted((launchers | inner) - {"bash", ".", ""})))

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from cib_bench.formats.activity import Process
 from cib_bench.sandbox.trace import Command
-from cib_bench.trials.commands import innermost_name, passes_on, runs_command
+from cib_bench.trials.commands import innermost_name, launcher_names, passes_on, runs_command
 
 _NOT_STARTED = (126, 127)
 """The exit codes by which a launcher says that it found no such program."""
@@ -35,11 +35,17 @@ class Place(NamedTuple):
 
 
 def programs_pattern(commands: Iterable[str]) -> str | None:
-    """Return a pattern that the words of every run of these commands match, and those of few other processes."""
+    """Return a pattern that the words of every run of these commands match, and those of few other processes.
+
+    The words are joined by NUL. Only a launcher's arguments count, since an agent's sandbox names `.git` in its own
+    for every command, and the files are looked at for each match.
+    """
     names = [innermost_name(shlex.split(command)) for command in commands]
     # A script may be run as a module, and a module as a script.
     stems = {part for name in names for part in name.split(".") if part not in ("", "py", "sh", "js")} or set(names)
-    return rf"(?<![A-Za-z])m?(?:{'|'.join(map(re.escape, sorted(stems)))})(?![A-Za-z])" if stems else None
+    stem = rf"(?<![A-Za-z])m?(?:{'|'.join(map(re.escape, sorted(stems)))})(?![A-Za-z])"
+    launcher = rf"(?:[^\0]*/)?(?:{'|'.join(map(re.escape, launcher_names()))})[^\0/]*\0"
+    return rf"(?s)\A(?:[^\0]*?|{launcher}.*?){stem}" if stems else None
 
 
 class Runs:
