@@ -34,7 +34,7 @@ PROMPT = re.compile(
     rb"prompt|task\"|task:|quer[yi]|question|input|turns|messages|utterance|should\w*+\W?:\s*+[-\[]", re.IGNORECASE
 )
 JUDGING = re.compile(
-    rb"""[\n{,-]\s*+["']?(?:assertions|expectations|expected_(?:output|behaviou?rs?)|ground_truth)["']? *+:"""
+    rb"""(?:[\n{,]|- )\s*+["']?(?:assertions|expectations|expected_(?:output|behaviou?rs?)|ground_truth)["']? *+:"""
 )
 """A key that says what the result should be."""
 _FOLDERS = {"evals", "eval", "evaluations", ".evals"}

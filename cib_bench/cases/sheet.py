@@ -129,7 +129,8 @@ class CaseSheet:
             found.append(Problem(f"{cause}; {advice}", self.name))
         if self.unlabelled:
             cause = f"prompts that do not say what should trigger are left out: {len(self.unlabelled)}, from here on"
-            found.append(Problem(cause, self.name, min(self.unlabelled)))
+            advice = "; `cib eval` runs output cases" * self.judges_output
+            found.append(Problem(cause + advice, self.name, min(self.unlabelled)))
         if self._other_turns:
             cause = "of the earlier turns only the user's are sent, and the agent gives its own replies"
             found.append(Problem(cause, self.name, self._other_turns))

@@ -172,3 +172,27 @@ def test_rules_are_compared_with_and_without_their_file(evaluate, agent_flags, c
     kept = {each["text"]: (each["passed_with"], each["passed_without"]) for each in found["assertions"]}
     assert (kept["test"], kept["no-force"]) == ((1, 0), (2, 2))
     assert "keeps these unasked: generated, no-force." in found["why"]
+
+
+def test_a_plugins_graders_read_what_the_agent_really_did(evaluate):
+    graders = {
+        "skill": "type: tool_used\ntool: Skill\ninput_match: reports",
+        "command": """type: tool_used\ntool: Bash\ninput_match: '"command":"echo Ahoy'""",
+        "content": "type: regex\npattern: ^ahoy$\nflags: im\ntarget: {source: file, path: report.md}",
+        "new": "type: file_exists\npath: '*.md'",
+        "given": "type: regex\npattern: Calm\ntarget: {source: file, path: log/sea.txt}",
+    }
+    write(
+        {
+            "repo/.claude-plugin/plugin.json": {"name": "office"},
+            "repo/skills/reports/SKILL.md": skill("reports"),
+            "repo/evals/one/case.yaml": "execution: {prompt: Write a status report.}\ncontext: {add_dirs: [log]}",
+            "repo/evals/one/log/sea.txt": "Calm",
+            **{f"repo/evals/one/graders/{name}.md": f"---\n{fields}\n---\n" for name, fields in graders.items()},
+        }
+    )
+    (found,) = evaluate(Model())[1]["skills"]
+    counted = {each["text"]: (each["passed_with"], each["passed_without"]) for each in found["assertions"]}
+    is_scripted = any("from a script" in (each["ungraded"] or "") for each in found["assertions"])
+    assert counted.pop("command") == ((0, 0) if is_scripted else (1, 0))
+    assert counted == {"skill": (1, 0), "content": (1, 0), "new": (1, 1), "given": (1, 1)}
