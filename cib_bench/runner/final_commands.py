@@ -79,4 +79,8 @@ def _launch(agent_setup: AgentSetup, desk: ReadyDesk, command: str) -> Launch:
             for number, (below, upper, place) in enumerate([*(Layer((), each, each) for each in plain), *layers])
         ]
     variables = tools.variables(folder) | {"NO_COLOR": "1"}
+    # Its `python` is the project's, whether or not the user had activated that.
+    at_the_top = (folder.workspace / each for each in tools.dependencies.folders if "/" not in each)
+    programs = (str(each / name) for each in at_the_top for name in ("bin", ".bin"))
+    variables["PATH"] = os.pathsep.join([*programs, variables["PATH"]])
     return overlaid(Launch(argv, folder.root, variables, folder.root, confined=True), bubblewrap, layers)
