@@ -42,7 +42,7 @@ def _subject_rules() -> Iterator[Schema]:
         cause = f"cannot stand beside `{first}`; a check tests exactly {one}"
         yield _refuse(f"instruction.{second}", cause, _has(f"instruction.{first}", _SET))
 
-    cause = "needs `rules` beside it; or `resource`, the script or document that the file routes to; or `watch`"
+    cause = "needs `resource` beside it: the script or document that the file routes to; or `watch`; or `rules`"
     rules = _has("instruction.rules", _FILLED)
     asked = {"anyOf": [_has("instruction.resource", _TEXT), _has("instruction.watch", _FILLED), rules]}
     yield _refuse("instruction.agents_md", cause, {"not": asked}, value=_TEXT)

@@ -6,6 +6,7 @@ from typing import Any, Literal
 
 from msgspec import Struct
 
+from cib_bench.authoring.evaluation.judge import sentences_of
 from cib_bench.authoring.evaluation.run import prepare
 from cib_bench.check.design import differences_for
 from cib_bench.check.estimate import CostEstimate, estimate_cost
@@ -59,7 +60,9 @@ def dry_run(
     _, options, design = prepare(path, flags, scope, against, progress)
     plan, estimate, differences = design.plan, None, []
     trials = read_trials(design.file, archives=True)[0] if design.file.content else []
-    judged = 2 * plan.repetitions * sum(any(a.is_sentence for a in c.assertions) for c in plan.cases if not c.not_run)
+    run = [case for case in plan.cases if not case.not_run]
+    calls = (2 * bool(sentences_of(c, in_gain=True)) + bool(sentences_of(c, in_gain=False)) for c in run)
+    judged = plan.repetitions * sum(calls)
     if trials:
         with open_agent(offline(options)) as agent_setup:
             check_prompts(agent_setup.agent.backend, trials)

@@ -1,5 +1,6 @@
 """Grades every trial of an evaluation. A case in which the skill did not fire is first run again with it demanded."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple, cast
 
@@ -41,6 +42,10 @@ class GradedWork(NamedTuple):
     def replicate(self) -> int:
         return self.finished.outcome.replicate
 
+    @property
+    def digest(self) -> str:
+        return self.finished.evidence.transcript_sha256 or ""
+
 
 class Grading(NamedTuple):
     trials: list[GradedWork]
@@ -63,17 +68,19 @@ def grade(run: Run, plan: EvaluationPlan, progress: Progress) -> Grading:
     trials += [_graded(plan, t.case, "demanded", demanded.finished[trial_id(t.case, "demanded", 0)]) for t in missed]
 
     judging = FurtherRuns(run, "judging", progress)
-    asked = {
-        each.finished.trial.id: Asked(
-            each.case, record_of(each.work, each.finished.trial), each.finished.evidence.transcript_sha256 or ""
-        )
+    # What only the skill's arm can meet is asked apart, since the judge must then be shown the skill's reads.
+    asked = [
+        Asked(each.case, places, record_of(each.work, each.finished.trial, blind=in_gain), each.digest)
         for each in trials
-        if each.work and sentences_of(each.case)
-    }
-    judged = judge(asked, judging)
+        for in_gain in ((True, False) if each.arm == "with" else (True,))
+        if each.work and (places := sentences_of(each.case, in_gain=in_gain))
+    ]
+    judged: defaultdict[str, dict[int, Grade]] = defaultdict(dict)
+    for question, grades in zip(asked, judge(asked, judging), strict=True):
+        judged[question.digest] |= {at: grades.get(at, Grade(None, _NOT_JUDGED)) for at in question.places}
     every = (*own.values(), *demanded.finished.values(), *judging.finished.values())
     cost = Cost.of(each.outcome.cost_usd for each in every)
-    return Grading([_with_judged(each, judged.get(each.finished.trial.id)) for each in trials], cost)
+    return Grading([_with_judged(each, judged[each.digest]) for each in trials], cost)
 
 
 def _demanding(missed: Sequence[GradedWork]) -> Iterator[CheckRow]:
@@ -133,9 +140,7 @@ def _exact(assertion: Assertion, place: int, finished: Finished, work: Work) -> 
             return _UNGRADED
 
 
-def _with_judged(trial: GradedWork, judged: Mapping[int, Grade] | None) -> GradedWork:
-    if judged is None:
-        return trial
-    if len(judged) < len(sentences_of(trial.case)):
+def _with_judged(trial: GradedWork, judged: Mapping[int, Grade]) -> GradedWork:
+    if any(grade.passed is None and not trial.case.assertions[at].with_only for at, grade in judged.items()):
         return trial._replace(grades=(), fault=_NOT_JUDGED)
     return trial._replace(grades=[judged.get(at, each) for at, each in enumerate(trial.grades)])

@@ -1,6 +1,6 @@
 """Has the user's own agent judge the assertions that are sentences. What it was shown and said is stored as a run."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
@@ -45,6 +45,8 @@ class Asked(NamedTuple):
     """One trial's work, with sentences to judge."""
 
     case: PlannedCase
+    places: Sequence[int]
+    """Those of the sentences among the case's assertions."""
     record: WorkRecord
     digest: str
     """Of the trial's transcript, so that a trial which is run again is judged again."""
@@ -66,24 +68,24 @@ class _Shown(Struct):
     record: WorkRecord
 
 
-def sentences_of(case: PlannedCase) -> list[int]:
-    """Return the places of its assertions that need a judge."""
-    return [at for at, each in enumerate(case.assertions) if each.is_sentence]
+def sentences_of(case: PlannedCase, *, in_gain: bool) -> list[int]:
+    """Return the places of its assertions that need a judge: those that count in the gain, or the others."""
+    return [at for at, each in enumerate(case.assertions) if each.is_sentence and each.with_only != in_gain]
 
 
-def judge(asked: Mapping[str, Asked], runs: FurtherRuns) -> dict[str, dict[int, Grade]]:
-    """Return the grades of each trial by their places. A trial lacks those that no try gave a sound answer for."""
-    grades: dict[str, dict[int, Grade]] = {name: {} for name in asked}
-    waiting = dict(asked)
+def judge(asked: Sequence[Asked], runs: FurtherRuns) -> list[dict[int, Grade]]:
+    """Return the grades of each by their places. It lacks those that no try gave a sound answer for."""
+    grades: list[dict[int, Grade]] = [{} for _ in asked]
+    waiting = dict(enumerate(asked))
     for attempt in range(TRIES):
-        waiting = {name: each for name, each in waiting.items() if len(grades[name]) < len(sentences_of(each.case))}
-        ids = {name: opaque("judge", each.digest, attempt) for name, each in waiting.items()}
+        waiting = {name: each for name, each in waiting.items() if len(grades[name]) < len(each.places)}
+        ids = {name: opaque("judge", each.digest, each.places[0], attempt) for name, each in waiting.items()}
         rows = [request_row(ids[name], ids[name], order, _request(waiting[name])) for order, name in enumerate(ids)]
         again = ", whose first answer could not be used" if attempt else ""
         runs.ensure(rows, EMPTY_DESK.attachments, f"Judging {plural(len(rows), 'trial')}{again}")
         for name, each in list(waiting.items()):
             reply = runs.finished[ids[name]]
-            grades[name] = _sound_grades(reply, sentences_of(each.case)) | grades[name]
+            grades[name] = _sound_grades(reply, each.places) | grades[name]
             if reply.evidence.blameless or reply.evidence.ending == "skipped":  # It is `--resume` that repeats those.
                 del waiting[name]
     return grades
@@ -91,7 +93,7 @@ def judge(asked: Mapping[str, Asked], runs: FurtherRuns) -> dict[str, dict[int, 
 
 def _request(asked: Asked) -> str:
     case = asked.case
-    assertions = [{"id": n, "text": case.assertions[at].text} for n, at in enumerate(sentences_of(case), 1)]
+    assertions = [{"id": n, "text": case.assertions[at].text} for n, at in enumerate(asked.places, 1)]
     facts = {
         "task": "grade",
         "request": list(case.turns),

@@ -26,6 +26,7 @@ _SKILL_FOLDER = re.compile(rf"{_IN_A_SKILL}(?:/(?:[\w.:-]+/)*?skills)?/[\w.:-]+"
 _LOOKS = re.compile(
     r"\s*\(?\s*(?:cat|sed|head|tail|nl|less|more|ls|find|rg|grep|wc|awk|tree|file|stat|\S*/)(?:\s|$|\S*$)"
 )
+_SKILL_FILE = re.compile(r"SKILL\.md|\w\.skill\b")
 _SEPARATOR = re.compile(r"&&|\|\||;|\n")
 _ABOUT_A_SKILL = re.compile(
     r"(?i)[^.!?\n]*\b(?:us(?:e|ed|ing)|follow(?:ed|ing)?|load(?:ed|ing)?|appl(?:y|ied|ying)|per) "
@@ -94,15 +95,19 @@ def work_of(trial: Trial, transcript: Transcript, seen: Observation, agent: str,
     )
 
 
-def record_of(work: Work, trial: Trial) -> WorkRecord:
-    """Every skill's reads are taken out, in both arms, so that their absence tells nothing either."""
-    lines = _lines_of_skills(trial.archive, tuple(watch for watch in trial.workspace.watches if watch.kind == "skill"))
-    calls = [call for step in work.steps if (call := _call(step, lines))]
+def record_of(work: Work, trial: Trial, *, blind: bool) -> WorkRecord:
+    """If it is `blind`, every skill's reads are taken out, in both arms, so that their absence tells nothing either."""
+    calls = [ShownCall("\n".join(commands_of(step)), "\n".join(shown_lines(step.output))) for step in work.steps]
+    files = [ShownFile(path, *shown_change(each)) for path, each in work.changed.items()]
+    answer = work.answer
+    if blind:
+        skills = tuple(watch for watch in trial.workspace.watches if watch.kind == "skill")
+        calls = [call for step in work.steps if (call := _blinded(step, _lines_of_skills(trial.archive, skills)))]
+        files = [replace(file, path=_SKILL_FOLDER.sub("tools", file.path)) for file in files]
+        answer = _SKILL_FOLDER.sub("tools", _ABOUT_A_SKILL.sub("", answer)).strip()
     room = max(_CALLS_CHARS // max(2 * len(calls), 1), 100)
     calls = [ShownCall(_cut(c.input, min(room, _INPUT_CHARS)), _cut(c.output, min(room, _OUTPUT_CHARS))) for c in calls]
-    files = [ShownFile(_SKILL_FOLDER.sub("tools", path), *shown_change(each)) for path, each in work.changed.items()]
-    answer = _cut(_SKILL_FOLDER.sub("tools", _ABOUT_A_SKILL.sub("", work.answer)).strip(), _ANSWER_CHARS)
-    return WorkRecord(answer=answer, calls=calls, files=list(_fitted(files)))
+    return WorkRecord(answer=_cut(answer, _ANSWER_CHARS), calls=calls, files=list(_fitted(files)))
 
 
 def shown_change(change: FileChange) -> tuple[str, str]:
@@ -117,7 +122,7 @@ def shown_change(change: FileChange) -> tuple[str, str]:
     return "edited", "\n".join(list(diff)[2:])
 
 
-def _call(step: Step, skill_lines: frozenset[str]) -> ShownCall | None:
+def _blinded(step: Step, skill_lines: frozenset[str]) -> ShownCall | None:
     if step.skill or step.tool == "prompt":
         return None
     parts = [part for command in commands_of(step) for part in _SEPARATOR.split(command)]
@@ -130,7 +135,7 @@ def _call(step: Step, skill_lines: frozenset[str]) -> ShownCall | None:
             rf"{re.escape(read)}(?:{_SEPARATOR.pattern})|(?:{_SEPARATOR.pattern})?{re.escape(read)}", "", given
         )
     output = (line for line in shown_lines(step.output) if _unnumbered(line) not in skill_lines)
-    output = (line for line in output if not (reads and _SKILL_FOLDER.search(line)) and "SKILL.md" not in line)
+    output = (line for line in output if not (reads and _SKILL_FOLDER.search(line)) and not _SKILL_FILE.search(line))
     return ShownCall(*(_SKILL_FOLDER.sub("tools", text).strip() for text in (given, "\n".join(output))))
 
 
