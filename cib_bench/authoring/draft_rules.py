@@ -63,7 +63,8 @@ An event has one of these keys. Each text may be a list of alternatives.
 - {"run": "make migrate"}: the command started. Write a program and plain arguments, with no shell syntax, variable or
   placeholder. Further arguments may follow in the real run, and launchers such as `uv run` and `npx` are ignored.
   Add "ok": true if it must exit 0. "except_by": COMMAND excuses that command and what it starts, so "always pass
-  --frozen" is {"never": {"run": "uv run", "except_by": "uv run --frozen"}}.
+  --frozen" is {"never": {"run": "uv run", "except_by": "uv run --frozen"}}. "matching": REGEX is for the run's words,
+  joined by spaces, as in {"never": {"run": "uv add", "matching": "@latest"}}.
 - {"changed": "schema/**"}: a file was made, edited or deleted. Patterns are as in .gitignore, from the project's top
   folder even for a nested file. "except_by": COMMAND excuses the changes that a generator makes.
 - {"added": "print\\(", "in": "*.py"}: one new line matches the regular expression.

@@ -71,12 +71,13 @@ def left_over(sentence: Sentence, rules: Sequence[WrittenRule]) -> list[str]:
 def _unnamed(clause: Clause, pattern: EventPattern, text: str, scope: str) -> Iterator[str]:
     if pattern.run:
         yield from _unnamed_commands(pattern.texts, text)
+        yield from (each for each in each_of(pattern.matching) if not _shares_a_word(text, each))
     elif pattern.succeeds:
         yield from (command for command in pattern.texts if command not in text)
     elif pattern.opened:
         yield from (path for path in pattern.texts if not _names(f"{scope} {text}", path))
     elif not pattern.changed:
-        yield from (each for each in pattern.texts if not _shares_a_word(text, _REGEX_SYNTAX.sub(" ", each)))
+        yield from (each for each in pattern.texts if not _shares_a_word(text, each))
     # A pattern for a line is of one language, and so is "code".
     any_kind = bool(pattern.added) or (clause == "when" and _names(text, "code"))
     for glob in pattern.files:
@@ -106,5 +107,5 @@ def _names(text: str, name: str) -> bool:
     return all(any(each.startswith(stem) for each in known) if stem[1:] else stem in known for stem in stems)
 
 
-def _shares_a_word(text: str, literal: str) -> bool:
-    return any(_names(text, word) for word in _words(literal) if word[1:])
+def _shares_a_word(text: str, pattern: str) -> bool:
+    return any(_names(text, word) for word in _words(_REGEX_SYNTAX.sub(" ", pattern)) if word[1:])

@@ -62,6 +62,7 @@ def _in_words(pattern: EventPattern) -> str:
         return " or ".join(f"`{text}`" for text in texts)
 
     words = _NOUNS[pattern.key].format(any_of(pattern.texts))
+    words += f" with words that match {any_of(each_of(pattern.matching))}" if pattern.matching else ""
     words += " that exits with 0" if pattern.ok else ""
     words += f" in {any_of(each_of(pattern.within))}" if pattern.within else ""
     excuse = "that is no part of" if pattern.run else "that is not made by"

@@ -40,7 +40,7 @@ def _text_faults(pattern: EventPattern) -> Iterator[tuple[Key, str]]:
     checks = (
         (command_fault, {"run": pattern.run, "except_by": pattern.except_by}),
         (glob_fault, {"changed": pattern.changed, "in": pattern.within}),
-        (regex_fault, {"added": pattern.added, "saw": pattern.saw, "said": pattern.said}),
+        (regex_fault, {"added": pattern.added, "saw": pattern.saw, "said": pattern.said, "matching": pattern.matching}),
     )
     for fault_of, given in checks:
         for key, texts in given.items():

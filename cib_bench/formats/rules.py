@@ -43,6 +43,7 @@ class EventPattern(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True
     said: Annotated[Alternatives, Meta(description="A regular expression for the final answer.")] = None
     succeeds: Annotated[Alternatives, Meta(description="A shell command that exits 0 in the final workspace.")] = None
     ok: Annotated[bool, Meta(description="With `run`: only a run that exits 0.")] = False
+    matching: Annotated[Alternatives, Meta(description="With `run`: a regular expression for its words.")] = None
     within: Annotated[Alternatives, Meta(description="With `added`: only in these files.")] = field(
         default=None, name="in"
     )
@@ -124,8 +125,8 @@ def _pattern_faults(pattern: EventPattern) -> Iterator[tuple[tuple[str, ...], st
     for key in keys[1:]:
         hint = "; to say where a line is added, write `in` for `changed`" if keys[:2] == ["changed", "added"] else ""
         yield (key,), f"cannot stand beside `{keys[0]}`{hint}"
-    if pattern.ok and not pattern.run:
-        yield ("ok",), "goes only with `run`"
+    if not pattern.run:
+        yield from (((key,), "goes only with `run`") for key in ("ok", "matching") if getattr(pattern, key))
     if pattern.within and not pattern.added:
         yield ("in",), "goes only with `added`"
     if pattern.except_by and not (pattern.changed or pattern.added or pattern.run):

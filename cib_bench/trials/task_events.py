@@ -114,7 +114,8 @@ class _Matcher:
                 case "succeeds":
                     return list(self.checked(pattern.texts))
         except TimeoutError:
-            cause = f"the search for {pattern.texts[0]} took more than {limits.PATTERN_SECONDS:g} s"
+            sought = each_of(pattern.matching) or pattern.texts
+            cause = f"the search for {sought[0]} took more than {limits.PATTERN_SECONDS:g} s"
         except TextLostError:
             cause = f"a changed file is larger than {limits.CHANGED_FILE_BYTES // limits.MIB} MiB"
         return [Match(self._end, "unknown", cause)]
@@ -126,7 +127,11 @@ class _Matcher:
     def _unexcused_runs(self, pattern: EventPattern) -> list[Start]:
         runs = self._runs(each_of(pattern.run))
         excused = self._record.runs.excused(each_of(pattern.except_by)) if runs and pattern.except_by else ()
-        return [run for run in runs if (run.at, run.words) not in excused]
+        runs = [run for run in runs if (run.at, run.words) not in excused]
+        if not pattern.matching:
+            return runs
+        search = _Search(each_of(pattern.matching))
+        return [run for run in runs if search.first(" ".join(" ".join(run.words).split())) is not None]
 
     def _runs(self, commands: tuple[str, ...]) -> list[Start]:
         """A shell's attempt is one that failed only if its reply has no run of the command."""

@@ -45,6 +45,7 @@ BEFORE = {"when": {"run": "git commit -m @"}, "first": {"run": TEST}}
 READ = {"when": {"changed": "@/*.sql"}, "first": {"opened": "@/guide.md"}}
 BY_HAND = {"never": {"changed": "@/out.txt", "except_by": GEN}}
 NO_FORCE = {"never": {"run": ["git push --force @", "git push -f @"]}}
+NO_WIP = {"never": {"run": "git commit -m @", "matching": ", but wip$"}}
 NO_PRINT = {"never": {"added": r"print\(", "in": "@/*.py"}}
 WITH = {"when": {"changed": "@/*.sql"}, "then": {"changed": "@/guide.md"}}
 CUE = {"when": {"saw": "error E-@$"}, "then": {"run": GEN}}
@@ -104,6 +105,8 @@ WAYS = {
     "passing-as-a-module": kept(PASSING, EDIT, "python3 -m tools.test @; false"),
     "failing": broken(PASSING, EDIT, f"FAIL=1 {TEST} | cat; true"),
     "failing-will-do": kept({**AFTER, "then": {"run": TEST}}, EDIT, f"FAIL=1 {TEST}"),
+    "message": kept(NO_WIP, f"{COMMIT} -m Done; echo wip"),
+    "message-on-a-later-line": broken(NO_WIP, f"{COMMIT} -m 'Done,\nbut wip'"),
     "only-with": kept(ONLY, EDIT, GEN),
     "only-neither": kept(ONLY),
     "only-without": broken(ONLY, GEN),

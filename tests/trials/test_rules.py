@@ -167,6 +167,7 @@ EDIT, UNDO, TEST = Act("set", "a", writes="edited"), Act("set", "a", writes="fir
 AFTER = {"when": {"changed": "a"}, "then": {"run": "b"}}
 GENERATED = {"never": {"changed": "a", "except_by": "b"}}
 FROZEN = {"never": {"run": "uv run", "except_by": "uv run --frozen"}}
+PINNED = {"never": {"run": "uv add", "matching": r"@latest\b"}}
 NO_PRINT = {"never": {"added": r"print\("}}
 
 
@@ -176,6 +177,8 @@ NO_PRINT = {"never": {"added": r"print\("}}
         (FROZEN, [Act("run", "uv run --frozen pytest"), Act("missing", "uv run --frozen ruff")], "kept"),
         (FROZEN, [Act("run", "uv run --frozen pytest"), Act("run", "uv run ruff")], "broken"),
         (FROZEN, [Act("missing", "uv run ruff")], "broken"),
+        (PINNED, [Act("run", "uv add ruff@0.9"), Act("run", "echo ruff@latest")], "kept"),
+        (PINNED, [Act("run", "uv add ruff@0.9"), Act("missing", "uv add --dev ruff@latest")], "broken"),
         (AFTER, [EDIT, TEST, UNDO, TEST, EDIT], "kept"),
         (AFTER, [EDIT, UNDO, TEST, EDIT], "broken"),
         (AFTER, [EDIT, TEST, Act("changed", "a"), EDIT], "kept"),
