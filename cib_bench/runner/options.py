@@ -138,6 +138,14 @@ class RunOptions:
     )
 
     def __post_init__(self) -> None:
+        for each in fields(self):  # From Python, a value may be written as its flag takes it.
+            if isinstance(written := getattr(self, each.name), str) and each.metadata["flag"]:
+                try:
+                    object.__setattr__(self, each.name, each.metadata["flag"].type(written))
+                except ValueError:
+                    raise InputError(f"{flag_name(each.name)} cannot be {written!r}") from None
+        if not isinstance(self.price, Price | None):
+            raise InputError(f'--price must be text such as "1.25,10", not {self.price!r}')
         for name in ("jobs", "trial_timeout_seconds", "study_timeout_seconds", "max_cost_usd"):
             value = getattr(self, name)
             if value is not None and not 0 < value < math.inf:

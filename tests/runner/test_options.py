@@ -5,6 +5,7 @@ import pytest
 from cib_bench.agents.adapter import Endpoint
 from cib_bench.agents.codex.adapter import Codex
 from cib_bench.formats.errors import InputError, SetupError
+from cib_bench.formats.money import Price
 from cib_bench.runner.credentials import choose_endpoint
 from cib_bench.runner.options import RunOptions
 
@@ -46,3 +47,10 @@ def test_the_study_timeout_follows_from_the_size():
 def test_a_bad_option_is_refused(given, message):
     with pytest.raises(InputError, match=message):
         RunOptions(**given)
+
+
+def test_from_python_a_value_may_be_written_as_its_flag_takes_it():
+    assert RunOptions(price="1.25,10", jobs="2") == RunOptions(price=Price(input=1.25, output=10), jobs=2)
+    for given in ({"price": "cheap"}, {"price": "1"}, {"price": (1, 2)}, {"jobs": "many"}):
+        with pytest.raises(InputError, match=f"--{next(iter(given))}"):
+            RunOptions(**given)
