@@ -31,7 +31,7 @@ _OTHER_FORMAT = "not read as output cases: it is neither like an evals.json nor 
 class OutputCase(NamedTuple):
     skill: str
     label: str
-    """Its id in its file, or else its number there."""
+    """Its one-word name in its file, or else its id or number there."""
     turns: tuple[str, ...]
     assertions: tuple[Assertion, ...]
     source: Path
@@ -54,11 +54,11 @@ class OutputCases(NamedTuple):
 
 
 def find_output_cases(
-    folders: Sequence[Path], skills: Sequence[Skill], exclusion: Exclusion, root: Path
+    folders: Sequence[Path], skills: Sequence[Skill], exclusion: Exclusion, root: Path, for_checks: Sequence[Path] = ()
 ) -> OutputCases:
-    """`root` is the config's folder."""
+    """`root` is the config's folder. `for_checks` are the files of trigger cases, which earn no warning."""
     files, kept_apart = find_output_files(folders, skills, exclusion)
-    reader = _OutputReader(SkillNames(skills), root)
+    reader = _OutputReader(SkillNames(skills), root, for_checks)
     for path in files.paths:
         reader.read(path, is_stray=path in files.strays)
     unread = (Path(each.file or "") for each in files.warnings)
@@ -68,8 +68,8 @@ def find_output_cases(
 
 
 class _OutputReader:
-    def __init__(self, names: SkillNames, root: Path) -> None:
-        self._names, self._root = names, root
+    def __init__(self, names: SkillNames, root: Path, for_checks: Sequence[Path]) -> None:
+        self._names, self._root, self._for_checks = names, root, set(map(os.path.abspath, for_checks))
         self.cases: dict[object, OutputCase] = {}
         """By their content, since a longer file of cases may repeat a shorter one."""
         self.case_files: list[Path] = []
@@ -103,7 +103,7 @@ class _OutputReader:
         # A file such as prompts.yaml may be one that the skill works with.
         if is_graded or "evals" in Path(relative(path, self._root)).parts:
             self.case_files.append(path)
-        if not written:
+        if not written and (is_graded or os.path.abspath(path) not in self._for_checks):
             self._pass_over(_OTHER_FORMAT if is_graded else _NO_OUTPUT_CASES, path)
         try:
             for case in written:

@@ -282,3 +282,10 @@ def test_graders_for_the_judge_and_about_the_skill(tmp_path):
     for fields in ("type: regex\npattern: '(?P<n>a)'", "type: regex\npattern: a\ntarget: mock_calls", "type: code"):
         assert [bool(each.unknown) for each in grader(tmp_path, fields).assertions] == [True, False]
     assert "scaffold_script" in grader(tmp_path, fields, **{"case.yaml": "context: {scaffold_script: a.sh}"}).fault
+
+
+def test_a_case_is_known_by_a_name_of_one_word_or_else_by_its_id(tmp_path):
+    rows = [{"id": 4, "name": "tags"}, {"id": 5, "name": "In many words"}, {}]
+    cases = [{**row, "prompt": f"Write notes, take {at}.", "assertions": ["Short."]} for at, row in enumerate(rows)]
+    found = find(tmp_path, {"release-notes/evals/evals.json": {"evals": cases}})
+    assert [case.label for case in found.cases] == ["tags", "5", "3"]

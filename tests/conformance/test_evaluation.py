@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pytest
 
+import cib_bench
 from cib_bench.cli import main
 from cib_bench.models.conversation import Answer, HttpError, Shell, script
 from cib_bench.models.scripted.policies import POLICIES
@@ -162,6 +163,22 @@ def test_a_bad_judge_is_asked_again_and_is_never_a_failed_assertion(evaluate):
     code, result = evaluate(model, "--resume")
     assert (code, result["harness_failures"], len(model.judged), model.hunted) == (2, 1, 1, {})
     assert Counter(each["graded_with"] + each["graded_without"] for each in result["skills"][0]["assertions"]) == {1: 1}
+
+
+@pytest.mark.not_on("claude")
+def test_a_skill_that_never_fired_is_demanded_and_a_capped_run_goes_on(agent_flags, capsys):
+    library = Path(__file__).parents[2] / "examples/library"
+    flags = ["--scripted", "parrot", "--skill", "licence-audit", "--price", "1000,1000", "--output-dir", "run"]
+    assert main(["eval", str(library), *agent_flags, *flags, "--jobs", "1", "--max-cost-usd", "1"]) == 2
+    assert "warning" not in capsys.readouterr().err
+    options = dict(zip(agent_flags[::2], agent_flags[1::2], strict=True))
+    options = {flag[2:].replace("-", "_"): value for flag, value in options.items()}
+    outcome = cib_bench.evaluate(
+        library, skill="licence-audit", scripted="parrot", price="1000,1000", output_dir="run", resume=True, **options
+    )
+    (found,) = outcome.skills
+    assert (bool(outcome), found.finding, found.gain.rate, found.demanded.gain.rate) == (True, "never_fired", 0, 1)
+    assert outcome.result.cost.trials == 6, "three trials, and the judge's call for each"
 
 
 @pytest.mark.not_on("claude")

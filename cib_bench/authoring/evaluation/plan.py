@@ -143,7 +143,7 @@ def _of_skills(loaded: LoadedConfig, scope: Scope, options: RunOptions, warn: Ca
     library = find_library(loaded, lambda _: None)
     folders = [skill_folder(locate(folder, base)) for folder in config.instruction.library]
     exclusion = Exclusion(config.exclude, [locate(config.workspace or ".", base), base])
-    read = find_output_cases(folders, library.skills, exclusion, base)
+    read = find_output_cases(folders, library.skills, exclusion, base, library.files)
 
     def shown(problem: Problem) -> Problem:
         return problem._replace(file=problem.file and relative(problem.file, base))
@@ -165,7 +165,9 @@ def _of_skills(loaded: LoadedConfig, scope: Scope, options: RunOptions, warn: Ca
         advice = "give a skill the file evals/evals.json, with a `prompt` and `assertions` for each case"
         raise NoCasesError(f"no output cases were found; {advice}", str(base))
     asked = [CheckCase(name, case.turns, (case.skill,), None, files=case.files) for name, case in named.items()]
-    chosen = {case.name for case in scope._replace(skills=()).chosen(asked, ())}
+    labelled = {text: [name for name, case in named.items() if case.label == text] for text in scope.cases}
+    texts = tuple(each for text, names in labelled.items() for each in names or [text])
+    chosen = {case.name for case in scope._replace(skills=(), cases=texts).chosen(asked, ())}
     runnable = [case for case in asked if case.name in chosen and not named[case.name].fault]
     if not runnable:
         causes = (Problem(case.fault, str(case.source), case.line) for name, case in named.items() if name in chosen)

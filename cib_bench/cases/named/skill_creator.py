@@ -60,8 +60,7 @@ def read_outputs(document: Branch) -> list[WrittenOutput]:
     """Return its cases, or none if it is no such file. A file may also be one case."""
     rows = _rows(document) or [document]
     # A case's own faults, such as a key that it repeats, are left for its turn.
-    labels = (label for row in rows if isinstance(row.node, MappingNode) for label, _ in row.node.value)
-    keys = {str(label.value) for label in labels}
+    keys = {str(key.value) for row in rows if isinstance(row.node, MappingNode) for key, _ in row.node.value}
     has_prompts = not keys.isdisjoint((*_PROMPT_KEYS, *_TURN_KEYS))
     if keys.isdisjoint(_JUDGED_BY) or not (has_prompts or Path(document.file).stem == "evals"):
         return []
@@ -70,7 +69,9 @@ def read_outputs(document: Branch) -> list[WrittenOutput]:
     for number, row in enumerate(rows, 1):
         case = WrittenOutput(str(number), Path(row.file), row.line, subject)
         try:
-            case = case._replace(label=row["id"].word() or row["eval_id"].word() or case.label)
+            name = row["eval_name"].word() or row["name"].word()
+            label = name if len(name.split()) == 1 else row["id"].word() or row["eval_id"].word()
+            case = case._replace(label=label or case.label)
             case = _output(row, case)
         except InputError as error:
             case = case._replace(fault=error.problems[0].cause, line=error.problems[0].line)
