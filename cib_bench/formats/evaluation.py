@@ -28,6 +28,8 @@ class PlannedCase(Struct, frozen=True, kw_only=True):
     """What goes before the prompt to call the skill by its name. Empty if that would add nothing."""
     not_run: str = ""
     """Why it has no trial."""
+    is_new: bool = False
+    """Whether an old version was asked for, and its skill has none."""
 
 
 class EvaluationPlan(Struct, frozen=True, kw_only=True):

@@ -5,6 +5,7 @@ import subprocess
 from collections.abc import Iterable, Iterator
 from functools import cached_property
 from pathlib import Path, PurePosixPath
+from typing import NamedTuple
 
 from cib_bench.formats.design import is_inside
 from cib_bench.formats.errors import InputError, SetupError
@@ -23,6 +24,13 @@ def top_of(path: Path) -> Path | None:
 
 def _has_repository(dot_git: Path) -> bool:
     return os.path.isfile(dot_git) or os.path.lexists(dot_git / "HEAD")
+
+
+class TreeEntry(NamedTuple):
+    name: str
+    blob: str
+    is_link: bool
+    is_executable: bool
 
 
 class Repository:
@@ -49,19 +57,20 @@ class Repository:
         own = self._ask("rev-parse", "--git-path", "info/exclude")
         return [self.top / each.removesuffix("\n") for each in (everywhere, own)]
 
-    def files_at(self, ref: str, path: Path) -> Iterator[tuple[str, bytes, bool]]:
-        """Yield each regular file at or below the path in a commit: its name, its content and if it is executable."""
+    def entries_at(self, ref: str) -> Iterator[TreeEntry]:
+        """Yield each file and link of a commit."""
         commit = self._ask("rev-parse", "-q", "--verify", "--end-of-options", f"{ref}^{{commit}}", may_say_no=True)
         if not commit:
             raise InputError(f"git has no commit {ref!r}; a shallow clone has to fetch it first", str(self.top))
-        listing = self._ask(
-            "--literal-pathspecs", "ls-tree", "-r", "-z", commit.strip(), "--", os.path.relpath(path, self.top)
-        )
-        for entry in filter(None, listing.split("\0")):
+        for entry in filter(None, self._ask("ls-tree", "-r", "-z", commit.strip()).split("\0")):
             about, _, name = entry.partition("\t")
-            mode, _, blob = about.split()
-            if mode.startswith("100") and is_inside(name):
-                yield name, os.fsencode(self._ask("cat-file", "blob", blob)), mode.endswith("755")
+            mode, kind, blob = about.split()
+            if kind == "blob" and is_inside(name):
+                yield TreeEntry(name, blob, is_link=mode == "120000", is_executable=mode.endswith("755"))
+
+    def content(self, entry: TreeEntry) -> bytes:
+        """A link's content is its target."""
+        return os.fsencode(self._ask("cat-file", "blob", entry.blob))
 
     @cached_property
     def _tracked(self) -> set[str]:

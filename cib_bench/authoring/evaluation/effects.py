@@ -1,7 +1,7 @@
 """From graded trials to each skill's gain, its finding and the reason for it. It runs nothing.
 
-A trial's score is the weighted share of its assertions that passed. A case is one cluster, and its score in an arm is
-the mean over the repetitions that both arms have a grade for.
+A trial's score is the weighted share that passed of the assertions that both arms were graded on. A case is one
+cluster, and its score in an arm is the mean over the repetitions that both arms have a grade for.
 """
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -10,7 +10,7 @@ from statistics import fmean
 
 from msgspec.structs import asdict, replace
 
-from cib_bench.authoring.evaluation.grading import GradedWork
+from cib_bench.authoring.evaluation.grading import UNGRADED, GradedWork
 from cib_bench.authoring.evaluation.plan import WORK_DONE
 from cib_bench.formats.assertions import Assertion
 from cib_bench.formats.evaluation import (
@@ -64,7 +64,7 @@ def effect_of(plan: EvaluationPlan, name: str, trials: Sequence[GradedWork]) -> 
         not_run={case.name: case.not_run for case in cases if case.not_run},
         missed=list(_missed(plan, overall)) if trials or not plan.against else [],
     )
-    return replace(effect, why=" ".join(_why(effect, plan, has_trials=bool(trials))))
+    return replace(effect, why=" ".join(_why(effect, plan, trials)))
 
 
 def contrast(scores: Scores) -> Contrasted:
@@ -78,11 +78,12 @@ def contrast(scores: Scores) -> Contrasted:
 
 
 def finding_of(gain: Estimate, fired: Estimate) -> Finding:
+    """A loss comes first, since a new description that never fires is one way to lose to the old version."""
+    if gain.high is not None and gain.high < 0:
+        return "hurt"
     if fired.rate == 0:
         return "never_fired"
-    if gain.low is None or gain.high is None or gain.low <= 0 <= gain.high:
-        return "too_few_cases"
-    return "helped" if gain.low > 0 else "hurt"
+    return "helped" if gain.low is not None and gain.low > 0 else "too_few_cases"
 
 
 def cases_to_settle(scores: Scores) -> int | None:
@@ -125,16 +126,27 @@ def _pairs(trials: Sequence[GradedWork], arm: Arm) -> list[Pair]:
     sound = [trial for trial in trials if not trial.fault]
     others = grouped((trial for trial in sound if trial.arm == "without"), _case_name)
     return [
-        (trial, other)
+        _on_common_assertions(trial, other)
         for trial in sound
         for other in (others.get(trial.case.name, ()) if trial.arm == arm else ())
         if arm == "demanded" or other.replicate == trial.replicate
     ]
 
 
+def _on_common_assertions(ours: GradedWork, theirs: GradedWork) -> Pair:
+    """Drop each grade that the other trial lacks. A rule that one arm never exercised would else count for that arm."""
+
+    def shared(trial: GradedWork, other: GradedWork) -> GradedWork:
+        both = zip(trial.grades, other.grades, strict=True)
+        return trial._replace(grades=[own if its.passed is not None else UNGRADED for own, its in both])
+
+    return shared(ours, theirs), shared(theirs, ours)
+
+
 def _scores(pairs: Sequence[Pair], counts: Callable[[Assertion], bool]) -> Scores:
-    scored = [(a.case.name, score_of(a, counts), score_of(b, counts)) for a, b in pairs]
-    whole = [(name, ours, theirs) for name, ours, theirs in scored if ours is not None and theirs is not None]
+    """Cases with one prompt and the same files are one case, whatever each asserts."""
+    scored = [((a.case.turns, a.finished.trial.files), score_of(a, counts), score_of(b, counts)) for a, b in pairs]
+    whole = [(asked, ours, theirs) for asked, ours, theirs in scored if ours is not None and theirs is not None]
     by_case = grouped(whole, lambda each: each[0]).values()
     return [(fmean(each[1] for each in case), fmean(each[2] for each in case)) for case in by_case]
 
@@ -207,10 +219,12 @@ def _missed(plan: EvaluationPlan, found: Contrasted) -> Iterable[str]:
         yield f"The pass rate is {percent(passed)}, and needs at least {percent(plan.minimum_pass_rate)}."
 
 
-def _why(effect: SkillEffect, plan: EvaluationPlan, *, has_trials: bool) -> Iterator[str]:
+def _why(effect: SkillEffect, plan: EvaluationPlan, trials: Sequence[GradedWork]) -> Iterator[str]:
     gain, cases = effect.gain.rate or 0, plural(effect.gain.cases, "case")
+    if any(trial.case.is_new for trial in trials):
+        yield f"It was not there at {plan.against}, so it is compared with having none."
     match effect.finding:
-        case "not_run" if has_trials:
+        case "not_run" if trials:
             yield "No assertion that counts was graded in both arms."
         case "not_run":
             yield f"It was not run, since {next(iter(effect.not_run.values()))}."
@@ -218,6 +232,8 @@ def _why(effect: SkillEffect, plan: EvaluationPlan, *, has_trials: bool) -> Iter
             yield "It was offered and never opened, so these figures say nothing of its body."
         case "helped":
             yield "It made the result better, beyond chance."
+        case "hurt" if effect.fired.rate == 0:
+            yield "The result is worse, beyond chance, and it was never opened where a case calls for it."
         case "hurt":
             yield "It made the result worse, beyond chance. Read the assertions that pass only without it."
         case _ if effect.more_cases:
@@ -225,6 +241,8 @@ def _why(effect: SkillEffect, plan: EvaluationPlan, *, has_trials: bool) -> Iter
             yield f"{cases} cannot settle a {side} of this size; about {effect.more_cases:,} more like them would."
         case _:
             yield f"{cases} show next to no difference, and more like them would not show one. Try harder cases."
+    if lost := sum(bool(trial.fault) for trial in trials):
+        yield f"Trials with no grade, which leave their pair out: {lost:,} of {len(trials):,}."
     if effect.fired.rate is not None and 0 < effect.fired.rate < 1:
         yield f"It fired in {percent(effect.fired.rate)} of the trials that call for it."
     if effect.demanded and (when_demanded := effect.demanded.gain.rate) is not None:

@@ -19,12 +19,13 @@ from cib_bench.formats.outcome import REASONS
 from cib_bench.report.wording import plural
 from cib_bench.runner.options import Progress
 from cib_bench.runner.run import Run
+from cib_bench.trials.rules import judge_rule
 from cib_bench.trials.searches import grade_search
 from cib_bench.trials.work import Work
 
 LEAKED = "the model read the cases, or the skill that it was to be without"
 _NOT_JUDGED = "the judge gave no answer that could be used"
-_UNGRADED = Grade(None, "")
+UNGRADED = Grade(None, "")
 
 
 class GradedWork(NamedTuple):
@@ -70,7 +71,7 @@ def grade(run: Run, plan: EvaluationPlan, progress: Progress) -> Grading:
     judging = FurtherRuns(run, "judging", progress)
     # What only the skill's arm can meet is asked apart, since the judge must then be shown the skill's reads.
     asked = [
-        Asked(each.case, places, record_of(each.work, each.finished.trial, blind=in_gain), each.digest)
+        Asked(each.case, places, record_of(each.work, each.finished.trial, each.case.skill, blind=in_gain), each.digest)
         for each in trials
         for in_gain in ((True, False) if each.arm == "with" else (True,))
         if each.work and (places := sentences_of(each.case, in_gain=in_gain))
@@ -106,13 +107,13 @@ def _graded(plan: EvaluationPlan, case: PlannedCase, arm: Arm, finished: Finishe
     opened = [watch.name for watch in trial.workspace.watches if finished.has_event("opened", watch.name)]
     work = work_of(trial, transcript, seen, evidence.agent.name, opened)
     grades = [
-        _UNGRADED if each.with_only and arm == "without" else _exact(each, at, finished, work)
+        UNGRADED if each.with_only and arm == "without" else exact_grade(each, at, finished, work)
         for at, each in enumerate(case.assertions)
     ]
     return GradedWork(case, arm, finished, fired, grades, work)
 
 
-def _exact(assertion: Assertion, place: int, finished: Finished, work: Work) -> Grade:
+def exact_grade(assertion: Assertion, place: int, finished: Finished, work: Work) -> Grade:
     if assertion.unknown:
         return Grade(None, assertion.unknown)
     if assertion.script:
@@ -121,23 +122,23 @@ def _exact(assertion: Assertion, place: int, finished: Finished, work: Work) -> 
     if assertion.search:
         return Grade(*grade_search(assertion.search, work))
     if not assertion.rule:
-        return _UNGRADED
+        return UNGRADED
     task, evidence = finished.trial.question.task, finished.evidence
     assert task is not None
     rule = next(each for each in task.rules if each.name == rule_name(place))
-    match next(each.state for each in finished.outcome.rule_results if each.name == rule.name):
+    if finished.is_cut and any(pattern.succeeds for _, pattern in rule.clauses()):
+        return Grade(False, "A limit ended the trial before this could be run.")
+    match judge_rule(rule, evidence.events or (), finished=True).state:  # A cut trial is graded as it stands.
         case "kept":
             return Grade(True, f"It was met. {rule_in_words(rule)}")
         case "broken":
             return Grade(
                 False, "; ".join(timeline(rule, evidence.events or (), evidence.steps, len(finished.trial.turns)))
             )
-        case "unjudged" if finished.is_cut:
-            return Grade(False, "A limit ended the trial before this was settled.")
         case "unjudged":
             return Grade(None, REASONS["search_limit"])
         case _:
-            return _UNGRADED
+            return UNGRADED
 
 
 def _with_judged(trial: GradedWork, judged: Mapping[int, Grade]) -> GradedWork:

@@ -67,7 +67,8 @@ def finished_trials(run: Run, progress: Progress) -> Iterator[Finished]:
 def read_answers(answers: Mapping[str, str], trial: Trial, seen: Observation) -> bool:
     """Whether the model was shown a case file, by the rule for any document."""
     watches = {name: Watch(name=name, kind="document", paths=(name,)) for name in answers}
-    pages = _pages(tuple(answers.items()))
+    own = {file.path: b"".join(part.content() for part in file.parts) for file in trial.files}
+    pages = _pages(tuple(answers.items()), tuple(own.items()))
     passages = [each for each in passages_of(trial.question, seen) or () if each.step]
     return any(
         each.kind == "opened" for each in find_events(passages, lambda: TextFinder(watches, pages, lambda _: ()))
@@ -75,8 +76,11 @@ def read_answers(answers: Mapping[str, str], trial: Trial, seen: Observation) ->
 
 
 @lru_cache(maxsize=1)
-def _pages(answers: tuple[tuple[str, str], ...]) -> Pages:
-    return Pages([page for name, text in answers for page in PageText.forms(name, name, "", text)], [])
+def _pages(answers: tuple[tuple[str, str], ...], own: tuple[tuple[str, bytes], ...]) -> Pages:
+    """A case file may spell out the case's `own` files, and a read of one of those is no read of it."""
+    texts = [(name, name, text) for name, text in answers]
+    texts += [(None, path, content.decode(errors="replace")) for path, content in own]
+    return Pages(page for watch, path, text in texts for page in PageText.forms(watch, path, "", text))
 
 
 class FurtherRuns:

@@ -10,7 +10,7 @@ from msgspec.structs import asdict, replace
 
 from cib_bench.agents import adapter_type
 from cib_bench.authoring.evaluation import arms
-from cib_bench.authoring.evaluation.old_files import old_files
+from cib_bench.authoring.evaluation.old_files import OldVersions
 from cib_bench.cases.exclusion import Exclusion
 from cib_bench.cases.outputs import OutputCase, find_output_cases
 from cib_bench.check.design import CheckDesign, check_design, only_cases
@@ -30,7 +30,8 @@ from cib_bench.project.library import CheckCase, NoCasesError, find_library, way
 from cib_bench.project.own_files import OwnFiles
 from cib_bench.runner.defaults import backend_of
 from cib_bench.runner.options import RunOptions
-from cib_bench.skills.folders import relative
+from cib_bench.skills.folders import PAGE, relative
+from cib_bench.skills.front_matter import read_card
 from cib_bench.stats.seeded import SeededRandom, opaque
 from cib_bench.trials.freezing import Frozen
 from cib_bench.trials.trial import Trial
@@ -195,6 +196,12 @@ def _of_skills(loaded: LoadedConfig, scope: Scope, options: RunOptions, warn: Ca
     return _FoundCases(cases, design, places, [case.source for case in named.values()], private, list(manual))
 
 
+class _Baseline(NamedTuple):
+    workspace: Frozen | None
+    """None if the old version is today's."""
+    old: arms.OldFiles | None = None
+
+
 class _Arranger:
     """Makes the rows of each case, and the workspaces that they name."""
 
@@ -203,7 +210,8 @@ class _Arranger:
     ) -> None:
         self._found, self._against, self._sign, self._warn = found, against, sign, warn
         self._execution = loaded.config.execution
-        self._baselines: dict[tuple[str | None, str], Frozen | None] = {}
+        self._old = OldVersions(against, found.private) if against else None
+        self._baselines: dict[tuple[str | None, str], _Baseline] = {}
         self.rows: list[CheckRow] = []
         self.attachments: dict[str, bytes] = {}
 
@@ -216,26 +224,32 @@ class _Arranger:
             return replace(case, not_run=desk.question.fault.cause)
         if (key := (desk.workspace_digest, case.skill)) not in self._baselines:
             self._baselines[key] = self._baseline(desk, case.skill)
-        if not (baseline := self._baselines[key]):
+        baseline = self._baselines[key]
+        if not baseline.workspace:
             return replace(case, not_run=f"it is the same as at {self._against}")
         watches: dict[str, Watch] = {}
         case = replace(case, assertions=tuple(_watched(each, desk, case.skill, watches) for each in case.assertions))
         if all(each.unknown for each in case.assertions):
             return replace(case, not_run="it has no assertion that can be graded")
         demand = self._demand(arms.watch_of(desk, case.skill), case) if case.should_fire else ""
-        called = (*case.turns[:-1], demand + case.turns[-1]) if is_manual else case.turns
-        self._add(case, desk, "with", arms.with_watches(desk, watches.values()), called)
-        self._add(case, desk, "without", baseline, called if self._against else case.turns)
-        return replace(case, demand="" if is_manual else demand)
+        ours = demand if is_manual else ""
+        theirs = self._as_it_was_called(ours, baseline.old) if ours and baseline.old else ""
+        self._add(case, desk, "with", arms.with_watches(desk, watches.values()), ours)
+        self._add(case, desk, "without", baseline.workspace, theirs)
+        return replace(case, demand="" if is_manual else demand, is_new=bool(self._old and not baseline.old))
 
-    def _baseline(self, desk: Trial, name: str) -> Frozen | None:
-        """Return None if the old version is today's."""
-        if not self._against:
-            return arms.without(desk, name)
-        if not (old := old_files(self._found.places[name], self._against, self._found.private)):
+    def _baseline(self, desk: Trial, name: str) -> _Baseline:
+        if self._old and (old := self._old.files_of(self._found.places[name])):
+            return _Baseline(arms.with_old(desk, name, old), old)
+        if self._old:
             self._warn(f"{name} was not there at {self._against}, so it is compared with having none")
-            return arms.without(desk, name)
-        return None if old == arms.files_of(desk, name) else arms.with_old(desk, name, old)
+        return _Baseline(arms.without(desk, name))
+
+    def _as_it_was_called(self, demand: str, old: arms.OldFiles) -> str:
+        """The old version lies in today's folder, but has its own name."""
+        today = demand.strip().removeprefix(self._sign).rpartition(":")[2]
+        name = today if self._sign == "/" else read_card(old[PAGE][0], today).name
+        return demand.removesuffix(f"{today} ") + f"{name} "
 
     def _demand(self, watch: Watch, case: PlannedCase) -> str:
         """Claude Code knows a skill by its folder, and Codex by its name."""
@@ -245,7 +259,7 @@ class _Arranger:
         name = names[-1] if self._sign == "/" and ":" not in names[0] else names[0]
         return "" if is_called else f"{self._sign}{name} "
 
-    def _add(self, case: PlannedCase, desk: Trial, arm: Arm, workspace: Frozen, turns: tuple[str, ...]) -> None:
+    def _add(self, case: PlannedCase, desk: Trial, arm: Arm, workspace: Frozen, demand: str) -> None:
         self.attachments |= workspace.attachments
         rules = (
             Rule(name=rule_name(at), **asdict(each.rule))
@@ -258,7 +272,7 @@ class _Arranger:
         row = replace(
             cast(CheckRow, desk.row),
             case_id=f"{case.name} ({arm})",
-            turns=turns,
+            turns=(*case.turns[:-1], demand + case.turns[-1]),
             workspace=workspace.digest,
             expected=(),
             allowed=tuple(watch.name for watch in desk.workspace.watches),

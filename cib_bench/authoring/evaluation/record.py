@@ -23,15 +23,14 @@ _CALLS_CHARS, _FILES_CHARS = 60_000, 120_000
 _SHORTEST_LINE = 12
 _IN_A_SKILL = r"""[^\s"'`=]*(?:\.(?:agents|claude|codex)/(?:skills|plugins)|<trial>/agent|<agent>)"""
 _SKILL_FOLDER = re.compile(rf"{_IN_A_SKILL}(?:/(?:[\w.:-]+/)*?skills)?/[\w.:-]+")
-_LOOKS = re.compile(
-    r"\s*\(?\s*(?:cat|sed|head|tail|nl|less|more|ls|find|rg|grep|wc|awk|tree|file|stat|\S*/)(?:\s|$|\S*$)"
-)
+_LOOKS = re.compile(r"\s*\(?\s*(?:\S*/)?(?:cat|sed|head|tail|nl|less|more|ls|find|rg|grep|wc|awk|tree|file|stat)\s")
+_LOOKING_TOOLS = ("Read", "Glob", "Grep", "view_image")
 _SKILL_FILE = re.compile(r"SKILL\.md|\w\.skill\b")
 _SEPARATOR = re.compile(r"&&|\|\||;|\n")
-_ABOUT_A_SKILL = re.compile(
-    r"(?i)[^.!?\n]*\b(?:us(?:e|ed|ing)|follow(?:ed|ing)?|load(?:ed|ing)?|appl(?:y|ied|ying)|per) "
-    r"(?:the |my |your )?[`*$/]*[\w:-]+[`*]* skill\b[^.!?\n]*[.!?]?"
-)
+_SENTENCE = re.compile(r"(?:[^.!?\n]|[.!?](?=\w))+[.!?]?")
+_USE = r"\b(?P<verb>us(?:e|ed|ing)|follow(?:s|ed|ing)?|load(?:ed|ing)?|appl(?:y|ied|ying)|per) "
+_MOST_IDLE_WORDS = 3
+"""A sentence with no more than these beside its mention of the skill says nothing else."""
 
 
 class ShownCall(Struct, frozen=True):
@@ -95,19 +94,33 @@ def work_of(trial: Trial, transcript: Transcript, seen: Observation, agent: str,
     )
 
 
-def record_of(work: Work, trial: Trial, *, blind: bool) -> WorkRecord:
+def record_of(work: Work, trial: Trial, skill: str, *, blind: bool) -> WorkRecord:
     """If it is `blind`, every skill's reads are taken out, in both arms, so that their absence tells nothing either."""
     calls = [ShownCall("\n".join(commands_of(step)), "\n".join(shown_lines(step.output))) for step in work.steps]
     files = [ShownFile(path, *shown_change(each)) for path, each in work.changed.items()]
     answer = work.answer
     if blind:
         skills = tuple(watch for watch in trial.workspace.watches if watch.kind == "skill")
-        calls = [call for step in work.steps if (call := _blinded(step, _lines_of_skills(trial.archive, skills)))]
+        calls = [call for step in work.steps if (call := blinded(step, _lines_of_skills(trial.archive, skills)))]
         files = [replace(file, path=_SKILL_FOLDER.sub("tools", file.path)) for file in files]
-        answer = _SKILL_FOLDER.sub("tools", _ABOUT_A_SKILL.sub("", answer)).strip()
+        answer = _SKILL_FOLDER.sub("tools", without_credit(answer, skill)).strip()
     room = max(_CALLS_CHARS // max(2 * len(calls), 1), 100)
     calls = [ShownCall(_cut(c.input, min(room, _INPUT_CHARS)), _cut(c.output, min(room, _OUTPUT_CHARS))) for c in calls]
     return WorkRecord(answer=_cut(answer, _ANSWER_CHARS), calls=calls, files=list(_fitted(files)))
+
+
+def without_credit(answer: str, skill: str) -> str:
+    """Return the answer with no word of having used the skill. What else such a sentence says is kept to be graded."""
+    name = rf"[`*$/]*(?:[\w-]+:)?{re.escape(skill.rpartition(':')[2])}[`*]*"
+    credit = re.compile(rf"{_USE}(?:(?:the |my |your )?{name}|the) skill\b(?!'s)", re.IGNORECASE)
+
+    def cleaned(sentence: re.Match[str]) -> str:
+        rest, mentions = credit.subn("", sentence[0])
+        if mentions and len(re.findall(r"[\w']+", rest)) <= _MOST_IDLE_WORDS:
+            return ""
+        return credit.sub(r"\g<verb> the usual approach", sentence[0])
+
+    return _SENTENCE.sub(cleaned, answer)
 
 
 def shown_change(change: FileChange) -> tuple[str, str]:
@@ -122,11 +135,14 @@ def shown_change(change: FileChange) -> tuple[str, str]:
     return "edited", "\n".join(list(diff)[2:])
 
 
-def _blinded(step: Step, skill_lines: frozenset[str]) -> ShownCall | None:
+def blinded(step: Step, skill_lines: frozenset[str]) -> ShownCall | None:
+    """Return the call without its reads of skills, or None if it is nothing else. A run of a skill's script is work."""
     if step.skill or step.tool == "prompt":
         return None
     parts = [part for command in commands_of(step) for part in _SEPARATOR.split(command)]
-    reads = [part for part in parts if _SKILL_FOLDER.search(part) and _LOOKS.match(part)]
+    reads = [
+        part for part in parts if _SKILL_FOLDER.search(part) and (step.tool in _LOOKING_TOOLS or _LOOKS.match(part))
+    ]
     if reads and len(reads) == len([part for part in parts if part.strip()]):
         return None
     given = "\n".join(commands_of(step))

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from msgspec.structs import replace
 
 from cib_bench.authoring.calls import commands_of
-from cib_bench.authoring.evaluation.effects import score_of
+from cib_bench.authoring.evaluation.effects import compared, score_of
 from cib_bench.authoring.evaluation.grading import GradedWork
 from cib_bench.authoring.evaluation.record import shown_change
 from cib_bench.check.watches import differences_section
@@ -173,7 +173,8 @@ def _card(result: Evaluation, trials: Sequence[GradedWork]) -> Card:
     answers = [[_cut(t.work.answer)] if t.work and t.work.answer else [] for t in trials]
     changes = [list(_changes(trial)) for trial in trials]
     calls = [[command for step in t.finished.evidence.steps for command in commands_of(step)] for t in trials]
-    scores = [f"{names[t.arm].lower()} {'no grade' if t.fault else percent(score_of(t))}" for t in trials]
+    counted = {t.arm: t for t in (*trials, *(t for pair in compared(trials) for t in pair))}.values()
+    scores = [f"{names[t.arm].lower()} {'no grade' if t.fault else percent(score_of(t))}" for t in counted]
     excerpts = {
         "Prompt": [Excerpt(case.turns)],
         "Grades": side_by_side([[trial.fault] if trial.fault else list(_grades(trial)) for trial in trials]),

@@ -2,10 +2,15 @@
 
 import random
 from statistics import fmean
+from types import SimpleNamespace
 
 import pytest
 
-from cib_bench.authoring.evaluation.effects import cases_to_settle, contrast, finding_of
+from cib_bench.authoring.evaluation.effects import cases_to_settle, contrast, effect_of, finding_of
+from cib_bench.authoring.evaluation.grading import GradedWork
+from cib_bench.authoring.evaluation.judge import Grade
+from cib_bench.formats.assertions import Assertion
+from cib_bench.formats.evaluation import PlannedCase
 from cib_bench.formats.report import Estimate
 
 FIRED = Estimate(rate=1, low=0, high=1, cases=1)
@@ -47,3 +52,45 @@ def test_the_cases_that_are_said_to_settle_it_do():
     rounds = (len(scores) + cases_to_settle(scores)) // len(scores)
     assert [finding_of(contrast(scores * n).gain, FIRED) for n in (rounds - 1, rounds)] == ["too_few_cases", "helped"]
     assert cases_to_settle([(1, 0), (0, 1)]) is None
+
+
+def effect(ours, theirs, *, fired=True, prompts="abcdefgh", is_new=False):
+    """Every case has these grades in its two arms. None is an assertion that was not graded."""
+    finished = SimpleNamespace(
+        outcome=SimpleNamespace(replicate=0, seconds=1),
+        evidence=SimpleNamespace(usage=None),
+        trial=SimpleNamespace(files=()),
+    )
+    assertions = tuple(Assertion(text=str(at)) for at in range(len(ours)))
+    cases = [
+        PlannedCase(name=str(at), skill="s", label="", turns=(prompt,), assertions=assertions, is_new=is_new)
+        for at, prompt in enumerate(prompts)
+    ]
+    trials = [
+        GradedWork(case, arm, finished, fired, [Grade(each, "") for each in grades])
+        for case in cases
+        for arm, grades in (("with", ours), ("without", theirs))
+    ]
+    plan = SimpleNamespace(cases=cases, subject="skills", against="v1", minimum_gain=None, minimum_pass_rate=None)
+    return effect_of(plan, "s", trials)
+
+
+def test_a_version_that_loses_by_never_firing_has_hurt():
+    found = effect([False], [True], fired=False)
+    assert (found.finding, "never opened" in found.why) == ("hurt", True)
+    assert effect([False], [False], fired=False).finding == "never_fired"
+
+
+@pytest.mark.parametrize("passed", [True, False])
+def test_an_assertion_that_only_one_arm_was_graded_on_makes_no_gain(passed):
+    assert effect([True, False, passed], [True, False, None]).gain.rate == 0
+    assert effect([True, False, None], [True, False, passed]).gain.rate == 0
+
+
+def test_cases_of_one_prompt_are_one_cluster():
+    assert effect([True], [False]).finding == "helped"
+    assert effect([True], [False], prompts="aaaaaaaa").finding == "too_few_cases"
+
+
+def test_a_gain_over_an_old_version_that_was_not_there_says_so():
+    assert "not there at v1" in effect([True], [False], is_new=True).why

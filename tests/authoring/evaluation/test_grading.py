@@ -1,0 +1,73 @@
+"""What is kept of a trial's work to be graded."""
+
+from textwrap import indent
+from types import SimpleNamespace
+
+import pytest
+
+from cib_bench.authoring.evaluation import observed
+from cib_bench.authoring.evaluation.grading import exact_grade
+from cib_bench.authoring.evaluation.plan import rule_name
+from cib_bench.authoring.evaluation.record import blinded, without_credit
+from cib_bench.formats.assertions import Assertion
+from cib_bench.formats.design import File, Part
+from cib_bench.formats.evidence import Event, Step
+from cib_bench.formats.rules import EventPattern, Rule, Task
+from cib_bench.trials.events import Passage
+
+
+@pytest.mark.parametrize(
+    ("answer", "shown"),
+    [
+        ("I used the reports skill. It is done.", " It is done."),
+        ("Using the `office:reports` skill for this.\nDone.", "\nDone."),
+        ("Following the reports skill, I put 4.2 in a.md.", "Following the usual approach, I put 4.2 in a.md."),
+        ("For plots, use the charts skill.", "For plots, use the charts skill."),
+    ],
+)
+def test_hiding_the_arm_takes_nothing_else_out_of_an_answer(answer, shown):
+    assert without_credit(answer, "office:reports") == shown
+
+
+def test_a_run_of_a_skills_script_is_shown_to_the_judge_and_a_read_of_it_is_not():
+    def shown(tool, given):
+        return blinded(Step(tool=tool, input=given, output="3 tests passed", seen=True), frozenset())
+
+    script = ".claude/skills/reports/check.sh"
+    assert (shown("Bash", script).input, shown("Bash", script).output) == ("tools/check.sh", "3 tests passed")
+    assert [shown("Read", script), shown("Bash", f"/bin/cat {script}")] == [None, None]
+
+
+def test_a_read_of_a_cases_own_file_is_no_read_of_the_case_file_that_spells_it_out(monkeypatch):
+    own = "".join(f"row number {number}\n" for number in range(30))
+    cases = (
+        f"- prompt: Sum it.\n  files:\n  - path: rows.txt\n    content: |\n{indent(own, ' ' * 6)}  assertions: [435]\n"
+    )
+    trial = SimpleNamespace(question=None, files=[File(role="plain", path="rows.txt", parts=(Part("text", own),))])
+
+    def leaks(path, output):
+        step = Step(tool="shell", input=f"cat {path}", output=output, seen=True)
+        monkeypatch.setattr(observed, "passages_of", lambda *_: [Passage(1, 1, output, step)])
+        return observed.read_answers({"evals.yaml": cases}, trial, None)
+
+    assert [leaks("rows.txt", own), leaks("*.txt", own), leaks("evals.yaml", cases)] == [False, False, True]
+
+
+@pytest.mark.parametrize(
+    ("form", "event", "happened", "passed"),
+    [
+        ("then", {"changed": "a.md"}, True, True),
+        ("then", {"changed": "a.md"}, False, False),
+        ("never", {"changed": "a.md"}, False, True),
+        ("never", {"changed": "a.md"}, True, False),
+        ("never", {"succeeds": "true"}, False, False),
+    ],
+)
+def test_a_cut_trial_is_graded_as_it_stands(form, event, happened, passed):
+    rule = Rule(name=rule_name(0), **{form: EventPattern(**event)})
+    finished = SimpleNamespace(
+        is_cut=True,
+        trial=SimpleNamespace(question=SimpleNamespace(task=Task(rules=(rule,))), turns=["Write."]),
+        evidence=SimpleNamespace(events=[Event("changed", rule.event_name(form), 1, 1, "a.md")] * happened, steps=()),
+    )
+    assert exact_grade(Assertion(text="", rule=rule), 0, finished, None).passed is passed
