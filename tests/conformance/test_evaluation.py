@@ -213,3 +213,17 @@ def test_a_plugins_graders_read_what_the_agent_really_did(evaluate):
     is_scripted = any("from a script" in (each["ungraded"] or "") for each in found["assertions"])
     assert counted.pop("command") == ((0, 0) if is_scripted else (1, 0))
     assert counted == {"skill": (1, 0), "content": (1, 0), "new": (1, 1), "given": (1, 1)}
+
+
+@pytest.mark.not_on("claude")
+def test_a_trial_in_an_inner_folder_is_graded_on_what_it_left_there(evaluate):
+    paths = ("top.md", "out/report.md", "given.md")
+    asserted = [*({"type": "file_exists", "path": path} for path in paths), {"never": {"changed": "*.py"}}]
+    folder = "repo/app/.agents/skills/reports"
+    write({f"{folder}/SKILL.md": skill("reports"), f"{folder}/evals/evals.json": cases(*asserted, expected_skill=None)})
+    write({"repo/.gitignore": "out/", "repo/app/given.md": "Given."})
+    commit()
+    work = Shell("mkdir -p out; echo a | tee ../top.md out/report.md")
+    _, result = evaluate(script(work, Answer("Done.")))
+    counted = [(each["passed_with"], each["passed_without"]) for each in result["skills"][0]["assertions"]]
+    assert counted == [(0, 0), (1, 1), (1, 1), (1, 1)]

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from cib_bench.agents import adapter_type
+from cib_bench.authoring.evaluation.record import case_files_of
 from cib_bench.formats.canonical import json_lines, sha256
 from cib_bench.formats.design import CHECK_SUITE, CheckRow, DesignFile
 from cib_bench.formats.evidence import EvidenceRow, Observation, Transcript
@@ -67,8 +68,7 @@ def finished_trials(run: Run, progress: Progress) -> Iterator[Finished]:
 def read_answers(answers: Mapping[str, str], trial: Trial, seen: Observation) -> bool:
     """Whether the model was shown a case file, by the rule for any document."""
     watches = {name: Watch(name=name, kind="document", paths=(name,)) for name in answers}
-    own = {file.path: b"".join(part.content() for part in file.parts) for file in trial.files}
-    pages = _pages(tuple(answers.items()), tuple(own.items()))
+    pages = _pages(tuple(answers.items()), tuple(case_files_of(trial).items()))
     passages = [each for each in passages_of(trial.question, seen) or () if each.step]
     return any(
         each.kind == "opened" for each in find_events(passages, lambda: TextFinder(watches, pages, lambda _: ()))
@@ -78,7 +78,7 @@ def read_answers(answers: Mapping[str, str], trial: Trial, seen: Observation) ->
 @lru_cache(maxsize=1)
 def _pages(answers: tuple[tuple[str, str], ...], own: tuple[tuple[str, bytes], ...]) -> Pages:
     """A case file may spell out the case's `own` files, and a read of one of those is no read of it."""
-    texts = [(name, name, text) for name, text in answers]
+    texts: list[tuple[str | None, str, str]] = [(name, name, text) for name, text in answers]
     texts += [(None, path, content.decode(errors="replace")) for path, content in own]
     return Pages(page for watch, path, text in texts for page in PageText.forms(watch, path, "", text))
 

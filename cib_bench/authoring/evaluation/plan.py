@@ -266,7 +266,8 @@ class _Arranger:
             for at, each in enumerate(case.assertions)
             if each.rule and not each.unknown and (arm == "with" or not each.with_only)
         )
-        searched = (glob for each in case.assertions if each.search for glob in each.search.files)
+        start = f"/{desk.workspace.cwd}".rstrip("/")
+        searched = (start + glob for each in case.assertions if each.search for glob in each.search.files)
         compact = bool(desk.question.task and desk.question.task.compact)
         task = Task(rules=tuple(rules), compact=compact, keeps_work=True, kept=tuple(dict.fromkeys(searched)))
         row = replace(

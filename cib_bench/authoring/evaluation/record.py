@@ -1,6 +1,7 @@
 """A trial's work as the judge is shown it: the answer, the calls and the changed files, with no sign of the arm."""
 
 import difflib
+import posixpath
 import re
 from collections.abc import Iterable, Iterator
 from functools import lru_cache
@@ -70,28 +71,29 @@ def work_of(trial: Trial, transcript: Transcript, seen: Observation, agent: str,
             text = text.replace(path, places[path])
         return text
 
-    task, given = trial.question.task, {}
-    if task and task.kept:
-        globs, prefix = Globs(task.kept), f"{PROJECT}/{start}"
-        files = {
-            place.removeprefix(prefix): content
-            for place, content, _ in archived(
-                trial.archive, lambda place: place.startswith(prefix) and place.removeprefix(prefix) in globs
-            )
-        }
-        files |= {
-            each.path.removeprefix(start): b"".join(part.content() for part in each.parts) for each in trial.files
-        }
-        given = {path: content for path, content in files.items() if path in globs}
+    def from_start(path: str) -> str:
+        return posixpath.relpath(f"/{path}", f"/{start}")
+
+    given, top = {}, f"{PROJECT}/"
+    if (task := trial.question.task) and task.kept:
+        globs = Globs(task.kept)
+        found = archived(trial.archive, lambda place: place.startswith(top) and place.removeprefix(top) in globs)
+        files = {place.removeprefix(top): content for place, content, _ in found} | case_files_of(trial)
+        given = {from_start(path): content for path, content in files.items() if path in globs}
     changes = net_changes(transcript.activity) if transcript.activity else {}
     return Work(
         agent=agent,
         answer=masked(seen.answer or ""),
         steps=[replace(step, input=masked(step.input), output=masked(step.output)) for step in seen.steps],
-        changed={path.removeprefix(start): change for path, change in changes.items()},
+        changed={from_start(path): change for path, change in changes.items()},
         given=given,
         opened=list(opened),
     )
+
+
+def case_files_of(trial: Trial) -> dict[str, bytes]:
+    """Return the files that its case brings, by their paths in the workspace."""
+    return {each.path: b"".join(part.content() for part in each.parts) for each in trial.files}
 
 
 def record_of(work: Work, trial: Trial, skill: str, *, blind: bool) -> WorkRecord:
