@@ -227,3 +227,24 @@ def test_a_trial_in_an_inner_folder_is_graded_on_what_it_left_there(evaluate):
     _, result = evaluate(script(work, Answer("Done.")))
     counted = [(each["passed_with"], each["passed_without"]) for each in result["skills"][0]["assertions"]]
     assert counted == [(0, 0), (1, 1), (1, 1), (1, 1)]
+
+
+def test_a_manual_only_skill_is_called_by_its_name_in_both_its_versions(agent_flags, capsys):
+    def manual(name, word):
+        body = BODY.replace("Ahoy", word) + "Be brief.\nBe kind.\n"
+        return skill(name, body).replace("description:", "disable-model-invocation: true\ndescription:")
+
+    write(
+        {
+            "repo/skills/old/SKILL.md": manual("old", "Ahoy"),
+            "repo/skills/old/agents/openai.yaml": "policy: {allow_implicit_invocation: false}",
+            "repo/skills/old/evals/evals.json": cases({"said": "Ahoy"}, {"said": "Greetings"}),
+        }
+    )
+    commit()
+    Path("repo/skills/old").rename("repo/skills/reports")
+    write({"repo/skills/reports/SKILL.md": manual("reports", "Greetings")})
+    assert main(["eval", "repo", *agent_flags, "--scripted", "parrot", "--against", "HEAD", "--json"]) == 0
+    (found,) = json.loads(capsys.readouterr().out)["skills"]
+    assert [(each["passed_with"], each["passed_without"]) for each in found["assertions"]] == [(0, 1), (1, 0)]
+    assert found["fired"]["rate"] == 1

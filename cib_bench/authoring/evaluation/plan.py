@@ -175,10 +175,10 @@ def _of_skills(loaded: LoadedConfig, scope: Scope, options: RunOptions, warn: Ca
         raise InputError.of(list(map(shown, causes)))
     private = [*library.files, *read.private]
     library = library._replace(cases=runnable, files=private, faults=())
-    design = check_design(_once(loaded), warn, library=library)
-    design = as_listed(design, options)
+    offered = check_design(_once(loaded), warn, library=library)
+    design = as_listed(offered, options)
     is_absent = any(trial.question.fault for trial in design.trials)
-    manual = not_left_to_the_model(design, options) if is_absent else {}
+    manual = not_left_to_the_model(offered, options) if is_absent else {}  # `design` no longer looks for them.
     cases = [
         PlannedCase(
             name=name,
