@@ -88,16 +88,21 @@ def answers_of(run: Run) -> Answers:
 
 def read_answer(text: str, record: type[T]) -> T:
     """The longest JSON object of this shape in a model's answer, whatever stands around it."""
-    fitting: dict[int, T] = {}
+    return objects_in(text, record)[-1]
+
+
+def objects_in(text: str, record: type[T]) -> list[T]:
+    """Return each JSON object of this shape in a model's answer, the longest last. Raise if it has none."""
+    fitting: list[tuple[int, T]] = []
     faults = []
     for found in islice(_OBJECT.finditer(text), _MOST_OBJECTS):
         try:
             written = text[found.start() : json.JSONDecoder().raw_decode(text, found.start())[1]]
-            fitting[len(written)] = msgspec.json.decode(written.encode(errors="replace"), type=record)
+            fitting.append((len(written), msgspec.json.decode(written.encode(errors="replace"), type=record)))
         except (ValueError, msgspec.DecodeError, RecursionError) as error:
             faults.append(str(error))
     if not fitting:
         raise InputError(
             f"the model's answer is not the JSON that was asked for: {next(iter(faults), 'it has no object')}"
         )
-    return fitting[max(fitting)]
+    return [each for _, each in sorted(fitting, key=lambda each: each[0])]

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import msgspec
 from msgspec import Struct
 
-from cib_bench.authoring.ask import EMPTY_DESK, facts_in, read_answer, request, request_row
+from cib_bench.authoring.ask import EMPTY_DESK, facts_in, objects_in, request, request_row
 from cib_bench.authoring.evaluation.observed import Finished, FurtherRuns
 from cib_bench.authoring.evaluation.record import WorkRecord
 from cib_bench.formats.errors import InputError
@@ -52,7 +52,7 @@ class Asked(NamedTuple):
     """Of the trial's transcript, so that a trial which is run again is judged again."""
 
 
-class _Graded(Struct):
+class _Graded(Struct, frozen=True):
     id: int
     passed: bool
     quote: str | None = None
@@ -109,9 +109,14 @@ def _sound_grades(reply: Finished, places: Sequence[int]) -> dict[int, Grade]:
     if reply.evidence.ending != "completed" or reply.evidence.steps:
         return {}
     record = facts_in(reply.trial.turns[-1], _Shown).record
+    return grades_in(reply.whole(reply.transcript()).answer or "", record, places)
+
+
+def grades_in(answer: str, record: WorkRecord, places: Sequence[int]) -> dict[int, Grade]:
+    """Return the grades that count. One that is given in two ways does not, since the judge may echo a planted one."""
     given: list[_Graded] = []
     with suppress(InputError):
-        given = read_answer(reply.whole(reply.transcript()).answer or "", _Grades).grades
+        given = list(dict.fromkeys(each for found in objects_in(answer, _Grades) for each in found.grades))
     ids = [each.id for each in given]
     return {
         places[each.id - 1]: Grade(each.passed, f"{each.reason} {each.quote!r}" if each.quote else each.reason)

@@ -47,7 +47,6 @@ class EvaluationDesign(NamedTuple):
     file: DesignFile
     desks: CheckDesign
     """The check that would try the same prompts. It has the user's files, and the desks of the arm with the skill."""
-    private: Sequence[Path]
     project: Path | None
 
 
@@ -100,7 +99,7 @@ def plan_evaluation(
     )
     file = DesignFile(loaded.path, content=content, suite=CHECK_SUITE, attachments=arranger.attachments)
     project = own.project or next((each.project for each in own.plans.values() if each.project), None)
-    return EvaluationDesign(plan, file, found.design, found.private, project)
+    return EvaluationDesign(plan, file, found.design, project)
 
 
 class _FoundCases(NamedTuple):
