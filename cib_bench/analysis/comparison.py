@@ -25,7 +25,7 @@ from cib_bench.analysis.comparison_records import (
     Side,
 )
 from cib_bench.analysis.scored import Rescored
-from cib_bench.formats.design import PLACEMENTS, Placement
+from cib_bench.formats.design import PLACEMENTS, Expectation, Placement
 from cib_bench.formats.errors import InputError
 from cib_bench.formats.gate import Gate
 from cib_bench.formats.outcome import SUCCESSES, OutcomeRow, Reason
@@ -127,9 +127,14 @@ def judged_rows(run: ComparedRun, other: ComparedRun) -> list[OutcomeRow]:
 def pair(a: ComparedRun, b: ComparedRun) -> Pairing:
     """Every case of either run is in exactly one of the lists."""
     rows_a, rows_b = _rows_by_case(a, b), _rows_by_case(b, a)
-    # A rule that neither run exercised in a task has nothing to compare.
-    idle = {key for key in rows_a | rows_b if all(map(is_idle, (*rows_a.get(key, ()), *rows_b.get(key, ()))))}
-    in_a, in_b = ({k: _result(k, rows) for k, rows in side.items() if k not in idle} for side in (rows_a, rows_b))
+    both = {key: (*rows_a.get(key, ()), *rows_b.get(key, ())) for key in rows_a | rows_b}
+    # A rule that neither run exercised in a task has nothing to compare, unless `only` makes it one to avoid.
+    live = {key: rows for key, rows in both.items() if not all(map(is_idle, rows))}
+    avoided = {key for key, rows in live.items() if all(row.expect == "avoid" for row in rows)}
+    in_a, in_b = (
+        {k: _result("avoid" if k in avoided else k.case.expect, rows) for k, rows in side.items() if k in live}
+        for side in (rows_a, rows_b)
+    )
     found = Pairing([], [], [], [], [])
     unmatched = {key: result for key, result in in_b.items() if key not in in_a}
     by_text = {(key.undirected(), key.case.expect): key for key in unmatched}
@@ -162,12 +167,12 @@ def _rows_by_case(run: ComparedRun, other: ComparedRun) -> dict[_Key, list[Outco
     return grouped(ordered, key_of)
 
 
-def _result(key: _Key, rows: Sequence[OutcomeRow]) -> CaseInRun:
+def _result(expect: Expectation, rows: Sequence[OutcomeRow]) -> CaseInRun:
     completed = [row for row in rows if row.judged]
     return CaseInRun(
         names=list(dict.fromkeys(row.case_id for row in rows)),
         task=rows[0].task if isinstance(rows[0], RuleJudgment) else UNSET,
-        expect=key.case.expect,
+        expect=expect,
         successes=sum(row.outcome in SUCCESSES for row in completed),
         completed=len(completed),
         reasons=dict(Counter(row.reason for row in completed if row.reason).most_common()),

@@ -117,6 +117,7 @@ def test_the_example_breaks_one_rule_and_a_baseline_sees_a_second(project, check
     main(["compare", "first", "second", "--json"])
     compared = json.loads(capsys.readouterr().out)
     assert (compared["compared"], [case["b"]["names"] for case in compared["worse"]]) == (7, [["sort: test"]])
+    assert [compared["overall"]["required_use"][side] for side in "ab"] == [0.5, 0], "as in the two checks"
 
 
 @pytest.mark.slow
