@@ -43,7 +43,7 @@ class Reading(NamedTuple):
     """Whether the logs leave it open if commands could run."""
 
 
-class Progress(NamedTuple):
+class TurnProgress(NamedTuple):
     """What the runner needs to know while a task runs. It takes no longer to find as the task grows."""
 
     usage: Usage | None
@@ -111,7 +111,7 @@ class LogReader(ABC):
         """Return what the lines so far say of this turn, as if it were the whole trial."""
 
     @abstractmethod
-    def progress(self) -> Progress:
+    def progress(self) -> TurnProgress:
         """Return how far the lines so far have come, without building the steps."""
 
     @abstractmethod

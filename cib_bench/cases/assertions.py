@@ -12,7 +12,7 @@ from msgspec.structs import replace
 
 from cib_bench.cases.document import Branch
 from cib_bench.cases.tree import may_be_text_with_a_colon
-from cib_bench.formats.assertions import Assertion, Search, TextPattern
+from cib_bench.formats.assertions import OutputAssertion, Search, TextPattern
 from cib_bench.formats.errors import InputError, shown
 from cib_bench.formats.rule_faults import glob_fault, regex_fault, written_rule_faults
 from cib_bench.formats.rules import EVENT_KEYS, FORMS, EventPattern, WrittenRule
@@ -25,12 +25,12 @@ _REMARKS = {*_TEXT_KEYS, "type", "id", "weight", "trap", "note", "notes", "comme
 _JUDGED = {"semantic", "llm", "llm_judge", "llm_rubric", "judge", "rubric", "qualitative", "behavior", "behavioral"}
 
 
-def read_assertion(item: Branch) -> Assertion:
+def read_assertion(item: Branch) -> OutputAssertion:
     """One that cannot be understood is `unknown`, and leaves the rest of its case as it is."""
     if not item.is_mapping or (item.node and may_be_text_with_a_colon(item.node)):
-        return Assertion(text=text_of(item))
+        return OutputAssertion(text=text_of(item))
     words = next(filter(None, (text_of(item[key]) for key in _TEXT_KEYS)), "")
-    assertion = Assertion(text=words or json.dumps(item.plain(), ensure_ascii=False))
+    assertion = OutputAssertion(text=words or json.dumps(item.plain(), ensure_ascii=False))
     kind = text_of(item["type"]).lower().replace("-", "_")
     try:
         assertion = replace(assertion, weight=weight_of(item["weight"].word()))

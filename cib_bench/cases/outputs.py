@@ -16,7 +16,7 @@ from cib_bench.cases.sheet import NotCasesError
 from cib_bench.cases.skill_names import SkillNames, bare_name
 from cib_bench.cases.skill_use import SkillUse
 from cib_bench.cases.written_output import WrittenOutput
-from cib_bench.formats.assertions import Assertion
+from cib_bench.formats.assertions import OutputAssertion
 from cib_bench.formats.errors import InputError, Problem, shown
 from cib_bench.skills.discovery import Skill
 from cib_bench.skills.folders import relative
@@ -33,7 +33,7 @@ class OutputCase(NamedTuple):
     label: str
     """Its one-word name in its file, or else its id or number there."""
     turns: tuple[str, ...]
-    assertions: tuple[Assertion, ...]
+    assertions: tuple[OutputAssertion, ...]
     source: Path
     """Its file or folder."""
     line: int | None = None
@@ -160,7 +160,7 @@ class _OutputReader:
             fault = fault or str(error)
         assertions = list(written.assertions)
         if not assertions and written.expected_output:
-            assertions.append(Assertion(text=f"The result is as described here: {written.expected_output}"))
+            assertions.append(OutputAssertion(text=f"The result is as described here: {written.expected_output}"))
         use = SkillUse(skill, self._names, written.turns)
         expected = [self._names.find(name, os.fspath(written.source)) for name in written.expected_skills]
         is_for_others = bool(expected) and all(expected) and skill not in expected

@@ -16,7 +16,7 @@ from msgspec.structs import replace
 
 from cib_bench.cases.skill_names import SkillNames, bare_name, folder_name
 from cib_bench.formats import limits
-from cib_bench.formats.assertions import Assertion
+from cib_bench.formats.assertions import OutputAssertion
 from cib_bench.formats.js_regex import compile_js
 from cib_bench.formats.rules import EventPattern, WrittenRule, each_of
 from cib_bench.skills.discovery import Skill
@@ -75,7 +75,7 @@ class SkillUse:
         )
         self._name = re.compile(rf"(?<![\w-])(?:{'|'.join(spelled)})(?![\w-]|\.\w)", re.IGNORECASE)
 
-    def sorted_out(self, assertion: Assertion) -> Assertion:
+    def sorted_out(self, assertion: OutputAssertion) -> OutputAssertion:
         """Return it as it is to be graded."""
         if assertion.is_sentence:
             return self._sentence(assertion)
@@ -100,10 +100,10 @@ class SkillUse:
             else assertion
         )
 
-    def script_runs(self, written: str) -> Assertion:
-        return Assertion(text=f"The agent ran {written}.", script=self._file(written) or written, with_only=True)
+    def script_runs(self, written: str) -> OutputAssertion:
+        return OutputAssertion(text=f"The agent ran {written}.", script=self._file(written) or written, with_only=True)
 
-    def _sentence(self, assertion: Assertion) -> Assertion:
+    def _sentence(self, assertion: OutputAssertion) -> OutputAssertion:
         text = " ".join(re.sub(r"[`*\"]", "", assertion.text).replace("n't ", " not ").split()).rstrip(".")
         for found in filter(None, (each.fullmatch(text) for each in _ONLY_OPENING)):
             if opened := self._opened(found["what"], text):
@@ -159,7 +159,7 @@ class SkillUse:
             files += [relative(listing.folder / name, self._skill.folder) for name in listing.files]
         return files
 
-    def _is_met_by_reading(self, assertion: Assertion) -> bool:
+    def _is_met_by_reading(self, assertion: OutputAssertion) -> bool:
         """Whether it searches all that the agent was shown for something that the skill's page has."""
         pattern = assertion.search.pattern if assertion.search and assertion.search.of == "trace" else None
         clauses = assertion.rule.clauses() if assertion.rule else ()

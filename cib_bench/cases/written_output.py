@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from cib_bench.cases.attached import WrittenFile
-from cib_bench.formats.assertions import Assertion
+from cib_bench.formats.assertions import OutputAssertion
 
 
 class WrittenOutput(NamedTuple):
@@ -18,7 +18,7 @@ class WrittenOutput(NamedTuple):
     expected_skills: tuple[str, ...] = ()
     """Those that it says should fire."""
     turns: tuple[str, ...] = ()
-    assertions: tuple[Assertion, ...] = ()
+    assertions: tuple[OutputAssertion, ...] = ()
     expected_output: str = ""
     scripts: tuple[str, ...] = ()
     """Those that must run."""

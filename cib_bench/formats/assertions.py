@@ -39,7 +39,7 @@ class Search(Struct, frozen=True, kw_only=True, omit_defaults=True):
     most: int | None = None
 
 
-class Assertion(Struct, frozen=True, kw_only=True, omit_defaults=True):
+class OutputAssertion(Struct, frozen=True, kw_only=True, omit_defaults=True):
     """It has at most one of the last four fields. With none of them, `text` is a sentence for the judge."""
 
     text: str

@@ -4,7 +4,7 @@ from typing import Literal
 
 from msgspec import Struct
 
-from cib_bench.formats.assertions import Assertion
+from cib_bench.formats.assertions import OutputAssertion
 from cib_bench.formats.money import Cost
 from cib_bench.formats.report import Estimate
 
@@ -22,7 +22,7 @@ class PlannedCase(Struct, frozen=True, kw_only=True):
     label: str
     turns: tuple[str, ...]
     expected_output: str = ""
-    assertions: tuple[Assertion, ...]
+    assertions: tuple[OutputAssertion, ...]
     should_fire: bool = True
     demand: str = ""
     """What goes before the prompt to call the skill by its name. Empty if that would add nothing."""

@@ -26,7 +26,7 @@ from cib_bench.system.folders import TrialFolder
 from cib_bench.trials.commands import runs_command, runs_script, traced_watches
 from cib_bench.trials.events import Passage, TextFinder, find_events, passages_of, steps_of
 from cib_bench.trials.pages import Pages, PageText
-from cib_bench.trials.runs import Place, Runs, programs_pattern
+from cib_bench.trials.runs import CommandRuns, Place, programs_pattern
 from cib_bench.trials.task_events import TaskRecord, task_events
 from cib_bench.trials.trial import Trial, archived
 
@@ -75,7 +75,7 @@ def recorder_for(task: Task | None, desk: ReadyDesk) -> Recorder | None:
 def _task_record(transcript: Transcript, seen: Observation, trial: Trial) -> TaskRecord:
     others = (path for path, mask in transcript.local_paths.items() if mask == "<project>")
     activity, place = transcript.activity or Activity(), Place([_project_in(transcript), *others], trial.workspace.cwd)
-    runs = Runs(activity.processes, read_trace(transcript.trace or ""), place)
+    runs = CommandRuns(activity.processes, read_trace(transcript.trace or ""), place)
     exit_codes = {command: result.exit_code for command, result in (transcript.final_commands or {}).items()}
     return TaskRecord(trial.question, seen, activity, runs, exit_codes)
 

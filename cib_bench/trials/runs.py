@@ -48,7 +48,7 @@ def programs_pattern(commands: Iterable[str]) -> str | None:
     return rf"(?s)\A(?:[^\0]*?|{launcher}.*?){stem}" if stems else None
 
 
-class Runs:
+class CommandRuns:
     def __init__(self, processes: Sequence[Process], typed: Sequence[Command], place: Place) -> None:
         """`typed` are the commands that a shell set out to start."""
         self._place = place

@@ -24,7 +24,7 @@ from cib_bench.formats.rules import Clause, EventPattern, Rule, Task, each_of
 from cib_bench.trials.edits import Edits, TextLostError
 from cib_bench.trials.events import steps_of
 from cib_bench.trials.output_lines import shown_lines
-from cib_bench.trials.runs import Runs, Start
+from cib_bench.trials.runs import CommandRuns, Start
 from cib_bench.trials.trial import Question
 
 _MOST_ALIKE = 3
@@ -54,7 +54,7 @@ class TaskRecord(NamedTuple):
     seen: Observation
     """With its texts whole, and with the events of its watches."""
     activity: Activity
-    runs: Runs
+    runs: CommandRuns
     exit_codes: Mapping[str, int | None]
     """Of the commands that were run in the final workspace. None for one that ran out of time."""
 

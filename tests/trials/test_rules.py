@@ -14,7 +14,7 @@ from cib_bench.formats.rules import Rule, Task
 from cib_bench.formats.workspace import Watch
 from cib_bench.sandbox.trace import Command
 from cib_bench.trials.rules import judge_rule
-from cib_bench.trials.runs import Place, Runs
+from cib_bench.trials.runs import CommandRuns, Place
 from cib_bench.trials.task_events import TaskRecord, task_events
 from cib_bench.trials.trial import Question
 
@@ -62,7 +62,7 @@ def judged(rule, acts, *, finished=True, files=None):
     seen = Observation(
         session="s", ending="completed", delivered=(), steps=tuple(steps), receipt="", answer="", events=tuple(opened)
     )
-    record = TaskRecord(question, seen, activity, Runs(processes, typed, Place(["/p"])), {})
+    record = TaskRecord(question, seen, activity, CommandRuns(processes, typed, Place(["/p"])), {})
     return judge_rule(rule, task_events(Task(rules=(rule,)), record), finished=finished)
 
 
@@ -211,4 +211,4 @@ def test_a_run_is_excused_by_the_command_that_started_it_and_not_by_one_that_run
         Process(words=tuple(words.split()), folder="/p", by="bash", within=within, start=float(at))
         for at, (words, within) in enumerate(starts)
     ]
-    assert {at for at, _ in Runs(processes, [], Place(["/p"])).excused(["make test"])} == {0, 1}
+    assert {at for at, _ in CommandRuns(processes, [], Place(["/p"])).excused(["make test"])} == {0, 1}

@@ -26,7 +26,7 @@ class MessageCounts(msgspec.Struct):
         return self.input_tokens + (self.cache_creation_input_tokens or 0) + (self.cache_read_input_tokens or 0)
 
 
-class Tally:
+class TokenTally:
     """A running sum of counts for each model."""
 
     def __init__(self) -> None:

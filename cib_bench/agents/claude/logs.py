@@ -29,7 +29,7 @@ from cib_bench.agents.endings import (
 )
 from cib_bench.agents.lost_calls import is_asking
 from cib_bench.agents.model_names import different_claudes
-from cib_bench.agents.reader import LogReader, Progress, Reading
+from cib_bench.agents.reader import LogReader, Reading, TurnProgress
 from cib_bench.formats.evidence import Event, Fault, Observation, Step, Transcript, Usage
 from cib_bench.models.messages import SKILL_BODY
 
@@ -60,12 +60,12 @@ class ClaudeReader(LogReader):
         forks = sorted(self._forks.items(), key=lambda named: (named[1].began or 0, named[0]))
         return [self._main, *(fork for _, fork in forks)]
 
-    def progress(self) -> Progress:
+    def progress(self) -> TurnProgress:
         main, forks = self._main, self._forks.values()
         spent = [counts for each in (main, *forks) for counts in each.spent.by_model.values()]
         replies = sum(each.finished_replies(is_sub_agent=each is not main) for each in (main, *forks))
         acted = bool(self._earlier or main.replies)
-        return Progress(self._usage(spent), self._stream.retry, acted, replies, bool(main.compactions))
+        return TurnProgress(self._usage(spent), self._stream.retry, acted, replies, bool(main.compactions))
 
     def read_turn(self, transcript: Transcript) -> Reading:
         stream, main, sessions = self._stream, self._main, self._sessions()

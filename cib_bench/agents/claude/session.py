@@ -8,7 +8,7 @@ import orjson
 from msgspec import UNSET, UnsetType
 from msgspec.structs import replace
 
-from cib_bench.agents.claude.counts import NO_MODEL, MessageCounts, Tally, counts_of, session_totals
+from cib_bench.agents.claude.counts import NO_MODEL, MessageCounts, TokenTally, counts_of, session_totals
 from cib_bench.agents.claude.stream import failure_of_text
 from cib_bench.agents.endings import (
     Failure,
@@ -82,7 +82,7 @@ class Session:
     """The delivered texts that came as the user's."""
     compactions: list[float] = field(default_factory=list)
     """The time of each."""
-    spent: Tally = field(default_factory=Tally)
+    spent: TokenTally = field(default_factory=TokenTally)
     """By its replies."""
     last_totals: list[MessageCounts] = field(default_factory=list)
     """Those of the whole session, which Claude Code records as it exits. Empty if a reply has come since."""

@@ -37,7 +37,7 @@ from cib_bench.agents.endings import (
     with_beginning,
 )
 from cib_bench.agents.lost_calls import is_asking
-from cib_bench.agents.reader import LogReader, Progress, Reading, UnknownFormatError
+from cib_bench.agents.reader import LogReader, Reading, TurnProgress, UnknownFormatError
 from cib_bench.formats.evidence import Event, ModelUsage, Observation, Step, Transcript, Usage
 
 SUB_AGENT = "sub-agent-"
@@ -134,11 +134,11 @@ class CodexReader(LogReader):
         """Return the main agent's rollout, and then those of the sub-agents."""
         return [self._rollout, *(self._sub_agents[name] for name in sorted(self._sub_agents))]
 
-    def progress(self) -> Progress:
+    def progress(self) -> TurnProgress:
         usage = _usage_over([*(reader for reader, _ in self._earlier), self])
         replies = sum(each.finished_replies for each in self._threads())
         acted = bool(self._earlier or self._rollout.calls or self._rollout.closing)
-        return Progress(usage, self._retry(), acted, replies, bool(self._rollout.compactions))
+        return TurnProgress(usage, self._retry(), acted, replies, bool(self._rollout.compactions))
 
     def read_turn(self, transcript: Transcript) -> Reading:
         """Codex records no model's name. It reports only a header that names another, which ends the trial."""

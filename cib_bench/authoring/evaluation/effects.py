@@ -12,7 +12,7 @@ from msgspec.structs import asdict, replace
 
 from cib_bench.authoring.evaluation.grading import UNGRADED, GradedWork
 from cib_bench.authoring.evaluation.plan import WORK_DONE
-from cib_bench.formats.assertions import Assertion
+from cib_bench.formats.assertions import OutputAssertion
 from cib_bench.formats.evaluation import (
     Arm,
     AssertionFigures,
@@ -100,7 +100,7 @@ def cases_to_settle(scores: Scores) -> int | None:
     return None
 
 
-def score_of(trial: GradedWork, counts: Callable[[Assertion], bool] = lambda _: True) -> float | None:
+def score_of(trial: GradedWork, counts: Callable[[OutputAssertion], bool] = lambda _: True) -> float | None:
     """Return None if none of the assertions that count was graded."""
     both = zip(trial.case.assertions, trial.grades, strict=False)
     graded = [
@@ -112,7 +112,7 @@ def score_of(trial: GradedWork, counts: Callable[[Assertion], bool] = lambda _: 
     return fsum(weight for weight, passed in graded if passed) / total if total else None
 
 
-def is_in_gain(assertion: Assertion) -> bool:
+def is_in_gain(assertion: OutputAssertion) -> bool:
     return not (assertion.with_only or assertion.unknown)
 
 
@@ -143,7 +143,7 @@ def _on_common_assertions(ours: GradedWork, theirs: GradedWork) -> Pair:
     return shared(ours, theirs), shared(theirs, ours)
 
 
-def _scores(pairs: Sequence[Pair], counts: Callable[[Assertion], bool]) -> Scores:
+def _scores(pairs: Sequence[Pair], counts: Callable[[OutputAssertion], bool]) -> Scores:
     """Cases with one prompt and the same files are one case, whatever each asserts."""
     scored = [((a.case.turns, a.finished.trial.files), score_of(a, counts), score_of(b, counts)) for a, b in pairs]
     whole = [(asked, ours, theirs) for asked, ours, theirs in scored if ours is not None and theirs is not None]

@@ -6,12 +6,12 @@ from typing import NamedTuple, cast
 
 from msgspec.structs import replace
 
-from cib_bench.authoring.evaluation.judge import Asked, Grade, judge, sentences_of
+from cib_bench.authoring.evaluation.judge import Asked, AssertionGrade, judge, sentences_of
 from cib_bench.authoring.evaluation.observed import Finished, FurtherRuns, finished_trials, read_answers
 from cib_bench.authoring.evaluation.plan import rule_name, trial_id
 from cib_bench.authoring.evaluation.record import record_of, work_of
 from cib_bench.authoring.timeline import rule_in_words, timeline
-from cib_bench.formats.assertions import Assertion
+from cib_bench.formats.assertions import OutputAssertion
 from cib_bench.formats.design import CheckRow
 from cib_bench.formats.evaluation import Arm, EvaluationPlan, PlannedCase
 from cib_bench.formats.money import Cost
@@ -25,7 +25,7 @@ from cib_bench.trials.work import Work
 
 LEAKED = "the model read the cases, or the skill that it was to be without"
 _NOT_JUDGED = "the judge gave no answer that could be used"
-UNGRADED = Grade(None, "")
+UNGRADED = AssertionGrade(None, "")
 
 
 class GradedWork(NamedTuple):
@@ -33,7 +33,7 @@ class GradedWork(NamedTuple):
     arm: Arm
     finished: Finished
     fired: bool
-    grades: Sequence[Grade] = ()
+    grades: Sequence[AssertionGrade] = ()
     """One for each assertion, unless it has a fault."""
     work: Work | None = None
     fault: str | None = None
@@ -76,9 +76,9 @@ def grade(run: Run, plan: EvaluationPlan, progress: Progress) -> Grading:
         for in_gain in ((True, False) if each.arm == "with" else (True,))
         if each.work and (places := sentences_of(each.case, in_gain=in_gain))
     ]
-    judged: defaultdict[str, dict[int, Grade]] = defaultdict(dict)
+    judged: defaultdict[str, dict[int, AssertionGrade]] = defaultdict(dict)
     for question, grades in zip(asked, judge(asked, judging), strict=True):
-        judged[question.digest] |= {at: grades.get(at, Grade(None, _NOT_JUDGED)) for at in question.places}
+        judged[question.digest] |= {at: grades.get(at, AssertionGrade(None, _NOT_JUDGED)) for at in question.places}
     every = (*own.values(), *demanded.finished.values(), *judging.finished.values())
     cost = Cost.of(each.outcome.cost_usd for each in every)
     return Grading([_with_judged(each, judged[each.digest]) for each in trials], cost)
@@ -113,35 +113,35 @@ def _graded(plan: EvaluationPlan, case: PlannedCase, arm: Arm, finished: Finishe
     return GradedWork(case, arm, finished, fired, grades, work)
 
 
-def exact_grade(assertion: Assertion, place: int, finished: Finished, work: Work) -> Grade:
+def exact_grade(assertion: OutputAssertion, place: int, finished: Finished, work: Work) -> AssertionGrade:
     if assertion.unknown:
-        return Grade(None, assertion.unknown)
+        return AssertionGrade(None, assertion.unknown)
     if assertion.script:
         ran = finished.has_event("ran", assertion.script)
-        return Grade(ran, f"{assertion.script} {'ran' if ran else 'did not run'}.")
+        return AssertionGrade(ran, f"{assertion.script} {'ran' if ran else 'did not run'}.")
     if assertion.search:
-        return Grade(*grade_search(assertion.search, work))
+        return AssertionGrade(*grade_search(assertion.search, work))
     if not assertion.rule:
         return UNGRADED
     task, evidence = finished.trial.question.task, finished.evidence
     assert task is not None
     rule = next(each for each in task.rules if each.name == rule_name(place))
     if finished.is_cut and any(pattern.succeeds for _, pattern in rule.clauses()):
-        return Grade(False, "A limit ended the trial before this could be run.")
+        return AssertionGrade(False, "A limit ended the trial before this could be run.")
     match judge_rule(rule, evidence.events or (), finished=True).state:  # A cut trial is graded as it stands.
         case "kept":
-            return Grade(True, f"It was met. {rule_in_words(rule)}")
+            return AssertionGrade(True, f"It was met. {rule_in_words(rule)}")
         case "broken":
-            return Grade(
+            return AssertionGrade(
                 False, "; ".join(timeline(rule, evidence.events or (), evidence.steps, len(finished.trial.turns)))
             )
         case "unjudged":
-            return Grade(None, REASONS["search_limit"])
+            return AssertionGrade(None, REASONS["search_limit"])
         case _:
             return UNGRADED
 
 
-def _with_judged(trial: GradedWork, judged: Mapping[int, Grade]) -> GradedWork:
+def _with_judged(trial: GradedWork, judged: Mapping[int, AssertionGrade]) -> GradedWork:
     if any(grade.passed is None and not trial.case.assertions[at].with_only for at, grade in judged.items()):
         return trial._replace(grades=(), fault=_NOT_JUDGED)
     return trial._replace(grades=[judged.get(at, each) for at, each in enumerate(trial.grades)])

@@ -35,7 +35,7 @@ Answer with one JSON object and nothing else:
 """
 
 
-class Grade(NamedTuple):
+class AssertionGrade(NamedTuple):
     passed: bool | None
     """None if it could not be graded, or did not apply."""
     evidence: str
@@ -73,9 +73,9 @@ def sentences_of(case: PlannedCase, *, in_gain: bool) -> list[int]:
     return [at for at, each in enumerate(case.assertions) if each.is_sentence and each.with_only != in_gain]
 
 
-def judge(asked: Sequence[Asked], runs: FurtherRuns) -> list[dict[int, Grade]]:
+def judge(asked: Sequence[Asked], runs: FurtherRuns) -> list[dict[int, AssertionGrade]]:
     """Return the grades of each by their places. It lacks those that no try gave a sound answer for."""
-    grades: list[dict[int, Grade]] = [{} for _ in asked]
+    grades: list[dict[int, AssertionGrade]] = [{} for _ in asked]
     waiting = dict(enumerate(asked))
     for attempt in range(TRIES):
         waiting = {name: each for name, each in waiting.items() if len(grades[name]) < len(each.places)}
@@ -104,7 +104,7 @@ def _request(asked: Asked) -> str:
     return request(_INSTRUCTIONS, facts)
 
 
-def _sound_grades(reply: Finished, places: Sequence[int]) -> dict[int, Grade]:
+def _sound_grades(reply: Finished, places: Sequence[int]) -> dict[int, AssertionGrade]:
     """A quotation is looked for in the record that this very request held."""
     if reply.evidence.ending != "completed" or reply.evidence.steps:
         return {}
@@ -112,14 +112,14 @@ def _sound_grades(reply: Finished, places: Sequence[int]) -> dict[int, Grade]:
     return grades_in(reply.whole(reply.transcript()).answer or "", record, places)
 
 
-def grades_in(answer: str, record: WorkRecord, places: Sequence[int]) -> dict[int, Grade]:
+def grades_in(answer: str, record: WorkRecord, places: Sequence[int]) -> dict[int, AssertionGrade]:
     """Return the grades that count. One that is given in two ways does not, since the judge may echo a planted one."""
     given: list[_Graded] = []
     with suppress(InputError):
         given = list(dict.fromkeys(each for found in objects_in(answer, _Grades) for each in found.grades))
     ids = [each.id for each in given]
     return {
-        places[each.id - 1]: Grade(each.passed, f"{each.reason} {each.quote!r}" if each.quote else each.reason)
+        places[each.id - 1]: AssertionGrade(each.passed, f"{each.reason} {each.quote!r}" if each.quote else each.reason)
         for each in given
         if 0 < each.id <= len(places) and ids.count(each.id) == 1
         if (record.holds(each.quote) if each.quote and each.quote.strip() else each.absent)

@@ -18,7 +18,7 @@ from cib_bench.check.listing import as_listed, not_left_to_the_model
 from cib_bench.check.scope import Scope
 from cib_bench.config.load import LoadedConfig, locate, skill_folder
 from cib_bench.config.records import DEFAULT_TASK_WINDOW
-from cib_bench.formats.assertions import Assertion
+from cib_bench.formats.assertions import OutputAssertion
 from cib_bench.formats.canonical import json_lines
 from cib_bench.formats.design import CHECK_SUITE, CheckRow, DesignFile
 from cib_bench.formats.errors import InputError, Problem
@@ -127,11 +127,13 @@ def _of_rules(loaded: LoadedConfig, scope: Scope, warn: Callable[[str], None]) -
     own = cast(OwnFiles, design.own)
     chosen = scope.chosen(own.questions.cases, ())
     subject, path = own.questions.instruction_file, locate(instruction.agents_md or "", loaded.path.parent)
-    rules = tuple(Assertion(text=name, rule=rule) for name, rule in instruction.rules.items())
+    rules = tuple(OutputAssertion(text=name, rule=rule) for name, rule in instruction.rules.items())
 
     def planned(case: CheckCase) -> PlannedCase:
         command = case.task.succeeds if case.task else None
-        work = [Assertion(text=WORK_DONE, rule=WrittenRule(then=EventPattern(succeeds=command)))] if command else []
+        work = (
+            [OutputAssertion(text=WORK_DONE, rule=WrittenRule(then=EventPattern(succeeds=command)))] if command else []
+        )
         return PlannedCase(name=case.name, skill=subject, label=case.name, turns=case.turns, assertions=(*rules, *work))
 
     design = only_cases(design, {case.name for case in chosen})
@@ -284,7 +286,7 @@ class _Arranger:
             self.rows.append(replace(row, id=trial_id(case, arm, replicate), replicate=replicate))
 
 
-def _watched(assertion: Assertion, desk: Trial, skill: str, watches: dict[str, Watch]) -> Assertion:
+def _watched(assertion: OutputAssertion, desk: Trial, skill: str, watches: dict[str, Watch]) -> OutputAssertion:
     """Add to `watches` the files whose use it asserts. Only the arm with the skill watches them."""
     known = {watch.name for watch in desk.workspace.watches}
     clauses = assertion.rule.clauses() if assertion.rule else ()

@@ -11,7 +11,7 @@ import msgspec
 
 from cib_bench.cases.attached import WrittenFile
 from cib_bench.cases.keys import CaseKeys
-from cib_bench.cases.named.plugin_graders import Grader, read_grader
+from cib_bench.cases.named.plugin_graders import PluginGrader, read_grader
 from cib_bench.cases.sheet import CaseSheet, NotCasesError, WrittenCase
 from cib_bench.cases.skill_names import SkillNames, folder_name
 from cib_bench.cases.tree import plain_tree
@@ -188,14 +188,14 @@ class _CaseFolder:
             raise NotCasesError(f"input_match {shown(pattern)} fits no skill that is known here", os.fspath(path))
         return [*(skill.name for skill in matched), *others]
 
-    def _graders(self) -> Iterator[Grader]:
+    def _graders(self) -> Iterator[PluginGrader]:
         for fields in _as_list(self._settings.get("graders")):
             if isinstance(fields, dict):
-                yield Grader(self._folder / "case.yaml", str(fields.get("name") or ""), fields)
+                yield PluginGrader(self._folder / "case.yaml", str(fields.get("name") or ""), fields)
         for path in sorted(self._folder.glob("graders/*.md")):
             fields, body = self._page(path)
             if fields:
-                yield Grader(path, str(fields.get("name") or path.stem), fields, body.strip())
+                yield PluginGrader(path, str(fields.get("name") or path.stem), fields, body.strip())
 
     def _history(self, written: object) -> tuple[str, ...]:
         if not written:

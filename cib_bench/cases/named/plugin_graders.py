@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from cib_bench.cases.assertions import paths_named, weight_of
 from cib_bench.cases.keys import truth_of
-from cib_bench.formats.assertions import Assertion, CallPattern, Search, TextPattern
+from cib_bench.formats.assertions import CallPattern, OutputAssertion, Search, TextPattern
 from cib_bench.formats.errors import InputError, shown
 from cib_bench.formats.js_regex import compile_js
 from cib_bench.formats.rules import EventPattern, WrittenRule
@@ -17,7 +17,7 @@ from cib_bench.formats.rules import EventPattern, WrittenRule
 _TARGETS = {"last_message": Search(of="answer"), "trace": Search(of="trace"), "files": Search(of="new_paths")}
 
 
-class Grader(NamedTuple):
+class PluginGrader(NamedTuple):
     path: Path
     name: str
     fields: dict[str, Any]
@@ -43,9 +43,9 @@ class Grader(NamedTuple):
         return int(text) if text else None
 
 
-def read_grader(grader: Grader, skills_called: Callable[[str], list[str]]) -> Assertion:
+def read_grader(grader: PluginGrader, skills_called: Callable[[str], list[str]]) -> OutputAssertion:
     """`skills_called` gives the skills whose call an `input_match` accepts."""
-    assertion = Assertion(text=grader.name or str(grader.fields.get("type")))
+    assertion = OutputAssertion(text=grader.name or str(grader.fields.get("type")))
     try:
         arm = grader.text("arm")
         if arm not in ("", "both", "with-only"):
@@ -65,7 +65,7 @@ def read_grader(grader: Grader, skills_called: Callable[[str], list[str]]) -> As
         return replace(assertion, unknown=error.problems[0].cause)
 
 
-def _sentence(grader: Grader) -> str:
+def _sentence(grader: PluginGrader) -> str:
     criteria, focus = grader.needed("criteria", grader.body), _target(grader, "focus")
     if grader.text("type") == "baseline":
         return f"The result meets these criteria at least as well as the baseline's answer does: {criteria}"
@@ -74,7 +74,7 @@ def _sentence(grader: Grader) -> str:
     return f"Of the paths of the new files: {criteria}" if focus.of == "new_paths" else criteria
 
 
-def _search(grader: Grader) -> Search:
+def _search(grader: PluginGrader) -> Search:
     match grader.needed("type"):
         case "regex":
             pattern = _pattern(grader.needed("pattern", grader.body), grader.text("flags"))
@@ -97,7 +97,7 @@ def _search(grader: Grader) -> Search:
             raise InputError(f"the type {shown(kind)} is not known")
 
 
-def _target(grader: Grader, key: str) -> Search:
+def _target(grader: PluginGrader, key: str) -> Search:
     target = grader.fields.get(key) or "last_message"
     if isinstance(target, dict) and target.get("source") == "file":
         return Search(of="contents", files=paths_named(grader._replace(fields=target).needed("path")))
@@ -116,7 +116,7 @@ def _bounds(match: str) -> tuple[int, int | None]:
     return (1, None) if match == "contains" else (0, 0)
 
 
-def _call(grader: Grader) -> CallPattern:
+def _call(grader: PluginGrader) -> CallPattern:
     source = grader.text("input_match")
     return CallPattern(tool=grader.needed("tool"), input=_pattern(source) if source else None)
 

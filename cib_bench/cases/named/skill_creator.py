@@ -15,7 +15,7 @@ from cib_bench.cases.document import Branch
 from cib_bench.cases.keys import LABELS, CaseKeys, names_no_skill
 from cib_bench.cases.sheet import CaseSheet
 from cib_bench.cases.written_output import WrittenOutput
-from cib_bench.formats.assertions import Assertion
+from cib_bench.formats.assertions import OutputAssertion
 from cib_bench.formats.errors import InputError
 
 _PROMPT_KEYS = ("prompt", "question", "task", "query", "input")
@@ -84,7 +84,9 @@ def _output(row: Branch, case: WrittenOutput) -> WrittenOutput:
         raise row.error("a case needs keys, such as `prompt` and `assertions`")
     outcome = "\n".join(text_of(row[key]) for key in _OUTCOME_KEYS).strip()
     assertions = [read_assertion(item) for key in _ASSERTION_KEYS for item in row[key].items()]
-    assertions += [Assertion(text=f"The agent does not do this: {text_of(each)}") for each in row["must_not"].items()]
+    assertions += [
+        OutputAssertion(text=f"The agent does not do this: {text_of(each)}") for each in row["must_not"].items()
+    ]
     scripts = tuple(each for each in row["expected_script"].words() if not names_no_skill(each))
     if not (assertions or outcome or scripts):
         return case

@@ -8,8 +8,8 @@ import pytest
 
 from cib_bench.authoring.evaluation.effects import cases_to_settle, contrast, effect_of, finding_of
 from cib_bench.authoring.evaluation.grading import GradedWork
-from cib_bench.authoring.evaluation.judge import Grade
-from cib_bench.formats.assertions import Assertion
+from cib_bench.authoring.evaluation.judge import AssertionGrade
+from cib_bench.formats.assertions import OutputAssertion
 from cib_bench.formats.evaluation import PlannedCase
 from cib_bench.formats.report import Estimate
 
@@ -61,13 +61,13 @@ def effect(ours, theirs, *, fired=True, prompts="abcdefgh", is_new=False):
         evidence=SimpleNamespace(usage=None),
         trial=SimpleNamespace(files=()),
     )
-    assertions = tuple(Assertion(text=str(at)) for at in range(len(ours)))
+    assertions = tuple(OutputAssertion(text=str(at)) for at in range(len(ours)))
     cases = [
         PlannedCase(name=str(at), skill="s", label="", turns=(prompt,), assertions=assertions, is_new=is_new)
         for at, prompt in enumerate(prompts)
     ]
     trials = [
-        GradedWork(case, arm, finished, fired, [Grade(each, "") for each in grades])
+        GradedWork(case, arm, finished, fired, [AssertionGrade(each, "") for each in grades])
         for case in cases
         for arm, grades in (("with", ours), ("without", theirs))
     ]

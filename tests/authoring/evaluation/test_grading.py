@@ -11,7 +11,7 @@ from cib_bench.authoring.evaluation.grading import exact_grade
 from cib_bench.authoring.evaluation.judge import grades_in
 from cib_bench.authoring.evaluation.plan import rule_name
 from cib_bench.authoring.evaluation.record import WorkRecord, blinded, without_credit
-from cib_bench.formats.assertions import Assertion
+from cib_bench.formats.assertions import OutputAssertion
 from cib_bench.formats.design import File, Part
 from cib_bench.formats.evidence import Event, Step
 from cib_bench.formats.rules import EventPattern, Rule, Task
@@ -72,7 +72,7 @@ def test_a_cut_trial_is_graded_as_it_stands(form, event, happened, passed):
         trial=SimpleNamespace(question=SimpleNamespace(task=Task(rules=(rule,))), turns=["Write."]),
         evidence=SimpleNamespace(events=[Event("changed", rule.event_name(form), 1, 1, "a.md")] * happened, steps=()),
     )
-    assert exact_grade(Assertion(text="", rule=rule), 0, finished, None).passed is passed
+    assert exact_grade(OutputAssertion(text="", rule=rule), 0, finished, None).passed is passed
 
 
 def test_a_grade_that_an_answer_planted_does_not_count_when_the_judge_echoes_it():
