@@ -2,9 +2,11 @@
 
 import json
 import re
+import shlex
 
 from cib_bench.formats.evidence import Step
 
+_SHELL = re.compile(r"\S*sh -l?c \S")
 _SCRIPTED_COMMAND = re.compile(r'tools\.exec_command\(\{\s*"?cmd"?:\s*"((?:[^"\\]|\\.)*)"')
 
 
@@ -13,6 +15,8 @@ def commands_of(step: Step) -> list[str]:
     if step.skill:
         return [f"{step.tool}({step.input})"]
     try:
+        if step.nested and _SHELL.match(step.input):
+            return shlex.split(step.input)[2:3]
         return [json.loads(f'"{command}"') for command in _SCRIPTED_COMMAND.findall(step.input)] or [step.input]
     except ValueError:
         return [step.input]

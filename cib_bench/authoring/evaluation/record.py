@@ -4,16 +4,22 @@ import difflib
 import posixpath
 import re
 from collections.abc import Iterable, Iterator
-from functools import lru_cache
 from pathlib import Path
 
 from msgspec import Struct
 from msgspec.structs import replace
 
 from cib_bench.authoring.calls import commands_of
-from cib_bench.formats.evidence import Observation, Step, Transcript
+from cib_bench.authoring.evaluation.blinding import (
+    ShownCall,
+    blinded,
+    lines_of_skills,
+    without_credit,
+    without_skill_paths,
+)
+from cib_bench.formats.evidence import Observation, Transcript
 from cib_bench.formats.globs import Globs
-from cib_bench.formats.workspace import PROJECT, Watch
+from cib_bench.formats.workspace import PROJECT
 from cib_bench.system.folders import TrialFolder
 from cib_bench.trials.output_lines import shown_lines
 from cib_bench.trials.trial import Trial, archived
@@ -21,22 +27,6 @@ from cib_bench.trials.work import FileChange, Work, net_changes
 
 _ANSWER_CHARS, _INPUT_CHARS, _OUTPUT_CHARS = 40_000, 2_000, 2_000
 _CALLS_CHARS, _FILES_CHARS = 60_000, 120_000
-_SHORTEST_LINE = 12
-_IN_A_SKILL = r"""[^\s"'`=]*(?:\.(?:agents|claude|codex)/(?:skills|plugins)|<trial>/agent|<agent>)"""
-_SKILL_FOLDER = re.compile(rf"{_IN_A_SKILL}(?:/(?:[\w.:-]+/)*?skills)?/[\w.:-]+")
-_LOOKS = re.compile(r"\s*\(?\s*(?:\S*/)?(?:cat|sed|head|tail|nl|less|more|ls|find|rg|grep|wc|awk|tree|file|stat)\s")
-_LOOKING_TOOLS = ("Read", "Glob", "Grep", "view_image")
-_SKILL_FILE = re.compile(r"SKILL\.md|\w\.skill\b")
-_SEPARATOR = re.compile(r"&&|\|\||;|\n")
-_SENTENCE = re.compile(r"(?:[^.!?\n]|[.!?](?=\w))+[.!?]?")
-_USE = r"\b(?P<verb>us(?:e|ed|ing)|follow(?:s|ed|ing)?|load(?:ed|ing)?|appl(?:y|ied|ying)|per) "
-_MOST_IDLE_WORDS = 3
-"""A sentence with no more than these beside its mention of the skill says nothing else."""
-
-
-class ShownCall(Struct, frozen=True):
-    input: str
-    output: str
 
 
 class ShownFile(Struct, frozen=True):
@@ -98,31 +88,19 @@ def case_files_of(trial: Trial) -> dict[str, bytes]:
 
 def record_of(work: Work, trial: Trial, skill: str, *, blind: bool) -> WorkRecord:
     """If it is `blind`, every skill's reads are taken out, in both arms, so that their absence tells nothing either."""
-    calls = [ShownCall("\n".join(commands_of(step)), "\n".join(shown_lines(step.output))) for step in work.steps]
+    own = {command for step in work.steps if not step.nested for command in commands_of(step)}
+    steps = [step for step in work.steps if not (step.nested and own.issuperset(commands_of(step)))]
+    calls = [ShownCall("\n".join(commands_of(step)), "\n".join(shown_lines(step.output))) for step in steps]
     files = [ShownFile(path, *shown_change(each)) for path, each in work.changed.items()]
     answer = work.answer
     if blind:
         skills = tuple(watch for watch in trial.workspace.watches if watch.kind == "skill")
-        calls = [call for step in work.steps if (call := blinded(step, _lines_of_skills(trial.archive, skills)))]
-        files = [replace(file, path=_SKILL_FOLDER.sub("tools", file.path)) for file in files]
-        answer = _SKILL_FOLDER.sub("tools", without_credit(answer, skill)).strip()
+        calls = [call for step in steps if (call := blinded(step, lines_of_skills(trial.archive, skills)))]
+        files = [replace(file, path=without_skill_paths(file.path)) for file in files]
+        answer = without_skill_paths(without_credit(answer, skill)).strip()
     room = max(_CALLS_CHARS // max(2 * len(calls), 1), 100)
     calls = [ShownCall(_cut(c.input, min(room, _INPUT_CHARS)), _cut(c.output, min(room, _OUTPUT_CHARS))) for c in calls]
     return WorkRecord(answer=_cut(answer, _ANSWER_CHARS), calls=calls, files=list(_fitted(files)))
-
-
-def without_credit(answer: str, skill: str) -> str:
-    """Return the answer with no word of having used the skill. What else such a sentence says is kept to be graded."""
-    name = rf"[`*$/]*(?:[\w-]+:)?{re.escape(skill.rpartition(':')[2])}[`*]*"
-    credit = re.compile(rf"{_USE}(?:(?:the |my |your )?{name}|the) skill\b(?!'s)", re.IGNORECASE)
-
-    def cleaned(sentence: re.Match[str]) -> str:
-        rest, mentions = credit.subn("", sentence[0])
-        if mentions and len(re.findall(r"[\w']+", rest)) <= _MOST_IDLE_WORDS:
-            return ""
-        return credit.sub(r"\g<verb> the usual approach", sentence[0])
-
-    return _SENTENCE.sub(cleaned, answer)
 
 
 def shown_change(change: FileChange) -> tuple[str, str]:
@@ -135,38 +113,6 @@ def shown_change(change: FileChange) -> tuple[str, str]:
         return "added", change.after
     diff = difflib.unified_diff((change.before or "").splitlines(), change.after.splitlines(), lineterm="")
     return "edited", "\n".join(list(diff)[2:])
-
-
-def blinded(step: Step, skill_lines: frozenset[str]) -> ShownCall | None:
-    """Return the call without its reads of skills, or None if it is nothing else. A run of a skill's script is work."""
-    if step.skill or step.tool == "prompt":
-        return None
-    parts = [part for command in commands_of(step) for part in _SEPARATOR.split(command)]
-    reads = [
-        part for part in parts if _SKILL_FOLDER.search(part) and (step.tool in _LOOKING_TOOLS or _LOOKS.match(part))
-    ]
-    if reads and len(reads) == len([part for part in parts if part.strip()]):
-        return None
-    given = "\n".join(commands_of(step))
-    for read in reads:
-        given = re.sub(
-            rf"{re.escape(read)}(?:{_SEPARATOR.pattern})|(?:{_SEPARATOR.pattern})?{re.escape(read)}", "", given
-        )
-    output = (line for line in shown_lines(step.output) if _unnumbered(line) not in skill_lines)
-    output = (line for line in output if not (reads and _SKILL_FOLDER.search(line)) and not _SKILL_FILE.search(line))
-    return ShownCall(*(_SKILL_FOLDER.sub("tools", text).strip() for text in (given, "\n".join(output))))
-
-
-@lru_cache(maxsize=4)
-def _lines_of_skills(archive: bytes, skills: tuple[Watch, ...]) -> frozenset[str]:
-    folders = tuple(f"{path.rpartition('/')[0]}/" for skill in skills for path in skill.paths or ())
-    pages = archived(archive, lambda place: place.startswith(folders) and place.endswith(".md"))
-    lines = (line.strip() for _, content, _ in pages for line in content.decode(errors="replace").splitlines())
-    return frozenset(line for line in lines if len(line) >= _SHORTEST_LINE)
-
-
-def _unnumbered(line: str) -> str:
-    return re.sub(r"^(?:\S+\.md[:-])?\s*\d+[\t\u2192:-]|^\S+\.md:", "", line).strip()
 
 
 def _fitted(files: list[ShownFile]) -> Iterator[ShownFile]:

@@ -7,10 +7,11 @@ from types import SimpleNamespace
 import pytest
 
 from cib_bench.authoring.evaluation import observed
+from cib_bench.authoring.evaluation.blinding import blinded, without_credit
 from cib_bench.authoring.evaluation.grading import exact_grade
 from cib_bench.authoring.evaluation.judge import grades_in
 from cib_bench.authoring.evaluation.plan import rule_name
-from cib_bench.authoring.evaluation.record import WorkRecord, blinded, without_credit
+from cib_bench.authoring.evaluation.record import WorkRecord
 from cib_bench.formats.assertions import OutputAssertion
 from cib_bench.formats.design import File, Part
 from cib_bench.formats.evidence import Event, Step
@@ -38,6 +39,30 @@ def test_a_run_of_a_skills_script_is_shown_to_the_judge_and_a_read_of_it_is_not(
     script = ".claude/skills/reports/check.sh"
     assert (shown("Bash", script).input, shown("Bash", script).output) == ("tools/check.sh", "3 tests passed")
     assert [shown("Read", script), shown("Bash", f"/bin/cat {script}")] == [None, None]
+
+
+PAGE = "---\nname: reports\n---\n\n# How to report\n\n```go\nreturn handler(next)\n```\nEnd with a line of thanks."
+FOLDER = ".agents/plugins/office/skills/reports"
+
+
+@pytest.mark.parametrize(
+    ("given", "output", "shown"),
+    [
+        (f"cd {FOLDER} && cat SKILL.md references/a.md 2>/dev/null", PAGE, None),
+        (f"/bin/bash -c 'cat {FOLDER}/SKILL.md'", PAGE, None),
+        ("cat <trial>/plugins/2/office/skills/reports/references/a.md", PAGE, None),
+        (f"cat {FOLDER}/SKILL.md; go version", f"{PAGE}\ngo1.25", ("go version", "go1.25")),
+        ("ls; find <trial> -name SKILL.md -path '*reports*'", f"a.go\n{FOLDER}/SKILL.md", ("ls", "a.go")),
+        ("find . -type f", f"./a.go\n./{FOLDER}/references/a.md", ("find . -type f", "./a.go")),
+        ("python3 show.py", f"{PAGE}\ndone", ("python3 show.py", "done")),
+        ("cat a.go", "{\nreturn handler(next)\n}", ("cat a.go", "{\nreturn handler(next)\n}")),
+        (f"cat {FOLDER}/assets/ci.yml > ci.yml", "", ("cat tools/assets/ci.yml > ci.yml", "")),
+    ],
+)
+def test_no_trace_of_a_read_is_left_and_no_work_is_lost(given, output, shown):
+    step = Step(tool="shell", input=given, output=output, seen=True, nested=given.startswith("/bin/"))
+    call = blinded(step, frozenset(PAGE.splitlines()))
+    assert (call and (call.input, call.output)) == shown
 
 
 def test_a_read_of_a_cases_own_file_is_no_read_of_the_case_file_that_spells_it_out(monkeypatch):
