@@ -1,5 +1,6 @@
 import os
 import signal
+import sys
 from dataclasses import replace
 from pathlib import Path
 
@@ -42,6 +43,12 @@ def pytest_configure():
         os.environ.pop(name, None)
     # A shell's background job ignores Ctrl-C, and the commands that tests interrupt would inherit that.
     signal.signal(signal.SIGINT, signal.default_int_handler)
+
+
+def pytest_collection_modifyitems(items):
+    for item in items:
+        for mark in item.iter_markers("linux"):
+            item.add_marker(pytest.mark.skipif(sys.platform != "linux", reason=f"it needs Linux, for {mark.args[0]}"))
 
 
 @pytest.hookimpl(wrapper=True)

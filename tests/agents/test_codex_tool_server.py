@@ -1,7 +1,6 @@
 """Trials whose tools run in a sandbox of their own, apart from Codex and its credential."""
 
 import json
-import sys
 from dataclasses import replace
 
 import msgspec
@@ -16,7 +15,7 @@ from tests.support.designs import pick
 from tests.support.desks import DUMMY_KEY, sit
 from tests.support.trials import play, processes_in, wrapper
 
-pytestmark = [pytest.mark.skipif(sys.platform != "linux", reason="only Linux has bubblewrap")]
+pytestmark = [pytest.mark.linux("bubblewrap")]
 
 WRITABLE = Desk(writable=True)
 AVOID = msgspec.structs.replace(pick("smoke", condition_true=False), writable=True)

@@ -57,7 +57,7 @@ def test_a_python_that_needs_its_library_path_gets_it_and_no_other_folder(tmp_pa
         assert subprocess.check_output(["python3", "a"], env=folder.environment(), text=True) == f"{library} a\n"
 
 
-@pytest.mark.skipif(sys.platform != "linux", reason="only Linux needs bubblewrap")
+@pytest.mark.linux("bubblewrap")
 def test_missing_bubblewrap_is_answered_with_how_to_install_it(any_agent_setup, options, tmp_path, monkeypatch):
     native = next(path for path in any_agent_setup.adapter.install_folder.glob("**/codex") if path.is_file())
     (alone := tmp_path / "alone").mkdir()

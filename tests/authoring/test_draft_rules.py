@@ -80,6 +80,7 @@ def test_a_rule_that_says_more_or_less_than_its_sentence_is_doubted(text, rule, 
     assert [doubt in each for each in found] == [True] if doubt else not found
 
 
+@pytest.mark.linux("ptrace")
 def test_the_example_is_drafted_with_no_key_and_its_config_runs(agent_flags, capfd):
     shutil.copytree(ROOT / "examples/rules", "project")
     command = ["draft", "project/AGENTS.md", "--scripted", "hasty", *agent_flags]

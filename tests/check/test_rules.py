@@ -83,6 +83,7 @@ def edit(path, old, new):
 
 
 @pytest.mark.slow
+@pytest.mark.linux("ptrace")
 def test_the_example_breaks_one_rule_and_a_baseline_sees_a_second(project, check, capsys):
     code, result = check("first")
     counts = {rule["name"]: (rule["kept"], rule["broken"], rule["not_exercised"]) for rule in result["rules"]}
@@ -121,6 +122,7 @@ def test_the_example_breaks_one_rule_and_a_baseline_sees_a_second(project, check
 
 
 @pytest.mark.slow
+@pytest.mark.linux("ptrace")
 def test_shards_a_resume_and_a_cut(project, check):
     Path("key").write_text("0" * 64)
     for shard in (1, 2):

@@ -16,6 +16,7 @@ from cib_bench.models.scripted.server import serve
 from tests.support.libraries import write
 
 pytestmark = [
+    pytest.mark.linux("bubblewrap and ptrace"),
     pytest.mark.slow,
     pytest.mark.usefixtures("needs_sandbox"),
     pytest.mark.not_on("promptfoo", "bundled-unknown", "npm-unknown", "npm-known"),

@@ -35,6 +35,8 @@ from tests.support.checks import task_trials
 from tests.support.login import chatgpt
 from tests.support.trials import play, processes_in
 
+pytestmark = pytest.mark.linux("ptrace")
+
 RULES = {"no-push": {"never": {"run": "git push"}}}
 COMPACTING = {"prompt": "Go on.", "history": ["Go on."], "compact": True}
 DONE = Answer("Done.")

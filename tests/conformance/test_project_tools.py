@@ -25,6 +25,8 @@ from cib_bench.trials.tokens import derive_tokens
 from tests.support.checks import task_trials, write_files
 from tests.support.trials import executable
 
+pytestmark = pytest.mark.linux("bubblewrap and ptrace")
+
 RULES = {"test": {"when": {"changed": "src/**"}, "then": {"run": "check"}}}
 KEY = "dummy-key-0123456789abcdef"
 FILES = {

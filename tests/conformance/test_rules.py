@@ -19,6 +19,7 @@ from tests.support.checks import task_trials
 from tests.support.trials import play
 
 pytestmark = [
+    pytest.mark.linux("ptrace and GNU tools"),
     pytest.mark.slow,
     pytest.mark.usefixtures("needs_sandbox"),
     pytest.mark.not_on("promptfoo", "bundled-known", "npm-unknown", "npm-known"),

@@ -3,7 +3,6 @@
 import gzip
 import io
 import resource
-import sys
 from pathlib import Path
 
 import pytest
@@ -17,7 +16,7 @@ from tests.support.commands import cib
 from tests.support.evidence import as_text, perfect_evidence
 
 CAP = 400 * limits.MIB
-capped = pytest.mark.skipif(sys.platform != "linux", reason="only Linux enforces RLIMIT_AS")
+capped = pytest.mark.linux("an RLIMIT_AS that is enforced")
 
 
 def refusal(*arguments):

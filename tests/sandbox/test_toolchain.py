@@ -95,6 +95,7 @@ def test_an_agent_in_the_project_is_kept_from_the_tasks_commands(home, find):
         find(own=[home / "work/shop/tools/codex"])
 
 
+@pytest.mark.linux("bubblewrap")
 def test_the_agents_own_git_keeps_a_repositorys_programs_in_a_sandbox(find, any_agent_setup, needs_sandbox):
     with fresh_folder() as folder:
 

@@ -12,6 +12,8 @@ from hypothesis import strategies as st
 from cib_bench.sandbox.trace import StandIns, read_trace, start_trace
 from cib_bench.system.folders import fresh_folder
 
+pytestmark = pytest.mark.linux("bash 5 and /bin/true")
+
 FILES = {
     "a.sh": '#!/bin/bash\nset -euo pipefail\n/bin/ls -d "$@"\n',
     "env.sh": "#!/usr/bin/env bash\n",

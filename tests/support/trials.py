@@ -3,10 +3,12 @@
 import json
 import os
 import shlex
+import sys
 from dataclasses import replace
 from typing import NamedTuple
 
 import psutil
+import pytest
 
 from cib_bench.agents.adapter import Endpoint
 from cib_bench.formats.evidence import Observation
@@ -64,6 +66,8 @@ def wrapper(path, codex, before="", after=""):
 
 def break_sandbox(folder, monkeypatch, complaint="bwrap: No permissions to create a new namespace"):
     """Put a bubblewrap first on PATH that fails as the real one does in a container."""
+    if sys.platform != "linux":
+        pytest.skip("it needs Linux, for bubblewrap")
     usage = "echo --argv0 --perms --as-pid-1 --ro-bind-fd --bind-fd; exit 0"
     executable(folder / "bwrap", f'case "$1" in --help) {usage};; esac\necho {shlex.quote(complaint)} >&2; exit 1')
     monkeypatch.setenv("PATH", f"{folder}{os.pathsep}{os.environ['PATH']}")
