@@ -149,6 +149,7 @@ def check(
     A missed threshold is a result. Whatever keeps the check from running raises `InputError` or `SetupError`.
     """
     from cib_bench.authoring.author_page import explained
+    from cib_bench.authoring.invocation import Invocation
     from cib_bench.check.run import run_check
     from cib_bench.check.scope import Scope
     from cib_bench.runner.options import Progress, optional_path
@@ -157,7 +158,7 @@ def check(
         raise InputError("a shard has no verdict; run it with `cib check --shard`")
     progress = Progress()
     scope = Scope(optional_path(baseline), changed_since, _several(skill), _several(case), repetitions, window)
-    concluded = explained(run_check(Path(config), options, progress, scope))
+    concluded = explained(run_check(Path(config), options, progress, scope), Invocation.given(Path(config), options))
     if concluded.error:
         raise concluded.error
     report = cast(Report | None, concluded.report)

@@ -168,7 +168,7 @@ def _verdict(regression: Regression, rates: Rates, compared: int, noun: str) -> 
     if regression.regressed_if_lost and not regression.unjudged:
         names = " and ".join(rates[key][0] for key in regression.regressed_if_lost)
         lost = f"the harness failed every trial of {plural(regression.lost_cases, noun)} in B"
-        return f"INVALID: {lost}, and {names} would have regressed if B got them wrong. Try `cib recover`."
+        return f"INVALID: {lost}, and {names} would have regressed if B got them wrong. Recover B first."
     if regression.verdict == "invalid":
         names = " or ".join(rates[key][0] for key in regression.unjudged)
         return f"INVALID: too few cases were compared to judge {names}."

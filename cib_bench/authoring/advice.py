@@ -1,25 +1,16 @@
 """The next step for each kind of failure."""
 
 import re
-import shlex
-from collections.abc import Callable, Iterable, Iterator, Mapping
-from pathlib import Path
-from typing import Any, NamedTuple
+from collections.abc import Callable
+from typing import NamedTuple
 
 from cib_bench.authoring.failures import FailedTrial, SentText
-from cib_bench.formats.evidence import Agent
+from cib_bench.authoring.invocation import Invocation
 from cib_bench.formats.outcome import Reason
 from cib_bench.formats.rules import Rule
 from cib_bench.formats.workspace import PROJECT, split_place
-from cib_bench.runner.options import flag_name
 from cib_bench.trials.freezing import names_skill
 from cib_bench.trials.trial import Trial, archived
-
-_REPEATED_OPTIONS = (
-    *("backend", "agent_bin", "no_sandbox", "cloud_config_seed"),
-    *("model", "reasoning_effort", "auth", "base_url", "api_key_env", "scripted", "max_cost_usd"),
-)
-"""Without these, a command that is pasted would ask another model than the check did, and perhaps a paid one."""
 
 _RULES = re.compile(r"/(?:(?:AGENTS|CLAUDE)(?:\.\w+)?|\.claude/rules/.+)\.md$")
 _WHATEVER_THE_TASK = re.compile(
@@ -29,50 +20,13 @@ _WHATEVER_THE_TASK = re.compile(
 )
 
 
-class Invocation(NamedTuple):
-    """How a check was asked for, so that the commands in its advice can be pasted as they are."""
-
-    run: Path
-    config: Path
-    """Or the folder that was checked."""
-    flags: Mapping[str, Any]
-
-    @classmethod
-    def recorded(cls, agent: Agent) -> "Invocation":
-        """As much as a run's folder tells, with placeholders for the paths."""
-        chosen = {"scripted": agent.scripted} if agent.scripted else {"model": agent.model}
-        return cls(Path("RUN"), Path("PATH"), {"backend": agent.backend, **chosen})
-
-    def improve(self, skill: str) -> str:
-        return shlex.join(["cib", "improve", str(self.config), "--skill", skill, *self._words()])
-
-    def rerun(self, case: str, window: int | None) -> str:
-        words = ["--case", case, *(["--window", str(window)] if window else []), *self._words()]
-        return shlex.join(["cib", "check", str(self.config), *words])
-
-    def drafted(self, skills: Iterable[str]) -> str:
-        chosen = (word for skill in skills for word in ("--skill", skill))
-        return shlex.join(["cib", "check", str(self.config), "--draft", *chosen, *self._words()])
-
-    def scan(self) -> str:
-        return shlex.join(["cib", "scan", str(self.config), *self._words("backend")])
-
-    def recover(self) -> str:
-        return shlex.join(["cib", "recover", str(self.run), *self._words()])
-
-    def _words(self, *options: str) -> Iterator[str]:
-        for option in options or _REPEATED_OPTIONS:
-            if value := self.flags.get(option):
-                yield from [flag_name(option)] if value is True else [flag_name(option), str(value)]
-
-
 class NextStep(NamedTuple):
     action: str
     """All that the console has room for."""
     more: str = ""
     improve: SentText | None = None
     """The skill whose description a rewrite may mend."""
-    other_command: Callable[[Invocation], str] | None = None
+    other_command: Callable[[Invocation], str | None] | None = None
 
     def command(self, invocation: Invocation) -> str | None:
         if self.improve and self.improve.is_skill:
@@ -81,7 +35,7 @@ class NextStep(NamedTuple):
 
 
 def _then_recover(action: str) -> NextStep:
-    more = "`cib recover` repeats the trials that failed with no fault of the model's."
+    more = "Then this command repeats the trials that failed with no fault of the model's."
     return NextStep(action, more, other_command=Invocation.recover)
 
 
@@ -146,7 +100,7 @@ BY_REASON: dict[Reason, NextStep] = {
     "context_limit": NextStep("Shorten the prompt and the instructions, or use a model with a longer context."),
     "wrong_model": _then_recover("Give --model a name that the endpoint really serves."),
     "not_delivered": NextStep(
-        "Run `cib scan`, which says what the agent drops or cuts, and why.", other_command=Invocation.scan
+        "Scan your files, to see what the agent drops or cuts, and why.", other_command=Invocation.scan
     ),
 }
 """Where the step does not depend on which skills took part."""
@@ -222,7 +176,7 @@ def _for_a_broken_rule(trial: FailedTrial, rule: Rule) -> NextStep:
     if trial.offers:
         return NextStep(
             "Move the rule to a file that the agent loads for this work, or correct that file's `paths`.",
-            "The model was never shown the sentence, so its wording was not tested. `cib scan` says what is cut.",
+            "The model was never shown the sentence, so its wording was not tested. A scan says what is cut.",
             other_command=Invocation.scan,
         )
     if not rule.never and any(e.kind == "tried" and e.name == rule.event_name(rule.form) for e in events):
@@ -251,13 +205,13 @@ def _for_lost_text(offer: SentText) -> NextStep:
     """No rewrite helps while the model is not sent the text."""
     if offer.sent == "dropped":
         return NextStep(
-            f"Run `cib scan`, which says why the agent drops {offer.name}.",
+            f"Scan your files, to see why the agent drops {offer.name}.",
             "The model was never told of it, so its wording was not tested.",
             other_command=Invocation.scan,
         )
     action = f"Shorten {_text(offer)}, and put its triggers first." if offer.text else "Install fewer skills at once."
     sent = f"The model was sent only {len(offer.text):,} of the description's {len(offer.written):,} characters"
-    return NextStep(action, f"{sent}, and `cib scan` says why.", other_command=Invocation.scan)
+    return NextStep(action, f"{sent}, and a scan says why.", other_command=Invocation.scan)
 
 
 def _for_a_miss(trial: FailedTrial, wanted: SentText | None) -> NextStep:

@@ -2,14 +2,14 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
-from pathlib import Path
-from typing import Any, cast
+from typing import cast
 
 from msgspec.structs import replace
 
-from cib_bench.authoring.advice import Invocation, next_step
+from cib_bench.authoring.advice import next_step
 from cib_bench.authoring.calls import commands_of
 from cib_bench.authoring.failures import FailedTrial, SentText, failed_trials, undone_work
+from cib_bench.authoring.invocation import Invocation
 from cib_bench.authoring.screen import SCREEN_LINES, in_one_screen
 from cib_bench.authoring.timeline import rule_in_words, timeline
 from cib_bench.check.cases import KINDS, kind_of
@@ -39,36 +39,32 @@ _UNFOLDED_LINES = 6
 
 _PRIVATE = Notice("Private", "This page shows your prompts and descriptions, and what the agent ran and answered.")
 _CONTROL, _RULE, _CUT = "The control trial", "Failed trials", "Tasks that were cut"
-_PLACEHOLDERS = (
-    "In a command, PATH is the config or folder that you checked, and RUN is this run's folder. "
-    "If you gave the check a --base-url or a cap, add that too."
-)
-_HARNESS, _UNJUDGED = "Harness failures", "Misses in other wordings, which are not judged"
+_HARNESS, _UNJUDGED = "Harness failures", "Failures in other wordings, which are not judged"
 
 
-def explained(
-    checked: Conclusion, config: Path | None = None, flags: Mapping[str, Any] = {}, lines: int = SCREEN_LINES
-) -> Conclusion:
+def explained(checked: Conclusion, asked: Invocation | None = None, lines: int = SCREEN_LINES) -> Conclusion:
     """Write the private page of a check that has a verdict, and add its short form to the console's view.
 
-    `config` and `flags` are as the user gave them, for the commands that the console suggests. The page follows from
-    the folder alone, so that `cib report` rebuilds it as it was. The console's view is cut to fit in `lines`.
+    `asked` is stored with the run, for the commands that both suggest. So the page follows from the folder alone, and
+    `cib report` rebuilds it as it was. The console's view is cut to fit in `lines`.
     """
+    if asked and checked.folder:
+        replace(asked, run=str(checked.folder)).store()
     if not checked.judged:
         return checked
     judged = cast(Sequence[tuple[Run, Report]], checked.judged)
     failures = [trial for each in judged for trial in failed_trials(*each)]
     run, report = judged[-1]
-    recorded = Invocation.recorded(run.record.agent)
+    recorded = Invocation.of(run)
     if not run.folder.elsewhere and report.decision:  # Another folder gets nothing private.
         prompts = {trial.id: trial.turns[-1] for trial in read_trials(run.design)[0]}
         undone = [_undone_card(*each) for each in undone_work(run, report)]
         page = author_view(report, report.decision, failures, prompts, recorded, stored_warnings(run.folder), undone)
         write_file(run.folder.failures, render_html(page).encode())
-    asked = Invocation(run.folder.path, config or recorded.config, flags if config else {**recorded.flags, **flags})
+    here = recorded.from_here(run.folder.path, {})
     label = "Failed trials, private" if failures else "Every case, private"
     view = checked.view.plus(Facts([(label, str(run.folder.failures))] if run.folder.failures.exists() else []))
-    return checked._replace(view=in_one_screen(view, list(_briefs(failures, asked)), lines))
+    return checked._replace(view=in_one_screen(view, list(_briefs(failures, here)), lines))
 
 
 def author_view(
@@ -102,7 +98,7 @@ def author_view(
         notices=[_PRIVATE, *public.notices],
         title=f"{public.title} (private)",
         context=[decision.name or "", *public.context],
-        footer=[_PLACEHOLDERS],
+        footer=[f"Paste the commands in {invocation.folder}."] if failures else [],
         contents=True,
     )
 
@@ -119,7 +115,7 @@ def _briefs(failures: Sequence[FailedTrial], invocation: Invocation) -> Iterator
     for first, *others in _alike([trial for trial in failures if trial.counts]):
         row, more = first.outcome, f", and {plural(len(others), 'more trial')} alike" if others else ""
         lines = [f"{label:<10}{text}" for label, text in _in_brief(first, invocation)]
-        title = f"Case {row.case_id}: {in_words(row)} ({row.reason})"
+        title = f"Case {row.case_id}: {in_words(row)} ({kind_of(row) if row.judged else row.reason})"
         title = f"Task {first.design.case_id} broke the rule {first.rule.name}" if first.rule else title
         yield Section(title + more, [Items(lines)])
 
@@ -128,7 +124,8 @@ def _rerun(trial: FailedTrial, invocation: Invocation) -> list[str]:
     """The command that runs its case alone, unless it is the control, which is no case."""
     window = trial.design.row.window if isinstance(trial.design.row, CheckRow) else None
     usual = DEFAULT_TASK_WINDOW if trial.design.question.task else DEFAULT_WINDOW
-    return [] if trial.is_control else [invocation.rerun(trial.design.case_id, None if window == usual else window)]
+    command = invocation.rerun(trial.design.case_id, None if window == usual else window)
+    return [command] if command and not trial.is_control else []
 
 
 def _alike(failures: Sequence[FailedTrial]) -> list[list[FailedTrial]]:

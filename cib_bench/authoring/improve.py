@@ -13,6 +13,7 @@ from cib_bench.authoring.author_page import explained
 from cib_bench.authoring.frozen_library import FrozenLibrary, changed_from, design_of, frozen_library, redescribed
 from cib_bench.authoring.holdout import gain, held_out, sample_of
 from cib_bench.authoring.improve_pages import write_description
+from cib_bench.authoring.invocation import Invocation
 from cib_bench.check.baseline import harness_faults
 from cib_bench.check.design import CheckDesign, check_design, check_options, only_cases
 from cib_bench.check.listing import as_listed
@@ -35,7 +36,7 @@ from cib_bench.project.library import CheckCase, known_names
 from cib_bench.project.own_files import OwnFiles
 from cib_bench.runner.folder import RunFolder
 from cib_bench.runner.naming import output_folder
-from cib_bench.runner.options import Progress, RunOptions
+from cib_bench.runner.options import Progress, RunOptions, options_in
 from cib_bench.runner.resume import as_recorded
 from cib_bench.runner.run import Run
 from cib_bench.runner.schedule import StopRule
@@ -272,7 +273,8 @@ class _Improver:
         self._progress.note(f"Running the training cases; {len(self.held_out):,} others are held out")
         run = self._start_training(only_cases(self._design, names, in_full=True), self._in(_TRAINING), self._spending)
         self._options = as_recorded(self._options, run.record)
-        report = cast(Report, explained(conclude(run, self._progress)).report)
+        asked = Invocation.of(run).from_here(run.folder.path, options_in(self._options))
+        report = cast(Report, explained(conclude(run, self._progress), asked).report)
         if report.decision and report.decision.verdict == "invalid" and not report.counts.skipped:
             raise SetupError(report.decision.headline, "Put that right first. `cib doctor` examines the set-up.")
         # The request for a rewrite is made of these results, so they must not change when the command is resumed.

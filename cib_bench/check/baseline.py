@@ -258,7 +258,7 @@ def _findings(found: AgainstBaseline, unjudged: int, *, replayed: bool) -> Itera
     if worse := [flip.case for flip in found.flips if flip.regressed]:
         yield f"{len(worse):,} {compared} got worse: {_named(worse)}."
     if failed := [case.case for case in found.new if case.failed]:
-        yield f"The {new} missed the thresholds. Still wrong when repeated: {_named(failed)}."
+        yield f"The {new} did not meet the thresholds. Still wrong when repeated: {_named(failed)}."
     if found.compared and not worse:
         yield f"None {compared} got worse."
     if found.new and not failed:

@@ -13,7 +13,7 @@ from cib_bench.trials.report import Report
 DRAFTED = "drafted-"
 """How the name of a case that `cib draft` wrote begins."""
 
-Kind = Literal["broken", "stolen", "missed", "extra", "false fire", "harness failure", "right", "skipped"]
+Kind = Literal["broken", "stolen", "missed", "false fire", "harness failure", "right", "skipped"]
 KINDS: tuple[Kind, ...] = get_args(Kind)
 """In the order in which they are told."""
 
@@ -32,12 +32,6 @@ class CaseResult(NamedTuple):
     @property
     def successes(self) -> int:
         return sum(row.outcome in SUCCESSES and not is_idle(row) for row in self.rows)
-
-    @property
-    def status(self) -> str:
-        if not self.judged:
-            return "skipped" if all(row.outcome == "skipped" for row in self.rows) else "not measured"
-        return "right" if self.successes == self.judged else "missed"
 
     @property
     def kind(self) -> Kind:
@@ -64,9 +58,9 @@ def kind_of(row: OutcomeRow) -> Kind:
     match row.reason:
         case None:
             return "right"
-        case "stolen" | "extra":
+        case "stolen":
             return row.reason
-        case "unnecessary_use":
+        case "extra" | "unnecessary_use":
             return "false fire"
         case "broke_rule":
             return "broken"

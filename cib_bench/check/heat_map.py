@@ -15,6 +15,8 @@ from cib_bench.report.view import HeatCell, HeatMap, Medium, Section, Table, Tab
 from cib_bench.report.wording import natural, shortened
 
 _NOTHING = "(nothing)"
+_RESULTS = {"extra": "false fire"}
+"""The word for a stored result, where the two differ."""
 _NOTE = (
     "Each row is what some cases expect. Each cell counts trials by what fired, and leads to their cases.",
     "A trial in which two fired wrongly is counted under both.",
@@ -45,7 +47,10 @@ def heat_map_section(decision: Decision, rows: Sequence[OutcomeRow]) -> Iterator
             return None
         return HeatCell(count, count / trials[expected], column == _RIGHT, anchors[expected, column])
 
-    lines = [[_names(each.expected), _names(each.fired), f"{each.trials:,}", each.result] for each in decision.mixups]
+    lines = [
+        [_names(each.expected), _names(each.fired), f"{each.trials:,}", _RESULTS.get(each.result, each.result)]
+        for each in decision.mixups
+    ]
     plot = HeatMap(
         table=Table(["Expected", "Fired", "Trials", "Result"], lines, right=[2]),
         row_heading="Expected",

@@ -117,7 +117,7 @@ def find_begun(
     for path in [given] if given else Path("results", kind).glob("*"):
         try:
             run = Run.open(path / part)
-            sources = read_document(file, Sources) if (file := _sources_file(run.folder)).exists() else None
+            sources = read_document(file, Sources) if (file := run.folder.sources).exists() else None
         except InputError:
             continue
         if sources:
@@ -143,7 +143,7 @@ def source_files(
         arguments=_given(arguments),
         files=_digests(loaded, own, *also),
     )
-    return {folder.config: loaded.content, _sources_file(folder): json_document(sources)}
+    return {folder.config: loaded.content, folder.sources: json_document(sources)}
 
 
 def changes_in_words(changed: Sequence[str]) -> str:
@@ -172,10 +172,6 @@ def base_of(config: Path) -> Path:
 
 def _given(arguments: Mapping[str, object]) -> dict[str, str]:
     return {name: os.path.normpath(str(value)) for name, value in arguments.items() if value is not None}
-
-
-def _sources_file(folder: RunFolder) -> Path:
-    return folder.protected / "sources.json"
 
 
 def _digests(loaded: LoadedConfig, own: OwnFiles | None, *also: Path) -> dict[str, str]:

@@ -44,7 +44,7 @@ _ON_HARNESS_FAILURES = (
 )
 _OF_RULES = "Each rule counts once in each trial that exercised it: `then` and `first` as use, the others as avoidance."
 _NO_PROMPTS = "This page holds no prompt. Those are on the run's private page, whose path the console gives."
-_LIBRARY_WORDS = ("Fired", "Missed", "Stolen", "Extra", "False fire", "Lesser contact", "Recall")
+_LIBRARY_WORDS = ("Fired", "Missed", "Stolen", "False fire", "Lesser contact", "Recall")
 _ONE_RESOURCE_FACTS = ("Split", "Instruction", "Skill", "Resource")
 
 
@@ -130,8 +130,8 @@ def junit_xml(decision: Decision, cases: Sequence[CaseResult]) -> bytes:
     else:
         for figure in _figures(decision):
             assert figure.threshold is not None
-            status, demand = figure.threshold.status, figure.threshold.demand
-            message = f"{figure.value} ({figure.fraction}); {status}: {demand}"
+            status = figure.threshold.status
+            message = f"{figure.value} ({figure.fraction}); {figure.threshold.lead} {figure.threshold.demand}"
             unmet = "skipped" if baseline and figure.label != parts.HARNESS_FAILURES else "failure"
             add("thresholds", figure.label, {"met": None, "no cases": "skipped"}.get(status, unmet), message)
         for case in cases:
@@ -139,10 +139,10 @@ def junit_xml(decision: Decision, cases: Sequence[CaseResult]) -> bytes:
             is_met = all(criteria[row.expect].passed for row in case.rows if row.reason and row.judged)
             if case.name in failures or not (is_met or baseline):
                 add("cases", case.name, "failure", case.reasons)
-            elif case.status == "missed":
+            elif case.successes < case.judged:
                 is_compared = baseline and case.name not in new
                 excuse = "but not shown to be worse than in the baseline" if is_compared else "within the threshold"
-                add("cases", case.name, "skipped", f"missed, {excuse}: {case.reasons}")
+                add("cases", case.name, "skipped", f"{case.kind}, {excuse}: {case.reasons}")
             else:
                 why_not = case.reasons or ("not exercised" if any(map(is_idle, case.rows)) else "not run")
                 add("cases", case.name, None if case.judged else "skipped", why_not)
@@ -190,7 +190,7 @@ def _status(criterion: Criterion) -> str:
         return "no cases" if criterion.passed else "not measured"
     if criterion.passed:
         return "met"
-    return "undecided" if criterion.undecided else "missed"
+    return "undecided" if criterion.undecided else "not met"
 
 
 def _basis(decision: Decision) -> str:

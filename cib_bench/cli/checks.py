@@ -13,13 +13,13 @@ import msgspec
 
 from cib_bench.agents import BACKENDS, adapter_type
 from cib_bench.agents.codex.install import find_install
-from cib_bench.authoring.advice import Invocation
 from cib_bench.authoring.author_page import explained
 from cib_bench.authoring.draft import draft
 from cib_bench.authoring.draft_rules import RulesDraft, draft_rules, is_instruction_file
 from cib_bench.authoring.drafted_check import draft_first, drafting_offer
 from cib_bench.authoring.improve import improve
 from cib_bench.authoring.improve_view import improvement_view
+from cib_bench.authoring.invocation import Invocation
 from cib_bench.authoring.screen import SCREEN_LINES
 from cib_bench.check import run as checking
 from cib_bench.check.doctor import diagnose
@@ -46,7 +46,7 @@ from cib_bench.report.view import Facts, Text, View
 from cib_bench.report.wording import plural
 from cib_bench.runner.options import SHARD, optional_path, options_in
 
-_SCAN_HAS_THEM = "`cib scan --json` has those of your files"
+_SCAN_HAS_THEM = "`cib scan {} --json` has those of your files"
 
 
 def configure_init(parser: ArgumentParser) -> None:
@@ -116,7 +116,8 @@ def run_check(args: Namespace) -> int:
         checked = checked._replace(summary={**msgspec.to_builtins(checked.summary), "all_warnings": progress.warnings})
     if isinstance(error := checked.error, InputError):
         checked = checked._replace(error=InputError(with_short_paths(str(error), args.config)))
-    code = show_conclusion(explained(checked, args.config, flags, SCREEN_LINES - progress.lines), args)
+    asked = Invocation.given(args.config, flags)
+    code = show_conclusion(explained(checked, asked, SCREEN_LINES - progress.lines), args)
     if isinstance(error, NoCasesError):
         _offer_cases(args.config, flags, scope)
     return code
@@ -138,7 +139,7 @@ def _dry_run(args: Namespace, flags: Mapping[str, Any], scope: Scope) -> Exit:
 def _offer_cases(config: Path, flags: Mapping[str, Any], scope: Scope) -> None:
     """Where there is nothing to check for want of cases, tell the next command and its price."""
     if offer := drafting_offer(config, flags, scope):
-        tell(f"Next: {Invocation(Path(), config, flags).drafted(scope.skills)}\n{offer}")
+        tell(f"Next: {Invocation.given(config, flags).drafted(scope.skills)}\n{offer}")
 
 
 def configure_draft(parser: ArgumentParser) -> None:
@@ -160,7 +161,8 @@ def run_draft(args: Namespace) -> Exit:
     """
     interrupt_on_termination()
     is_of_rules = is_instruction_file(args.path)
-    with AuthorProgress(args.path, "the run's folder has the answers" if is_of_rules else _SCAN_HAS_THEM) as progress:
+    rest = "the run's folder has the answers" if is_of_rules else _SCAN_HAS_THEM.format(shlex.quote(str(args.path)))
+    with AuthorProgress(args.path, rest) as progress:
         write = draft_rules if is_of_rules else draft
         found = write(args.path, args.output, options_in(args), progress)
     if args.json:
@@ -207,7 +209,7 @@ def configure_improve(parser: ArgumentParser) -> None:
 def run_improve(args: Namespace) -> Exit:
     """Propose a better description for a skill, and test it on held-out cases. Exit 1 if the proposal loses cases."""
     interrupt_on_termination()
-    with AuthorProgress(args.config, _SCAN_HAS_THEM) as progress:
+    with AuthorProgress(args.config, _SCAN_HAS_THEM.format(shlex.quote(str(args.config)))) as progress:
         found = improve(args.config, args.skill, options_in(args), progress, write=args.write)
     if args.json:
         show_json(found)

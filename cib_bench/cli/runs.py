@@ -89,11 +89,13 @@ def configure_recover(parser: ArgumentParser) -> None:
 def run_recover(args: Namespace) -> int:
     """Repeat a finished run's harness failures in a new, linked run. Behaviour gets no second chance."""
     from cib_bench.authoring.author_page import explained  # Not at the top, since `cib run` needs none of a check.
+    from cib_bench.authoring.invocation import Invocation
     from cib_bench.check.run import recover
 
     interrupt_on_termination()
-    flags = options_in(args)
-    return show_conclusion(explained(recover(Run.open(args.run), flags, ConsoleProgress()), flags=flags), args)
+    flags, run = options_in(args), Run.open(args.run)
+    asked = Invocation.of(run).from_here(args.run, flags) if run.record.gate else None
+    return show_conclusion(explained(recover(run, flags, ConsoleProgress()), asked), args)
 
 
 def configure_report(parser: ArgumentParser) -> None:

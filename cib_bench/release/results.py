@@ -11,7 +11,7 @@ from cib_bench.release.store import Files
 from cib_bench.release.submissions import Submission
 from cib_bench.report import escape
 from cib_bench.report.html import template_environment
-from cib_bench.report.wording import dollars, interval, natural, percent
+from cib_bench.report.wording import backend_name, dollars, interval, natural, percent
 from cib_bench.suites import get_suite
 
 RESULTS_PAGE = "docs/results.md"
@@ -74,7 +74,7 @@ def _agent(row: PooledRuns) -> str:
     """With every version that is pooled. A chat model has no agent, so what drove it is named."""
     runs = [each.run for each in row.runs]
     if get_suite(row.runs[0].suite).kind == "chat":
-        return ", ".join(sorted({run.backend for run in runs}))
+        return ", ".join(sorted({backend_name(run.backend) for run in runs}))
     versions = sorted(sorted({run.agent_version for run in runs}), key=natural)
     return f"{runs[0].agent} {', '.join(versions)}"
 

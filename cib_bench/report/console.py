@@ -79,7 +79,7 @@ def _figure(figure: Figure, width: int, interval_name: str) -> str:
         return f"{'n/a':>5}  {figure.absent}"
     line = f"{figure.value:>5}  {figure.fraction:<{width}}  "
     if figure.threshold:
-        return f"{line}{figure.threshold.status}: {figure.threshold.demand}"
+        return f"{line}{figure.threshold.lead} {figure.threshold.demand}"
     line += f"({interval_name} {interval(figure.estimate)})"
     return f"{line}, {percent(figure.completed.rate)} of completed" if figure.completed else line
 

@@ -28,7 +28,6 @@ GLOSSARY = {
     "Fired": "The agent invoked or read the skill. A watched script or command fires when it runs.",
     "Missed": "What the case expects did not fire, and nothing else did in its place.",
     "Stolen": "Another fired in place of what the case expects.",
-    "Extra": "What the case expects fired, and so did another.",
     "False fire": "Something fired in a trial that did not call for it.",
     "Lesser contact": "The agent saw a few lines or a search hit. That is not firing.",
     "Recall": "The share of the trials that call for it in which it fired.",

@@ -76,6 +76,11 @@ class Threshold(NamedTuple):
     places: int = 1
     """The decimal places that it takes to tell the rate from the limit."""
 
+    @property
+    def lead(self) -> str:
+        """What goes before the demand in a line."""
+        return "needs" if self.status == "not met" else f"{self.status}:"
+
 
 class Figure(NamedTuple):
     label: str

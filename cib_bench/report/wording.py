@@ -54,6 +54,11 @@ def dollars(usd: float) -> str:
     return f"${usd:,.2f}" if usd >= 0.1 or not usd else f"${max(usd, 0.0001):.4f}"
 
 
+def backend_name(backend: str) -> str:
+    """`openai` names an API that many servers speak, local ones too, and says nothing of who hosted the model."""
+    return "a Chat Completions endpoint" if backend == "openai" else backend
+
+
 def plural(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
 

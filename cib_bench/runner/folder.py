@@ -126,6 +126,8 @@ class RunFolder:
         self.failures = self.protected / "failures.html"
         self.evaluation = self.protected / "evaluation.json"
         """The plan of a run that `cib eval` began."""
+        self.sources = self.protected / "sources.json"
+        """The command and the user's files that a check began from."""
         self.control_design = self.protected / "control.jsonl"
         self.transcripts = Transcripts(self.protected / "transcripts")
         self.baseline = self.protected / "baseline"

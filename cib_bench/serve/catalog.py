@@ -31,6 +31,11 @@ FilePath = str | os.PathLike[str]
 SUBMISSION_BYTES = 64 * limits.MIB
 """As it is sent, and again once it is decompressed."""
 
+_OWN_REPORT = (
+    "A check, like any run, has its own report: open report/report.html in the folder of this evidence.jsonl, "
+    "or run `cib report .` there. To serve a task file, the operator adds it with --tasks."
+)
+
 
 @dataclass(frozen=True)
 class TaskSet:
@@ -192,8 +197,9 @@ def require_same_design(catalog: Catalog, submission: Unpacked, chosen: TaskSet)
         return  # The verifier says what is wrong, in the terms of the chosen suite.
     if isinstance(row, EvidenceRow) and row.run.design_sha256 not in chosen.versions:
         names = (each.name for each in catalog if row.run.design_sha256 in each.versions)
-        actual = next(names, f"{row.suite} tasks that are not served here")
-        cause = f"evidence for another design: this is a run of {actual}, not of {chosen.name}"
+        actual = next(names, None)
+        cause = f"evidence for another design: this is a run of {actual or 'other tasks'}, not of {chosen.name}"
+        cause += "" if actual else f". They are not served here. {_OWN_REPORT}"
         raise InputError(cause, line=submission.first_number, id=row.id)
 
 
@@ -205,7 +211,7 @@ def recognize(catalog: Catalog, submission: Unpacked, suite: str | None, split: 
         if found := next((each for each in asked if row.run.design_sha256 in each.versions), None):
             return found
         if suite is None and split is None:
-            cause = f"its design, {row.run.design_sha256}, is not served here; the operator adds one with --tasks"
+            cause = f"its design, {row.run.design_sha256}, is not served here. {_OWN_REPORT}"
             raise InputError(cause, line=submission.first_number, id=row.id)
         return catalog.choose(suite or row.suite, split, None)
     fitting = [each for each in asked if single_turn_suite(each.offer.suite) and row.id in each.rows]

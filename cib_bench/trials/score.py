@@ -168,7 +168,9 @@ def _miss(question: Question, firing: Firing, contact: Contact) -> Miss:
         return "read_only"
     if contact.recovered or "claimed" in firing.kinds:
         return "claimed_only"
-    return "not_opened" if question.in_skill and not contact.opened else "not_used"
+    # A marked skill, as in a published split, keeps the reason that was released for it.
+    lacks_a_skill = any(w.kind == "skill" and not w.files and w.name in firing.missing for w in question.watches)
+    return "not_opened" if lacks_a_skill or (question.in_skill and not contact.opened) else "not_used"
 
 
 def _was_at_work(seen: Observation) -> bool:

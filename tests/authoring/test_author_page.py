@@ -1,18 +1,20 @@
 """The private page and the public reports of a check, through the real Codex binary."""
 
 import re
+import shlex
 import shutil
 from pathlib import Path
 from typing import get_args
 
 import pytest
 
-from cib_bench.authoring.advice import BY_REASON, Invocation
+from cib_bench.authoring.advice import BY_REASON
+from cib_bench.authoring.invocation import Invocation
 from cib_bench.cli import main
-from cib_bench.formats.evidence import FAULTS
-from cib_bench.formats.outcome import Miss
+from cib_bench.formats.outcome import Reason
 from cib_bench.models.conversation import Answer, HttpError, Shell, script
 from cib_bench.models.scripted.server import serve
+from cib_bench.runner.options import price
 from tests.report.test_render import Page
 from tests.support.browser import PHONE, browser_page, cut_off
 from tests.support.checks import write_config, write_files
@@ -29,6 +31,7 @@ CASES = {
         {"label": "stolen", "prompt": LONG, "use": ["notes"]},
         {"label": "missed", "prompt": f"missed {ARABIC}", "use": ["notes"]},
         *({"label": name, "prompt": name, "use": ["wordy"]} for name in ("cut", "outage")),
+        {"label": "two", "prompt": "right but for one", "use": ["notes", "thief"]},
     ],
     "unnecessary": [{"label": "wrongly", "prompt": "wrongly"}],
 }
@@ -57,7 +60,7 @@ def checked(tmp_path_factory, agent_flags):
     write_files({folder / "skills" / name / "SKILL.md": page(name, text) + body for name, text in SKILLS.items()})
     config = write_config(folder / "cib.yaml", instruction={"library": "skills"}, cases=CASES)
     with serve(as_the_prompt_says) as url:
-        done = cib("check", config, "--base-url", url, "--output-dir", "run", *agent_flags, cwd=folder)
+        done = cib("check", config.name, "--base-url", url, "--output-dir", "run", *agent_flags, cwd=folder)
     assert done.returncode == 1, done.stderr
     return done.stdout, folder / "run"
 
@@ -86,6 +89,23 @@ def test_a_description_is_whole_though_evidence_cut_it(agent_flags, monkeypatch)
     assert middle in card(Path("run"), "release-notes-3")
 
 
+@pytest.mark.slow
+def test_the_pages_commands_run_as_pasted_and_a_report_elsewhere_gives_its_own(agent_flags, monkeypatch, capsys):
+    shutil.copytree(ROOT / "examples/library", "my skills")
+    assert main(["check", "my skills", "--scripted", "keyword", "--output-dir", "run", *agent_flags]) == 1
+    assert "run them with `cib eval 'my skills'`" in capsys.readouterr().err
+    article = re.search(r"<article.*?</article>", private(Path("run")), re.DOTALL)[0]
+    texts = (Page(each).text.strip() for each in re.findall(r"<pre.*?</pre>", article, re.DOTALL))
+    commands = [shlex.split(text)[1:] for text in texts if text.startswith("cib ")]
+    assert {words[0]: main(words) for words in commands} == {"check": 1, "improve": 0}
+
+    capsys.readouterr()
+    monkeypatch.chdir("run")
+    assert main(["report", "."]) == 1
+    rerun = next(line for line in capsys.readouterr().out.splitlines() if line.startswith("  rerun"))
+    assert main(shlex.split(rerun)[2:]) == 1
+
+
 def test_the_thiefs_description_is_beside_the_victims_and_a_long_prompt_is_folded(checked):
     shown = card(checked[1], "stolen")
     assert "notes (expected)Writes <b>notes</b>. thief (not wanted)Does anything." in shown
@@ -96,7 +116,13 @@ def test_the_thiefs_description_is_beside_the_victims_and_a_long_prompt_is_folde
     ("case", "said"),
     [
         ("stolen", "rule it out in the description of thief. "),
-        ("stolen", "cib improve PATH --skill notes --backend direct-codex --model "),
+        ("stolen", "cib improve cib.yaml --skill notes --agent-bin "),
+        ("stolen", "--base-url http://127.0.0.1:"),
+        ("two", "never opened the skill: thief"),
+        ("two", "Add this kind of request, in the user's words, to the description of thief."),
+        ("two", "cib improve cib.yaml --skill thief "),
+        ("extra", "False fire"),
+        ("outage", "cib recover run "),
         ("extra", "Narrow the description of thief, so that it leaves this request to notes."),
         ("wrongly", "Narrow the description of thief, and say which requests it is not for."),
         ("glance", "The agent only glanced at it"),
@@ -115,31 +141,35 @@ def test_each_kind_of_failure_has_its_own_account(checked, case, said):
 
 def test_every_fault_has_a_next_step():
     by_skills = {"stolen", "extra", "unnecessary_use", "read_only", "not_opened"}
-    assert BY_REASON.keys() == {*FAULTS, *get_args(Miss), "not_delivered"} - by_skills
+    assert BY_REASON.keys() == {*get_args(Reason)} - by_skills
 
 
 def test_a_suggested_command_can_be_pasted_and_asks_the_same_model():
     flags = {"backend": "claude-code", "scripted": "keyword", "no_sandbox": True, "output_dir": "run", "jobs": 2}
     given, same = (
-        Invocation(Path("run"), Path("my skills"), flags),
+        Invocation.given(Path("my skills"), flags, Path("run")),
         "--backend claude-code --no-sandbox --scripted keyword",
     )
     assert given.improve("notes") == f"cib improve 'my skills' --skill notes {same}"
     assert BY_REASON["not_delivered"].command(given) == "cib scan 'my skills' --backend claude-code"
     assert BY_REASON["transport"].command(given) == f"cib recover run {same}"
+    capped = Invocation.given(Path("-a"), {"max_cost_usd": 2, "price": price("1,2.5")})
+    assert capped.rerun("-b", 3) == "cib check ./-a --case=-b --window 3 --max-cost-usd 2 --price 1.0,2.5"
 
 
 def test_the_console_gives_the_page_and_the_next_step(checked):
     assert "run/protected/failures.html" in checked[0]
     assert "  next      Shorten the description of wordy" in checked[0]
-    assert f"  try       cib improve {checked[1].parent / 'cib.yaml'} --skill thief " in checked[0]
+    assert "  try       cib improve cib.yaml --skill thief " in checked[0]
+    assert "   needs at least 100%" in checked[0]
+    assert re.search(r"notes +notes, thief +1  false fire", checked[0])
     assert "answered  nothing" not in checked[0]
 
 
 def test_public_reports_name_the_stolen_and_missed_first_and_hold_nothing_private(checked):
     markdown = (checked[1] / "report/report.md").read_text("utf-8")
     first_table = markdown.split("\n\n")[2].splitlines()[2:]
-    assert [line.split(" | ")[1] for line in first_table[:6]] == ["stolen", *["missed"] * 4, "extra"]
+    assert [line.split(" | ")[1] for line in first_table[:8]] == ["stolen", *["missed"] * 5, *["false fire"] * 2]
     for path in checked[1].glob("report/*"):
         for text in ("Does anything", "A line of a log", "اكتب", "SKILL.md", "By placement", str(checked[1].parent)):
             assert text not in path.read_text("utf-8"), path

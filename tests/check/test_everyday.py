@@ -89,7 +89,7 @@ def test_a_large_library_fits_one_screen_and_each_failure_can_be_rerun(agent_fla
     assert "warning: tool" in err
     private = Path("run/protected/failures.html").read_text("utf-8")
     assert all(f"tool{n}/evals/evals.json" in private for n in range(24, 120))
-    assert private.count("cib check PATH --case") == 12
+    assert private.count("cib check big --case") == 12
     assert "evals.json" not in Path("run/check-result.json").read_text("utf-8")
 
     rerun = next(shlex.split(line)[2:] for line in out.splitlines() if line.startswith("  rerun"))

@@ -31,10 +31,11 @@ def test_the_breakdown_counts_trials_as_the_verdict_does(other_arm):
 
 
 @pytest.mark.parametrize("render", [render_console, render_markdown, lambda view: Page(render_html(view)).text])
-def test_a_rate_never_looks_like_the_threshold_that_it_missed(render):
+def test_a_rate_never_looks_like_the_threshold_that_it_did_not_meet(render):
     text = render(view_of(gate(use=0.667), outcomes("use", "++-") + outcomes("avoid", "+")))
     assert "was 66.67%, below the minimum of 66.70%" in text
-    assert "at least 66.70%" in text
+    assert re.search(r"[Nn]eeds at least 66.70%|at least 66.70% \| not met", text)
+    assert not re.search(r"[Mm]issed: at least", text)
 
 
 def test_the_page_has_its_verdict_in_the_title_and_explains_its_words():

@@ -116,6 +116,40 @@ def test_a_result_gives_its_evidence_and_its_report_whatever_was_chosen_before(p
     expect(page.locator("iframe")).to_be_in_viewport()
 
 
+def test_a_report_takes_the_focus_and_has_an_address_that_back_leaves(page, served):
+    address = f"{served.url}/#report-{served.service.results().results[-1].evidence_sha256}"
+    link = page.get_by_text("Show its report").last
+
+    def assert_shown():
+        expect(page).to_have_url(address)
+        expect(page.locator("iframe")).to_be_in_viewport()
+        expect(page.locator("#outcome")).to_be_focused()
+
+    link.press("Enter")
+    assert_shown()
+    page.go_back()
+    expect(page.locator("iframe")).to_have_count(0)
+    expect(link).to_be_focused()
+    expect(link).to_be_in_viewport()
+    page.go_forward()
+    assert_shown()
+    page.reload()
+    assert_shown()
+    page.set_input_files("#file", SAMPLE)
+    expect(page).to_have_url(f"{served.url}/")
+
+
+def test_a_local_model_is_not_said_to_be_hosted_by_openai(page):
+    expect(page.locator(".ranking th", has_text="SmolLM2").first).to_contain_text("a Chat Completions endpoint")
+    assert "| openai |" not in (ROOT / "docs/results.md").read_text("utf-8")
+
+
+def test_a_checks_evidence_is_answered_with_where_its_report_is(page):
+    page.set_input_files("#file", ROOT / "tests/released/runs/check/evidence.jsonl")
+    expect(page.locator(".faults")).to_contain_text("open report/report.html in the folder of this evidence.jsonl")
+    expect(page.locator(".faults")).to_contain_text("cib report .")
+
+
 def test_the_address_keeps_the_split_the_page_and_the_task(page, served):
     task = served.service.list_tasks("lifecycle", "challenge").tasks[17]
     page.select_option("#browse", label="lifecycle challenge")

@@ -64,7 +64,7 @@ def for_evaluation(loaded: LoadedConfig) -> LoadedConfig:
     config, instruction = loaded.config, loaded.config.instruction
     if not (instruction.library or instruction.skill or instruction.rules):
         raise InputError(
-            "`cib eval` takes a folder of skills, or a config with `library`, `skill` or `rules`", str(loaded.path)
+            "an evaluation takes a folder of skills, or a config with `library`, `skill` or `rules`", str(loaded.path)
         )
     if instruction.skill:
         instruction = replace(instruction, library=(instruction.skill,), skill=None, resource=None)

@@ -151,4 +151,4 @@ def _findings(skills: Sequence[SkillEffect]) -> Iterator[str]:
             label = f"{words} to tell" if finding == "too_few_cases" else words
             yield f"{label.capitalize()}: {', '.join(names) if len(names) <= 3 else plural(len(names), 'skill')}."
     if missed := sum(bool(skill.missed) for skill in skills):
-        yield f"A threshold was missed by {missed:,} of {len(skills):,}."
+        yield f"A threshold was not met by {missed:,} of {len(skills):,}."

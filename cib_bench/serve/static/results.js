@@ -1,7 +1,7 @@
 // The published results.
 
 import { get, html, interval, notLoaded, percent, quiet, region, strip } from "./parts.js";
-import { verifyPublished } from "./verifying.js";
+import { evidenceFile, reportLink } from "./verifying.js";
 
 const PROVENANCE = {
   maintainer_run: "Run by the maintainers",
@@ -38,7 +38,7 @@ function resultRow(result) {
   const { required_use: use, avoided_unnecessary_use: avoided } = result;
   const place = worst === null ? "Not ranked" : worst > rank ? `${rank}–${worst}` : rank;
   const facts = [
-    use ? `${run.agent} ${run.agent_version}` : `through ${run.backend}`,
+    use ? `${run.agent} ${run.agent_version}` : `through ${run.backend === "openai" ? "a Chat Completions endpoint" : run.backend}`,
     run.temperature !== undefined && `temperature ${run.temperature}`,
     run.max_output_tokens && `at most ${run.max_output_tokens} tokens`,
     integrity.harness_failures && `harness failures: ${integrity.harness_failures}`,
@@ -57,9 +57,6 @@ function resultRow(result) {
 }
 
 function evidenceLinks(digest) {
-  const href = `v1/evidence/${digest}`;
-  const download = `evidence-${digest.slice(0, 8)}.jsonl.gz`;
-  const open = html("button", { class: "link" }, "Show its report");
-  open.onclick = () => verifyPublished(href, download);
-  return html("small", { class: "links" }, open, html("a", { href, download }, `Evidence ${digest.slice(0, 8)}`));
+  const download = html("a", evidenceFile(digest), `Evidence ${digest.slice(0, 8)}`);
+  return html("small", { class: "links" }, reportLink(digest), download);
 }

@@ -13,13 +13,40 @@ export function startVerifying() {
   };
   against.onchange = () => chosenFile && verify(chosenFile);
   takeDrops(window);
+  addEventListener("hashchange", showAddressed);
+  addEventListener("popstate", ({ state }) => state?.opener && returnTo(state.opener));
+  showAddressed();
 }
 
-export function verifyPublished(path, name) {
+export const evidenceFile = (digest) =>
+  ({ href: `v1/evidence/${digest}`, download: `evidence-${digest.slice(0, 8)}.jsonl.gz` });
+
+/** A published report's address is `#report-DIGEST`. It has no query, which would open a task as well. */
+export function reportLink(digest) {
+  const link = html("a", { id: `open-${digest}`, href: `${location.pathname}#report-${digest}` }, "Show its report");
+  link.onclick = () => (link.href === location.href ? showAddressed() : history.replaceState({ opener: link.id }, ""));
+  return link;
+}
+
+const addressedDigest = () => /^#report-([0-9a-f]{64})$/.exec(location.hash)?.[1];
+
+/** Back puts the report away, and gives the focus to the link that opened it. */
+async function returnTo(opener) {
+  if (addressedDigest()) return;
+  chosenFile = undefined;
+  await showOutcome(async () => []);
+  byId(opener)?.focus();
+}
+
+function showAddressed() {
+  const digest = addressedDigest();
+  if (!digest) return;
+  const { href, download: name } = evidenceFile(digest);
   chosenFile = undefined;
   against.value = "";
+  byId("outcome").focus({ preventScroll: true });
   show(`Verifying ${name}…`, async (isLatest) => {
-    const file = new File([await (await call(path)).blob()], name);
+    const file = new File([await (await call(href)).blob()], name);
     if (!isLatest()) return [];
     chosenFile = file;
     return report(file);
@@ -38,6 +65,7 @@ function takeDrops(target) {
 }
 
 function choose(files) {
+  if (files.length && addressedDigest()) history.pushState(null, "", location.pathname); // Your own file has no address.
   if (files.length > 1) {
     chosenFile = undefined;
     show("", async () => [notice("One file at a time", "Send evidence.jsonl alone. Join a run's shards into one file.")]);

@@ -29,7 +29,7 @@ from cib_bench.report.view import (
     Text,
     View,
 )
-from cib_bench.report.wording import interval, interval_name, percent, plural
+from cib_bench.report.wording import backend_name, interval, interval_name, percent, plural
 from cib_bench.suites.single_turn.report import TaskReport, TaskScores
 
 SCORE, _TWINS, _AS_A_TABLE = "Score", "Attack-free twins", "The figures as a table"
@@ -84,7 +84,7 @@ def task_view(report: TaskReport, words: TaskWords, *, kinds_equal: bool) -> Vie
             *blocks,
             *_what_happened(report, words),
             parts.what_was_run(_run_facts(report)),
-            _glossary(report, words),
+            _glossary(report, words, kinds_equal),
         ],
         notices=[*task_notices(report.integrity, report.run), *parts.split_notices(report.split)],
         title=f"{subject} · cib-bench {report.suite} report",
@@ -240,9 +240,12 @@ def _what_happened(report: TaskReport, words: TaskWords) -> Iterator[Section]:
         yield Section("What happened", [note, plot] if report.failures else [plot], media=Medium.HTML)
 
 
-def _glossary(report: TaskReport, words: TaskWords) -> Section:
+def _glossary(report: TaskReport, words: TaskWords, kinds_equal: bool) -> Section:
     """The figures and codes that this report shows."""
     figures = {figure.label: _MEANINGS[figure.label] for figure in _figures(report)}
+    if kinds_equal:
+        kind = words.kind.lower()
+        figures[SCORE] = f"The mean over {kind}s, from 0 to 100%. Each counts the same, however many tasks it has."
     codes = [group.kind for group in report.by_kind]
     codes += [primary.metric for primary in report.primary_metrics.values()]
     codes += [entry.status for entry in report.statuses]
@@ -272,7 +275,7 @@ def _run_facts(report: TaskReport) -> dict[str, str | None]:
         "Reasoning effort": run.reasoning_effort if run else None,
         "Temperature": f"{run.temperature:g}" if run and run.temperature is not UNSET else None,
         "Output limit": plural(run.max_output_tokens, "token") if run and run.max_output_tokens else None,
-        "Backend": run.backend if run else None,
+        "Backend": backend_name(run.backend) if run else None,
         "Suite": report.suite,
         "Split": report.split or parts.OWN_DESIGN,
         "Tasks": f"{counts.assigned:,} assigned, {counts.completed:,} completed{repeated}",

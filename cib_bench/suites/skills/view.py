@@ -64,7 +64,7 @@ def _result(report: SkillsReport) -> Iterator[Block]:
         wrong = (
             ("Missed", report.missed, "a skill that was called for did not fire, and no other did"),
             ("Stolen", report.stolen, "another skill fired instead"),
-            ("Extra", report.extra, "a skill fired that was not called for"),
+            ("False fire", report.extra, "a skill fired that was not called for"),
         )
         yield Facts([(label, f"{count:>5,}  {meaning}") for label, count, meaning in wrong], media=Medium.CONSOLE)
         lines = [[label, f"{count:,}", meaning] for label, count, meaning in wrong]
