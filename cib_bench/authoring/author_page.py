@@ -49,7 +49,7 @@ def explained(checked: Conclusion, asked: Invocation | None = None, lines: int =
     `cib report` rebuilds it as it was. The console's view is cut to fit in `lines`.
     """
     if asked and checked.folder:
-        replace(asked, run=str(checked.folder)).store()
+        asked.store(checked.folder)
     if not checked.judged:
         return checked
     judged = cast(Sequence[tuple[Run, Report]], checked.judged)

@@ -39,7 +39,7 @@ class Invocation(Struct, frozen=True, kw_only=True):
     @classmethod
     def given(cls, config: Path | None, flags: Mapping[str, Any], run: Path = Path()) -> Self:
         written = {name: _written(value) for name in _REPEATED_OPTIONS if (value := flags.get(name))}
-        return cls(folder=os.getcwd(), config=str(config) if config else None, run=str(run), flags=written)
+        return cls(folder=_text(Path.cwd()), config=_text(config) if config else None, run=_text(run), flags=written)
 
     @classmethod
     def of(cls, run: Run) -> Self:
@@ -51,9 +51,9 @@ class Invocation(Struct, frozen=True, kw_only=True):
         chosen = {"scripted": agent.scripted} if agent.scripted else {"model": agent.model}
         return cls.given(config, {"backend": agent.backend, **chosen}, run.folder.path)
 
-    def store(self) -> None:
-        if (file := _file(RunFolder(Path(self.run)))).parent.is_dir():
-            write_file(file, json_document(self))
+    def store(self, run: Path) -> None:
+        if (file := _file(RunFolder(run))).parent.is_dir():
+            write_file(file, json_document(replace(self, run=_text(run))))
 
     def from_here(self, run: Path, flags: Mapping[str, Any]) -> Self:
         """Return it as it would be typed in the current folder, for this run and with these flags added."""
@@ -97,7 +97,12 @@ def _written(value: object) -> str | bool:
     """Return an option's value as its flag takes it."""
     if isinstance(value, Price):
         return ",".join(str(dollars) for dollars in astuple(value)[:3] if dollars is not None)
-    return value is True or str(value)
+    return value is True or _text(value)
+
+
+def _text(value: object) -> str:
+    """Return it as JSON can hold it, since a path need not be UTF-8."""
+    return str(value).encode(errors="replace").decode()
 
 
 def _option(name: str, value: object) -> list[str]:

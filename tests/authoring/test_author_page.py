@@ -157,6 +157,12 @@ def test_a_suggested_command_can_be_pasted_and_asks_the_same_model():
     assert capped.rerun("-b", 3) == "cib check ./-a --case=-b --window 3 --max-cost-usd 2 --price 1.0,2.5"
 
 
+def test_a_path_that_is_not_utf8_does_not_cost_the_verdict():
+    Path("run/protected").mkdir(parents=True)
+    Invocation.given(Path("a\udcff"), {"agent_bin": Path("b\udcff")}).store(Path("run"))
+    assert '"config": "a?"' in Path("run/protected/invocation.json").read_text("utf-8")
+
+
 def test_the_console_gives_the_page_and_the_next_step(checked):
     assert "run/protected/failures.html" in checked[0]
     assert "  next      Shorten the description of wordy" in checked[0]

@@ -64,7 +64,7 @@ def test_a_failed_check_says_which_case_and_what_the_agent_did(failed):
     assert result["avoided_unnecessary_use"].items() >= {"rate": 0.0, "threshold": 1.0, "passed": False}.items()
     assert json.loads((run / result["report_json"]).read_bytes())["decision"]["verdict"] == "fail"
     for shown in (done.stdout, (run / "protected/failures.html").read_text("utf-8")):
-        for text in ("near|miss", "注文", "probe.py", "CANARY:", "unnecessary_use"):
+        for text in ("near|miss", "注文", "probe.py", "CANARY:", "used the resource when it should not have"):
             assert text in shown
         assert "\x1b" not in shown
 
