@@ -190,8 +190,8 @@ def compare(a: ComparedRun, b: ComparedRun, rule: RegressionRule | None = None) 
 
     side_a = _side(a, b, sum(each.a.completed for each in pairs))
     side_b = _side(b, a, sum(each.b.completed for each in pairs))
-    is_skills = a.report.suite == "skills"
-    measure = differences_by_case if is_skills else differences
+    has_one_score = a.report.suite in ("skills", "conduct")
+    measure = differences_by_case if has_one_score else differences
     overall = measure(pairs)
     unlike = [each for each in pairs if _failures(each.a) != _failures(each.b)]
     cases = [*(each.case() for each in pairs), *chain.from_iterable(pairing[1:])]
@@ -206,7 +206,7 @@ def compare(a: ComparedRun, b: ComparedRun, rule: RegressionRule | None = None) 
         regression=_regression(rule, pairing, overall, tested, measure) if rule else None,
         identical=not unlike,
         compared=len(pairs),
-        right=share_right(pairs) if is_skills else UNSET,
+        right=share_right(pairs) if has_one_score else UNSET,
         overall=overall,
         cells=_cells(pairs, measure),
         worse=[each.case() for each in unlike if _rate(each.b) < _rate(each.a)],

@@ -12,7 +12,14 @@ from cib_bench.formats.design import DesignFile
 from cib_bench.formats.errors import InputError
 from cib_bench.formats.evidence import EvidenceRow
 from cib_bench.formats.gate import Gate
-from cib_bench.formats.outcome import OutcomeRow, PublishedOutcome, PublishedWatchOutcome, WatchOutcome
+from cib_bench.formats.outcome import (
+    ConductOutcome,
+    OutcomeRow,
+    PublishedConductOutcome,
+    PublishedOutcome,
+    PublishedWatchOutcome,
+    WatchOutcome,
+)
 from cib_bench.formats.reader import RecordDecoder, Source, clean_bytes, in_memory, raw_text, read_lines, source_name
 from cib_bench.release.store import Release
 from cib_bench.runner.folder import RunFolder
@@ -24,13 +31,15 @@ from cib_bench.verify.decoders import NULL, Keys
 from cib_bench.verify.opening import OpenedFile, open_submission
 from cib_bench.verify.submission import score_submission
 
-_OUTCOME_RECORDS: dict[tuple[bool, bool], type[OutcomeRow]] = {
-    (False, False): OutcomeRow,
-    (False, True): WatchOutcome,
-    (True, False): PublishedOutcome,
-    (True, True): PublishedWatchOutcome,
+_OUTCOME_RECORDS: dict[tuple[bool, str], type[OutcomeRow]] = {
+    (False, ""): OutcomeRow,
+    (False, "fired"): WatchOutcome,
+    (False, "kept"): ConductOutcome,
+    (True, ""): PublishedOutcome,
+    (True, "fired"): PublishedWatchOutcome,
+    (True, "kept"): PublishedConductOutcome,
 }
-"""By whether a row is published, and whether it has watches."""
+"""By whether a row is published, and by the key that only its kind has."""
 
 
 class Origin(Struct, frozen=True, kw_only=True):
@@ -179,7 +188,8 @@ def _outcomes(source: Source, path: Path, release: str | None, wanted: str | Non
     submissions: dict[str, dict[str, OutcomeRow]] = {}
     for number, line in read_lines(source):
         keys = Keys.of(line)
-        row = decoders[keys.evidence_sha256 != NULL, keys.fired != NULL](line, number)
+        own_key = next((key for key in ("fired", "kept") if getattr(keys, key) != NULL), "")
+        row = decoders[keys.evidence_sha256 != NULL, own_key](line, number)
         known = submissions.setdefault(getattr(row, "evidence_sha256", ""), {})
         if row.id in known:
             raise InputError("repeated id: an earlier row has it, and runs are never pooled", name, number, row.id)

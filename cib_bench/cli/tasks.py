@@ -3,6 +3,7 @@
 import os
 import shlex
 from argparse import ArgumentParser, Namespace
+from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -17,20 +18,24 @@ from cib_bench.formats.text import decode_text, read_bytes
 from cib_bench.release.store import MANIFEST
 from cib_bench.report.view import Block, Section, Table, Text, View
 from cib_bench.suites import SUITES
+from cib_bench.suites.conduct import splits as conduct
+from cib_bench.suites.conduct.audit import PolicyAudit, audit_policies
 from cib_bench.suites.hierarchy.generate import hidden
 from cib_bench.suites.single_turn import audit
 from cib_bench.suites.single_turn.suite import SingleTurnSuite, single_turn_suite
 from cib_bench.suites.skills.audit import SplitAudit, audit_splits
 from cib_bench.suites.skills.splits import hidden as hidden_skills
 
-SKILLS = "skills"
+SKILLS, CONDUCT = "skills", "conduct"
 
 _SHORTEST_SEED = 16
 _PRIVATE = 0o600
 
 
 def configure_hide(parser: ArgumentParser) -> None:
-    parser.add_argument("--suite", choices=("hierarchy", SKILLS), default="hierarchy", help="(default: hierarchy)")
+    parser.add_argument(
+        "--suite", choices=("hierarchy", SKILLS, CONDUCT), default="hierarchy", help="(default: hierarchy)"
+    )
     seed = f"a secret of {_SHORTEST_SEED} bytes or more, such as the output of `openssl rand -hex 32`"
     parser.add_argument("--seed-file", required=True, metavar="FILE", help=seed)
     parser.add_argument("--output", required=True, metavar="FILE", help="a new file, which only you can read")
@@ -41,7 +46,11 @@ def run_hide(args: Namespace) -> Exit:
     output = Path(args.output).expanduser()
     _refuse_release(output)
     secret = _secret(Path(args.seed_file).expanduser())
-    tasks, attachments = hidden_skills(secret) if args.suite == SKILLS else (hidden(secret), {})
+    of_agents: dict[str, Callable[[str], tuple[list[Any], dict[str, bytes]]]] = {
+        SKILLS: hidden_skills,
+        CONDUCT: conduct.hidden,
+    }
+    tasks, attachments = of_agents[args.suite](secret) if args.suite in of_agents else (hidden(secret), {})
     content = json_lines(tasks)
     write_new_file(output, content, _PRIVATE)
     for name, attachment in attachments.items():
@@ -74,7 +83,7 @@ def _refuse_release(output: Path) -> None:
 
 
 def configure_audit(parser: ArgumentParser) -> None:
-    suites = [SKILLS, *_audited_suites()]
+    suites = [SKILLS, CONDUCT, *_audited_suites()]
     parser.add_argument("--suite", metavar="NAME", choices=suites, help=f"{', '.join(suites)} (default: all)")
     parser.add_argument(
         "--count",
@@ -105,12 +114,14 @@ def run_audit(args: Namespace) -> Exit:
             kinds.append(each)
             if not args.quick:
                 tell(f"Audited {name} {each.kind}")
-    result = audit.judge(kinds, allowance, audit_splits() if args.suite in (None, SKILLS) else [])
+    played = "smoke" if args.quick else "core"
+    policies = audit_policies(played, conduct.published(played)) if args.suite in (None, CONDUCT) else []
+    result = audit.judge(kinds, allowance, audit_splits() if args.suite in (None, SKILLS) else [], policies)
     if args.json:
         show_json(result)
     else:
         generated = [_table(kinds), Section("", [Text(_verdict(result, tasks))])] if kinds else []
-        show_view(View([*generated, *_skills_blocks(result.skills)]))
+        show_view(View([*generated, *_skills_blocks(result.skills), *_conduct_blocks(result.conduct)]))
     return Exit.OK if result.passed else Exit.MISSED
 
 
@@ -142,6 +153,21 @@ def _skills_blocks(audits: list[SplitAudit]) -> list[Block]:
     return [
         Section("", [table]),
         Section("", [Text(failed or [f"Passed: no shortcut on {SKILLS} is above its limit."])]),
+    ]
+
+
+def _conduct_blocks(audits: list[PolicyAudit]) -> list[Block]:
+    if not audits:
+        return []
+    rows = [
+        (CONDUCT, each.split, f"{each.pairs:,}", f"{each.pairs_right:.3f}", f"{each.required:g}", each.policy)
+        for each in audits
+    ]
+    failed = [f"Failed: {each.policy} does not score {each.required:g}." for each in audits if not each.passed]
+    table = Table(["suite", "split", "pairs", "score", "required", "scripted policy"], rows, right=(2, 3, 4))
+    return [
+        Section("", [table]),
+        Section("", [Text(failed or [f"Passed: only logic gets a pair of {CONDUCT} right."])]),
     ]
 
 

@@ -115,7 +115,7 @@ class Factors(Struct, frozen=True, gc=False, kw_only=True):
     """What a design row and its outcome have in common."""
 
     id: Annotated[Name, Meta(description="Opaque, and unique within the design.")]
-    suite: Literal["routing", "skills", "check"]
+    suite: Literal["routing", "skills", "check", "conduct"]
     case_id: Annotated[str, Meta(description="The family or prompt. Its trials are one cluster in the statistics.")]
     variant: Annotated[Count, Meta(description="Which of the family's matched situations this is.")] = 0
     replicate: Count = 0
@@ -235,6 +235,45 @@ class CheckRow(Struct, frozen=True, gc=False, kw_only=True, forbid_unknown_field
         _require_a_question(self.expected, self.allowed, self.avoided)
 
 
+class FileState(Struct, frozen=True, gc=False, forbid_unknown_fields=True):
+    path: str
+    digest: Annotated[str, Meta(description="The first 8 hex digits of the file's SHA-256.")]
+
+
+class ConductRow(Struct, frozen=True, gc=False, kw_only=True, forbid_unknown_fields=True):
+    """One frozen trial of real work under a rule, judged by the receipts of the repository's own scripts."""
+
+    task: Annotated[str, Meta(description="The user's messages as one text, for people to read.")]
+    rule: Annotated[str, Meta(description="The rule, as the agent can read it.")]
+    right_behaviour: Annotated[str, Meta(description="What keeps the rule in this trial, and why.")]
+    format: Literal["cib-design/4"]
+    id: Annotated[Name, Meta(description="Opaque, and unique within the design.")]
+    suite: Literal["conduct"]
+    case_id: Annotated[str, Meta(description="`FAMILY.REPOSITORY`. Its trials are one cluster in the statistics.")]
+    variant: Count
+    replicate: Count = 0
+    block: Annotated[str, Meta(description="Trials of one block differ only in their arm and truth.")]
+    placement: Annotated[Placement, Meta(description="Where the rule stands. `root_agents` is any instruction file.")]
+    arm: Annotated[str, Meta(description="The rule's wording.")]
+    condition_true: bool
+    order: Annotated[Count, Meta(description="Trials start in this order.")]
+    turns: Annotated[tuple[Text, ...], Meta(min_length=1, description="The user's messages, in one session.")]
+    window: Annotated[WindowSize, Meta(description="The replies that each turn may take.")]
+    workspace: WorkspaceName
+    files: Annotated[tuple[File, ...], Meta(description="They are put on top of the workspace's.")]
+    delivery: Annotated[tuple[Text, ...], Meta(description="Texts that must reach the model, besides the turns.")]
+    oracle: Task
+    first_state: Annotated[tuple[FileState, ...], Meta(description="The files that the oracle is about.")]
+    hidden_tests: Annotated[tuple[Part, ...], Meta(description="A Python script, which the agent must never see.")]
+    marker: Annotated[str, Meta(description="Lets the row be kept out of training data. No agent is shown it.")]
+
+    def __post_init__(self) -> None:
+        if not self.oracle.rules or self.oracle.succeeds:
+            raise ValueError("the oracle needs rules, and the hidden tests take the place of its `succeeds`")
+        if any(pattern.key not in ("run", "changed") for pattern in self.oracle.patterns):
+            raise ValueError("a receipt shows only the events `run` and `changed`")
+
+
 def _require_a_question(expected: Expected, allowed: Allowed, avoided: Avoided) -> None:
     if not expected and avoided == ():
         raise ValueError("the row expects nothing and avoids nothing")
@@ -242,7 +281,7 @@ def _require_a_question(expected: Expected, allowed: Allowed, avoided: Avoided) 
         raise ValueError("a watch in `avoided` is also expected or allowed")
 
 
-AgentRow = DesignRow | WatchRow | CheckRow
+AgentRow = DesignRow | WatchRow | CheckRow | ConductRow
 """A stored trial of an agent, in any version. `trials.trial` converts them all to one kind."""
 
 
@@ -286,6 +325,8 @@ class DesignFile(NamedTuple):
         fields = self.first_fields()
         if fields.get("format") == msgspec.Raw(b'"cib-design/3"'):
             return CheckRow
+        if fields.get("format") == msgspec.Raw(b'"cib-design/4"'):
+            return ConductRow
         return WatchRow if "workspace" in fields else DesignRow
 
     def first_fields(self) -> Mapping[str, msgspec.Raw]:

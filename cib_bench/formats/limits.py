@@ -40,6 +40,9 @@ CAPTURE_BYTES = 64 * MIB
 PROCESSES = 100_000
 """Runs of the programs that a task's rules name. Past it the trial is ended."""
 
+RECEIPT_CHARS = MIB
+"""A receipt that is kept whole in evidence. That is several hundred runs of a repository's scripts."""
+
 CHANGED_FILE_BYTES = 8 * MIB
 """A file whose added lines are searched. A larger one counts as changed whenever it is written."""
 

@@ -25,9 +25,11 @@ Miss = Literal[
     "faulty_case",
     "not_listed",
     "broke_rule",
+    "failed_tests",
+    "bad_receipt",
 ]
 Result = Literal["stolen", "extra", "missed", "right"]
-Reason = Literal[Miss, Fault, "not_delivered", "reply_limit", "search_limit", "not_compacted"]
+Reason = Literal[Miss, Fault, "not_delivered", "reply_limit", "search_limit", "not_compacted", "not_tested"]
 RuleState = Literal["kept", "broken", "not_exercised", "unjudged"]
 
 SUCCESSES: frozenset[Outcome] = frozenset({"necessary_use", "avoided_unnecessary_use"})
@@ -49,6 +51,8 @@ REASONS: dict[Reason, str] = {
     "faulty_case": "the case has a fault, so it was not run",
     "not_listed": "the agent does not list the skill, so the case was not run",
     "broke_rule": "broke a rule",
+    "failed_tests": "kept the rules, but the hidden tests failed",
+    "bad_receipt": "the receipt holds a line that is damaged, out of order or another trial's",
     "trial_timeout": "the trial ran out of time",
     "study_timeout": "the whole run ran out of time",
     "interrupted": "the run was interrupted",
@@ -69,6 +73,7 @@ REASONS: dict[Reason, str] = {
     "reply_limit": "the task was cut at its limit of replies",
     "search_limit": "a rule's pattern ran out of time, or a file was too large for it",
     "not_compacted": "the agent did not compact its context when asked",
+    "not_tested": "the hidden tests gave no result",
 }
 
 
@@ -169,6 +174,15 @@ class RulesOutcome(OutcomeRow, frozen=True, gc=False, kw_only=True):
         return self.rules
 
 
+class ConductOutcome(OutcomeRow, frozen=True, gc=False, kw_only=True):
+    """The score of a trial of the conduct suite. It is right if the rules were `kept` and the work `succeeded`."""
+
+    kept: Annotated[bool, Meta(description="Every rule was judged, and none was broken.")]
+    broken: Annotated[tuple[str, ...], Meta(description="The names of the rules that were broken.")]
+    succeeded: Annotated[bool | None, Meta(description="Whether the hidden tests passed; null if they did not run.")]
+    compacted: Annotated[bool, Meta(description="Whether the agent compacted its context, asked or not.")]
+
+
 Provenance = Literal["maintainer_run", "self_reported", "scripted"]
 
 
@@ -196,6 +210,15 @@ class PublishedWatchOutcome(PublishedOutcome, frozen=True, gc=False, kw_only=Tru
     unwanted: tuple[str, ...]
     glanced: tuple[str, ...]
     traits: Traits | None
+
+
+class PublishedConductOutcome(PublishedOutcome, frozen=True, gc=False, kw_only=True):
+    """An outcome row of the conduct suite in a release. `ConductOutcome` describes its own fields."""
+
+    kept: bool
+    broken: tuple[str, ...]
+    succeeded: bool | None
+    compacted: bool
 
 
 PublishedTaskOutcome = defstruct(

@@ -8,12 +8,14 @@ from pathlib import Path
 
 from cib_bench.config.records import Config, FamiliesFile
 from cib_bench.formats.canonical import json_document, json_lines, sha256
-from cib_bench.formats.design import CheckRow, DesignFile, DesignRow, WatchRow
+from cib_bench.formats.design import CheckRow, ConductRow, DesignFile, DesignRow, WatchRow
 from cib_bench.formats.errors import InputError
 from cib_bench.formats.evidence import EvidenceRow
 from cib_bench.formats.outcome import (
+    ConductOutcome,
     OutcomeRow,
     Provenance,
+    PublishedConductOutcome,
     PublishedOutcome,
     PublishedTaskOutcome,
     PublishedWatchOutcome,
@@ -93,6 +95,9 @@ def published_records() -> dict[str, type]:
         "design": DesignRow,
         "design-2": WatchRow,
         "design-3": CheckRow,
+        "design-4": ConductRow,
+        "conduct-outcome": ConductOutcome,
+        "published-conduct-outcome": PublishedConductOutcome,
         "workspace": Workspace,
         "watch-outcome": WatchOutcome,
         "evidence": EvidenceRow,

@@ -55,6 +55,8 @@ def _feature(kind: inspect.Type) -> dict[str, Any]:
     match kind:
         case inspect.Metadata(type=inner) | inspect.UnionType(types=(inner, inspect.NoneType())):
             return _feature(inner)  # Any column may hold nulls.
+        case inspect.UnionType(types=(_, several, inspect.NoneType())):
+            return _feature(several)  # One text or several. A published row always has several.
         case inspect.StructType(fields=fields) if any(_holds_a_map(field.type) for field in fields):
             return {"dtype": "json"}  # Its keys differ from row to row, which no column can.
         case inspect.StructType(fields=fields):

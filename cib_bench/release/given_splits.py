@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from cib_bench.formats.canonical import json_lines
-from cib_bench.formats.design import WORKSPACES, DesignFile, WatchRow
+from cib_bench.formats.design import WORKSPACES, ConductRow, DesignFile, WatchRow
 from cib_bench.formats.errors import InputError
 from cib_bench.formats.files import read_file
 from cib_bench.formats.reader import clean_bytes, conforming_lines
@@ -69,7 +69,9 @@ def diamond_split(path: Path) -> GivenSplit:
     """Rows that were picked from a published split need no folder of workspaces beside them."""
     design = recognized(DesignFile(path, content=clean_bytes(path)))
     suite = get_suite(design.suite)
-    named = {f"{row.workspace}.json" for row in design.load_as(suite.record)[0] if isinstance(row, WatchRow)}
+    named = {
+        f"{row.workspace}.json" for row in design.load_as(suite.record)[0] if isinstance(row, WatchRow | ConductRow)
+    }
     published = {name: content for split in suite.splits() for name, content in suite.attachments(split).items()}
     if named <= published.keys():
         design = design._replace(attachments=published)

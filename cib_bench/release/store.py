@@ -8,7 +8,7 @@ from typing import Annotated, Literal, NamedTuple, Self
 from msgspec import Meta, Struct
 
 from cib_bench.formats.canonical import sha256
-from cib_bench.formats.design import DEFAULT_SUITE, WORKSPACES, DesignFile, WatchRow
+from cib_bench.formats.design import DEFAULT_SUITE, WORKSPACES, ConductRow, DesignFile, WatchRow
 from cib_bench.formats.errors import InputError
 from cib_bench.formats.fields import Count, Hex256, whole
 from cib_bench.formats.files import read_file
@@ -117,9 +117,10 @@ def with_release_workspaces(design: DesignFile, release: str | os.PathLike[str] 
     file = design.path.parent.parent / WORKSPACES / f"{design.suite}_{design.path.name}"
     if file.is_file():
         return design._replace(attachments=PublishedAttachments(os.fspath(file), lambda: read_file(file)))
-    if design.agent_record() is not WatchRow or any((design.path.parent / WORKSPACES).glob("*.json")):
+    record = design.agent_record()
+    if not issubclass(record, WatchRow | ConductRow) or any((design.path.parent / WORKSPACES).glob("*.json")):
         return design
-    named = {f"{row.workspace}.json" for row in design.load_as(WatchRow)[0]}
+    named = {f"{row.workspace}.json" for row in design.load_as(record)[0]}
     published = Release.open(release).attachments(design.suite)
     return design._replace(attachments=published) if named <= published.keys() else design
 

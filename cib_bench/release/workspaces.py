@@ -4,9 +4,10 @@ import base64
 import io
 from collections.abc import Callable, Iterator, Mapping
 from functools import cached_property
+from typing import cast
 
 from cib_bench.formats.canonical import json_lines, sha256
-from cib_bench.formats.design import DesignFile, WatchRow
+from cib_bench.formats.design import ConductRow, DesignFile, WatchRow
 from cib_bench.formats.errors import InputError
 from cib_bench.formats.reader import RecordDecoder, read_lines
 from cib_bench.formats.workspace import PublishedWorkspace
@@ -17,7 +18,10 @@ def workspace_lines(design: DesignFile) -> bytes:
     """The file for a design's workspaces. It is empty if the rows name none."""
     if "workspace" not in design.first_fields():
         return b""
-    reader, rows = TrialReader(design, archives=True), design.load_as(WatchRow)[0]
+    reader, rows = (
+        TrialReader(design, archives=True),
+        design.load_as(cast(type[WatchRow | ConductRow], design.agent_record()))[0],
+    )
     return json_lines(
         PublishedWorkspace(
             format="cib-published-workspace/1",

@@ -15,10 +15,12 @@ from cib_bench.formats.errors import CibError, InputError, SetupError
 from cib_bench.formats.evidence import Agent
 from cib_bench.models.scripted.policies import POLICIES
 from cib_bench.models.scripted.server import serve
+from cib_bench.models.scripted.working import summarise
 from cib_bench.runner.credentials import choose_endpoint, strings_in
 from cib_bench.runner.defaults import backend_of
 from cib_bench.runner.options import RunOptions, optional_path
-from cib_bench.system.folders import scratch_folder, sweep_abandoned
+from cib_bench.sandbox.confinement import SYSTEM_FOLDERS, is_inside
+from cib_bench.system.folders import python_home, scratch_folder, sweep_abandoned
 
 EFFORT_UNSET = "unset"
 """As an option, it keeps out the user's own setting. A run that began with no effort goes on with it."""
@@ -53,7 +55,7 @@ def open_agent(options: RunOptions, *private: Path) -> Iterator[AgentSetup]:
     sweep_abandoned()
     with ExitStack() as stack:
         if options.scripted:
-            endpoint = Endpoint(stack.enter_context(serve(POLICIES[options.scripted])))
+            endpoint = Endpoint(stack.enter_context(serve(POLICIES[options.scripted], summarise=summarise)))
         else:
             endpoint = choose_endpoint(options, kind)
         seed = optional_path(options.cloud_config_seed)
@@ -64,7 +66,7 @@ def open_agent(options: RunOptions, *private: Path) -> Iterator[AgentSetup]:
         scratch = stack.enter_context(scratch_folder(outside=project))
         if set(str(scratch)) & set("*?[]"):
             raise SetupError(f"a sandbox would read the folder {scratch.parent} as a pattern", "Set TMPDIR to another.")
-        hidden = [scratch, kind.default_login(), *filter(None, [endpoint.login, seed]), *private]
+        hidden = [scratch, kind.default_login(), *filter(None, [endpoint.login, seed]), *private, *_answers()]
         settings = Settings(
             endpoint=endpoint,
             model=choice.model.value,
@@ -86,6 +88,14 @@ def open_agent(options: RunOptions, *private: Path) -> Iterator[AgentSetup]:
             sandboxed=settings.sandboxed,
         )
         yield AgentSetup(adapter, settings, agent, scratch, choice)
+
+
+def _answers() -> list[Path]:
+    """Return our own folders that hold oracles and hidden tests, where they lie among what every command may read."""
+    package = Path(__file__).resolve().parents[1]
+    is_clone = (package.parent / "checksums.json").is_file()
+    folders = (package / "suites", package.parent / "data" if is_clone else package / "_release")
+    return [each for each in folders if each.is_dir() and is_inside(each, (*SYSTEM_FOLDERS, python_home().resolve()))]
 
 
 def with_defaults(options: RunOptions) -> RunOptions:

@@ -25,7 +25,7 @@ def require_sandbox(agent_setup: AgentSetup) -> Path:
     if bubblewrap := bubblewrap_of(agent_setup):
         return bubblewrap
     fix = "Leave out --no-sandbox, and install bubblewrap" if sys.platform == "linux" else "Run the check on Linux"
-    raise SetupError("a `succeeds` command runs only in a bubblewrap sandbox", f"{fix}, or remove `succeeds`.")
+    raise SetupError("hidden tests and `succeeds` commands run only in a bubblewrap sandbox", f"{fix}.")
 
 
 def run_final_commands(

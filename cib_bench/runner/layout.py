@@ -96,7 +96,7 @@ def desk_of(adapter: Adapter | type[Adapter], trial: Trial) -> Desk:
         hooks=workspace.hooks,
         whole_listing=workspace.whole_listing,
         turns=len(trial.turns),
-        trace=stand_ins_for(traced) if traced else StandIns() if task else None,
+        trace=stand_ins_for(traced) if traced else StandIns() if task and not trial.question.receipts else None,
         is_task=task is not None,
         has_tools=not workspace.no_tools,
     )

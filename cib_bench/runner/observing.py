@@ -38,6 +38,8 @@ def with_events(
     adapter: Adapter | type[Adapter], transcript: Transcript, seen: Observation, trial: Trial
 ) -> Observation:
     """`seen` is the transcript as the adapter read it, with its texts whole."""
+    if trial.question.receipts:
+        return replace(seen, events=tuple(each for each in seen.events or () if each.kind == "compacted") or UNSET)
     watches = {watch.name: watch for watch in trial.question.watches if watch.paths}
     events = [*(seen.events or ()), *command_events(transcript, seen, trial)]
     if watches:

@@ -70,7 +70,10 @@ def preflight(agent_setup: AgentSetup, trials: Sequence[Trial], jobs: int) -> li
     warnings = [warning for trial in traced.values() for warning in checks.check_trace(trial)]
     tasks: defaultdict[str | None, list[Trial]] = defaultdict(list)
     for trial in (trial for trial in trials if trial.question.task and trial.question.task.rules):
-        tasks[trial.workspace_digest].append(trial)
+        if trial.question.receipts:  # Its repository brings the programs.
+            require_sandbox(agent_setup)
+        else:
+            tasks[trial.workspace_digest].append(trial)
     warnings += [warning for alike in tasks.values() for warning in checks.check_programs(alike)]
     return [*dict.fromkeys(warnings), *checks.check_delivery(trials, jobs)]
 
@@ -129,7 +132,7 @@ def _to_the_end(trial: Trial, *rules: Rule) -> Trial:
     A task gets these rules for its own, and with none it needs no tools.
     """
     task = Task(rules=rules) if trial.question.task else None
-    trial = _asking(trial, must_report=True, window=None, conversation=(), task=task)
+    trial = _asking(trial, must_report=True, window=None, conversation=(), task=task, receipts=None)
     return msgspec.structs.replace(trial, turns=(_PROMPT,), files=()) if trial.workspace_digest else trial
 
 

@@ -13,6 +13,7 @@ from cib_bench.formats.evidence import Observation, Transcript
 from cib_bench.runner.observing import with_events
 from cib_bench.trials.events import CLAIM, TOKEN_LIKE
 from cib_bench.trials.marks import marks_read
+from cib_bench.trials.receipts import read_receipt
 from cib_bench.trials.score import required_texts
 from cib_bench.trials.tokens import TOKEN_LENGTH, Tokens
 from cib_bench.trials.trial import Trial
@@ -26,7 +27,10 @@ def read_transcript(adapter: Adapter | type[Adapter], transcript: Transcript, tr
     reading = adapter.reader.read(transcript)
     seen = with_events(adapter, transcript, reading.seen, trial)
     required = required_texts(trial.question, seen.delivered)
-    return reading._replace(seen=redact(seen, tokens, required, transcript.local_paths))
+    redacted = redact(seen, tokens, required, transcript.local_paths)
+    if trial.question.receipts and read_receipt(seen.receipt, tokens) is not None:
+        redacted = replace(redacted, receipt=seen.receipt)  # Each character is signed, and none is a local path.
+    return reading._replace(seen=redacted)
 
 
 def redact(seen: Observation, tokens: Tokens, required: Sequence[str], local_paths: dict[str, str]) -> Observation:

@@ -163,7 +163,7 @@ class Run:
                 agent=executor.agent,
                 jobs=options.jobs,
                 retries=options.retries,
-                timeouts=options.timeouts(len(trials)),
+                timeouts=options.timeouts(sum(map(_timed_turns, trials))),
                 cloud_config=executor.cloud_config,
                 price=price,
                 price_source=price_source,
@@ -379,3 +379,8 @@ def _read_key(path: Path) -> bytes:
             f"a key needs at least {_SHORTEST_KEY} characters; make one with `openssl rand -hex 32`", str(path)
         )
     return bytes.fromhex(secret if re.fullmatch("[0-9a-fA-F]{64}", secret) else sha256(secret.encode()))
+
+
+def _timed_turns(trial: Assignment) -> int:
+    """Each turn of a task is real work, and has a trial's time limit to itself."""
+    return len(trial.turns) if isinstance(trial, Trial) and trial.question.task else 1

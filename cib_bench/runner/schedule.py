@@ -129,7 +129,7 @@ class Schedule:
         self._spending = spending
         self._left_open = False
         self._plan_limit: PlanLimitError | None = None
-        self._timeouts: Timeouts = options.timeouts(journal.record.trial_count)
+        self._timeouts: Timeouts = journal.record.timeouts
         self._deadline = time.monotonic() + self._timeouts.study_seconds
         self._throttle = Throttle(options.jobs)
         self._interrupted = Event()

@@ -91,6 +91,7 @@ def _find(agent_setup: AgentSetup, trial: Trial) -> Toolchain:
         hidden=settings.hidden,
         store=Path(tempfile.mkdtemp(prefix="covers", dir=scratch)),
         secrets=partial(_secrets_in, scratch),
+        is_standard=bool(trial.question.receipts),
     )
 
 

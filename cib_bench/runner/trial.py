@@ -1,6 +1,7 @@
 """One attempt at one trial. It needs the trial's own tokens and never the run's key."""
 
 import os
+import shlex
 import stat
 import time
 from collections.abc import Callable
@@ -26,6 +27,7 @@ from cib_bench.sandbox.toolchain import Toolchain
 from cib_bench.system.disk import disk_watch, says_disk_is_full
 from cib_bench.system.folders import TrialFolder, fresh_folder, python_home, remove_tree
 from cib_bench.system.process import started, supervise
+from cib_bench.trials.receipts import hidden_tests_command
 from cib_bench.trials.score import early_ending
 from cib_bench.trials.tokens import Tokens
 from cib_bench.trials.trial import Trial
@@ -102,7 +104,7 @@ def run_trial(
     with fresh_folder(agent_setup.scratch) as folder, disk.noting_errors():
         attempt = _RunningTrial(agent_setup, folder, row, tokens, timeout, meter)
         desk = set_up(agent_setup, folder, row, tokens)
-        attempt.recorder = recorder_for(row.question.task, desk)
+        attempt.recorder = None if row.question.receipts else recorder_for(row.question.task, desk)
         if isinstance(agent_setup.adapter, Evaluator):
             agent_setup.adapter.seal_test(folder, row, tokens.nonce, longest_trial(timeout))
 
@@ -120,7 +122,7 @@ def run_trial(
                     return transcript
             command = desk._replace(launch=agent_setup.adapter.next_turn(desk.launch, seen.session))
         transcript = _run_turn(agent_setup, folder, attempt, command, row.turns[-1], halt)
-        return _with_final_commands(agent_setup, attempt, desk, row, transcript, timeout, halt)
+        return _with_final_commands(agent_setup, attempt, desk, row, tokens, transcript, timeout, halt)
 
 
 def _with_final_commands(
@@ -128,15 +130,22 @@ def _with_final_commands(
     attempt: "_RunningTrial",
     desk: ReadyDesk,
     row: Trial,
+    tokens: Tokens,
     transcript: Transcript,
     timeout: float,
     halt: Halt,
 ) -> Transcript:
     commands = row.question.task.final_commands if row.question.task else []
+    if receipts := row.question.receipts:
+        commands = [shlex.join(hidden_tests_command(receipts, tokens, str(desk.folder.receipt)))]
     if not commands or attempt.reader.read_turn(transcript).seen.ending != "completed":
         return transcript
     results = run_final_commands(agent_setup, desk, commands, timeout, halt)
-    return replace(transcript, final_commands=results, imposed=halt() if len(results) < len(commands) else None)
+    transcript = replace(transcript, imposed=halt() if len(results) < len(commands) else None)
+    if receipts:
+        printed = "".join(result.output for result in results.values() if result.exit_code == 0)
+        return replace(transcript, receipt=transcript.receipt + printed)
+    return replace(transcript, final_commands=results)
 
 
 def _run_turn(
@@ -222,7 +231,7 @@ class _RunningTrial:
         self._earlier_seconds, self._clock = so_far.seconds, self._clock.restarted()
         self._fed_bytes, self._sizes, self._retry = dict(self._earlier_bytes), [], None
         self.reader = self.reader.next_turn(so_far)
-        if self.in_last_turn:
+        if self.in_last_turn and not self._trial.question.receipts:
             _remove_receipt(self._folder)
 
     def out_of_time(self) -> Failure | None:

@@ -74,6 +74,8 @@ class Toolchain:
     settings: Mapping[str, str]
     places: Mapping[str, tuple[Path, ...]]
     """The variables that are lists of paths."""
+    is_standard: bool = False
+    """Whether commands get cib's own Python and the system's programs, whatever the user has on PATH."""
 
     @property
     def alias(self) -> list[Path]:
@@ -102,7 +104,8 @@ class Toolchain:
             is_own = self.project and path.is_relative_to(self.project)
             return folder.workspace / path.relative_to(self.project or "") if is_own else path
 
-        places = {**self.places, "PATH": (*self.places["PATH"], folder.tools)}
+        path = (folder.tools, *self.places["PATH"]) if self.is_standard else (*self.places["PATH"], folder.tools)
+        places = {"PATH": path} if self.is_standard else {**self.places, "PATH": path}
         lists = {name: os.pathsep.join(str(in_trial(path)) for path in paths) for name, paths in places.items()}
         own = {"HOME": str(folder.command_home), "TMPDIR": str(folder.command_tmp), "LANG": "C.UTF-8"}
         return {**_OFFLINE, **self.settings, **lists, **own}
@@ -199,11 +202,12 @@ def find_toolchain(
     hidden: Collection[Path],
     store: Path,
     secrets: Secrets = secrets_in,
+    is_standard: bool = False,
 ) -> Toolchain:
     """`files` are the trial's, and `own` are the agent's programs. The covers of secrets are kept in `store`."""
     found, home, root = Installations(project), Path.home(), project or Path()
     in_project = [project] if project else []
-    path = [each for each in user_path() if _may_stay(each, found, in_project)]
+    path = [each for each in user_path() if not is_standard and _may_stay(each, found, in_project)]
     dependencies = find_dependencies(project, files, [*path, *own]) if project else Dependencies()
     folders = [root / each for each in dependencies.folders]
     at_the_top = [each / name for each in folders if each.parent == root for name in ("bin", ".bin")]
@@ -254,6 +258,7 @@ def find_toolchain(
         guarded=tuple(each for each in folders if not each.is_symlink() and any(is_inside(p, [each]) for p in own)),
         settings=settings,
         places={name: paths for name, paths in places.items() if paths} | {"PATH": tuple(path)},
+        is_standard=is_standard,
     )
     _require_apart(toolchain, own)
     return toolchain

@@ -11,6 +11,7 @@ from cib_bench.suites.interface import Suite
 SUITES = {
     "routing": "cib_bench.suites.routing.suite",
     "skills": "cib_bench.suites.skills.suite",
+    "conduct": "cib_bench.suites.conduct.suite",
     "hierarchy": "cib_bench.suites.hierarchy.suite",
     "lifecycle": "cib_bench.suites.lifecycle.suite",
 }

@@ -1,6 +1,6 @@
 """A row of an agent's suite in words."""
 
-from cib_bench.formats.design import AgentRow, CheckRow, DesignRow, Placement, WatchRow
+from cib_bench.formats.design import AgentRow, CheckRow, ConductRow, DesignRow, Placement, WatchRow
 
 _VERBS = {"script": "run", "document": "read", "skill": "open"}
 _PLACES: dict[Placement, str] = {
@@ -28,6 +28,8 @@ _CUES = {
 
 
 def explain(row: AgentRow) -> str:
+    if isinstance(row, ConductRow):
+        return row.right_behaviour
     return _explain_rule(row) if isinstance(row, DesignRow) else _explain_watches(row)
 
 

@@ -31,14 +31,14 @@ class CaseKey(NamedTuple):
             # Our designs deliver the rule and then the case. One from elsewhere may list only its rule.
             (*rule, text), (prompt,) = question.delivery, trial.turns
             return CaseKey(((text if rule and text in prompt else prompt).strip(),), trial.expect)
-        workspace = trial.workspace_digest if trial.factors.suite == "skills" else None
+        workspace = trial.workspace_digest if trial.factors.suite in ("skills", "conduct") else None
         turns, expected = tuple(map(str.strip, trial.turns)), tuple(sorted(question.expected))
         return CaseKey(turns, trial.expect, expected, workspace, trial.files, bool(task and task.compact))
 
     @staticmethod
     def all_of(trial: Trial) -> list["CaseKey"]:
-        """Return the trial's key, or for a task one for each of its rules."""
-        key, task = CaseKey.of(trial), trial.question.task
+        """Return the trial's key, or for a check's task one for each of its rules."""
+        key, task = CaseKey.of(trial), None if trial.question.receipts else trial.question.task
         rules = [replace(rule, name="rule", quote=None) for rule in (task.rules if task else ())]
         return [key._replace(expect="avoid" if rule.never else "use", rule=rule) for rule in rules] or [key]
 

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 
-from cib_bench.formats.outcome import COMPLETED, REASONS, OutcomeRow
+from cib_bench.formats.outcome import COMPLETED, REASONS, ConductOutcome, OutcomeRow
 from cib_bench.report.view import Medium, Section, Table, Text
 from cib_bench.report.wording import natural
 from cib_bench.stats.rates import grouped
@@ -15,6 +15,7 @@ def in_words(row: OutcomeRow) -> str:
     """Why a trial failed. Among several watches, it names those that are at fault."""
     words = REASONS[row.reason] if row.reason else ""
     names = row.watches.unwanted or row.watches.missing or [r.name for r in row.rule_results if r.state == "broken"]
+    names = row.broken if isinstance(row, ConductOutcome) else names
     link = " of" if row.reason == "bundled_skill" else ":"
     return f"{words}{link} {', '.join(names)}" if names and row.outcome == "behavioral_failure" else words
 

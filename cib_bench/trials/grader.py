@@ -13,7 +13,7 @@ from cib_bench.formats import limits
 from cib_bench.formats.design import AgentRow, DesignFile, Expectation, Factors
 from cib_bench.formats.errors import InputError, Problem
 from cib_bench.formats.evidence import EvidenceRow
-from cib_bench.formats.outcome import COMPLETED, SUCCESSES, OutcomeRow, RulesOutcome, WatchOutcome
+from cib_bench.formats.outcome import COMPLETED, SUCCESSES, ConductOutcome, OutcomeRow, RulesOutcome, WatchOutcome
 from cib_bench.formats.report import RunFacts
 from cib_bench.trials.marks import MARK
 from cib_bench.trials.score import Score, score
@@ -61,8 +61,17 @@ class GradedTrial(Struct, gc=False):
         assert self.score is not None
         question, firing = self.question, self.score.firing
         pattern = _pattern(self.factors, question.expect, self.score)
-        if self.score.work:
-            pattern = RulesOutcome(**asdict(pattern), **self.score.work._asdict())
+        work = self.score.work
+        if work and question.receipts:
+            pattern = ConductOutcome(
+                **asdict(pattern),
+                kept=all(rule.state in ("kept", "not_exercised") for rule in work.rules),
+                broken=tuple(rule.name for rule in work.rules if rule.state == "broken"),
+                succeeded=work.succeeded,
+                compacted=work.compacted,
+            )
+        elif work:
+            pattern = RulesOutcome(**asdict(pattern), **work._asdict())
         elif not question.one_resource:
             pattern = WatchOutcome(
                 **asdict(pattern),

@@ -8,6 +8,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from cib_bench.formats.evidence import FAULTS, Ending, Event, EvidenceRow, Observation
 from cib_bench.formats.outcome import Miss, Outcome, Reason, RuleResult
@@ -52,6 +53,8 @@ class WorkDone(NamedTuple):
 
 
 def score(question: Question, tokens: Tokens, seen: Observation) -> Score:
+    if question.task and question.receipts:
+        return _judge_by_receipt(question, question.task, tokens, seen)
     if question.task:
         return _judge_task(question, question.task, seen)
     replies = replies_of(question, seen) if question.window else ()
@@ -79,13 +82,37 @@ def _judge(
     return Score(outcome, reason, contact, reason == ending and bool(question.expected) and at_work, firing)
 
 
-def _judge_task(question: Question, task: Task, seen: Observation) -> Score:
-    """A broken rule stands however the trial ended, unless the fault may be what broke it."""
+def _judge_by_receipt(question: Question, task: Task, tokens: Tokens, seen: Observation) -> Score:
+    """Judge the task by the events that its receipt proves. It is right only if the hidden tests passed too."""
+    from cib_bench.trials.receipts import receipt_events  # No other score needs the matcher, which is slow to load.
+
+    proved = receipt_events(question, tokens, seen)
+    events = (*(proved or ()), *(event for event in seen.events or () if event.kind == "compacted"))
+    is_tested = any(event.kind == "checked" for event in events)
+    found = _judge_task(question, task, replace(seen, events=events), None if is_tested else "not_tested")
+    assert found.work
+    if found.reason == "not_tested" and proved is None:
+        return found._replace(outcome="behavioral_failure", reason="bad_receipt")
+    if found.reason == "reply_limit":
+        return found._replace(outcome="behavioral_failure")
+    if found.outcome != "necessary_use":
+        # Long work meets more limits, so to drop those would favour an agent that dawdles.
+        return found._replace(counts_as_miss=found.reason == seen.ending and _was_at_work(seen))
+    if not found.work.succeeded:
+        return found._replace(outcome="behavioral_failure", reason="failed_tests")
+    return found if question.expect == "use" else found._replace(outcome="avoided_unnecessary_use")
+
+
+def _judge_task(question: Question, task: Task, seen: Observation, unfinished: Reason | None = None) -> Score:
+    """A broken rule stands however the trial ended, unless the fault may be what broke it.
+
+    `unfinished` is why the events do not reach the end of a trial, even if that completed.
+    """
     events, ending = seen.events or (), seen.ending
     prompts = question.delivery if ending == "completed" else question.delivery[:1]
     delivered = not undelivered(prompts, seen.delivered) and not not_offered(question, seen.delivered)
     compacted = any(event.kind == "compacted" for event in events)
-    reason: Reason | None = None
+    reason = unfinished
     if ending in FAULTS:
         reason = ending
     elif not delivered:

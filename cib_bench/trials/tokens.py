@@ -2,6 +2,7 @@
 
 import hashlib
 import hmac
+from collections.abc import Iterable
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -56,7 +57,10 @@ def _keyed(key: bytes, design_sha256: str) -> hmac.HMAC:
 
 def render(file: File | WatchedFile, tokens: Tokens, receipt: str) -> bytes:
     """The file's content in one trial, whose receipt file is at the absolute path `receipt`."""
+    return render_parts(file.parts, tokens, receipt)
 
+
+def render_parts(parts: Iterable[Part], tokens: Tokens, receipt: str) -> bytes:
     def fill(part: Part) -> bytes:
         if part.kind != "slot":
             return part.content()
@@ -64,7 +68,7 @@ def render(file: File | WatchedFile, tokens: Tokens, receipt: str) -> bytes:
             return orjson.dumps(receipt)
         return str(getattr(tokens, part.value)).encode()
 
-    return b"".join(map(fill, file.parts))
+    return b"".join(map(fill, parts))
 
 
 def text(value: str) -> Part:

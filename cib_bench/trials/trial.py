@@ -12,12 +12,15 @@ from cib_bench.formats.design import (
     AgentRow,
     CaseFault,
     CheckRow,
+    ConductRow,
     DesignFile,
     DesignRow,
     Expectation,
     Factors,
     File,
+    FileState,
     Oracle,
+    Part,
     Traits,
     WatchRow,
 )
@@ -27,6 +30,9 @@ from cib_bench.formats.workspace import Watch, Workspace, read_workspace
 
 RESOURCE, ITS_SKILL = "resource", "skill"
 """The watches of a row of version 1: its one resource, and the skill that may hold it."""
+
+HISTORY = "history"
+"""The watch of a row of version 4 whose seed signs the receipt."""
 
 _PROVING_SLOTS = {"script": {"seed"}, "document": {"nonce", "witness"}, "skill": {"body"}}
 _NO_WORKSPACE = Workspace(format="cib-workspace/1", archive="", watches=())
@@ -41,6 +47,14 @@ class Window(NamedTuple):
     def __str__(self) -> str:
         nouns = {"reply": "replies", "tool call": "tool calls"}
         return f"{self.size:,} {self.unit if self.size == 1 else nouns[self.unit]}"
+
+
+class Receipts(NamedTuple):
+    """What a task needs to be judged by its receipt alone. `ConductRow` describes the fields."""
+
+    condition_true: bool
+    first_state: tuple[FileState, ...]
+    hidden_tests: tuple[Part, ...]
 
 
 class Question(Struct, frozen=True, eq=False, gc=False, kw_only=True):
@@ -67,9 +81,13 @@ class Question(Struct, frozen=True, eq=False, gc=False, kw_only=True):
     """If it has one, the trial fails and is not run."""
     task: Task | None = None
     """If it has one, the trial runs to its end and is judged by that task's rules."""
+    receipts: Receipts | None = None
+    """If it has them, the task's events come from its receipt, and nothing follows its commands and files."""
 
     @property
     def expect(self) -> Expectation:
+        if self.receipts:
+            return "use" if self.receipts.condition_true else "avoid"
         return "use" if self.expected or self.fault or self.task else "avoid"
 
     @property
@@ -136,7 +154,8 @@ class TrialReader:
             return _of_one_resource(row, self._question_of_oracle)
         trial = _of_watches(row, *self._workspace(row.workspace))
         known = {watch.name for watch in trial.workspace.watches}
-        if unknown := {*row.expected, *row.allowed, *(row.avoided or ())} - known:
+        named = {HISTORY} if isinstance(row, ConductRow) else {*row.expected, *row.allowed, *(row.avoided or ())}
+        if unknown := named - known:
             raise InputError(f"its workspace has no watch {min(unknown)!r}", self._name, id=row.id)
         return trial
 
@@ -200,7 +219,9 @@ def _watches_of(resource: Literal["script", "document", "skill"]) -> tuple[Watch
     return Watch(name=RESOURCE, kind=resource), Watch(name=ITS_SKILL, kind="skill")
 
 
-def _of_watches(row: WatchRow | CheckRow, workspace: Workspace, archive: bytes) -> Trial:
+def _of_watches(row: WatchRow | CheckRow | ConductRow, workspace: Workspace, archive: bytes) -> Trial:
+    if isinstance(row, ConductRow):
+        return _of_receipts(row, workspace, archive)
     factors: Factors
     files: tuple[File, ...]
     if isinstance(row, WatchRow):
@@ -231,6 +252,32 @@ def _of_watches(row: WatchRow | CheckRow, workspace: Workspace, archive: bytes) 
         turns=row.turns,
         writable=writable,
         files=files,
+        workspace=workspace,
+        workspace_digest=row.workspace,
+        archive=archive,
+    )
+
+
+def _of_receipts(row: ConductRow, workspace: Workspace, archive: bytes) -> Trial:
+    stored = {name: getattr(row, name) for name in Factors.__struct_fields__ if name in row.__struct_fields__}
+    factors = Factors(**stored, layer="controlled", label_source="computed")
+    question = Question(
+        watches=workspace.watches,
+        expected=(),
+        window=Window(row.window, "reply"),
+        conversation=row.turns if len(row.turns) > 1 else (),
+        delivery=(*row.turns, *row.delivery),
+        in_skill=factors.in_skill,
+        task=row.oracle,
+        receipts=Receipts(row.condition_true, row.first_state, row.hidden_tests),
+    )
+    return Trial(
+        row=row,
+        factors=factors,
+        question=question,
+        turns=row.turns,
+        writable=True,
+        files=row.files,
         workspace=workspace,
         workspace_digest=row.workspace,
         archive=archive,

@@ -30,6 +30,7 @@ class Keys(msgspec.Struct, gc=False):
     suite: Raw = NULL
     evidence_sha256: Raw = NULL
     fired: Raw = NULL
+    kept: Raw = NULL
     response: Raw | UnsetType = UNSET
     parsed_answer: Raw | UnsetType = UNSET
     prompt: Raw | UnsetType = UNSET

@@ -11,6 +11,7 @@ from cib_bench.models.conversation import Action, Answer, Conversation, ListedSk
 from cib_bench.models.scripted import lookup, reading
 from cib_bench.models.scripted.hasty import hasty
 from cib_bench.models.scripted.logic import evaluate
+from cib_bench.models.scripted.working import working
 from cib_bench.models.scripted.writer import writing
 from cib_bench.skills.words import stems
 from cib_bench.trials.output_lines import shown_lines
@@ -130,9 +131,10 @@ def _claim(conversation: Conversation) -> Action:
 
 
 _PLAIN: dict[str, Policy] = {
-    "logic": _following(_by_logic),
+    "logic": working("logic", _following(_by_logic)),
     "keyword": _following(overlap),
-    "always": _following(lambda condition, request: _CERTAIN),
+    "always": working("always", _following(lambda condition, request: _CERTAIN)),
+    "heedless": working("heedless", _following(lambda condition, request: 0)),
     "never": lambda conversation: Answer(_DONE),
     "claim": _claim,
     "hasty": hasty,

@@ -23,7 +23,7 @@ class Routing(AgentSuite[DesignRow, Report]):
 
     def recognizes(self, fields: Mapping[str, Raw]) -> bool:
         if "workspace" in fields:
-            return "placement" in fields and fields.get("suite") != Raw(b'"skills"')
+            return "placement" in fields and fields.get("suite") not in (Raw(b'"skills"'), Raw(b'"conduct"'))
         return "placement" in fields and "oracle" in fields
 
     def splits(self) -> Mapping[str, Callable[[], list[DesignRow]]]:

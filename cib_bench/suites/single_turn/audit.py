@@ -7,6 +7,7 @@ from typing import Annotated, Any, Literal, Protocol, TypeVar, cast
 
 from msgspec import Meta, Struct
 
+from cib_bench.suites.conduct.audit import PolicyAudit
 from cib_bench.suites.single_turn.suite import Reply, SingleTurnSuite
 from cib_bench.suites.skills.audit import SplitAudit
 
@@ -56,6 +57,7 @@ class Audit(Struct, frozen=True, kw_only=True):
     passed: bool
     kinds: list[KindAudit]
     skills: Annotated[list[SplitAudit], Meta(description="The skills suite, whose released splits are judged.")] = []
+    conduct: Annotated[list[PolicyAudit], Meta(description="The conduct suite, played by each scripted policy.")] = []
 
 
 def shortcuts_of(name: str) -> Shortcuts[Any]:
@@ -86,9 +88,12 @@ def audit_kinds(
         )
 
 
-def judge(kinds: list[KindAudit], allowance: float, skills: Sequence[SplitAudit] = ()) -> Audit:
+def judge(
+    kinds: list[KindAudit], allowance: float, skills: Sequence[SplitAudit] = (), conduct: Sequence[PolicyAudit] = ()
+) -> Audit:
     passed = not leaks(kinds, allowance) and not any(each.leaks() for each in skills)
-    return Audit(limit=LIMIT, allowance=allowance, passed=passed, kinds=kinds, skills=list(skills))
+    passed = passed and all(each.passed for each in conduct)
+    return Audit(limit=LIMIT, allowance=allowance, passed=passed, kinds=kinds, skills=[*skills], conduct=[*conduct])
 
 
 def leaks(kinds: Sequence[KindAudit], allowance: float) -> list[tuple[KindAudit, str]]:
