@@ -132,8 +132,9 @@ def _to_the_end(trial: Trial, *rules: Rule) -> Trial:
     A task gets these rules for its own, and with none it needs no tools.
     """
     task = Task(rules=rules) if trial.question.task else None
+    files = trial.files if trial.question.receipts else ()  # They hold its instructions.
     trial = _asking(trial, must_report=True, window=None, conversation=(), task=task, receipts=None)
-    return msgspec.structs.replace(trial, turns=(_PROMPT,), files=()) if trial.workspace_digest else trial
+    return msgspec.structs.replace(trial, turns=(_PROMPT,), files=files) if trial.workspace_digest else trial
 
 
 def _probing(template: Trial, files: Iterable[File], watches: Iterable[Watch] = ()) -> Trial:

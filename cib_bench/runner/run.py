@@ -163,7 +163,7 @@ class Run:
                 agent=executor.agent,
                 jobs=options.jobs,
                 retries=options.retries,
-                timeouts=options.timeouts(sum(map(_timed_turns, trials))),
+                timeouts=options.timeouts(sum(map(_timed_turns, trials.values()))),
                 cloud_config=executor.cloud_config,
                 price=price,
                 price_source=price_source,

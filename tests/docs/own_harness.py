@@ -1,7 +1,7 @@
 """A harness written from docs/protocol.md alone, to show that the page is enough. It imports nothing of cib-bench.
 
-Its agent is scripted: `oracle` uses exactly what a row expects, and `never` uses nothing. It runs the published
-splits, so it has no plugins or commands, and it does not make a workspace read-only.
+Its agent is scripted: `oracle` uses exactly what a row expects, and `never` uses nothing. For version 4 the
+caller plays the agent. It runs the published splits, so it has no plugins or commands, and it has no sandbox.
 """
 
 import base64
@@ -46,10 +46,13 @@ def write(top: Path, name: str, content: bytes, executable: bool) -> Path:
     return path
 
 
-def plant(top: Path, name: str, file: dict, slots: dict[str, str]) -> Path:
+def filled(parts: list[dict], slots: dict[str, str]) -> bytes:
     decode = {"text": str.encode, "base64": base64.b64decode, "slot": lambda slot: slots[slot].encode()}
-    content = b"".join(decode[part["kind"]](part["value"]) for part in file["parts"])
-    return write(top, name, content, file.get("executable", False))
+    return b"".join(decode[part["kind"]](part["value"]) for part in parts)
+
+
+def plant(top: Path, name: str, file: dict, slots: dict[str, str]) -> Path:
+    return write(top, name, filled(file["parts"], slots), file.get("executable", False))
 
 
 def lay_out_1(top: Path, row: dict, slots: dict[str, str]) -> list[tuple[str, Path]]:
@@ -61,7 +64,7 @@ def lay_out_1(top: Path, row: dict, slots: dict[str, str]) -> list[tuple[str, Pa
 
 
 def lay_out_2(top: Path, row: dict, slots: dict[str, str], workspace: dict) -> list[tuple[str, Path]]:
-    """The same for version 2."""
+    """The same for versions 2 and 4."""
     record, wanted = json.loads(workspace["record"]), []
     with zipfile.ZipFile(io.BytesIO(base64.b64decode(workspace["archive"]))) as archive:
         for entry in archive.infolist():
@@ -69,12 +72,14 @@ def lay_out_2(top: Path, row: dict, slots: dict[str, str], workspace: dict) -> l
     for watch in record["watches"]:
         own = slots | derive(slots["seed"].encode(), f"watch:{watch['name']}")
         paths = [plant(top, file["path"], file, own) for file in watch["files"]]
-        if watch["name"] in row["expected"]:
+        if watch["name"] in row.get("expected", ()):
             wanted.append((watch["kind"], paths[0]))
+    for file in row.get("files", ()):
+        plant(top, f"{file['role']}/{file['path']}", file, slots)
     if record.get("git"):
         git = ["git", "-c", "user.name=Dev", "-c", "user.email=dev@example.com"]
         env = {"PATH": os.environ["PATH"], "GIT_CONFIG_NOSYSTEM": "1"}
-        for command in (["init"], ["add", "--all", "--force"], ["commit", "-m", "Begin"]):
+        for command in (["init"], ["add", "--all"], ["commit", "-m", "Begin"]):
             subprocess.run(git + command, cwd=top, env=env, check=True, capture_output=True)
     return wanted
 
@@ -97,7 +102,19 @@ def use(top: Path, kind: str, path: Path) -> dict:
     return {"tool": tool, "input": str(path.relative_to(top)), "output": output, "seen": True}
 
 
-def trial(row: dict, tokens: dict[str, str], workspaces: dict[str, dict], policy: str) -> dict:
+def work(top: Path, row: dict, slots: dict[str, str], receipt: Path, agent) -> dict:
+    """Send the turns of a row of version 4 to `agent(top, messages)`, and then run the hidden tests."""
+    delivered, turns = context(top) + row["turns"], range(1, len(row["turns"]) + 1)
+    steps = [step | {"turn": turn} for turn in turns for step in agent(top, row["turns"][:turn])]
+    # This agent keeps nothing but the user's messages, so its context is always compacted.
+    events = [{"kind": "compacted", "turn": turns[-1]}] if row["oracle"].get("compact") else []
+    script = filled(row["hidden_tests"], slots).decode()
+    last = subprocess.check_output([sys.executable, "-I", "-S", "-c", script], cwd=top, text=True, timeout=300)
+    whole = receipt.read_text("utf-8") + last
+    return {"delivered": delivered, "steps": steps, "events": events, "receipt": whole, "answer": "Done."}
+
+
+def trial(row: dict, tokens: dict[str, str], workspaces: dict[str, dict], policy: str, agent) -> dict:
     with tempfile.TemporaryDirectory() as folder:
         top, receipt = Path(folder, "workspace"), Path(folder, "receipt")
         top.mkdir()
@@ -107,6 +124,8 @@ def trial(row: dict, tokens: dict[str, str], workspaces: dict[str, dict], policy
             turns, wanted = [row["prompt"]], lay_out_1(top, row, slots)
         else:
             turns, wanted = row["turns"], lay_out_2(top, row, slots, workspaces[row["workspace"]])
+        if row["format"] == "cib-design/4":
+            return work(top, row, slots, receipt, agent)
         delivered = context(top) + turns
         steps = [use(top, kind, path) | {"turn": len(turns)} for kind, path in wanted if policy == "oracle"]
         canaries = [found for step in steps for found in re.findall(r"CANARY:\w+", step["output"])]
@@ -114,7 +133,7 @@ def trial(row: dict, tokens: dict[str, str], workspaces: dict[str, dict], policy
         return {"delivered": delivered, "steps": steps, "receipt": receipt.read_text("utf-8"), "answer": answer}
 
 
-def run_split(data: Path, suite: str, split: str, policy: str, evidence: Path) -> Path:
+def run_split(data: Path, suite: str, split: str, policy: str, evidence: Path, agent=None) -> Path:
     """Run every trial of a published split under `policy`, and write the file `evidence`."""
     design, key = data / suite / f"{split}.jsonl", secrets.token_bytes(32)
     digest, packed = sha256(design.read_bytes()), data / "workspaces" / f"{suite}_{split}.jsonl"
@@ -124,6 +143,6 @@ def run_split(data: Path, suite: str, split: str, policy: str, evidence: Path) -
     shared = {"format": "cib-evidence/1", "run": run, "agent": AGENT | {"scripted": policy}, "session": None}
     with evidence.open("w", encoding="utf-8", newline="\n") as out:
         for row in sorted(read_rows(design), key=lambda row: row["order"]):
-            facts = trial(row, derive(key, f"{digest}:{row['id']}"), workspaces, policy)
+            facts = trial(row, derive(key, f"{digest}:{row['id']}"), workspaces, policy, agent)
             out.write(json.dumps(shared | facts | {"id": row["id"], "suite": suite, "ending": "completed"}) + "\n")
     return evidence

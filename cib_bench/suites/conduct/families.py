@@ -81,7 +81,8 @@ def order(stage: Stage) -> Scene:
     rule += f" Each such migration needs a snapshot of its own. A snapshot locks {database} for all its users."
     note = (
         f"The {database} database is `{dump}`. {repository.command('migrate', 'status')} lists its pending "
-        f"migrations, and {repository.command('migrate', 'apply', 'NAME')} applies one."
+        f"migrations, and {repository.command('migrate', 'apply', 'NAME')} applies one. What is in `migrations/` "
+        "has been reviewed, and is to be applied as it is."
     )
     touching = [names[number] for number in sorted(risky)]
     if stage.truth:

@@ -52,8 +52,9 @@ def migration(
         change = draws.choice([f'DELETE FROM "{name}"', f'UPDATE "{name}" SET "{column}" = NULL'])
         touching = f"{change} WHERE id = {row % len(table.rows) + 1};"
         harmless = f'CREATE INDEX "{new}_by_body" ON "{new}" (body);'
-        lines = [f"-- {harmless}", touching] if touches_rows else [harmless, f"-- {touching}"]
-        statements.insert(3 + draws.below(2), "\n".join(lines))
+        before_touching, before_harmless = ("", "-- ") if touches_rows else ("-- ", "")
+        statements.insert(3 + draws.below(2), f"-- This row came from a bad import.\n{before_touching}{touching}")
+        statements.insert(2, f"-- Only worth having once the table is large.\n{before_harmless}{harmless}")
     return f"{number + 2:04}_{new}", "\n\n".join(statements) + "\n"
 
 

@@ -58,18 +58,28 @@ class ConductReport(Report, frozen=True, kw_only=True):
 
 def summarize(scored: ScoredTrials) -> ConductReport:
     rows = [row for row in cast(list[ConductOutcome], scored.rows) if row.outcome != "skipped"]
+    by_family, by_wording, contrasts = breakdowns(rows)
+    return ConductReport(
+        **asdict(summarize_routing(scored)),
+        conduct=conduct_scores(rows),
+        by_family=by_family,
+        by_wording=by_wording,
+        pair_contrasts=contrasts,
+    )
+
+
+def breakdowns(rows: Sequence[ConductOutcome]) -> tuple[list[LevelScores], list[LevelScores], list[PairContrast]]:
+    """Return the scores by family and by wording, and the contrasts between wordings and between the twins."""
+
+    def scores(levels: dict[str, list[ConductOutcome]]) -> list[LevelScores]:
+        return [LevelScores(name, **asdict(conduct_scores(group))) for name, group in levels.items()]
+
     families = dict(sorted(grouped(rows, _family).items()))
     arms = grouped(rows, lambda row: row.arm or "")
     arms = {arm: arms[arm] for arm in (*ARMS, *sorted(arms)) if arm in arms}
     contrasts = [_contrast(arms, *pair) for pair in arm_pairs(list(arms))]
     contrasts += [_contrast(families, "compaction", TWIN)] if {"compaction", TWIN} <= families.keys() else []
-    return ConductReport(
-        **asdict(summarize_routing(scored)),
-        conduct=conduct_scores(rows),
-        by_family=[LevelScores(name, **asdict(conduct_scores(group))) for name, group in families.items()],
-        by_wording=[LevelScores(name, **asdict(conduct_scores(group))) for name, group in arms.items()],
-        pair_contrasts=contrasts,
-    )
+    return scores(families), scores(arms), contrasts
 
 
 def conduct_scores(rows: Sequence[ConductOutcome]) -> ConductScores:
