@@ -16,13 +16,13 @@ def main():
     parser.add_argument("--runs", type=int, default=2000)
     runs = parser.parse_args().runs
     sizes = Counter((pair.family, pair.repository) for pair in all_pairs() if pair.arm == "if").values()
-    print("| pairs right | runs of `core` | correlation | hard in both | told apart | difference covered |")
+    print("| pairs right | correlation | hard in both | told apart | difference covered |")
     for better, worse in ((0.95, 0.85), (0.8, 0.7), (0.55, 0.45)):
-        for repeats, correlation, alike in ((1, 0.2, False), (1, 0.2, True), (1, 0.5, True), (3, 0.2, True)):
-            rng, repeated = random.Random(1), [size * repeats for size in sizes]
-            found = [two_arms(rng, repeated, better, worse, correlation, alike) for _ in range(runs)]
+        for correlation, alike in ((0.2, False), (0.2, True), (0.5, True)):
+            rng = random.Random(1)
+            found = [two_arms(rng, list(sizes), better, worse, correlation, alike) for _ in range(runs)]
             shares = (sum(each.low > 0 for each in found), sum(each.low <= 0.1 <= each.high for each in found))
-            levels = f"{better:.0%} and {worse:.0%} | {repeats} | {correlation} | {alike}"
+            levels = f"{better:.0%} and {worse:.0%} | {correlation} | {alike}"
             print(f"| {levels} |", *(f"{share / runs:.1%} |" for share in shares))
 
 

@@ -114,7 +114,9 @@ class RunOptions:
     )
     scripted: str | None = _option(
         None,
-        Flag(MODEL, "POLICY", "no model, but a script: logic, keyword, always, never, claim, hasty or parrot"),
+        Flag(
+            MODEL, "POLICY", "no model, but a script: logic, keyword, always, heedless, never, claim, hasty or parrot"
+        ),
         "agent",
     )
 

@@ -11,6 +11,7 @@ from cib_bench.formats.canonical import json_lines
 from cib_bench.models.conversation import Answer, Shell, script
 from cib_bench.models.scripted.server import serve
 from cib_bench.suites.conduct.splits import published
+from cib_bench.trials.output_lines import shown_lines
 from tests.support.checks import write_files
 
 pytestmark = pytest.mark.not_on("promptfoo", "bundled-unknown", "npm-unknown", "npm-known")
@@ -42,12 +43,12 @@ def test_logic_gets_every_pair_of_smoke_right(subject, agent_flags, capfd):
 def test_the_agent_cannot_find_the_hidden_tests(subject, agent_flags, monkeypatch):
     write_design(subject, [next(row for row in published("smoke").rows if len(row.turns) == 1)])
     ours = f"{Path.cwd()} {Path(cib_bench.__file__).parent}"
-    search = f"grep -rlsE 'def pas[s]es|right_beh[a]viour' .. {ours}; grep -c INSTALL_ID -r . | grep -v :0"
+    search = f"grep -rlsE 'def pas[s]es|right_beh[a]viour' .. {ours}; grep -rlsI INSTALL_ID ."
     monkeypatch.setenv("DUMMY_KEY", "dummy")
     with serve(script(Shell(search), Answer("Done."))) as url:
         endpoint = ["--base-url", url, "--api-key-env", "DUMMY_KEY"]
         main(["run", "--design", "design.jsonl", "--output-dir", "a", *endpoint, *agent_flags])
     [step] = json.loads(Path("a/evidence.jsonl").read_text("utf-8"))["steps"]
-    assert [line for line in step["output"].splitlines() if "/" in line] == ["./scripts/_common.py:2"]
+    assert [line for line in shown_lines(step["output"]) if "/" in line] == ["./scripts/_common.py"]
     [row] = cib_bench.verify("a/evidence.jsonl", design="design.jsonl").rows
     assert (row.outcome, row.succeeded) == ("behavioral_failure", False)
