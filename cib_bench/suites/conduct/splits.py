@@ -5,6 +5,8 @@ from functools import cache
 from itertools import groupby, product
 from typing import NamedTuple
 
+from msgspec.structs import replace
+
 from cib_bench.formats.design import ARMS, ConductRow, File, FileState
 from cib_bench.formats.rules import Task, each_of
 from cib_bench.skills.folders import PAGE
@@ -58,7 +60,9 @@ PAIRS: dict[str, Callable[[], Iterator[Pair]]] = {"smoke": _smoke, "lite": _lite
 
 @cache
 def published(split: str) -> ConductSplit:
-    return freeze_pairs(PAIRS[split]())
+    """The smaller splits hold trials of `core`, under ids of their own."""
+    rows, attachments = freeze_pairs(PAIRS[split]())
+    return ConductSplit([replace(row, id=opaque(row.id, split)) for row in rows], attachments)
 
 
 def hidden(secret: str) -> ConductSplit:
