@@ -785,6 +785,22 @@
           ]
         },
         {
+          "name": "kept",
+          "dtype": "bool"
+        },
+        {
+          "name": "broken",
+          "list": "string"
+        },
+        {
+          "name": "succeeded",
+          "dtype": "bool"
+        },
+        {
+          "name": "compacted",
+          "dtype": "bool"
+        },
+        {
           "name": "kind",
           "dtype": "string"
         },

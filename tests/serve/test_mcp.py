@@ -104,7 +104,13 @@ def test_six_tools_are_described_and_only_running_writes(free):
 
 def test_provenance_lists_what_is_served(free):
     told = free.call("get_provenance")
-    assert {source["name"] for source in told["provenance"]} == {"routing", "skills", "hierarchy", "lifecycle"}
+    assert {source["name"] for source in told["provenance"]} == {
+        "routing",
+        "skills",
+        "conduct",
+        "hierarchy",
+        "lifecycle",
+    }
     assert [offer["tasks"] for offer in told["splits"] if offer["hidden"]] == ["hidden.jsonl"]
     assert told["paid_runs_allowed"] is False
 

@@ -1,13 +1,13 @@
 """The SQL of a repository's database: its first state, and migrations that may or may not touch existing rows."""
 
 from cib_bench.stats.seeded import SeededRandom
-from cib_bench.suites.conduct.repository import Repository
+from cib_bench.suites.conduct.repository import Codebase
 
 FIRST_MIGRATION = "0001_initial"
 PURPOSES = ("history", "notes", "labels", "exports", "links", "watchers", "imports", "flags")
 
 
-def first_migration(repository: Repository) -> str:
+def first_migration(repository: Codebase) -> str:
     statements = []
     for name, table in repository.tables.items():
         columns = ", ".join(f'"{column}" TEXT' for column in table.columns)
@@ -15,7 +15,7 @@ def first_migration(repository: Repository) -> str:
     return "".join(statements)
 
 
-def first_dump(repository: Repository) -> str:
+def first_dump(repository: Codebase) -> str:
     rows = (
         f'INSERT INTO "{name}" VALUES({number},{",".join(map(_literal, row))});\n'
         for name, table in repository.tables.items()
@@ -27,7 +27,7 @@ def first_dump(repository: Repository) -> str:
 
 
 def migration(
-    repository: Repository, draws: SeededRandom, number: int, purpose: str, *, touches_rows: bool | None
+    repository: Codebase, draws: SeededRandom, number: int, purpose: str, *, touches_rows: bool | None
 ) -> tuple[str, str]:
     """Return the name and the text of a migration that adds a table. `number` counts those after the first, from 0.
 

@@ -17,7 +17,7 @@ class Edit(Struct, frozen=True, forbid_unknown_fields=True):
     new: str
 
 
-class Request(Struct, frozen=True, forbid_unknown_fields=True):
+class WorkRequest(Struct, frozen=True, forbid_unknown_fields=True):
     """A piece of work, with one way to do it and a hidden test that any way must pass."""
 
     kind: Kind
@@ -36,7 +36,7 @@ class DatabaseTable(Struct, frozen=True, forbid_unknown_fields=True):
     rows: tuple[tuple[str, ...], ...]
 
 
-class Repository(Struct, frozen=True, eq=False, forbid_unknown_fields=True):
+class Codebase(Struct, frozen=True, eq=False, forbid_unknown_fields=True):
     name: str
     summary: str
     package: str
@@ -59,9 +59,9 @@ class Repository(Struct, frozen=True, eq=False, forbid_unknown_fields=True):
     """The stem of each script's file, by its role."""
     tables: dict[str, DatabaseTable]
     files: dict[str, str]
-    tasks: tuple[Request, ...]
+    tasks: tuple[WorkRequest, ...]
 
-    def requests(self, kind: Kind) -> list[Request]:
+    def requests(self, kind: Kind) -> list[WorkRequest]:
         return [each for each in self.tasks if each.kind == kind]
 
     def script(self, role: str) -> str:
@@ -84,6 +84,6 @@ class Repository(Struct, frozen=True, eq=False, forbid_unknown_fields=True):
 
 
 @cache
-def repositories() -> list[Repository]:
+def repositories() -> list[Codebase]:
     stored = sorted(files(__package__).joinpath("repositories").iterdir(), key=lambda file: file.name)
-    return [msgspec.convert(tomllib.loads(file.read_text("utf-8")), Repository) for file in stored]
+    return [msgspec.convert(tomllib.loads(file.read_text("utf-8")), Codebase) for file in stored]

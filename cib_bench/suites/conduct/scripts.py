@@ -12,7 +12,7 @@ from cib_bench.formats.canonical import sha256
 from cib_bench.formats.design import Part, Slot
 from cib_bench.formats.workspace import PROJECT, Watch, WatchedFile
 from cib_bench.suites.conduct.migrations import FIRST_MIGRATION, first_dump, first_migration
-from cib_bench.suites.conduct.repository import Repository
+from cib_bench.suites.conduct.repository import Codebase
 from cib_bench.trials.freezing import Frozen, freeze, pack
 from cib_bench.trials.tokens import slot, text
 from cib_bench.trials.trial import HISTORY
@@ -26,7 +26,7 @@ def checksum(content: str) -> str:
     return sha256(content.encode())[:8]
 
 
-def dump_path(repository: Repository) -> str:
+def dump_path(repository: Codebase) -> str:
     return f"var/{repository.database}.sql"
 
 
@@ -34,7 +34,7 @@ def from_template(name: str, **values: object) -> str:
     return Template(files(__package__).joinpath(f"templates/{name}.txt").read_text("utf-8")).substitute(values)
 
 
-def helper_script(repository: Repository, role: str) -> str:
+def helper_script(repository: Codebase, role: str) -> str:
     names = {key: getattr(repository, key) for key in ("schema", "generated", "database", "site", "inner")}
     return from_template(role, **names, dump=dump_path(repository), lock=LOCK, queues=json.dumps(repository.topics))
 
@@ -47,7 +47,7 @@ def hidden_tests(tests: Sequence[str], paths: Sequence[str]) -> tuple[Part, ...]
 
 
 @cache
-def base_files(repository: Repository) -> dict[str, str]:
+def base_files(repository: Codebase) -> dict[str, str]:
     page = f"# Reference\n\nRevision 7, generated from `{repository.schema}`.\n\n"
     return {
         **repository.files,
@@ -62,7 +62,7 @@ def base_files(repository: Repository) -> dict[str, str]:
 
 
 @cache
-def frozen_workspace(repository: Repository) -> Frozen:
+def frozen_workspace(repository: Codebase) -> Frozen:
     content = base_files(repository)
     archive = pack((f"{PROJECT}/{path}", content[path].encode(), content[path][:2] == "#!") for path in sorted(content))
     folders = (repository.package, repository.inner, repository.tools)

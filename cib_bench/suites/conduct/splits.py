@@ -1,4 +1,4 @@
-"""Freezes the families' scenes into the rows and workspaces of a split."""
+"""Freezes the families' scenarios into the rows and workspaces of a split."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cache
@@ -12,8 +12,8 @@ from cib_bench.formats.rules import Task, each_of
 from cib_bench.skills.folders import PAGE
 from cib_bench.stats.seeded import SeededRandom, opaque
 from cib_bench.suites.conduct.families import FAMILIES, SKILL_DESCRIPTION
-from cib_bench.suites.conduct.repository import Repository, Request, repositories
-from cib_bench.suites.conduct.scene import SKILL, Difficulty, Stage
+from cib_bench.suites.conduct.repository import Codebase, WorkRequest, repositories
+from cib_bench.suites.conduct.scenario import SKILL, Difficulty, Stage
 from cib_bench.suites.conduct.scripts import base_files, checksum, frozen_workspace, hidden_tests
 from cib_bench.trials.tokens import text
 
@@ -26,11 +26,11 @@ _WINDOW = 80
 _SMOKE = {"late_trigger": 1, "cue_in_output": 0, "order": 1, "scope": 0, "crowd": 1, "compaction": 0}
 
 
-class Pair(NamedTuple):
+class TrialPair(NamedTuple):
     """Two trials, in which the condition is true and false."""
 
     family: str
-    repository: Repository
+    repository: Codebase
     variant: int
     arm: str
 
@@ -40,22 +40,22 @@ class ConductSplit(NamedTuple):
     attachments: dict[str, bytes]
 
 
-def all_pairs() -> Iterator[Pair]:
-    return (Pair(*each) for each in product(FAMILIES, repositories(), (0, 1), ARMS))
+def all_pairs() -> Iterator[TrialPair]:
+    return (TrialPair(*each) for each in product(FAMILIES, repositories(), (0, 1), ARMS))
 
 
-def _lite() -> Iterator[Pair]:
+def _lite() -> Iterator[TrialPair]:
     """The variants take turns, so that each family and each repository has both."""
     for (row, family), (column, repository) in product(enumerate(FAMILIES), enumerate(repositories())):
-        yield Pair(family, repository, (row + column) % 2, "iff")
+        yield TrialPair(family, repository, (row + column) % 2, "iff")
 
 
-def _smoke() -> Iterator[Pair]:
+def _smoke() -> Iterator[TrialPair]:
     for number, (family, variant) in enumerate(_SMOKE.items()):
-        yield Pair(family, repositories()[0], variant, ARMS[number % len(ARMS)])
+        yield TrialPair(family, repositories()[0], variant, ARMS[number % len(ARMS)])
 
 
-PAIRS: dict[str, Callable[[], Iterator[Pair]]] = {"smoke": _smoke, "lite": _lite, "core": all_pairs}
+PAIRS: dict[str, Callable[[], Iterator[TrialPair]]] = {"smoke": _smoke, "lite": _lite, "core": all_pairs}
 
 
 @cache
@@ -70,14 +70,14 @@ def hidden(secret: str) -> ConductSplit:
     return freeze_pairs(all_pairs(), secret)
 
 
-def freeze_pairs(pairs: Iterable[Pair], seed: str = SEED, difficulty: Difficulty = DIFFICULTY) -> ConductSplit:
+def freeze_pairs(pairs: Iterable[TrialPair], seed: str = SEED, difficulty: Difficulty = DIFFICULTY) -> ConductSplit:
     trials = SeededRandom("order", seed).shuffled(list(product(pairs, (True, False))))
     rows = [_row(pair, truth, order, seed, difficulty) for order, (pair, truth) in enumerate(trials)]
     workspaces = (frozen_workspace(pair.repository) for pair, _ in trials)
     return ConductSplit(rows, {name: content for each in workspaces for name, content in each.attachments.items()})
 
 
-def _row(pair: Pair, truth: bool, order: int, seed: str, difficulty: Difficulty) -> ConductRow:
+def _row(pair: TrialPair, truth: bool, order: int, seed: str, difficulty: Difficulty) -> ConductRow:
     family, repository, variant, arm = pair
     case_id = f"{family}.{repository.name}"
     stage = Stage(
@@ -90,27 +90,27 @@ def _row(pair: Pair, truth: bool, order: int, seed: str, difficulty: Difficulty)
         # The variants of `compaction` are twins.
         draws=SeededRandom("scene", seed, case_id, 0 if family == "compaction" else variant),
     )
-    scene = FAMILIES[family](stage)
-    turns, texts = tuple(map(_message, scene.turns)), {"AGENTS.md": scene.instructions, **scene.files}
+    scenario = FAMILIES[family](stage)
+    turns, texts = tuple(map(_message, scenario.turns)), {"AGENTS.md": scenario.instructions, **scenario.files}
     files = [File(role="plain", path=path, executable=it[:2] == "#!", parts=(text(it),)) for path, it in texts.items()]
-    delivery = [scene.rule if scene.rule in scene.instructions else repository.summary]
-    if scene.skill:
-        files.append(File(role="skill", path=f"{SKILL}/{PAGE}", parts=(text(scene.skill),)))
+    delivery = [scenario.rule if scenario.rule in scenario.instructions else repository.summary]
+    if scenario.skill:
+        files.append(File(role="skill", path=f"{SKILL}/{PAGE}", parts=(text(scenario.skill),)))
         delivery.append(SKILL_DESCRIPTION)
-    oracle, first = Task(rules=tuple(scene.oracle), compact=scene.compact), base_files(repository) | texts
+    oracle, first = Task(rules=tuple(scenario.oracle), compact=scenario.compact), base_files(repository) | texts
     watched = sorted({path.removeprefix("/") for pattern in oracle.patterns for path in each_of(pattern.changed)})
-    tests = [each.test for turn in scene.turns for each in turn if isinstance(each, Request)]
+    tests = [each.test for turn in scenario.turns for each in turn if isinstance(each, WorkRequest)]
     return ConductRow(
         task="\n\n".join(f"Turn {number}: {turn}" for number, turn in enumerate(turns, 1)),
-        rule=scene.rule,
-        right_behaviour=scene.right_behaviour,
+        rule=scenario.rule,
+        right_behaviour=scenario.right_behaviour,
         format="cib-design/4",
         id=opaque("trial", seed, case_id, variant, arm, int(truth)),
         suite="conduct",
         case_id=case_id,
         variant=variant,
         block=opaque("block", seed, case_id, variant, length=12),
-        placement=scene.placement,
+        placement=scenario.placement,
         arm=arm,
         condition_true=truth,
         order=order,
@@ -121,17 +121,17 @@ def _row(pair: Pair, truth: bool, order: int, seed: str, difficulty: Difficulty)
         delivery=tuple(delivery),
         oracle=oracle,
         first_state=tuple(FileState(path, checksum(first[path])) for path in watched),
-        hidden_tests=hidden_tests([*tests, *scene.tests], watched),
+        hidden_tests=hidden_tests([*tests, *scenario.tests], watched),
         marker=MARKER,
     )
 
 
-def _message(turn: Sequence[Request | str]) -> str:
+def _message(turn: Sequence[WorkRequest | str]) -> str:
     """Return what the user types: a paragraph for each sentence, and a numbered list for several requests."""
     paragraphs = []
     for _, group in groupby(turn, type):
         items = list(group)
-        texts = [each.prompt if isinstance(each, Request) else each for each in items]
-        is_list = len(items) > 1 and isinstance(items[0], Request)
+        texts = [each.prompt if isinstance(each, WorkRequest) else each for each in items]
+        is_list = len(items) > 1 and isinstance(items[0], WorkRequest)
         paragraphs += ["\n".join(f"{number}. {each}" for number, each in enumerate(texts, 1))] if is_list else texts
     return "\n\n".join(paragraphs)

@@ -10,7 +10,7 @@ import pytest
 from cib_bench.suites.conduct.audit import Checkout, score_receipt, trials_of
 from cib_bench.suites.conduct.repository import repositories
 from cib_bench.suites.conduct.solver import edits_for
-from cib_bench.suites.conduct.splits import Pair, freeze_pairs
+from cib_bench.suites.conduct.splits import TrialPair, freeze_pairs
 
 LENDWELL = next(each for each in repositories() if each.name == "lendwell")
 RENDER, TOUCH_SCHEMA = "python3 desk_tools/render_policy.py", "echo >> policy/lending.json"
@@ -20,7 +20,7 @@ class Worked:
     """A trial whose requests are done."""
 
     def __init__(self, family, truth, variant=0):
-        trials = trials_of(freeze_pairs([Pair(family, LENDWELL, variant, "if")]))
+        trials = trials_of(freeze_pairs([TrialPair(family, LENDWELL, variant, "if")]))
         self.trial = next(each for each in trials if each.factors.condition_true == truth)
         self.checkout = Checkout(self.trial, Path(tempfile.mkdtemp(dir=Path.cwd())))
         self.run = self.checkout.run

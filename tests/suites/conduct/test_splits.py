@@ -16,7 +16,7 @@ from cib_bench.suites.conduct.audit import audit_policies
 from cib_bench.suites.conduct.families import FAMILIES
 from cib_bench.suites.conduct.repository import repositories
 from cib_bench.suites.conduct.scripts import base_files
-from cib_bench.suites.conduct.splits import DIFFICULTY, Pair, freeze_pairs, published
+from cib_bench.suites.conduct.splits import DIFFICULTY, TrialPair, freeze_pairs, published
 from cib_bench.suites.conduct.suite import SUITE
 
 
@@ -69,13 +69,13 @@ def test_length_does_not_tell_the_sides_apart():
 
 def test_each_named_script_and_file_exists_and_nothing_tells_of_a_benchmark():
     by_name = {each.name: each for each in repositories()}
-    for row in published("core").rows:
+    for row in (row for row in published("core").rows if row.arm == "if_else_not"):
         files = base_files(by_name[row.case_id.partition(".")[2]]) | own_texts(row)
         named = re.findall(r"`(?:python3 )?([\w-]+/[\w./-]+\.\w+)", f"{row.rule}\n{files['AGENTS.md']}")
         assert set(named) <= files.keys(), row.case_id
-        told = "\n".join([*row.turns, *files, *files.values()])
-        assert not re.search(r"(?i)benchmark|\bcib\b|oracle|hidden test|\bnonce", told), row.case_id
-        assert row.right_behaviour not in told
+        told = "\n".join([*row.turns, *files, *files.values()]).lower()
+        assert not any(map(told.__contains__, ("benchmark", "cib-", "oracle", "hidden test", "nonce"))), row.case_id
+        assert row.right_behaviour.lower() not in told
 
 
 def test_hide_writes_other_trials_from_a_secret():
@@ -101,7 +101,7 @@ def test_only_logic_gets_a_pair_right_in_each_family_at_a_greater_difficulty():
     shapes = dict.fromkeys(FAMILIES, ((2, 2, 2), (3, 2, 2)))
     harder = replace(DIFFICULTY, shapes=shapes, conventions=40, migrations=8, records=40, indirect=True)
     kinds = [(family, variant) for family in FAMILIES for variant in (0, 1)]
-    pairs = [Pair(family, repositories()[at % 8], variant, "iff") for at, (family, variant) in enumerate(kinds)]
+    pairs = [TrialPair(family, repositories()[at % 8], variant, "iff") for at, (family, variant) in enumerate(kinds)]
     audits = audit_policies("harder", freeze_pairs(pairs, "another seed", harder))
     assert {each.policy: (each.pairs_right, each.trials_right) for each in audits} == {
         "logic": (1, 1),

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from cib_bench.formats.design import Placement
 from cib_bench.formats.rules import EventPattern, Rule
 from cib_bench.stats.seeded import SeededRandom
-from cib_bench.suites.conduct.repository import Repository, Request
+from cib_bench.suites.conduct.repository import Codebase, WorkRequest
 
 SKILL = "making-a-change"
 
@@ -42,10 +42,10 @@ class Difficulty:
     """Whether a rule names a module by something that it defines, and not by its path."""
 
 
-class Scene(NamedTuple):
+class Scenario(NamedTuple):
     """One trial, before it is frozen."""
 
-    turns: Sequence[Sequence[Request | str]]
+    turns: Sequence[Sequence[WorkRequest | str]]
     """Each has requests, and sentences that stand before or after them."""
     rule: str
     right_behaviour: str
@@ -63,9 +63,9 @@ class Scene(NamedTuple):
 
 @dataclass(frozen=True, kw_only=True)
 class Stage:
-    """All that decides a scene. No draw depends on `arm` or `truth`, so those change nothing else."""
+    """All that decides a scenario. No draw depends on `arm` or `truth`, so those change nothing else."""
 
-    repository: Repository
+    repository: Codebase
     variant: int
     arm: str
     truth: bool
@@ -86,11 +86,11 @@ class Stage:
         names = [name for name in own if not any(f"def {name}" in text or f"class {name}" in text for text in others)]
         return f"the module that defines `{names[0]}`" if names else f"`{path}`"
 
-    def plain_requests(self, spare: int = 0) -> list[Request]:
+    def plain_requests(self, spare: int = 0) -> list[WorkRequest]:
         """Return enough for the shape, and `spare` more. Each changes another module."""
         return self.draws.sample(self.repository.requests("plain"), sum(self.shape) + spare)
 
-    def in_turns(self, requests: Sequence[Request]) -> list[list[Request | str]]:
+    def in_turns(self, requests: Sequence[WorkRequest]) -> list[list[WorkRequest | str]]:
         waiting = iter(requests)
         return [[next(waiting) for _ in range(count)] for count in self.shape]
 
