@@ -1,4 +1,4 @@
-"""What a check is likely to cost, from the size of the agent's real first request."""
+"""What a run is likely to cost, from the size of the agent's real first request."""
 
 from collections.abc import Sequence
 from math import fsum
@@ -7,12 +7,14 @@ from msgspec import Struct
 
 from cib_bench.formats.evidence import Usage
 from cib_bench.formats.money import Price
+from cib_bench.suites.interface import ChatTrial
 from cib_bench.trials.trial import Trial
 
 _USUAL_CALLS = 8
 """For a trial with no window."""
 _TASK_CALLS = {False: 5, True: 40}
 """A task seldom comes near its window, which is only a bound."""
+_CHAT_REPLY_TOKENS = {False: 20, True: 8_000}
 _REQUEST_TOKENS = {False: (2_000, 300), True: (30_000, 2_000)}
 
 
@@ -40,6 +42,20 @@ def estimate_cost(
 
     return CostEstimate(
         model=model, first_request_tokens=first_request, low_usd=total(most=False), high_usd=total(most=True)
+    )
+
+
+def estimate_chat_cost(
+    trials: Sequence[ChatTrial], model: str, price: Price | None, most_output: int | None
+) -> CostEstimate:
+    sizes = [sum(len(message.content.encode()) for message in trial.messages) // 4 for trial in trials]
+
+    def total(*, most: bool) -> float | None:
+        reply = min(_CHAT_REPLY_TOKENS[most], most_output or _CHAT_REPLY_TOKENS[most])
+        return price.of(Usage(input_tokens=sum(sizes), output_tokens=reply * len(sizes))) if price else None
+
+    return CostEstimate(
+        model=model, first_request_tokens=sizes[0], low_usd=total(most=False), high_usd=total(most=True)
     )
 
 

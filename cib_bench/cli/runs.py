@@ -8,7 +8,7 @@ from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
 from cib_bench.api import design_to_run
-from cib_bench.cli.common import add_design, add_json, show, tell
+from cib_bench.cli.common import Exit, add_design, add_json, show, show_json, show_view, tell
 from cib_bench.cli.running import (
     ConsoleProgress,
     add_run_flags,
@@ -23,6 +23,7 @@ from cib_bench.runner.folder import RunFolder
 from cib_bench.runner.options import CHAT, SHARD, RunOptions, flag_name, options_in
 from cib_bench.runner.run import Conclusion, Run
 from cib_bench.study.plan import with_plan
+from cib_bench.study.sample import sampled
 
 
 def configure_demo(parser: ArgumentParser) -> None:
@@ -63,6 +64,8 @@ def run_demo(args: Namespace) -> int:
 
 def configure_run(parser: ArgumentParser) -> None:
     add_design(parser, "routing; with --provider and no --split, hierarchy and its core")
+    parser.add_argument("--limit", type=int, metavar="N", help="run a seeded sample of whole pairs, of up to N trials")
+    parser.add_argument("--dry-run", action="store_true", help="count and price the trials, and call no model")
     add_run_flags(parser, CHAT, SHARD)
 
 
@@ -78,6 +81,13 @@ def run_run(args: Namespace) -> int:
     for name, value in planned.items():
         if (chosen := getattr(options, name)) != value:
             tell(f"Notice: {flag_name(name)} {chosen} replaces the plan's {value}")
+    design = design if args.limit is None else sampled(design, args.limit)
+    if args.dry_run:
+        from cib_bench.check.pricing import price_run, priced_view  # Not at the top, since a run needs none of a check.
+
+        priced = price_run(design, options)
+        show_json(priced) if args.json else show_view(priced_view(priced))
+        return Exit.OK
     return show_conclusion(_run_to_the_end(design, options), args)
 
 

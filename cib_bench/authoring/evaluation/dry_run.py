@@ -9,8 +9,8 @@ from msgspec import Struct
 from cib_bench.authoring.evaluation.judge import sentences_of
 from cib_bench.authoring.evaluation.run import prepare
 from cib_bench.check.design import differences_for
-from cib_bench.check.estimate import CostEstimate, estimate_cost
-from cib_bench.check.listing import offline
+from cib_bench.check.estimate import CostEstimate
+from cib_bench.check.pricing import price_trials
 from cib_bench.check.scan_view import estimate_in_words
 from cib_bench.check.scope import Scope
 from cib_bench.check.watches import differences_section
@@ -18,11 +18,8 @@ from cib_bench.formats.evaluation import PlannedCase
 from cib_bench.report.alike import in_few_lines
 from cib_bench.report.view import Block, Facts, Items, Section, Table, View
 from cib_bench.report.wording import natural, plural
-from cib_bench.runner.agent_setup import open_agent
-from cib_bench.runner.executor import check_prompts
+from cib_bench.runner.defaults import backend_of
 from cib_bench.runner.options import Progress
-from cib_bench.runner.preflight import preflight_of_one
-from cib_bench.runner.spending import price_for
 from cib_bench.stats.rates import grouped
 from cib_bench.trials.trial import read_trials
 
@@ -64,12 +61,8 @@ def dry_run(
     calls = (2 * bool(sentences_of(c, in_gain=True)) + bool(sentences_of(c, in_gain=False)) for c in run)
     judged = plan.repetitions * sum(calls)
     if trials:
-        with open_agent(offline(options)) as agent_setup:
-            check_prompts(agent_setup.agent.backend, trials)
-            usage, model = preflight_of_one(agent_setup, trials[0]), agent_setup.agent.model
-        differences = [*design.desks.gate.selection, *differences_for(design.desks, agent_setup.agent.backend).specific]
-        if usage:
-            estimate = estimate_cost(trials, model, usage.input_tokens, price_for(options, model)[0], requests=judged)
+        estimate = price_trials(trials, options, requests=judged)
+        differences = [*design.desks.gate.selection, *differences_for(design.desks, backend_of(options)).specific]
     by_skill = sorted(grouped(plan.cases, lambda case: case.skill).items(), key=lambda each: natural(each[0]))
     return EvaluationScan(
         skills=[_skill(name, cases) for name, cases in by_skill],
