@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple, cast
 
 import cib_bench.check  # noqa: F401 (if it were loaded later, the package would take the place of the function)
-from cib_bench.analysis.designs import folder_design, named_split
+from cib_bench.analysis.designs import folder_design, named_split, own_design
 from cib_bench.formats.design import DEFAULT_SUITE, DesignFile
 from cib_bench.formats.errors import InputError
 from cib_bench.formats.gate import Decision
@@ -82,7 +82,7 @@ def verify(
     """Score evidence, or a single-turn suite's predictions, against a published `split` or a `design` file.
 
     `evidence` is a path, an open binary file or a run's folder, or a list of them that together hold one run.
-    A folder needs neither `split` nor `design`. `suite` is by default told from the submission or the design file.
+    With neither `split` nor `design`, the submission itself tells which it is for. So it does for `suite`.
     `release` is the folder of a downloaded release, to use in place of the installed one.
     `engine` executes the lifecycle suite's reconfiguration answers: `python` (the default) or `cordis`.
     Raises `InputError`, and gives no partial score, unless it is complete and consistent with the design.
@@ -91,12 +91,10 @@ def verify(
     folder = next(filter(None, map(_as_folder, given)), None)
     if not given:
         raise InputError("give at least one file or folder to verify")
-    if split is None and design is None and not folder:
-        raise InputError("give either a split or a design file (--split or --design), or else a run's folder")
     first, *others = map(_evidence_in, given)
     opened = open_submission(first)
-    if folder and split is None and design is None:
-        chosen = folder_design(folder, Release.open(release))
+    if split is None and design is None:
+        chosen = folder_design(folder, Release.open(release)) if folder else own_design(opened, Release.open(release))
     elif split is not None and design is None and not suite:
         chosen = named_split(opened, split, Release.open(release))
     else:
@@ -116,6 +114,7 @@ def run(
     suite: str | None = None,
     design: OptionalPath = None,
     release: OptionalPath = None,
+    limit: int | None = None,
     **options: Any,
 ) -> RunResult:
     """Execute a published `split` or a `design` file, and return the run's folder and its report.
@@ -127,9 +126,10 @@ def run(
     # Imported here, so that verifying never pays for the runner.
     from cib_bench.runner.options import Progress, RunOptions
     from cib_bench.runner.run import Run
+    from cib_bench.study.sample import sampled
 
     chosen, progress = design_to_run(split, suite, design, release, options.get("provider")), Progress()
-    started = Run.start(chosen, RunOptions(**options), progress)
+    started = Run.start(chosen if limit is None else sampled(chosen, limit), RunOptions(**options), progress)
     return RunResult(started.folder.path, cast("Report | TaskReport | None", started.conclude(progress).report))
 
 

@@ -8,7 +8,7 @@ from msgspec import Struct
 from cib_bench.formats.design import DEFAULT_SUITE, DesignFile
 from cib_bench.formats.errors import InputError
 from cib_bench.release.store import Release, split_path
-from cib_bench.suites import SUITES
+from cib_bench.suites import SUITES, recognized
 from cib_bench.verify.decoders import AnswerDecoder, EvidenceDecoder
 from cib_bench.verify.opening import OpenedFile
 
@@ -31,6 +31,20 @@ def folder_design(path: Path, release: Release) -> DesignFile:
     record = folder.read_record()
     published = published_design(record.design_sha256, release, [record.suite]) if record.split else None
     return published or folder.design_file(record)._replace(split=None)
+
+
+def own_design(file: OpenedFile, release: Release) -> DesignFile:
+    """The split that a file is for: by the digest that evidence names, or by the task of the first prediction."""
+    if not file.first_line:
+        raise InputError("it is empty", file.name)
+    if file.heading.is_prediction:
+        return predicted_split(file, release)
+    digest = EvidenceDecoder(file.name)(file.first_line, file.first_number).run.design_sha256
+    if published := published_design(digest, release):
+        return published
+    if (beside := Path(file.name).with_name("design.jsonl")).is_file():
+        return recognized(DesignFile(beside))
+    raise InputError(f"its design, {digest}, is no split of this release; give --design or --release", file.name)
 
 
 def named_split(file: OpenedFile, split: str, release: Release) -> DesignFile:

@@ -113,14 +113,17 @@ def analyze(trials: ScoredRun, *, bootstrap_samples: int, seed: int) -> Analysis
     )
 
 
-def bootstrap(differences: Collection[float], samples: int, seed: int) -> tuple[float, float] | tuple[None, None]:
+def bootstrap(
+    differences: Collection[float], samples: int, seed: int, weights: Collection[int] = ()
+) -> tuple[float, float] | tuple[None, None]:
     """The percentile interval from resampling families, or nothing where it would have no width."""
-    counts = pd.Series(list(differences), dtype=float).value_counts().sort_index()
-    if len(counts) < 2 or not samples:
+    if len(set(differences)) < 2 or not samples:
         return None, None
+    families = np.array([list(differences), list(weights) or [1] * len(differences)], dtype=float)
+    (values, sizes), counts = np.unique(families, axis=1, return_counts=True)
     # Drawing how often each distinct value comes up is the same as drawing families, at a cost that does not grow.
     draws = np.random.default_rng(seed).multinomial(len(differences), counts / len(differences), size=samples)
-    means = draws @ counts.index.to_numpy() / len(differences)
+    means = draws @ (values * sizes) / (draws @ sizes)
     low, high = np.quantile(means, [(1 - CONFIDENCE) / 2, (1 + CONFIDENCE) / 2]).round(12) + 0.0
     return (float(low), float(high)) if low < high else (None, None)
 
@@ -149,8 +152,9 @@ def _cell(levels: dict[str, Any], group: Tally) -> CellEstimate:
 
 
 def _contrast(comparison: ArmComparison, samples: int, seed: int) -> ContrastEstimate:
-    completed = effect(comparison.strata(Tally.completed, Tally.completed))
-    low, high = bootstrap(family_differences(comparison.strata()).values(), samples, seed)
+    weights, differences = comparison.weights, family_differences(comparison.strata())
+    completed = effect(comparison.strata(Tally.completed, Tally.completed), weights=weights)
+    low, high = bootstrap(differences.values(), samples, seed, [weights[family] for family in differences])
     arms = [arm for pair in comparison.tallies for arm in pair]
     return ContrastEstimate(
         **asdict(comparison.contrast(CONFIDENCE)),
@@ -161,8 +165,8 @@ def _contrast(comparison: ArmComparison, samples: int, seed: int) -> ContrastEst
         completed_low=completed.low,
         completed_high=completed.high,
         missing=sum(arm.count(lambda kind: kind.outcome not in COMPLETED) for arm in arms),
-        worst_case=effect(comparison.strata(_missing_fail, _missing_succeed)).value,
-        best_case=effect(comparison.strata(_missing_succeed, _missing_fail)).value,
+        worst_case=effect(comparison.strata(_missing_fail, _missing_succeed), weights=weights).value,
+        best_case=effect(comparison.strata(_missing_succeed, _missing_fail), weights=weights).value,
     )
 
 

@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple, cast
 
 from msgspec import Struct
 
-from cib_bench.analysis.designs import predicted_split, published_design
+from cib_bench.analysis.designs import own_design, published_design
 from cib_bench.formats.design import DesignFile
 from cib_bench.formats.errors import InputError
 from cib_bench.formats.evidence import EvidenceRow
@@ -90,11 +90,10 @@ def rescore(path: Path, design: DesignFile | None = None, *, release: str | None
 def _rescore_file(file: OpenedFile, path: Path, design: DesignFile | None, release: str | None) -> Rescored:
     if not file.first_line:
         raise InputError("it is empty", file.name)
-    if file.heading.is_prediction:
-        design = design or predicted_split(file, Release.open(release))
-    else:
-        digest = RecordDecoder(EvidenceRow, file.name)(file.first_line, file.first_number).run.design_sha256
-        design = (design or _find_design(digest, path, release)).version(digest)
+    design = design or own_design(file, Release.open(release))
+    if not file.heading.is_prediction:
+        first = RecordDecoder(EvidenceRow, file.name)(file.first_line, file.first_number)
+        design = design.version(first.run.design_sha256)
     design = design if design.path.is_file() else design.held()
     report = score_submission([file], design)
     return Rescored(file.name, report, design, _gate_beside(RunFolder(path.parent), report))
@@ -153,14 +152,6 @@ def _reopener(path: Path) -> Callable[[], Source]:
         return lambda: source
     content = clean_bytes(source)
     return lambda: in_memory(content, source_name(source))
-
-
-def _find_design(digest: str, evidence: Path, release: str | None) -> DesignFile:
-    if published := published_design(digest, Release.open(release)):
-        return published
-    if (beside := RunFolder(evidence.parent).design).is_file():
-        return recognized(DesignFile(beside))
-    raise InputError(f"its design, {digest}, is no split of this release; give --design or --release", str(evidence))
 
 
 def _trials(rescored: Rescored) -> ScoredRun:

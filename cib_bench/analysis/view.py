@@ -64,7 +64,8 @@ def analysis_view(analysis: Analysis, rows: Sequence[OutcomeRow] = ()) -> View:
     note, by_arm = Text([_usage_note(analysis)]), [usage for usage in analysis.usage if not usage.placement]
     blocks.append(Section(_USAGE, [_usage_table(by_arm), note], media=Medium.CONSOLE))
     blocks.append(Section(_USAGE, [note, _usage_table(analysis.usage)], media=Medium.PAGES))
-    blocks.append(glossary(*STUDY_WORDS, "Resource", more={"Bootstrap": _BOOTSTRAP}))
+    more = {"Bootstrap": _BOOTSTRAP} if _is_resampled(analysis.contrasts) else {}
+    blocks.append(glossary(*STUDY_WORDS, "Resource", more=more))
     model = f"{origin.model or 'Unknown model'}{' (scripted)' if origin.measured == 'scripted' else ''}"
     return View(
         blocks,
@@ -129,7 +130,7 @@ def _full_sections(analysis: Analysis) -> Iterator[Section]:
         table = folded("The differences as a table", _contrast_table(analysis, contrasts))
         plot = forest_plot(contrasts, analysis.confidence, table, _over_completed(analysis), _bootstrap)
         blocks = [
-            Text(["Over assigned trials, with families weighted equally.", *[_BOOTSTRAP_NOTE] * resampled]),
+            Text(["Over assigned trials.", *[_BOOTSTRAP_NOTE] * resampled]),
             plot,
             *([folded(_MISSING, _missing_table(analysis, contrasts))] if analysis.missing else []),
         ]
@@ -245,7 +246,7 @@ def _cell_table(analysis: Analysis, cells: Sequence[CellEstimate]) -> Table:
 
 def _contrast_table(analysis: Analysis, contrasts: Sequence[ContrastEstimate]) -> Table:
     headings = ["Placement", "Arms", "Condition", "Difference", interval_name(analysis.confidence)]
-    headings += ["Bootstrap"] if analysis.bootstrap_samples else []
+    headings += ["Bootstrap"] if _is_resampled(contrasts) else []
     rows = [
         [
             *_names(c),

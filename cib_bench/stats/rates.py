@@ -1,7 +1,7 @@
 """Rates and differences of rates, from the counts of each case."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from itertools import repeat
 from math import fsum
 from typing import NamedTuple, TypeVar
@@ -18,6 +18,11 @@ class Sample(NamedTuple):
 
     trials: Counter[str]
     successes: Counter[str]
+
+    @staticmethod
+    def of(results: Iterable[tuple[str, bool]]) -> "Sample":
+        """Count results, each given after its case."""
+        return Sample.weighted((case, 1, int(is_right)) for case, is_right in results)
 
     @staticmethod
     def weighted(scores: Iterable[tuple[str, float, float]]) -> "Sample":
@@ -71,7 +76,7 @@ Stratum = tuple[Sample, Sample]
 
 
 class Effect(NamedTuple):
-    """One side's rate minus the other's, with families weighted equally. What cannot be estimated is None."""
+    """One side's rate minus the other's. What cannot be estimated is None."""
 
     families: int
     paired: bool
@@ -80,15 +85,21 @@ class Effect(NamedTuple):
     high: float | None = None
 
 
-def effect(strata: Sequence[Stratum], confidence: float = CONFIDENCE) -> Effect:
-    """Paired by family. Only sides that share no family at all are compared as independent samples."""
+def effect(
+    strata: Sequence[Stratum], confidence: float = CONFIDENCE, weights: Mapping[str, int] | None = None
+) -> Effect:
+    """Paired by family. Only sides that share no family at all are compared as independent samples.
+
+    With no `weights`, every family weighs the same.
+    """
     if differences := family_differences(strata):
-        return _effect(paired(list(differences.values()), confidence), [len(differences)])
+        shares = [weights[family] for family in differences] if weights else None
+        return _effect(paired(list(differences.values()), confidence, weights=shares), [len(differences)])
     both = [stratum for stratum in strata if all(side.trials for side in stratum)]
     if not both:
         return Effect(0, paired=True)
     sides = [_merged(samples) for samples in zip(*both, strict=True)]
-    treatment, reference = (_equally_weighted(side, confidence) for side in sides)
+    treatment, reference = (_weighted(side, confidence, weights) for side in sides)
     return _effect(difference(treatment, reference), [len(side.trials) for side in sides])
 
 
@@ -130,6 +141,9 @@ def _merged(samples: Sequence[Sample]) -> Sample:
     return Sample(trials, successes)
 
 
-def _equally_weighted(sample: Sample, confidence: float) -> Interval:
+def _weighted(sample: Sample, confidence: float, weights: Mapping[str, int] | None) -> Interval:
+    if weights:
+        clusters = [Cluster(weights[family], sample.successes[family] / n) for family, n in sample.trials.items()]
+        return clustered(clusters, sample.trials.total(), confidence)
     clusters = [Cluster(1, sample.successes[family] / n) for family, n in sample.trials.items()]
     return clustered(clusters, equivalent_trials(list(sample.trials.values())), confidence)

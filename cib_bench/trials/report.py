@@ -2,7 +2,9 @@
 
 It holds nothing private, and an unknown value is null, never zero. `cib verify` imports this, so nothing heavy is."""
 
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from math import gcd
 from typing import Any, Literal, NamedTuple
 
 from msgspec import UNSET, Struct, UnsetType
@@ -92,7 +94,7 @@ class Cell(Struct, frozen=True, kw_only=True):
 
 
 class Contrast(Struct, frozen=True, kw_only=True):
-    """One arm's rate minus another's, over assigned trials, with families weighted equally."""
+    """One arm's rate minus another's, over assigned trials. A family weighs as its trials do, as in a rate."""
 
     placement: Placement | None
     """Null where it is pooled over placements."""
@@ -203,8 +205,15 @@ class ArmComparison(NamedTuple):
         """The arguments say how each arm's trials are counted. By default it is as assigned."""
         return [(treatment(first), reference(second)) for first, second in self.tallies]
 
+    @property
+    def weights(self) -> Counter[str]:
+        """Each family's trials, in their lowest terms."""
+        trials = sum((arm.per_case() for pair in self.tallies for arm in pair), Counter[str]())
+        common = gcd(*trials.values())
+        return Counter({family: count // common for family, count in trials.items()})
+
     def contrast(self, confidence: float) -> Contrast:
-        found = effect(self.strata(), confidence)
+        found = effect(self.strata(), confidence, self.weights)
         return Contrast(
             placement=self.placement,
             condition_true=self.condition_true,

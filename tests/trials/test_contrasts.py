@@ -71,12 +71,12 @@ def test_a_planted_effect_is_found_once_placements_are_pooled():
     assert found(draw, 300) >= 0.8
 
 
-def test_a_contrast_weighs_families_equally_and_uses_only_those_in_both_arms():
+def test_a_contrast_weighs_families_by_their_trials_and_uses_only_those_in_both_arms():
     rows = [row(arm="iff", case_id="a") for _ in range(9)]
     rows += [row("use", "miss", arm=arm, case_id=case) for arm, case in (("iff", "b"), ("if", "a"), ("if", "b"))]
     (contrast,) = report([*rows, row(arm="if", case_id="c")]).contrasts
     assert (contrast.treatment, contrast.reference, contrast.families) == ("iff", "if", 2)
-    assert contrast.risk_difference == 0.5
+    assert contrast.risk_difference == pytest.approx(10 / 12)
 
 
 def test_pooling_does_not_take_an_easy_placement_for_a_good_arm():
