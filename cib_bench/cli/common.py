@@ -54,7 +54,9 @@ def add_design(parser: ArgumentParser, suite_help: str) -> None:
 
 
 def add_release(parser: ArgumentParser) -> None:
-    parser.add_argument("--release", metavar="DIR", help="a downloaded release (default: the installed one)")
+    parser.add_argument(
+        "--release", metavar="DIR", help="a downloaded release (default: this clone's, or the installed one)"
+    )
 
 
 def add_json(parser: ArgumentParser) -> None:

@@ -48,7 +48,7 @@ def run_build_release(args: Namespace) -> Exit:
 
     root = args.output_dir or installed_root()
     new_folder = not (root / MANIFEST).is_file()
-    base = Release.open(None if new_folder else root)
+    base = Release.open(installed_root() if new_folder else root)
     changes = Changes(
         sources=args.source,
         provenance=args.provenance,
@@ -95,7 +95,9 @@ def run_download(args: Namespace) -> Exit:
 def configure_publish(parser: ArgumentParser) -> None:
     parser.add_argument("--repo", required=True, metavar="OWNER/NAME", help="the dataset repository; created if new")
     parser.add_argument("--dry-run", action="store_true", help="check and list the files; needs no network or token")
-    parser.add_argument("--release", metavar="DIR", help="the release's folder (default: the installed one)")
+    parser.add_argument(
+        "--release", metavar="DIR", help="the release's folder (default: this clone's, or the installed one)"
+    )
 
 
 def run_publish(args: Namespace) -> Exit:

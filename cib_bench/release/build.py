@@ -32,6 +32,7 @@ from cib_bench.release.scan import scan_evidence, scan_outcomes
 from cib_bench.release.store import (
     ARCHIVE,
     MANIFEST,
+    OUTCOMES,
     VERSION_PATTERN,
     Checksum,
     Files,
@@ -66,7 +67,8 @@ def build_release(base: Release, changes: Changes) -> Files:
     task_files = [file for file in given if is_design(file)]
     files = _splits(base, [*task_splits(task_files), *map(diamond_split, changes.diamonds)])
     own_tasks = changes.new_folder and bool(task_files)
-    files |= _archive(base, files, may_replace=changes.force or own_tasks or version != base.manifest.version)
+    may_replace = changes.force or own_tasks or version != base.manifest.version
+    files |= _archive(base, files, may_replace=may_replace)
     runs = by_run(file for file in given if file not in task_files)
     submissions, sources = _submissions(base, runs, changes.provenance, _designs(files))
     files |= sources
@@ -75,6 +77,7 @@ def build_release(base: Release, changes: Changes) -> Files:
         files[path] = json_lines(submission.outcomes())
         secrets = scan_evidence(submission.name, submission.content)
         scan_outcomes(f"the outcomes of {submission.name}", files[path], record_of(path), secrets)
+    files |= _archived_outcomes(base, files, may_replace=may_replace)
     files |= _schemas()
     data = sorted(files)
     files[".huggingface.yaml"] = dataset_metadata(data)
@@ -160,15 +163,31 @@ def _archive(base: Release, new: Files, *, may_replace: bool) -> Files:
         if path in new and sha256(new[path]) == digest:
             continue
         if not may_replace:
-            raise InputError(
-                f"the split would change under the unchanged version {base.manifest.version}. Give a new --version. "
-                "(--force keeps the version, which is right only before the first release.)",
-                path,
-            )
+            raise _unchanged_version(base, path)
         for place in (split_path, workspaces_path):
             if place(suite, split) in base.manifest.files:
                 archive[place(suite, f"{split}@{digest[:12]}")] = base.read(place(suite, split))
     return archive
+
+
+def _archived_outcomes(base: Release, new: Files, *, may_replace: bool) -> Files:
+    """A listed run's outcomes as they were published, where a correction of the scorer changes them."""
+    archive = {}
+    for path in (path for paths in base.splits(OUTCOMES).values() for path in paths if path in new):
+        if sha256(new[path]) != (digest := base.manifest.files[path].sha256):
+            if not may_replace:
+                raise _unchanged_version(base, path)
+            stem = path.removeprefix("data/").removesuffix(".jsonl")
+            archive[f"{ARCHIVE}/{stem}@{digest[:12]}.jsonl"] = base.read(path)
+    return archive
+
+
+def _unchanged_version(base: Release, path: str) -> InputError:
+    return InputError(
+        f"the split would change under the unchanged version {base.manifest.version}. Give a new --version. "
+        "(--force keeps the version, which is right only before the first release.)",
+        path,
+    )
 
 
 def _submissions(

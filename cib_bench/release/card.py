@@ -17,6 +17,14 @@ from cib_bench.release.store import OUTCOMES, config_files
 from cib_bench.skills.front_matter import split_page
 from cib_bench.suites import SUITES, all_suites, get_suite
 
+_ABOUT = (
+    "license: mit",
+    "pretty_name: cib-bench",
+    "language: [en]",
+    "task_categories: [text-generation]",
+    "tags: [agents, benchmark, code, instruction-following, synthetic]",
+    "annotations_creators: [machine-generated]",
+)
 _DTYPES: dict[type, str] = {
     inspect.StrType: "string",
     inspect.BoolType: "bool",
@@ -84,7 +92,7 @@ def dataset_metadata(paths: list[str]) -> bytes:
 def with_front_matter(readme: str, paths: list[str]) -> str:
     """The README as a dataset card. The front matter stands above its first screen, so it holds little."""
     configs = _configs(paths, lambda config, files: f"{dirname(files[0])}/*.jsonl" if config == OUTCOMES else files[0])
-    lines = ["---", "license: mit", "pretty_name: cib-bench", f"configs: {json.dumps(list(configs.values()))}", "---"]
+    lines = ["---", *_ABOUT, f"configs: {json.dumps(list(configs.values()))}", "---"]
     body = split_page(readme.removeprefix("\ufeff").replace("\r\n", "\n").encode()).body.decode()
     return "\n".join([*lines, "", body.lstrip("\n")])
 

@@ -25,6 +25,8 @@ MANIFEST = "checksums.json"
 OUTCOMES = "outcomes"
 """The dataset config of published results. Every other config is a suite, or `WORKSPACES`."""
 
+_SIGNS_OF_A_CLONE = (MANIFEST, "build_release.py", "cib_bench/__init__.py")
+
 SOURCES = "data/sources"
 ARCHIVE = "data/archive"
 
@@ -70,14 +72,21 @@ def installed_root() -> Path:
     return package / "_release" if (package / "_release").is_dir() else package.parent
 
 
+def default_root() -> Path:
+    """The clone that the working folder is in, whose release may differ from the one that was installed from it."""
+    here = Path(os.path.abspath(""))
+    clones = (each for each in (here, *here.parents) if all((each / name).is_file() for name in _SIGNS_OF_A_CLONE))
+    return next(clones, installed_root())
+
+
 class Release(NamedTuple):
     root: Path
     manifest: Manifest
 
     @classmethod
     def open(cls, folder: str | os.PathLike[str] | None = None) -> Self:
-        """The release in a folder, or by default the installed one."""
-        root = installed_root() if folder is None else Path(os.path.expanduser(folder))
+        """The release in a folder, or else the default one."""
+        root = default_root() if folder is None else Path(os.path.expanduser(folder))
         if not (root / MANIFEST).is_file():
             raise InputError(f"not a release: it has no {MANIFEST}", os.fspath(root))
         return cls(root, read_document(root / MANIFEST, Manifest))

@@ -10,10 +10,12 @@ from pathlib import Path
 import jsonschema
 import msgspec
 import pytest
+from msgspec.structs import replace
 
-from cib_bench import InputError, verify
+from cib_bench import InputError, load_split, verify
 from cib_bench.release.scan import scan_release
 from cib_bench.release.store import Release
+from cib_bench.release.submissions import Submission
 from tests.support.commands import root_script
 from tests.support.designs import ROOT, split_rows, write_design
 from tests.support.evidence import KEY, read_rows, write_evidence
@@ -173,3 +175,25 @@ def test_an_unbalanced_split_is_refused(rebuild, monkeypatch):
 def test_a_split_that_repeats_an_id_is_refused(rebuild, monkeypatch):
     set_splits(monkeypatch, {"smoke": lambda: split_rows("smoke") * 2})
     assert "repeats this id" in rebuild("--force")[1]
+
+
+def test_outcomes_that_a_corrected_scorer_changes_need_a_version_and_are_archived(rebuild, monkeypatch):
+    rebuild("--source", submission())
+    (published,) = HERE.glob("data/outcomes/smoke/*")
+    before, outcomes = published.read_bytes(), Submission.outcomes
+    monkeypatch.setattr(Submission, "outcomes", lambda self: [replace(row, read=True) for row in outcomes(self)])
+    assert "would change under the unchanged version" in rebuild()[1]
+    assert (rebuild("--version", "1.1.0"), rebuild("--check")) == ((0, ""), (0, ""))
+    (archived,) = HERE.glob("data/archive/outcomes/smoke/*")
+    assert archived.read_bytes() == before != published.read_bytes()
+    assert load_split("smoke", "outcomes", release=HERE)["read"] == [True] * 6
+
+
+def test_in_a_clone_the_default_release_is_the_clones(rebuild, monkeypatch):
+    installed = Release.open().root
+    monkeypatch.chdir(HERE / "data")
+    assert Release.open().root == installed, "a download is no clone"
+    Path("../cib_bench").mkdir()
+    for name in ("build_release.py", "cib_bench/__init__.py"):
+        Path("..", name).touch()
+    assert Release.open().manifest.version == "1.0.0"
