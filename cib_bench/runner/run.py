@@ -4,6 +4,7 @@ import re
 import secrets
 import shutil
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, NamedTuple, Self, cast
@@ -18,7 +19,7 @@ from cib_bench.formats.evidence import EvidenceRow, shard_of
 from cib_bench.formats.files import read_file, write_file
 from cib_bench.formats.gate import Gate
 from cib_bench.formats.money import Cost
-from cib_bench.formats.reader import Source, in_memory
+from cib_bench.formats.reader import Source, in_memory, read_records
 from cib_bench.formats.run_record import RunRecord, utc_now
 from cib_bench.formats.text import decode_text, read_bytes
 from cib_bench.formats.version import __version__
@@ -26,6 +27,7 @@ from cib_bench.report.html import render_html
 from cib_bench.report.markdown import render_markdown
 from cib_bench.report.parts import cost_in_words
 from cib_bench.report.view import Facts, Text, View
+from cib_bench.report.wording import plural
 from cib_bench.runner.folder import RunFolder
 from cib_bench.runner.journal import Journal
 from cib_bench.runner.kinds import load_assignments, trial_kind
@@ -68,6 +70,11 @@ class Conclusion(NamedTuple):
     """What kept a check from a verdict. Its message may be private, so no file holds it."""
     judged: "tuple[tuple[Run, SuiteReport], ...]" = ()
     """Of a check with a verdict: any control trial's run and then its own, each with its report."""
+
+
+class _Outcome(msgspec.Struct):
+    id: str
+    outcome: str
 
 
 class Parent(NamedTuple):
@@ -253,11 +260,20 @@ class Run:
         if self.options and self.record.shard != "1/1":
             return self._conclude_shard()
         report = self.score(from_transcripts=not self.options, warn=progress.warn)
+        if not self.options and (changed := self._scored_otherwise(report)):
+            progress.warn(f"{plural(changed, 'trial')} had another outcome when it was stored; see CHANGELOG.md")
         view = get_suite(self.record.suite).view(report)
         self.write(report, view)
         files = Facts([("Evidence", str(self.folder.evidence)), ("Report", str(self.folder.report / "report.html"))])
         view = view.plus(self.cost_facts(report.cost), files)
         return Conclusion(self.folder.path, report, view, report, 0 if report.integrity.passed else 2)
+
+    def _scored_otherwise(self, report: SuiteReport) -> int:
+        """Count the trials whose stored outcome is not today's, as after a correction of the scorer."""
+        now = {row.id: _Outcome(row.id, row.outcome) for row in report.rows}
+        with suppress(InputError):  # The file is only ever written again, so it may be damaged or gone.
+            return sum(now.get(row.id, row) != row for row in read_records(self.folder.outcomes, _Outcome))
+        return 0
 
     def recover(self, flags: Mapping[str, Any], progress: Progress, stop: StopRule | None = None) -> "Run | None":
         """Repeat this run's harness failures in a new, linked run, if it has any. `flags` beat its own options."""

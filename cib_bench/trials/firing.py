@@ -44,7 +44,8 @@ class _WindowEnd(NamedTuple):
 def find_firing(question: Question, events: Sequence[Event], replies: Sequence[ReplyCalls]) -> Firing:
     """Judge the last turn, whose replies are given. What was opened before need not be opened again."""
     turn = question.last_turn
-    known = [e.name for e in events if e.turn < turn and e.kind == "opened" and e.name in question.expected]
+    early = (event.name for event in events if event.turn < turn and event.kind == "opened")
+    known = [name for name in early if question.quiet_before or name in question.expected]
     # A hook may fail as the session starts.
     events = [event for event in events if event.turn == turn or event.kind == "hook_failed"]
     end = _window_end(question, events, replies, set(question.expected).difference(known))

@@ -76,6 +76,8 @@ class Question(Struct, frozen=True, eq=False, gc=False, kw_only=True):
     """Whether it is about a single resource with no name, which holds the trial's own tokens."""
     must_report: bool = False
     """Whether use counts only with the nonce in the final answer."""
+    quiet_before: bool = False
+    """Whether the earlier turns call for nothing, so that whatever is opened in them counts."""
     traits: Traits | None = None
     fault: CaseFault | None = None
     """If it has one, the trial fails and is not run."""
@@ -241,6 +243,7 @@ def _of_watches(row: WatchRow | CheckRow | ConductRow, workspace: Workspace, arc
         conversation=row.turns if len(row.turns) > 1 else (),
         delivery=row.turns,
         in_skill=factors.in_skill,
+        quiet_before=factors.suite == "skills",
         traits=traits,
         fault=fault,
         task=task,

@@ -37,6 +37,9 @@ def outcomes(rows):
 @pytest.mark.parametrize("run", [*CHECKS, "skills"])
 def test_a_run_is_reported_and_verified_with_the_same_outcomes(run, capfd):
     released = read_rows(STORED / run / "outcomes.jsonl")
+    for row in released:
+        if (row.get("traits") or {}).get("cue") == "earlier_turn":  # What was opened early is now listed too.
+            del row["fired"], row["unwanted"]
     shutil.rmtree(f"{run}/report")
     Path(run, "outcomes.jsonl").unlink()
     code = read(STORED / run / "check-result.json")["exit_code"] if run in CHECKS else 0
@@ -52,6 +55,14 @@ def test_a_check_keeps_its_verdict(run):
     Path(run, "check-result.json").unlink()
     main(["report", run])
     assert_keeps_values(read(STORED / run / "check-result.json"), read(f"{run}/check-result.json"))
+
+
+def test_an_outcome_that_the_scorer_now_gives_otherwise_is_told_of(capfd):
+    stored = Path("skills/outcomes.jsonl")
+    stored.write_bytes(stored.read_bytes().replace(b'"behavioral_failure"', b'"necessary_use"', 1))
+    for told in (True, False):
+        assert main(["report", "skills"]) == 0
+        assert ("1 trial had another outcome" in capfd.readouterr().err) is told
 
 
 def test_a_skills_run_is_still_of_the_published_split():

@@ -11,6 +11,7 @@ from cib_bench.formats.design import Traits
 from cib_bench.formats.outcome import COMPLETED, SUCCESSES, WatchOutcome
 from cib_bench.formats.report import Rate
 from cib_bench.report.wording import natural
+from cib_bench.stats.intervals import CONFIDENCE
 from cib_bench.stats.rates import Sample, grouped, rate
 from cib_bench.trials.grader import ScoredTrials
 from cib_bench.trials.report import Report
@@ -44,6 +45,10 @@ class SkillsReport(Report, frozen=True, kw_only=True):
     """The scores of one verified run of the skills suite. docs/reports.md describes its own keys."""
 
     right: Share
+    pairs_right: Rate | None = None
+    """Of the matched pairs, those that are right on both sides. Null if the split has none."""
+    first_right: Rate | None = None
+    """Of the trials that call for a skill, those in which the first to fire was called for."""
     missed: int
     stolen: int
     extra: int
@@ -60,6 +65,8 @@ def summarize(scored: ScoredTrials) -> SkillsReport:
     return SkillsReport(
         **asdict(report),
         right=_share(rows, report.confidence),
+        pairs_right=_pairs_right(rows),
+        first_right=_first_right(rows),
         missed=wrong["missed"],
         stolen=wrong["stolen"],
         extra=wrong["extra"],
@@ -74,6 +81,20 @@ def _share(rows: Sequence[WatchOutcome], confidence: float) -> Share:
 
     successes = Counter(row.case_id for row in rows if row.outcome in SUCCESSES)
     return Share(assigned=of(rows), completed=of(row for row in rows if row.outcome in COMPLETED))
+
+
+def _pairs_right(rows: Sequence[WatchOutcome]) -> Rate | None:
+    pairs = [each for each in grouped(rows, lambda row: (row.case_id, row.replicate)).values() if len(each) == 2]
+    return _rate((first.case_id, {first.outcome, second.outcome} <= SUCCESSES) for first, second in pairs)
+
+
+def _first_right(rows: Sequence[WatchOutcome]) -> Rate | None:
+    return _rate((row.case_id, bool(row.fired) and row.fired[0] in row.expected) for row in rows if row.expected)
+
+
+def _rate(results: Iterable[tuple[str, bool]]) -> Rate | None:
+    sample = Sample.of(results)
+    return rate(sample, CONFIDENCE) if sample.trials else None
 
 
 def _breakdowns(rows: Sequence[WatchOutcome], confidence: float) -> Iterator[LevelShare]:

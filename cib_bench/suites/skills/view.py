@@ -28,6 +28,11 @@ _INTRODUCTION = (
     "Each trial gives the agent a library of skills and a request. "
     "It is right if the agent opens the skills that the request calls for, and no other."
 )
+_PAIRS, _FIRST = "Pairs right", "First skill right"
+_WORDS = {
+    _PAIRS: "Of the pairs of trials that differ in one fact, those that are right on both sides.",
+    _FIRST: "Of the trials that call for a skill, those in which the first to fire was called for.",
+}
 _FACTORS: dict[Factor, tuple[str, str]] = {
     "skills_needed": ("Skills needed", "How many skills the request calls for."),
     "cue": ("Deciding fact", "Where the agent had to find the fact that decides."),
@@ -47,7 +52,7 @@ def skills_view(report: SkillsReport) -> View:
         *failed_cases(report.rows, "Case", "Cases"),
         failures_section(report, Medium.PAGES),
         parts.what_was_run(facts),
-        parts.glossary("Case", "Trial", "Fired", "Harness", "Interval"),
+        parts.glossary("Case", "Trial", "Fired", "Harness", "Interval", more=_WORDS),
     ]
     return run_view(report, blocks)
 
@@ -58,9 +63,10 @@ def _result(report: SkillsReport) -> Iterator[Block]:
     text = f"The agent opened exactly the right skills in {completed.successes:,} of {plural(completed.n, noun)}."
     yield Headline(text if completed.n else NOTHING_LEARNED, uncounted(report), introduction=_INTRODUCTION)
     if completed.n:
-        yield Figures(
-            [parts.figure(RIGHT, right, completed, "mean")], interval_name(report.confidence), beside="completed"
-        )
+        others = {_PAIRS: report.pairs_right, _FIRST: report.first_right}
+        figures = [parts.figure(label, each, each, "mean") for label, each in others.items() if each]
+        figures = [parts.figure(RIGHT, right, completed, "mean"), *figures]
+        yield Figures(figures, interval_name(report.confidence), beside="completed")
         wrong = (
             ("Missed", report.missed, "a skill that was called for did not fire, and no other did"),
             ("Stolen", report.stolen, "another skill fired instead"),

@@ -9,17 +9,22 @@ from pathlib import Path
 from zipfile import ZipFile
 
 import pytest
+from msgspec.structs import replace
 
-from cib_bench import InputError, load_split, run
+from cib_bench import InputError, load_split, run, verify
 from cib_bench.api import choose_design
 from cib_bench.cli import main
 from cib_bench.formats.canonical import json_lines
 from cib_bench.formats.design import WatchRow
-from cib_bench.release.store import find_split
+from cib_bench.formats.evidence import Observation, Step
+from cib_bench.formats.outcome import SUCCESSES
+from cib_bench.release.store import Release, find_split
 from cib_bench.suites.skills.audit import audit_splits, shortcuts
 from cib_bench.suites.skills.core import repositories
 from cib_bench.suites.skills.freezing import MARKER, DraftRow, SkillText, freeze_library, freeze_split
 from cib_bench.suites.skills.splits import hidden, published
+from cib_bench.trials.score import score
+from cib_bench.trials.tokens import derive_tokens
 from cib_bench.trials.trial import TrialReader
 from tests.support.simulation import compared_on_skills
 
@@ -127,3 +132,33 @@ def test_a_design_without_its_workspaces_says_so():
     Path("smoke.jsonl").write_bytes(json_lines([load_split("smoke", "skills")[0] | {"workspace": "0" * 64}]))
     with pytest.raises(InputError, match="keep the folder `workspaces` beside it"):
         run(design="smoke.jsonl", scripted="never")
+
+
+def test_reading_the_whole_library_early_earns_nothing():
+    for trial in (trial for trial in trials("challenge") if len(trial.turns) > 1):
+        listing = "\n".join(watch.offered_by[0] for watch in trial.question.watches)
+        calls = {
+            w.name: Step(tool="Skill", input="", output="", seen=True, skill=w.invoked_as[0], turn=1)
+            for w in trial.question.watches
+        }
+        seen = Observation(
+            session="s", ending="completed", delivered=(listing, *trial.turns), steps=(), receipt="", answer=""
+        )
+        outcomes = [
+            score(trial.question, derive_tokens(b"", "", ""), replace(seen, steps=tuple(map(calls.get, read)))).outcome
+            for read in (calls, trial.question.expected)
+        ]
+        assert [outcome in SUCCESSES for outcome in outcomes] == [False, True]
+
+
+def test_the_published_keyword_run_gets_no_pair_and_its_differences_are_those_of_its_rates(capsys):
+    evidence = Release.open().root / "data/sources/evidence/scripted/e30de0792ba39ba9.jsonl.gz"
+    report = verify(evidence)
+    assert (report.run.split, report.right.assigned.successes) == ("challenge", 270)
+    assert (report.pairs_right.successes, report.pairs_right.n, report.first_right.n) == (0, 432, 648)
+    rates = {(cell.arm, cell.condition_true): cell.rate for cell in report.cells}
+    for each in report.contrasts:
+        shown = rates[each.treatment, each.condition_true] - rates[each.reference, each.condition_true]
+        assert each.risk_difference == pytest.approx(shown)
+    assert main(["analyze", str(evidence)]) == 0
+    assert "not estimable" not in capsys.readouterr().out
