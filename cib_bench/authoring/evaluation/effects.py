@@ -240,7 +240,7 @@ def _why(effect: SkillEffect, plan: EvaluationPlan, trials: Sequence[GradedWork]
             side = "gain" if gain > 0 else "loss"
             yield f"{cases} cannot settle a {side} of this size; about {effect.more_cases:,} more like them would."
         case _:
-            yield f"{cases} show next to no difference, and more like them would not show one. Try harder cases."
+            yield f"Over {cases} there is next to no difference. Add cases that are hard without it."
     if lost := sum(bool(trial.fault) for trial in trials):
         yield f"Trials with no grade, which leave their pair out: {lost:,} of {len(trials):,}."
     if effect.fired.rate is not None and 0 < effect.fired.rate < 1:
