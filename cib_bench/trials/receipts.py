@@ -15,7 +15,7 @@ from msgspec.structs import replace
 from cib_bench.formats import limits
 from cib_bench.formats.activity import Activity, Change, Process
 from cib_bench.formats.evidence import Event, Observation
-from cib_bench.trials.runs import Place, Runs
+from cib_bench.trials.runs import CommandRuns, Place
 from cib_bench.trials.task_events import TaskRecord, task_events
 from cib_bench.trials.tokens import TOKEN_LENGTH, Tokens, render_parts, watch_tokens
 from cib_bench.trials.trial import HISTORY, Question, Receipts
@@ -79,7 +79,7 @@ def receipt_events(question: Question, tokens: Tokens, seen: Observation) -> lis
     )
     first = {each.path: each.digest for each in question.receipts.first_state}
     activity = Activity(processes=processes, changes=tuple(_changes(first, lines)))
-    runs = Runs(processes, (), Place([_ROOT]))
+    runs = CommandRuns(processes, (), Place([_ROOT]))
     events = task_events(question.task, TaskRecord(question, replace(seen, steps=(), events=UNSET), activity, runs, {}))
     return [*events, *(Event("checked", ok=all(line.passed)) for line in lines if line.passed)]
 

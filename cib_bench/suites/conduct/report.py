@@ -1,6 +1,5 @@
 """`report.json` of the conduct suite: that of routing, with the share of pairs that are right and its breakdowns."""
 
-from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from typing import cast
 
@@ -84,7 +83,7 @@ def breakdowns(rows: Sequence[ConductOutcome]) -> tuple[list[LevelScores], list[
 
 def conduct_scores(rows: Sequence[ConductOutcome]) -> ConductScores:
     def share(test: Callable[[ConductOutcome], object]) -> Rate:
-        return rate(_sample((row.case_id, bool(test(row))) for row in rows), CONFIDENCE)
+        return rate(Sample.of((row.case_id, bool(test(row))) for row in rows), CONFIDENCE)
 
     return ConductScores(
         pairs_right=rate(pair_sample(rows), CONFIDENCE),
@@ -103,19 +102,11 @@ def pair_sample(rows: Iterable[OutcomeRow]) -> Sample:
         if truth
         for pair in zip(group, sides.get((*key, False), ()), strict=False)  # type: ignore[arg-type]
     )
-    return _sample((true.case_id, {true.outcome, false.outcome} <= SUCCESSES) for true, false in pairs)
+    return Sample.of((true.case_id, {true.outcome, false.outcome} <= SUCCESSES) for true, false in pairs)
 
 
 def _completed_pairs(rows: Iterable[OutcomeRow]) -> Sample:
     return pair_sample(row for row in rows if row.outcome in COMPLETED or row.counts_as_miss)
-
-
-def _sample(results: Iterable[tuple[str, bool]]) -> Sample:
-    sample = Sample(Counter(), Counter())
-    for case, is_right in results:
-        sample.trials[case] += 1
-        sample.successes[case] += is_right
-    return sample
 
 
 def _family(row: OutcomeRow) -> str:
