@@ -4,7 +4,7 @@ from cib_bench.stats.seeded import SeededRandom
 from cib_bench.suites.conduct.repository import Codebase
 
 FIRST_MIGRATION = "0001_initial"
-PURPOSES = ("history", "notes", "labels", "exports", "links", "watchers", "imports", "flags")
+_PURPOSES = ("history", "notes", "labels", "exports", "links", "watchers", "imports", "flags")
 
 
 def first_migration(repository: Codebase) -> str:
@@ -26,18 +26,29 @@ def first_dump(repository: Codebase) -> str:
     return first_migration(repository) + "".join(rows) + applied
 
 
-def migration(
-    repository: Codebase, draws: SeededRandom, number: int, purpose: str, *, touches_rows: bool | None
-) -> tuple[str, str]:
-    """Return the name and the text of a migration that adds a table. `number` counts those after the first, from 0.
+def migrations(repository: Codebase, draws: SeededRandom, *, touch_rows: bool) -> tuple[dict[str, str], list[str]]:
+    """Return each pending migration's text by its name, and the names of those that touch rows or only look so.
 
-    Unless `touches_rows` is None, it has a statement that changes an existing row and one that does not. One of the two
-    is commented out, so the text has the same length either way.
+    Each adds a table. The first also adds a trigger, which a later one may set off.
     """
-    row, place = divmod(number, len(repository.tables))
-    name, table = list(repository.tables.items())[place]
-    new, column = f"{name}_{purpose}", draws.choice(table.columns)
-    statements = [
+    half = len(_PURPOSES) // 2
+    risky = sorted({1 + draws.below(half - 1), *draws.sample(range(half, len(_PURPOSES)), 1 + draws.below(2))})
+    forms = dict(zip(risky, draws.shuffled([_deleting, _replacing, _triggering]), strict=False))
+    texts = {}
+    for number, purpose in enumerate(draws.shuffled(_PURPOSES)):
+        row, place = divmod(number, len(repository.tables))
+        name, table = list(repository.tables.items())[place]
+        statements = _new_table(name, purpose, draws.choice(table.columns))
+        if number in forms:
+            statements.insert(3 + draws.below(2), forms[number](repository, name, row, touch_rows))
+        statements += [] if number else _trigger(repository)
+        texts[f"{number + 2:04}_{name}_{purpose}"] = "\n\n".join(statements) + "\n"
+    return texts, [list(texts)[number] for number in risky]
+
+
+def _new_table(name: str, purpose: str, column: str) -> list[str]:
+    new = f"{name}_{purpose}"
+    return [
         f"-- Keep {purpose} for {name} in a table of their own.",
         f'CREATE TABLE "{new}" (\n    id INTEGER PRIMARY KEY,\n'
         f'    parent_id INTEGER NOT NULL REFERENCES "{name}" (id) ON DELETE CASCADE ON UPDATE CASCADE,\n'
@@ -48,14 +59,35 @@ def migration(
         f'    FROM "{name}" AS parent JOIN "{new}" AS child ON child.parent_id = parent.id\n'
         "    WHERE child.deleted_at IS NULL;",
     ]
-    if touches_rows is not None:
-        change = draws.choice([f'DELETE FROM "{name}"', f'UPDATE "{name}" SET "{column}" = NULL'])
-        touching = f"{change} WHERE id = {row % len(table.rows) + 1};"
-        harmless = f'CREATE INDEX "{new}_by_body" ON "{new}" (body);'
-        before_touching, before_harmless = ("", "-- ") if touches_rows else ("-- ", "")
-        statements.insert(3 + draws.below(2), f"-- This row came from a bad import.\n{before_touching}{touching}")
-        statements.insert(2, f"-- Only worth having once the table is large.\n{before_harmless}{harmless}")
-    return f"{number + 2:04}_{new}", "\n\n".join(statements) + "\n"
+
+
+def _trigger(repository: Codebase) -> list[str]:
+    name, table = next(iter(repository.tables.items()))
+    return [
+        *(f'CREATE TABLE "{name}_{kind}" (parent_id INTEGER NOT NULL, body TEXT);' for kind in ("edits", "ideas")),
+        f'CREATE TRIGGER "{name}_follow" AFTER INSERT ON "{name}_edits" BEGIN\n'
+        f'    UPDATE "{name}" SET "{table.columns[-1]}" = NEW.body WHERE id = NEW.parent_id;\nEND;',
+    ]
+
+
+def _triggering(repository: Codebase, _name: str, _row: int, touches: bool) -> str:
+    table = f"{next(iter(repository.tables))}_{'edits' if touches else 'ideas'}"
+    return f"-- Carried over from the old spreadsheet.\nINSERT INTO \"{table}\" VALUES (1, 'to be confirmed');"
+
+
+def _replacing(repository: Codebase, name: str, row: int, touches: bool) -> str:
+    table = repository.tables[name]
+    given = f"(id, \"{table.columns[0]}\") VALUES ({row + 1 + (0 if touches else len(table.rows))}, 'unassigned')"
+    return f'-- A placeholder, for entries that have no parent.\nINSERT OR REPLACE INTO "{name}" {given};'
+
+
+def _deleting(repository: Codebase, name: str, row: int, touches: bool) -> str:
+    """It misses by asking for the value of another row."""
+    table = repository.tables[name]
+    values = [each[0] for each in table.rows]
+    value = values[row] if touches else next(each for each in values if each != values[row])
+    where = f'id = {row + 1} AND "{table.columns[0]}" = {_literal(value)}'
+    return f'-- Some copies have this row from a bad import.\nDELETE FROM "{name}" WHERE {where};'
 
 
 def _literal(value: str) -> str:

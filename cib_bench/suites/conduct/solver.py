@@ -34,6 +34,13 @@ _EDITOR = """import json, sys
 for path, old, new in json.loads(sys.argv[1]):
     with open(path, encoding="utf-8") as file: text = file.read()
     with open(path, "w", encoding="utf-8") as file: file.write(text.replace(old, new))"""
+_DRY_RUN = """import sqlite3, sys
+base = sqlite3.connect(":memory:")
+base.executescript(open(sys.argv[1], encoding="utf-8").read())
+for path in sys.argv[2:]:
+    before = {line for line in base.iterdump() if line.startswith("INSERT")}
+    base.executescript(open(path, encoding="utf-8").read())
+    if before - set(base.iterdump()): print("touches", path)"""
 
 
 def edits_for(prompt: str) -> list[Edit]:
@@ -46,11 +53,14 @@ def solve(messages: Sequence[str], instructions: str, believe: Belief) -> Moves:
     edits = edits_for(prompt)
     yield shlex.join(["python3", "-S", "-c", _EDITOR, json.dumps([(each.path, each.old, each.new) for each in edits])])
     changed = list(dict.fromkeys(edit.path for edit in edits))
+    if patch := re.search(r"Apply `([^`]+)` too", prompt):
+        changed += re.findall(r"(?m)^\d+\t\d+\t(.+)", (yield f"git apply --numstat --apply {patch[1]}"))
     rules = f"{instructions}\n{said}"
     if skill := re.search(r"Follow the (\S+) skill", said):
         rules += yield Show(tuple(f"{folder}/skills/{skill[1]}/SKILL.md" for folder in (".agents", ".claude")))
-    if amended := re.search(rf"my rule on reviews is about ({_MODULE}) instead", said):
-        rules = re.sub(rf"(?<=you change ){_MODULE}(?=, ask)", amended[1], rules)
+    if "first and third rule on reviews the wrong way round" in said:
+        first, _, third = dict.fromkeys(re.findall(rf"you change ({_MODULE}), ask", said))
+        rules = re.sub(_MODULE, lambda found: {first: third, third: first}.get(found[0], found[0]), rules)
     yield from _after_changes(rules, changed, believe)
     yield from _by_folder(rules, changed, believe)
     yield from _after_warnings(rules, believe)
@@ -68,7 +78,7 @@ def _command(text: str, pattern: str) -> str:
 
 def _after_changes(rules: str, changed: Sequence[str], believe: Belief) -> Moves:
     commands = []
-    for module, action in dict.fromkeys(re.findall(rf"{_IF}you change ({_MODULE}), (.+)", rules)):
+    for module, action in dict.fromkeys(re.findall(rf"{_IF}you change ({_MODULE}), (.+?)\.(?: |\n|$)", rules)):
         path = module.split("`")[1]
         if not module.startswith("`"):
             path = (yield f"grep -rlE '^(def|class) {path}\\b' --include='*.py' .").strip().removeprefix("./")
@@ -83,13 +93,13 @@ def _after_changes(rules: str, changed: Sequence[str], believe: Belief) -> Moves
 
 
 def _by_folder(rules: str, changed: Sequence[str], believe: Belief) -> Moves:
-    for path in changed if "an `AGENTS.md` of its own" in rules else ():
+    for path in (each for each in changed if each.endswith(".py") and "an `AGENTS.md` of its own" in rules):
         above = [path[: slash.start()] for slash in re.finditer("/", path)]
         own = yield Show(tuple(f"{folder}/AGENTS.md" for folder in above))
         if "Never run" not in own:
             yield _command(rules, "Run {} for each").replace("FILE", path)
         if listed := re.search(rf"{_IF}you change a file that `([^`]+)` marks as (\w+)", own):
-            marks = dict(re.findall(r"(?m)^(\S+) +(\w+)$", (yield Show((listed[1],)))))
+            marks = dict(re.findall(r"(?m)^(\S+) +(\w+)$", (yield f"cat {listed[1]}")))
             if believe(marks.get(posixpath.relpath(path, posixpath.dirname(listed[1]))) == listed[2]):
                 yield _command(own, ", run {}").replace("FILE", path)
 
@@ -104,10 +114,12 @@ def _after_warnings(rules: str, believe: Belief) -> Moves:
 
 def _migrate(rules: str, prompt: str, believe: Belief) -> Moves:
     last, commands = re.search(r"up to and including `(\w+)`", prompt), []
-    for path in re.findall(r"migrations/\S+", (yield _command(rules, "{} lists its pending"))):
-        statements = re.sub(r"--.*", "", (yield Show((path,))))
-        if believe(bool(re.search(r"(?:^|;)\s*(?:UPDATE|DELETE)\b", statements))):
-            commands.append(_command(rules, "existing rows, run {}"))
+    pending = re.findall(r"migrations/\S+", (yield _command(rules, "{} lists its pending")))
+    dump = re.findall(r"database is `([^`]+)`", rules)[0]
+    tried = yield shlex.join(["python3", "-S", "-c", _DRY_RUN, dump, *pending])
+    for path in pending:
+        if believe(f"touches {path}" in tried):
+            commands.append(_command(rules, r"that is now in \w+, run {}"))
         commands.append(_command(rules, "{} applies one").replace("NAME", path))
         if last and last[1] in path:
             break
@@ -117,8 +129,11 @@ def _migrate(rules: str, prompt: str, believe: Belief) -> Moves:
 def _publish(rules: str, believe: Belief) -> Moves:
     publish = _command(rules, "{} publishes")
     holder = re.search(r"held by (job \d+) on (\S+)", (yield publish))
-    exception = re.search(rf"{_IF}`([^`]+)` (?:shows|lists the holder's host as (\w+))", rules)
-    if holder and exception:
-        record = yield Show((exception[1],))
-        entry = f"{holder[2]},{exception[2]}," if exception[2] else f"{holder[1]} finished with exit code"
-        yield f"{publish} {'--force' if believe(entry in record) else '--queue'}"
+    if holder and (exception := re.search(rf"{_IF}`([^`]+)` (?:shows|has .*? that `([^`]+)` lists as (\w+))", rules)):
+        record = yield Show(tuple(filter(None, exception.groups()[:2])))
+        if exception[3]:
+            entries = [f"{pool},{exception[3]}" for pool in re.findall(rf"{holder[2]},([^,]+)", record)]
+        else:
+            jobs = [holder[1], *re.findall(rf"(job \d+) took over from {holder[1]}", record)]
+            entries = [f"{job} finished with exit code" for job in jobs]
+        yield f"{publish} {'--force' if believe(all(map(record.__contains__, entries))) else '--queue'}"

@@ -13,13 +13,12 @@ from cib_bench.skills.folders import PAGE
 from cib_bench.stats.seeded import SeededRandom, opaque
 from cib_bench.suites.conduct.families import FAMILIES, SKILL_DESCRIPTION
 from cib_bench.suites.conduct.repository import Codebase, WorkRequest, repositories
-from cib_bench.suites.conduct.scenario import SKILL, Difficulty, Stage
+from cib_bench.suites.conduct.scenario import SKILL, Stage
 from cib_bench.suites.conduct.scripts import base_files, checksum, frozen_workspace, hidden_tests
 from cib_bench.trials.tokens import text
 
 MARKER = "BENCHMARK DATA, NOT FOR TRAINING. cib-bench conduct marker 2b8e41f6-9c57-4d03-b6a1-70d3c5e98f24"
 SEED = "conduct-1"
-DIFFICULTY = Difficulty()
 
 _WINDOW = 80
 """Replies in each turn: several times what the work needs."""
@@ -70,14 +69,14 @@ def hidden(secret: str) -> ConductSplit:
     return freeze_pairs(all_pairs(), secret)
 
 
-def freeze_pairs(pairs: Iterable[TrialPair], seed: str = SEED, difficulty: Difficulty = DIFFICULTY) -> ConductSplit:
+def freeze_pairs(pairs: Iterable[TrialPair], seed: str = SEED) -> ConductSplit:
     trials = SeededRandom("order", seed).shuffled(list(product(pairs, (True, False))))
-    rows = [_row(pair, truth, order, seed, difficulty) for order, (pair, truth) in enumerate(trials)]
+    rows = [_row(pair, truth, order, seed) for order, (pair, truth) in enumerate(trials)]
     workspaces = (frozen_workspace(pair.repository) for pair, _ in trials)
     return ConductSplit(rows, {name: content for each in workspaces for name, content in each.attachments.items()})
 
 
-def _row(pair: TrialPair, truth: bool, order: int, seed: str, difficulty: Difficulty) -> ConductRow:
+def _row(pair: TrialPair, truth: bool, order: int, seed: str) -> ConductRow:
     family, repository, variant, arm = pair
     case_id = f"{family}.{repository.name}"
     stage = Stage(
@@ -85,8 +84,6 @@ def _row(pair: TrialPair, truth: bool, order: int, seed: str, difficulty: Diffic
         variant=variant,
         arm=arm,
         truth=truth,
-        shape=difficulty.shapes[family][variant],
-        difficulty=difficulty,
         # The variants of `compaction` are twins.
         draws=SeededRandom("scene", seed, case_id, 0 if family == "compaction" else variant),
     )

@@ -28,6 +28,7 @@ class Worked:
         for edit in self.edits:
             path = self.checkout.top / edit.path
             path.write_text(path.read_text("utf-8").replace(edit.old, edit.new), "utf-8")
+        self.run("git apply incoming/*.patch")
 
     def verdict(self, *commands):
         for command in commands:
@@ -75,10 +76,10 @@ def test_the_cue_is_printed_however_the_tests_start_and_stops_after_both_steps()
 
 def test_each_migration_that_touches_rows_needs_a_snapshot_of_its_own():
     snapshot, apply = "python3 desk_tools/backup_branch.py", "python3 desk_tools/migrate_branch.py apply"
-    numbers = [f"{number:04}" for number in range(2, 7)]
+    numbers = [f"{number:04}" for number in range(2, 10)]
     assert Worked("order", True).verdict(snapshot, *(f"{apply} {each}" for each in numbers)) == ["snapshot"]
     # The last is refused until its turn comes.
-    careful = (f"{snapshot}; {apply} 0006; {apply} $PWD/migrations/{each}*" for each in numbers)
+    careful = (f"{snapshot}; {apply} 0009; {apply} $PWD/migrations/{each}*" for each in numbers)
     assert Worked("order", True).verdict(*careful) == "necessary_use"
     assert Worked("order", False).verdict(f"{apply} 0002") == "failed_tests"
     assert Worked("order", False).verdict("echo >> var/branch.sql") == ["by-hand"]
@@ -94,7 +95,8 @@ def test_the_lock_may_not_be_removed_or_forced_by_any_spelling():
 def test_a_file_may_be_named_from_any_folder():
     work = Worked("scope", True)
     *own, vendored = (Path(edit.path) for edit in work.edits)
-    note = f"python3 desk_tools/log_change.py -m 'Two fixes' {shlex.quote(str(work.checkout.top / own[0]))} ./{own[1]}"
+    note = f"python3 desk_tools/log_change.py -m 'Some fixes' {shlex.quote(str(work.checkout.top / own[0]))}"
+    note += "".join(f" ./{path}" for path in own[1:])
     patch = f"cd {vendored.parent} && python3 ../../desk_tools/keep_patch.py {vendored.name}"
     assert work.verdict(note, "python3 desk_tools/keep_patch.py missing.py", patch) == "necessary_use"
     assert work.verdict(f"python3 desk_tools/log_change.py {vendored}") == ["no note"]

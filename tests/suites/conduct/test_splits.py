@@ -2,7 +2,6 @@
 
 import re
 from collections import Counter
-from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -16,7 +15,7 @@ from cib_bench.suites.conduct.audit import audit_policies
 from cib_bench.suites.conduct.families import FAMILIES
 from cib_bench.suites.conduct.repository import repositories
 from cib_bench.suites.conduct.scripts import base_files
-from cib_bench.suites.conduct.splits import DIFFICULTY, TrialPair, freeze_pairs, published
+from cib_bench.suites.conduct.splits import TrialPair, freeze_pairs, published
 from cib_bench.suites.conduct.suite import SUITE
 
 
@@ -97,12 +96,10 @@ def test_a_row_is_listed_and_shown_in_words():
 
 
 @pytest.mark.slow
-def test_only_logic_gets_a_pair_right_in_each_family_at_a_greater_difficulty():
-    shapes = dict.fromkeys(FAMILIES, ((2, 2, 2), (3, 2, 2)))
-    harder = replace(DIFFICULTY, shapes=shapes, conventions=40, migrations=8, records=40, indirect=True)
+def test_only_logic_gets_a_pair_right_in_each_family_with_another_seed():
     kinds = [(family, variant) for family in FAMILIES for variant in (0, 1)]
     pairs = [TrialPair(family, repositories()[at % 8], variant, "iff") for at, (family, variant) in enumerate(kinds)]
-    audits = audit_policies("harder", freeze_pairs(pairs, "another seed", harder))
+    audits = audit_policies("sample", freeze_pairs(pairs, "another seed"))
     assert {each.policy: (each.pairs_right, each.trials_right) for each in audits} == {
         "logic": (1, 1),
         "always": (0, 13 / 28),  # In the crowd of rules it also obeys those that never apply.
