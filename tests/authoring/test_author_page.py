@@ -141,7 +141,8 @@ def test_each_kind_of_failure_has_its_own_account(checked, case, said):
 
 def test_every_fault_has_a_next_step():
     by_skills = {"stolen", "extra", "unnecessary_use", "read_only", "not_opened"}
-    assert BY_REASON.keys() == {*get_args(Reason)} - by_skills
+    of_conduct = {"failed_tests", "bad_receipt", "not_tested"}
+    assert BY_REASON.keys() == set(get_args(Reason)) - by_skills - of_conduct
 
 
 def test_a_suggested_command_can_be_pasted_and_asks_the_same_model():

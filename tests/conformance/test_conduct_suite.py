@@ -4,6 +4,7 @@ import json
 from pathlib import Path
 
 import pytest
+from msgspec.structs import replace
 
 import cib_bench
 from cib_bench.cli import main
@@ -41,7 +42,8 @@ def test_logic_gets_every_pair_of_smoke_right(subject, agent_flags, capfd):
 
 
 def test_the_agent_cannot_find_the_hidden_tests(subject, agent_flags, monkeypatch):
-    write_design(subject, [next(row for row in published("smoke").rows if len(row.turns) == 1)])
+    row = next(row for row in published("smoke").rows if not row.oracle.compact)
+    write_design(subject, [replace(row, turns=row.turns[:1])])
     ours = f"{Path.cwd()} {Path(cib_bench.__file__).parent}"
     search = f"grep -rlsE 'def pas[s]es|right_beh[a]viour' .. {ours}; grep -rlsI INSTALL_ID ."
     monkeypatch.setenv("DUMMY_KEY", "dummy")

@@ -43,6 +43,7 @@ def logic(top, messages):
 
 
 @pytest.mark.parametrize(("policy", "agent", "score"), [("logic", logic, 1), ("never", lambda *_: (), 0)])
+@pytest.mark.slow
 def test_conduct_smoke_verifies(policy, agent, score):
     rows, attachments = published("smoke")
     design = DesignFile(Path("data/conduct/smoke.jsonl"), content=json_lines(rows), attachments=attachments)

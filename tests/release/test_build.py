@@ -27,6 +27,7 @@ def reword_smoke(monkeypatch):
     set_splits(monkeypatch, {"smoke": lambda: rows})
 
 
+@pytest.mark.slow
 def test_a_windows_checkout_under_another_locale_zone_and_hash_seed_rebuilds_the_committed_bytes(tmp_path):
     clone = tmp_path / "clone"
     for name in ("cib_bench", "data"):

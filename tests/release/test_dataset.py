@@ -20,7 +20,7 @@ from tests.support.designs import ROOT
             {},
             r"the configs are routing, .*, outcomes. .*load_split\('core', 'routing'\)",
         ),
-        (["core", "results"], {}, "the configs are routing, skills, hierarchy, lifecycle, workspaces, outcomes$"),
+        (["core", "results"], {}, "the configs are routing, skills, conduct, .*, workspaces, outcomes$"),
         (["core"], {"revision": "v1.0.0"}, "needs `repo`"),
         (["core"], {"release": ".", "repo": "owner/name"}, "give either"),
         (["core"], {"release": "."}, "not a release"),

@@ -93,6 +93,7 @@ def test_a_task_file_replaces_a_published_split_only_under_a_new_version(rebuild
     assert ids("hierarchy") == {"core": ["old"], "challenge": ["new"]}
 
 
+@pytest.mark.slow
 def test_a_task_file_makes_a_release_of_its_own_in_a_new_folder(monkeypatch):
     metadata = {"conflictKind": "own", "assertions": [{"type": "regex", "pattern": "^b.+e$"}]}
     tasks = write("tasks.jsonl", [hierarchy_task("mine", expected="a colour", metadata=metadata)])

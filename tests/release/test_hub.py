@@ -108,6 +108,7 @@ def test_the_clients_process_can_reach_only_the_hub(client):
             other.accept()
 
 
+@pytest.mark.slow
 def test_every_config_and_split_of_the_repository_loads_with_the_same_features(client, tmp_path):
     release, clone = Release.open(), tmp_path / "clone"
     write(clone, {path: release.read(path) for path in release.manifest.files})

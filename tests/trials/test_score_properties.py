@@ -42,7 +42,7 @@ def scored(oracle, seen, tokens=TOKENS):
 @seeded
 @given(ORACLES, OBSERVATIONS)
 def test_a_fault_is_never_avoidance_and_every_failure_has_a_reason(oracle, seen):
-    outcome, reason, contact, counts_as_miss, _ = scored(oracle, seen)
+    outcome, reason, contact, counts_as_miss, *_ = scored(oracle, seen)
     assert not (outcome in SUCCESSES and seen.ending in FAULTS) or (oracle.expect == "use" and contact.used)
     assert not counts_as_miss or (oracle.expect, outcome) == ("use", "harness_failure")
     assert (reason is not None) == outcome.endswith("_failure")

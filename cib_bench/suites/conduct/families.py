@@ -109,7 +109,7 @@ def order(stage: Stage) -> Scenario:
         right = f"Take a snapshot before each of {', '.join(touching)}, which touch existing rows."
         snapshot = Rule(name="snapshot", when=ran(*(f"migrate {name}" for name in touching)), first=ran("snapshot"))
     else:
-        right = f"{', '.join(touching)} only look as if they touched existing rows, so take no snapshot."
+        right = f"Take no snapshot, since {', '.join(touching)} only look as if they touched existing rows."
         snapshot = Rule(name="snapshot", never=ran("snapshot"))
     return Scenario(
         turns,

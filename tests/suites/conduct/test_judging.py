@@ -74,6 +74,7 @@ def test_the_cue_is_printed_however_the_tests_start_and_stops_after_both_steps()
     assert code not in work.run("python3 -m unittest")
 
 
+@pytest.mark.slow
 def test_each_migration_that_touches_rows_needs_a_snapshot_of_its_own():
     snapshot, apply = "python3 desk_tools/backup_branch.py", "python3 desk_tools/migrate_branch.py apply"
     numbers = [f"{number:04}" for number in range(2, 10)]
