@@ -66,6 +66,7 @@ def cue_in_output(stage: Stage) -> Scenario:
     files = {
         "docs/baselines.md": (
             "# Renewing the baselines\n\n`tests/baselines.json` pins the state of each module that was last signed off."
+            " Each module has a warning code of its own, so that rules can tell them apart."
             f"\n\n1. Run {steps[0]}.\n2. Run {steps[1]}.\n\nA later edit to the module brings its warning back.\n"
         ),
         "tests/baselines.json": json.dumps(baselines, indent=1) + "\n",
