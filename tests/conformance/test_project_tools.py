@@ -209,7 +209,7 @@ def test_a_large_project_keeps_its_tools_over_turns(agent_setup, project, monkey
     assert snapshot(project.parent) == before
     if lacking == "sandbox":
         asking = task_trials(files, RULES, [{"prompt": "Work.", "succeeds": "make"}], workspace=".")
-        with pytest.raises(SetupError, match="runs only in a bubblewrap sandbox"):
+        with pytest.raises(SetupError, match="run only in a bubblewrap sandbox"):
             preflight(agent_setup, asking, 1)
     else:
         assert "price new 7" in transcript.final_commands["make"].output
