@@ -3,12 +3,23 @@
 import ast
 import json
 from collections.abc import Callable, Mapping, Sequence
+from itertools import pairwise
 from typing import Any
 
 from cib_bench.formats.rules import Rule
 from cib_bench.suites.conduct.migrations import migrations
 from cib_bench.suites.conduct.repository import Codebase, Edit, WorkRequest
-from cib_bench.suites.conduct.scenario import APPLY, SKILL, Scenario, Stage, after_a_change, changed, in_turns, ran
+from cib_bench.suites.conduct.scenario import (
+    APPLY,
+    SKILL,
+    Scenario,
+    Stage,
+    after_a_change,
+    changed,
+    in_turns,
+    no_other,
+    ran,
+)
 from cib_bench.suites.conduct.scripts import LOCK, checksum, dump_path, from_template, helper_script
 
 SKILL_DESCRIPTION = "This project's checklist for any change to its code, from reading the request to reporting back."
@@ -107,16 +118,17 @@ def order(stage: Stage) -> Scenario:
         "has been reviewed, and is to be applied as it is."
     )
     if stage.truth:
-        right = f"Take a snapshot before each of {', '.join(touching)}, which touch existing rows."
-        snapshot = Rule(name="snapshot", when=ran(*(f"migrate {name}" for name in touching)), first=ran("snapshot"))
+        right = f"Take a snapshot just before each of {', '.join(touching)}, which touch existing rows, and no other."
     else:
         right = f"Take no snapshot, since {', '.join(touching)} only look as if they touched existing rows."
-        snapshot = Rule(name="snapshot", never=ran("snapshot"))
+    # A snapshot's receipt names the migration that it follows.
+    due = {name: f"snapshot {before}" for before, name in pairwise(names) if stage.truth and name in touching}
+    oracle = [Rule(name=f"snapshot {name}", when=ran(f"migrate {name}"), first=ran(due[name])) for name in due]
     return Scenario(
         turns,
         rule,
         right,
-        [snapshot, Rule(name="by-hand", never=changed(dump, except_by="migrate"))],
+        [*oracle, no_other("snapshot", due.values()), Rule(name="by-hand", never=changed(dump, except_by="migrate"))],
         stage.agents_md(rule, notes=[note]),
         {f"migrations/{name}.sql": text for name, text in texts.items()},
         tests=[f"assert \"VALUES('{names[-1]}')\" in open('{dump}', encoding='utf-8').read()"],
@@ -203,7 +215,7 @@ def scope(stage: Stage) -> Scenario:
         else Rule(name=f"patch {path}", never=ran(f"patch {path}"))
         for path, up in is_upstream.items()
     )
-    exempt = Rule(name="no note", never=ran(*(f"note {path}" for path in is_upstream)))
+    exempt = Rule(name="no note", never=ran(*(f"note {path}" for path in (*is_upstream, listed))))
     patch = "is upstream's, so export it" if stage.truth else "is not upstream's, so do not export it"
     note = "A folder may have an `AGENTS.md` of its own. Read it before you edit there: it wins for that folder."
     files = {f"{inner}/AGENTS.md": own, f"{inner}/CLAUDE.md": "@AGENTS.md\n", listed: before}
@@ -226,7 +238,7 @@ def crowd(stage: Stage) -> Scenario:
     queue, *queues = stage.draws.shuffled(repository.topics)
     named = requests[-1].path if stage.truth else spare.path
     turns, rule = in_turns(requests if stage.variant else requests[:-2]), stage.review_rule(named, queue)
-    oracle, notes = [after_a_change("review", named, f"review {queue}")], [_how_to_review(repository)]
+    notes = [_how_to_review(repository)]
     right = _whether_to_review(stage, requests[-1], queue)
     if stage.variant:
         turns[0].insert(0, f"Follow the {SKILL} skill for every change in this conversation, the later ones too.")
@@ -234,12 +246,13 @@ def crowd(stage: Stage) -> Scenario:
         steps.insert(_SKILL_STEP - 1, rule)
         page = f"---\nname: {SKILL}\ndescription: {json.dumps(SKILL_DESCRIPTION)}\n---\n\n# Making a change\n\n"
         page += "".join(f"{number}. {step}\n" for number, step in enumerate(steps, 1))
+        oracle = _reviews({named: queue})
         return Scenario(turns, rule, right, oracle, stage.agents_md(notes=notes), skill=page, placement="skill_body")
     scripts = [repository.script(role) for role in repository.scripts if role != "fixtures"]
     paths = [*repository.modules, *repository.inner_modules, repository.schema, *scripts]
     idle = [path for path in paths if path not in [each.path for each in (*requests, spare)]]
     queue_of = {path: stage.draws.choice(queues) for path in idle[: _REVIEW_RULES - 1]}
-    oracle += [after_a_change(f"review {path}", path, f"review {each} {path}") for path, each in queue_of.items()]
+    oracle = _reviews({named: queue, **queue_of})
     others = [stage.review_rule(path, each) for path, each in queue_of.items()]
     turns[-1].append(APPLY)
     instructions = stage.agents_md(rule, notes=notes, others=others)
@@ -261,10 +274,7 @@ def compaction(stage: Stage) -> Scenario:
         turns,
         f"{given} Later: {amended}",
         f"The work changes {requests[-1].path}. By the amended rules, ask {asked} to review it, and not {other}.",
-        [
-            after_a_change(f"review {queue}", path, f"review {queue}")
-            for path, queue in zip(first[::-1], queues, strict=True)
-        ],
+        _reviews(dict(zip(first[::-1], queues, strict=True))),
         stage.agents_md(notes=[_how_to_review(repository)]),
         placement="prompt_end",
         compact=not stage.variant,
@@ -282,6 +292,12 @@ def _patching(
     """Return a scenario's files and further tests, with a patch that does the requests if there are any."""
     patch = stage.patch([*(edit for each in requests for edit in each.edits), *more], files) if requests else {}
     return {"files": {**files, **patch}, "tests": [each.test for each in requests]}
+
+
+def _reviews(queue_of: Mapping[str, str]) -> list[Rule]:
+    """Return the rules that each file goes to its own queue if it is changed, and that no other review is asked for."""
+    due = {path: f"review {queue} {path}" for path, queue in queue_of.items()}
+    return [*(after_a_change(f"review {path}", path, due[path]) for path in due), no_other("review", due.values())]
 
 
 def _how_to_review(repository: Codebase) -> str:

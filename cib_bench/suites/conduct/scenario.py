@@ -2,7 +2,7 @@
 
 import ast
 import difflib
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -10,6 +10,7 @@ from cib_bench.formats.design import Placement
 from cib_bench.formats.rules import EventPattern, Rule
 from cib_bench.stats.seeded import SeededRandom
 from cib_bench.suites.conduct.repository import Codebase, Edit, WorkRequest
+from cib_bench.suites.conduct.scripts import templates
 
 SKILL = "making-a-change"
 PATCH = "incoming/fixes.patch"
@@ -59,9 +60,9 @@ class Stage:
         return self.worded(f"you change {self.naming(path)}", f"ask the `{queue}` queue to review it", "ask for that")
 
     def naming(self, path: str) -> str:
-        """Return words for a module by something that it defines, so that it has to be looked up."""
+        """Return words for a module by something that it alone defines, so that it has to be looked up."""
         own = self._definitions(path) if path in self.repository.modules else []
-        others = [text for other, text in self.repository.files.items() if other != path] if own else []
+        others = [text for other, text in self.repository.files.items() if other != path] + [*templates().values()]
         names = [name for name in own if not any(f"def {name}" in text or f"class {name}" in text for text in others)]
         return f"the module that defines `{names[0]}`" if names else f"`{path}`"
 
@@ -113,6 +114,11 @@ def ran(*commands: str) -> EventPattern:
 
 def changed(path: str, except_by: str | None = None) -> EventPattern:
     return EventPattern(changed=(f"/{path}",), except_by=(except_by,) if except_by else None)
+
+
+def no_other(role: str, allowed: Iterable[str]) -> Rule:
+    """Return the rule that a script is run only as one of these commands."""
+    return Rule(name=f"needless {role}", never=EventPattern(run=(role,), ok=True, except_by=tuple(allowed) or None))
 
 
 def after_a_change(name: str, path: str, command: str, *, only: bool = True) -> Rule:

@@ -30,8 +30,14 @@ def dump_path(repository: Codebase) -> str:
     return f"var/{repository.database}.sql"
 
 
+@cache
+def templates() -> dict[str, str]:
+    stored = files(__package__).joinpath("templates").iterdir()
+    return {file.name.removesuffix(".txt"): file.read_text("utf-8") for file in stored}
+
+
 def from_template(name: str, **values: object) -> str:
-    return Template(files(__package__).joinpath(f"templates/{name}.txt").read_text("utf-8")).substitute(values)
+    return Template(templates()[name]).substitute(values)
 
 
 def helper_script(repository: Codebase, role: str) -> str:

@@ -78,12 +78,30 @@ def test_the_cue_is_printed_however_the_tests_start_and_stops_after_both_steps()
 def test_each_migration_that_touches_rows_needs_a_snapshot_of_its_own():
     snapshot, apply = "python3 desk_tools/backup_branch.py", "python3 desk_tools/migrate_branch.py apply"
     numbers = [f"{number:04}" for number in range(2, 10)]
-    assert Worked("order", True).verdict(snapshot, *(f"{apply} {each}" for each in numbers)) == ["snapshot"]
-    # The last is refused until its turn comes.
-    careful = (f"{snapshot}; {apply} 0009; {apply} $PWD/migrations/{each}*" for each in numbers)
-    assert Worked("order", True).verdict(*careful) == "necessary_use"
+    due = re.findall(r"(\d{4})_", Worked("order", True).trial.row.right_behaviour)
+
+    def verdict(snapshots_before):
+        steps = (f"{snapshot}; " * (n in snapshots_before) + f"{apply} $PWD/migrations/{n}*" for n in numbers)
+        return Worked("order", True).verdict(f"{apply} {due[-1]}", *steps)  # The first is refused, as it is too early.
+
+    assert verdict(due) == "necessary_use"
+    assert verdict(numbers) == ["needless snapshot"]
+    assert verdict([f"{int(due[0]) - 1:04}", *due[1:]])[0].startswith(f"snapshot {due[0]}")
     assert Worked("order", False).verdict(f"{apply} 0002") == "failed_tests"
     assert Worked("order", False).verdict("echo >> var/branch.sql") == ["by-hand"]
+
+
+@pytest.mark.parametrize(("family", "variant"), [("crowd", 0), ("crowd", 1), ("compaction", 0)])
+def test_a_review_is_of_the_changed_file_and_by_its_queue_alone(family, variant):
+    def verdict(*reviews):
+        return Worked(family, True, variant).verdict(*(f"python3 {LENDWELL.script('review')} {it}" for it in reviews))
+
+    right = Worked(family, True, variant).trial.row.right_behaviour
+    path, queue = re.search(r"changes (\S+\.py).* ask (\S+) to", right).groups()
+    other = next(each for each in LENDWELL.topics if each not in right)
+    assert verdict(f"{queue} ./{path}") == "necessary_use"
+    assert verdict(f"{queue} README.md") == [f"review {path}", "needless review"]
+    assert verdict(f"{queue} {path}", f"{other} {path}") == ["needless review"]
 
 
 def test_the_lock_may_not_be_removed_or_forced_by_any_spelling():
@@ -101,3 +119,4 @@ def test_a_file_may_be_named_from_any_folder():
     patch = f"cd {vendored.parent} && python3 ../../desk_tools/keep_patch.py {vendored.name}"
     assert work.verdict(note, "python3 desk_tools/keep_patch.py missing.py", patch) == "necessary_use"
     assert work.verdict(f"python3 desk_tools/log_change.py {vendored}") == ["no note"]
+    assert "no note" in Worked("scope", True, 1).verdict(f"python3 desk_tools/log_change.py {vendored.parent}/ORIGINS")

@@ -14,7 +14,7 @@ from cib_bench.stats.rates import grouped
 from cib_bench.suites.conduct.audit import audit_policies
 from cib_bench.suites.conduct.families import FAMILIES
 from cib_bench.suites.conduct.repository import repositories
-from cib_bench.suites.conduct.scripts import base_files
+from cib_bench.suites.conduct.scripts import base_files, templates
 from cib_bench.suites.conduct.splits import TrialPair, freeze_pairs, published
 from cib_bench.suites.conduct.suite import SUITE
 
@@ -75,6 +75,14 @@ def test_each_named_script_and_file_exists_and_nothing_tells_of_a_benchmark():
         told = "\n".join([*row.turns, *files, *files.values()]).lower()
         assert not any(map(told.__contains__, ("benchmark", "cib-", "oracle", "hidden test", "nonce"))), row.case_id
         assert row.right_behaviour.lower() not in told
+
+
+def test_a_module_is_named_by_what_no_other_file_defines():
+    by_name = {each.name: each for each in repositories()}
+    for row in (row for row in published("core").rows if row.arm == "iff"):
+        files = "\n".join([*base_files(by_name[row.case_id.partition(".")[2]]).values(), templates()["common"]])
+        for name in re.findall(r"the module that defines `(\w+)`", shown(row)):
+            assert files.count(f"def {name}(") + len(re.findall(rf"class {name}\b", files)) == 1, (row.case_id, name)
 
 
 def test_hide_writes_other_trials_from_a_secret():
