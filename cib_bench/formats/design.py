@@ -15,7 +15,7 @@ from msgspec import UNSET, Meta, Struct, UnsetType
 from cib_bench.formats import limits
 from cib_bench.formats.errors import InputError
 from cib_bench.formats.fields import Count, Hex256, Name, Text
-from cib_bench.formats.reader import RecordDecoder, clean_bytes, in_memory, read_lines
+from cib_bench.formats.reader import RecordDecoder, clean_bytes, in_memory, raw_text, read_lines
 from cib_bench.formats.rules import Task
 from cib_bench.formats.text import read_bytes
 
@@ -293,6 +293,11 @@ class _Identified(Protocol):
 Row = TypeVar("Row", bound=_Identified)
 
 
+def format_of(fields: Mapping[str, msgspec.Raw]) -> str | None:
+    """Return a row's `format`. It is decoded, since some writers of JSON escape its slash."""
+    return raw_text(fields["format"]) if "format" in fields else None
+
+
 class DesignFile(NamedTuple):
     path: Path
     split: str | None = None
@@ -323,9 +328,9 @@ class DesignFile(NamedTuple):
     def agent_record(self) -> type[AgentRow]:
         """Return the record of a design of an agent's trials. All its rows are of one version."""
         fields = self.first_fields()
-        if fields.get("format") == msgspec.Raw(b'"cib-design/3"'):
+        if format_of(fields) == "cib-design/3":
             return CheckRow
-        if fields.get("format") == msgspec.Raw(b'"cib-design/4"'):
+        if format_of(fields) == "cib-design/4":
             return ConductRow
         return WatchRow if "workspace" in fields else DesignRow
 

@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping, Sequence
 from msgspec import Raw
 from msgspec.structs import asdict
 
-from cib_bench.formats.design import CHECK_SUITE, CheckRow
+from cib_bench.formats.design import CHECK_SUITE, CheckRow, format_of
 from cib_bench.formats.errors import InputError
 from cib_bench.report.parts import quoted
 from cib_bench.report.view import View
@@ -22,7 +22,7 @@ class Checks(AgentSuite[CheckRow, Report]):
     filters = ("case_id",)
 
     def recognizes(self, fields: Mapping[str, Raw]) -> bool:
-        return fields.get("format") == Raw(b'"cib-design/3"')
+        return format_of(fields) == "cib-design/3"
 
     def splits(self) -> Mapping[str, Callable[[], list[CheckRow]]]:
         return {}

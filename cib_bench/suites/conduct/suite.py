@@ -32,7 +32,7 @@ class Conduct(AgentSuite[ConductRow, ConductReport]):
     filters = ("placement", "arm", "case_id")
 
     def recognizes(self, fields: Mapping[str, Raw]) -> bool:
-        return fields.get("suite") == Raw(b'"conduct"')
+        return "workspace" in fields and fields.get("suite") == Raw(b'"conduct"')
 
     def splits(self) -> Mapping[str, Callable[[], list[ConductRow]]]:
         from cib_bench.suites.conduct.splits import PAIRS, published
