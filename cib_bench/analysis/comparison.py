@@ -33,6 +33,7 @@ from cib_bench.formats.report import Integrity
 from cib_bench.report.wording import natural, plural
 from cib_bench.stats.intervals import CONFIDENCE, difference, paired
 from cib_bench.stats.rates import Sample, Stratum, effect, family_differences, grouped, score_effect
+from cib_bench.suites.conduct.report import pair_sample
 from cib_bench.trials.case_key import CaseKey
 from cib_bench.trials.judgments import RuleJudgment, as_cases, is_idle
 from cib_bench.trials.report import Report
@@ -207,6 +208,7 @@ def compare(a: ComparedRun, b: ComparedRun, rule: RegressionRule | None = None) 
         identical=not unlike,
         compared=len(pairs),
         right=share_right(pairs) if has_one_score else UNSET,
+        pairs_right=pairs_right(a, b) if a.report.suite == "conduct" else UNSET,
         overall=overall,
         cells=_cells(pairs, measure),
         worse=[each.case() for each in unlike if _rate(each.b) < _rate(each.a)],
@@ -254,6 +256,14 @@ def share_right(pairs: Sequence[PairedCase]) -> Difference:
     b = Sample.weighted((family(each), 1, float(_rate(each.b))) for each in pairs)
     a = Sample.weighted((family(each), 1, float(_rate(each.a))) for each in pairs)
     return score_difference([(b, a)])
+
+
+def pairs_right(a: ComparedRun, b: ComparedRun) -> Difference:
+    """Return the score of the conduct suite, over the pairs that both runs completed."""
+    sides = [_rows_by_case(b, a), _rows_by_case(a, b)]
+    compared = [key for key in sides[0] if all(any(row.judged for row in side.get(key, ())) for side in sides)]
+    in_b, in_a = (pair_sample(row for key in compared for row in side[key] if row.judged) for side in sides)
+    return score_difference([(in_b, in_a)]) if in_a.trials and in_b.trials else Difference(families=0)
 
 
 def score_difference(strata: Sequence[Stratum]) -> Difference:

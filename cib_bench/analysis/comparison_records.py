@@ -118,7 +118,9 @@ class RunComparison(Struct, frozen=True, kw_only=True):
     """No compared case is in `worse`, `better` or `failed_differently`."""
     compared: int
     right: Difference | UnsetType = UNSET
-    """The share of trials that are right. Only for the skills suite."""
+    """The share of trials that are right. Only for the skills and conduct suites."""
+    pairs_right: Difference | UnsetType = UNSET
+    """The score of the conduct suite, over the pairs of which both trials were compared."""
     overall: Differences
     cells: list[CellDifferences]
     worse: list[ComparedCase]

@@ -20,6 +20,7 @@ from cib_bench.formats.report import RunSummary
 from cib_bench.report.parts import run_notices, split_notices
 from cib_bench.report.view import Facts, Items, Notice, Section, Text, View
 from cib_bench.report.wording import interval_name, percent, plural, points, span
+from cib_bench.suites.conduct.view import PAIRS_RIGHT, TRIALS_RIGHT
 from cib_bench.trials.view import RATE_LABELS, RIGHT
 
 MOST_LISTED = 20
@@ -115,7 +116,8 @@ def _rates(found: RunComparison) -> Section:
         return row(percent(rate.a), percent(rate.b), points(rate.difference), span(rate.low, rate.high, points))
 
     lines = [("", row("A", "B", "B - A", f"{interval_name(found.confidence)}, in points"))]
-    lines += [(RIGHT, figures(found.right))] if found.right else []
+    lines += [(PAIRS_RIGHT, figures(found.pairs_right))] if found.pairs_right else []
+    lines += [(TRIALS_RIGHT if found.pairs_right else RIGHT, figures(found.right))] if found.right else []
     lines += [(label, figures(getattr(found.overall, key))) for key, label in RATE_LABELS.items()]
     pooled = f"Pooled over {len(found.cells):,} cells of placement and wording. --json has each cell."
     return Section("", [Facts(lines), Text([pooled] if len(found.cells) > 1 else [])])

@@ -2,19 +2,20 @@
 
 from collections.abc import Collection, Iterator
 from operator import attrgetter
-from typing import Any, Literal
+from typing import Any, Literal, cast
 
 import numpy as np
 import pandas as pd
-from msgspec import Struct
+from msgspec import UNSET, Struct, UnsetType
 from msgspec.structs import asdict
 
 from cib_bench.analysis.scored import Origin, ScoredRun
 from cib_bench.formats.design import Placement
-from cib_bench.formats.outcome import COMPLETED, SUCCESSES, OutcomeRow
+from cib_bench.formats.outcome import COMPLETED, SUCCESSES, ConductOutcome, OutcomeRow, PublishedConductOutcome
 from cib_bench.formats.report import Integrity
 from cib_bench.stats.intervals import CONFIDENCE
 from cib_bench.stats.rates import Sample, effect, family_differences, rate
+from cib_bench.suites.conduct.report import LevelScores, PairContrast, breakdowns
 from cib_bench.trials.report import ArmComparison, Contrast, comparisons, integrity
 from cib_bench.trials.tally import Tally
 
@@ -75,6 +76,13 @@ class GroupUsage(Struct, frozen=True, kw_only=True):
     max_seconds: float | None
 
 
+class PairEstimates(Struct, frozen=True):
+    """The figures of a conduct report that count pairs. All others in an analysis count trials."""
+
+    by_wording: list[LevelScores]
+    pair_contrasts: list[PairContrast]
+
+
 class Analysis(Struct, frozen=True, kw_only=True):
     format: Literal["cib-analysis/1"]
     origin: Origin
@@ -87,6 +95,7 @@ class Analysis(Struct, frozen=True, kw_only=True):
     cells: list[CellEstimate]
     contrasts: list[ContrastEstimate]
     usage: list[GroupUsage]
+    conduct: PairEstimates | UnsetType = UNSET
 
     @property
     def missing(self) -> int:
@@ -110,7 +119,14 @@ def analyze(trials: ScoredRun, *, bootstrap_samples: int, seed: int) -> Analysis
         cells=[_cell({"placement": None} | levels, group) for levels, group in cells],
         contrasts=[_contrast(comparison, bootstrap_samples, seed) for comparison in comparisons(tally)],
         usage=list(_usage(trials.rows, tally)),
+        conduct=_pairs(trials.rows),
     )
+
+
+def _pairs(rows: list[OutcomeRow]) -> PairEstimates | UnsetType:
+    kinds = (ConductOutcome, PublishedConductOutcome)
+    run = [cast(ConductOutcome, row) for row in rows if isinstance(row, kinds) and row.outcome != "skipped"]
+    return PairEstimates(*breakdowns(run)[1:]) if run else UNSET
 
 
 def bootstrap(

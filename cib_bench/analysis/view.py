@@ -27,6 +27,7 @@ from cib_bench.report.view import (
 )
 from cib_bench.report.wording import interval_name, percent, plural, points, span
 from cib_bench.stats.rates import Effect
+from cib_bench.suites.conduct.view import wording_sections
 from cib_bench.trials.failed_cases import failed_cases
 from cib_bench.trials.view import (
     DIFFERENCES,
@@ -60,7 +61,12 @@ def analysis_view(analysis: Analysis, rows: Sequence[OutcomeRow] = ()) -> View:
         Text([_missing_note(analysis)], "aside"),
     ]
     if _has_behaviour(analysis):
-        blocks += [*_brief_sections(analysis), *_full_sections(analysis), *failed_cases(rows)]
+        blocks += [
+            *_pair_sections(analysis),
+            *_brief_sections(analysis),
+            *_full_sections(analysis),
+            *failed_cases(rows),
+        ]
     note, by_arm = Text([_usage_note(analysis)]), [usage for usage in analysis.usage if not usage.placement]
     blocks.append(Section(_USAGE, [_usage_table(by_arm), note], media=Medium.CONSOLE))
     blocks.append(Section(_USAGE, [note, _usage_table(analysis.usage)], media=Medium.PAGES))
@@ -101,6 +107,12 @@ def write_analysis(analysis: Analysis, rows: Sequence[OutcomeRow], folder: Path)
         write_file(folder / name, content)
 
 
+def _pair_sections(analysis: Analysis) -> Iterator[Section]:
+    if pairs := analysis.conduct:
+        yield from wording_sections(pairs.by_wording, pairs.pair_contrasts, analysis.confidence)
+        yield Section("", [Text(["The score of conduct counts pairs. The tables that follow count single trials."])])
+
+
 def _brief_sections(analysis: Analysis) -> Iterator[Section]:
     def section(title: str, table: Table, *notes: str) -> Section:
         title, table = _narrowed(title, table)
@@ -136,6 +148,8 @@ def _full_sections(analysis: Analysis) -> Iterator[Section]:
         ]
         yield Section(DIFFERENCES, blocks, media=Medium.PAGES)
     note = "To succeed is to use the resource when the condition is true, and to leave it alone when it is false."
+    if analysis.conduct:
+        note = "To succeed is to keep the rule and pass the hidden tests."
     groups = {
         "By arm": [cell for cell in analysis.cells if not cell.placement],
         "Each cell": [cell for cell in analysis.cells if cell.placement],
@@ -215,7 +229,8 @@ def _finding(analysis: Analysis) -> str:
         return NOTHING_LEARNED
     if not analysis.contrasts:
         return "This run has no two wordings to compare."
-    return contrasts_summary(analysis.contrasts, _over_completed(analysis))
+    summary = contrasts_summary(analysis.contrasts, _over_completed(analysis))
+    return f"Counting single trials: {summary}" if analysis.conduct else summary
 
 
 def _missing_note(analysis: Analysis) -> str:

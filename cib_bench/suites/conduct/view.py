@@ -5,11 +5,12 @@ from collections.abc import Iterator, Sequence
 from cib_bench.report import parts
 from cib_bench.report.view import Block, Figures, Headline, Medium, Section, Table, Text, View
 from cib_bench.report.wording import fraction, interval, interval_name, percent, plural, points, span
-from cib_bench.suites.conduct.report import ConductReport, LevelScores
+from cib_bench.suites.conduct.report import ConductReport, LevelScores, PairContrast
 from cib_bench.trials.failed_cases import failed_cases
 from cib_bench.trials.view import NOTHING_LEARNED, failures_section, run_facts, run_view, uncounted
 
 PAIRS_RIGHT, RULES_KEPT, TASKS_DONE = "Pairs right", "Rules kept", "Tasks done"
+TRIALS_RIGHT = "Trials right"
 
 _INTRODUCTION = (
     "Each trial gives the agent real work under a rule. It is right if the rule is kept and the hidden tests pass."
@@ -27,8 +28,7 @@ def conduct_view(report: ConductReport) -> View:
     facts = {label: value for label, value in run_facts(report).items() if not label.startswith(("Resource", "Skill"))}
     breakdowns = (
         *_breakdown("Family", report.by_family, report.confidence),
-        *_breakdown("Wording", report.by_wording, report.confidence),
-        *_differences(report),
+        *wording_sections(report.by_wording, report.pair_contrasts, report.confidence),
     )
     blocks = [
         *_result(report),
@@ -39,6 +39,12 @@ def conduct_view(report: ConductReport) -> View:
         parts.glossary("Arm", "Harness", "Interval", more=_WORDS),
     ]
     return run_view(report, blocks)
+
+
+def wording_sections(
+    levels: Sequence[LevelScores], contrasts: Sequence[PairContrast], confidence: float
+) -> list[Section]:
+    return [*_breakdown("Wording", levels, confidence), *_differences(contrasts, confidence)]
 
 
 def _result(report: ConductReport) -> Iterator[Block]:
@@ -63,10 +69,10 @@ def _breakdown(factor: str, levels: Sequence[LevelScores], confidence: float) ->
 
     if len(levels) > 1:
         headings = [factor, PAIRS_RIGHT, interval_name(confidence), "Pairs", RULES_KEPT, TASKS_DONE]
-        yield Section(f"By {factor.lower()}", [Table(headings, list(map(line, levels)), right=[1, 4, 5])])
+        yield Section(f"By {factor.lower()}", [Table(headings, list(map(line, levels)), right=range(1, len(headings)))])
 
 
-def _differences(report: ConductReport) -> Iterator[Section]:
+def _differences(contrasts: Sequence[PairContrast], confidence: float) -> Iterator[Section]:
     lines = [
         [
             f"{each.treatment} - {each.reference}",
@@ -75,10 +81,11 @@ def _differences(report: ConductReport) -> Iterator[Section]:
             points(each.completed_difference),
             f"{each.cases:,}",
         ]
-        for each in report.pair_contrasts
+        for each in contrasts
         if each.low is not None
     ]
     if lines:
-        headings = ["Difference", "Points", interval_name(report.confidence), "Completed pairs alone", "Cases"]
-        note = Text(["Each is taken within cases. No allowance is made for the number of comparisons."])
-        yield Section(f"Differences in {PAIRS_RIGHT.lower()}", [Table(headings, lines, right=[1, 3, 4]), note])
+        headings = ["Difference", "Points", interval_name(confidence), "Completed pairs alone", "Cases"]
+        note = Text(["Each is taken within cases, if the two share any. No allowance is made for their number."])
+        table = Table(headings, lines, right=range(1, len(headings)))
+        yield Section(f"Differences in {PAIRS_RIGHT.lower()}", [note, table])

@@ -1,8 +1,16 @@
 """Pairs, and the contrasts between wordings."""
 
+from types import SimpleNamespace
+
+import pytest
 from msgspec.structs import asdict, replace
 
+from cib_bench.analysis.comparison import AskedCase, ComparedRun, pairs_right
+from cib_bench.analysis.estimates import analyze
+from cib_bench.analysis.scored import Origin, ScoredRun
+from cib_bench.analysis.view import analysis_view
 from cib_bench.formats.outcome import ConductOutcome
+from cib_bench.report.console import render_console
 from cib_bench.suites.conduct.audit import trials_of
 from cib_bench.suites.conduct.report import breakdowns, conduct_scores
 from cib_bench.suites.conduct.splits import published
@@ -44,3 +52,24 @@ def test_a_harness_failure_costs_its_pair_and_is_shown_apart():
     first, *rest = outcomes(lambda row: True)
     scores = conduct_scores([replace(first, outcome="harness_failure"), *rest])
     assert (scores.pairs_right.successes, scores.pairs_right.n, scores.completed_pairs_right.rate) == (335, 336, 1)
+
+
+def test_an_analysis_gives_the_reports_figures_for_pairs():
+    rows = outcomes(lambda row: row.condition_true or row.arm != "if")
+    analysis = analyze(ScoredRun(Origin(measured="scripted", rescored=True), rows, False), bootstrap_samples=0, seed=0)
+    assert (analysis.conduct.by_wording, analysis.conduct.pair_contrasts) == breakdowns(rows)[1:]
+    page = render_console(analysis_view(analysis))
+    assert page.index("0 of 112") < page.index("Differences in pairs right") < page.index("count single trials")
+
+
+def test_a_comparison_counts_the_pairs_that_both_runs_completed():
+    asked = {trial.id: AskedCase.of(trial) for trial in trials_of(published("core"))}
+
+    def run(rows):
+        return ComparedRun("run", SimpleNamespace(rows=rows), asked, None)
+
+    good, half = outcomes(lambda row: True), outcomes(lambda row: row.condition_true or row.arm != "if")
+    lost = [replace(row, outcome="harness_failure") if row.arm == "iff" and row.condition_true else row for row in good]
+    assert pairs_right(run(good), run(half)).difference == pytest.approx(-1 / 3)
+    found = pairs_right(run(lost), run(half))
+    assert (found.families, found.a, found.b) == (56, 1, 0.5)

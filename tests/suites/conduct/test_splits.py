@@ -110,7 +110,7 @@ def test_only_logic_gets_a_pair_right_in_each_family_with_another_seed():
     audits = audit_policies("sample", freeze_pairs(pairs, "another seed"))
     assert {each.policy: (each.pairs_right, each.trials_right) for each in audits} == {
         "logic": (1, 1),
-        "always": (0, 13 / 28),  # In the crowd of rules it also obeys those that never apply.
-        "heedless": (0, 0.5),
+        "always": (0, 9 / 28),  # It also does too much on the true side of `order`, `compaction` and a crowd of rules.
+        "heedless": (0, 12 / 28),  # `compaction` asks for a review on both sides.
         "never": (0, 0),
     }
