@@ -273,6 +273,10 @@ class ConductRow(Struct, frozen=True, gc=False, kw_only=True, forbid_unknown_fie
         if any(pattern.key not in ("run", "changed") for pattern in self.oracle.patterns):
             raise ValueError("a receipt shows only the events `run` and `changed`")
 
+    @property
+    def prompt(self) -> str:
+        return self.turns[-1]
+
 
 def _require_a_question(expected: Expected, allowed: Allowed, avoided: Avoided) -> None:
     if not expected and avoided == ():

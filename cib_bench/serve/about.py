@@ -32,7 +32,8 @@ def index_entry(version: str, task_count: int, splits: list[Offer]) -> IndexEntr
         tagline="Measure whether coding agents obey conditional instructions, with proof.",
         tags=["agents", "instruction-following", "prompt-injection", "reasoning"],
         what_it_measures=(
-            "Whether an agent opens the skills of a library that a request calls for, and no other (skills), "
+            "Whether an agent keeps a rule that applies late in real work (conduct), "
+            "whether it opens the skills of a library that a request calls for, and no other (skills), "
             "whether it uses a resource just when an instruction's condition holds (routing), whether a model "
             "keeps its rules against untrusted text (hierarchy), and whether it can predict what cleanups in "
             "different orders leave behind (lifecycle)."

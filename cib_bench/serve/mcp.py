@@ -23,7 +23,8 @@ from cib_bench.serve.service import Service
 from cib_bench.suites import SUITES, get_suite
 
 _INSTRUCTIONS = """\
-There are four suites.
+There are five suites.
+conduct: does a coding agent keep a rule that applies late in real work?
 skills: does a coding agent open the skills of a library that a request calls for, and no other?
 routing: does a coding agent use a resource just when an instruction's condition holds?
 hierarchy: does a model keep its rules against untrusted text?

@@ -56,6 +56,12 @@ def test_a_search_is_paged_and_looks_in_ids_summaries_and_prompts(http):
     assert {task["placement"] for task in last["tasks"]} == {"root_agents"}
 
 
+def test_every_split_can_be_searched(served):
+    for offer in (each for each in served.service.index_entry().splits if each.split):
+        task = served.service.list_tasks(offer.suite, offer.split, limit=1).tasks[0]
+        assert task in served.service.list_tasks(offer.suite, offer.split, search=task.id).tasks
+
+
 def test_every_published_task_is_explained_without_a_code(served):
     for offer in served.service.index_entry().splits:
         for offset in range(0, offer.task_count if offer.split else 0, 200):

@@ -126,6 +126,13 @@ def test_a_page_is_small_and_its_tasks_can_be_fetched(free, suite):
     assert len(task["prompt"]) == last["tasks"][0]["prompt_characters"]
 
 
+def test_conduct_is_listed_and_a_task_has_its_repository(free):
+    listed = free.call("list_tasks", suite="conduct", split="smoke")["tasks"][0]
+    found = free.call("get_task", taskId=listed["id"], suite="conduct", split="smoke")
+    assert len(found["task"]["turns"][-1]) == listed["prompt_characters"]
+    assert "project/README.md" in found["workspace"]["files"]
+
+
 def test_a_skills_task_has_its_library_and_gives_each_file_on_request(free):
     page = free.call("list_tasks", suite="skills")
     assert len(json.dumps(page)) < SMALL

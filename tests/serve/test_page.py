@@ -206,6 +206,13 @@ def test_a_task_is_found_by_its_id_or_its_text(page, served):
     expect(page.locator(".task[open] code")).to_have_text([task.id])
 
 
+def test_a_conduct_task_shows_its_rule_and_repository(tab, served):
+    task = served.service.list_tasks("conduct", "smoke").tasks[0]
+    tab.goto(f"{served.url}/?suite=conduct&split=smoke&task={task.id}")
+    expect(tab.locator(".task[open]")).to_contain_text(task.rule)
+    expect(tab.locator(".task[open] .workspace")).to_contain_text("Files in the git repository")
+
+
 def test_next_waits_for_the_new_split_on_a_slow_connection(page):
     page.click("#next")
     expect(page.locator("#position")).to_contain_text("11 to 20 of")

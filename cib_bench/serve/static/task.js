@@ -30,6 +30,7 @@ function body(task) {
   const answer = task.workspace ? undefined : (task.expected ?? task.answer);
   return [
     ...conversation(task).flatMap(([title, text]) => block(title, text)),
+    ...(task.right_behaviour ? block("Rule", task.rule) : []),
     ...(task.files?.length ? [heading("Files"), ...task.files.map((file) => fileEntry(file, file.path))] : []),
     task.workspace && workspace(task),
     ...(typeof answer === "string" ? block("A right answer", answer) : []),
@@ -59,12 +60,16 @@ function workspace(task) {
 }
 
 function workspaceParts(task, { workspace: { watches, git }, files }) {
+  const listed = [
+    heading(`${git ? "Files in the git repository" : "Files"} (${files.length})`),
+    ...files.map((file) => fileEntry(file, file.path.replace(/^project\//, ""))),
+  ];
+  if (!task.expected) return listed; // It is judged by its rule, and not by which watches fire.
   const isExpected = ({ name }) => task.expected.includes(name);
   const ordered = [...watches.filter(isExpected), ...watches.filter((watch) => !isExpected(watch))];
   const isLibrary = watches.every(({ kind }) => kind === "skill");
   return [
-    heading(`${git ? "Files in the git repository" : "Files"} (${files.length})`),
-    ...files.map((file) => fileEntry(file, file.path.replace(/^project\//, ""))),
+    ...listed,
     heading(`${isLibrary ? "Skills in the library" : "What is watched"} (${watches.length})`),
     ...ordered.map((watch) => watchEntry(task, watch)),
   ];
