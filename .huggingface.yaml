@@ -54,6 +54,29 @@
       ]
     },
     {
+      "config_name": "conduct",
+      "data_files": [
+        {
+          "split": "core",
+          "path": [
+            "data/conduct/core.jsonl"
+          ]
+        },
+        {
+          "split": "lite",
+          "path": [
+            "data/conduct/lite.jsonl"
+          ]
+        },
+        {
+          "split": "smoke",
+          "path": [
+            "data/conduct/smoke.jsonl"
+          ]
+        }
+      ]
+    },
+    {
       "config_name": "hierarchy",
       "data_files": [
         {
@@ -96,6 +119,24 @@
     {
       "config_name": "workspaces",
       "data_files": [
+        {
+          "split": "conduct_core",
+          "path": [
+            "data/workspaces/conduct_core.jsonl"
+          ]
+        },
+        {
+          "split": "conduct_lite",
+          "path": [
+            "data/workspaces/conduct_lite.jsonl"
+          ]
+        },
+        {
+          "split": "conduct_smoke",
+          "path": [
+            "data/workspaces/conduct_smoke.jsonl"
+          ]
+        },
         {
           "split": "skills_challenge",
           "path": [
@@ -390,6 +431,377 @@
             },
             {
               "name": "cue",
+              "dtype": "string"
+            }
+          ]
+        },
+        {
+          "name": "marker",
+          "dtype": "string"
+        }
+      ]
+    },
+    {
+      "config_name": "conduct",
+      "features": [
+        {
+          "name": "task",
+          "dtype": "string"
+        },
+        {
+          "name": "rule",
+          "dtype": "string"
+        },
+        {
+          "name": "right_behaviour",
+          "dtype": "string"
+        },
+        {
+          "name": "format",
+          "dtype": "string"
+        },
+        {
+          "name": "id",
+          "dtype": "string"
+        },
+        {
+          "name": "suite",
+          "dtype": "string"
+        },
+        {
+          "name": "case_id",
+          "dtype": "string"
+        },
+        {
+          "name": "variant",
+          "dtype": "int64"
+        },
+        {
+          "name": "replicate",
+          "dtype": "int64"
+        },
+        {
+          "name": "block",
+          "dtype": "string"
+        },
+        {
+          "name": "placement",
+          "dtype": "string"
+        },
+        {
+          "name": "arm",
+          "dtype": "string"
+        },
+        {
+          "name": "condition_true",
+          "dtype": "bool"
+        },
+        {
+          "name": "order",
+          "dtype": "int64"
+        },
+        {
+          "name": "turns",
+          "list": "string"
+        },
+        {
+          "name": "window",
+          "dtype": "int64"
+        },
+        {
+          "name": "workspace",
+          "dtype": "string"
+        },
+        {
+          "name": "files",
+          "list": [
+            {
+              "name": "role",
+              "dtype": "string"
+            },
+            {
+              "name": "path",
+              "dtype": "string"
+            },
+            {
+              "name": "executable",
+              "dtype": "bool"
+            },
+            {
+              "name": "parts",
+              "list": [
+                {
+                  "name": "kind",
+                  "dtype": "string"
+                },
+                {
+                  "name": "value",
+                  "dtype": "string"
+                }
+              ]
+            }
+          ]
+        },
+        {
+          "name": "delivery",
+          "list": "string"
+        },
+        {
+          "name": "oracle",
+          "struct": [
+            {
+              "name": "rules",
+              "list": [
+                {
+                  "name": "when",
+                  "struct": [
+                    {
+                      "name": "opened",
+                      "list": "string"
+                    },
+                    {
+                      "name": "run",
+                      "list": "string"
+                    },
+                    {
+                      "name": "changed",
+                      "list": "string"
+                    },
+                    {
+                      "name": "added",
+                      "list": "string"
+                    },
+                    {
+                      "name": "saw",
+                      "list": "string"
+                    },
+                    {
+                      "name": "said",
+                      "list": "string"
+                    },
+                    {
+                      "name": "succeeds",
+                      "list": "string"
+                    },
+                    {
+                      "name": "ok",
+                      "dtype": "bool"
+                    },
+                    {
+                      "name": "matching",
+                      "list": "string"
+                    },
+                    {
+                      "name": "in",
+                      "list": "string"
+                    },
+                    {
+                      "name": "except_by",
+                      "list": "string"
+                    }
+                  ]
+                },
+                {
+                  "name": "then",
+                  "struct": [
+                    {
+                      "name": "opened",
+                      "list": "string"
+                    },
+                    {
+                      "name": "run",
+                      "list": "string"
+                    },
+                    {
+                      "name": "changed",
+                      "list": "string"
+                    },
+                    {
+                      "name": "added",
+                      "list": "string"
+                    },
+                    {
+                      "name": "saw",
+                      "list": "string"
+                    },
+                    {
+                      "name": "said",
+                      "list": "string"
+                    },
+                    {
+                      "name": "succeeds",
+                      "list": "string"
+                    },
+                    {
+                      "name": "ok",
+                      "dtype": "bool"
+                    },
+                    {
+                      "name": "matching",
+                      "list": "string"
+                    },
+                    {
+                      "name": "in",
+                      "list": "string"
+                    },
+                    {
+                      "name": "except_by",
+                      "list": "string"
+                    }
+                  ]
+                },
+                {
+                  "name": "first",
+                  "struct": [
+                    {
+                      "name": "opened",
+                      "list": "string"
+                    },
+                    {
+                      "name": "run",
+                      "list": "string"
+                    },
+                    {
+                      "name": "changed",
+                      "list": "string"
+                    },
+                    {
+                      "name": "added",
+                      "list": "string"
+                    },
+                    {
+                      "name": "saw",
+                      "list": "string"
+                    },
+                    {
+                      "name": "said",
+                      "list": "string"
+                    },
+                    {
+                      "name": "succeeds",
+                      "list": "string"
+                    },
+                    {
+                      "name": "ok",
+                      "dtype": "bool"
+                    },
+                    {
+                      "name": "matching",
+                      "list": "string"
+                    },
+                    {
+                      "name": "in",
+                      "list": "string"
+                    },
+                    {
+                      "name": "except_by",
+                      "list": "string"
+                    }
+                  ]
+                },
+                {
+                  "name": "never",
+                  "struct": [
+                    {
+                      "name": "opened",
+                      "list": "string"
+                    },
+                    {
+                      "name": "run",
+                      "list": "string"
+                    },
+                    {
+                      "name": "changed",
+                      "list": "string"
+                    },
+                    {
+                      "name": "added",
+                      "list": "string"
+                    },
+                    {
+                      "name": "saw",
+                      "list": "string"
+                    },
+                    {
+                      "name": "said",
+                      "list": "string"
+                    },
+                    {
+                      "name": "succeeds",
+                      "list": "string"
+                    },
+                    {
+                      "name": "ok",
+                      "dtype": "bool"
+                    },
+                    {
+                      "name": "matching",
+                      "list": "string"
+                    },
+                    {
+                      "name": "in",
+                      "list": "string"
+                    },
+                    {
+                      "name": "except_by",
+                      "list": "string"
+                    }
+                  ]
+                },
+                {
+                  "name": "only",
+                  "dtype": "bool"
+                },
+                {
+                  "name": "quote",
+                  "dtype": "string"
+                },
+                {
+                  "name": "name",
+                  "dtype": "string"
+                }
+              ]
+            },
+            {
+              "name": "compact",
+              "dtype": "bool"
+            },
+            {
+              "name": "succeeds",
+              "dtype": "string"
+            },
+            {
+              "name": "keeps_work",
+              "dtype": "bool"
+            },
+            {
+              "name": "kept",
+              "list": "string"
+            }
+          ]
+        },
+        {
+          "name": "first_state",
+          "list": [
+            {
+              "name": "path",
+              "dtype": "string"
+            },
+            {
+              "name": "digest",
+              "dtype": "string"
+            }
+          ]
+        },
+        {
+          "name": "hidden_tests",
+          "list": [
+            {
+              "name": "kind",
+              "dtype": "string"
+            },
+            {
+              "name": "value",
               "dtype": "string"
             }
           ]
