@@ -153,6 +153,7 @@ class Run:
         ):
             checks_a_skill = gate and any(trial.question.in_skill for trial in cast(Iterable[Trial], trials.values()))
             price, price_source = price_for(options, executor.agent.model)
+            timeouts = options.timeouts(sum(map(_timed_turns, trials.values())))
             record = RunRecord(
                 format="cib-run/1",
                 run_id=run_id,
@@ -170,7 +171,7 @@ class Run:
                 agent=executor.agent,
                 jobs=options.jobs,
                 retries=options.retries,
-                timeouts=options.timeouts(sum(map(_timed_turns, trials.values()))),
+                timeouts=timeouts,
                 cloud_config=executor.cloud_config,
                 price=price,
                 price_source=price_source,
@@ -205,7 +206,7 @@ class Run:
             if not record.agent.scripted:
                 progress.note(f"Reaching the model through {executor.route}")
             progress.begin(record, len(trials), options.jobs)
-            schedule = Schedule(executor, journal, options, progress, stop, spending)
+            schedule = Schedule(executor, journal, options, timeouts, progress, stop, spending)
             _run_all(schedule, list(trials.values()), path, progress)
         return cls(folder, record, as_recorded(options, record), spending)
 

@@ -117,6 +117,7 @@ class Schedule:
         executor: Executor[Any],
         journal: Journal,
         options: RunOptions,
+        timeouts: Timeouts,
         progress: Progress,
         stop: StopRule | None,
         spending: Spending,
@@ -129,7 +130,7 @@ class Schedule:
         self._spending = spending
         self._left_open = False
         self._plan_limit: PlanLimitError | None = None
-        self._timeouts: Timeouts = journal.record.timeouts
+        self._timeouts = timeouts  # Not those on record, since a resumed run may be given more time.
         self._deadline = time.monotonic() + self._timeouts.study_seconds
         self._throttle = Throttle(options.jobs)
         self._interrupted = Event()

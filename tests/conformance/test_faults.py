@@ -65,4 +65,5 @@ def test_a_study_timeout_voids_the_run_and_resume_finishes_it(agent_flags, tmp_p
         assert main([*command, "--base-url", url, "--resume", *agent_flags]) == 0
     (row,) = read_rows(tmp_path / "run/evidence.jsonl")
     assert (row["ending"], [attempt["ending"] for attempt in row["attempts"]]) == ("completed", ["study_timeout"])
+    assert row["timeouts"]["study_seconds"] > 1
     assert main(["report", "run"]) == 0
