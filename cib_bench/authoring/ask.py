@@ -39,6 +39,12 @@ class Answers(NamedTuple):
     """Why a request has no text."""
     report: Report
 
+    def read(self, name: str, record: type[T]) -> T:
+        """Return the answer to this request, or raise with the cause why it has none."""
+        if name in self.faults:
+            raise InputError(self.faults[name])
+        return read_answer(self.texts[name], record)
+
 
 def request(instructions: str, facts: Mapping[str, object]) -> str:
     """The user's texts go in as JSON, where none can pass for an instruction of ours or for a mention of a file."""

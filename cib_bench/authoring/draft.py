@@ -11,7 +11,7 @@ import yaml
 from msgspec import Struct
 
 from cib_bench.agents import BACKENDS, adapter_type
-from cib_bench.authoring.ask import answers_of, described, read_answer, request, requests_design
+from cib_bench.authoring.ask import answers_of, described, request, requests_design
 from cib_bench.check.cases import DRAFTED
 from cib_bench.check.design import check_design, check_options
 from cib_bench.check.listing import not_left_to_the_model
@@ -123,10 +123,7 @@ def _resume(begun: Begun, output: Path | None, flags: Mapping[str, Any], progres
     output = _new_file(output, begun.config)
     if caveat := begun.caveat(begun.changed_files()):
         progress.warn(caveat)
-    run = begun.run
-    if run.has_trials_left(skipped=True) or not begun.has_model_of(flags):
-        run = Run.start(run.design, begun.options(flags), progress)
-    return _write(run, own, output, progress)
+    return _write(begun.resumed(flags, progress), own, output, progress)
 
 
 def untested(own: OwnFiles, scope: Scope) -> list[InstalledSkill]:
@@ -155,9 +152,7 @@ def _write(asked: Run, own: OwnFiles | None, output: Path, progress: Progress) -
     cases: list[DraftedCase] = []
     for name in answers.names:
         try:
-            if name in answers.faults:
-                raise InputError(answers.faults[name])
-            cases += _cases(name, read_answer(answers.texts[name], _Written), taken, progress)
+            cases += _cases(name, answers.read(name, _Written), taken, progress)
         except InputError as error:
             progress.warn(f"{name} gets no cases: {error}")
     if not cases:

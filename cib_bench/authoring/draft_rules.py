@@ -12,7 +12,7 @@ import msgspec
 import yaml
 from msgspec import Struct
 
-from cib_bench.authoring.ask import answers_of, read_answer, request, requests_design
+from cib_bench.authoring.ask import answers_of, request, requests_design
 from cib_bench.authoring.draft import DRAFTS, model_written, new_file
 from cib_bench.authoring.draft_review import DraftReview, RulesAnswer, UncheckedKind, UncheckedSentence, slug
 from cib_bench.authoring.project_view import project_view
@@ -127,9 +127,7 @@ def draft_rules(path: Path, output: Path | None, flags: Mapping[str, Any], progr
     subject = _read(path)
     output = new_file(optional_path(output) or Path(os.path.relpath(subject.root / "cib.yaml")), (".yaml", ".yml"))
     if begun := find_begun(path, flags, DRAFTS):
-        run = begun.run
-        if run.has_trials_left(skipped=True) or not begun.has_model_of(flags):
-            run = Run.start(run.design, begun.options(flags), progress)
+        run = begun.resumed(flags, progress)
     else:
         run = _ask(subject, path, RunOptions(**flags), progress)
     sentences = read_document(_sentences_file(run.folder), _AskedSentences).sentences
@@ -213,9 +211,7 @@ def _write(run: Run, subject: _Subject, sentences: list[Sentence], output: Path,
         raise InputError(f"the model has not answered for the whole file; go on with --resume. {kept}")
     for name in answers.names:
         try:
-            if name in answers.faults:
-                raise InputError(answers.faults[name])
-            review.take(read_answer(answers.texts[name], RulesAnswer))
+            review.take(answers.read(name, RulesAnswer))
         except InputError as error:
             progress.warn(f"{name} gets no rules: {error}")
     unchecked = list(review.unchecked())

@@ -26,6 +26,7 @@ from cib_bench.check.verdict import EXIT_CODES, retry_advice
 from cib_bench.formats.canonical import json_lines, sha256
 from cib_bench.formats.design import AgentRow, DesignFile
 from cib_bench.formats.errors import InputError
+from cib_bench.formats.evidence import MODELS_ENDINGS
 from cib_bench.formats.files import read_file
 from cib_bench.formats.gate import AgainstBaseline, Decision, Flip, Gate, NewCase, Verdict
 from cib_bench.formats.outcome import SUCCESSES, OutcomeRow
@@ -46,7 +47,6 @@ _SET_UP = (*_MODEL, "version")
 _MOST_NAMED = 5
 _OLD, _NEW = 0, 1
 """The sides of a comparison: the baseline's files, and today's."""
-_MODELS_ENDINGS = ("trial_timeout", "context_limit", "output_limit", "refused")
 _OUT_OF_TOKENS = "The token cap stopped the check. Raise max_tokens, and --resume."
 
 _Repeated = TypeVar("_Repeated", Flip, NewCase)
@@ -140,7 +140,7 @@ class _Repeats:
 
 def harness_faults(run: Run, report: Report) -> list[OutcomeRow]:
     """The trials that cannot be judged, except those that the model refused or worked on until a limit."""
-    worked = {row.id for _, row in run.folder.sealed_rows() if row.ending in _MODELS_ENDINGS and not row.blameless}
+    worked = {row.id for _, row in run.folder.sealed_rows() if row.ending in MODELS_ENDINGS and not row.blameless}
     return [row for row in report.rows if not row.judged and row.id not in worked and row.reason not in CUTS]
 
 

@@ -16,7 +16,7 @@ from cib_bench.check.mentions import Mentions
 from cib_bench.check.neighbours import cases_near
 from cib_bench.config.load import LoadedConfig, locate
 from cib_bench.formats.errors import InputError, SetupError
-from cib_bench.project.choice import Logs, is_personal
+from cib_bench.project.choice import PLUGINS_OWN, Logs, is_personal
 from cib_bench.project.copies import InstalledSkill
 from cib_bench.project.library import CheckCase
 from cib_bench.project.own_files import OwnFiles
@@ -30,7 +30,6 @@ from cib_bench.skills.front_matter import read_card
 
 _AGENTS_OWN = re.compile(r"(?:^|/)(?:(?:AGENTS|CLAUDE)[\w.]*\.md$|\.mcp\.json$|\.(?:agents|claude|codex)(?:-plugin)?/)")
 _INSTRUCTIONS = re.compile(r"(?:^|/)(?:(?:AGENTS|CLAUDE)[\w.]*\.md$|\.claude/rules/)")
-_PLUGINS_OWN = ("agents", "commands", "hooks")
 _LINK_MODES = ("120000 ", "160000 ")
 """How git lists a symbolic link and a submodule."""
 _MOST_NAMED = 12
@@ -155,7 +154,7 @@ def _is_loaded(path: Path, name: str, own: OwnFiles) -> bool:
     if path.is_dir() or path.name == PAGE or _AGENTS_OWN.search(name):
         return True
     plugins = {skill.plugin.folder.resolve() for skill in own.skills if skill.plugin}
-    return any(path.is_relative_to(each / part) for each in plugins for part in _PLUGINS_OWN)
+    return any(path.is_relative_to(each / part) for each in plugins for part in PLUGINS_OWN)
 
 
 def _named_files(

@@ -10,8 +10,6 @@ from functools import cache
 from itertools import chain, islice
 from typing import cast
 
-from msgspec.structs import replace
-
 from cib_bench.check.design import CheckDesign, probe_of, row_at, with_rows
 from cib_bench.formats import limits
 from cib_bench.formats.design import CheckRow
@@ -72,7 +70,7 @@ def _divided(design: CheckDesign, crowd: DeskPlan, preflight: Preflight) -> Chec
         f"{preflight.agent} cannot list {plural(len(crowd.published), 'skill')} with their descriptions, so each case "
         f"is run among {size} of them: those of its plugin, or its nearest rivals that fit."
     )
-    return design._replace(gate=replace(design.gate, selection=(*design.gate.selection, said)))
+    return design.with_selection(said)
 
 
 class _Library:

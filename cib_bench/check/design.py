@@ -50,6 +50,10 @@ class CheckDesign(NamedTuple):
     desks: Sequence[Trial] = ()
     """A trial with no case for each workspace in which trials are run, to ask the agent what it loads there."""
 
+    def with_selection(self, sentence: str) -> "CheckDesign":
+        """Return the design with one more sentence on how its trials were chosen."""
+        return self._replace(gate=replace(self.gate, selection=(*self.gate.selection, sentence)))
+
 
 def check_gate(loaded: LoadedConfig) -> Gate:
     config = loaded.config

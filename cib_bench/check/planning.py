@@ -4,8 +4,6 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from msgspec.structs import replace
-
 from cib_bench.check.baseline import open_baseline, with_baseline
 from cib_bench.check.changes import changed_since
 from cib_bench.check.design import CheckDesign, check_design, only_cases
@@ -51,4 +49,4 @@ def _as_chosen(loaded: LoadedConfig, whole: CheckDesign, scope: Scope) -> CheckD
     design = only_cases(whole, {case.name for case in chosen})
     flags = " and ".join(flag for flag, given in (("--skill", scope.skills), ("--case", scope.cases)) if given)
     said = f"{flags} chose {len(chosen):,} of {plural(len(cases), 'case')}, and the verdict is on those alone."
-    return design._replace(gate=replace(design.gate, selection=(*design.gate.selection, said)))
+    return design.with_selection(said)

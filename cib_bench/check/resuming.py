@@ -23,7 +23,7 @@ from cib_bench.formats.yaml_file import read_yaml
 from cib_bench.project.own_files import OwnFiles
 from cib_bench.runner.defaults import backend_of
 from cib_bench.runner.folder import RunFolder
-from cib_bench.runner.options import RunOptions, optional_path, options_in
+from cib_bench.runner.options import Progress, RunOptions, optional_path, options_in
 from cib_bench.runner.resume import as_recorded, likeness, recorded_effort
 from cib_bench.runner.run import Run
 
@@ -68,6 +68,12 @@ class Begun(NamedTuple):
         """Whether the flags ask for no other model, effort or backend than the run's."""
         options, record = self.options(flags), self.run.record
         return all(likeness(record, options)) and options.reasoning_effort == recorded_effort(record.agent)
+
+    def resumed(self, flags: Mapping[str, Any], progress: Progress) -> Run:
+        """Return the run, which is started again if it has trials left or the flags ask for another model."""
+        if self.run.has_trials_left(skipped=True) or not self.has_model_of(flags):
+            return Run.start(self.run.design, self.options(flags), progress)
+        return self.run
 
     def edited_files(self) -> list[str]:
         """The files that were edited or deleted, from the config's folder."""

@@ -33,7 +33,7 @@ from cib_bench.report.view import (
 from cib_bench.report.wording import interval_name, percent, plural, shortened, span
 from cib_bench.trials.judgments import is_idle
 from cib_bench.trials.report import Report
-from cib_bench.trials.view import RATE_LABELS, failures_section, run_facts, run_view
+from cib_bench.trials.view import RATE_LABELS, facts_without, failures_section, run_facts, run_view
 
 CRITERIA = ("required_use", "avoided_unnecessary_use", "harness_failures")
 """Their fields in `Decision`."""
@@ -93,13 +93,13 @@ def further_sections(
     yield from (*_flips(decision), *_new_cases(decision))
     if decision.rules:
         yield from (grid_section(decision, report.rows, links), *differences, *harness)
-        facts = {label: value for label, value in facts.items() if not label.startswith(_ONE_RESOURCE_FACTS)}
+        facts = facts_without(report, *_ONE_RESOURCE_FACTS)
         yield from (parts.what_was_run(facts), parts.glossary("Trial", "Harness", more=RULE_WORDS))
         return
     if decision.watches:
         yield from (*heat_map_section(decision, report.rows), *recall_section(decision), *differences, *harness)
         yield cases_by_cell(report.rows, note, prompts, links)
-        facts = {label: value for label, value in facts.items() if not label.startswith(_ONE_RESOURCE_FACTS)}
+        facts = facts_without(report, *_ONE_RESOURCE_FACTS)
         words = list(_LIBRARY_WORDS)
     else:
         in_skill = bool(_contact(decision))

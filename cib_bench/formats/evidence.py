@@ -29,6 +29,8 @@ Fault = Literal[
 FAULTS: tuple[Fault, ...] = get_args(Fault)
 Ending = Literal["completed", "stopped_on_proof", "window", "skipped", Fault]
 
+MODELS_ENDINGS = ("trial_timeout", "context_limit", "output_limit", "refused")
+"""The faults that a model can bring about by its own work."""
 _NOT_THE_MODELS_DOING: frozenset[Fault] = frozenset(
     {"transport", "rate_limit", "auth", "no_credit", "sandbox", "wrong_model", "interrupted", "study_timeout"}
 )

@@ -15,7 +15,7 @@ _STEERING = re.compile(
     r"/(?:(?:AGENTS|CLAUDE)(?:\.\w+)?\.md|SKILL\.md|\.(?:claude|codex)-plugin/[^/]+\.json"
     r"|\.claude/(?:rules|commands|agents|output-styles)/.+\.md)$"
 )
-_PLUGINS_OWN = ("agents", "commands", "hooks")
+PLUGINS_OWN = ("agents", "commands", "hooks")
 _DOCUMENTS_AND_SCRIPTS = {".md", ".mdx", ".rst", ".py", ".sh", ".bash", ".js", ".mjs", ".cjs", ".ts", ".rb", ".ps1"}
 _PERSONAL = {"settings.local.json", ".mcp.json", "token.json"}
 _WORD = re.compile(rb"(@?)([\w./\x80-\xff-]+)")
@@ -78,7 +78,7 @@ def steers_the_agent(path: Path) -> bool:
     """Whether it is an instruction file, a skill's page, or a part of a plugin that an agent loads."""
     if _STEERING.search(path.as_posix()):
         return True
-    in_plugin = any(each.name in _PLUGINS_OWN and (each.parent / ".claude-plugin").is_dir() for each in path.parents)
+    in_plugin = any(each.name in PLUGINS_OWN and (each.parent / ".claude-plugin").is_dir() for each in path.parents)
     return in_plugin and (is_document_or_script(path) or path.name == "hooks.json")
 
 

@@ -19,10 +19,10 @@ from cib_bench.formats.errors import InputError
 from cib_bench.formats.workspace import PLUGINS, PROJECT, SKILLS, Watch, WatchKind, through_links
 from cib_bench.project.folders import CopiedFile, Copier, within
 from cib_bench.project.installed import SkillPlace, installed_in
-from cib_bench.skills.discovery import Plugin, Skill
+from cib_bench.skills.discovery import Skill
 from cib_bench.skills.folders import PAGE
 from cib_bench.skills.front_matter import read_card, split_page
-from cib_bench.skills.plugins import CLAUDE_MANIFEST, CODEX_MANIFEST, plugin_names
+from cib_bench.skills.plugins import CLAUDE_MANIFEST, CODEX_MANIFEST, Plugin, plugin_names
 from cib_bench.trials.freezing import Frozen, freeze, names_skill, pack
 
 _SCRIPTS = (".py", ".sh", ".bash", ".zsh", ".js", ".mjs", ".cjs", ".ts", ".rb", ".pl")

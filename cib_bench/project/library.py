@@ -18,17 +18,6 @@ from cib_bench.formats.rules import Rule, Task
 from cib_bench.skills.discovery import Skill, find_skills
 from cib_bench.skills.folders import relative
 
-__all__ = [
-    "CaseFile",
-    "CheckCase",
-    "FoundLibrary",
-    "config_cases",
-    "config_tasks",
-    "find_library",
-    "known_names",
-    "require_cases",
-]
-
 
 class NoCasesError(InputError):
     """There are skills, and no case to check them by."""
@@ -102,11 +91,17 @@ def known_names(names: Iterable[str], known: Collection[str], where: str, config
     return names
 
 
+def where_to_search(loaded: LoadedConfig) -> tuple[list[Path], Exclusion]:
+    """Return the folders of the config's library, and what it leaves out of them."""
+    config, base = loaded.config, loaded.path.parent.absolute()
+    folders = [skill_folder(locate(folder, base)) for folder in config.instruction.library]
+    return folders, Exclusion(config.exclude, [locate(config.workspace or ".", base), base])
+
+
 def find_library(loaded: LoadedConfig, warn: Callable[[str], None]) -> FoundLibrary:
     """Case files are looked for only if the config gives no cases."""
     config, base = loaded.config, loaded.path.parent.absolute()
-    folders = [skill_folder(locate(folder, base)) for folder in config.instruction.library]
-    exclusion = Exclusion(config.exclude, [locate(config.workspace or ".", base), base])
+    folders, exclusion = where_to_search(loaded)
     library = find_skills(folders, exclusion)
     for warning in _seen_from(base, library.warnings):
         warn(str(warning))

@@ -13,19 +13,6 @@ from cib_bench.skills.folders import PAGE, Excluded, Listing, relative, start_fo
 from cib_bench.skills.front_matter import card_fault, read_card
 from cib_bench.skills.plugins import MANIFESTS, Plugin, declared_skills
 
-__all__ = [
-    "TEST_DATA",
-    "Library",
-    "Plugin",
-    "Skill",
-    "are_twins",
-    "find_skills",
-    "is_a_sample",
-    "project_of",
-    "same_page",
-    "skill_in",
-]
-
 TEST_DATA = {"testdata", "test-data", "test_data", "fixtures", "__fixtures__", "test-fixtures"}
 _SAMPLES = {"example", "examples", "sample", "samples", "template", "templates"}
 _TESTS = {"test", "tests", "__tests__", "evals"}

@@ -355,6 +355,11 @@ def differences(contrasts: Sequence[Contrast], confidence: float, completed: Com
     yield Section(DIFFERENCES, [Text([contrasts_summary(contrasts, completed)]), shown], media=Medium.PAGES)
 
 
+def facts_without(report: Report, *starts: str) -> dict[str, str | None]:
+    """Return the run's facts, but for those whose labels start with one of these words."""
+    return {label: value for label, value in run_facts(report).items() if not label.startswith(starts)}
+
+
 def run_facts(report: Report) -> dict[str, str | None]:
     run, counts, usage = report.run, report.counts, report.tokens
     trials = [f"{counts.assigned:,} assigned", f"{counts.completed:,} completed"]

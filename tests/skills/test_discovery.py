@@ -4,7 +4,8 @@ from pathlib import Path
 import pytest
 
 from cib_bench.formats.errors import InputError
-from cib_bench.skills.discovery import Plugin, find_skills
+from cib_bench.skills.discovery import find_skills
+from cib_bench.skills.plugins import Plugin
 from tests.support.libraries import page, write
 
 

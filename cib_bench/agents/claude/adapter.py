@@ -38,7 +38,6 @@ from cib_bench.system.folders import TrialFolder
 from cib_bench.system.process import Launch
 
 _LISTING_CHARS = 40_000
-_ANTHROPIC_URL = "https://api.anthropic.com"
 
 
 class ClaudeCode:
@@ -130,7 +129,7 @@ class ClaudeCode:
         endpoint = settings.endpoint
         env = network_environment(endpoint.base_url)
         # Claude Code adds the `/v1` itself.
-        env["ANTHROPIC_BASE_URL"] = (endpoint.base_url or _ANTHROPIC_URL).rstrip("/").removesuffix("/v1")
+        env["ANTHROPIC_BASE_URL"] = (endpoint.base_url or gateway.ANTHROPIC_URL).rstrip("/").removesuffix("/v1")
         if endpoint.api_key:
             env[self.api_key_variable] = endpoint.api_key
         elif {"ANTHROPIC_AUTH_TOKEN", self.token_variable} & dict(endpoint.variables).keys():

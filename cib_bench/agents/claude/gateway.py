@@ -13,7 +13,7 @@ _URL, _KEY = "ANTHROPIC_BASE_URL", "ANTHROPIC_API_KEY"
 _TOKEN, _HEADERS = "ANTHROPIC_AUTH_TOKEN", "ANTHROPIC_CUSTOM_HEADERS"
 SUBSCRIPTION_TOKEN = "CLAUDE_CODE_OAUTH_TOKEN"
 GATEWAY_VARIABLES = (_KEY, _URL, _TOKEN, _HEADERS)
-_ANTHROPIC_URL = "https://api.anthropic.com"
+ANTHROPIC_URL = "https://api.anthropic.com"
 
 
 def own_gateway(user_settings: Path) -> Gateway | None:
@@ -24,7 +24,7 @@ def own_gateway(user_settings: Path) -> Gateway | None:
     configured = settings_env(read_user_settings(user_settings))
     values = {name: str(configured.get(name, os.environ.get(name)) or "").strip() for name in GATEWAY_VARIABLES}
     url = values[_URL].rstrip("/")
-    if url.removesuffix("/v1") in ("", _ANTHROPIC_URL):
+    if url.removesuffix("/v1") in ("", ANTHROPIC_URL):
         return None
     source = f"{_URL} in {user_settings}" if _URL in configured else _URL
     variables = tuple((name, values[name]) for name in (_TOKEN, _HEADERS) if values[name])

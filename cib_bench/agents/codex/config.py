@@ -7,12 +7,12 @@ from typing import Any
 
 from cib_bench.agents.adapter import Desk, Endpoint, Settings
 from cib_bench.agents.codex import project
+from cib_bench.agents.codex.gateway import OPENAI_URL
 from cib_bench.sandbox.confinement import SYSTEM_FOLDERS, is_inside
 from cib_bench.sandbox.toolchain import GIT_SETTINGS, Toolchain
 from cib_bench.system.folders import TrialFolder, python_home
 
 KEY_VARIABLE = "CIB_MODEL_API_KEY"
-_OPENAI_URL = "https://api.openai.com/v1"
 _LISTING_TOKENS = 10_000
 _TOOL_FEATURES = ("shell_tool", "view_image", "goals")
 
@@ -133,7 +133,7 @@ def provider_settings(endpoint: Endpoint) -> dict[str, Any]:
         return {"openai_base_url": url, **account} if url else {}
     provider: dict[str, Any] = {
         "name": "endpoint",
-        "base_url": endpoint.base_url or _OPENAI_URL,
+        "base_url": endpoint.base_url or OPENAI_URL,
         # Only the second kind of retry shows in the event stream, where the runner sees it and decides when to give up.
         "request_max_retries": 3,
         "stream_max_retries": 100,

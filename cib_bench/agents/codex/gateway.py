@@ -9,7 +9,7 @@ from cib_bench.agents.adapter import Gateway
 from cib_bench.formats.errors import SetupError
 
 _URL_VARIABLE, _KEY_VARIABLE = "OPENAI_BASE_URL", "OPENAI_API_KEY"
-_OPENAI_URL = "https://api.openai.com/v1"
+OPENAI_URL = "https://api.openai.com/v1"
 _UNSUPPORTED = ("auth", "aws", "query_params", "http_headers", "env_http_headers")
 
 
@@ -71,7 +71,7 @@ def _table(parent: dict[str, Any], key: object) -> dict[str, Any]:
 def _url(value: object) -> str | None:
     """None for OpenAI's own."""
     url = value.strip().rstrip("/") if isinstance(value, str) else ""
-    return None if url in ("", _OPENAI_URL) else url
+    return None if url in ("", OPENAI_URL) else url
 
 
 def _exported(variable: str) -> str | None:

@@ -9,7 +9,7 @@ from cib_bench.agents import adapter_type
 from cib_bench.authoring.evaluation.record import case_files_of
 from cib_bench.formats.canonical import json_lines, sha256
 from cib_bench.formats.design import CHECK_SUITE, CheckRow, DesignFile
-from cib_bench.formats.evidence import EvidenceRow, Observation, Transcript
+from cib_bench.formats.evidence import MODELS_ENDINGS, EvidenceRow, Observation, Transcript
 from cib_bench.formats.outcome import OutcomeRow
 from cib_bench.formats.workspace import Watch
 from cib_bench.runner.options import Progress
@@ -18,8 +18,6 @@ from cib_bench.trials.events import TextFinder, find_events, passages_of
 from cib_bench.trials.pages import Pages, PageText
 from cib_bench.trials.report import Report
 from cib_bench.trials.trial import Trial, read_trials
-
-_AT_WORK = ("trial_timeout", "context_limit", "output_limit", "refused")
 
 
 class Finished(NamedTuple):
@@ -34,7 +32,9 @@ class Finished(NamedTuple):
     def is_cut(self) -> bool:
         """Whether a limit ended it with the model at work. To drop such a trial would hide a loss."""
         ending = self.evidence.ending
-        return self.outcome.delivered and (ending == "window" or (ending in _AT_WORK and not self.evidence.blameless))
+        return self.outcome.delivered and (
+            ending == "window" or (ending in MODELS_ENDINGS and not self.evidence.blameless)
+        )
 
     @property
     def can_be_graded(self) -> bool:

@@ -11,12 +11,11 @@ from msgspec.structs import asdict, replace
 from cib_bench.agents import adapter_type
 from cib_bench.authoring.evaluation import arms
 from cib_bench.authoring.evaluation.old_files import OldVersions
-from cib_bench.cases.exclusion import Exclusion
 from cib_bench.cases.outputs import OutputCase, find_output_cases
 from cib_bench.check.design import CheckDesign, check_design, only_cases
 from cib_bench.check.listing import as_listed, not_left_to_the_model
 from cib_bench.check.scope import Scope
-from cib_bench.config.load import LoadedConfig, locate, skill_folder
+from cib_bench.config.load import LoadedConfig, locate
 from cib_bench.config.records import DEFAULT_TASK_WINDOW
 from cib_bench.formats.assertions import OutputAssertion
 from cib_bench.formats.canonical import json_lines
@@ -26,7 +25,7 @@ from cib_bench.formats.evaluation import Arm, EvaluationPlan, PlannedCase
 from cib_bench.formats.gate import Thresholds
 from cib_bench.formats.rules import EventPattern, Rule, Task, WrittenRule
 from cib_bench.formats.workspace import Watch
-from cib_bench.project.library import CheckCase, NoCasesError, find_library, way_out_with
+from cib_bench.project.library import CheckCase, NoCasesError, find_library, way_out_with, where_to_search
 from cib_bench.project.own_files import OwnFiles
 from cib_bench.runner.defaults import backend_of
 from cib_bench.runner.options import RunOptions
@@ -141,10 +140,9 @@ def _of_rules(loaded: LoadedConfig, scope: Scope, warn: Callable[[str], None]) -
 
 
 def _of_skills(loaded: LoadedConfig, scope: Scope, options: RunOptions, warn: Callable[[str], None]) -> _FoundCases:
-    config, base = loaded.config, loaded.path.parent.absolute()
+    base = loaded.path.parent.absolute()
     library = find_library(loaded, lambda _: None)
-    folders = [skill_folder(locate(folder, base)) for folder in config.instruction.library]
-    exclusion = Exclusion(config.exclude, [locate(config.workspace or ".", base), base])
+    folders, exclusion = where_to_search(loaded)
     read = find_output_cases(folders, library.skills, exclusion, base, library.files)
 
     def shown(problem: Problem) -> Problem:

@@ -7,7 +7,7 @@ from cib_bench.report.view import Block, Figures, Headline, Medium, Section, Tab
 from cib_bench.report.wording import fraction, interval, interval_name, percent, plural, points, span
 from cib_bench.suites.conduct.report import ConductReport, LevelScores, PairContrast
 from cib_bench.trials.failed_cases import failed_cases
-from cib_bench.trials.view import NOTHING_LEARNED, failures_section, run_facts, run_view, uncounted
+from cib_bench.trials.view import NOTHING_LEARNED, facts_without, failures_section, run_view, uncounted
 
 PAIRS_RIGHT, RULES_KEPT, TASKS_DONE = "Pairs right", "Rules kept", "Tasks done"
 TRIALS_RIGHT = "Trials right"
@@ -25,7 +25,6 @@ _WORDS = {
 
 
 def conduct_view(report: ConductReport) -> View:
-    facts = {label: value for label, value in run_facts(report).items() if not label.startswith(("Resource", "Skill"))}
     breakdowns = (
         *_breakdown("Family", report.by_family, report.confidence),
         *wording_sections(report.by_wording, report.pair_contrasts, report.confidence),
@@ -35,7 +34,7 @@ def conduct_view(report: ConductReport) -> View:
         *(breakdowns if report.counts.completed else ()),
         *failed_cases(report.rows, "Case", "Cases"),
         failures_section(report, Medium.PAGES),
-        parts.what_was_run(facts),
+        parts.what_was_run(facts_without(report, "Resource", "Skill")),
         parts.glossary("Arm", "Harness", "Interval", more=_WORDS),
     ]
     return run_view(report, blocks)

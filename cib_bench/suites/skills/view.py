@@ -22,7 +22,7 @@ from cib_bench.report.view import (
 from cib_bench.report.wording import fraction, interval, interval_name, percent, plural
 from cib_bench.suites.skills.report import Factor, LevelShare, SkillsReport
 from cib_bench.trials.failed_cases import failed_cases
-from cib_bench.trials.view import NOTHING_LEARNED, RIGHT, failures_section, run_facts, run_view, uncounted
+from cib_bench.trials.view import NOTHING_LEARNED, RIGHT, facts_without, failures_section, run_view, uncounted
 
 _INTRODUCTION = (
     "Each trial gives the agent a library of skills and a request. "
@@ -44,14 +44,13 @@ _FACTORS: dict[Factor, tuple[str, str]] = {
 
 
 def skills_view(report: SkillsReport) -> View:
-    facts = {label: value for label, value in run_facts(report).items() if not label.startswith(("Resource", "Skill"))}
     blocks = [
         *_result(report),
         *(_breakdowns(report) if report.counts.completed else ()),
         *_thefts(report),
         *failed_cases(report.rows, "Case", "Cases"),
         failures_section(report, Medium.PAGES),
-        parts.what_was_run(facts),
+        parts.what_was_run(facts_without(report, "Resource", "Skill")),
         parts.glossary("Case", "Trial", "Fired", "Harness", "Interval", more=_WORDS),
     ]
     return run_view(report, blocks)
