@@ -168,6 +168,12 @@
           ]
         },
         {
+          "split": "conduct_core",
+          "path": [
+            "data/outcomes/conduct_core/8ae3eb6d249f4017.jsonl"
+          ]
+        },
+        {
           "split": "core",
           "path": [
             "data/outcomes/core/60875e3d2e2c0a91.jsonl",
