@@ -140,6 +140,8 @@ def test_the_row_of_one_run_has_the_score_of_its_report():
             report = run.report
             if run.suite == "skills":
                 expected = report.right.assigned
+            elif run.suite == "conduct":
+                expected = report.conduct.pairs_right
             else:
                 expected = report.overall.assigned.mean if run.suite == "routing" else report.score
             assert PooledRuns((run,)).score == expected
