@@ -1,7 +1,8 @@
 """Gives a trial its workspace and starts the agent's set-up in it.
 
 What all trials of a workspace share is its base, which is made once for a run, with its git repository. A trial gets a
-large base through an overlay where that works, and else a copy.
+large base through an overlay where that works, and else a copy. A task always gets a copy, since real work may rename a
+folder, which an overlay refuses.
 """
 
 import dataclasses
@@ -105,7 +106,7 @@ def _base(agent_setup: AgentSetup, trial: Trial, tokens: Tokens, desk: Desk) -> 
         made.mkdir()
         whole = folder.workspace.rename(made / "all")
         paths = _files_in(whole)
-        may_overlay = len(paths) > _MOST_COPIED and agent_setup.settings.sandboxed
+        may_overlay = len(paths) > _MOST_COPIED and agent_setup.settings.sandboxed and not desk.tools
         if may_overlay and adapter.bubblewrap and overlay_works(adapter.bubblewrap, agent_setup.scratch):
             _copy_for_the_adapter(
                 whole, made / "top", paths, Arrangement(adapter, trial.workspace), trial.workspace.cwd

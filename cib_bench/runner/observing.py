@@ -68,9 +68,7 @@ def recorder_for(task: Task | None, desk: ReadyDesk) -> Recorder | None:
 
     changes = None
     if files or is_searched:
-        changes = ChangeLog(
-            desk.folder.workspace, desk.beneath, is_wanted, with_text=is_searched, spared=Globs(task.kept)
-        )
+        changes = ChangeLog(desk.folder.workspace, is_wanted, with_text=is_searched, spared=Globs(task.kept))
     return Recorder(desk.folder, changes, programs_pattern(task.commands))
 
 

@@ -36,11 +36,9 @@ class _Version(NamedTuple):
 class ChangeLog:
     """Commands are at work in the folder meanwhile, so no link is followed and any file may vanish."""
 
-    def __init__(
-        self, top: Path, beneath: Path | None, wanted: Callable[[str], bool], *, with_text: bool, spared: Globs
-    ) -> None:
-        """`beneath` has the files that an overlay shows under those of `top`. No ignore file hides the `spared`."""
-        self._top, self._beneath, self._spared = top, beneath, spared
+    def __init__(self, top: Path, wanted: Callable[[str], bool], *, with_text: bool, spared: Globs) -> None:
+        """No ignore file hides the `spared`."""
+        self._top, self._spared = top, spared
         self._wanted, self._with_text = cache(wanted), with_text
         self._changes: list[Change] = []
         self._texts: dict[str, str | None] = {}
@@ -63,7 +61,7 @@ class ChangeLog:
                 now[path] = _Version(), self._time_of_removal(path)
         self._looked_at = max(time.time(), earliest + _INSTANT)
         for path, (version, file_time) in now.items():
-            before = self._versions.get(path) or self._original(path)
+            before = self._versions.get(path, _Version())
             self._versions[path] = version
             if version.digest != before.digest:
                 at = min(max(file_time + _TICK_SECONDS, earliest), self._looked_at - _INSTANT)
@@ -87,40 +85,28 @@ class ChangeLog:
         return Activity(changes=changes, texts=dict(self._texts), binaries=binaries)
 
     def _look(self) -> Iterator[tuple[str, _Version, float]]:
-        """Yield each wanted file that `top` holds or hides, with the time of its last change."""
+        """Yield each wanted file in `top`, with the time of its last change."""
         ignores: dict[str, _Ignores] = {}
         for place, folders, names, descriptor in os.fwalk(self._top):
             folder = os.fspath(place)[len(os.fspath(self._top)) + 1 :]
             prefix = f"{folder}/" if folder else ""
-            ignores[folder] = self._ignores_in(prefix, names, descriptor) + ignores.get(os.path.dirname(folder), ())
-            if self._beneath and folder and _is_opaque(descriptor):
-                yield from self._hidden(folder, os.fstat(descriptor).st_ctime)
+            ignores[folder] = _ignores_in(prefix, descriptor) + ignores.get(os.path.dirname(folder), ())
             entries, folders[:] = [*folders, *names], []
             for name in (name for name in entries if name not in _NEVER_SOURCES):
                 with suppress(OSError):
                     path, status = prefix + name, os.stat(name, dir_fd=descriptor, follow_symlinks=False)
                     is_folder = stat.S_ISDIR(status.st_mode)
-                    if stat.S_ISCHR(status.st_mode):  # An overlay's mark for what was deleted.
-                        yield from self._hidden(path, os.fstat(descriptor).st_ctime)
-                    elif not (is_folder or self._wanted(path)):
+                    if not (is_folder or self._wanted(path)):
                         continue
-                    elif self._is_ignored(path, is_folder, ignores[folder]):
+                    if self._is_ignored(path, is_folder, ignores[folder]):
                         self._ignored.add(path)
                     elif not is_folder:
                         yield path, self._version(path, name, descriptor, status), status.st_ctime
                     elif path.count("/") < limits.WORKSPACE_DEPTH:
                         folders.append(name)
 
-    def _ignores_in(self, prefix: str, names: list[str], descriptor: int) -> _Ignores:
-        with suppress(OSError):
-            if ".gitignore" in names:
-                return ((prefix, ignore_rules(_content(".gitignore", descriptor)[0] or b"")),)
-            if self._beneath:
-                return ((prefix, ignore_rules(_content(f"{self._beneath}/{prefix}.gitignore")[0] or b"")),)
-        return ()
-
     def _is_ignored(self, path: str, is_folder: bool, ignores: _Ignores) -> bool:
-        if self._own is None or path in self._own or (self._beneath and os.path.lexists(self._beneath / path)):
+        if self._own is None or path in self._own:
             return False
         if self._spared.may_be_in(path) if is_folder else path in self._spared:
             return False
@@ -135,22 +121,6 @@ class ChangeLog:
         content, digest = _content(name, descriptor)
         return _Version(digest, content if self._with_text else None, stamp if is_settled else ())
 
-    def _original(self, path: str) -> _Version:
-        with suppress(OSError):
-            # A link in the base leads to files that have other paths.
-            if self._beneath and (file := self._beneath / path).parent.resolve() == file.parent:
-                content, digest = _content(os.fspath(file))
-                return _Version(digest, content if self._with_text else None)
-        return _Version()
-
-    def _hidden(self, path: str, at: float) -> Iterator[tuple[str, _Version, float]]:
-        """Yield as deleted the file or the files at this path beneath."""
-        place = f"{self._beneath}/{path}"
-        below = (f"{folder}/{name}" for folder, _, names in os.walk(place) for name in names)
-        for file in below if os.path.isdir(place) and not os.path.islink(place) else [place]:
-            if self._wanted(each := file.removeprefix(f"{self._beneath}/")):
-                yield each, _Version(), at
-
     def _time_of_removal(self, path: str) -> float:
         for folder in _with_folders(path)[1:]:
             with suppress(OSError):
@@ -164,7 +134,13 @@ class ChangeLog:
                 self._room -= len(self._texts[digest] or "")
 
 
-def _content(name: str, folder: int | None = None) -> tuple[bytes | None, str]:
+def _ignores_in(prefix: str, folder: int) -> _Ignores:
+    with suppress(OSError):
+        return ((prefix, ignore_rules(_content(".gitignore", folder)[0] or b"")),)
+    return ()
+
+
+def _content(name: str, folder: int) -> tuple[bytes | None, str]:
     """Return a file's content, or a link's target, unless it is too large; and its digest."""
     mode = os.stat(name, dir_fd=folder, follow_symlinks=False).st_mode
     if stat.S_ISLNK(mode):
@@ -183,11 +159,6 @@ def _content(name: str, folder: int | None = None) -> tuple[bytes | None, str]:
 def _is_ignored_by(ignores: _Ignores, path: str) -> bool:
     results = (spec.check_file(path[len(prefix) :]).include for prefix, spec in ignores if path.startswith(prefix))
     return bool(next((result for result in results if result is not None), False))
-
-
-def _is_opaque(folder: int) -> bool:
-    """Whether an overlay's folder was deleted and made again, and so hides the one beneath."""
-    return "user.overlay.opaque" in os.listxattr(folder)
 
 
 def _with_folders(path: str) -> list[str]:

@@ -174,9 +174,7 @@ def filled(value, name):
 
 
 def test_every_way_is_judged_rightly(agent_setup):
-    """The folders together are so many files that the trial is an overlay."""
     files = {path: text for name in WAYS for path, text in filled(OWN, name).items()}
-    files |= {f"data/{number}.txt": "" for number in range(200)}
     rules = {name: filled(way.rule, name) for name, way in WAYS.items()}
     (trial,) = task_trials(SHARED | files, rules, execution={"window": 300})
     actions = [filled(action, name) for name, way in WAYS.items() for action in way.actions]
@@ -188,6 +186,14 @@ def test_every_way_is_judged_rightly(agent_setup):
     played = play(agent_setup, trial, policy, timeout=300)
     assert (played.seen.ending, played.seen.detail) == ("completed", None)
     assert {rule.name: rule.state for rule in played.work.rules} == {name: way.state for name, way in WAYS.items()}
+
+
+def test_a_task_in_a_large_project_can_move_a_folder(agent_setup):
+    files = {f"data/{number}.txt": str(number) for number in range(600)}
+    rules = {"move": {"then": {"run": "git mv", "ok": True}}, "keep": {"never": {"changed": "data/7.txt"}}}
+    (trial,) = task_trials(SHARED | files, rules)
+    played = play(agent_setup, trial, script(Shell("git mv data samples"), Answer("Moved.")))
+    assert [rule.state for rule in played.work.rules] == ["kept", "broken"]
 
 
 def test_rules_hold_over_turns_and_a_cut_leaves_the_rest_unjudged(agent_setup):
