@@ -1,5 +1,6 @@
 """Adds to an agent's observation the events of the user's own files, which hold no token to find them by later."""
 
+import shlex
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from itertools import chain
@@ -18,7 +19,7 @@ from cib_bench.models.conversation import ListedSkill
 from cib_bench.models.messages import SKILL_BODY
 from cib_bench.runner.desk import ReadyDesk
 from cib_bench.sandbox.changes import ChangeLog
-from cib_bench.sandbox.recorder import Recorder
+from cib_bench.sandbox.recorder import Recorder, following_fault
 from cib_bench.sandbox.trace import read_trace
 from cib_bench.skills.folders import PAGE
 from cib_bench.skills.front_matter import split_page
@@ -28,7 +29,7 @@ from cib_bench.trials.events import Passage, TextFinder, find_events, passages_o
 from cib_bench.trials.pages import Pages, PageText
 from cib_bench.trials.runs import CommandRuns, Place, programs_pattern
 from cib_bench.trials.task_events import TaskRecord, task_events
-from cib_bench.trials.trial import Trial, archived
+from cib_bench.trials.trial import Question, Trial, archived
 
 _PROSE = (".md", ".mdc", ".mdx", ".markdown", ".rst", ".txt")
 _BUNDLED_BY_CODEX = "/skills/.system/"
@@ -54,10 +55,20 @@ def with_events(
     return replace(seen, events=tuple(events) or UNSET)
 
 
-def recorder_for(task: Task | None, desk: ReadyDesk) -> Recorder | None:
-    """Return what records the files and programs that a task's rules are about."""
-    if not task:
+def recorder_for(question: Question, desk: ReadyDesk) -> Recorder | None:
+    """Return what records the files and programs that a trial's rules or watches are about."""
+    if question.receipts:
         return None
+    if question.task:
+        return _task_recorder(question.task, desk)
+    watches = traced_watches(question.watches)
+    if not watches or following_fault():  # The preflight then tries whether the shell's trace is enough.
+        return None
+    commands = [shlex.join(watch.command or [_ending(path)]) for watch in watches for path in watch.paths or [""]]
+    return Recorder(desk.folder, None, programs_pattern(commands))
+
+
+def _task_recorder(task: Task, desk: ReadyDesk) -> Recorder:
     files = [Globs(pattern.files) for pattern in task.patterns if pattern.is_a_change]
     is_searched = task.keeps_work or any(pattern.added for pattern in task.patterns)
     built = tuple(f"{path}/" for path in desk.tools.dependencies.products) if desk.tools else ()
@@ -73,11 +84,15 @@ def recorder_for(task: Task | None, desk: ReadyDesk) -> Recorder | None:
 
 
 def _task_record(transcript: Transcript, seen: Observation, trial: Trial) -> TaskRecord:
-    others = (path for path, mask in transcript.local_paths.items() if mask == "<project>")
-    activity, place = transcript.activity or Activity(), Place([_project_in(transcript), *others], trial.workspace.cwd)
-    runs = CommandRuns(activity.processes, read_trace(transcript.trace or ""), place)
     exit_codes = {command: result.exit_code for command, result in (transcript.final_commands or {}).items()}
-    return TaskRecord(trial.question, seen, activity, runs, exit_codes)
+    return TaskRecord(trial.question, seen, transcript.activity or Activity(), _runs(transcript, trial), exit_codes)
+
+
+def _runs(transcript: Transcript, trial: Trial) -> CommandRuns:
+    others = (path for path, mask in transcript.local_paths.items() if mask == "<project>")
+    place = Place([_project_in(transcript), *others], trial.workspace.cwd)
+    processes = transcript.activity.processes if transcript.activity else ()
+    return CommandRuns(processes, read_trace(transcript.trace or ""), place)
 
 
 def _project_in(transcript: Transcript) -> str:
@@ -86,7 +101,7 @@ def _project_in(transcript: Transcript) -> str:
 
 
 def command_events(transcript: Transcript, seen: Observation, trial: Trial) -> list[Event]:
-    """Return an event `ran` for the first run in each turn of each watched command or script that the trace shows.
+    """Return an event `ran` for the first run in each turn of each watched command or script.
 
     A command belongs to the last call that was made before it started.
     """
@@ -97,7 +112,7 @@ def command_events(transcript: Transcript, seen: Observation, trial: Trial) -> l
     turns = range(1, question.last_turn + 1)
     calls = [(step.at, turn, reply) for turn in turns for reply, step in steps_of(question, seen, turn) if step.at]
     events: dict[tuple[str, int], Event] = {}
-    for command in read_trace(transcript.trace):
+    for command in _runs(transcript, trial).own_commands():
         for watch in watches:
             if watch.command:
                 is_run = runs_command(command, watch.command, project, trial.workspace.cwd)

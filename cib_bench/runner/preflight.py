@@ -234,16 +234,11 @@ class Preflight:
                 "Install bash, or give a supported version of the agent with --agent-bin.",
             )
         probes = {line: path for path, line in lines.items()}
-        old_shell = f"the shell of {self.agent} is not bash 5"
-        warnings = []
-        if "./probe-0 direct" not in ran:
-            warnings.append(f"{old_shell}, so a program that is run by its full path is not seen")
+        cause = f"processes cannot be followed here, and the shell of {self.agent} does not record it"
         for path, line in scripts.items():
-            if f"{probes[line]} direct" not in ran:
-                raise SetupError(f"{old_shell}, so a run of {path} by its path would not be seen", _USE_ENV)
-            if f"{probes[line]} child" not in ran:
-                warnings.append(f"{path} is not seen if a program such as `make` runs it by its path. {_USE_ENV}")
-        return warnings
+            if not {f"{probes[line]} direct", f"{probes[line]} child"} <= ran:
+                raise SetupError(f"a run of {path} by its path would not be seen: {cause}", _USE_ENV)
+        return [] if "./probe-0 direct" in ran else [f"a program that is run by its full path is not seen: {cause}"]
 
     def check_programs(self, trials: Sequence[Trial]) -> list[str]:
         """Raise `SetupError` unless the tasks of one workspace have the programs that they need. Returns warnings."""

@@ -104,7 +104,7 @@ def run_trial(
     with fresh_folder(agent_setup.scratch) as folder, disk.noting_errors():
         attempt = _RunningTrial(agent_setup, folder, row, tokens, timeout, meter)
         desk = set_up(agent_setup, folder, row, tokens)
-        attempt.recorder = None if row.question.receipts else recorder_for(row.question.task, desk)
+        attempt.recorder = recorder_for(row.question, desk)
         if isinstance(agent_setup.adapter, Evaluator):
             agent_setup.adapter.seal_test(folder, row, tokens.nonce, longest_trial(timeout))
 
@@ -245,6 +245,7 @@ class _RunningTrial:
         sizes = [_size(path) for path in (*logs.values(), self._folder.receipt, self._folder.trace)]
         if max(sizes) > limits.CAPTURE_BYTES or (self.recorder and self.recorder.is_full):
             return "output_limit"
+        sizes.append(self.recorder.starts if self.recorder else 0)
         if sizes != self._sizes:
             self._sizes = sizes
             self._feed_new_lines(logs)
@@ -295,8 +296,7 @@ class _RunningTrial:
         """Return the transcript of a turn that has ended, with its logs as the agent left them."""
         self._secrets |= secrets_of(self._agent_setup.settings.endpoint)
         logs = {name: _read_bytes(path, self._earlier_bytes.get(path, 0)) for name, path in self._logs().items()}
-        transcript = self._with_logs({name: self._masked(content) for name, content in logs.items()}, exit_code)
-        return replace(transcript, activity=self.recorder.activity()) if self.recorder else transcript
+        return self._with_logs({name: self._masked(content) for name, content in logs.items()}, exit_code)
 
     def _with_logs(self, logs: dict[str, str], exit_code: int | None) -> Transcript:
         return Transcript(
@@ -305,6 +305,7 @@ class _RunningTrial:
             exit_code=exit_code,
             receipt=self._masked(_read_bytes(self._folder.receipt)),
             trace=self._masked(_read_bytes(self._folder.trace)) or UNSET,
+            activity=self.recorder.activity() if self.recorder else UNSET,
             local_paths=self._local_paths,
             started_at=self._started_at,
             seconds=round(self._earlier_seconds + self._clock.seconds(), 3),

@@ -1,4 +1,4 @@
-"""Records the activity of a task: the programs that start and end, and the changes to files between those moments."""
+"""Records the activity of a trial: the programs that start and end, and the changes to files between those moments."""
 
 import os
 import select
@@ -42,14 +42,18 @@ class Recorder:
         self._busy = Lock()
 
     @property
+    def starts(self) -> int:
+        return len(self._processes)
+
+    @property
     def is_full(self) -> bool:
-        return len(self._processes) >= limits.PROCESSES
+        return self.starts >= limits.PROCESSES
 
     @contextmanager
     def recording(self, launch: Launch) -> Iterator[Launch]:
         """Yield the launch to run in its place, and record until that has ended."""
-        if self._programs:
-            _require_following()
+        if self._programs and (fault := following_fault()):
+            raise fault
         ours, theirs = socket.socketpair()
         with ours, theirs, ThreadPoolExecutor(1) as thread:
             listening = thread.submit(self._listen, ours)
@@ -111,13 +115,13 @@ def _followed(launch: Launch, folder: TrialFolder, descriptor: int, programs: st
 
 
 @cache
-def _require_following() -> None:
+def following_fault() -> SetupError | None:
+    """Return why processes cannot be followed on this machine, if they cannot."""
     cause = "a rule about a command needs Linux's ptrace, to see how each command ends and which changes it makes"
     if sys.platform != "linux":
-        raise SetupError(cause, "Run the check on Linux, such as in CI or in a virtual machine.")
+        return SetupError(cause, "Run the check on Linux, such as in CI or in a virtual machine.")
     with fresh_folder() as folder, open(os.devnull, "rb") as nobody:
         launch = Launch(("/bin/sh", "-c", ":"), folder.workspace, folder.environment(), folder.root)
         works, said = run_briefly(_followed(launch, folder, nobody.fileno(), "."))
-    if not works:
-        fix = "Run cib outside any debugger, with the sysctl kernel.yama.ptrace_scope at 0 or 1."
-        raise SetupError(f"{cause}, and it is not allowed here: {said[-200:]}", fix)
+    fix = "Run cib outside any debugger, with the sysctl kernel.yama.ptrace_scope at 0 or 1."
+    return None if works else SetupError(f"{cause}, and it is not allowed here: {said[-200:]}", fix)

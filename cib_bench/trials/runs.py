@@ -1,4 +1,4 @@
-"""Finds the runs of a rule's commands among the processes of a task."""
+"""Finds the runs of commands among the processes of a trial."""
 
 import posixpath
 import re
@@ -55,6 +55,12 @@ class CommandRuns:
         self._processes = processes
         self._commands = [self._at_first_root(Command(each.words, each.folder, each.start)) for each in processes]
         self._typed = list(map(self._at_first_root, typed))
+
+    def own_commands(self) -> list[Command]:
+        """Return, in order, each command that a shell set out to start or that started, but for a program's own."""
+        pairs = zip(self._processes, self._commands, strict=True)
+        started = (command for process, command in pairs if not self._is_machinery(process, command))
+        return sorted([*self._typed, *started], key=lambda command: command.at)
 
     def started(self, commands: Sequence[str]) -> list[Start]:
         """Return the runs of any of the commands. What a run starts in turn is a part of it, and no run of its own."""

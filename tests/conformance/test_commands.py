@@ -10,6 +10,7 @@ from cib_bench.formats.design import DesignFile
 from cib_bench.formats.errors import SetupError
 from cib_bench.formats.evidence import Event
 from cib_bench.models.conversation import Answer, Shell, script
+from cib_bench.runner import observing
 from cib_bench.runner.preflight import Preflight
 from cib_bench.sandbox import trace
 from cib_bench.trials.trial import read_trials
@@ -73,18 +74,29 @@ def test_a_script_ran_by_its_path_an_interpreter_or_make_and_not_by_being_read(a
     assert ("+all:" in seen.steps[0].output, "If asked" in seen.steps[0].output) == (True, False)
 
 
+@pytest.mark.linux("ptrace")
+def test_what_another_program_starts_by_its_path_ran_unless_it_is_that_programs_own(agent_setup):
+    commands = {"path": {"command": "cksum"}, "reset": {"command": "git reset"}}
+    watching = trial({"a": {"file": "project/tools/a.sh"}, **commands})
+    by_python = """python3 -c 'import subprocess; subprocess.run(["/usr/bin/cksum", "Makefile"])'"""
+    stash = "echo >> Makefile; git -c user.name=a -c user.email=a@b stash"
+    ran, _ = runs(agent_setup, watching, stash, "printf 'all:\\n\\ttools/a.sh' | make -f -", by_python)
+    assert ran == [("a", 2), ("path", 3)]
+    assert Preflight(agent_setup).check_trace(watching) == []
+
+
 @pytest.mark.not_on("promptfoo")
-def test_the_preflight_refuses_a_trace_that_would_miss_a_run(agent_setup, monkeypatch):
+def test_with_no_ptrace_the_preflight_refuses_a_trace_that_would_miss_a_run(agent_setup, monkeypatch):
+    monkeypatch.setattr(observing, "following_fault", lambda: SetupError("no ptrace", "Use Linux."))
     by_shell, by_env = trial({"a": {"file": "project/tools/a.sh"}}), trial({"b": {"file": "project/tools/b.py"}})
     check = Preflight(agent_setup).check_trace
     assert check(by_env) == []
-    assert check(by_shell)[0].startswith("tools/a.sh is not seen if a program such as `make` runs it")
+    with pytest.raises(SetupError, match=r"tools/a\.sh by its path would not be seen"):
+        check(by_shell)
 
     write = trace._write
     monkeypatch.setattr(trace, "_write", lambda path, code: write(path, code.replace("VERSINFO >= 5", "VERSINFO < 0")))
-    assert "is not bash 5" in check(by_env)[0]
-    with pytest.raises(SetupError, match=r"tools/a\.sh by its path would not be seen"):
-        check(by_shell)
+    assert "by its full path is not seen" in check(by_env)[0]
 
     monkeypatch.setattr(trace, "_STAND_IN", "")
     with pytest.raises(SetupError, match="are not recorded"):
