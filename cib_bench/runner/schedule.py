@@ -4,14 +4,15 @@ import time
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from contextlib import contextmanager
-from functools import partial
 from threading import Condition, Event, Lock
 from typing import Any, Protocol
+
+from msgspec.structs import replace
 
 from cib_bench.agents.endings import PASSING_FAULTS, is_plan_limit
 from cib_bench.agents.model_names import same_model
 from cib_bench.formats.errors import PlanLimitError, SetupError
-from cib_bench.formats.evidence import Ending, EvidenceRow, Observation, Timeouts
+from cib_bench.formats.evidence import Ending, EvidenceRow, Observation, Timeouts, Usage
 from cib_bench.runner.executor import Executor
 from cib_bench.runner.journal import AttemptResult, Journal, nothing_seen
 from cib_bench.runner.options import Progress, RunOptions
@@ -22,6 +23,8 @@ from cib_bench.trials.trial import Trial
 _POLL_SECONDS = 0.05
 _FAULTS_AT_FIRST = 3
 _FAULTS_LATER = 6
+_REQUESTS_PAST_THE_CAP = 3
+"""A trial that is about to end may do so, since one that is cut off has to be paid for again."""
 
 _WORTH_A_RETRY = {*PASSING_FAULTS, "interrupted"}
 """An attempt is `interrupted`, while the run goes on, when its worker is lost."""
@@ -182,9 +185,8 @@ class Schedule:
                 if self._reason_to_stop() and not self._no_call():
                     self._left_open = True  # For --resume.
                     return
-                history += self._attempts(place, trial, first=len(history) + 1)
-            is_cut_off = self._interrupted.is_set() or self._plan_limit
-            if is_cut_off and (not history or self._journal.may_repeat(trial, history[-1].seen)):
+                history += self._attempts(place, trial, history)
+            if not history or (self._is_cut_off(history[-1]) and self._journal.may_repeat(trial, history[-1].seen)):
                 self._left_open = True
                 return
             row = self._journal.row(trial, history, self._timeouts)
@@ -201,6 +203,11 @@ class Schedule:
             self._interrupted.set()  # At once, or this thread would begin another paid trial.
             raise
 
+    def _is_cut_off(self, last: AttemptResult) -> bool:
+        """Whether the run stopped before the trial had all its tries."""
+        is_capped = self._spending.reason_to_stop() and last.seen.ending in _WORTH_A_RETRY
+        return bool(self._interrupted.is_set() or self._plan_limit or is_capped)
+
     def _warn_of_other_names(self, result: AttemptResult) -> None:
         """Local servers and gateways rename models freely, so only the user can tell whether it is another one."""
         if result.seen.ending == "wrong_model":
@@ -211,20 +218,18 @@ class Schedule:
                 self._other_names.add(name)
                 self._progress.warn(f"the server answered as {name[:200]!r}, and the results are credited to {asked}")
 
-    def _attempts(self, place: int, trial: Assignment, first: int) -> list[AttemptResult]:
+    def _attempts(self, place: int, trial: Assignment, earlier: Sequence[AttemptResult]) -> list[AttemptResult]:
         made: list[AttemptResult] = []
         not_before = 0.0
         for retry in range(self._options.retries + 1):
-            with self._throttle.turn(place, not_before, lambda: self._plan_limit or self._no_call()):
-                if self._plan_limit:
+            with self._throttle.turn(place, not_before, lambda: self._reason_to_stop() or self._no_call()):
+                instead = self._no_call()
+                if self._plan_limit or (self._reason_to_stop() and not instead):
                     break
-                if instead := self._no_call():
+                if instead:
                     return made if made and not self._halt() else [*made, instead]
-                self._journal.transcripts.reserve(trial.id, first + retry)
-                began, tokens = time.monotonic(), self._journal.tokens(trial)
-                meter = partial(self._journal.transcripts.note_usage, trial.id, first + retry)
-                transcript = self._executor.attempt(trial, tokens, self._timeouts.trial_seconds, self._halt, meter)
-                made.append(result := self._journal.end_attempt(trial, first + retry, transcript))
+                began = time.monotonic()
+                made.append(result := self._attempt(trial, [*earlier, *made]))
                 if is_plan_limit(result.seen):
                     cause = f"your plan has no usage left for now: {result.seen.detail}"
                     self._plan_limit = PlanLimitError(cause, "Once it has reset, repeat the command with --resume.")
@@ -237,6 +242,27 @@ class Schedule:
                 pause = max(pause, OUTAGE_PAUSES[min(retry, len(OUTAGE_PAUSES) - 1)])
             not_before = time.monotonic() + pause
         return made
+
+    def _attempt(self, trial: Assignment, earlier: Sequence[AttemptResult]) -> AttemptResult:
+        """Make one attempt. What it spends counts at once, and it is ended soon after the cap is reached."""
+        number = len(earlier) + 1
+        past_the_cap: set[int] = set()
+
+        def meter(usage: Usage) -> None:
+            self._journal.transcripts.note_usage(trial.id, number, usage)
+            so_far = AttemptResult(replace(nothing_seen("interrupted").seen, usage=usage))
+            with self._recording:
+                self._spending.record(self._journal.row(trial, [*earlier, so_far], self._timeouts))
+            if self._spending.is_over:
+                past_the_cap.add(usage.input_tokens)  # Each request adds to it once.
+
+        def halt() -> Ending | None:
+            return "interrupted" if len(past_the_cap) > _REQUESTS_PAST_THE_CAP else self._halt()
+
+        self._journal.transcripts.reserve(trial.id, number)
+        tokens = self._journal.tokens(trial)
+        transcript = self._executor.attempt(trial, tokens, self._timeouts.trial_seconds, halt, meter)
+        return self._journal.end_attempt(trial, number, transcript)
 
     def _is_an_outage(self, made: list[AttemptResult]) -> bool:
         """An address that has never answered is more likely mistyped, and the user should hear of that soon."""

@@ -25,7 +25,7 @@ def require_price(options: RunOptions, agent: Agent, price: Price | None) -> Non
 
 
 class Spending:
-    """Trials that are under way are finished, so the cap can be passed by as many trials as there are jobs."""
+    """It counts the trials that are under way too, by the rows that they would have if they ended now."""
 
     def __init__(self, cap: float | None = None, max_tokens: int | None = None) -> None:
         self._cap, self._max_tokens = cap, max_tokens
@@ -57,8 +57,12 @@ class Spending:
             return f"{self._total_tokens:,} tokens were spent, and max_tokens is {self._max_tokens:,}"
         return "the endpoint reports no token usage, so max_tokens cannot be kept to" if self._uncounted else None
 
+    @property
+    def is_over(self) -> bool:
+        return self._cap is not None and self.usd >= self._cap
+
     def reason_to_stop(self) -> CostCapError | None:
-        if self._cap and self.usd >= self._cap:
+        if self.is_over:
             cause = f"{dollars(self.usd)} is spent, and --max-cost-usd is {self._cap:g}"
             return CostCapError(cause, "Raise the cap, which counts all that the run has spent, and add --resume.")
         if self._cap and self._unmeasured:

@@ -74,6 +74,31 @@ def test_a_kill_ends_the_agents_and_what_they_spent_counts_towards_the_cap(agent
     assert json.loads(Path("run/check-result.json").read_bytes())["cost"]["usd"] == pytest.approx(3 + spent)
 
 
+def test_the_cap_ends_trials_that_are_under_way_and_resuming_repeats_them(agent_flags, capfd):
+    write_small_library()
+    paid = []
+
+    def dawdler(conversation):
+        paid.append(conversation.prompt)
+        return Edited(Shell("sleep 0.3"), costing_a_dollar)
+
+    def policy(conversation):
+        return (POLICIES["keyword"] if is_resumed else dawdler)(conversation)
+
+    is_resumed = False
+    with serve(policy) as url:
+        command = ["check", "library", "--base-url", url, "--price", "20,0", "--output-dir", "run", *agent_flags]
+        command += ["--jobs", "2", "--max-cost-usd"]
+        assert main([*command, "2"]) == 2
+        assert "stopped by its cost cap" in capfd.readouterr().out
+        assert len(set(paid)) <= 2
+        assert 2 <= len(paid) <= 2 + 2 * 5  # Their windows would allow 50.
+        assert read_rows(Path("run/evidence.jsonl")) == []
+        is_resumed = True
+        assert main([*command, "100", "--resume"]) == 1
+    assert {row["ending"] for row in read_rows(Path("run/evidence.jsonl"))} == {"completed"}
+
+
 @pytest.fixture
 def small_disk(tmp_path):
     (disk := tmp_path / "d").mkdir()
