@@ -10,8 +10,8 @@ from msgspec import Struct
 
 from cib_bench.authoring.draft import CASES_OF_A_SKILL, DEFAULT_FILE, draft, untested
 from cib_bench.check.design import as_a_case, check_design, check_options
-from cib_bench.check.estimate import CostEstimate, estimate_cost
-from cib_bench.check.listing import offline
+from cib_bench.check.estimate import CostEstimate
+from cib_bench.check.pricing import price_trials
 from cib_bench.check.resuming import find_begun
 from cib_bench.check.run import CHECKS
 from cib_bench.check.scope import Scope
@@ -21,10 +21,7 @@ from cib_bench.formats.errors import CibError, CostCapError, InputError
 from cib_bench.project.library import NoCasesError, find_library, require_cases
 from cib_bench.report.parts import cost_in_words
 from cib_bench.report.wording import dollars, plural
-from cib_bench.runner.agent_setup import open_agent
 from cib_bench.runner.options import Progress
-from cib_bench.runner.preflight import Preflight
-from cib_bench.runner.spending import price_for
 
 
 class DraftingOffer(Struct, frozen=True, kw_only=True):
@@ -79,14 +76,10 @@ def drafting_offer(config: Path, flags: Mapping[str, Any], scope: Scope) -> Draf
     if not (skills and design.desks):
         return None
     new = len(skills) * CASES_OF_A_SKILL * loaded.config.execution.repetitions
-    sample = as_a_case(design.desks[0], loaded)
-    trials = [*([] if scope.skills else design.trials), *[sample] * new]
+    trials = [*[as_a_case(design.desks[0], loaded)] * new, *([] if scope.skills else design.trials)]
     options, estimate = check_options(loaded, flags), None
-    with suppress(CibError), open_agent(offline(options)) as setup:
-        model = setup.agent.model
-        if usage := Preflight(setup).deliver(sample).seen.usage:
-            asked = [*trials, *[sample] * len(skills)]  # A skill's draft costs about as much as a trial.
-            estimate = estimate_cost(asked, model, usage.input_tokens, price_for(options, model)[0])
+    with suppress(CibError):
+        estimate = price_trials(trials, options, requests=len(skills))
     return DraftingOffer(skills=len(skills), trials=len(trials), estimate=estimate)
 
 

@@ -20,7 +20,8 @@ from cib_bench.trials.rules import judge_rule
 from cib_bench.trials.tokens import Tokens, derive_tokens
 from cib_bench.trials.trial import RESOURCE, Question, Trial
 
-_LIMITS = ("trial_timeout", "context_limit")
+_MET_AT_WORK = ("trial_timeout", "context_limit")
+"""Faults that the model's own work can bring about."""
 _SPOILING = ("unknown_format", "sandbox", "context_limit")
 """Faults that may have kept the model from acting before its window closed."""
 
@@ -201,7 +202,7 @@ def _miss(question: Question, firing: Firing, contact: Contact) -> Miss:
 
 
 def _was_at_work(seen: Observation) -> bool:
-    return not seen.blameless or (seen.ending in _LIMITS and seen.usage is not None)
+    return not seen.blameless or (seen.ending in _MET_AT_WORK and seen.usage is not None)
 
 
 def _is_settled(question: Question, firing: Firing) -> bool:
