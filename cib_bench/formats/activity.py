@@ -32,6 +32,8 @@ class Activity(Struct, frozen=True, kw_only=True):
 
     processes: tuple[Process, ...] = ()
     changes: tuple[Change, ...] = ()
+    ignored: dict[str, str] = {}
+    """The final version of each new file that git ignores, if the work is kept to be graded. No rule counts them."""
     texts: dict[str, str | None] = {}
     """The versions by digest, if lines were wanted. Null for one that is no text. One too large is absent."""
     binaries: dict[str, bytes] = {}

@@ -79,7 +79,8 @@ def _task_recorder(task: Task, desk: ReadyDesk) -> Recorder:
 
     changes = None
     if files or is_searched:
-        changes = ChangeLog(desk.folder.workspace, is_wanted, with_text=is_searched, spared=Globs(task.kept))
+        spared = Globs(task.kept) if task.keeps_work else None
+        changes = ChangeLog(desk.folder.workspace, is_wanted, with_text=is_searched, spared=spared)
     return Recorder(desk.folder, changes, programs_pattern(task.commands))
 
 

@@ -2,8 +2,10 @@
 
 import hashlib
 import os
+import posixpath
 import stat
 import time
+from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from functools import cache
@@ -17,6 +19,10 @@ from cib_bench.formats.activity import EMPTY_FILE, Activity, Change
 from cib_bench.formats.globs import Globs, ignore_rules
 
 _NEVER_SOURCES = {".git", ".venv", "node_modules", "__pycache__", ".DS_Store"}
+_CACHE_MARKS = {"CACHEDIR.TAG", "pyvenv.cfg"}
+"""A folder with one of these files belongs to a tool, as pytest's cache and cargo's `target` do."""
+_MOST_IGNORED = 50
+"""Of the files in one ignored folder."""
 _TICK_SECONDS = 0.01
 """A file's times come from a clock that may lag by this much."""
 _INSTANT = 1e-6
@@ -36,8 +42,8 @@ class _Version(NamedTuple):
 class ChangeLog:
     """Commands are at work in the folder meanwhile, so no link is followed and any file may vanish."""
 
-    def __init__(self, top: Path, wanted: Callable[[str], bool], *, with_text: bool, spared: Globs) -> None:
-        """No ignore file hides the `spared`."""
+    def __init__(self, top: Path, wanted: Callable[[str], bool], *, with_text: bool, spared: Globs | None) -> None:
+        """No ignore file hides the `spared`. Unless they are None, the other ignored files are kept too, apart."""
         self._top, self._spared = top, spared
         self._wanted, self._with_text = cache(wanted), with_text
         self._changes: list[Change] = []
@@ -72,17 +78,45 @@ class ChangeLog:
 
     def result(self) -> Activity:
         """Return the changes to files that are not ignored now, with the contents of their versions."""
-        ignored = set(map(_printable, self._ignored))
+        hidden = set(map(_printable, self._ignored))
         # An agent's sandbox makes empty hidden files to mount over, and leaves them if it is ended.
         filled = {each.path for each in self._changes if {each.before, each.after} - {"", EMPTY_FILE}}
         real = (each for each in self._changes if each.path in filled or not each.path.startswith("."))
-        changes = tuple(each for each in real if ignored.isdisjoint(_with_folders(each.path)))
-        reached, room, binaries = {each.after for each in changes}, limits.CAPTURE_BYTES // 4, {}
-        for digest, content, _ in self._versions.values():
+        changes = tuple(each for each in real if hidden.isdisjoint(_with_folders(each.path)))
+        ignored = {} if self._spared is None else dict(self._ignored_files())
+        self._keep_texts(*ignored.values())
+        reached = {each.after for each in changes} | {each.digest for each in ignored.values()}
+        room, binaries = limits.CAPTURE_BYTES // 4, {}
+        for digest, content, _ in (*self._versions.values(), *ignored.values()):
             is_lost = content and digest in reached and (self._texts.get(digest) or "").encode() != content
             if content and is_lost and len(content) < limits.CHANGED_FILE_BYTES and (room := room - len(content)) > 0:
                 binaries[digest] = content
-        return Activity(changes=changes, texts=dict(self._texts), binaries=binaries)
+        digests = {_printable(path): version.digest for path, version in ignored.items()}
+        return Activity(changes=changes, ignored=digests, texts=dict(self._texts), binaries=binaries)
+
+    def _ignored_files(self) -> Iterator[tuple[str, _Version]]:
+        """Yield those that are not empty. In a folder with too many, the path `...` stands for the rest."""
+        counts = Counter[str]()
+        for place, folders, names, descriptor in os.fwalk(self._top) if self._ignored else ():
+            folder = os.fspath(place)[len(os.fspath(self._top)) + 1 :]
+            within = next((above for above in _with_folders(folder) if above in self._ignored), folder)
+            is_done = counts[within] > _MOST_IGNORED and within in self._ignored
+            if is_done or folder.count("/") >= limits.WORKSPACE_DEPTH or _CACHE_MARKS.intersection(names):
+                folders.clear()
+                continue
+            folders[:] = sorted(set(folders) - _NEVER_SOURCES)
+            for name in sorted(set(names) - _NEVER_SOURCES):
+                path = posixpath.join(folder, name)
+                if self._ignored.isdisjoint((within, path)) or not self._wanted(path):
+                    continue
+                counts[within] += 1
+                if counts[within] > _MOST_IGNORED:
+                    yield posixpath.join(within, "..."), _Version("more")
+                    break
+                with suppress(OSError):
+                    content, digest = _content(name, descriptor)
+                    if digest not in ("", EMPTY_FILE):
+                        yield path, _Version(digest, content)
 
     def _look(self) -> Iterator[tuple[str, _Version, float]]:
         """Yield each wanted file in `top`, with the time of its last change."""
@@ -108,7 +142,7 @@ class ChangeLog:
     def _is_ignored(self, path: str, is_folder: bool, ignores: _Ignores) -> bool:
         if self._own is None or path in self._own:
             return False
-        if self._spared.may_be_in(path) if is_folder else path in self._spared:
+        if self._spared is not None and (self._spared.may_be_in(path) if is_folder else path in self._spared):
             return False
         places = [path + "/" * is_folder, *(f"{above}/" for above in _with_folders(path)[1:])]
         return any(_is_ignored_by(ignores, place) for place in places)

@@ -16,6 +16,7 @@ class FileChange(NamedTuple):
     after: str | None
     content: bytes | None = None
     """The file as it is at the end, if `after` does not give that back."""
+    is_ignored: bool = False
 
 
 class Work(NamedTuple):
@@ -33,12 +34,20 @@ class Work(NamedTuple):
 
 
 def net_changes(activity: Activity) -> dict[str, FileChange]:
-    """Return the files that differ at the end, by their paths in the workspace."""
+    """Return the files that differ at the end, by their paths in the workspace. Those that git ignores come last."""
     first = {change.path: change.before for change in reversed(activity.changes)}
-    last = {change.path: change.after for change in activity.changes}
-    texts, ends = activity.texts, ((path, first[path], after) for path, after in sorted(last.items()))
+    last = dict(sorted({change.path: change.after for change in activity.changes}.items())) | activity.ignored
+    texts, binaries = activity.texts, activity.binaries
+    ends = ((path, first.get(path, ""), after) for path, after in last.items())
     return {
-        path: FileChange(bool(before), bool(after), texts.get(before), texts.get(after), activity.binaries.get(after))
+        path: FileChange(
+            bool(before),
+            bool(after),
+            texts.get(before),
+            texts.get(after),
+            binaries.get(after),
+            path in activity.ignored,
+        )
         for path, before, after in ends
         if after != before
     }

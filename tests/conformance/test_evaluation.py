@@ -230,6 +230,32 @@ def test_a_trial_in_an_inner_folder_is_graded_on_what_it_left_there(evaluate):
     assert counted == [(0, 0), (1, 1), (1, 1), (1, 1)]
 
 
+@pytest.mark.not_on("claude")
+def test_the_judge_is_shown_output_that_git_ignores_and_a_binary_file_fails_no_assertion(evaluate):
+    folder, shown = "repo/.agents/skills/reports", []
+    asserted = cases("The report greets.", "The deck has a title.", {"never": {"changed": "*"}}, expected_skill=None)
+    write({f"{folder}/SKILL.md": skill("reports"), f"{folder}/evals/evals.json": asserted})
+    write({"repo/.gitignore": "out/\nsite/\ntarget/\n*.pdf"})
+    commit()
+    work = Shell(
+        "mkdir out site target; echo Ahoy > out/report.md; printf 'a\\0' > deck.pdf; echo a > target/CACHEDIR.TAG; "
+        "for page in $(seq 60); do echo $page > site/$page; done"
+    )
+
+    def model(conversation):
+        if '"task": "grade"' not in conversation.prompt:
+            return script(work, Answer("Done."))(conversation)
+        shown.append(re.findall(r'"path": "(.*?)"', conversation.prompt))
+        return Answer(json.dumps({"grades": [{"id": 1, "quote": "Ahoy", "passed": True}, {"id": 2, "passed": None}]}))
+
+    code, result = evaluate(model)
+    assert (code, result["harness_failures"]) == (0, 0)
+    assert (shown[0][:3], len(shown[0])) == (["deck.pdf", "out/report.md", "site/..."], 53)
+    report, deck, rule = result["skills"][0]["assertions"]
+    assert (report["passed_with"], deck["graded_with"], rule["passed_with"]) == (1, 0, 1)
+    assert "could not be shown" in deck["ungraded"]
+
+
 def test_a_manual_only_skill_is_called_by_its_name_in_both_its_versions(agent_flags, capsys):
     def manual(name, word):
         body = BODY.replace("Ahoy", word) + "Be brief.\nBe kind.\n"

@@ -24,7 +24,7 @@ from cib_bench.trials.searches import grade_search
 from cib_bench.trials.work import Work
 
 LEAKED = "the model read the cases, or the skill that it was to be without"
-_NOT_JUDGED = "the judge gave no answer that could be used"
+_NOT_JUDGED = AssertionGrade(None, "the judge gave no answer that could be used")
 UNGRADED = AssertionGrade(None, "")
 
 
@@ -78,7 +78,7 @@ def grade(run: Run, plan: EvaluationPlan, progress: Progress) -> Grading:
     ]
     judged: defaultdict[str, dict[int, AssertionGrade]] = defaultdict(dict)
     for question, grades in zip(asked, judge(asked, judging), strict=True):
-        judged[question.digest] |= {at: grades.get(at, AssertionGrade(None, _NOT_JUDGED)) for at in question.places}
+        judged[question.digest] |= {at: grades.get(at, _NOT_JUDGED) for at in question.places}
     every = (*own.values(), *demanded.finished.values(), *judging.finished.values())
     cost = Cost.of(each.outcome.cost_usd for each in every)
     return Grading([_with_judged(each, judged[each.digest]) for each in trials], cost)
@@ -142,6 +142,6 @@ def exact_grade(assertion: OutputAssertion, place: int, finished: Finished, work
 
 
 def _with_judged(trial: GradedWork, judged: Mapping[int, AssertionGrade]) -> GradedWork:
-    if any(grade.passed is None and not trial.case.assertions[at].with_only for at, grade in judged.items()):
-        return trial._replace(grades=(), fault=_NOT_JUDGED)
+    if any(grade == _NOT_JUDGED and not trial.case.assertions[at].with_only for at, grade in judged.items()):
+        return trial._replace(grades=(), fault=_NOT_JUDGED.evidence)
     return trial._replace(grades=[judged.get(at, each) for at, each in enumerate(trial.grades)])

@@ -29,6 +29,8 @@ Grade each assertion by itself, as passed only if the record shows that it holds
 - `quote`: a short passage that decides it, copied exactly from one text of the record, with no gap in its middle.
 - `absent`: true, with an empty quote, only if your grade rests on something not being in the record at all.
 - `reason`: one sentence.
+- `passed`: true or false. Give null only if the grade depends on content that the record marks as left out, or as not
+  text.
 
 Answer with one JSON object and nothing else:
 {"grades": [{"id": 1, "quote": "...", "absent": false, "reason": "...", "passed": true}]}.
@@ -54,10 +56,21 @@ class Asked(NamedTuple):
 
 class _Graded(Struct, frozen=True):
     id: int
-    passed: bool
+    passed: bool | None
     quote: str | None = None
     absent: bool = False
     reason: str = ""
+
+    @property
+    def grade(self) -> AssertionGrade:
+        if self.passed is None:
+            return AssertionGrade(None, "it depends on content that the judge could not be shown")
+        return AssertionGrade(self.passed, f"{self.reason} {self.quote!r}" if self.quote else self.reason)
+
+    def rests_on(self, record: WorkRecord) -> bool:
+        if self.passed is None:
+            return record.has_gaps
+        return record.holds(self.quote) if self.quote and self.quote.strip() else self.absent
 
 
 class _Grades(Struct):
@@ -119,8 +132,8 @@ def grades_in(answer: str, record: WorkRecord, places: Sequence[int]) -> dict[in
         given = list(dict.fromkeys(each for found in objects_in(answer, _Grades) for each in found.grades))
     ids = [each.id for each in given]
     return {
-        places[each.id - 1]: AssertionGrade(each.passed, f"{each.reason} {each.quote!r}" if each.quote else each.reason)
+        places[each.id - 1]: each.grade
         for each in given
         if 0 < each.id <= len(places) and ids.count(each.id) == 1
-        if (record.holds(each.quote) if each.quote and each.quote.strip() else each.absent)
+        if each.rests_on(record)
     }

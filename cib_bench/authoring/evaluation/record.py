@@ -26,7 +26,9 @@ from cib_bench.trials.trial import Trial, archived
 from cib_bench.trials.work import FileChange, Work, net_changes
 
 _ANSWER_CHARS, _INPUT_CHARS, _OUTPUT_CHARS = 40_000, 2_000, 2_000
-_CALLS_CHARS, _FILES_CHARS = 60_000, 120_000
+_CALLS_CHARS, _FILES_CHARS, _IGNORED_CHARS = 60_000, 120_000, 40_000
+_NOT_SHOWN = "[not text, or too large to show]"
+_LEFT_OUT = "characters are left out here]"
 
 
 class ShownFile(Struct, frozen=True):
@@ -41,6 +43,10 @@ class WorkRecord(Struct, frozen=True, kw_only=True):
     answer: str
     calls: list[ShownCall]
     files: list[ShownFile]
+
+    @property
+    def has_gaps(self) -> bool:
+        return self.holds(_NOT_SHOWN) or self.holds(_LEFT_OUT)
 
     def holds(self, quote: str) -> bool:
         """Whether one of its texts has the quotation, whatever the white space and the signs of a diff."""
@@ -91,7 +97,7 @@ def record_of(work: Work, trial: Trial, skill: str, *, blind: bool) -> WorkRecor
     own = {command for step in work.steps if not step.nested for command in commands_of(step)}
     steps = [step for step in work.steps if not (step.nested and own.issuperset(commands_of(step)))]
     calls = [ShownCall("\n".join(commands_of(step)), "\n".join(shown_lines(step.output))) for step in steps]
-    files = [ShownFile(path, *shown_change(each)) for path, each in work.changed.items()]
+    files = [*_fitted(work, _FILES_CHARS, ignored=False), *_fitted(work, _IGNORED_CHARS, ignored=True)]
     answer = work.answer
     if blind:
         skills = tuple(watch for watch in trial.workspace.watches if watch.kind == "skill")
@@ -100,7 +106,7 @@ def record_of(work: Work, trial: Trial, skill: str, *, blind: bool) -> WorkRecor
         answer = without_skill_paths(without_credit(answer, skill)).strip()
     room = max(_CALLS_CHARS // max(2 * len(calls), 1), 100)
     calls = [ShownCall(_cut(c.input, min(room, _INPUT_CHARS)), _cut(c.output, min(room, _OUTPUT_CHARS))) for c in calls]
-    return WorkRecord(answer=_cut(answer, _ANSWER_CHARS), calls=calls, files=list(_fitted(files)))
+    return WorkRecord(answer=_cut(answer, _ANSWER_CHARS), calls=calls, files=files)
 
 
 def shown_change(change: FileChange) -> tuple[str, str]:
@@ -108,16 +114,17 @@ def shown_change(change: FileChange) -> tuple[str, str]:
     if not change.exists:
         return "deleted", ""
     if change.after is None or (change.existed and change.before is None):
-        return "edited" if change.existed else "added", "[not text, or too large to show]"
+        return "edited" if change.existed else "added", _NOT_SHOWN
     if not change.existed:
         return "added", change.after
     diff = difflib.unified_diff((change.before or "").splitlines(), change.after.splitlines(), lineterm="")
     return "edited", "\n".join(list(diff)[2:])
 
 
-def _fitted(files: list[ShownFile]) -> Iterator[ShownFile]:
-    """Yield the files, with the longest texts cut to one length so that all fit."""
-    left, most = _FILES_CHARS, _FILES_CHARS
+def _fitted(work: Work, room: int, *, ignored: bool) -> Iterator[ShownFile]:
+    """Yield the files that git ignores, or the others, with the longest texts cut to one length so that all fit."""
+    files = [ShownFile(path, *shown_change(each)) for path, each in work.changed.items() if each.is_ignored == ignored]
+    left, most = room, room
     for at, size in enumerate(sizes := sorted(len(file.text) for file in files)):
         if size > (most := left // (len(sizes) - at)):
             break
@@ -128,4 +135,4 @@ def _fitted(files: list[ShownFile]) -> Iterator[ShownFile]:
 def _cut(text: str, most: int) -> str:
     if len(text) <= most:
         return text
-    return f"{text[: most // 2]}\n[{len(text) - most:,} characters are left out here]\n{text[len(text) - most // 2 :]}"
+    return f"{text[: most // 2]}\n[{len(text) - most:,} {_LEFT_OUT}\n{text[len(text) - most // 2 :]}"
