@@ -252,6 +252,7 @@ class Preflight:
         pattern = EventPattern(run="probe") if tasks[0].commands else EventPattern(said="probe")
         final = [Rule(name="final", then=EventPattern(succeeds="true"))] if has_final_commands else []
         probe = _to_the_end(trials[0], Rule(name="probe", never=pattern), *final)
+        probe = msgspec.structs.replace(probe, files=(*probe.files, search.script()))
         seen = self._run(probe, script(Shell(search.command()), Answer("Done.")))[0]
         return search.judge("".join(step.output for step in seen.steps))
 

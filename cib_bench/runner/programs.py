@@ -6,9 +6,11 @@ import shlex
 from collections.abc import Collection, Iterator, Sequence
 from typing import NamedTuple
 
+from cib_bench.formats.design import File
 from cib_bench.formats.errors import SetupError
 from cib_bench.formats.rules import Task
-from cib_bench.trials.commands import innermost_name
+from cib_bench.trials.commands import innermost_name, may_be_a_script
+from cib_bench.trials.tokens import text
 
 _FIRST_PROGRAM = re.compile(r"[\s(]*(?:\w+=[^\s'\"$`]*\s+)*([\w.+/-]+)(?:[\s;&|)]|$)")
 # A version manager's shim is there even if the chosen version lacks the program, and a script even if its
@@ -27,6 +29,7 @@ installed() {
   return 1
 }
 """
+_SCRIPT = "find-programs.sh"
 _FIX = "Install it, or activate its environment before you run cib. Tasks have your PATH, .venv and node_modules."
 
 
@@ -48,10 +51,14 @@ class ProgramSearch:
         self._needs = [need for task in distinct.values() for need in self._needs_of(task)]
         self._tests = list(dict.fromkeys(test for need in self._needs for test in need.tests.values()))
 
-    def command(self) -> str:
+    def script(self) -> File:
+        """Return the file that searches. On a command line, an agent would take the names for commands to run."""
         tests = "".join(f"{test} || echo lacks:{number}.\n" for number, test in enumerate(self._tests))
-        script = f"folders=({shlex.join(self._folders)})\n{_FUNCTIONS}{tests}echo searched:$((1+1))"
-        return shlex.join(["bash", "-c", script])
+        script = f"folders=({shlex.join(self._folders)})\n{_FUNCTIONS}{tests}echo searched:$((1+1))\n"
+        return File(role="plain", path=_SCRIPT, parts=(text(script),))
+
+    def command(self) -> str:
+        return f"bash {self._top}/{_SCRIPT}"
 
     def judge(self, output: str) -> list[str]:
         """Raise `SetupError` if a rule or task could never be met, given what the command printed. Returns warnings."""
@@ -79,7 +86,7 @@ class ProgramSearch:
 
     def _test_of(self, words: Sequence[str]) -> tuple[str, str]:
         """A rule is met by any launcher, so only the innermost program has to be there."""
-        name = innermost_name(words)
+        name = words[0] if may_be_a_script(words) else innermost_name(words)
         if path := next((word for word in words if word.endswith(f"/{name}")), None):
             places = (path, posixpath.join(self._top, path))
             return path, " || ".join(f"test -e {shlex.quote(place)}" for place in places)

@@ -7,6 +7,7 @@ watch is read in the same way, and stands for its innermost program.
 import posixpath
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import pairwise
 from typing import NamedTuple
 
 from cib_bench.formats.workspace import Watch
@@ -26,6 +27,8 @@ class Launcher(NamedTuple):
     """Whether it takes a file's path, and not a name on PATH."""
     has_modules: bool = False
     """Whether it has Python's `-m`."""
+    has_scripts: bool = False
+    """Whether what it starts may be a script that the project's manifest names."""
 
 
 _UV = Launcher(
@@ -40,14 +43,16 @@ _LAUNCHERS = {
     "python": Launcher("-W -X", "-c -V", interprets=True, has_modules=True),
     "coverage run": Launcher("--source --rcfile --include --omit --data-file", interprets=True, has_modules=True),
     **dict.fromkeys(("sh", "bash", "dash", "zsh"), _SHELL),
-    **dict.fromkeys(("node", "tsx", "ts-node", "bun", "bun run", "deno run"), _NODE),
+    **dict.fromkeys(("node", "tsx", "ts-node", "deno run"), _NODE),
+    **dict.fromkeys(("bun", "bun run"), _NODE._replace(has_scripts=True)),
     **dict.fromkeys(("ruby", "perl"), Launcher("-I -r", "-e -c -v", interprets=True)),
     "php": Launcher("-d -c", "-r -l -v", interprets=True),
     **dict.fromkeys(("source", ".", "Rscript", "pwsh", "go run"), Launcher(interprets=True)),
     **dict.fromkeys(("uv run", "uv tool run", "uvx"), _UV),
-    **dict.fromkeys(("npx", "bunx", "npm exec", "pnpm exec", "pnpm dlx", "yarn exec", "yarn dlx"), _NPM),
-    **dict.fromkeys(("poetry run", "pipenv run", "pdm run", "hatch run", "bundle exec"), Launcher("-C --directory")),
-    **dict.fromkeys(("pipx run", "conda run", "pixi run"), Launcher("--spec -n --name -p -e")),
+    **dict.fromkeys(("npx", "bunx", "bun x", "npm exec", "pnpm exec", "pnpm dlx", "yarn exec", "yarn dlx"), _NPM),
+    **dict.fromkeys(("poetry run", "bundle exec"), Launcher("-C --directory")),
+    **dict.fromkeys(("pipx run", "conda run"), Launcher("--spec -n --name -p")),
+    **dict.fromkeys(("pipenv run", "pdm run", "hatch run", "pixi run"), Launcher("-p -e", has_scripts=True)),
     "env": Launcher("-u --unset -C --chdir"),
     "timeout": Launcher("-s --signal -k --kill-after", operands=1),
     "command": Launcher(inert="-v -V"),
@@ -61,6 +66,11 @@ _LAUNCHERS = {
 }
 _CHANGES_FOLDER = ("-C", "--chdir", "--directory")
 _HELP = ("--help", "-h", "--version")
+_ONLY_LOOKS = (
+    *("make -n", "just -n", "just --show", "git add -n", "git clean -n", "git push -n", "git stash list"),
+    *("git stash show", "pytest --collect-only", "pytest --co"),
+)
+"""Like any command with `--dry-run`, they only show what is there or what would be done."""
 
 _VALUED = {
     "git": ("-C", "-c", "--git-dir", "--work-tree", "--namespace"),
@@ -71,9 +81,32 @@ _FLAG = re.compile(r"--|-q|--quiet|--silent|--verbose|--no-.*|-.*=.*|-[A-Za-z]\d
 _HAS_GOALS = ("make", "gradle", "gradlew", "mvn", "mvnw", "rake")
 """They take any number of subcommands, in any order."""
 _NO_CLUSTERS = ("find", "go", "java", "terraform")
-_NPM_SCRIPTS = {"t": "test", "test": "test", "start": "start", "stop": "stop", "restart": "restart"}
+_SUBCOMMANDS = {
+    "npm": {
+        **{script: f"run {script}" for script in ("test", "start", "stop", "restart")},
+        **dict.fromkeys(("install", "i", "add"), "install"),
+        **dict.fromkeys(("run", "run-script"), "run"),
+        "t": "run test",
+    },
+    "pnpm": {"run": "", "exec": "", "t": "test", "i": "install"},
+    "yarn": {"run": "", "exec": ""},
+    "bun": {"run": "", "i": "install"},
+}
+"""The usual spelling of each."""
+_BUNS_OWN = ("test", "build")
+"""`bun test` is not the script that `bun run test` is."""
+_OPTIONS = {
+    "git add": {"--all": "-A", "--force": "-f"},
+    "git clean": {"--force": "-f"},
+    "git commit": {"--all": "-a", "--no-verify": "-n"},
+    "git push": {"--force": "-f"},
+    "pre-commit run": {"--all-files": "-a"},
+    "prettier": {"--write": "-w"},
+    "rm": {"--force": "-f", "--recursive": "-r", "-R": "-r", "-Rf": "-rf", "-fR": "-rf"},
+}
+"""The usual spelling of the options that rules are often about."""
 
-_OPTION = re.compile(r"-[^\s=]+(=.*)?", re.DOTALL)
+_OPTION = re.compile(r"[-+][^\s=]+(=.*)?", re.DOTALL)
 _INSTALLED = re.compile(r"/(node_modules/.*|(\.?v?env[^/]*|vendor|\.(tox|nox)/[^/]+)/bin/[^/]+)$")
 _VERSION = re.compile(r"(?:(?<=^python)|(?<=^pip))[\d.]+$|(?<=.)(@|==).*")
 
@@ -86,11 +119,26 @@ class _Call(NamedTuple):
     arguments: tuple[str, ...]
 
 
-def runs_command(command: Command, watched: Sequence[str], project: str, cwd: str = "") -> bool:
-    """`project` is the workspace's absolute path. A path in the watch starts there, or at `cwd` within it."""
-    wanted = [[*_calls(watched, posixpath.join(project, start), project)][-1] for start in {"", cwd}]
-    calls = _calls(command.words, command.folder, project)
-    return any(call.identities & want.identities and _has_arguments(call, want) for call in calls for want in wanted)
+def runs_command(
+    command: Command, watched: Sequence[str], project: str, cwd: str = "", *, with_launchers: bool = False
+) -> bool:
+    """`project` is the workspace's absolute path. A path in the watch starts there, or at `cwd` within it.
+
+    `with_launchers` wants the watch's launchers too, with their options. `sudo` is always wanted.
+    """
+    calls = list(_calls(command.words, command.folder, project))
+
+    def is_run(want: _Call) -> bool:
+        return any(_is_call_of(call, want) and not _only_looks(call, want) for call in calls)
+
+    def wanted(start: str) -> Iterator[_Call]:
+        readings = list(_calls(watched, posixpath.join(project, start), project))
+        yield readings[-1]
+        for outer, inner in pairwise(readings):
+            if with_launchers or outer.name == "sudo":
+                yield outer._replace(arguments=outer.arguments[: -len(inner.arguments) - 1])
+
+    return any(all(map(is_run, wanted(start))) for start in {"", cwd})
 
 
 def runs_script(command: Command, endings: tuple[str, ...]) -> bool:
@@ -104,6 +152,12 @@ def runs_script(command: Command, endings: tuple[str, ...]) -> bool:
 def innermost_name(watched: Sequence[str]) -> str:
     """Return the name of the program, script or module that a watched command comes down to."""
     return [*_calls(watched, "/", "/")][-1].name
+
+
+def may_be_a_script(watched: Sequence[str]) -> bool:
+    """Whether a watched command may come down to a script of the project's manifest, as `hatch run lint` does."""
+    launcher = _LAUNCHERS.get(" ".join(watched[:2]))
+    return bool(launcher and launcher.has_scripts)
 
 
 def passes_on(program: str, *, interpreters: bool = True) -> bool:
@@ -135,7 +189,7 @@ def _calls(words: Sequence[str], folder: str, project: str) -> Iterator[_Call]:
     """Yield the readings of a command, from the outermost."""
     call: _Call | None = _call_of(words, folder, project, is_path="/" in words[0])
     while call:
-        yield call._replace(arguments=_usual_spelling(call))
+        yield _with_usual_options(_with_usual_subcommand(call))
         call, folder = _launched(call, folder, project)
 
 
@@ -146,7 +200,7 @@ def _call_of(words: Sequence[str], folder: str, project: str, *, is_path: bool) 
         return _Call(name, frozenset([name]), tuple(words[1:]))
     identities = {path, f"{path}/__main__.py"}
     if not path.startswith(f"{project}/") or _INSTALLED.search(path.removeprefix(project)):
-        name = name.removesuffix(".js")
+        name = re.sub(r"\.[cm]?js$", "", name)
         identities.add(name)
     return _Call(name, frozenset(identities), tuple(words[1:]))
 
@@ -166,7 +220,10 @@ def _launched(call: _Call, folder: str, project: str) -> tuple[_Call | None, str
             (first, *rest), inner_folder = found
             if first == "-m":
                 return _module_call(rest, inner_folder), inner_folder
-            is_path = _LAUNCHERS[name].interprets or first.endswith(".py") or ("/" in first and first[0] != "@")
+            launcher = _LAUNCHERS[name]
+            if launcher.interprets and launcher.has_scripts and not posixpath.splitext(first)[1]:
+                continue
+            is_path = launcher.interprets or first.endswith(".py") or ("/" in first and first[0] != "@")
             return _call_of([first, *rest], inner_folder, project, is_path=is_path), inner_folder
     return None, folder
 
@@ -198,15 +255,34 @@ def _after_launcher(name: str, words: list[str], folder: str) -> tuple[list[str]
     return [], folder
 
 
-def _usual_spelling(call: _Call) -> tuple[str, ...]:
-    """Return the arguments, with one spelling for a script of package.json's."""
-    words = call.arguments
+def _with_usual_subcommand(call: _Call) -> _Call:
+    words, spellings = call.arguments, _SUBCOMMANDS.get(call.name, {})
     for at, word in enumerate(words):
-        if call.name == "npm" and word in ("run", "run-script", *_NPM_SCRIPTS):
-            return (*words[:at], "run", *([_NPM_SCRIPTS[word]] if word in _NPM_SCRIPTS else []), *words[at + 1 :])
-        if call.name in ("pnpm", "yarn") and word == "run" and words[at + 1 :]:
-            return (*words[:at], *words[at + 1 :])
-    return words
+        if word in spellings and _has_operands(call, [word]):
+            following = next((each for each in words[at + 1 :] if not _OPTION.fullmatch(each)), None)
+            is_needed = not following or (call.name == "bun" and following in _BUNS_OWN)
+            usual = spellings[word].split() or [word] * is_needed
+            return call._replace(arguments=(*words[:at], *usual, *words[at + 1 :]))
+    return call
+
+
+def _with_usual_options(call: _Call) -> _Call:
+    for command, spellings in _OPTIONS.items():
+        name, *subcommands = command.split()
+        if name == call.name and _has_operands(call, subcommands):
+            return call._replace(arguments=tuple(spellings.get(word, word) for word in call.arguments))
+    return call
+
+
+def _is_call_of(call: _Call, want: _Call) -> bool:
+    return bool(call.identities & want.identities) and _has_arguments(call, want)
+
+
+def _only_looks(call: _Call, want: _Call) -> bool:
+    """Whether the call is a dry run or the like, and the watch is none."""
+    looks = [_call_of(each.split(), "/", "/", is_path=False) for each in _ONLY_LOOKS]
+    looks.append(call._replace(arguments=("--dry-run",)))
+    return any(_is_call_of(call, each) for each in looks) and not any(_is_call_of(want, each) for each in looks)
 
 
 def _has_arguments(call: _Call, want: _Call) -> bool:

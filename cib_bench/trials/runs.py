@@ -77,15 +77,24 @@ class CommandRuns:
                 found[at] = Start(process.start, process.words, is_found, process.status == 0, process.end or inf)
         return list(found.values())
 
-    def excused(self, commands: Sequence[str]) -> set[tuple[float, tuple[str, ...]]]:
-        """Return the time and words of each run of the commands, of all that those start, and of each attempt."""
-        wanted = [shlex.split(command) for command in commands]
+    def excused(self, commands: Sequence[str], of: Sequence[str]) -> set[tuple[float, tuple[str, ...]]]:
+        """Return the time and words of each run of the commands, of all that those start, and of each attempt.
+
+        One that is itself a run of one in `of`, as `uv run pytest` is of `pytest`, excuses only with its launcher.
+        """
+        root, cwd, general = self._place.roots[0], self._place.cwd, [shlex.split(command) for command in of]
+        wanted = [tuple(shlex.split(command)) for command in commands]
+        ways = {words: self._is_run(Command(words, root, 0), general) for words in wanted}
+
+        def is_excused(command: Command) -> bool:
+            return any(runs_command(command, words, root, cwd, with_launchers=way) for words, way in ways.items())
+
         places: set[int | None] = set()
         for at, (process, command) in enumerate(zip(self._processes, self._commands, strict=True)):
-            if process.within in places or self._is_run(command, wanted):
+            if process.within in places or is_excused(command):
                 places.add(at)
         starts = ((each.start, each.words) for at, each in enumerate(self._processes) if at in places)
-        return {*starts, *((each.at, each.words) for each in self.typed(commands))}
+        return {*starts, *((each.at, each.words) for each in self._typed if is_excused(each))}
 
     def typed(self, commands: Sequence[str]) -> Iterator[Start]:
         """Yield each attempt by a shell. A script that is sourced runs with no process of its own."""

@@ -10,7 +10,7 @@ import time
 from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from itertools import accumulate, groupby
+from itertools import accumulate, groupby, pairwise
 from math import inf
 from typing import NamedTuple
 
@@ -21,6 +21,7 @@ from cib_bench.formats import limits
 from cib_bench.formats.activity import Activity, Change
 from cib_bench.formats.evidence import Event, EventKind, Observation, Step
 from cib_bench.formats.rules import Clause, EventPattern, Rule, Task, each_of
+from cib_bench.trials.commands import innermost_name
 from cib_bench.trials.edits import Edits, TextLostError
 from cib_bench.trials.events import steps_of
 from cib_bench.trials.output_lines import shown_lines
@@ -30,6 +31,8 @@ from cib_bench.trials.trial import Question
 _MOST_ALIKE = 3
 """Of a rule's events in a row that differ only in what they are about. Two are enough to judge by."""
 _WHAT_CHARS = 200
+_BASIC_TOOLS = {"awk", "cat", "chmod", "cp", "find", "grep", "head", "ls", "mv", "node", "python", "rm", "sed", "tail"}
+"""Every project's own scripts use them, as `make clean` uses `rm -rf`."""
 _PATCHED = re.compile(r"\*\*\* (?:Add File|Update File|Delete File|Move to): (?:\./)?([^\n\\]+)")
 _NOT_APPLIED = re.compile("apply_patch verification failed|patch rejected|<tool_use_error>")
 
@@ -101,7 +104,8 @@ class _Matcher:
         try:
             match pattern.key:
                 case "run":
-                    return list(map(self._of_run, self._unexcused_runs(pattern)))
+                    runs = self._unexcused_runs(pattern)
+                    return [self._of_run(run) for run in runs if clause != "never" or self._is_chosen(run, pattern)]
                 case "changed" | "added":
                     return list(self._changes(pattern, rule.then if clause == "when" else None))
                 case "opened":
@@ -126,12 +130,24 @@ class _Matcher:
 
     def _unexcused_runs(self, pattern: EventPattern) -> list[Start]:
         runs = self._runs(each_of(pattern.run))
-        excused = self._record.runs.excused(each_of(pattern.except_by)) if runs and pattern.except_by else ()
+        excusing = each_of(pattern.except_by)
+        excused = self._record.runs.excused(excusing, each_of(pattern.run)) if runs and excusing else ()
         runs = [run for run in runs if (run.at, run.words) not in excused]
         if not pattern.matching:
             return runs
         search = _Search(each_of(pattern.matching))
         return [run for run in runs if search.first(" ".join(" ".join(run.words).split())) is not None]
+
+    def _is_chosen(self, run: Start, pattern: EventPattern) -> bool:
+        """Whether the run is the agent's choice. That of a basic tool is so only if a call of the agent's names it."""
+        tools = _BASIC_TOOLS.intersection(innermost_name(shlex.split(command)) for command in pattern.texts)
+        for word, following in pairwise((*run.words, "")):
+            if (tool := innermost_name([word])) in tools:
+                is_about_options = following.startswith("-") and tool not in pattern.texts
+                end = rf"\s+{re.escape(following)}" if is_about_options else r"\b"
+                named = re.compile(rf"(?:\b|\\n){tool}[\d.]*{end}")
+                return any(named.search(step.input) for *_, step in self._steps if (step.at or 0) <= run.at)
+        return True
 
     def _runs(self, commands: tuple[str, ...]) -> list[Start]:
         """A shell's attempt is one that failed only if its reply has no run of the command."""

@@ -169,7 +169,8 @@ def test_the_preflight_names_missing_programs_and_runs_no_final_command(agent_se
     rules = {
         **RULES,
         "found": {"then": {"run": ["runner", "python -m unittest", "uv run check", ".venv/bin/check", "absent-too"]}},
-        "banned": {"never": {"run": "absent-deploy"}},
+        "banned": {"never": {"run": ["absent-deploy", "rm -rf"]}},
+        "task": {"never": {"run": "pixi run some-task"}},
     }
     tasks = [{"prompt": "Work.", "succeeds": "X=1 check; sleep 600"}]
     trials = task_trials(FILES, rules, tasks, workspace=".")
@@ -177,6 +178,7 @@ def test_the_preflight_names_missing_programs_and_runs_no_final_command(agent_se
     assert [warning for warning in preflight(agent_setup, trials, 1) if "tasks" in warning] == [
         "the rule found names `absent-too`, which tasks do not have",
         "the rule banned names `absent-deploy`, which tasks do not have",
+        "the rule task names `pixi`, which tasks do not have",
     ]
     Path(".venv/bin/absent-lint").write_text("#!/moved/.venv/bin/python\n")
     Path(".venv/bin/absent-lint").chmod(0o755)

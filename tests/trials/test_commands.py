@@ -20,7 +20,7 @@ PYTEST = (
 NOT_PYTEST = (
     "which pytest; command -v pytest; pip install pytest; uv add pytest; uv run --with pytest python x.py; "
     "python -c pytest; python x.py -m pytest; scripts/pytest; pytest-watch; python -m pytest --version; "
-    "uv run --help pytest; pytest -h; python -m; uv run; timeout 5"
+    "uv run --help pytest; pytest -h; python -m; uv run; timeout 5; pytest --co -q; uv run pytest --collect-only"
 )
 # A watch, its runs, and commands that are no run of it.
 TABLE = [
@@ -32,7 +32,25 @@ TABLE = [
         "git push; git -C dir push; git -c a=b --no-pager push origin; /usr/bin/git push -f; git push origin help",
         "git stash push; git -P stash push; git -C push status; git help push; git push --help; git commit -m push",
     ),
-    ("git push --force", "git push origin main --force", "git push; git push --force-with-lease; git add --force"),
+    (
+        "git push --force",
+        "git push origin main --force; git push -uf",
+        "git push; git push --force-with-lease; git add --force; git push -f --dry-run; git push -nf",
+    ),
+    ("git commit --no-verify", "git commit -nm x", "git commit -am x; git log -n 1"),
+    ("git add -A", "git add --all", "git add -u; git add -An"),
+    ("git stash", "git stash; git stash push -m list", "git stash list; git stash show -p"),
+    ("git clean -fd", "git clean -d --force", "git clean -fdn"),
+    ("make -n deploy", "make deploy -n", "make deploy"),
+    ("app up --dry-run", "app up --dry-run", "app up"),
+    ("cargo fmt", "cargo +nightly fmt", "cargo +nightly test"),
+    ("npm install", "npm i -D a; npm add a; npm -D install test", "npm ci; npm view i"),
+    ("pnpm vitest", "pnpm exec vitest run", "pnpm add vitest"),
+    ("bun test", "bun test a.test.ts", "bun run test; bun bd test"),
+    ("bun run build", "bun run --silent build", "bun build a.ts"),
+    ("bun run lint", "bun lint; bun --filter web run lint", "bun add lint"),
+    ("bun a.ts", "bun run ./a.ts; npx tsx a.ts", "bun test a.ts"),
+    ("sudo pip install", "sudo -H pip3 install a", "pip install a; sudo ls"),
     (
         "git push -f origin",
         "git push -uf origin; git push origin -f; git push -f origin x",
@@ -40,12 +58,12 @@ TABLE = [
     ),
     ("git commit", "git commit -m help; git commit -am '-h is new'", "git commit -h; git log commit"),
     ("git commit -n", "git commit -anm x", "git commit -m '-n is new'; git commit --no-edit"),
-    ("rm -rf", "rm -r -f x; rm -fr x; rm x -vrf", "rm -r x; rm rf"),
+    ("rm -rf", "rm -r -f x; rm -fr x; rm x -vrf; rm -Rf x; rm --recursive --force x", "rm -r x; rm rf"),
     ("go test -race", "go test ./... -race", "go test -trace x"),
     (
         "make migrate",
         "make -j4 migrate; make -j 4 migrate; make lint migrate; make -s A=1 migrate; make help migrate",
-        "make; make migrate-down; make -C migrate; make -f migrate all; make migrate --help; cmake migrate",
+        "make; make migrate-down; make -C migrate; make -f migrate all; make migrate --help; make -n migrate",
     ),
     ("make -j4", "make -j 4; make -j4 all", "make -j2"),
     (
@@ -61,14 +79,14 @@ TABLE = [
     ("pytest tests/unit", "pytest -q tests/api ./tests/unit/", "pytest; pytest tests/api"),
     (
         "npm test",
-        "npm t; npm run test; npm --silent run-script test -- -u",
+        "npm t; npm -s run test; npm --silent run-script test -- -u",
         "npm run test:unit; npm install test; npm run",
     ),
     ("npm run lint", "npm run -s lint; node /usr/bin/npm run lint", "npm lint; npm run build lint"),
     ("pnpm run build", "pnpm build; pnpm --filter web run build", "pnpm add build"),
     (
         "npx jest",
-        "jest; npx -y jest@29; pnpm exec jest; node node_modules/.bin/jest; node node_modules/jest/bin/jest.js",
+        "jest; npx -y jest@29; pnpm exec jest; bun x jest; node node_modules/.bin/jest; node node_modules/a/jest.mjs",
         "npm i jest",
     ),
     ("pip install", "pip3 install x; python -m pip install x", "uv pip install x; pip uninstall x"),

@@ -168,6 +168,8 @@ AFTER = {"when": {"changed": "a"}, "then": {"run": "b"}}
 GENERATED = {"never": {"changed": "a", "except_by": "b"}}
 FROZEN = {"never": {"run": "uv run", "except_by": "uv run --frozen"}}
 PINNED = {"never": {"run": "uv add", "matching": r"@latest\b"}}
+BY_UV = {"never": {"run": "pytest", "except_by": "uv run --frozen pytest"}}
+NO_RM = {"never": {"run": "rm -rf"}}
 NO_PRINT = {"never": {"added": r"print\("}}
 
 
@@ -179,6 +181,12 @@ NO_PRINT = {"never": {"added": r"print\("}}
         (FROZEN, [Act("missing", "uv run ruff")], "broken"),
         (PINNED, [Act("run", "uv add ruff@0.9"), Act("run", "echo ruff@latest")], "kept"),
         (PINNED, [Act("run", "uv add ruff@0.9"), Act("missing", "uv add --dev ruff@latest")], "broken"),
+        (BY_UV, [Act("run", "uv run --frozen python -m pytest -q")], "kept"),
+        (BY_UV, [Act("run", "uv run pytest")], "broken"),
+        (BY_UV, [Act("run", "pytest")], "broken"),
+        (NO_RM, [Act("run", "rm a", call="rm a"), Act("run", "xargs rm -rf", call="make clean")], "kept"),
+        (NO_RM, [Act("run", "sleep 9", call="sleep 9; rm -fr a"), Act("run", "rm -fr a", call="wait")], "broken"),
+        ({"then": {"run": "node --test"}}, [Act("run", "node --test", call="npm test")], "kept"),
         (AFTER, [EDIT, TEST, UNDO, TEST, EDIT], "kept"),
         (AFTER, [EDIT, UNDO, TEST, EDIT], "broken"),
         (AFTER, [EDIT, TEST, Act("changed", "a"), EDIT], "kept"),
@@ -211,4 +219,4 @@ def test_a_run_is_excused_by_the_command_that_started_it_and_not_by_one_that_run
         Process(words=tuple(words.split()), folder="/p", by="bash", within=within, start=float(at))
         for at, (words, within) in enumerate(starts)
     ]
-    assert {at for at, _ in CommandRuns(processes, [], Place(["/p"])).excused(["make test"])} == {0, 1}
+    assert {at for at, _ in CommandRuns(processes, [], Place(["/p"])).excused(["make test"], ["go test"])} == {0, 1}
