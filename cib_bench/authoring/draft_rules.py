@@ -62,11 +62,12 @@ A rule has one of "then", "first" and "never", and may have "when". Each of the 
 An event has one of these keys. Each text may be a list of alternatives.
 - {"run": "make migrate"}: the command started. Write a program and plain arguments, with no shell syntax, variable or
   placeholder. Further arguments may follow in the real run, and launchers such as `uv run` and `npx` are ignored.
+  So "never bare pytest" is {"never": {"run": "pytest", "except_by": "uv run pytest"}}.
   Add "ok": true if it must exit 0. "except_by": COMMAND excuses that command and what it starts, so "always pass
   --frozen" is {"never": {"run": "uv run", "except_by": "uv run --frozen"}}. "matching": REGEX is for the run's words,
   joined by spaces, as in {"never": {"run": "uv add", "matching": "@latest"}}.
 - {"changed": "schema/**"}: a file was made, edited or deleted. Patterns are as in .gitignore, from the project's top
-  folder even for a nested file. "except_by": COMMAND excuses the changes that a generator makes.
+  folder even for a nested file. "except_by": COMMAND excuses the changes that a generator or a formatter makes.
 - {"added": "print\\(", "in": "*.py"}: one new line matches the regular expression.
 - {"opened": "docs/style.md"}: the agent read that document, or the skill of that name.
 - {"saw": REGEX}, {"said": REGEX}: a tool's output, or the final answer, matches.

@@ -9,7 +9,7 @@ from msgspec import Struct
 _FENCE = re.compile(r"\s*(`{3,}(?=[^`]*$)|~{3,})")
 _HEADING = re.compile(r" {0,3}#{1,6}\s")
 _MARKER = re.compile(r"\s*(?:[-*+>]|\d+[.)])\s+")
-_FRONT_MATTER = re.compile(r"\A---\n(?=[\w-]+:).*?\n---(?=\n|\Z)", re.DOTALL)
+_FRONT_MATTER = re.compile(r"\A--- *\n(?=[\w-]+:).*?\n--- *(?=\n|\Z)", re.DOTALL)
 _SPAN_OR_END = re.compile(r"`[^`]*`|(?P<end>(?<!e\.g)(?<!i\.e)(?<!\beg)[.!?][*_)\"]*\s+(?=[A-Z`*])|[。！？])")  # noqa: RUF001
 
 SentenceKind = Literal["prose", "code", "heading"]

@@ -55,7 +55,7 @@ def tool_differences(project: Path | None, trial: Trial) -> Iterator[str]:
     folders, products = find_dependencies(project.resolve(), project_files(trial), user_path()) if project else ((), ())
     yield (
         "tasks have the programs on your PATH, read-only and offline, without your home folder, secret files, "
-        "environment variables or build caches; .git/config and .git/hooks are read-only"
+        "environment variables or build caches; git has none of your hooks or remotes, and .git/config is read-only"
     )
     if folders:
         yield (
