@@ -240,7 +240,7 @@ class _Improver:
         skills = self.candidates(name)
         training = set(self._cases) - self.held_out
         if name and self.own.library:
-            training &= cases_near(name, self.own)
+            training &= self._cases_near(name)
         rows = self.train(training)
         failures = {skill.name: self.failures_of(skill.name, rows) for skill in skills}
         # A victim goes before its thief, since a vague description is the usual cause of a theft.
@@ -322,7 +322,7 @@ class _Improver:
     def compare(self, skill: InstalledSkill, description: str, training: Sequence[WatchOutcome]) -> Proposal:
         """Both descriptions are run afresh, since the training run's results are what chose the skill."""
         name, rivals = skill.name, {each.name for each in self._neighbours(skill, training)}
-        near = cases_near(name, self.own, description) if self.own.library else set(self._cases)
+        near = self._cases_near(name, description) if self.own.library else set(self._cases)
         near |= {case.name for case in self._cases.values() if not rivals.isdisjoint(case.expected)}
         theirs = {each for each in near if self.own.library and self._is_anothers(self._cases[each], name)}
         ours = (near - theirs) & self.held_out
@@ -363,6 +363,11 @@ class _Improver:
             lost=lost,
             overlaps=self._overlaps(skill, self._rows_so_far()),
         )
+
+    def _cases_near(self, name: str, description: str = "") -> set[str]:
+        """Return the cases near the skill, but for other skills' negatives, in which it may fire or not."""
+        near = (case for each in cases_near(name, self.own, description) if (case := self._cases.get(each)))
+        return {case.name for case in near if case.expected or case.avoided is None or name in case.avoided}
 
     def _run(self, label: str, design: CheckDesign, names: Collection[str]) -> list[WatchOutcome]:
         if not names:

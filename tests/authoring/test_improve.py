@@ -81,6 +81,7 @@ def test_the_rewriter_sees_no_held_out_case_and_a_greedy_description_is_not_writ
     write_small_library()
     prompts = [f"Give a summary of the new version {number}." for number in range(3)]
     cases = [{"prompt": prompt, "expected": "notes"} for prompt in prompts]
+    cases += [{"prompt": f"Count to {number}.", "skill": "prose", "should_trigger": False} for number in (2, 3)]
     write({"library/evals/cases.json": [*cases, {"prompt": "Polish my email.", "expected": "prose"}]})
     before, asked = Path("library/notes/SKILL.md").read_bytes(), []
     with writer({"description": "Give a summary of a new version, or polish an email."}, asked) as url:
@@ -91,6 +92,7 @@ def test_the_rewriter_sees_no_held_out_case_and_a_greedy_description_is_not_writ
     assert "Polish an email" in asked[0]
     assert "Polish my email" not in asked[0]
     assert (proposal["held_out"]["new_right"], proposal["lost"]) == (1, {"prose": ["prose-1"]})
+    assert (proposal["held_out"]["cases"], proposal["other_cases"]) == (1, 1)  # None of the neighbour's negatives.
     assert (proposal["overlaps"], found["written"]) == (["prose"], False)
     assert found["cost"]["usd"] > 0
     assert Path("library/notes/SKILL.md").read_bytes() == before
