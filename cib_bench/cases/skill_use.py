@@ -27,6 +27,7 @@ _NOT = r"(?P<not>not |never )?"
 _HOW = r"(?:(?:correctly|successfully|first) )?"
 _DOES = rf"{_WHO}(?:(?:should|must|does|did|do) )?{_NOT}{_HOW}"
 _OPENS = r"(?:reads?|(?:load|open|trigger|select|consult)(?:s|ed)?|(?:activat|invok|us)(?:e|es|ed))"
+_FIRES = r"(?:trigger(?:s|ed)?|(?:activat|fir)(?:e|es|ed))"
 _OPENED = r"(?:read|loaded|opened|triggered|selected|consulted|activated|invoked|used|fired)"
 _WHY = (
     r"(?: (?:before (?:answering|responding|replying|(?:providing|giving) \w+)"
@@ -40,7 +41,8 @@ _ONLY_OPENING = [
     for each in (
         rf"{_DOES}{_OPENS}(?: \(\w+\)| or {_OPENS})? {_WHAT}{_WHY}",
         rf"{_WHAT} (?:is|was|gets|should|must) {_NOT}(?:be )?{_HOW}{_OPENED}{_WHY}",
-        rf"{_WHAT} (?:(?:should|must|does|did) )?{_NOT}(?:trigger(?:s|ed)?|(?:activat|fir)(?:e|es|ed)){_WHY}",
+        rf"{_WHAT} (?:(?:should|must|does|did) )?{_NOT}{_FIRES}{_WHY}",
+        rf"(?P<what>){_DOES}{_FIRES} (?:on|for|from) (?:[\w'-]+ ){{0,6}}(?:phrasing|wording)",
     )
 ]
 _ONLY_RUNNING = re.compile(
@@ -106,7 +108,7 @@ class SkillUse:
     def _sentence(self, assertion: OutputAssertion) -> OutputAssertion:
         text = " ".join(re.sub(r"[`*\"]", "", assertion.text).replace("n't ", " not ").split()).rstrip(".")
         for found in filter(None, (each.fullmatch(text) for each in _ONLY_OPENING)):
-            if opened := self._opened(found["what"], text):
+            if opened := self._opened(found["what"] or "skill", text):
                 event = EventPattern(opened=opened)
                 rule = WrittenRule(never=event) if found["not"] else WrittenRule(then=event)
                 return replace(assertion, rule=rule, with_only=True)
