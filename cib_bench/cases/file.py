@@ -50,7 +50,7 @@ def read_case_file(path: Path, names: SkillNames, keys: CaseKeys, encoding: str 
         text = content.decode(chosen, "replace")
         if isinstance(error, NotCasesError) or _has_labels(sheet) or _mentions_labels(text, keys):
             raise
-        if sheet.has_named_format or _looks_like_cases(text, names, sheet):
+        if sheet.has_named_format or waza.seems_a_suite(path, text) or _looks_like_cases(text, names, sheet):
             raise
         raise NotCasesError.of(error.problems) from None
     if not sheet.rows:

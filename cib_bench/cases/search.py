@@ -11,7 +11,7 @@ import msgspec
 
 from cib_bench.cases.file import labelled_part
 from cib_bench.cases.named import waza
-from cib_bench.cases.named.plugin_eval import is_a_case_folder
+from cib_bench.cases.named.plugin_eval import has_graders, is_a_case_folder
 from cib_bench.formats import limits
 from cib_bench.formats.errors import Problem
 from cib_bench.skills.discovery import TEST_DATA, Skill, project_of
@@ -169,9 +169,10 @@ def _candidates(root: Path, skills: Sequence[Skill], label: re.Pattern[bytes]) -
             is_aside = own in (_BESIDE_CASES if folder in in_evals else TEST_DATA) or _TEMPLATE.fullmatch(own or "")
             set_aside[folder] = set_aside.get(folder.parent) or (own if is_aside else None)
             sample[folder] = sample.get(folder.parent) or (own if own in _SAMPLES | _BESIDE_CASES else None)
-        if folder in in_evals and folder != root and not set_aside.get(folder) and is_a_case_folder(folder):
+        is_placed = folder in in_evals and not set_aside.get(folder)
+        if real not in homes and (is_a_case_folder(folder) if is_placed else has_graders(folder)):
             listing.folders.clear()
-            yield _Candidate(folder)
+            yield _Candidate(folder) if is_placed else _Candidate(folder, True, set_aside[folder] or sample[folder])
             continue
         if folder.name == ".github":
             listing.folders[:] = [name for name in listing.folders if name != "workflows"]
@@ -181,9 +182,7 @@ def _candidates(root: Path, skills: Sequence[Skill], label: re.Pattern[bytes]) -
                 tasks = waza.task_files(path) if path.name in waza.SUITE_FILES else []
                 yield from map(_Candidate, tasks or [path])
             elif _has_labels(path, label):
-                whole = folder if path.name == "case.yaml" else path
-                whole = folder.parent if _is_a_grader(path) else whole
-                yield _Candidate(whole, True, aside or sample.get(folder))
+                yield _Candidate(path, True, aside or sample.get(folder))
 
 
 def _has_the_place_of_cases(path: Path, in_evals: bool, homes: set[str]) -> bool:
@@ -196,10 +195,6 @@ def _has_the_place_of_cases(path: Path, in_evals: bool, homes: set[str]) -> bool
     return bool(fits) and os.path.isfile(path)
 
 
-def _is_a_grader(path: Path) -> bool:
-    return path.suffix == ".md" and path.parent.name == "graders"
-
-
 def _has_labels(path: Path, label: re.Pattern[bytes]) -> bool:
     is_markdown = path.suffix == ".md" and path.name != PAGE
     if not (is_markdown or path.suffix.lower() in _SUFFIXES) or not os.path.isfile(path):
@@ -209,7 +204,7 @@ def _has_labels(path: Path, label: re.Pattern[bytes]) -> bool:
         content = labelled_part(path, content[1:]) if content.startswith(b"\n---") else b""
     if b"cib-check/" in content:
         return False
-    return bool(label.search(content) and (_is_a_grader(path) or PROMPT.search(content)))
+    return bool(label.search(content) and PROMPT.search(content))
 
 
 def _is_near(folder: Path, homes: set[str], named: Path | None = None) -> bool:

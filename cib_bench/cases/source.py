@@ -6,7 +6,7 @@ from pathlib import Path
 
 from cib_bench.cases.file import read_case_file
 from cib_bench.cases.keys import CaseKeys
-from cib_bench.cases.named.plugin_eval import CASE_FILES, read_case_folders
+from cib_bench.cases.named.plugin_eval import CASE_FILES, has_graders, read_case_folders
 from cib_bench.cases.sheet import CaseSheet, NotCasesError, WrittenCase
 from cib_bench.cases.skill_names import SkillNames
 from cib_bench.formats.errors import shown
@@ -19,7 +19,7 @@ def open_cases(path: Path, names: SkillNames, keys: CaseKeys, encoding: str | No
     """`has_owner` says that the file's place tells which skill it is for."""
     if os.path.isdir(path):
         return read_case_folders(path, names)
-    if path.name in CASE_FILES and (path.name == "prompt.md" or _is_plugin_eval(path)):
+    if path.name in CASE_FILES and (path.name == "prompt.md" or has_graders(path.parent)):
         return read_case_folders(path.parent, names)
     sheet = read_case_file(path, names, keys, encoding)
     for key in dict.fromkeys(row.vague_key for row in sheet.rows if row.vague_key):
@@ -27,10 +27,6 @@ def open_cases(path: Path, names: SkillNames, keys: CaseKeys, encoding: str | No
     refuse(sheet.faults)
     _settle_headings(sheet, names, has_owner)
     return sheet
-
-
-def _is_plugin_eval(path: Path) -> bool:
-    return os.path.isdir(path.parent / "graders") or (os.path.isfile(path) and b"graders" in path.read_bytes())
 
 
 def _settle_vague_key(sheet: CaseSheet, key: str, names: SkillNames) -> None:

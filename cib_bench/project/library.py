@@ -50,6 +50,7 @@ class FoundLibrary(NamedTuple):
     """Of the files that could not be read. They stop a check, so that a slip cannot take cases out of the verdict."""
     way_out: str = ""
     """What to write to leave out those files, or if there are none, the files with a faulty case."""
+    skill_warnings: Sequence[Problem] = ()
 
 
 def config_cases(loaded: LoadedConfig, watches: Sequence[str], *, closed: bool = False) -> list[CheckCase]:
@@ -123,7 +124,7 @@ def find_library(loaded: LoadedConfig, warn: Callable[[str], None]) -> FoundLibr
     if way_out and not faults:
         warn(way_out)
     cases = listed + _named(read.cases, {case.name for case in listed})
-    return FoundLibrary(skills, cases, read.files, faults, way_out)
+    return FoundLibrary(skills, cases, read.files, faults, way_out, library.warnings)
 
 
 def _seen_from(folder: Path, problems: Iterable[Problem]) -> list[Problem]:

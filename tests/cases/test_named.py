@@ -111,6 +111,8 @@ def test_a_waza_task_takes_its_skill_and_fixtures_from_its_suite():
     assert [Path(warning.file).name for warning in read.warnings] == ["3.yaml", "4.yaml"]
     alone = read_skill_cases(Path("evals/one/eval.yaml"), Path("skills/notes"))
     assert [(row.prompt, row.required) for row in alone.rows] == [("A", True), ("B", False)]
+    broken = library_cases({"evals/one/eval.yaml": "skill: notes\ntasks:\n\t- tasks/*.yaml\n"})
+    assert [path.name for path in broken.faults] == ["eval.yaml"]
 
 
 def test_neither_rules_out_only_the_skills_that_a_boundary_file_tests():

@@ -222,6 +222,8 @@ def test_what_cannot_be_understood_is_unknown(tmp_path, written, cause):
         ("The skill is triggered", "then release-notes"),
         ("Didn't activate `release-notes` for this request", "never release-notes"),
         ("The release-notes skill is NOT loaded", "never release-notes"),
+        ("Triggers on casual phrasing", "then release-notes"),
+        ("Triggers on a failed payment", "both"),
         ("Loads references/style.md", "then references/style.md"),
         ("Runs python3 scripts/log.py", "scripts/log.py"),
         ({"run": "scripts/log.py"}, "scripts/log.py"),
@@ -282,6 +284,13 @@ def test_graders_for_the_judge_and_about_the_skill(tmp_path):
     for fields in ("type: regex\npattern: '(?P<n>a)'", "type: regex\npattern: a\ntarget: mock_calls", "type: code"):
         assert [bool(each.unknown) for each in grader(tmp_path, fields).assertions] == [True, False]
     assert "scaffold_script" in grader(tmp_path, fields, **{"case.yaml": "context: {scaffold_script: a.sh}"}).fault
+
+
+def test_a_case_folder_is_found_outside_evals_and_kept_from_the_trials(tmp_path):
+    files = {"one/prompt.md": "Write.", "one/graders/a.md": "---\ntype: llm\n---\nOK", "notes/prompt.md": "No case."}
+    files["two/case.yaml"] = {"execution": {"prompt": "Again."}, "graders": [{"type": "regex", "pattern": "a"}]}
+    found = find(tmp_path, {f"{OWN}/quality/{path}": text for path, text in files.items()})
+    assert [case.label for case in found.cases] == [path.name for path in found.private] == ["one", "two"]
 
 
 def test_a_case_is_known_by_a_name_of_one_word_or_else_by_its_id(tmp_path):

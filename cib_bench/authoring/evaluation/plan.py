@@ -155,7 +155,7 @@ def _of_skills(loaded: LoadedConfig, scope: Scope, options: RunOptions, warn: Ca
     def of_wanted(problems: Sequence[Problem]) -> list[Problem]:
         return [each for each in problems if not any(map(Path(each.file or "").is_relative_to, others))]
 
-    for warning in of_wanted(read.warnings):
+    for warning in of_wanted([*library.skill_warnings, *read.warnings]):
         warn(str(shown(warning)))
     if faults := of_wanted(read.faults):
         line = exclusion.line_for(dict.fromkeys(Path(each.file or "") for each in faults))

@@ -36,6 +36,13 @@ def is_a_case_folder(folder: Path) -> bool:
     return any(os.path.isfile(folder / name) for name in CASE_FILES)
 
 
+def has_graders(folder: Path) -> bool:
+    """Whether it is a case folder wherever it lies. Other tools have files of the same names."""
+    settings = folder / "case.yaml"
+    is_inline = os.path.isfile(settings) and os.access(settings, os.R_OK) and b"graders" in settings.read_bytes()
+    return is_inline or (is_a_case_folder(folder) and os.path.isdir(folder / "graders"))
+
+
 def read_case_folders(root: Path, names: SkillNames) -> CaseSheet:
     """The case in the folder, or else those below it."""
     sheet = CaseSheet(os.fspath(root), CaseKeys())

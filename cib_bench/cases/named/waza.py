@@ -35,6 +35,11 @@ def task_files(path: Path) -> list[Path]:
     return _task_files(suite) if suite else []
 
 
+def seems_a_suite(path: Path, text: str) -> bool:
+    """Whether a file that cannot be parsed was meant as one. Its tasks would lack its skill, graders and fixtures."""
+    return path.name in SUITE_FILES and "\ntasks:" in f"\n{text}"
+
+
 def _is_a_suite(document: Branch) -> bool:
     tasks = document["tasks"].items() if document["tasks"].is_list else []
     return bool(tasks) and all(
