@@ -235,7 +235,8 @@ def _why(effect: SkillEffect, plan: EvaluationPlan, trials: Sequence[GradedWork]
         case "hurt" if effect.fired.rate == 0:
             yield "The result is worse, beyond chance, and it was never opened where a case calls for it."
         case "hurt":
-            yield "It made the result worse, beyond chance. Read the assertions that pass only without it."
+            other = f"as it was at {plan.against}" if plan.against else "without it"
+            yield f"It made the result worse, beyond chance. Read the assertions that pass only {other}."
         case _ if effect.more_cases:
             side = "gain" if gain > 0 else "loss"
             yield f"{cases} cannot settle a {side} of this size; about {effect.more_cases:,} more like them would."

@@ -27,6 +27,7 @@ from cib_bench.formats.rules import EventPattern, Rule, Task, WrittenRule
 from cib_bench.formats.workspace import Watch
 from cib_bench.project.library import CheckCase, NoCasesError, find_library, way_out_with, where_to_search
 from cib_bench.project.own_files import OwnFiles
+from cib_bench.report.wording import shortened
 from cib_bench.runner.defaults import backend_of
 from cib_bench.runner.options import RunOptions
 from cib_bench.skills.folders import PAGE, relative
@@ -80,7 +81,10 @@ def plan_evaluation(
     found = _of_rules(loaded, scope, warn) if config.instruction.rules else _of_skills(loaded, scope, options, warn)
     desks = {trial.case_id: trial for trial in found.design.trials}
     arranger = _Arranger(loaded, found, against, adapter_type(backend_of(options)).skill_sign, warn)
-    cases = [arranger.arrange(case, desks.get(case.name)) for case in found.cases]
+    cases = [planned for case in found.cases if (planned := arranger.arrange(case, desks.get(case.name)))]
+    if unchanged := arranger.unchanged:
+        cases = [case for case in cases if case.skill not in unchanged]
+        warn(f"what is the same as at {against} is left out: {shortened(', '.join(sorted(unchanged)))}")
     rows = SeededRandom("order", config.name, config.execution.seed).shuffled(arranger.rows)
     content = json_lines(replace(row, order=order) for order, row in enumerate(rows))
     limits, own = config.thresholds, cast(OwnFiles, found.design.own)
@@ -213,9 +217,10 @@ class _Arranger:
         self._baselines: dict[tuple[str | None, str], _Baseline] = {}
         self.rows: list[CheckRow] = []
         self.attachments: dict[str, bytes] = {}
+        self.unchanged: set[str] = set()
 
-    def arrange(self, case: PlannedCase, desk: Trial | None) -> PlannedCase:
-        """Return the case as it will be graded."""
+    def arrange(self, case: PlannedCase, desk: Trial | None) -> PlannedCase | None:
+        """Return the case as it will be graded, or None if its skill's old version is today's."""
         if not desk:
             return case
         is_manual = case.skill in self._found.manual and bool(desk.question.fault)
@@ -225,7 +230,8 @@ class _Arranger:
             self._baselines[key] = self._baseline(desk, case.skill)
         baseline = self._baselines[key]
         if not baseline.workspace:
-            return replace(case, not_run=f"it is the same as at {self._against}")
+            self.unchanged.add(case.skill)
+            return None
         watches: dict[str, Watch] = {}
         case = replace(case, assertions=tuple(_watched(each, desk, case.skill, watches) for each in case.assertions))
         if all(each.unknown for each in case.assertions):

@@ -27,15 +27,15 @@ def commit():
 
 @pytest.fixture
 def against_head(monkeypatch):
-    """It returns the one case, and the other arm's trial with its files."""
+    """It returns the one case, and the other arm's trial with its files, or None if the skill is unchanged."""
     monkeypatch.setattr(plan, "as_listed", lambda design, _: design)
 
     def run():
         loaded = plan.for_evaluation(load_config(Path("repo")))
         design = plan.plan_evaluation(loaded, WHOLE, "HEAD", check_options(loaded, {"scripted": "never"}), print)
+        if not design.plan.cases:
+            return None
         (case,) = design.plan.cases
-        if case.not_run:
-            return case, None, {}
         other = next(each for each in read_trials(design.file, archives=True)[0] if "without" in each.case_id)
         files = {place: content.decode() for place, content, _ in archived(other.archive)}
         return case, other, {place.rpartition("skills/")[2]: text for place, text in files.items()}
@@ -53,7 +53,7 @@ def test_the_old_version_has_what_its_links_led_to_but_for_the_cases(against_hea
     (folder / "shared").symlink_to("../" * (len(folder.parts) - 1) + "shared")
     Path("repo/shared/loop").symlink_to(".")
     commit()
-    assert against_head()[0].not_run == "it is the same as at HEAD"
+    assert against_head() is None
 
     write({"repo/shared/style.md": "New style."})
     _, other, files = against_head()
@@ -85,6 +85,6 @@ def test_a_skill_within_it_is_the_same_in_both_arms(against_head):
     write({"repo/skills/charts/SKILL.md": skill("charts", "Old.")})
     commit()
     write({"repo/skills/charts/SKILL.md": skill("charts", "New.")})
-    assert against_head()[0].not_run == "it is the same as at HEAD"
+    assert against_head() is None
     write({"repo/SKILL.md": skill("reports", "New.")})
     assert against_head()[2]["charts/SKILL.md"] == skill("charts", "New.")
