@@ -140,9 +140,9 @@ def _looks_like_cases(text: str, names: SkillNames, sheet: CaseSheet) -> bool:
 
 
 def _no_cases(sheet: CaseSheet) -> NotCasesError:
-    if sheet.judges_output:
+    if sheet.output_advice:
         cause = "these evals judge the output, and do not say whether a skill should trigger"
-        return NotCasesError(f"{cause}; run them with `cib eval`, or label those that are to be checked", sheet.name)
+        return NotCasesError(f"{cause}; {sheet.output_advice}", sheet.name)
     if sheet.unlabelled:
         cause = "should_trigger: the key is missing, and nothing else says which skill should trigger"
         return NotCasesError(f"{cause}; add it, or name it in cases.fields", sheet.name, min(sheet.unlabelled))

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -74,17 +74,12 @@ class _OutputReader:
         """By their content, since a longer file of cases may repeat a shorter one."""
         self.case_files: list[Path] = []
         self.faults: list[Problem] = []
-        self._passed_over: dict[str, dict[Path, int | None]] = {}
-        """By cause, the files with the line of the first such case."""
+        self._passed_over: dict[tuple[str, Path], Problem] = {}
+        """The first of each cause in each file."""
         self._notes: list[Problem] = []
 
-    def warnings(self) -> Iterator[Problem]:
-        yield from self._notes
-        for cause, files in self._passed_over.items():
-            (first, line), *others = files.items()
-            example = others and relative(others[0][0], self._root)
-            more = f". The same holds for {len(others)} more, such as {example}" if others else ""
-            yield Problem(cause + more, os.fspath(first), line)
+    def warnings(self) -> list[Problem]:
+        return [*self._notes, *self._passed_over.values()]
 
     def read(self, path: Path, *, is_stray: bool) -> None:
         content = b"" if os.path.isdir(path) else head_of(path)
@@ -126,6 +121,8 @@ class _OutputReader:
             self._pass_over(_NOT_JUDGED, written.source, written.line)
         elif skill := self._skill(written, owner, is_stray=is_stray):
             case = self._case(written, skill)
+            for key in written.unused:
+                self._pass_over(f"the key {shown(key)} is not used", written.source, written.line)
             is_alike = (case.skill, case.turns, case.assertions, case.files)
             self.cases.setdefault((case.source, case.line, case.label) if case.fault else is_alike, case)
         else:
@@ -178,4 +175,4 @@ class _OutputReader:
         )
 
     def _pass_over(self, cause: str, path: Path, line: int | None = None) -> None:
-        self._passed_over.setdefault(cause, {}).setdefault(path, line)
+        self._passed_over.setdefault((cause, path), Problem(cause, os.fspath(path), line))

@@ -13,6 +13,7 @@ from cib_bench.formats import limits
 from cib_bench.formats.errors import InputError, Problem, nearest, shown
 
 _LABEL_CHARS = 80
+_FOR_EVAL = "run them with `cib eval`, or label those that are to be checked"
 _ALTERNATIVES = re.compile(r"\||\sor\s")
 _BETWEEN_NAMES = re.compile(rf"[,;]|{_ALTERNATIVES.pattern}")
 _USUAL_LISTS = [f"should_{no}{end}" for no in ("", "not_") for end in ("trigger", "fire", "trigger_prompts")]
@@ -70,7 +71,8 @@ class CaseSheet:
         self.warnings: list[Problem] = []
         self.unlabelled: list[int] = []
         """The lines of prompts that are left out for want of a label."""
-        self.judges_output = False
+        self.output_advice = ""
+        """What to do with its cases that judge only the output, if it has any."""
         self.has_named_format = False
         self.guessed_key: str | None = None
         """A key such as `expected`, whose true or false was taken to speak of triggering."""
@@ -96,10 +98,10 @@ class CaseSheet:
         """Return a row with no labels yet, for the reader of a named format. Such a format may have long names."""
         return WrittenCase(turns[-1], name[:_LABEL_CHARS] or None, tuple(turns[:-1]), self.name, line)
 
-    def pass_over(self, line: int) -> None:
+    def pass_over(self, line: int, advice: str = _FOR_EVAL) -> None:
         """Note a case of a named format that judges only the output."""
         self.unlabelled.append(line)
-        self.judges_output = True
+        self.output_advice = advice
 
     def note_setup(self, line: int) -> None:
         self._setup = self._setup or line
@@ -129,7 +131,7 @@ class CaseSheet:
             found.append(Problem(f"{cause}; {advice}", self.name))
         if self.unlabelled:
             cause = f"prompts that do not say what should trigger are left out: {len(self.unlabelled)}, from here on"
-            advice = "; `cib eval` runs output cases" * self.judges_output
+            advice = self.output_advice and f"; {self.output_advice}"
             found.append(Problem(cause + advice, self.name, min(self.unlabelled)))
         if self._other_turns:
             cause = "of the earlier turns only the user's are sent, and the agent gives its own replies"
@@ -157,7 +159,7 @@ class CaseSheet:
         if row.answer is None and row.expected is None and not row.any_of and not row.avoid:
             if cells.has("output"):
                 self._output_lines.add(line)
-                self.judges_output = True
+                self.output_advice = _FOR_EVAL
             return False
         *history, prompt = self._turns(cells, line)
         label = cells.text("id").strip()

@@ -25,3 +25,5 @@ class WrittenOutput(NamedTuple):
     files: tuple[WrittenFile, ...] = ()
     should_fire: bool = True
     fault: str = ""
+    unused: tuple[str, ...] = ()
+    """Its keys that are not understood. One may name what its trials need, such as a fixture."""

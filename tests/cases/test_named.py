@@ -109,6 +109,7 @@ def test_a_waza_task_takes_its_skill_and_fixtures_from_its_suite():
     assert meaning(read) == {"A": "+notes", "B": "+plot", "C": "-plot"}
     assert (paths(read.cases[0]), read.cases[1].allows_others) == (["a.py"], False)
     assert [Path(warning.file).name for warning in read.warnings] == ["3.yaml", "4.yaml"]
+    assert "cib eval" not in read.warnings[1].cause  # It does not read this format.
     alone = read_skill_cases(Path("evals/one/eval.yaml"), Path("skills/notes"))
     assert [(row.prompt, row.required) for row in alone.rows] == [("A", True), ("B", False)]
     broken = library_cases({"evals/one/eval.yaml": "skill: notes\ntasks:\n\t- tasks/*.yaml\n"})

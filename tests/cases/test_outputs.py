@@ -293,6 +293,11 @@ def test_a_case_folder_is_found_outside_evals_and_kept_from_the_trials(tmp_path)
     assert [case.label for case in found.cases] == [path.name for path in found.private] == ["one", "two"]
 
 
+def test_a_key_that_is_not_understood_is_named_once(tmp_path):
+    cases = [CASE | {"name": "one", "fixture": "shop"}, CASE | {"prompt": "Again.", "fixture": "shop"}]
+    assert [each.cause for each in find(tmp_path, {EVALS: cases}).warnings] == ["the key 'fixture' is not used"]
+
+
 def test_a_case_is_known_by_a_name_of_one_word_or_else_by_its_id(tmp_path):
     rows = [{"id": 4, "name": "tags"}, {"id": 5, "name": "In many words"}, {}]
     cases = [{**row, "prompt": f"Write notes, take {at}.", "assertions": ["Short."]} for at, row in enumerate(rows)]

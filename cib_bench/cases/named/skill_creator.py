@@ -24,6 +24,8 @@ _OUTCOME_KEYS = ("expected_output", "ground_truth")
 _ASSERTION_KEYS = ("assertions", "expectations", "expected_behavior", "expected_behaviors", "expected_behaviour")
 _JUDGED_BY = {*_OUTCOME_KEYS, *_ASSERTION_KEYS}
 _OWN_KEYS = {"should_trigger", "expected_skill", "acceptable_skills"}
+_OUTPUT_KEYS = {*_PROMPT_KEYS, *_TURN_KEYS, *_JUDGED_BY, *_OWN_KEYS, "must_not", "expected_script", "files"}
+_REMARKS = {"id", "eval_id", "name", "eval_name", "skill", "skill_name", "description", "category", "tags", "notes"}
 _MOUNT, _INPUT = "/workspace/input", "input"
 """SkillEvaluator's container has the files at the first, and a trial has them at the second."""
 
@@ -100,6 +102,7 @@ def _output(row: Branch, case: WrittenOutput) -> WrittenOutput:
         scripts=scripts,
         files=_files(row, any(_MOUNT in turn for turn in turns)),
         should_fire=_should_fire(row),
+        unused=tuple(key for key in row.names() if key not in _OUTPUT_KEYS | _REMARKS),
     )
 
 

@@ -18,7 +18,7 @@ def read(document: Branch, sheet: CaseSheet) -> None:
     for stimulus in document["stimuli"].items():
         graders = [each for each in stimulus["graders"].items() if each["type"].word() == "skill-invocation"]
         if not graders:
-            sheet.pass_over(stimulus.line)
+            sheet.pass_over(stimulus.line, "give those that are to be checked a `skill-invocation` grader")
             continue
         turns = [turn.prompt() for turn in stimulus["turns"].items() or [stimulus["prompt"]]]
         files = (*_files(document, sheet), *_files(stimulus, sheet))

@@ -80,7 +80,7 @@ def _read_task(task: Branch, suite: Branch, sheet: CaseSheet) -> None:
         rows.append(row._replace(answer=answer))
     sheet.rows += [each._replace(prompt=task["inputs"]["prompt"].prompt()) for each in rows]
     if not rows:
-        sheet.pass_over(task.line)
+        sheet.pass_over(task.line, "give those that are to be checked `expected.should_trigger`")
 
 
 def _graded(row: WrittenCase, grader: Branch) -> Iterator[WrittenCase]:
