@@ -57,10 +57,14 @@ class Begun(NamedTuple):
         return written.execution if written else Execution()
 
     def options(self, flags: Mapping[str, Any]) -> RunOptions:
-        """A flag beats the config. The agent is the one that the config named as the run began, and else the run's."""
+        """A flag beats the config. The agent is the one that the config named as the run began, and else the run's.
+
+        A trial has as much time as it had then, unless either gives a limit.
+        """
         began = _as_written(self.run.folder.config)
         agent = options_in(began.execution, but=[*_LIMITS, "price"]) if began else {}
         limits = {name: value for name, value in options_in(self.limits()).items() if name in _LIMITS}
+        limits.setdefault("trial_timeout_seconds", self.run.record.timeouts.trial_seconds)
         options = RunOptions(**{**agent, **limits, **flags, "output_dir": self.run.folder.path})
         return as_recorded(options, self.run.record)
 

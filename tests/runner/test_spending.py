@@ -44,6 +44,7 @@ def test_a_cap_stops_a_check_with_no_verdict_and_resuming_pays_for_no_trial_twic
     rows = read_rows(Path("run/evidence.jsonl"))
     tokens = sum(row["usage"]["input_tokens"] + row["usage"]["output_tokens"] for row in rows)
     assert (rows[0], [row["attempts"] for row in rows]) == (first, [[]] * 4)
+    assert {row["timeouts"]["trial_seconds"] for row in rows} == {900}
     assert json.loads(Path("run/check-result.json").read_bytes())["cost"]["usd"] == pytest.approx(tokens / 10_000)
     for text in (capfd.readouterr().out, Path("run/report/report.md").read_text("utf-8").replace("\\", "")):
         assert f"${tokens / 10_000:,.2f} for 4 trials" in text
