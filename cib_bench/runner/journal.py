@@ -27,6 +27,7 @@ from cib_bench.runner.kinds import trial_kind
 from cib_bench.suites import get_suite
 from cib_bench.suites.interface import Assignment
 from cib_bench.trials.tokens import Tokens, derive_tokens
+from cib_bench.trials.trial import Trial
 
 
 class AttemptResult(NamedTuple):
@@ -64,9 +65,14 @@ class Journal:
         return derive_tokens(self._key, self.record.design_sha256, trial.id)
 
     def may_repeat(self, trial: Assignment, seen: Observation) -> bool:
-        """Behaviour never gets a second chance, and use that a failed attempt has shown stands."""
+        """Behaviour never gets a second chance, and use that a failed attempt has shown stands.
+
+        Work that is kept to be graded has no grade until it is finished, whatever it has shown.
+        """
         if not seen.blameless:
             return seen.ending == "skipped"
+        if isinstance(trial, Trial) and trial.question.task and trial.question.task.keeps_work:
+            return True
         return self._suite.fault(trial, self.tokens(trial), seen) is not None
 
     def is_void(self, trials: Mapping[str, Assignment], rows: Iterable[EvidenceRow]) -> bool:

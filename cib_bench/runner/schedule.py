@@ -23,8 +23,6 @@ from cib_bench.trials.trial import Trial
 _POLL_SECONDS = 0.05
 _FAULTS_AT_FIRST = 3
 _FAULTS_LATER = 6
-_REQUESTS_PAST_THE_CAP = 3
-"""A trial that is about to end may do so, since one that is cut off has to be paid for again."""
 
 _WORTH_A_RETRY = {*PASSING_FAULTS, "interrupted"}
 """An attempt is `interrupted`, while the run goes on, when its worker is lost."""
@@ -244,24 +242,19 @@ class Schedule:
         return made
 
     def _attempt(self, trial: Assignment, earlier: Sequence[AttemptResult]) -> AttemptResult:
-        """Make one attempt. What it spends counts at once, and it is ended soon after the cap is reached."""
+        """Make one attempt. What it spends counts towards the cap at once."""
         number = len(earlier) + 1
-        past_the_cap: set[int] = set()
 
-        def meter(usage: Usage) -> None:
+        def meter(usage: Usage) -> bool:
             self._journal.transcripts.note_usage(trial.id, number, usage)
             so_far = AttemptResult(replace(nothing_seen("interrupted").seen, usage=usage))
             with self._recording:
                 self._spending.record(self._journal.row(trial, [*earlier, so_far], self._timeouts))
-            if self._spending.is_over:
-                past_the_cap.add(usage.input_tokens)  # Each request adds to it once.
-
-        def halt() -> Ending | None:
-            return "interrupted" if len(past_the_cap) > _REQUESTS_PAST_THE_CAP else self._halt()
+            return self._spending.is_over
 
         self._journal.transcripts.reserve(trial.id, number)
         tokens = self._journal.tokens(trial)
-        transcript = self._executor.attempt(trial, tokens, self._timeouts.trial_seconds, halt, meter)
+        transcript = self._executor.attempt(trial, tokens, self._timeouts.trial_seconds, self._halt, meter)
         return self._journal.end_attempt(trial, number, transcript)
 
     def _is_an_outage(self, made: list[AttemptResult]) -> bool:

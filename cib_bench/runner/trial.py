@@ -28,7 +28,7 @@ from cib_bench.system.disk import disk_watch, says_disk_is_full
 from cib_bench.system.folders import TrialFolder, fresh_folder, python_home, remove_tree
 from cib_bench.system.process import started, supervise
 from cib_bench.trials.receipts import hidden_tests_command
-from cib_bench.trials.score import early_ending
+from cib_bench.trials.score import early_ending, score
 from cib_bench.trials.tokens import Tokens
 from cib_bench.trials.trial import Trial
 
@@ -36,12 +36,14 @@ PATIENCE_SECONDS = 60.0
 """How long the agent tries a failing endpoint, once the model has acted and there is work to lose."""
 
 _SHORT_PATIENCE_SECONDS = 1.0
+_REQUESTS_PAST_THE_CAP = 3
+"""A trial that is about to end may do so, since one that is cut off has to be paid for again."""
 
 Halt = Callable[[], Ending | None]
 """Asked while a trial runs whether the run as a whole has to stop."""
 
-Meter = Callable[[Usage], None]
-"""Told what the attempt has used so far, whenever that grows."""
+Meter = Callable[[Usage], bool]
+"""Told what the attempt has used so far, whenever that grows. Returns whether the cost cap is spent."""
 
 _DISK_WAS_FULL = Failure("interrupted", "the temporary folder's disk was full, so records may have been lost")
 _MAY_HIDE_A_DEAD_SANDBOX = (None, "trial_timeout", *ENDED_EARLY)
@@ -96,7 +98,7 @@ class TrialClock:
 
 
 def run_trial(
-    agent_setup: AgentSetup, row: Trial, tokens: Tokens, timeout: float, halt: Halt, meter: Meter = lambda _: None
+    agent_setup: AgentSetup, row: Trial, tokens: Tokens, timeout: float, halt: Halt, meter: Meter = lambda _: False
 ) -> Transcript:
     disk = disk_watch(agent_setup.scratch)
     if disk.is_full():
@@ -207,6 +209,9 @@ class _RunningTrial:
         self._local_paths = _local_paths(agent_setup, folder, toolchain_of(agent_setup, row))
         self._meter = meter
         self._usage: Usage | None = None
+        self._is_cap_spent = self._must_finish = False
+        self._past_the_cap: set[tuple[int, int]] = set()
+        """Each turn and number of replies that the trial has reached since."""
         self._sizes: list[int] = []
         self._early: Ending | None = None
         self._retry: Retry | None = None
@@ -253,6 +258,8 @@ class _RunningTrial:
                 self._follow_task()
             else:
                 self._judge(self._with_logs({}, exit_code=None))
+            if self._is_cap_spent and not self._early:
+                self._keep_to_the_cap()
         return self._early
 
     def _feed_new_lines(self, logs: dict[str, Path]) -> None:
@@ -283,7 +290,24 @@ class _RunningTrial:
     def _note_usage(self, usage: Usage | None) -> None:
         if usage and usage != self._usage:
             self._usage = usage
-            self._meter(usage)
+            self._is_cap_spent = self._meter(usage)
+
+    def _keep_to_the_cap(self) -> None:
+        """End the trial a few requests after the cap, between two replies, when no command is half done.
+
+        A task that has broken a rule runs to its end. It gets no second try, so its other rules would stay unjudged.
+        """
+        place = len(self._turns.earlier), self.reader.progress().replies
+        if self._must_finish or place in self._past_the_cap:
+            return
+        if len(self._past_the_cap) > _REQUESTS_PAST_THE_CAP:
+            so_far = replace(self._with_logs({}, exit_code=None), imposed="interrupted")
+            seen, question = self.reader.reading(so_far).seen, self._trial.question
+            if question.task and not question.task.keeps_work:
+                seen = with_events(self._agent_setup.adapter, so_far, seen, self._trial)
+                self._must_finish = score(question, self._tokens, seen).reason == "broke_rule"
+            self._early = None if self._must_finish or seen.answer else "interrupted"
+        self._past_the_cap.add(place)
 
     def _note_retry(self, retry: Retry | None, *, model_acted: bool) -> None:
         if retry is None:

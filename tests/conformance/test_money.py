@@ -15,6 +15,7 @@ from cib_bench.cli import main
 from cib_bench.models.conversation import Answer, Edited, Hang, Shell, script
 from cib_bench.models.scripted.policies import POLICIES
 from cib_bench.models.scripted.server import serve
+from tests.support.checks import write_config, write_files
 from tests.support.designs import pick
 from tests.support.evidence import read_rows
 from tests.support.libraries import write_small_library
@@ -92,11 +93,25 @@ def test_the_cap_ends_trials_that_are_under_way_and_resuming_repeats_them(agent_
         assert main([*command, "2"]) == 2
         assert "stopped by its cost cap" in capfd.readouterr().out
         assert len(set(paid)) <= 2
-        assert 2 <= len(paid) <= 2 + 2 * 5  # Their windows would allow 50.
+        assert 2 <= len(paid) <= 3 + 2 * 6  # Their windows would allow 50.
         assert read_rows(Path("run/evidence.jsonl")) == []
         is_resumed = True
         assert main([*command, "100", "--resume"]) == 1
     assert {row["ending"] for row in read_rows(Path("run/evidence.jsonl"))} == {"completed"}
+
+
+@pytest.mark.linux("ptrace")
+@pytest.mark.not_on("promptfoo", "bundled-unknown", "npm-unknown", "npm-known")
+def test_the_cap_lets_a_task_finish_that_could_not_be_repeated(needs_sandbox, agent_flags):
+    write_files({"project/AGENTS.md": "Leave no scratch file behind.\n"})
+    instruction = {"agents_md": "AGENTS.md", "rules": {"tidy": {"never": {"changed": "scratch"}}}}
+    tasks = [{"prompt": "Do the work.", "succeeds": "true"}]
+    write_config(Path("project/cib.yaml"), instruction=instruction, cases={"tasks": tasks})
+    work = script(Shell("echo a > scratch"), *[Shell("sleep 0.2")] * 6, Shell("rm scratch"), Answer("Done."))
+    with serve(lambda conversation: Edited(work(conversation), costing_a_dollar)) as url:
+        flags = ["--base-url", url, "--price", "20,0", "--max-cost-usd", "1", "--output-dir", "run", *agent_flags]
+        assert main(["check", "project/cib.yaml", *flags]) == 0
+    assert read_rows(Path("run/outcomes.jsonl"))[0]["succeeded"]
 
 
 @pytest.fixture

@@ -217,8 +217,8 @@ def _attempt_on(link: Link, row: Trial, tokens: Tokens, timeout: float, halt: Ha
 
     def give_up() -> bool:
         nonlocal deadline
-        if usage := link.usage.pop(ticket, None):
-            meter(usage)
+        if (usage := link.usage.pop(ticket, None)) and meter(usage):
+            link.send(Station.note_cap_spent)
         if deadline == math.inf and (ending := halt()):
             link.send(Station.halt, ticket, ending)
             deadline = time.monotonic() + _WIND_UP_SECONDS

@@ -6,7 +6,6 @@ import traceback
 from collections.abc import Awaitable, Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
-from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -59,6 +58,7 @@ class Station(WorkerPlugin):
         self._stack = ExitStack()
         self._halts: dict[str, Ending] = {}
         self._usage: dict[str, Usage] = {}
+        self._is_cap_spent = False
         self._workspaces: dict[str | None, Trial] = {}
         self._closed = False
         self._lease = asyncio.create_task(self._expire())
@@ -90,8 +90,11 @@ class Station(WorkerPlugin):
         def halt() -> Ending | None:
             return self._halts.get(ticket) or ("interrupted" if self._closed else None)
 
+        def meter(usage: Usage) -> bool:
+            self._usage[ticket] = usage
+            return self._is_cap_spent
+
         trial = trial_of(row, self._workspaces.get(getattr(row, "workspace", None)))
-        meter = partial(self._usage.__setitem__, ticket)
         try:
             return await self._in_thread(lambda: run_trial(self._agent_setup, trial, tokens, timeout, halt, meter))
         finally:
@@ -100,6 +103,9 @@ class Station(WorkerPlugin):
     async def halt(self, ticket: str, ending: Ending) -> None:
         """It holds even if it overtakes its attempt."""
         self._halts[ticket] = ending
+
+    async def note_cap_spent(self) -> None:
+        self._is_cap_spent = True
 
     async def close(self) -> None:
         if self._name in self._worker.plugins:
