@@ -55,6 +55,7 @@ SETTINGS = {
     "proofs": "proof of use",
 }
 """The fields of a side that say what was run, and what each is called."""
+_UNRUN: frozenset[Reason] = frozenset({"faulty_case", "not_listed"})
 
 
 class AskedCase(NamedTuple):
@@ -139,8 +140,13 @@ def pair(a: ComparedRun, b: ComparedRun) -> Pairing:
     found = Pairing([], [], [], [], [])
     unmatched = {key: result for key, result in in_b.items() if key not in in_a}
     by_text = {(key.undirected(), key.case.expect): key for key in unmatched}
+    # A case whose skill is gone or unlisted no longer says what it expects, and is still the same case.
+    unrun = {key.undirected(): key for key, result in unmatched.items() if not _UNRUN.isdisjoint(result.reasons)}
     for key, first in in_a.items():
         second = in_b.get(key)
+        if not second and (same := unrun.pop(key.undirected(), None)):
+            by_text.pop((same.undirected(), same.case.expect))
+            second = unmatched.pop(same)
         if second and first.completed and second.completed:
             found.pairs.append(PairedCase(key.placement, key.arm, first, second))
         elif second:
