@@ -69,9 +69,10 @@ class Journal:
 
         Work that is kept to be graded has no grade until it is finished, whatever it has shown.
         """
+        question = trial.question if isinstance(trial, Trial) else None
         if not seen.blameless:
-            return seen.ending == "skipped"
-        if isinstance(trial, Trial) and trial.question.task and trial.question.task.keeps_work:
+            return seen.ending == "skipped" and not (question and question.fault)
+        if question and question.task and question.task.keeps_work:
             return True
         return self._suite.fault(trial, self.tokens(trial), seen) is not None
 

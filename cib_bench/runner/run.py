@@ -284,7 +284,7 @@ class Run:
         options = RunOptions(**{**self._options_to_recover(), **flags})
         options = replace(options, shard=record.shard, key_file=self.folder.key)
         standing = standing_rows(self._journal(), load_assignments(self.design)[0], rows)
-        failures = len(rows) - len(standing) - sum(row.ending == "skipped" for row in rows)
+        failures = len({row.id for row in rows if row.ending != "skipped"}.difference(row.id for row in standing))
         for further in (self.folder.control, *map(RunFolder, self.folder.repeats.glob("*"))):
             failures += sum(row.blameless for _, row in further.sealed_rows()) if further.record.exists() else 0
         # A shard is always carried over, since it verifies only with the other shards' recoveries.
@@ -322,7 +322,8 @@ class Run:
 
     def _conclude_shard(self) -> Conclusion:
         record, rows = self.record, (row for _, row in self.folder.sealed_rows())
-        if self._journal().is_void(load_assignments(self.design)[0], rows):
+        # A small shard may hold only cases that fail unrun or meet a limit, and those are a part of the verdict.
+        if self._journal().is_void(load_assignments(self.design)[0], rows) and self.has_trials_left(skipped=False):
             cause = "the shard timed out, was stopped or completed no trial; use --resume"
             raise InputError(cause, str(self.folder.path))
         if not self.folder.outcomes.exists():  # A check that was stopped left an `invalid` result, now untrue.

@@ -46,6 +46,19 @@ def test_a_new_faulty_case_fails_against_a_baseline(agent_flags):
     assert (code, prompts) == (1, {GOOD["prompt"]})
 
 
+def test_a_skill_that_is_gone_is_a_regression_and_its_shard_is_done(agent_flags):
+    write({"library/invoices/SKILL.md": page("invoices", "Send an invoice.")})
+    assert check([GOOD, GONE], agent_flags, folder="before")[0] == 0
+    Path("library/invoices/SKILL.md").unlink()
+    Path("key").write_text("0" * 64)
+    with serve(POLICIES["keyword"]) as url:
+        command = ["check", "library", "--base-url", url, "--key-file", "key", *agent_flags]
+        assert [main([*command, "--shard", f"{n}/2", "--output-dir", n]) for n in "12"] == [0, 0]
+    assert main(["report", "1", "2"]) == 1
+    Path("after.jsonl").write_bytes(b"".join(Path(n, "evidence.jsonl").read_bytes() for n in "12"))
+    assert main(["compare", "before", "after.jsonl", "--design", "1/design.jsonl", "--fail-on-regression"]) == 1
+
+
 def test_a_cases_files_are_in_its_own_trials_with_their_secrets_masked(agent_flags):
     token = "ghp_" + "a1B2" * 9
     evals = [
