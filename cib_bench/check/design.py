@@ -19,7 +19,7 @@ from cib_bench.formats import limits
 from cib_bench.formats.canonical import json_lines, sha256
 from cib_bench.formats.design import CHECK_SUITE, CaseFault, CheckRow, DesignFile, DesignRow
 from cib_bench.formats.errors import InputError
-from cib_bench.formats.gate import Gate, Thresholds
+from cib_bench.formats.gate import Gate
 from cib_bench.formats.rules import Task
 from cib_bench.formats.workspace import SKILLS
 from cib_bench.project.library import CheckCase, FoundLibrary
@@ -98,7 +98,6 @@ def check_design(
         except InputError as error:
             raise InputError(str(error), name) from None
         design = CheckDesign(DesignFile(loaded.path, content=json_lines(rows)), list(map(trial_of, rows)), gate)
-    _warn_if_too_few(gate.thresholds, design.trials, warn)
     return design
 
 
@@ -320,7 +319,8 @@ def _own_design(loaded: LoadedConfig, gate: Gate, own: OwnFiles) -> CheckDesign:
     return design._replace(desks=[*design.desks, *(probe_of(each) for each in workspaces if each.digest not in used)])
 
 
-def _warn_if_too_few(thresholds: Thresholds, trials: Sequence[Trial], warn: Callable[[str], None]) -> None:
+def warn_if_too_few(design: CheckDesign, warn: Callable[[str], None]) -> None:
+    thresholds, trials = design.gate.thresholds, design.trials
     cases = Counter(expect for _, expect in {(trial.case_id, trial.expect) for trial in trials})
     for kind, count, minimum in (
         ("required", cases["use"], thresholds.minimum_required_use_rate),

@@ -10,7 +10,7 @@ from typing import Any, Literal
 from msgspec import Struct
 
 from cib_bench.agents import adapter_type
-from cib_bench.check.design import CheckDesign, check_design, check_options
+from cib_bench.check.design import CheckDesign, check_design, check_options, warn_if_too_few
 from cib_bench.check.listing import fitted, offline, unlisted_in_words
 from cib_bench.config.load import load_config
 from cib_bench.formats.errors import CibError, InputError, SetupError
@@ -45,6 +45,7 @@ def diagnose(config: Path | None, flags: Mapping[str, Any]) -> Iterator[Finding]
         try:
             loaded = load_config(config)
             options, design = check_options(loaded, flags), check_design(loaded, warnings.append)
+            warn_if_too_few(design, warnings.append)
             rows = design.trials
             check_prompts(backend_of(options), rows)
         except InputError as error:

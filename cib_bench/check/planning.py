@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from cib_bench.check.baseline import open_baseline, with_baseline
 from cib_bench.check.changes import changed_since
-from cib_bench.check.design import CheckDesign, check_design, only_cases
+from cib_bench.check.design import CheckDesign, check_design, only_cases, warn_if_too_few
 from cib_bench.check.listing import as_listed, unlisted_in_words
 from cib_bench.check.scope import Scope
 from cib_bench.config.load import LoadedConfig
@@ -37,7 +37,10 @@ def plan_check(
     design = as_listed(design, options)
     for sentence in unlisted_in_words(design):
         warn(sentence)
-    return CheckPlan(with_baseline(design, earlier, whole.trials) if earlier and design.trials else design, earlier)
+    if earlier and design.trials:
+        design = with_baseline(design, earlier, whole.trials)
+    warn_if_too_few(design, warn)
+    return CheckPlan(design, earlier)
 
 
 def _as_chosen(loaded: LoadedConfig, whole: CheckDesign, scope: Scope) -> CheckDesign:

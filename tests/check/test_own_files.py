@@ -12,11 +12,14 @@ import pytest
 from cib_bench import InputError
 from cib_bench.agents import adapter_type
 from cib_bench.check.design import check_design
+from cib_bench.check.planning import plan_check
+from cib_bench.check.scope import Scope
 from cib_bench.config.load import load_config
 from cib_bench.formats import limits
 from cib_bench.formats.canonical import json_line
 from cib_bench.formats.workspace import Workspace
 from cib_bench.runner.layout import Arrangement, placed_files
+from cib_bench.runner.options import RunOptions
 from cib_bench.trials.score import offer_of
 from cib_bench.trials.tokens import Tokens
 from tests.support.checks import SKILL, write_config, write_files
@@ -126,10 +129,13 @@ def test_a_workspace_past_the_limit_is_refused(monkeypatch):
         design({"project/a": "", "project/b": ""}, workspace="project")
 
 
-def test_too_few_cases_for_the_confidence_are_told_before_any_call():
-    minimums = {"minimum_required_use_rate": 0.8, "minimum_avoided_unnecessary_use_rate": 0.1}
-    _, warnings = design({}, thresholds={**minimums, "confidence": 0.95})
-    assert ["cannot pass: a perfect score on 1 required case" in warning for warning in warnings] == [True]
+@pytest.mark.parametrize(("chosen", "told"), [((), []), (("required-1",), [True])])
+def test_too_few_chosen_cases_for_the_confidence_are_told_before_any_call(chosen, told):
+    thresholds = {"minimum_required_use_rate": 0.3, "minimum_avoided_unnecessary_use_rate": 0.1, "confidence": 0.95}
+    cases = {"required": ["Add a column.", "Drop a column."], "unnecessary": ["Write a haiku."]}
+    loaded, warnings = load_config(write_config(Path("cib.yaml"), cases=cases, thresholds=thresholds)), []
+    plan_check(loaded, Scope(cases=chosen), RunOptions(), warnings.append)
+    assert ["cannot pass: a perfect score on 1 required case" in warning for warning in warnings] == told
 
 
 def test_every_way_to_the_skill_and_the_resource_is_watched():
