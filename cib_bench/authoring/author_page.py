@@ -275,6 +275,8 @@ def _why_no_answer(trial: FailedTrial) -> str:
             return "cib stopped the trial before any answer, since its result was certain"
         case "window":
             return f"cib stopped the trial before any answer, within its window of {trial.design.question.window}"
+        case _ if trial.design.question.fault:
+            return "no agent was started"
         case "completed" | "skipped":
             return "the agent finished with no answer"
         case _:

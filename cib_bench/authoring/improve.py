@@ -10,6 +10,7 @@ from msgspec import Struct
 
 from cib_bench.authoring.ask import answers_of, described, read_answer, request, requests_design
 from cib_bench.authoring.author_page import explained
+from cib_bench.authoring.failures import failed_trials
 from cib_bench.authoring.frozen_library import FrozenLibrary, changed_from, design_of, frozen_library, redescribed
 from cib_bench.authoring.holdout import gain, held_out, sample_of
 from cib_bench.authoring.improve_pages import write_description
@@ -197,6 +198,8 @@ class _Improver:
         self._cases = {case.name: case for case in self.own.questions.cases if case.name in run}
         self.held_out = held
         self.reports: list[Report] = []
+        self._undescribed: set[str] = set()
+        """The skills that failed in training with only their names sent."""
 
     @classmethod
     def afresh(
@@ -243,10 +246,9 @@ class _Improver:
             training &= self._cases_near(name)
         rows = self.train(training)
         failures = {skill.name: self.failures_of(skill.name, rows) for skill in skills}
-        # A victim goes before its thief, since a vague description is the usual cause of a theft.
-        skill = max(skills, key=lambda each: [len(kind) for kind in failures[each.name]])
+        worst = most_failed(failures, self._undescribed)
         proposal = None
-        if any(failures[skill.name]):
+        if skill := next((each for each in skills if each.name == worst), None):
             # Raise before the rewrite is paid for if the page cannot be rewritten.
             with_description(skill.page, "A trial run.", str(skill.source / PAGE))
             proposal = self.compare(skill, self.rewrite(skill, *failures[skill.name]), rows)
@@ -277,6 +279,8 @@ class _Improver:
         report = cast(Report, explained(conclude(run, self._progress), asked).report)
         if report.decision and report.decision.verdict == "invalid" and not report.counts.skipped:
             raise SetupError(report.decision.headline, "Put that right first. `cib doctor` examines the set-up.")
+        offers = (offer for trial in failed_trials(run, report) for offer in trial.offers)
+        self._undescribed = {offer.name for offer in offers if offer.sent == "name_only"}
         # The request for a rewrite is made of these results, so they must not change when the command is resumed.
         retried = run.open_to_retry()
         return self._rows(report, [row for row in report.rows if row.id in retried], "training trials")
@@ -424,6 +428,20 @@ class _Improver:
 
     def _in(self, part: str) -> RunOptions:
         return replace(self._options, output_dir=self.folder / part)
+
+
+def most_failed(failures: Mapping[str, Sequence[Sequence[CheckCase]]], undescribed: Collection[str]) -> str | None:
+    """Return the skill to rewrite, given each one's misses and false fires. None if none failed.
+
+    A victim goes before its thief, since a vague description is the usual cause of a theft.
+    """
+    failing = [name for name in failures if any(failures[name])]
+    failing.sort(key=lambda name: [-len(kind) for kind in failures[name]])
+    described_ones = [name for name in failing if name not in undescribed]
+    if failing and not described_ones:
+        cause = f"the agent has no room for the description of {failing[0]}, and lists it by name alone"
+        raise InputError(f"{cause}, so no rewrite can help. Install fewer skills, or shorten their descriptions")
+    return next(iter(described_ones), None)
 
 
 def _library_file(training: RunFolder) -> Path:

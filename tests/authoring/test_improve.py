@@ -15,6 +15,7 @@ from msgspec import defstruct
 import cib_bench
 from cib_bench.authoring.ask import read_answer
 from cib_bench.authoring.holdout import held_out
+from cib_bench.authoring.improve import most_failed
 from cib_bench.check.design import check_design
 from cib_bench.cli import main
 from cib_bench.config.load import load_config
@@ -217,6 +218,14 @@ def test_a_page_that_is_written_keeps_its_owner_mode_and_links(content):
     before = file.stat()[:6]
     overwrite(file, content)
     assert (file.stat()[:6], Path("link").read_bytes()) == (before, content)
+
+
+def test_a_description_that_the_model_is_not_sent_is_not_rewritten():
+    case = CheckCase("a", ("A",), (), None)
+    failures = {"sound": ([], []), "thief": ([], [case] * 3), "victim": ([case], [])}
+    assert [most_failed(failures, unsent) for unsent in ([], ["victim"])] == ["victim", "thief"]
+    with pytest.raises(InputError, match="no room for the description of victim"):
+        most_failed(failures, ["victim", "thief"])
 
 
 def test_a_prompt_that_is_there_twice_is_never_on_both_sides():

@@ -246,9 +246,12 @@ def _why(effect: SkillEffect, plan: EvaluationPlan, trials: Sequence[GradedWork]
         yield f"Trials with no grade, which leave their pair out: {lost:,} of {len(trials):,}."
     if effect.fired.rate is not None and 0 < effect.fired.rate < 1:
         yield f"It fired in {percent(effect.fired.rate)} of the trials that call for it."
+    if undescribed := any(trial.undescribed and trial.case.should_fire for trial in trials):
+        yield "The agent had no room for its description, and listed it by name alone."
     if effect.demanded and (when_demanded := effect.demanded.gain.rate) is not None:
         over = f"Demanded by name where it had not fired, it gained {points(when_demanded)} points"
-        part = "its description" if when_demanded > 0 else "its body before its description"
+        trigger = "the size of the library" if undescribed else "its description"
+        part = trigger if when_demanded > 0 else f"its body before {trigger}"
         yield f"{over} over {plural(effect.demanded.gain.cases, 'case')}, so look at {part}."
     idle = [each.text for each in effect.assertions if each.tests_nothing]
     if plan.subject == "skills" and idle:

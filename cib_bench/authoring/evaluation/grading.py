@@ -38,6 +38,8 @@ class GradedWork(NamedTuple):
     work: Work | None = None
     fault: str | None = None
     """Why it is a harness failure."""
+    undescribed: bool = False
+    """Whether the skill did not fire, and the model had been sent only its name."""
 
     @property
     def replicate(self) -> int:
@@ -110,7 +112,8 @@ def _graded(plan: EvaluationPlan, case: PlannedCase, arm: Arm, finished: Finishe
         UNGRADED if each.with_only and arm == "without" else exact_grade(each, at, finished, work)
         for at, each in enumerate(case.assertions)
     ]
-    return GradedWork(case, arm, finished, fired, grades, work)
+    undescribed = arm == "with" and not fired and finished.lacks_description(case.skill, seen)
+    return GradedWork(case, arm, finished, fired, grades, work, undescribed=undescribed)
 
 
 def exact_grade(assertion: OutputAssertion, place: int, finished: Finished, work: Work) -> AssertionGrade:

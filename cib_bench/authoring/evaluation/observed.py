@@ -12,6 +12,7 @@ from cib_bench.formats.design import CHECK_SUITE, CheckRow, DesignFile
 from cib_bench.formats.evidence import MODELS_ENDINGS, EvidenceRow, Observation, Transcript
 from cib_bench.formats.outcome import OutcomeRow
 from cib_bench.formats.workspace import Watch
+from cib_bench.runner.observing import SkillList
 from cib_bench.runner.options import Progress
 from cib_bench.runner.run import Run
 from cib_bench.trials.events import TextFinder, find_events, passages_of
@@ -51,6 +52,12 @@ class Finished(NamedTuple):
     def whole(self, transcript: Transcript) -> Observation:
         """Evidence cuts long texts."""
         return adapter_type(self.evidence.agent.backend).reader.read(transcript).seen
+
+    def lacks_description(self, skill: str, seen: Observation) -> bool:
+        """Whether the agent listed the skill by its name alone."""
+        listing = adapter_type(self.evidence.agent.backend).listed_skills(seen.delivered)
+        listed = SkillList(listing).find(next((w for w in self.trial.workspace.watches if w.name == skill), None))
+        return listed is not None and not listed.description
 
     def has_event(self, kind: str, name: str) -> bool:
         return any((event.kind, event.name) == (kind, name) for event in self.evidence.events or ())

@@ -54,7 +54,7 @@ def test_the_cases_that_are_said_to_settle_it_do():
     assert cases_to_settle([(1, 0), (0, 1)]) is None
 
 
-def effect(ours, theirs, *, fired=True, prompts="abcdefgh", is_new=False):
+def effect(ours, theirs, *, fired=True, prompts="abcdefgh", is_new=False, undescribed=False):
     """Every case has these grades in its two arms. None is an assertion that was not graded."""
     finished = SimpleNamespace(
         outcome=SimpleNamespace(replicate=0, seconds=1),
@@ -67,7 +67,7 @@ def effect(ours, theirs, *, fired=True, prompts="abcdefgh", is_new=False):
         for at, prompt in enumerate(prompts)
     ]
     trials = [
-        GradedWork(case, arm, finished, fired, [AssertionGrade(each, "") for each in grades])
+        GradedWork(case, arm, finished, fired, [AssertionGrade(each, "") for each in grades], undescribed=undescribed)
         for case in cases
         for arm, grades in (("with", ours), ("without", theirs))
     ]
@@ -79,6 +79,7 @@ def test_a_version_that_loses_by_never_firing_has_hurt():
     found = effect([False], [True], fired=False)
     assert (found.finding, "never opened" in found.why) == ("hurt", True)
     assert effect([False], [False], fired=False).finding == "never_fired"
+    assert "by name alone" in effect([False], [False], fired=False, undescribed=True).why
 
 
 @pytest.mark.parametrize("passed", [True, False])
