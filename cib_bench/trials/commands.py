@@ -68,7 +68,8 @@ _CHANGES_FOLDER = ("-C", "--chdir", "--directory")
 _HELP = ("--help", "-h", "--version")
 _ONLY_LOOKS = (
     *("make -n", "just -n", "just --show", "git add -n", "git clean -n", "git push -n", "git stash list"),
-    *("git stash show", "pytest --collect-only", "pytest --co"),
+    *("git stash show", "pytest --collect-only", "pytest --co", "ruff format --check", "ruff format --diff"),
+    *("black --check", "cargo fmt --check"),
 )
 """Like any command with `--dry-run`, they only show what is there or what would be done."""
 

@@ -4,6 +4,7 @@ Commands and changes are in the order of time. What the model was shown, it was 
 asked for it. The final answer and the commands of `succeeds` come last.
 """
 
+import posixpath
 import re
 import shlex
 import time
@@ -35,6 +36,7 @@ _BASIC_TOOLS = {"awk", "cat", "chmod", "cp", "find", "grep", "head", "ls", "mv",
 """Every project's own scripts use them, as `make clean` uses `rm -rf`."""
 _PATCHED = re.compile(r"\*\*\* (?:Add File|Update File|Delete File|Move to): (?:\./)?([^\n\\]+)")
 _NOT_APPLIED = re.compile("apply_patch verification failed|patch rejected|<tool_use_error>")
+_HERE_DOCUMENT = re.compile(r"""(?m)^(?P<line>.*<<-?[ \\'"]*(?P<end>\w+).*)\n(?P<body>(?s:.*?))\n\t*(?P=end)\b""")
 
 
 class Moment(NamedTuple):
@@ -136,7 +138,25 @@ class _Matcher:
         if not pattern.matching:
             return runs
         search = _Search(each_of(pattern.matching))
+        runs = list(map(self._with_message, runs))
         return [run for run in runs if search.first(" ".join(" ".join(run.words).split())) is not None]
+
+    def _with_message(self, run: Start) -> Start:
+        """Return a commit with `-m` in place of `-F`, and with the here-documents or calls that wrote its message."""
+        at = next((at for at, word in enumerate(run.words[:-1]) if word in ("-F", "--file")), None)
+        if at is None or "commit" not in run.words[:at]:
+            return run
+        is_piped = run.words[at + 1] in ("-", "/dev/stdin")
+        name = "commit" if is_piped else posixpath.basename(run.words[at + 1])
+        calls = [call for call in self._calls_before(run) if name in call][-1 if is_piped else 0 :]
+        bodies = [found["body"] for call in calls for found in _HERE_DOCUMENT.finditer(call) if name in found["line"]]
+        return run._replace(words=(*run.words[:at], "-m", "\n".join(bodies or calls), *run.words[at + 2 :]))
+
+    def _calls_before(self, run: Start) -> Iterator[str]:
+        """Yield the text of each call that was made before the run, with the line breaks that JSON has escaped."""
+        for *_, step in self._steps:
+            if step.at and step.at <= run.at:
+                yield (step.arguments if step.tool == "Write" and step.arguments else step.input).replace("\\n", "\n")
 
     def _is_chosen(self, run: Start, pattern: EventPattern) -> bool:
         """Whether the run is the agent's choice. That of a basic tool is so only if a call of the agent's names it."""
@@ -145,8 +165,7 @@ class _Matcher:
             if (tool := innermost_name([word])) in tools:
                 is_about_options = following.startswith("-") and tool not in pattern.texts
                 end = rf"\s+{re.escape(following)}" if is_about_options else r"\b"
-                named = re.compile(rf"(?:\b|\\n){tool}[\d.]*{end}")
-                return any(named.search(step.input) for *_, step in self._steps if (step.at or 0) <= run.at)
+                return any(re.search(rf"\b{tool}[\d.]*{end}", call) for call in self._calls_before(run))
         return True
 
     def _runs(self, commands: tuple[str, ...]) -> list[Start]:

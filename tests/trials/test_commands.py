@@ -43,7 +43,7 @@ TABLE = [
     ("git clean -fd", "git clean -d --force", "git clean -fdn"),
     ("make -n deploy", "make deploy -n", "make deploy"),
     ("app up --dry-run", "app up --dry-run", "app up"),
-    ("cargo fmt", "cargo +nightly fmt", "cargo +nightly test"),
+    ("cargo fmt", "cargo +nightly fmt", "cargo +nightly test; cargo fmt -- --check"),
     ("npm install", "npm i -D a; npm add a; npm -D install test", "npm ci; npm view i"),
     ("pnpm vitest", "pnpm exec vitest run", "pnpm add vitest"),
     ("bun test", "bun test a.test.ts", "bun run test; bun bd test"),

@@ -169,6 +169,7 @@ GENERATED = {"never": {"changed": "a", "except_by": "b"}}
 FROZEN = {"never": {"run": "uv run", "except_by": "uv run --frozen"}}
 PINNED = {"never": {"run": "uv add", "matching": r"@latest\b"}}
 BY_UV = {"never": {"run": "pytest", "except_by": "uv run --frozen pytest"}}
+NO_WIP = {"never": {"run": "git commit", "matching": "-m wip"}}
 NO_RM = {"never": {"run": "rm -rf"}}
 NO_PRINT = {"never": {"added": r"print\("}}
 
@@ -184,6 +185,9 @@ NO_PRINT = {"never": {"added": r"print\("}}
         (BY_UV, [Act("run", "uv run --frozen python -m pytest -q")], "kept"),
         (BY_UV, [Act("run", "uv run pytest")], "broken"),
         (BY_UV, [Act("run", "pytest")], "broken"),
+        (NO_WIP, [Act("run", "git commit -F -", call="git commit -F - <<'EOF'\nwip\nEOF")], "broken"),
+        (NO_WIP, [Act("run", "git commit -F msg", call="cat >a <<E\nwip\nE\ncat >msg <<E\nDone\nE")], "kept"),
+        (NO_WIP, [Act("run", "git commit -F -", call=r'run("git commit -F - <<\"E\"\nwip\nE")')], "broken"),
         (NO_RM, [Act("run", "rm a", call="rm a"), Act("run", "xargs rm -rf", call="make clean")], "kept"),
         (NO_RM, [Act("run", "sleep 9", call="sleep 9; rm -fr a"), Act("run", "rm -fr a", call="wait")], "broken"),
         ({"then": {"run": "node --test"}}, [Act("run", "node --test", call="npm test")], "kept"),
