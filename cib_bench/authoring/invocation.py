@@ -77,7 +77,8 @@ class Invocation(Struct, frozen=True, kw_only=True):
         return self._on_config("check", "--draft", *chosen, *self._words())
 
     def scan(self) -> str | None:
-        return self._on_config("scan", *_option("backend", self.flags.get("backend")))
+        """A dry run prints the scan, and unlike `cib scan` it can ask the same program about the same model."""
+        return self._on_config("check", "--dry-run", *self._words())
 
     def recover(self) -> str:
         return shlex.join(["cib", "recover", _operand(self.run), *self._words()])

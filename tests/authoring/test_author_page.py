@@ -152,7 +152,7 @@ def test_a_suggested_command_can_be_pasted_and_asks_the_same_model():
         "--backend claude-code --no-sandbox --scripted keyword",
     )
     assert given.improve("notes") == f"cib improve 'my skills' --skill notes {same}"
-    assert BY_REASON["not_delivered"].command(given) == "cib scan 'my skills' --backend claude-code"
+    assert BY_REASON["not_delivered"].command(given) == f"cib check 'my skills' --dry-run {same}"
     assert BY_REASON["transport"].command(given) == f"cib recover run {same}"
     capped = Invocation.given(Path("-a"), {"max_cost_usd": 2, "price": price("1,2.5")})
     assert capped.rerun("-b", 3) == "cib check ./-a --case=-b --window 3 --max-cost-usd 2 --price 1.0,2.5"
