@@ -45,7 +45,7 @@ def effect_of(plan: EvaluationPlan, name: str, trials: Sequence[GradedWork]) -> 
     calling = grouped((t for t in trials if t.arm == "with" and t.case.should_fire and not t.fault), _case_name)
     fired = _mean([fmean(trial.fired for trial in each) for each in calling.values()])
     exact, judged = _scores(pairs, lambda each: not each.is_sentence), _scores(pairs, lambda each: each.is_sentence)
-    demanded = _scores(_pairs(trials, "demanded"), lambda _: True)
+    demanded = _scores([pair for pair in _pairs(trials, "demanded") if pair[0].fired], lambda _: True)
     finding = finding_of(overall.gain, fired) if scores or fired.rate == 0 else "not_run"
     effect = SkillEffect(
         **asdict(overall),
@@ -253,6 +253,8 @@ def _why(effect: SkillEffect, plan: EvaluationPlan, trials: Sequence[GradedWork]
         trigger = "the size of the library" if undescribed else "its description"
         part = trigger if when_demanded > 0 else f"its body before {trigger}"
         yield f"{over} over {plural(effect.demanded.gain.cases, 'case')}, so look at {part}."
+    elif any(trial.arm == "demanded" and not (trial.fired or trial.fault) for trial in trials):
+        yield "It did not fire even when demanded by name, as happens if one of the agent's own skills has that name."
     idle = [each.text for each in effect.assertions if each.tests_nothing]
     if plan.subject == "skills" and idle:
         yield f"Assertions that passed in both arms, and so test nothing: {len(idle):,}."

@@ -69,7 +69,7 @@ def effect(ours, theirs, *, fired=True, prompts="abcdefgh", is_new=False, undesc
     trials = [
         GradedWork(case, arm, finished, fired, [AssertionGrade(each, "") for each in grades], undescribed=undescribed)
         for case in cases
-        for arm, grades in (("with", ours), ("without", theirs))
+        for arm, grades in (("with", ours), ("without", theirs), *[("demanded", ours)] * (not fired))
     ]
     plan = SimpleNamespace(cases=cases, subject="skills", against="v1", minimum_gain=None, minimum_pass_rate=None)
     return effect_of(plan, "s", trials)
@@ -79,6 +79,7 @@ def test_a_version_that_loses_by_never_firing_has_hurt():
     found = effect([False], [True], fired=False)
     assert (found.finding, "never opened" in found.why) == ("hurt", True)
     assert effect([False], [False], fired=False).finding == "never_fired"
+    assert (found.demanded, "even when demanded" in found.why) == (None, True)
     assert "by name alone" in effect([False], [False], fired=False, undescribed=True).why
 
 
