@@ -64,9 +64,18 @@ class _Case(NamedTuple):
     skipped: bool
     """Whether the check stopped before any trial of it."""
     name: str
-    group: Group
     part: int
     """Which of the cases in its trial it is. A task has one for each rule."""
+
+    @property
+    def group(self) -> Group:
+        question = self.example.question
+        if not question.task:
+            return Group(question.expect, question.expected or question.avoided or ())
+        rule = question.task.rules[self.part]
+        # As in the check's own rates, `only` is a matter of avoidance in a task in which its `when` did not happen.
+        is_avoidance = rule.never or {trial.expect for trial in self.trials} == {"avoid"}
+        return Group("avoid" if is_avoidance else "use", (rule.name,))
 
     @property
     def rate(self) -> Fraction:
@@ -297,10 +306,7 @@ def _cases(run: Run, report: Report, gates: tuple[Gate, Gate]) -> dict[CaseKey, 
     for trial in sorted((row for row in report.rows if row.arm == gate.arm), key=lambda row: natural(row.case_id)):
         example = rows[trial.id]
         for part, (key, row) in enumerate(zip(CaseKey.all_of(example), as_cases([trial]), strict=True)):
-            question = example.question
-            about = (question.task.rules[part].name,) if question.task else question.expected or question.avoided or ()
-            new = _Case(example, [], True, row.case_id, Group(key.expect, about), part)
-            case = cases.setdefault(key.between(*gates), new)
+            case = cases.setdefault(key.between(*gates), _Case(example, [], True, row.case_id, part))
             case.trials.extend([row] if row.judged else [])
             cases[key.between(*gates)] = case._replace(skipped=case.skipped and row.outcome == "skipped")
     return cases

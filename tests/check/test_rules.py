@@ -8,10 +8,12 @@ from xml.etree import ElementTree
 
 import pytest
 
+from cib_bench.check.baseline import _Case
 from cib_bench.check.verdict import TrialMark, is_certain, judge
 from cib_bench.cli import main
 from cib_bench.formats.gate import Gate, Thresholds
 from cib_bench.formats.outcome import RuleResult
+from tests.support.checks import outcomes, task_trials
 from tests.support.designs import ROOT
 
 HASTY = ("--scripted", "hasty")
@@ -56,6 +58,12 @@ def test_a_failure_can_be_certain_early_and_a_pass_cannot():
     assert is_certain(gate(), [task("a", "broken", "kept"), waiting])
     lax = gate(minimum_required_use_rate=0, minimum_avoided_unnecessary_use_rate=0, maximum_harness_failure_rate=1)
     assert not is_certain(lax, [KEPT, waiting])
+
+
+def test_against_a_baseline_only_counts_in_the_same_rate_as_in_the_check():
+    (trial,) = task_trials({}, {"log": {"when": {"changed": "a"}, "then": {"changed": "b"}, "only": True}})
+    for expect in ("use", "avoid"):
+        assert _Case(trial, outcomes(expect, "+"), False, "task: log", 0).group == (expect, ("log",))
 
 
 @pytest.fixture
