@@ -115,6 +115,8 @@ def _choose(
     if not own or not (skills or edited_cases):
         return set(), ["Nothing that the agent loads has changed since {ref}, so no trial was run.", *unseen]
 
+    if anywhere := skills.keys() & own.questions.allowed:
+        raise _EverythingError(f"{_listed(anywhere)} has changed, which any case may load")
     old_pages = {(skill.source / PAGE).resolve(): _old_page(skill, changes) for skill in skills.values()}
     _require_same_listing(loaded, design, old_pages, skills, options)
     names = {case.name for case in own.questions.cases if not edited_cases.isdisjoint(case.sources)}

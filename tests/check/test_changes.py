@@ -116,6 +116,7 @@ def test_a_stray_file_keeps_no_shard_from_resuming_or_from_the_verdict(agent_fla
 
 NO_SKILL = "---\ntype: tool_used\ntool: Skill\nmin: 0\nmax: 0\n---\n"
 HOOKED = "schema_version: cib-check/2\nname: n\ninstruction: {library: .}\nexecution: {hooks: true}\n"
+ROUTED = "schema_version: cib-check/2\nname: n\ninstruction: {library: ., always_allowed: [charts]}\n"
 
 
 @pytest.mark.parametrize(
@@ -131,6 +132,7 @@ HOOKED = "schema_version: cib-check/2\nname: n\ninstruction: {library: .}\nexecu
             {"prose/evals/triggers.json": [{"prompt": "An email?", "should_trigger": False}]},
             {"none-1", "notes-1"},
         ),
+        ({"cib.yaml": ROUTED}, {"charts/SKILL.md": page("charts", "Plot a chart.") + "Use no other skill."}, None),
         ({"docs/style.md": "See @more/tone.md.", "docs/more/tone.md": "@../style.md"}, {"docs/more/tone.md": ""}, None),
         ({"CLAUDE.md": "@charts/rules.md", "charts/rules.md": ""}, {"charts/rules.md": "Never use notes."}, None),
         ({"cib.yaml": HOOKED}, {"charts/start.md": "What a hook prints."}, None),
@@ -145,8 +147,8 @@ HOOKED = "schema_version: cib-check/2\nname: n\ninstruction: {library: .}\nexecu
         ({"charts/SKILL.md": page("charts", "Plot a chart.") + "See CLAUDE.md."}, {"CLAUDE.md": ""}, None),
     ],
     ids=[
-        *("case folder", "shared prompt", "import of an import", "import from a skill", "hook", "named file"),
-        *("named folder", "named by a rule", "named by a skill", "named by a skill and loaded"),
+        *("case folder", "shared prompt", "always allowed", "import of an import", "import from a skill", "hook"),
+        *("named file", "named folder", "named by a rule", "named by a skill", "named by a skill and loaded"),
     ],
 )
 def test_no_case_that_a_change_reaches_is_left_out(chosen, before, after, cases):
