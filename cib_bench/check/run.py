@@ -106,7 +106,8 @@ def run_check(config: Path, flags: Mapping[str, Any], progress: Progress, scope:
         view = View([verdict_headline(decision)])
         code = _INTERRUPTED if isinstance(error, KeyboardInterrupt) else decision.exit_code
         with suppress(CibError):  # The first error is the one to tell.
-            if path and ours:
+            # A run that was resumed may have had its old result taken away since.
+            if path and (ours or _awaits_result(RunFolder(path), flags)):
                 write_file(path / ".gitignore", b"*\n")
                 result = _write_decision(RunFolder(path), decision, None)
                 view = view.plus(Facts([("Result", str(RunFolder(path).check_result))]))
