@@ -56,10 +56,10 @@ inputs:
 
 outputs:
   verdict:
-    description: pass, fail or invalid.
+    description: pass, fail, inconclusive or invalid.
     value: ${{ steps.conclude.outputs.verdict || 'invalid' }}
   exit-code:
-    description: 0 for pass, 1 for fail, 2 for invalid.
+    description: 0 for pass, 1 for fail or inconclusive, 2 for invalid.
     value: ${{ steps.conclude.outputs.exit-code || '2' }}
   report-path:
     description: The absolute path of report.html. Empty if there is no report.
