@@ -13,6 +13,7 @@ from tests.support.tasks import as_lines, predictions
 def test_schemathesis_finds_no_reply_outside_the_description(served):
     # A request can fit the schema and still be refused, as a body that is no evidence is.
     flags = "--seed 1 --max-examples 8 --phases examples,fuzzing --exclude-checks positive_data_acceptance"
+    flags += " --request-timeout 120"  # The first request for results rescores every published run.
     command = [Path(sys.executable).with_name("schemathesis"), "run", f"{served.url}/openapi.json", *flags.split()]
     done = subprocess.run(command, env={}, capture_output=True, encoding="utf-8", check=False, timeout=240)
     assert done.returncode == 0, done.stdout + done.stderr
