@@ -6,6 +6,7 @@ import msgspec
 import pytest
 
 from cib_bench.agents.codex.adapter import Codex
+from cib_bench.agents.codex.rollout import Rollout
 from cib_bench.formats.design import Part
 from cib_bench.models.conversation import Answer, CutStream, HttpError, Rerouted, Shell, Verbatim, script
 from cib_bench.models.responses import message
@@ -99,3 +100,10 @@ def test_a_snapshot_of_the_model_that_was_asked_for_is_that_model(agent_setup):
 def test_a_quota_that_is_used_up_is_no_rate_limit(any_agent_setup):
     played = play(any_agent_setup, AVOID, script(HttpError(429, code="insufficient_quota")))
     assert played.verdict == ("harness_failure", "no_credit")
+
+
+def test_a_requests_count_is_known_before_its_calls_have_results():
+    """A window may close on those results, before Codex writes the count for the second time."""
+    rollout, usage = Rollout(), {"input_tokens": 2050, "cached_input_tokens": 0, "output_tokens": 9}
+    rollout.take({"type": "token_usage_record", "payload": {"usage": usage, "thread_token_usage": usage}})
+    assert list(rollout.counts.values()) == [2050]

@@ -111,11 +111,12 @@ class Rollout:
         elif record["type"] == "event_msg" and payload.get("type") == "task_complete" and self.is_sub_agent:
             self._take_sub_agents_end(payload, record["timestamp"])
         elif record["type"] == "event_msg" and payload.get("type") == "token_count":
-            self._take_counts(payload.get("info") or {})
+            info = payload.get("info") or {}
+            self._take_counts(info.get("total_token_usage"), info.get("last_token_usage") or {})
         elif record["type"] == "event_msg" and payload.get("type") == "item_completed":
             self._take_ended(payload["item"])
         elif record["type"] == "token_usage_record":  # It comes sooner, which matters in a trial that is cut short.
-            self.usage = usage_of(payload.get("thread_token_usage")) or self.usage
+            self._take_counts(payload.get("thread_token_usage"), payload.get("usage") or {})
         elif record["type"] == "response_item":
             self._take_item(payload, record["timestamp"])
 
@@ -134,13 +135,13 @@ class Rollout:
             self.reply_starts.append(epoch_seconds(timestamp))
             self._reply = len(self.reply_starts) + 1
 
-    def _take_counts(self, info: dict[str, Any]) -> None:
-        total, last = usage_of(info.get("total_token_usage")), usage_of(info.get("last_token_usage"))
+    def _take_counts(self, of_thread: dict[str, Any] | None, of_request: dict[str, Any]) -> None:
+        total, last = usage_of(of_thread), usage_of(of_request)
         self.usage = total or self.usage
         if total and last and total.input_tokens not in self.counts:
             apart = last.cached_input_tokens if last.cached_input_tokens > last.input_tokens else 0
             self.counts[total.input_tokens] = last.input_tokens + apart
-            self.reasoning_tokens = info["last_token_usage"].get("reasoning_output_tokens", 0)
+            self.reasoning_tokens = of_request.get("reasoning_output_tokens", 0)
 
     def _take_ended(self, item: dict[str, Any]) -> None:
         if item["type"] == "CommandExecution":
