@@ -12,8 +12,10 @@ from cib_bench.runner.options import RunOptions
 from cib_bench.runner.preflight import preflight
 from cib_bench.trials.trial import trial_of
 from tests.support.designs import split_rows
+from tests.support.probes import remember_probes
 
 NO_SANDBOX = "it needs the sandbox"
+PROBING = ("test_doctor", "test_isolation", "test_run")
 OWN_VARIABLES = (
     *("CODEX_HOME", "OPENAI_API_KEY", "OPENAI_BASE_URL", "OPENROUTER_API_KEY", "CLAUDE_CONFIG_DIR"),
     *("ANTHROPIC_API_KEY", "ANTHROPIC_BASE_URL", "ANTHROPIC_AUTH_TOKEN", "ANTHROPIC_CUSTOM_HEADERS"),
@@ -75,6 +77,15 @@ def impatient(monkeypatch):
     """Outages in tests last seconds, and so does the waiting for them."""
     monkeypatch.setattr("cib_bench.runner.trial.PATIENCE_SECONDS", 2)
     monkeypatch.setattr("cib_bench.runner.schedule.OUTAGE_PAUSES", (0.1,))
+
+
+@pytest.fixture(scope="module", autouse=True)
+def probed_once(request):
+    """The tests of the adapters and of the preflight ask afresh, as does every command that a test starts by itself."""
+    with pytest.MonkeyPatch.context() as patch:
+        if request.path.parent.name != "agents" and request.path.stem not in PROBING:
+            remember_probes(patch)
+        yield
 
 
 @pytest.fixture(scope="session")
