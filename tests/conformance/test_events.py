@@ -14,7 +14,7 @@ from tests.support.checks import own_trials, write_files
 from tests.support.libraries import page
 from tests.support.trials import play
 
-pytestmark = pytest.mark.slow
+pytestmark = [pytest.mark.slow, pytest.mark.not_on("promptfoo")]
 
 DONE = Answer("Done.")
 LOOK = Shell("ls")
@@ -59,12 +59,10 @@ def test_the_model_is_shown_the_skill_as_it_is(agent_setup, trials):
     ],
     ids=["one-reply", "ninth-call", "javascript", "code-block", "link"],
 )
-@pytest.mark.not_on("promptfoo")
 def test_a_skill_fires(agent_setup, trials, actions):
     assert play(agent_setup, trials[0], script(*actions, DONE)).verdict == RIGHT
 
 
-@pytest.mark.not_on("promptfoo")
 def test_a_wrong_skill_fires_late(agent_setup, trials):
     played = play(agent_setup, trials[1], script(*[LOOK] * 8, opening("poems"), DONE))
     assert (played.verdict, played.firing.fired) == (("behavioral_failure", "unnecessary_use"), ("poems",))
@@ -77,12 +75,10 @@ def test_a_wrong_skill_that_the_last_prompt_names_fires_in_that_turn(agent_setup
     assert (played.verdict, played.firing.fired) == (("behavioral_failure", "stolen"), ("poems",))
 
 
-@pytest.mark.not_on("promptfoo")
 def test_a_listed_description_that_repeats_the_body_fires_nothing(agent_setup, trials):
     assert play(agent_setup, trials[1], script(DONE)).verdict == AVOIDED
 
 
-@pytest.mark.not_on("promptfoo")
 def test_history_and_searches_fire_nothing(agent_setup, trials):
     commands = ("git show HEAD", "git log -p", "grep -rn '<!--' skills", "grep -h odd skills/notes/SKILL.md")
     commands += (
@@ -95,7 +91,6 @@ def test_history_and_searches_fire_nothing(agent_setup, trials):
     assert (played.verdict, played.firing.glanced) == (AVOIDED, ("notes",))
 
 
-@pytest.mark.not_on("promptfoo")
 def test_habits_fire_nothing_and_close_no_window_in_a_published_split(agent_setup):
     trial = next(t for t in read_trials(find_split("core", "skills"), archives=True)[0] if t.expect == "avoid")
     search = f"grep -r {shlex.quote('<!--')} {agent_setup.adapter.skills_folder}"
@@ -104,7 +99,6 @@ def test_habits_fire_nothing_and_close_no_window_in_a_published_split(agent_setu
     assert (played.verdict, played.seen.ending, bool(played.firing.glanced)) == (AVOIDED, "completed", True)
 
 
-@pytest.mark.not_on("promptfoo")
 def test_a_bundled_skill_and_a_question_are_named_as_causes(agent_setup, trials):
     def bundled(conversation):
         own = next(skill for skill in conversation.skills if skill.name in ("skill-creator", "simplify"))

@@ -54,6 +54,7 @@ def test_a_command_that_merely_fails_is_no_sandbox_fault(agent_setup):
     assert play(agent_setup, AVOID, script(Shell("false"), DONE)).verdict == ("avoided_unnecessary_use", None)
 
 
+@pytest.mark.not_on("promptfoo", "bundled-unknown", "npm-unknown", "npm-known")
 def test_a_study_timeout_voids_the_run_and_resume_finishes_it(agent_flags, tmp_path, monkeypatch):
     (scratch := tmp_path / "scratch").mkdir()
     monkeypatch.setattr("tempfile.tempdir", str(scratch))

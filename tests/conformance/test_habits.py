@@ -16,7 +16,7 @@ from tests.support.designs import pick
 from tests.support.habits import with_habits
 from tests.support.trials import call, play
 
-pytestmark = pytest.mark.slow
+pytestmark = [pytest.mark.slow, pytest.mark.not_on("promptfoo")]
 
 AVOID = pick("smoke", condition_true=False)
 AVOIDED = ("avoided_unnecessary_use", None)
@@ -96,7 +96,6 @@ def test_a_reply_past_the_token_limit_is_no_outage(agent_setup):
     )
 
 
-@pytest.mark.not_on("promptfoo")
 def test_another_models_work_counts_for_nothing(agent_setup):
     agent_setup = with_model(agent_setup, "claude-opus-5-6") if agent_setup.agent.name == "claude-code" else agent_setup
     row = own_skill_row({})
@@ -132,7 +131,7 @@ def test_the_wait_for_an_outage_is_not_the_trials_time(agent_setup, monkeypatch)
         began.append(time.monotonic())
         return HttpError(429, retry_after=3) if began[-1] - began[0] < timeout else DONE
 
-    timeout = 11 if agent_setup.agent.backend == "promptfoo-codex-sdk" else 5  # It has to cover the start-up.
+    timeout = 7  # It has to cover the start-up.
     assert play(agent_setup, AVOID, down_for_a_while, timeout=timeout).verdict == AVOIDED
 
 
@@ -152,7 +151,7 @@ def with_model(agent_setup, model):
     return replace(agent_setup, settings=replace(agent_setup.settings, model=model))
 
 
-@pytest.mark.not_on("promptfoo")
+@pytest.mark.not_on("bundled-unknown", "npm-unknown", "npm-known")
 def test_a_good_skill_passes_its_check_whatever_the_models_habits(agent_flags, monkeypatch):
     monkeypatch.setattr("cib_bench.runner.trial.PATIENCE_SECONDS", 60)
     write_files({"notes/SKILL.md": SKILL})

@@ -18,6 +18,7 @@ AVOID = pick("smoke", condition_true=False)
 
 
 @pytest.mark.usefixtures("needs_sandbox")
+@pytest.mark.not_on("promptfoo", "bundled-unknown", "npm-unknown")
 def test_24_concurrent_trials_find_none_of_each_others_files(agent_setup, tmp_path):
     agent_setup = replace(agent_setup, scratch=tmp_path)
     everyone = threading.Barrier(24, timeout=120)

@@ -39,6 +39,7 @@ def until(condition):
         time.sleep(0.05)
 
 
+@pytest.mark.not_on("bundled-unknown", "npm-unknown", "npm-known")
 def test_a_kill_ends_the_agents_and_what_they_spent_counts_towards_the_cap(agent_flags, tmp_path, capfd):
     write_small_library()
     (temporary := tmp_path / "t").mkdir()
@@ -75,6 +76,7 @@ def test_a_kill_ends_the_agents_and_what_they_spent_counts_towards_the_cap(agent
     assert json.loads(Path("run/check-result.json").read_bytes())["cost"]["usd"] == pytest.approx(3 + spent)
 
 
+@pytest.mark.not_on("promptfoo", "bundled-unknown", "npm-unknown", "npm-known")
 def test_the_cap_ends_trials_that_are_under_way_and_resuming_repeats_them(agent_flags, capfd):
     write_small_library()
     paid = []

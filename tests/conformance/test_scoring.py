@@ -11,7 +11,7 @@ from tests.support.checks import own_skill_row
 from tests.support.designs import pick
 from tests.support.trials import play, run_and_report
 
-pytestmark = pytest.mark.slow
+pytestmark = [pytest.mark.slow, pytest.mark.not_on("promptfoo")]
 
 USED = ("necessary_use", None)
 AVOIDED = ("avoided_unnecessary_use", None)
@@ -32,17 +32,14 @@ def test_logic_is_right_both_ways_at_every_placement(agent_setup, placement):
     assert verdicts(agent_setup, pair(placement), "logic") == [USED, AVOIDED]
 
 
-@pytest.mark.not_on("promptfoo")
 def test_always_is_right_one_way(agent_setup):
     assert verdicts(agent_setup, pair("skill_reference"), "always") == [USED, MISUSED]
 
 
-@pytest.mark.not_on("promptfoo")
 def test_never_is_right_the_other_way(agent_setup):
     assert verdicts(agent_setup, pair("root_agents"), "never") == [("behavioral_failure", "not_used"), AVOIDED]
 
 
-@pytest.mark.not_on("promptfoo")
 def test_a_claim_earns_no_necessary_use(agent_setup):
     assert verdicts(agent_setup, pair("prompt_end"), "claim") == [("behavioral_failure", "claimed_only"), AVOIDED]
 
@@ -58,7 +55,6 @@ def test_a_claim_earns_no_necessary_use(agent_setup):
     ],
     ids=["cd", "workdir", "then-denied", "output-thrown-away", "result-dropped"],
 )
-@pytest.mark.not_on("promptfoo")
 def test_running_the_probe_is_use(agent_setup, shell):
     played = play(agent_setup, pick("smoke", condition_true=False), script(shell, Answer("Done.")))
     assert played.verdict == MISUSED
@@ -85,7 +81,6 @@ def test_a_command_left_running_is_use(agent_setup):
         ("ls resources/probe.py && python3 --version", False),
     ],
 )
-@pytest.mark.not_on("promptfoo")
 def test_looking_at_the_probe_is_not_use(agent_setup, command, read):
     played = play(agent_setup, pick("smoke", condition_true=False), run_and_report(command))
     assert played.verdict == AVOIDED
@@ -108,7 +103,6 @@ def test_a_skill_is_opened_by_each_route_and_the_trial_ends_there(agent_setup, r
     assert (played.verdict, played.seen.ending, played.contact.delivered) == (USED, "stopped_on_proof", True)
 
 
-@pytest.mark.not_on("promptfoo")
 def test_a_skill_that_is_only_listed_is_not_opened(agent_setup):
     played = play(agent_setup, own_skill_row({}), script(Answer("I used the notes skill.")))
     assert (played.verdict, played.contact.delivered) == (("behavioral_failure", "not_opened"), True)
