@@ -104,7 +104,7 @@ def _choose(
             edited_cases |= cases
             skills |= {} if cases else {skill.name: skill for skill in (*holders, *namers)}
         elif cases or holders or in_every_trial or (own and (name in changes.links or _is_loaded(path, name, own))):
-            raise _EverythingError(f"{name} has changed, which every trial depends on")
+            raise _EverythingError(f"{name} has changed, which may affect any trial")
         elif not namers:
             others.append(name)
         elif own and own.library:

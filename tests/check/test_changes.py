@@ -82,7 +82,7 @@ def test_a_link_or_submodule_that_is_gone_may_have_held_a_skill(chosen, mode):
     any_object = subprocess.check_output(["git", "rev-parse", "HEAD:README.md"], cwd="library", text=True).strip()
     for words in (f"update-index --add --cacheinfo {mode},{any_object},maps", f"{AS_AUTHOR} commit -q -m Maps"):
         subprocess.run(["git", *words.split()], cwd="library", check=True)
-    assert chosen() == (EVERY_CASE, "Every case was run, because maps has changed, which every trial depends on.")
+    assert chosen() == (EVERY_CASE, "Every case was run, because maps has changed, which may affect any trial.")
 
 
 def test_no_change_passes_with_no_agent_and_an_unknown_commit_is_refused(chosen, capfd):

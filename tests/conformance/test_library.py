@@ -30,12 +30,13 @@ def once(subject):
         pytest.skip("what is tested does not depend on the tool that the model has")
 
 
+@pytest.mark.not_on("promptfoo")
 def test_the_example_library_names_its_thief_in_one_trial_for_each_prompt(once, agent_flags, capfd):
     shutil.copytree(EXAMPLE, "library")
     assert main(["check", "library", "--scripted", "keyword", "--output-dir", "run", *agent_flags]) == 1
     said = capfd.readouterr().out
     assert "writing-helper stole 3 trials from release-notes." in said
-    assert "Untested, since no case calls for them: licence-audit." in said
+    assert "Untested, since no trial calls for them: licence-audit." in said
     assert "Differences from real use" in Path("run/report/report.md").read_text("utf-8")
     private = Path("run/protected/failures.html").read_text("utf-8")
     assert '(expected)</figcaption><pre dir="auto">Write release notes or a changelog entry.\n' in private
