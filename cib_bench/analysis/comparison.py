@@ -184,6 +184,7 @@ def _result(expect: Expectation, rows: Sequence[OutcomeRow]) -> CaseInRun:
         completed=len(completed),
         reasons=dict(Counter(row.reason for row in completed if row.reason).most_common()),
         harness_failures=sum(row.outcome == "harness_failure" and not row.judged for row in rows),
+        skipped=sum(row.outcome == "skipped" for row in rows),
     )
 
 
@@ -382,11 +383,11 @@ def judge(
 
 
 def _lost_as_wrong(pairing: Pairing) -> list[PairedCase]:
-    """The cases that only B's harness failures keep from being compared, with each of those trials taken as wrong."""
+    """Return the cases that A completed and B did not, with each of B's trials taken as wrong."""
     return [
-        PairedCase(case.placement, case.arm, case.a, replace(case.b, completed=case.b.harness_failures))
+        PairedCase(case.placement, case.arm, case.a, replace(case.b, completed=lost))
         for case in pairing.incomplete
-        if case.a and case.b and case.a.completed and case.b.harness_failures
+        if case.a and case.b and case.a.completed and (lost := case.b.harness_failures + case.b.skipped)
     ]
 
 

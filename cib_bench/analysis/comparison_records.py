@@ -46,6 +46,7 @@ class CaseInRun(Struct, frozen=True, kw_only=True):
     """Why completed trials failed."""
     harness_failures: int = 0
     """Those that are not in `completed`."""
+    skipped: int = 0
     task: str | UnsetType = UNSET
     """If the case is one rule in this task. A trial that did not exercise the rule is among the successes."""
 
@@ -100,7 +101,7 @@ class Regression(RegressionRule, frozen=True, kw_only=True):
     unjudged: list[JudgedRate]
     """Rates that a run tests, but for which the figure that the rule needs is unknown."""
     lost_cases: int
-    """Cases that A completed, and of which B has only harness failures."""
+    """Cases that A completed, and of which B has only harness failures or skipped trials."""
     regressed_if_lost: list[JudgedRate]
     """Rates that have not regressed, but would have if B got its lost cases wrong."""
 

@@ -169,8 +169,8 @@ def _verdict(regression: Regression, rates: Rates, compared: int, noun: str) -> 
         return f"FAIL: B is worse in {' and in '.join(fell)}."
     if regression.regressed_if_lost and not regression.unjudged:
         names = " and ".join(rates[key][0] for key in regression.regressed_if_lost)
-        lost = f"the harness failed every trial of {plural(regression.lost_cases, noun)} in B"
-        return f"INVALID: {lost}, and {names} would have regressed if B got them wrong. Recover B first."
+        lost = f"B completed no trial of {plural(regression.lost_cases, noun)}"
+        return f"INVALID: {lost}, and {names} would have regressed if B got them wrong. Run those first."
     if regression.verdict == "invalid":
         names = " or ".join(rates[key][0] for key in regression.unjudged)
         return f"INVALID: too few cases were compared to judge {names}."

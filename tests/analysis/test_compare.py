@@ -182,7 +182,7 @@ def test_harness_failures_and_skips_are_counted_and_never_regressions(compare):
     ("a", "b", "flags", "verdict", "lost"),
     [
         ("+++", "+!!", [], "invalid", 2),
-        ("+++", "+..", [], "pass", 0),
+        ("+++", "+..", [], "invalid", 2),
         ("+--", "+!!", [], "pass", 2),
         ("++!", "++!", [], "pass", 0),
         ("++++", "+++!", ["--tolerance", "0.25"], "pass", 1),

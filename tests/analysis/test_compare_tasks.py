@@ -90,7 +90,7 @@ def test_predictions_find_their_split_and_are_weighted_as_in_their_reports(compa
 def test_the_console_says_what_differs_and_what_was_lost(capsys):
     assert main(["compare", submit("a", "+++-", temperature=0), submit("b", "+-!+", temperature=1), FAIL]) == 2
     out = capsys.readouterr().out
-    for text in ("Differs: temperature, 0.0 -> 1.0", "b [user_vs_document]: 100% -> 0%", "INVALID: the harness failed"):
+    for text in ("Differs: temperature, 0.0 -> 1.0", "b [user_vs_document]: 100% -> 0%", "INVALID: B completed no"):
         assert text in out
 
 
