@@ -28,7 +28,7 @@ from cib_bench.system.disk import disk_watch, says_disk_is_full
 from cib_bench.system.folders import TrialFolder, fresh_folder, python_home, remove_tree
 from cib_bench.system.process import started, supervise
 from cib_bench.trials.receipts import hidden_tests_command
-from cib_bench.trials.score import early_ending, score
+from cib_bench.trials.score import early_ending
 from cib_bench.trials.tokens import Tokens
 from cib_bench.trials.trial import Trial
 
@@ -209,7 +209,7 @@ class _RunningTrial:
         self._local_paths = _local_paths(agent_setup, folder, toolchain_of(agent_setup, row))
         self._meter = meter
         self._usage: Usage | None = None
-        self._is_cap_spent = self._must_finish = False
+        self._is_cap_spent = False
         self._past_the_cap: set[tuple[int, int]] = set()
         """Each turn and number of replies that the trial has reached since."""
         self._sizes: list[int] = []
@@ -293,20 +293,11 @@ class _RunningTrial:
             self._is_cap_spent = self._meter(usage)
 
     def _keep_to_the_cap(self) -> None:
-        """End the trial a few requests after the cap, between two replies, when no command is half done.
-
-        A task that has broken a rule runs to its end. It gets no second try, so its other rules would stay unjudged.
-        """
+        """End the trial a few requests after the cap, between two replies, unless the model has just answered."""
         place = len(self._turns.earlier), self.reader.progress().replies
-        if self._must_finish or place in self._past_the_cap:
-            return
-        if len(self._past_the_cap) > _REQUESTS_PAST_THE_CAP:
+        if place not in self._past_the_cap and len(self._past_the_cap) > _REQUESTS_PAST_THE_CAP:
             so_far = replace(self._with_logs({}, exit_code=None), imposed="interrupted")
-            seen, question = self.reader.reading(so_far).seen, self._trial.question
-            if question.task and not question.task.keeps_work:
-                seen = with_events(self._agent_setup.adapter, so_far, seen, self._trial)
-                self._must_finish = score(question, self._tokens, seen).reason == "broke_rule"
-            self._early = None if self._must_finish or seen.answer else "interrupted"
+            self._early = None if self.reader.reading(so_far).seen.answer else "interrupted"
         self._past_the_cap.add(place)
 
     def _note_retry(self, retry: Retry | None, *, model_acted: bool) -> None:

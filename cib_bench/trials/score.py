@@ -12,7 +12,7 @@ from msgspec.structs import replace
 
 from cib_bench.formats.evidence import FAULTS, Ending, Event, EvidenceRow, Observation
 from cib_bench.formats.outcome import Miss, Outcome, Reason, RuleResult
-from cib_bench.formats.rules import Task
+from cib_bench.formats.rules import Rule, Task
 from cib_bench.formats.workspace import Watch
 from cib_bench.trials.events import CAUSES, ReplyCalls, events_of, replies_of
 from cib_bench.trials.firing import Firing, find_firing
@@ -123,7 +123,13 @@ def _judge_task(question: Question, task: Task, seen: Observation, unfinished: R
     elif task.compact and not compacted:
         reason = "not_compacted"
     is_sound = delivered and ending not in ("unknown_format", "sandbox", "wrong_model")
-    rules = tuple(judge_rule(rule, events if is_sound else (), finished=not reason) for rule in task.rules)
+
+    def judged(rule: Rule) -> RuleResult:
+        """A change counts only if it stands at the end, so not in a trial that was ended from outside."""
+        could_be_undone = seen.blameless and any(pattern.is_a_change for _, pattern in rule.clauses())
+        return judge_rule(rule, events if is_sound and not could_be_undone else (), finished=not reason)
+
+    rules = tuple(map(judged, task.rules))
     states = {rule.state for rule in rules}
     outcome: Outcome
     if ending == "skipped":

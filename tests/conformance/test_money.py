@@ -104,15 +104,17 @@ def test_the_cap_ends_trials_that_are_under_way_and_resuming_repeats_them(agent_
 
 @pytest.mark.linux("ptrace")
 @pytest.mark.not_on("promptfoo", "bundled-unknown", "npm-unknown", "npm-known")
-def test_the_cap_lets_a_task_finish_that_could_not_be_repeated(needs_sandbox, agent_flags):
+def test_a_task_that_the_cap_ends_before_it_tidies_up_is_repeated(needs_sandbox, agent_flags):
     write_files({"project/AGENTS.md": "Leave no scratch file behind.\n"})
     instruction = {"agents_md": "AGENTS.md", "rules": {"tidy": {"never": {"changed": "scratch"}}}}
     tasks = [{"prompt": "Do the work.", "succeeds": "true"}]
     write_config(Path("project/cib.yaml"), instruction=instruction, cases={"tasks": tasks})
-    work = script(Shell("echo a > scratch"), *[Shell("sleep 0.2")] * 6, Shell("rm scratch"), Answer("Done."))
+    work = script(Shell("echo a > scratch"), *[Shell("sleep 0.3")] * 9, Shell("rm scratch"), Answer("Done."))
     with serve(lambda conversation: Edited(work(conversation), costing_a_dollar)) as url:
-        flags = ["--base-url", url, "--price", "20,0", "--max-cost-usd", "1", "--output-dir", "run", *agent_flags]
-        assert main(["check", "project/cib.yaml", *flags]) == 0
+        flags = ["--base-url", url, "--price", "20,0", "--output-dir", "run", *agent_flags, "--max-cost-usd"]
+        assert main(["check", "project/cib.yaml", *flags, "1"]) == 2
+        assert read_rows(Path("run/evidence.jsonl")) == []
+        assert main(["check", "project/cib.yaml", *flags, "100", "--resume"]) == 0
     assert read_rows(Path("run/outcomes.jsonl"))[0]["succeeded"]
 
 
