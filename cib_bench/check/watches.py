@@ -55,7 +55,7 @@ def recall_section(decision: Decision) -> Iterator[Section]:
     if tested := [watch for watch in decision.watches if watch.cases or watch.false_fires]:
         headings = ["Name", "Recall", "Fired", "Missed", "Stolen", "False fires", "Lesser contact"]
         untested = [watch.name for watch in decision.watches if not watch.cases]
-        notes = [Text([f"Untested, since no trial calls for them: {', '.join(untested)}."], "aside")] if untested else []
+        notes = [Text([f"Untested, since no trial expects them: {', '.join(untested)}."], "aside")] if untested else []
         tested.sort(key=lambda watch: -(watch.missed + watch.stolen + watch.false_fires))
         yield Section("Recall and false fires", [Table(headings, list(map(_line, tested)), right=range(1, 7)), *notes])
 

@@ -3,8 +3,8 @@
 pip brings only the bundled Codex. `.ci/install-agents DIR` installs the others, and CIB_TEST_AGENTS=DIR turns them on.
 
 Promptfoo only starts Codex, at several times the cost. A test of how Codex's own logs are read or scored is therefore
-marked `not_on("promptfoo")`. Tests of starting, stopping, turns, faults and isolation run on it. A whole check that tests
-the runner, and not the reading of logs, needs only one version of Codex and one kind of model.
+marked `not_on("promptfoo")`. Tests of starting, stopping, turns, faults and isolation run on it. A whole check that
+tests the runner, and not the reading of logs, needs only one version of Codex and one kind of model.
 """
 
 import os

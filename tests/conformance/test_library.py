@@ -36,7 +36,7 @@ def test_the_example_library_names_its_thief_in_one_trial_for_each_prompt(once, 
     assert main(["check", "library", "--scripted", "keyword", "--output-dir", "run", *agent_flags]) == 1
     said = capfd.readouterr().out
     assert "writing-helper stole 3 trials from release-notes." in said
-    assert "Untested, since no trial calls for them: licence-audit." in said
+    assert "Untested, since no trial expects them: licence-audit." in said
     assert "Differences from real use" in Path("run/report/report.md").read_text("utf-8")
     private = Path("run/protected/failures.html").read_text("utf-8")
     assert '(expected)</figcaption><pre dir="auto">Write release notes or a changelog entry.\n' in private
