@@ -17,7 +17,7 @@ from msgspec.structs import replace
 
 from cib_bench.agents.endings import ENDED_EARLY, Retry
 from cib_bench.agents.questions import asks_the_user
-from cib_bench.formats.evidence import Event, Observation, Step, Transcript, Usage
+from cib_bench.formats.evidence import Arrival, Event, Observation, Step, Transcript, Usage
 
 READER_VERSION = 3
 """Raise it in the first release whose readers give another result for any transcript."""
@@ -41,6 +41,8 @@ class Reading(NamedTuple):
     """Why commands could not run. Agents finish the turn all the same, which looks like perfect avoidance."""
     sandbox_in_doubt: bool = False
     """Whether the logs leave it open if commands could run."""
+    arrivals: Sequence[Arrival] = ()
+    """Of the delivered texts that need not have come with a prompt."""
 
 
 class TurnProgress(NamedTuple):
@@ -104,7 +106,8 @@ class LogReader(ABC):
             return latest
         turns = [*(reading for _, reading in self._earlier), latest]
         models = [model for turn in turns for model in turn.served_models]
-        return latest._replace(seen=self._join([turn.seen for turn in turns]), served_models=models)
+        arrivals = [arrival for turn in turns for arrival in turn.arrivals]
+        return latest._replace(seen=self._join([turn.seen for turn in turns]), served_models=models, arrivals=arrivals)
 
     @abstractmethod
     def read_turn(self, transcript: Transcript) -> Reading:

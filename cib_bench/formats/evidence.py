@@ -105,6 +105,9 @@ class Step(Struct, frozen=True, gc=False, kw_only=True):
     ] = UNSET
 
 
+Arrival = tuple[int, int, str]
+"""The turn and reply with which a delivered text came, such as a nested CLAUDE.md, and that text. It is not stored."""
+
 EventKind = Literal[
     "opened",
     "ran",

@@ -10,6 +10,7 @@ from msgspec import UNSET
 from msgspec.structs import replace
 
 from cib_bench.agents.adapter import Adapter
+from cib_bench.agents.reader import Reading
 from cib_bench.formats.activity import Activity
 from cib_bench.formats.evidence import Event, Observation, Transcript
 from cib_bench.formats.globs import Globs
@@ -35,16 +36,15 @@ _PROSE = (".md", ".mdc", ".mdx", ".markdown", ".rst", ".txt")
 _BUNDLED_BY_CODEX = "/skills/.system/"
 
 
-def with_events(
-    adapter: Adapter | type[Adapter], transcript: Transcript, seen: Observation, trial: Trial
-) -> Observation:
-    """`seen` is the transcript as the adapter read it, with its texts whole."""
+def with_events(adapter: Adapter | type[Adapter], transcript: Transcript, read: Reading, trial: Trial) -> Observation:
+    """`read` is the transcript as the adapter read it, with its texts whole."""
+    seen = read.seen
     if trial.question.receipts:
         return replace(seen, events=tuple(each for each in seen.events or () if each.kind == "compacted") or UNSET)
     watches = {watch.name: watch for watch in trial.question.watches if watch.paths}
     events = [*(seen.events or ()), *command_events(transcript, seen, trial)]
     if watches:
-        passages = passages_of(trial.question, seen) or []
+        passages = passages_of(trial.question, seen, read.arrivals) or []
         pages = _pages(trial.archive, tuple(watches.values()))
         events += find_events(passages, lambda: TextFinder(watches, pages, lambda each: _loaded(each, watches)))
         events += _bundled_skills(passages, other_skills(trial.question.watches, adapter.listed_skills(seen.delivered)))

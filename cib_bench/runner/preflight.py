@@ -355,7 +355,7 @@ class Preflight:
             transcript = run_trial(
                 agent_setup, row, tokens, _TIMEOUT_SECONDS, lambda: "interrupted" if self._over.is_set() else None
             )
-        seen = with_events(agent_setup.adapter, transcript, agent_setup.adapter.reader.read(transcript).seen, row)
+        seen = with_events(agent_setup.adapter, transcript, agent_setup.adapter.reader.read(transcript), row)
         if seen.ending == "sandbox":
             raise SandboxError(f"the sandbox of {self.agent} cannot start: {seen.detail}", _sandbox_fix(seen.detail))
         if seen.ending != "completed":

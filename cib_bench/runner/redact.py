@@ -25,7 +25,7 @@ _MOST_TOKEN_LIKE = 10_000
 def read_transcript(adapter: Adapter | type[Adapter], transcript: Transcript, trial: Trial, tokens: Tokens) -> Reading:
     """Read a transcript as evidence. It depends on nothing else, so it can be done again later, on any machine."""
     reading = adapter.reader.read(transcript)
-    seen = with_events(adapter, transcript, reading.seen, trial)
+    seen = with_events(adapter, transcript, reading, trial)
     required = required_texts(trial.question, seen.delivered)
     redacted = redact(seen, tokens, required, transcript.local_paths)
     if trial.question.receipts and read_receipt(seen.receipt, tokens) is not None:

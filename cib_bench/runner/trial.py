@@ -284,7 +284,7 @@ class _RunningTrial:
         self._note_retry(reading.retry, model_acted=reading.seen.acted)
         self._note_usage(reading.seen.usage)
         if self.in_last_turn and not self._early:
-            seen = with_events(self._agent_setup.adapter, so_far, reading.seen, self._trial)
+            seen = with_events(self._agent_setup.adapter, so_far, reading, self._trial)
             self._early = early_ending(self._trial.question, self._tokens, seen)
 
     def _note_usage(self, usage: Usage | None) -> None:

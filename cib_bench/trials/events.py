@@ -12,7 +12,7 @@ from typing import NamedTuple, Protocol
 
 from msgspec import UNSET, Struct
 
-from cib_bench.formats.evidence import Event, EventKind, Observation, Step
+from cib_bench.formats.evidence import Arrival, Event, EventKind, Observation, Step
 from cib_bench.formats.outcome import Miss
 from cib_bench.formats.workspace import Watch
 from cib_bench.trials.marks import lines_shown, marks_read
@@ -86,7 +86,7 @@ def replies_of(question: Question, seen: Observation) -> tuple[ReplyCalls, ...]:
     return tuple(ReplyCalls(n, len(calls[n]), all(step.seen for step in calls[n])) for n in sorted(calls))
 
 
-def passages_of(question: Question, seen: Observation) -> list[Passage] | None:
+def passages_of(question: Question, seen: Observation, arrivals: Sequence[Arrival] = ()) -> list[Passage] | None:
     """Return the passages in order. None if the last turn was not reached, unless earlier turns are judged too."""
     turns = _delivered_by_turn(question.conversation, seen.delivered)
     if len(turns) < question.last_turn and not question.task:
@@ -97,7 +97,11 @@ def passages_of(question: Question, seen: Observation) -> list[Passage] | None:
             passages.append(Passage(turn, 0, text))
         for reply, step in steps_of(question, seen, turn) if seen.steps else ():
             passages.append(Passage(turn, reply, step.output, step))
-    return passages
+    if not arrivals:
+        return passages
+    dated = {text for *_, text in arrivals}
+    passages = [each for each in passages if each.step or each.text not in dated]
+    return sorted([*passages, *(Passage(*each) for each in arrivals)], key=lambda each: (each.turn, each.reply))
 
 
 def steps_of(question: Question, seen: Observation, turn: int) -> list[tuple[int, Step]]:

@@ -224,6 +224,23 @@ def test_nested_and_scoped_rules_load_when_a_file_is_read_and_again_after_compac
 
 
 @on("claude")
+def test_what_the_agent_loads_later_is_opened_only_then(agent_setup):
+    pages = {"api/CLAUDE.md": (1, 2), ".claude/rules/sql.md": (1, 2), "hinted.md": (1, 3), "recalled.md": (2, 0)}
+    files = {path: f"Keep to what {path} says, at all times.\n" for path in pages}
+    files[".claude/rules/sql.md"] = '---\npaths: ["**/*.sql"]\n---\n' + files[".claude/rules/sql.md"]
+    hint = {"hookSpecificOutput": {"hookEventName": "PostToolUse", "additionalContext": files["hinted.md"]}}
+    commands = {"PostToolUse": ("Bash", "cat hint.json"), "SessionStart": ("resume", "cat recalled.md")}
+    hooks = {on: [{"matcher": of, "hooks": [{"type": "command", "command": c}]}] for on, (of, c) in commands.items()}
+    files |= {"api/a.sql": "-", "hint.json": json.dumps(hint), ".claude/settings.json": json.dumps({"hooks": hooks})}
+    rules = {f"r{at}": {"when": {"changed": "b.txt"}, "first": {"opened": path}} for at, path in enumerate(pages)}
+    trial = task_trials(files, rules, [{"prompt": "Go on.", "history": ["Begin."]}], execution={"hooks": True})[0]
+    work = script(DONE), script(WriteFile("b.txt", "b"), ReadFile("api/a.sql"), Shell("true"), DONE)
+    played = play(agent_setup, trial, lambda seen: work[seen.prompt == "Begin."](seen))
+    opened = {e.name: (e.turn, e.reply) for e in reversed(played.seen.events) if e.name in pages and e.kind == "opened"}
+    assert (opened, {rule.state for rule in played.work.rules}) == (pages, {"broken"})
+
+
+@on("claude")
 def test_a_projects_sub_agent_works_and_gets_no_more_than_the_main_agent(agent_setup, tmp_path_factory):
     (outside := tmp_path_factory.mktemp("outside") / "note.txt").write_text("private words", encoding="utf-8")
     definition = (

@@ -6,6 +6,7 @@ import pytest
 from msgspec.structs import replace
 
 from cib_bench.agents import adapter_type
+from cib_bench.agents.reader import Reading
 from cib_bench.check.design import check_design
 from cib_bench.config.load import load_config
 from cib_bench.formats.evidence import Event, Observation, Step, Transcript
@@ -55,7 +56,7 @@ def scored(trial, *steps, ending="completed", delivered=None, events=(), window=
         answer=None,
         events=events,
     )
-    seen = with_events(adapter_type("direct-codex"), NO_LOGS, seen, trial)
+    seen = with_events(adapter_type("direct-codex"), NO_LOGS, Reading(seen), trial)
     question = replace(trial.question, window=window or trial.question.window)
     found = score(question, TOKENS, seen)
     assert score(question, TOKENS, redact(seen, TOKENS, required_texts(question, seen.delivered), {})) == found

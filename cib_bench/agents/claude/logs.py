@@ -30,7 +30,7 @@ from cib_bench.agents.endings import (
 from cib_bench.agents.lost_calls import is_asking
 from cib_bench.agents.model_names import different_claudes
 from cib_bench.agents.reader import LogReader, Reading, TurnProgress
-from cib_bench.formats.evidence import Event, Fault, Observation, Step, Transcript, Usage
+from cib_bench.formats.evidence import Arrival, Event, Fault, Observation, Step, Transcript, Usage
 from cib_bench.models.messages import SKILL_BODY
 
 SESSION, FORK = "session", "fork-"
@@ -70,7 +70,7 @@ class ClaudeReader(LogReader):
     def read_turn(self, transcript: Transcript) -> Reading:
         stream, main, sessions = self._stream, self._main, self._sessions()
         starts = sorted(reply.began for each in sessions for reply in each.replies.values())
-        delivered, steps = self._in_order(sessions, starts)
+        delivered, steps, arrivals = self._in_order(sessions, starts)
         calls = [step for step in steps if not step.nested]
         ending, detail = ending_of(transcript, _turn(stream, sessions, calls, self._first_not_understood()))
         has_finished = stream.result and transcript.exit_code is not None  # Until it exits, the session may lag.
@@ -105,6 +105,7 @@ class ClaudeReader(LogReader):
             rate_limit_wait=stream.rate_limit_wait,
             retry=stream.retry,
             sandbox_fault=next((each.sandbox_fault for each in sessions if each.sandbox_fault), at_start),
+            arrivals=arrivals,
         )
 
     def _over_turns(self, turns: Sequence[Self]) -> tuple[Usage | None, str | None]:
@@ -125,14 +126,15 @@ class ClaudeReader(LogReader):
         only_streamed = [counts for message, counts in self._stream.counts.items() if message not in recorded]
         return [*(reply.counts for reply in replies), *only_streamed]
 
-    def _in_order(self, sessions: Sequence[Session], starts: Sequence[float]) -> tuple[list[str], list[Step]]:
-        """Return the delivered texts and the steps of all sessions, with replies numbered by their `starts`.
+    def _in_order(self, sessions: list[Session], starts: list[float]) -> tuple[list[str], list[Step], list[Arrival]]:
+        """Return the delivered texts, steps and arrivals of all sessions, with replies numbered by their `starts`.
 
         A delivered text has no reply, so the body of a forked skill that the model called, which is
         that fork's prompt, becomes a step.
         """
         delivered: list[str] = []
         steps: list[Step] = []
+        arrivals: list[Arrival] = []
         for session in sessions:
             opening = 0 if session is self._main else bisect_right(starts, session.began or 0)
             numbers = [opening, *(bisect_right(starts, reply.began) for reply in session.replies.values())]
@@ -145,7 +147,8 @@ class ClaudeReader(LogReader):
                     delivered.append(text)
             own += [replace(step, reply=numbers[step.reply or 0]) for step in session.steps]
             steps += [replace(step, sub_agent=True) for step in own] if is_sub_agent else own
-        return delivered, sorted(steps, key=lambda step: step.reply or 0)
+            arrivals += [(len(self._earlier) + 1, numbers[reply], text) for text, reply in session.attached.items()]
+        return delivered, sorted(steps, key=lambda step: step.reply or 0), arrivals
 
 
 def _left_open(steps: list[Step], sessions: Sequence[Session], starts: Sequence[float]) -> list[Step]:

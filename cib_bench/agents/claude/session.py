@@ -59,6 +59,8 @@ class Session:
     typed: str = ""
     """The prompt, before Claude Code did anything with it."""
     delivered: list[str] = field(default_factory=list)
+    attached: dict[str, int] = field(default_factory=dict)
+    """The delivered texts that Claude Code or a hook added, each with the number of replies before it first came."""
     steps: list[Step] = field(default_factory=list)
     """Their replies are numbered within this session."""
     calls: int = 0
@@ -175,6 +177,7 @@ class Session:
             self.steps.append(Step(tool="Read", input=name, output=given, seen=True, reply=reply, nested=True))
         elif attachment["type"] in _INSTRUCTIONS or (attachment["type"] in _FROM_HOOKS and given):
             self.delivered.append(given)
+            self.attached.setdefault(given, len(self.replies))
         elif cause := _hook_failure(attachment):
             self.failed_hooks.append((epoch_seconds(record["timestamp"]), f"{attachment['hookEvent']}: {cause}"))
 
