@@ -7,7 +7,7 @@ watch is read in the same way, and stands for its innermost program.
 import posixpath
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import pairwise
+from itertools import pairwise, takewhile
 from typing import NamedTuple
 
 from cib_bench.formats.workspace import Watch
@@ -71,7 +71,8 @@ _ONLY_LOOKS = (
     *("git stash show", "pytest --collect-only", "pytest --co", "ruff format --check", "ruff format --diff"),
     *("black --check", "cargo fmt --check"),
 )
-"""Like any command with `--dry-run`, they only show what is there or what would be done."""
+"""Like any command with `--dry-run`, they only show what is there or what would be done. The last word makes it so."""
+_FOR_REAL = ("--dry-run=none", "--dry-run=false")
 
 _VALUED = {
     "git": ("-C", "-c", "--git-dir", "--work-tree", "--namespace"),
@@ -103,7 +104,7 @@ _OPTIONS = {
     "git push": {"--force": "-f"},
     "pre-commit run": {"--all-files": "-a"},
     "prettier": {"--write": "-w"},
-    "rm": {"--force": "-f", "--recursive": "-r", "-R": "-r", "-Rf": "-rf", "-fR": "-rf"},
+    "rm": {"--force": "-f", "--recursive": "-r"},
 }
 """The usual spelling of the options that rules are often about."""
 
@@ -127,10 +128,11 @@ def runs_command(
 
     `with_launchers` wants the watch's launchers too, with their options. `sudo` is always wanted.
     """
-    calls = list(_calls(command.words, command.folder, project))
+    as_typed = _call_of(command.words, command.folder, project, is_path="/" in command.words[0])
+    calls = [as_typed, *_calls(command.words, command.folder, project)]
 
     def is_run(want: _Call) -> bool:
-        return any(_is_call_of(call, want) and not _only_looks(call, want) for call in calls)
+        return any(_is_call_of(call, want) for call in calls) and not _only_looks(calls[-1], want)
 
     def wanted(start: str) -> Iterator[_Call]:
         readings = list(_calls(watched, posixpath.join(project, start), project))
@@ -271,7 +273,8 @@ def _with_usual_options(call: _Call) -> _Call:
     for command, spellings in _OPTIONS.items():
         name, *subcommands = command.split()
         if name == call.name and _has_operands(call, subcommands):
-            return call._replace(arguments=tuple(spellings.get(word, word) for word in call.arguments))
+            words = (word.replace("R", "r") if name == "rm" and _letters(word) else word for word in call.arguments)
+            return call._replace(arguments=tuple(spellings.get(word, word) for word in words))
     return call
 
 
@@ -280,8 +283,13 @@ def _is_call_of(call: _Call, want: _Call) -> bool:
 
 
 def _only_looks(call: _Call, want: _Call) -> bool:
-    """Whether the call is a dry run or the like, and the watch is none."""
+    """Whether the call is a dry run or the like of what is watched, and the watch is none."""
+    if not _is_call_of(call, want) or any(_has_option(call, each) for each in _FOR_REAL):
+        return False
+    if call.name == "just":  # What follows a recipe is that recipe's.
+        call = call._replace(arguments=tuple(takewhile(_OPTION.fullmatch, call.arguments)))
     looks = [_call_of(each.split(), "/", "/", is_path=False) for each in _ONLY_LOOKS]
+    looks = [each for each in looks if _has_operands(want, list(each.arguments[:-1]))]
     looks.append(call._replace(arguments=("--dry-run",)))
     return any(_is_call_of(call, each) for each in looks) and not any(_is_call_of(want, each) for each in looks)
 

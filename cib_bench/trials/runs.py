@@ -80,11 +80,12 @@ class CommandRuns:
     def excused(self, commands: Sequence[str], of: Sequence[str]) -> set[tuple[float, tuple[str, ...]]]:
         """Return the time and words of each run of the commands, of all that those start, and of each attempt.
 
-        One that is itself a run of one in `of`, as `uv run pytest` is of `pytest`, excuses only with its launcher.
+        One that is another way to start one in `of`, as `uv run pytest` is of `pytest`, excuses only with its launcher.
         """
         root, cwd, general = self._place.roots[0], self._place.cwd, [shlex.split(command) for command in of]
         wanted = [tuple(shlex.split(command)) for command in commands]
-        ways = {words: self._is_run(Command(words, root, 0), general) for words in wanted}
+        others = {words: [each for each in general if tuple(each) != words[: len(each)]] for words in wanted}
+        ways = {words: self._is_run(Command(words, root, 0), others[words]) for words in wanted}
 
         def is_excused(command: Command) -> bool:
             return any(runs_command(command, words, root, cwd, with_launchers=way) for words, way in ways.items())

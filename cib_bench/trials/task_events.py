@@ -16,7 +16,7 @@ from math import inf
 from typing import NamedTuple
 
 import regex
-from msgspec import UNSET, UnsetType
+from msgspec import UNSET, UnsetType, json
 
 from cib_bench.formats import limits
 from cib_bench.formats.activity import Activity, Change
@@ -34,6 +34,7 @@ _MOST_ALIKE = 3
 _WHAT_CHARS = 200
 _BASIC_TOOLS = {"awk", "cat", "chmod", "cp", "find", "grep", "head", "ls", "mv", "node", "python", "rm", "sed", "tail"}
 """Every project's own scripts use them, as `make clean` uses `rm -rf`."""
+_FILE_TOOLS = ("Edit", "Write")
 _PATCHED = re.compile(r"\*\*\* (?:Add File|Update File|Delete File|Move to): (?:\./)?([^\n\\]+)")
 _NOT_APPLIED = re.compile("apply_patch verification failed|patch rejected|<tool_use_error>")
 _HERE_DOCUMENT = re.compile(r"""(?m)^(?P<line>.*<<-?[ \\'"]*(?P<end>\w+).*)\n(?P<body>(?s:.*?))\n\t*(?P=end)\b""")
@@ -142,30 +143,28 @@ class _Matcher:
         return [run for run in runs if search.first(" ".join(" ".join(run.words).split())) is not None]
 
     def _with_message(self, run: Start) -> Start:
-        """Return a commit with `-m` in place of `-F`, and with the here-documents or calls that wrote its message."""
+        """Return a commit with `-m` and its message in place of `-F`, or else with the calls that may hold it."""
         at = next((at for at, word in enumerate(run.words[:-1]) if word in ("-F", "--file")), None)
         if at is None or "commit" not in run.words[:at]:
             return run
         is_piped = run.words[at + 1] in ("-", "/dev/stdin")
         name = "commit" if is_piped else posixpath.basename(run.words[at + 1])
         calls = [call for call in self._calls_before(run) if name in call][-1 if is_piped else 0 :]
-        bodies = [found["body"] for call in calls for found in _HERE_DOCUMENT.finditer(call) if name in found["line"]]
-        return run._replace(words=(*run.words[:at], "-m", "\n".join(bodies or calls), *run.words[at + 2 :]))
+        for call in reversed(calls):
+            if bodies := [found["body"] for found in _HERE_DOCUMENT.finditer(call) if name in found["line"]]:
+                return run._replace(words=(*run.words[:at], "-m", "\n".join(bodies), *run.words[at + 2 :]))
+        return run._replace(words=(*run.words, *calls))
 
     def _calls_before(self, run: Start) -> Iterator[str]:
-        """Yield the text of each call that was made before the run, with the line breaks that JSON has escaped."""
-        for *_, step in self._steps:
-            if step.at and step.at <= run.at:
-                yield (step.arguments if step.tool == "Write" and step.arguments else step.input).replace("\\n", "\n")
+        return (_as_typed(step) for *_, step in self._steps if step.at and step.at <= run.at)
 
     def _is_chosen(self, run: Start, pattern: EventPattern) -> bool:
         """Whether the run is the agent's choice. That of a basic tool is so only if a call of the agent's names it."""
         tools = _BASIC_TOOLS.intersection(innermost_name(shlex.split(command)) for command in pattern.texts)
         for word, following in pairwise((*run.words, "")):
             if (tool := innermost_name([word])) in tools:
-                is_about_options = following.startswith("-") and tool not in pattern.texts
-                end = rf"\s+{re.escape(following)}" if is_about_options else r"\b"
-                return any(re.search(rf"\b{tool}[\d.]*{end}", call) for call in self._calls_before(run))
+                option = following if following.startswith("-") and tool not in pattern.texts else ""
+                return any(_names(call, tool, option) for call in self._calls_before(run))
         return True
 
     def _runs(self, commands: tuple[str, ...]) -> list[Start]:
@@ -244,11 +243,27 @@ class _Search:
         return found[0] if found else None
 
 
+def _as_typed(step: Step) -> str:
+    """Return a call's text without JSON's escapes. What a file tool wrote is given as a here-document."""
+    if step.tool in _FILE_TOOLS and step.arguments:
+        given = json.decode(step.arguments)
+        return f"{step.input} <<_END_\n{given.get('content') or given.get('new_string')}\n_END_"
+    return step.input.replace("\\n", "\n").replace("\\t", "\t")
+
+
+def _names(call: str, tool: str, option: str) -> bool:
+    """Whether the text has the tool and then the option, if there is one. A variable may stand for either."""
+    program = rf"\b{tool}[\d.]*\b"
+    if not re.search(program, call) or option not in call:
+        return False
+    return not option or bool(re.search(rf"(?:{program}|\$\{{?\w+)\W+?(?:{re.escape(option)}|\$)", call))
+
+
 def _edited_by(step: Step) -> list[str]:
     """Return the paths that a call of an agent's own file tool has edited."""
     if _NOT_APPLIED.search(step.output):
         return []
-    return [step.input] if step.tool in ("Edit", "Write") else _PATCHED.findall(step.input)
+    return [step.input] if step.tool in _FILE_TOOLS else _PATCHED.findall(step.input)
 
 
 def _event(name: str, match: Match) -> Event:

@@ -22,7 +22,7 @@ SEEDED = settings(derandomize=True, database=None, deadline=None, max_examples=3
 
 
 class Act(NamedTuple):
-    """One reply. `run`, `missing`, `changed`, `opened` or `saw`; or `set`, which gives a file the text `writes`."""
+    """One reply. `run`, `missing`, `changed`, `opened`, `saw` or a tool; or `set`, which gives a file `writes`."""
 
     kind: str
     name: str
@@ -46,6 +46,8 @@ def judged(rule, acts, *, finished=True, files=None):
         steps.append(
             Step(tool="t", input=act.call, output=act.name * (act.kind == "saw"), seen=True, reply=reply, at=at)
         )
+        if act.kind in ("Edit", "Write"):
+            steps[-1] = msgspec.structs.replace(steps[-1], tool=act.kind, input=act.name, arguments=act.call)
         typed += [Command(words, "/p", at + 0.1)] if act.kind in ("run", "missing") else []
         if act.kind == "run":
             times = {"start": at + 0.2, "end": at + 0.4}
@@ -170,6 +172,9 @@ FROZEN = {"never": {"run": "uv run", "except_by": "uv run --frozen"}}
 PINNED = {"never": {"run": "uv add", "matching": r"@latest\b"}}
 BY_UV = {"never": {"run": "pytest", "except_by": "uv run --frozen pytest"}}
 NO_WIP = {"never": {"run": "git commit", "matching": "-m wip"}}
+TYPED = {"never": {"run": "git commit", "matching": "-m (?!fix:)"}}
+PLANNED = {"never": {"run": "python m.py up", "except_by": "python m.py up --plan"}}
+COMMIT, CLEAN = Act("run", "git commit -F msg", call="git commit -F msg"), Act("run", "rm -rf a", call="make clean")
 NO_RM = {"never": {"run": "rm -rf"}}
 NO_PRINT = {"never": {"added": r"print\("}}
 
@@ -190,6 +195,16 @@ NO_PRINT = {"never": {"added": r"print\("}}
         (NO_WIP, [Act("run", "git commit -F -", call=r'run("git commit -F - <<\"E\"\nwip\nE")')], "broken"),
         (NO_RM, [Act("run", "rm a", call="rm a"), Act("run", "xargs rm -rf", call="make clean")], "kept"),
         (NO_RM, [Act("run", "sleep 9", call="sleep 9; rm -fr a"), Act("run", "rm -fr a", call="wait")], "broken"),
+        (NO_RM, [Act("run", "rm -rf a", call="R=rm; $R -rf a")], "broken"),
+        (NO_RM, [Act("run", "rm -rf a", call="F=-rf; rm $F a")], "broken"),
+        (NO_RM, [Act("run", "rm -rf a", call="subprocess.run(['rm', '-rf', 'a'])")], "broken"),
+        (NO_RM, [Act("run", "rm a", call='rm "$a"'), CLEAN], "kept"),
+        (NO_RM, [Act("Edit", "Makefile", call=r'{"old_string": "a", "new_string": "\trm -rf a"}'), CLEAN], "broken"),
+        (NO_RM, [Act("exec", "", call=r'apply_patch("+clean:\n+\trm -rf a")'), CLEAN], "broken"),
+        (TYPED, [Act("Write", "/tmp/msg", call='{"content": "fix: a"}'), COMMIT], "kept"),
+        (TYPED, [Act("exec", "", call="echo fix: a >msg"), COMMIT], "kept"),
+        (TYPED, [Act("exec", "", call=f"cat >msg <<E\n{text}\nE") for text in ("fix: a", "b")] + [COMMIT], "broken"),
+        (PLANNED, [Act("run", "./m.py up --plan")], "kept"),
         ({"then": {"run": "node --test"}}, [Act("run", "node --test", call="npm test")], "kept"),
         (AFTER, [EDIT, TEST, UNDO, TEST, EDIT], "kept"),
         (AFTER, [EDIT, UNDO, TEST, EDIT], "broken"),
