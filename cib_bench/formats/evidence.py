@@ -82,7 +82,10 @@ class Step(Struct, frozen=True, gc=False, kw_only=True):
     """One tool call, in the same shape for every agent."""
 
     tool: str
-    input: Annotated[str, Meta(description="For people to read. It is never scored.")]
+    input: Annotated[
+        str,
+        Meta(description="The call's command, path or arguments. A check reads it to find events, but no split does."),
+    ]
     output: str
     seen: Annotated[bool, Meta(description="Whether the output was given to the model.")]
     skill: Annotated[str | UnsetType, Meta(description="The skill that the agent's own mechanism was asked for.")] = (

@@ -263,7 +263,7 @@ def _failed_request(error: object) -> Failure | None:
 
 
 def _readable(arguments: dict[str, Any]) -> str:
-    """The bare command or path where there is one, since this is only for people to read."""
+    """Return the bare command or path where there is one, and else all the arguments."""
     bare = arguments.get("command") or arguments.get("file_path") or arguments.get("skill")
     return bare if isinstance(bare, str) else orjson.dumps(arguments).decode()
 
