@@ -7,7 +7,7 @@ from typing import cast
 from msgspec.structs import replace
 
 from cib_bench.authoring.advice import next_step
-from cib_bench.authoring.calls import commands_of
+from cib_bench.authoring.calls import commands_of, dated_calls
 from cib_bench.authoring.failures import FailedTrial, SentText, failed_trials, undone_work
 from cib_bench.authoring.invocation import Invocation
 from cib_bench.authoring.screen import SCREEN_LINES, in_one_screen
@@ -188,7 +188,8 @@ def _card(alike: Sequence[FailedTrial], anchor: str, invocation: Invocation) -> 
     offered = [*map(_offer, trial.offers)] if was_offered else []
     steps = list(_steps(evidence.steps))
     if trial.design.question.task and steps:
-        steps = [Excerpt(_ran(trial), f"all {plural(len(_ran(trial)), 'call')}")]
+        calls = list(dated_calls(evidence.steps, len(trial.design.turns)))
+        steps = [Excerpt(calls, f"all {plural(len(calls), 'call')}")]
     glanced = row.watches.glanced
     answer = Excerpt([evidence.answer]) if evidence.answer else Excerpt([], caption=_why_no_answer(trial))
     parts = {

@@ -3,11 +3,21 @@
 import json
 import re
 import shlex
+from collections.abc import Iterator, Sequence
 
 from cib_bench.formats.evidence import Step
 
 _SHELL = re.compile(r"\S*sh -l?c \S")
 _SCRIPTED_COMMAND = re.compile(r'tools\.exec_command\(\{\s*"?cmd"?:\s*"((?:[^"\\]|\\.)*)"')
+
+
+def dated_calls(steps: Sequence[Step], turns: int) -> Iterator[str]:
+    """Yield each command after its reply, as a timeline cites it, and its tool."""
+    for step in steps:
+        turn = f"turn {step.turn}, " if turns > 1 else ""
+        tool = "" if step.skill else f"{step.tool}: "
+        for command in commands_of(step):
+            yield f"{turn}reply {step.reply}{', sub-agent' if step.sub_agent else ''}  {tool}{command}"
 
 
 def commands_of(step: Step) -> list[str]:

@@ -1,5 +1,6 @@
 """A check's result in one screen. What does not fit is on its pages."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from textwrap import shorten
 
@@ -39,12 +40,22 @@ def _cut(section: Section, most: int) -> Section:
     def blocks() -> Iterator[Block]:
         for each in shown(section.blocks, Medium.CONSOLE):
             block = each.table if isinstance(each, Plot) else each
-            if isinstance(block, Table) and len(block.rows) > most + 1:
-                yield replace(block, rows=block.rows[:most])
-                yield Items([f"and {len(block.rows) - most:,} more, which the report has"])
+            if isinstance(block, Table):
+                yield from _first_rows(block, most)
             elif isinstance(block, Text):
                 yield replace(block, sentences=[shorten(s, _MOST_CHARS, placeholder=" ...") for s in block.sentences])
             else:
                 yield block
 
     return replace(section, blocks=list(blocks()))
+
+
+def _first_rows(table: Table, most: int) -> list[Block]:
+    """Return the table's first rows, and a count of the rest. Rules that fail the check keep their rows the longest."""
+    statuses = [next((cell.status for cell in row if cell.status), None) for row in table.cells]
+    most = max(most, min(statuses.count("broken") + statuses.count("unjudged"), _SIZES[0][0]))
+    if len(statuses) <= most + 1:
+        return [table]
+    counts = ", ".join(f"{count:,} {status}" for status, count in Counter(statuses[most:]).items() if status)
+    rest = f"and {len(statuses) - most:,} more{counts and f' ({counts})'}, which the report has"
+    return [replace(table, rows=table.rows[:most]), Items([rest])]

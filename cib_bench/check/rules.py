@@ -58,13 +58,13 @@ def cut_in_words(cut: int) -> Iterator[str]:
 
 def rules_section(decision: Decision) -> Section:
     def line(rule: RuleFigures) -> list[str | TableCell]:
-        status = "broken" if rule.broken else "kept" if rule.kept else "untested" if rule.is_untested else "unjudged"
+        status = next((state for state in _WORST_FIRST if getattr(rule, state)), "untested")
         counts = (rule.kept, rule.broken, rule.not_exercised, rule.unjudged)
         return [rule.name, TableCell("", status=status), *(f"{count:,}" for count in counts[: len(headings) - 2])]
 
     headings = ["Rule", "Result", "Kept", "Broken", "Not exercised"]
     headings += ["Unjudged"] if any(rule.unjudged for rule in decision.rules) else []
-    worst_first = sorted(decision.rules, key=lambda rule: (-rule.broken, not rule.is_untested))
+    worst_first = sorted(decision.rules, key=lambda rule: (-rule.broken, -rule.unjudged, not rule.is_untested))
     return Section("Rules", [Table(headings, list(map(line, worst_first)), right=range(2, 6))])
 
 

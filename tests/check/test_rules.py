@@ -1,18 +1,24 @@
 """A check of rules, from the command line to its files, on the example project."""
 
 import json
+import re
 import shutil
 import subprocess
 from pathlib import Path
+from types import SimpleNamespace
 from xml.etree import ElementTree
 
 import pytest
 
+from cib_bench.authoring.screen import in_one_screen
 from cib_bench.check.baseline import _Case
+from cib_bench.check.rules import rules_section
 from cib_bench.check.verdict import TrialMark, is_certain, judge
 from cib_bench.cli import main
-from cib_bench.formats.gate import Gate, Thresholds
+from cib_bench.formats.gate import Gate, RuleFigures, Thresholds
 from cib_bench.formats.outcome import RuleResult
+from cib_bench.report.console import render_console
+from cib_bench.report.view import View
 from tests.support.checks import outcomes, task_trials
 from tests.support.designs import ROOT
 
@@ -84,6 +90,15 @@ def check(project, agent_flags):
     return run
 
 
+def test_a_short_screen_keeps_the_broken_and_unjudged_rules_and_counts_the_rest():
+    counts = [(1, 0, 0)] * 5 + [(0, 0, 0), (1, 0, 1)] + [(1, 1, 0)] * 10
+    rules = [RuleFigures(name="r", kept=k, broken=b, unjudged=u, not_exercised=0) for k, b, u in counts]
+    view = View(title="", blocks=[rules_section(SimpleNamespace(rules=rules))])
+    *rows, rest = render_console(in_one_screen(view, [], 5)).strip().splitlines()[2:]
+    assert [row.split()[1] for row in rows] == ["broken"] * 10 + ["unjudged"]
+    assert rest.strip() == "and 6 more (1 untested, 5 kept), which the report has"
+
+
 def edit(path, old, new):
     text = path.read_text("utf-8")
     assert old in text
@@ -109,6 +124,7 @@ def test_the_example_breaks_one_rule_and_a_baseline_sees_a_second(project, check
         Path("first", page).read_text("utf-8") for page in ("protected/failures.html", "report/report.html")
     )
     assert timeline in private
+    assert re.search(r"reply 3  \w+: make migrate", private)
     assert ["Do not run it otherwise" in page for page in (private, public)] == [True, False]
     assert "Rules by task" in public
     tests = ElementTree.parse("first/report/junit.xml").iter("testcase")
