@@ -7,7 +7,7 @@ watch is read in the same way, and stands for its innermost program.
 import posixpath
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import pairwise, takewhile
+from itertools import chain, pairwise, takewhile
 from typing import NamedTuple
 
 from cib_bench.formats.workspace import Watch
@@ -107,6 +107,8 @@ _OPTIONS = {
     "rm": {"--force": "-f", "--recursive": "-r"},
 }
 """The usual spelling of the options that rules are often about."""
+_GLUED = {"make": "CfIoW", "git commit": "mFCcuS"}
+"""The short options whose value may follow with no space. Its letters are no options."""
 
 _OPTION = re.compile(r"[-+][^\s=]+(=.*)?", re.DOTALL)
 _INSTALLED = re.compile(r"/(node_modules/.*|(\.?v?env[^/]*|vendor|\.(tox|nox)/[^/]+)/bin/[^/]+)$")
@@ -270,12 +272,19 @@ def _with_usual_subcommand(call: _Call) -> _Call:
 
 
 def _with_usual_options(call: _Call) -> _Call:
-    for command, spellings in _OPTIONS.items():
+    def is_of(command: str) -> bool:
         name, *subcommands = command.split()
-        if name == call.name and _has_operands(call, subcommands):
-            words = (word.replace("R", "r") if name == "rm" and _letters(word) else word for word in call.arguments)
-            return call._replace(arguments=tuple(spellings.get(word, word) for word in words))
-    return call
+        return name == call.name and _has_operands(call, subcommands)
+
+    words = call.arguments
+    if command := next(filter(is_of, _GLUED), None):
+        glued = re.compile(rf"(-[A-Za-z]*?[{_GLUED[command]}])(.*)", re.DOTALL)
+        parts = (found.groups() if (found := glued.fullmatch(word)) and found[2] else [word] for word in words)
+        words = tuple(chain.from_iterable(parts))
+    if command := next(filter(is_of, _OPTIONS), None):
+        words = tuple(word.replace("R", "r") if command == "rm" and _letters(word) else word for word in words)
+        words = tuple(_OPTIONS[command].get(word, word) for word in words)
+    return call._replace(arguments=words)
 
 
 def _is_call_of(call: _Call, want: _Call) -> bool:
