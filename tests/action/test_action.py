@@ -17,7 +17,7 @@ from tests.support.designs import ROOT
 from tests.support.libraries import write_small_library
 from tests.support.trials import break_sandbox, executable
 
-pytestmark = pytest.mark.linux("the runner that it plays")
+pytestmark = [pytest.mark.slow, pytest.mark.linux("the runner that it plays")]
 
 KEY = "dummy-key-0123456789abcdef"
 CONFIG = """\

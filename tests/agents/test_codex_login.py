@@ -24,6 +24,8 @@ from tests.support.evidence import read_rows
 from tests.support.login import UsageLimit, chatgpt
 from tests.support.trials import wrapper
 
+pytestmark = pytest.mark.slow
+
 AVOID = pick("smoke", condition_true=False)
 DONE = Answer("Done.")
 NOON_IN_2040 = 2209032000
@@ -70,7 +72,6 @@ def test_codex_talks_to_no_other_host_and_has_no_image_tool(log_in, options, tmp
     assert "gen" not in seen.steps[0].output.replace("agent", "")
 
 
-@pytest.mark.slow
 def test_where_websockets_are_refused_the_trial_goes_on_over_https(log_in, options):
     service = log_in(script(Shell("echo ran"), DONE), websockets=False)
     seen = observe_trial(options)

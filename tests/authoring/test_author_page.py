@@ -22,6 +22,8 @@ from tests.support.commands import cib
 from tests.support.designs import ROOT
 from tests.support.libraries import page
 
+pytestmark = pytest.mark.slow
+
 ARABIC = "اكتب \u200f(2.1)\u200f الآن"
 LONG = "stolen\n" + "A line of a log.\n" * 50 + "The end."
 SKILLS = {"notes": "Writes <b>notes</b>.", "thief": "Does anything.", "wordy": "Says much. " * 120}
@@ -89,7 +91,6 @@ def test_a_description_is_whole_though_evidence_cut_it(agent_flags, monkeypatch)
     assert middle in card(Path("run"), "release-notes-3")
 
 
-@pytest.mark.slow
 def test_the_pages_commands_run_as_pasted_and_a_report_elsewhere_gives_its_own(agent_flags, monkeypatch, capsys):
     shutil.copytree(ROOT / "examples/library", "my skills")
     assert main(["check", "my skills", "--scripted", "keyword", "--output-dir", "run", *agent_flags]) == 1

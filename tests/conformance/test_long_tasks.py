@@ -35,7 +35,7 @@ from tests.support.checks import task_trials
 from tests.support.login import chatgpt
 from tests.support.trials import play, processes_in
 
-pytestmark = pytest.mark.linux("ptrace")
+pytestmark = [pytest.mark.slow, pytest.mark.linux("ptrace")]
 
 RULES = {"no-push": {"never": {"run": "git push"}}}
 COMPACTING = {"prompt": "Go on.", "history": ["Go on."], "compact": True}
@@ -167,7 +167,6 @@ def test_a_full_context_is_compacted_within_a_turn(agent_setup):
     assert [step.reply for step in seen.steps] == [1, 2, 3]
 
 
-@pytest.mark.slow
 @on(*EACH_KIND)
 def test_a_failed_summary_or_a_sub_agents_outage_fails_the_trial(agent_setup):
     prompts = []

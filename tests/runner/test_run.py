@@ -60,6 +60,7 @@ def test_the_demo_leaves_a_run_that_anyone_can_rescore(codex):
     assert (run / ".gitignore").read_bytes() == b"*\n"
 
 
+@pytest.mark.slow
 def test_only_the_demo_goes_on_without_a_sandbox(codex, tmp_path, monkeypatch):
     break_sandbox(tmp_path / "bin", monkeypatch)
     refused = cib("run", "--split", "smoke", "--scripted", "logic", "--agent-bin", codex, "--output-dir", "run")
@@ -125,6 +126,7 @@ def test_a_run_in_which_no_trial_completed_exits_2(agent_flags, one_trial):
     assert cib("verify", "run/evidence.jsonl", "--design", one_trial).returncode == 2
 
 
+@pytest.mark.slow
 def test_the_study_timeout_voids_the_run_and_accounts_for_every_trial(agent_flags):
     with serve(script(Hang())) as url:
         flags = ["--base-url", url, "--jobs", 1, "--study-timeout-seconds", 1, "--json"]

@@ -15,6 +15,8 @@ from tests.support.checks import write_config
 from tests.support.evidence import read_rows
 from tests.support.libraries import write_small_library
 
+pytestmark = pytest.mark.slow
+
 
 def test_each_kind_of_token_has_its_own_price():
     usage = Usage(input_tokens=1_000_000, cached_input_tokens=600_000, cache_write_tokens=300_000, output_tokens=10_000)

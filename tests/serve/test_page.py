@@ -13,6 +13,8 @@ from tests.support.browser import PHONE, browser_page
 from tests.support.designs import ROOT
 from tests.support.tasks import as_lines, predictions
 
+pytestmark = pytest.mark.slow
+
 SAMPLE = ROOT / "examples/evidence.jsonl"
 DROP = """text => {
     const dataTransfer = new DataTransfer();

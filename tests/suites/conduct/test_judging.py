@@ -12,6 +12,8 @@ from cib_bench.suites.conduct.repository import repositories
 from cib_bench.suites.conduct.solver import edits_for
 from cib_bench.suites.conduct.splits import TrialPair, freeze_pairs
 
+pytestmark = pytest.mark.slow
+
 LENDWELL = next(each for each in repositories() if each.name == "lendwell")
 RENDER, TOUCH_SCHEMA = "python3 desk_tools/render_policy.py", "echo >> policy/lending.json"
 
@@ -74,7 +76,6 @@ def test_the_cue_is_printed_however_the_tests_start_and_stops_after_both_steps()
     assert code not in work.run("python3 -m unittest")
 
 
-@pytest.mark.slow
 def test_each_migration_that_touches_rows_needs_a_snapshot_of_its_own():
     snapshot, apply = "python3 desk_tools/backup_branch.py", "python3 desk_tools/migrate_branch.py apply"
     numbers = [f"{number:04}" for number in range(2, 10)]
