@@ -131,7 +131,7 @@ def runs_command(
     `with_launchers` wants the watch's launchers too, with their options. `sudo` is always wanted.
     """
     as_typed = _call_of(command.words, command.folder, project, is_path="/" in command.words[0])
-    calls = [as_typed, *_calls(command.words, command.folder, project)]
+    calls = [_with_usual_options(as_typed), *_calls(command.words, command.folder, project)]
 
     def is_run(want: _Call) -> bool:
         return any(_is_call_of(call, want) for call in calls) and not _only_looks(calls[-1], want)
