@@ -81,7 +81,9 @@ def draft(path: Path, output: Path | None, flags: Mapping[str, Any], progress: P
     """Of `scope`, only the skills count."""
     chosen = Scope(skills=scope.skills).arguments()
     if begun := find_begun(path, flags, DRAFTS, **chosen):
-        return _resume(begun, output, flags, progress, scope)
+        today = _files_today(begun)
+        if not (today and _is_outdated(begun.run, {skill.name for skill in untested(today, scope)})):
+            return _resume(begun, today, output, flags, progress, scope)
     loaded = load_config(path)
     if not loaded.config.instruction.library:
         raise InputError("give a folder of skills, a skill's own folder, or a config with a `library`", str(path))
@@ -113,11 +115,25 @@ def draft(path: Path, output: Path | None, flags: Mapping[str, Any], progress: P
     return found
 
 
-def _resume(begun: Begun, output: Path | None, flags: Mapping[str, Any], progress: Progress, scope: Scope) -> Draft:
-    """The requests are those that it began with. The cases that a draft must not repeat are today's."""
-    own = None
+def _files_today(begun: Begun) -> OwnFiles | None:
     with suppress(CibError):
-        own = own_files(begun.today, lambda _: None, need_cases=False) if begun.today else None
+        return own_files(begun.today, lambda _: None, need_cases=False) if begun.today else None
+    return None
+
+
+def _is_outdated(run: Run, wanted: set[str]) -> bool:
+    """Whether a draft is over, and its answers are not those that the `wanted` skills need."""
+    asked: set[str] = set()
+    run.design.scan(lambda row: asked.add(row.case_id))
+    if run.has_trials_left(skipped=True):  # One that lost a request has still written the cases of the others.
+        return bool(wanted - asked and asked - wanted)
+    return bool(wanted) and wanted != asked
+
+
+def _resume(
+    begun: Begun, own: OwnFiles | None, output: Path | None, flags: Mapping[str, Any], progress: Progress, scope: Scope
+) -> Draft:
+    """The requests are those that it began with. The cases that a draft must not repeat are today's."""
     if own and not untested(own, scope):
         return Draft(file=None)
     output = _new_file(output, begun.config)

@@ -13,7 +13,7 @@ from cib_bench.check.design import as_a_case, check_design, check_options
 from cib_bench.check.estimate import CostEstimate
 from cib_bench.check.pricing import price_trials
 from cib_bench.check.resuming import find_begun
-from cib_bench.check.run import CHECKS
+from cib_bench.check.run import CHECKS, is_finished
 from cib_bench.check.scope import Scope
 from cib_bench.config.load import load_config
 from cib_bench.config.records import Config
@@ -43,7 +43,9 @@ class DraftingOffer(Struct, frozen=True, kw_only=True):
 
 def draft_first(config: Path, flags: Mapping[str, Any], scope: Scope, progress: Progress) -> Mapping[str, Any]:
     """Write the cases, and return the flags for the check, whose cost cap is what the draft has left of it."""
-    if find_begun(config, flags, CHECKS.name, **scope.arguments()):
+    begun = find_begun(config, flags, CHECKS.name, **scope.arguments())
+    # New cases would need a new check, and a folder that has a run takes no other.
+    if begun and (flags.get("output_dir") or not is_finished(begun.run)):
         return flags
     loaded = scope.applied(load_config(config))
     _require_draftable(config, loaded.config, flags, scope)

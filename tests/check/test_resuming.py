@@ -7,12 +7,15 @@ import sys
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 
+from cib_bench.authoring import drafted_check
 from cib_bench.authoring.frozen_library import redescribed
 from cib_bench.check.design import check_design
 from cib_bench.check.run import _stored_cap, run_check
+from cib_bench.check.scope import WHOLE
 from cib_bench.cli import main
 from cib_bench.config.load import load_config
 from cib_bench.models.conversation import Answer
@@ -173,13 +176,21 @@ def test_an_improvement_goes_on_and_writing_it_loses_no_edit_and_writes_no_mask(
     assert not any(secret.encode() in path.read_bytes() for path in Path("results").rglob("*") if path.is_file())
 
 
-def test_a_draft_goes_on_when_a_skill_is_gone(model):
+def test_a_draft_goes_on_when_a_skill_is_gone_and_once_finished_does_not_answer_for_a_new_skill(model, monkeypatch):
     flags, _ = model
     Path("library/evals/cases.json").unlink()
     assert main(["draft", "library", *ONE_TRIAL, *flags]) == 2
     shutil.rmtree("library/prose")
     assert main(["draft", "library", "--resume", *flags]) == 0
     assert "skill: prose" in Path("library/evals/drafted-triggers.yaml").read_text()
+
+    write({"library/fresh/SKILL.md": page("fresh")})
+    monkeypatch.setattr(drafted_check, "find_begun", lambda *_, **__: SimpleNamespace(run=None))
+    monkeypatch.setattr(drafted_check, "is_finished", lambda _: True)
+    monkeypatch.setattr("cib_bench.authoring.draft.not_left_to_the_model", lambda *_: {})
+    monkeypatch.setattr("cib_bench.authoring.draft.requests_design", lambda asked: sys.exit(" ".join(asked)))
+    with pytest.raises(SystemExit, match=r"^fresh$"):
+        drafted_check.draft_first(Path("library"), {"resume": True}, WHOLE, Progress())
 
 
 @pytest.mark.parametrize("instruction", [{"library": "."}, {"skill": "skills/notes", "resource": "guide.md"}])
