@@ -142,6 +142,16 @@ def find_begun(
     return max(ranked, key=lambda each: each[0])[1] if ranked else None
 
 
+def limits_today(folder: RunFolder, name: str) -> Execution | None:
+    """The limits in the config that a run began from. None if that is gone, or is now another check's."""
+    if not folder.sources.exists():
+        return None
+    sources = read_document(folder.sources, Sources)
+    places = (folder.path / sources.config_from_run, Path(sources.config))
+    checks = (_as_written(place) for place in places if place.is_file())
+    return next((check.execution for check in checks if check and check.name == name), None)
+
+
 def source_files(
     folder: RunFolder, config: Path, loaded: LoadedConfig, own: OwnFiles | None, *also: Path, **arguments: object
 ) -> dict[Path, bytes]:

@@ -13,7 +13,7 @@ from cib_bench.check.baseline import against_baseline, baseline_files
 from cib_bench.check.cases import CaseResult, case_results, drafted_in_words
 from cib_bench.check.design import CheckDesign, check_gate, check_options, differences_for
 from cib_bench.check.planning import plan_check
-from cib_bench.check.resuming import Begun, find_begun, source_files, store_caveat, stored_caveats
+from cib_bench.check.resuming import Begun, find_begun, limits_today, source_files, store_caveat, stored_caveats
 from cib_bench.check.scope import WHOLE, Scope
 from cib_bench.check.told import warnings_file
 from cib_bench.check.verdict import EarlyStop, decide, needs_control, no_verdict
@@ -193,14 +193,17 @@ def report_again(path: Path, shards: Sequence[Path], results_to: Path | None, pr
 def recover(run: Run, flags: Mapping[str, Any], progress: Progress) -> Conclusion:
     """Repeat the harness failures of any run. With none to repeat, conclude the run itself again.
 
-    A check keeps the cost cap of its config, unless a flag gives another.
+    A check has the caps that its config has today, as on `--resume`, unless a flag gives another.
     """
     if run.folder.evaluation.exists():
         raise InputError("an evaluation is mended in place; repeat `cib eval` with --resume", str(run.folder.path))
     gate = run.record.gate
-    if gate and "max_cost_usd" not in flags and run.folder.config.exists():
-        flags = {**flags, "max_cost_usd": _stored_cap(run.folder.config)}
-    recovered = run.recover(flags, progress, EarlyStop(gate, _trials_of(run.design)) if gate else None)
+    if gate and (limits := limits_today(run.folder, gate.name)):
+        gate = msgspec.structs.replace(gate, max_tokens=limits.max_tokens)
+        flags = {"max_cost_usd": limits.max_cost_usd, **flags}
+    elif gate and run.folder.config.exists():
+        flags = {"max_cost_usd": _stored_cap(run.folder.config), **flags}
+    recovered = run.recover(flags, progress, EarlyStop(gate, _trials_of(run.design)) if gate else None, gate)
     if not recovered:
         progress.note("No trial failed for a cause outside the model, so there is nothing to repeat.")
     return conclude(recovered or run, progress)
@@ -224,10 +227,10 @@ def _goes_on(begun: Begun, changed: Sequence[str], scope: Scope) -> bool:
     if not begun.sources and (bool(gate.selection) != (scope.since is not None) or scope.narrows):
         return False
     is_known_to_be_same = begun.sources and not changed and scope.since is None
-    return bool(is_known_to_be_same) or not _is_finished(begun.run)
+    return bool(is_known_to_be_same) or not is_finished(begun.run)
 
 
-def _is_finished(run: Run) -> bool:
+def is_finished(run: Run) -> bool:
     """Whether the check has passed, or going on would start no trial."""
     folder, record = run.folder, run.record
     verdict = None

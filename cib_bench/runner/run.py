@@ -104,7 +104,7 @@ class Run:
 
         def check_of(run: Run) -> Gate | None:
             """The account of why cases were chosen also names stray files, such as a shard's own log."""
-            return run.record.gate and msgspec.structs.replace(run.record.gate, selection=())
+            return run.record.gate and msgspec.structs.replace(run.record.gate, selection=(), max_tokens=None)
 
         others = tuple(map(Run.open, paths))
         if other := next((each for each in others if check_of(each) != check_of(self)), None):
@@ -276,8 +276,13 @@ class Run:
             return sum(now.get(row.id, row) != row for row in read_records(self.folder.outcomes, _Outcome))
         return 0
 
-    def recover(self, flags: Mapping[str, Any], progress: Progress, stop: StopRule | None = None) -> "Run | None":
-        """Repeat this run's harness failures in a new, linked run, if it has any. `flags` beat its own options."""
+    def recover(
+        self, flags: Mapping[str, Any], progress: Progress, stop: StopRule | None = None, gate: Gate | None = None
+    ) -> "Run | None":
+        """Repeat this run's harness failures in a new, linked run, if it has any.
+
+        `flags` beat its own options. `gate` is its own, with today's limits.
+        """
         record, rows = self.record, rebuild_evidence(self.folder)
         if len(rows) < record.trial_count:
             raise InputError(_UNFINISHED, str(self.folder.path))
@@ -290,7 +295,8 @@ class Run:
         # A shard is always carried over, since it verifies only with the other shards' recoveries.
         if not failures and record.shard == "1/1":
             return None
-        return Run.start(self.design, options, progress, gate=record.gate, stop=stop, parent=Parent(self, standing))
+        parent = Parent(self, standing)
+        return Run.start(self.design, options, progress, gate=gate or record.gate, stop=stop, parent=parent)
 
     def open_to_retry(self) -> set[str]:
         """The ids of the trials that `--resume` would run again."""
@@ -360,9 +366,9 @@ def _fill(journal: Journal, extra_files: Mapping[Path, bytes], parent: Parent | 
     for kept in (old.transcripts.folder, old.baseline, old.repeats):
         if kept.exists():
             shutil.copytree(kept, new.path / kept.relative_to(old.path), dirs_exist_ok=True)
-    for source, target in ((old.config, new.config), (old.control_design, new.control_design)):
+    for source in (old.config, old.sources, old.control_design):
         if source.exists():
-            write_file(target, source.read_bytes())
+            write_file(new.path / source.relative_to(old.path), source.read_bytes())
     if old.control.record.exists():  # The control trial gets no second chance either.
         shutil.copytree(old.control.path, new.control.path, dirs_exist_ok=True)
     carried = [msgspec.structs.replace(row, run=journal.run) for row in parent.standing]

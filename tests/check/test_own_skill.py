@@ -143,6 +143,20 @@ def test_a_recovery_keeps_the_configs_cost_cap_unless_a_flag_gives_another(monke
     assert caps == [cap]
 
 
+@pytest.mark.parametrize(("is_ours", "caps"), [(True, (4, 900)), (False, (2.5, None))])
+def test_a_recovery_has_the_caps_that_its_config_has_today(monkeypatch, is_ours, caps):
+    shutil.copytree(ROOT / "tests/released/runs/check", "run")
+    write_config(Path("run/protected/config.yaml"), instruction=OWN, execution={"max_cost_usd": 2.5})
+    name = Run.open(Path("run")).record.gate.name if is_ours else "another"
+    write_config(Path("cib.yaml"), name=name, instruction=OWN, execution={"max_cost_usd": 4, "max_tokens": 900})
+    sources = {"format": "cib-sources/1", "config": "/gone", "config_from_run": "../cib.yaml"}
+    write_files({"run/protected/sources.json": json.dumps({**sources, "arguments": {}, "files": {}})})
+    given = []
+    monkeypatch.setattr(Run, "recover", lambda _run, *each: given.append((each[0]["max_cost_usd"], each[3].max_tokens)))
+    main(["recover", "run"])
+    assert given == [caps]
+
+
 def test_a_capped_check_goes_on_under_a_higher_cap_and_names_a_new_file(agent_flags):
     write_files({"notes/SKILL.md": SKILL})
     write_config(Path("cib.yaml"), instruction=OWN, execution={"max_tokens": 1})
