@@ -116,6 +116,7 @@ class RunFolder:
         self.evidence = path / "evidence.jsonl"
         self.outcomes = (elsewhere or path) / "outcomes.jsonl"
         self.check_result = (elsewhere or path) / "check-result.json"
+        self.evaluation_result = (elsewhere or path) / "eval-result.json"
         self.report = elsewhere or path / "report"
 
         self.protected = path / "protected"
@@ -143,11 +144,12 @@ class RunFolder:
         return RunFolder(self.protected / "control")
 
     def is_free(self) -> bool:
-        """Whether it holds nothing, or only the result of a check that never began."""
+        """Whether it holds nothing, or only the result of a check or an evaluation that never began."""
         if not self.path.is_dir():
             return not self.path.exists()
         names = {path.relative_to(self.path).as_posix() for path in islice(self.path.rglob("*"), 5)}
-        return names in (set(), {".gitignore", "check-result.json", "report", "report/junit.xml"})
+        of_a_check = {".gitignore", self.check_result.name, "report", "report/junit.xml"}
+        return names in (set(), of_a_check, {".gitignore", self.evaluation_result.name})
 
     @staticmethod
     @contextmanager
@@ -218,7 +220,7 @@ class RunFolder:
     def forget_results(self) -> None:
         """For a run that is opened again, whose old results would otherwise pass for its new ones."""
         shutil.rmtree(self.report, ignore_errors=True)
-        for path in (self.outcomes, self.check_result, self.failures):
+        for path in (self.outcomes, self.check_result, self.evaluation_result, self.failures):
             path.unlink(missing_ok=True)
 
     def read_record(self) -> RunRecord:

@@ -81,9 +81,9 @@ def plan_evaluation(
     found = _of_rules(loaded, scope, warn) if config.instruction.rules else _of_skills(loaded, scope, options, warn)
     desks = {trial.case_id: trial for trial in found.design.trials}
     arranger = _Arranger(loaded, found, against, adapter_type(backend_of(options)).skill_sign, warn)
-    cases = [planned for case in found.cases if (planned := arranger.arrange(case, desks.get(case.name)))]
-    if unchanged := arranger.unchanged:
-        cases = [case for case in cases if case.skill not in unchanged]
+    unchanged = {case.skill for case in found.cases if arranger.is_unchanged(case.skill, desks.get(case.name))}
+    cases = [arranger.arrange(case, desks.get(case.name)) for case in found.cases if case.skill not in unchanged]
+    if unchanged:
         warn(f"what is the same as at {against} is left out: {shortened(', '.join(sorted(unchanged)))}")
     rows = SeededRandom("order", config.name, config.execution.seed).shuffled(arranger.rows)
     content = json_lines(replace(row, order=order) for order, row in enumerate(rows))
@@ -217,21 +217,22 @@ class _Arranger:
         self._baselines: dict[tuple[str | None, str], _Baseline] = {}
         self.rows: list[CheckRow] = []
         self.attachments: dict[str, bytes] = {}
-        self.unchanged: set[str] = set()
 
-    def arrange(self, case: PlannedCase, desk: Trial | None) -> PlannedCase | None:
-        """Return the case as it will be graded, or None if its skill's old version is today's."""
+    def is_unchanged(self, skill: str, desk: Trial | None) -> bool:
+        """Whether its old version is today's. A case that cannot be run has no desk, and any with the skill will do."""
+        desks = [desk] if desk else self._found.design.desks
+        desk = next((each for each in desks if any(watch.name == skill for watch in each.workspace.watches)), None)
+        return bool(self._old and desk and not self._baseline(desk, skill).workspace)
+
+    def arrange(self, case: PlannedCase, desk: Trial | None) -> PlannedCase:
+        """Return the case as it will be graded."""
         if not desk:
             return case
         is_manual = case.skill in self._found.manual and bool(desk.question.fault)
         if desk.question.fault and not is_manual:
             return replace(case, not_run=desk.question.fault.cause)
-        if (key := (desk.workspace_digest, case.skill)) not in self._baselines:
-            self._baselines[key] = self._baseline(desk, case.skill)
-        baseline = self._baselines[key]
-        if not baseline.workspace:
-            self.unchanged.add(case.skill)
-            return None
+        baseline = self._baseline(desk, case.skill)
+        assert baseline.workspace is not None
         watches: dict[str, Watch] = {}
         case = replace(case, assertions=tuple(_watched(each, desk, case.skill, watches) for each in case.assertions))
         if all(each.unknown for each in case.assertions):
@@ -244,6 +245,11 @@ class _Arranger:
         return replace(case, demand="" if is_manual else demand, is_new=bool(self._old and not baseline.old))
 
     def _baseline(self, desk: Trial, name: str) -> _Baseline:
+        if (key := (desk.workspace_digest, name)) not in self._baselines:
+            self._baselines[key] = self._new_baseline(desk, name)
+        return self._baselines[key]
+
+    def _new_baseline(self, desk: Trial, name: str) -> _Baseline:
         if self._old and (old := self._old.files_of(self._found.places[name])):
             return _Baseline(arms.with_old(desk, name, old), old)
         if self._old:

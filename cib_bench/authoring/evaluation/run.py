@@ -19,10 +19,11 @@ from cib_bench.formats.canonical import json_document
 from cib_bench.formats.errors import InputError
 from cib_bench.formats.evaluation import Evaluation, EvaluationPlan, SkillEffect
 from cib_bench.formats.files import write_file
+from cib_bench.formats.money import Cost
 from cib_bench.formats.reader import read_document
 from cib_bench.report.html import render_html
 from cib_bench.report.markdown import render_markdown
-from cib_bench.report.view import Facts
+from cib_bench.report.view import Facts, Headline, View
 from cib_bench.report.wording import natural, plural
 from cib_bench.runner.defaults import backend_of
 from cib_bench.runner.folder import RunFolder
@@ -61,6 +62,8 @@ def evaluate(
         store_caveat(run.folder, caveat)
         return conclude_evaluation(run, progress)
     loaded, options, design = prepare(path, flags, scope, against, progress)
+    if not design.plan.cases:
+        return _nothing_changed(design.plan, options)
     if not design.file.content:
         raise InputError("no case can be run, for the causes above", str(path))
     differences = differences_for(design.desks, backend_of(options))
@@ -89,6 +92,36 @@ def evaluate(
     return conclude_evaluation(run, progress)
 
 
+def _nothing_changed(plan: EvaluationPlan, options: RunOptions) -> Conclusion:
+    """Every case was left out, since its two arms would be the same. That passes."""
+    what = "No skill of these cases has" if plan.subject == "skills" else "The instruction file has not"
+    result = Evaluation(
+        name=plan.name,
+        subject=plan.subject,
+        against=plan.against,
+        headline=f"{what} changed since {plan.against}, so nothing was run.",
+        skills=[],
+        trials=0,
+        harness_failures=0,
+        cut=0,
+        leaks=0,
+        model="",
+        agent="",
+        scripted=options.scripted,
+        differences=(),
+        cost=Cost(trials=0, usd=None),
+        exit_code=0,
+    )
+    with output_folder(options, _EVALS, plan.name) as path:
+        if not (folder := RunFolder(path)).is_free():
+            raise InputError("already exists; choose another --output-dir", str(path))
+        folder.forget_results()
+        write_file(path / ".gitignore", b"*\n")
+        write_file(folder.evaluation_result, json_document(result))
+    view = View([Headline(result.headline), Facts([("Result", str(folder.evaluation_result))])])
+    return Conclusion(path, None, view, result, 0)
+
+
 def conclude_evaluation(run: Run, progress: Progress) -> Conclusion:
     """Grade the run and write its results. One that was only opened calls no model."""
     plan, folder = read_document(run.folder.evaluation, EvaluationPlan), run.folder
@@ -96,7 +129,7 @@ def conclude_evaluation(run: Run, progress: Progress) -> Conclusion:
     result = _result(run, plan, grading)
     public = public_view(result)
     files = [("Report", folder.report / "report.html")]
-    write_file(folder.check_result.with_name("eval-result.json"), json_document(result))
+    write_file(folder.evaluation_result, json_document(result))
     write_file(folder.report / "report.md", render_markdown(public).encode())
     write_file(folder.report / "report.html", render_html(public).encode())
     if not folder.elsewhere:  # Another folder gets nothing private.

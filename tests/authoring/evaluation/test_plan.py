@@ -1,13 +1,16 @@
 """What the other arm holds under `--against`. No agent is started."""
 
+import json
 import subprocess
 from pathlib import Path
 
 import pytest
 
+import cib_bench
 from cib_bench.authoring.evaluation import plan
 from cib_bench.check.design import check_options
 from cib_bench.check.scope import WHOLE
+from cib_bench.cli import main
 from cib_bench.config.load import load_config
 from cib_bench.trials.trial import archived, read_trials
 from tests.support.libraries import write
@@ -41,6 +44,20 @@ def against_head(monkeypatch):
         return case, other, {place.rpartition("skills/")[2]: text for place, text in files.items()}
 
     return run
+
+
+def test_a_change_to_no_skill_passes_unrun_even_beside_cases_that_cannot_be_run(against_head, capsys):
+    write({"repo/skills/reports/SKILL.md": skill("reports"), "repo/skills/reports/evals/evals.json": CASES})
+    unrun = {"evals": [{"prompt": "Plot.", "assertions": ["It is round."], "files": ["gone.csv"]}]}
+    write({"repo/skills/charts/SKILL.md": skill("charts"), "repo/skills/charts/evals/evals.json": unrun})
+    commit()
+    command = ["eval", "repo", "--against", "HEAD", "--scripted", "never", "--output-dir", "run", "--json"]
+    assert main(command) == 0
+    assert json.loads(capsys.readouterr().out) == json.loads(Path("run/eval-result.json").read_bytes())
+    outcome = cib_bench.evaluate("repo", against="HEAD", scripted="never", output_dir="run")
+    assert (bool(outcome), outcome.skills, "nothing was run" in outcome.result.headline) == (True, [], True)
+    write({"repo/skills/charts/SKILL.md": skill("charts", "New.")})
+    assert main(command) == 2
 
 
 @pytest.mark.parametrize("home", ["skills", ".agents/skills"])
