@@ -22,7 +22,7 @@ _NEVER_SOURCES = {".git", ".venv", "node_modules", "__pycache__", ".DS_Store"}
 _CACHE_MARKS = {"CACHEDIR.TAG", "pyvenv.cfg"}
 """A folder with one of these files belongs to a tool, as pytest's cache and cargo's `target` do."""
 _MOST_IGNORED = 50
-"""Of the files in one ignored folder."""
+"""Of the files in one ignored folder, so many are read. The rest are only named."""
 _TICK_SECONDS = 0.01
 """A file's times come from a clock that may lag by this much."""
 _INSTANT = 1e-6
@@ -95,13 +95,12 @@ class ChangeLog:
         return Activity(changes=changes, ignored=digests, texts=dict(self._texts), binaries=binaries)
 
     def _ignored_files(self) -> Iterator[tuple[str, _Version]]:
-        """Yield those that are not empty. In a folder with too many, the path `...` stands for the rest."""
+        """Yield those that are not known to be empty."""
         counts = Counter[str]()
         for place, folders, names, descriptor in os.fwalk(self._top) if self._ignored else ():
             folder = os.fspath(place)[len(os.fspath(self._top)) + 1 :]
             within = next((above for above in _with_folders(folder) if above in self._ignored), folder)
-            is_done = counts[within] > _MOST_IGNORED and within in self._ignored
-            if is_done or folder.count("/") >= limits.WORKSPACE_DEPTH or _CACHE_MARKS.intersection(names):
+            if folder.count("/") >= limits.WORKSPACE_DEPTH or _CACHE_MARKS.intersection(names):
                 folders.clear()
                 continue
             folders[:] = sorted(set(folders) - _NEVER_SOURCES)
@@ -111,8 +110,8 @@ class ChangeLog:
                     continue
                 counts[within] += 1
                 if counts[within] > _MOST_IGNORED:
-                    yield posixpath.join(within, "..."), _Version("more")
-                    break
+                    yield path, _Version("unread")
+                    continue
                 with suppress(OSError):
                     content, digest = _content(name, descriptor)
                     if digest not in ("", EMPTY_FILE):

@@ -250,7 +250,7 @@ def test_the_judge_is_shown_output_that_git_ignores_and_a_binary_file_fails_no_a
 
     code, result = evaluate(model)
     assert (code, result["harness_failures"]) == (0, 0)
-    assert (shown[0][:3], len(shown[0])) == (["deck.pdf", "out/report.md", "site/..."], 53)
+    assert (shown[0][:3], len(shown[0])) == (["deck.pdf", "out/report.md", "site/1"], 62)
     report, deck, rule = result["skills"][0]["assertions"]
     assert (report["passed_with"], deck["graded_with"], rule["passed_with"]) == (1, 0, 1)
     assert "could not be shown" in deck["ungraded"]

@@ -15,8 +15,9 @@ from cib_bench.trials.trial import archived
 
 _SHORTEST_LINE, _LINES_OF_A_READ = 12, 4
 """Fewer or shorter lines than these may be in a skill and in the work by chance."""
-_IN_A_SKILL = r"""[^\s"'`=]*(?:\.(?:agents|claude|codex)/(?:skills|plugins)|<trial>/(?:agent|plugins)|<agent>)"""
-_SKILL_FOLDER = re.compile(rf"{_IN_A_SKILL}(?:/(?:[\w.:-]+/)*?skills)?/[\w.:-]+")
+_WORD_SO_FAR = r"""(?<![^\s"'`=])[^\s"'`=]*"""
+_IN_A_SKILL = r"(?:\.(?:agents|claude|codex)/(?:skills|plugins)|<trial>/(?:agent|plugins)|<agent>)"
+_SKILL_FOLDER = re.compile(rf"{_WORD_SO_FAR}{_IN_A_SKILL}(?:/(?:[\w.:-]+/)*?skills)?/[\w.:-]+")
 _LOOKS = re.compile(r"\s*\(?\s*(?:\S*/)?(?:cd|cat|sed|head|tail|nl|less|more|ls|find|rg|grep|wc|awk|tree|file|stat)\s")
 _LOOKING_TOOLS = ("Read", "Glob", "Grep", "view_image")
 _SKILL_FILE = re.compile(r"SKILL\.md|\w\.skill\b")

@@ -34,6 +34,7 @@ Scores = Sequence[tuple[float, float]]
 """Each case's score with the skill and without it."""
 
 _MOST_CASES = 500
+_AT_WORST = "If the grades that only one arm lacks went against it,"
 _UNKNOWN = Estimate(rate=None, low=None, high=None, cases=0)
 
 
@@ -47,6 +48,10 @@ def effect_of(plan: EvaluationPlan, name: str, trials: Sequence[GradedWork]) -> 
     exact, judged = _scores(pairs, lambda each: not each.is_sentence), _scores(pairs, lambda each: each.is_sentence)
     demanded = _scores([pair for pair in _pairs(trials, "demanded") if pair[0].fired], lambda _: True)
     finding = finding_of(overall.gain, fired) if scores or fired.rate == 0 else "not_run"
+    at_worst = contrast(_scores(_pairs(trials, "with", _at_worst), lambda _: True)) if scores else overall
+    if is_doubted := finding == "helped" and finding_of(at_worst.gain, fired) != "helped":
+        finding = "too_few_cases"
+    missed = list(_missed(plan, overall)) or [f"{_AT_WORST} {s[0].lower()}{s[1:]}" for s in _missed(plan, at_worst)]
     effect = SkillEffect(
         **asdict(overall),
         name=name,
@@ -57,12 +62,12 @@ def effect_of(plan: EvaluationPlan, name: str, trials: Sequence[GradedWork]) -> 
         exact=contrast(exact) if exact else None,
         judged=contrast(judged) if judged else None,
         demanded=contrast(demanded) if demanded else None,
-        more_cases=cases_to_settle(scores) if finding == "too_few_cases" else None,
+        more_cases=cases_to_settle(scores) if finding == "too_few_cases" and not is_doubted else None,
         tokens=_per_trial(pairs, tokens_of),
         seconds=_per_trial(pairs, lambda trial: trial.finished.outcome.seconds),
         assertions=list(_assertions(plan, cases, trials)),
         not_run={case.name: case.not_run for case in cases if case.not_run},
-        missed=list(_missed(plan, overall)) if trials or not plan.against else [],
+        missed=missed if trials or not plan.against else [],
     )
     return replace(effect, why=" ".join(_why(effect, plan, trials)))
 
@@ -121,16 +126,30 @@ def compared(trials: Sequence[GradedWork]) -> list[Pair]:
     return [pair for pair in _pairs(trials, "with") if None not in map(score_of, pair)]
 
 
-def _pairs(trials: Sequence[GradedWork], arm: Arm) -> list[Pair]:
+def _pairs(trials: Sequence[GradedWork], arm: Arm, filled: Callable[[Pair], Pair] = lambda pair: pair) -> list[Pair]:
     """The one demanded trial of a case stands beside each of its trials without the skill."""
     sound = [trial for trial in trials if not trial.fault]
     others = grouped((trial for trial in sound if trial.arm == "without"), _case_name)
     return [
-        _on_common_assertions(trial, other)
+        _on_common_assertions(*filled((trial, other)))
         for trial in sound
         for other in (others.get(trial.case.name, ()) if trial.arm == arm else ())
         if arm == "demanded" or other.replicate == trial.replicate
     ]
+
+
+def _at_worst(pair: Pair) -> Pair:
+    """Count a loss wherever a grade that could not be given may hide one. A rule that did not apply hides none."""
+
+    def filled(trial: GradedWork, other: GradedWork, *, passed: bool) -> GradedWork:
+        grades = list(trial.grades)
+        for at, (own, its) in enumerate(zip(trial.grades, other.grades, strict=True)):
+            if own.passed is None and own != UNGRADED and its.passed is (not passed):
+                grades[at] = own._replace(passed=passed)
+        return trial._replace(grades=grades)
+
+    ours, theirs = pair
+    return filled(ours, theirs, passed=False), filled(theirs, ours, passed=True)
 
 
 def _on_common_assertions(ours: GradedWork, theirs: GradedWork) -> Pair:
@@ -237,6 +256,8 @@ def _why(effect: SkillEffect, plan: EvaluationPlan, trials: Sequence[GradedWork]
         case "hurt":
             other = f"as it was at {plan.against}" if plan.against else "without it"
             yield f"It made the result worse, beyond chance. Read the assertions that pass only {other}."
+        case _ if (effect.gain.low or 0) > 0:
+            yield f"{_AT_WORST} no gain is shown. Read the assertions that were not graded."
         case _ if effect.more_cases:
             side = "gain" if gain > 0 else "loss"
             yield f"{cases} cannot settle a {side} of this size; about {effect.more_cases:,} more like them would."

@@ -6,7 +6,7 @@ from typing import NamedTuple, cast
 
 from msgspec.structs import replace
 
-from cib_bench.authoring.evaluation.judge import Asked, AssertionGrade, judge, sentences_of
+from cib_bench.authoring.evaluation.judge import WITHHELD, Asked, AssertionGrade, judge, sentences_of
 from cib_bench.authoring.evaluation.observed import Finished, FurtherRuns, finished_trials, read_answers
 from cib_bench.authoring.evaluation.plan import rule_name, trial_id
 from cib_bench.authoring.evaluation.record import record_of, work_of
@@ -24,6 +24,7 @@ from cib_bench.trials.searches import grade_search
 from cib_bench.trials.work import Work
 
 LEAKED = "the model read the cases, or the skill that it was to be without"
+_ALL_WITHHELD = "the judge could not be shown what their assertions depend on"
 _NOT_JUDGED = AssertionGrade(None, "the judge gave no answer that could be used")
 UNGRADED = AssertionGrade(None, "")
 
@@ -44,6 +45,14 @@ class GradedWork(NamedTuple):
     @property
     def replicate(self) -> int:
         return self.finished.outcome.replicate
+
+    @property
+    def why_ungraded(self) -> str | None:
+        """Its fault, or that the judge withheld every grade that would count."""
+        both = zip(self.case.assertions, self.grades, strict=False)
+        counted = [grade for each, grade in both if not each.with_only]
+        is_withheld = WITHHELD in counted and all(grade.passed is None for grade in counted)
+        return _ALL_WITHHELD if is_withheld else self.fault
 
     @property
     def digest(self) -> str:

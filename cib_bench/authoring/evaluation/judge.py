@@ -43,6 +43,9 @@ class AssertionGrade(NamedTuple):
     evidence: str
 
 
+WITHHELD = AssertionGrade(None, "it depends on content that the judge could not be shown")
+
+
 class Asked(NamedTuple):
     """One trial's work, with sentences to judge."""
 
@@ -64,7 +67,7 @@ class _Graded(Struct, frozen=True):
     @property
     def grade(self) -> AssertionGrade:
         if self.passed is None:
-            return AssertionGrade(None, "it depends on content that the judge could not be shown")
+            return WITHHELD
         return AssertionGrade(self.passed, f"{self.reason} {self.quote!r}" if self.quote else self.reason)
 
     def rests_on(self, record: WorkRecord) -> bool:

@@ -3,7 +3,8 @@
 import difflib
 import posixpath
 import re
-from collections.abc import Iterable, Iterator
+from collections import Counter
+from collections.abc import Iterable
 from pathlib import Path
 
 from msgspec import Struct
@@ -27,8 +28,10 @@ from cib_bench.trials.work import FileChange, Work, net_changes
 
 _ANSWER_CHARS, _INPUT_CHARS, _OUTPUT_CHARS = 40_000, 2_000, 2_000
 _CALLS_CHARS, _FILES_CHARS, _IGNORED_CHARS = 60_000, 120_000, 40_000
+_LEAST_FILE_CHARS = 400
+"""Of the room for each file that is shown."""
 _NOT_SHOWN = "[not text, or too large to show]"
-_LEFT_OUT = "characters are left out here]"
+_LEFT_OUT = "are left out here]"
 
 
 class ShownFile(Struct, frozen=True):
@@ -77,6 +80,9 @@ def work_of(trial: Trial, transcript: Transcript, seen: Observation, agent: str,
         files = {place.removeprefix(top): content for place, content, _ in found} | case_files_of(trial)
         given = {from_start(path): content for path, content in files.items() if path in globs}
     changes = net_changes(transcript.activity) if transcript.activity else {}
+    for path, change in changes.items():
+        if change.is_ignored and change.after:  # A log names the skill's script that wrote it.
+            changes[path] = change._replace(after=masked(change.after), content=change.content or change.after.encode())
     return Work(
         agent=agent,
         answer=masked(seen.answer or ""),
@@ -102,7 +108,7 @@ def record_of(work: Work, trial: Trial, skill: str, *, blind: bool) -> WorkRecor
     if blind:
         skills = tuple(watch for watch in trial.workspace.watches if watch.kind == "skill")
         calls = [call for step in steps if (call := blinded(step, lines_of_skills(trial.archive, skills)))]
-        files = [replace(file, path=without_skill_paths(file.path)) for file in files]
+        files = [ShownFile(without_skill_paths(f.path), f.change, without_skill_paths(f.text)) for f in files]
         answer = without_skill_paths(without_credit(answer, skill)).strip()
     room = max(_CALLS_CHARS // max(2 * len(calls), 1), 100)
     calls = [ShownCall(_cut(c.input, min(room, _INPUT_CHARS)), _cut(c.output, min(room, _OUTPUT_CHARS))) for c in calls]
@@ -121,18 +127,27 @@ def shown_change(change: FileChange) -> tuple[str, str]:
     return "edited", "\n".join(list(diff)[2:])
 
 
-def _fitted(work: Work, room: int, *, ignored: bool) -> Iterator[ShownFile]:
-    """Yield the files that git ignores, or the others, with the longest texts cut to one length so that all fit."""
-    files = [ShownFile(path, *shown_change(each)) for path, each in work.changed.items() if each.is_ignored == ignored]
+def _fitted(work: Work, room: int, *, ignored: bool) -> list[ShownFile]:
+    """Return the files that git ignores, or the others, with the longest texts cut to one length so that all fit.
+
+    If there are too many, those of the fullest top folder are left out first, since a tool has made them.
+    """
+    paths = [path for path, each in work.changed.items() if each.is_ignored == ignored]
+    in_folder = Counter(path.partition("/")[0] for path in paths)
+    kept = set(sorted(paths, key=lambda path: in_folder[path.partition("/")[0]])[: room // _LEAST_FILE_CHARS])
+    files = [ShownFile(path, *shown_change(work.changed[path])) for path in paths if path in kept]
     left, most = room, room
     for at, size in enumerate(sizes := sorted(len(file.text) for file in files)):
         if size > (most := left // (len(sizes) - at)):
             break
         left -= size
-    return (ShownFile(file.path, file.change, _cut(file.text, most)) for file in files)
+    files = [ShownFile(file.path, file.change, _cut(file.text, most)) for file in files]
+    if more := len(paths) - len(kept):
+        files.append(ShownFile("...", "added", f"[{more:,} more files {_LEFT_OUT}"))
+    return files
 
 
 def _cut(text: str, most: int) -> str:
     if len(text) <= most:
         return text
-    return f"{text[: most // 2]}\n[{len(text) - most:,} {_LEFT_OUT}\n{text[len(text) - most // 2 :]}"
+    return f"{text[: most // 2]}\n[{len(text) - most:,} characters {_LEFT_OUT}\n{text[len(text) - most // 2 :]}"

@@ -3,7 +3,8 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, cast
+from statistics import mode
+from typing import Any
 
 from cib_bench.authoring.evaluation.effects import effect_of
 from cib_bench.authoring.evaluation.export import skill_creator_files
@@ -151,13 +152,16 @@ def _result(run: Run, plan: EvaluationPlan, grading: Grading) -> Evaluation:
     by_skill = grouped(trials, lambda trial: trial.case.skill)
     names = sorted({case.skill for case in plan.cases}, key=natural)
     skills = [effect_of(plan, name, by_skill.get(name, ())) for name in names]
-    failures = [trial for trial in trials if trial.fault]
+    failures = [trial for trial in trials if trial.why_ungraded]
     is_valid = len(failures) < len(trials) and len(failures) / len(trials) <= plan.maximum_harness_failure_rate
     said = list(_findings(skills))
     if failures:
-        cause = max(grouped(failures, lambda trial: cast(str, trial.fault)).items(), key=lambda each: len(each[1]))[0]
+        cause = mode(trial.why_ungraded for trial in failures)
         lost = f"{len(failures):,} of {plural(len(trials), 'trial')} have no grade, mostly since {cause}"
-        said = [*said, f"{lost}."] if is_valid else [f"There is no valid result: {lost}. Try --resume.", *said]
+        advice = " Try --resume." if any(trial.fault for trial in failures) else ""
+        said = [*said, f"{lost}."] if is_valid else [f"There is no valid result: {lost}.{advice}", *said]
+    if is_valid and not any(skill.gain.cases for skill in skills):
+        is_valid, said = False, ["There is no valid result: no assertion that counts was graded in both arms.", *said]
     is_wrong = any(skill.finding == "hurt" or skill.missed for skill in skills)
     return Evaluation(
         name=plan.name,

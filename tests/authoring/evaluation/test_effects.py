@@ -8,7 +8,7 @@ import pytest
 
 from cib_bench.authoring.evaluation.effects import cases_to_settle, contrast, effect_of, finding_of
 from cib_bench.authoring.evaluation.grading import GradedWork
-from cib_bench.authoring.evaluation.judge import AssertionGrade
+from cib_bench.authoring.evaluation.judge import WITHHELD, AssertionGrade
 from cib_bench.formats.assertions import OutputAssertion
 from cib_bench.formats.evaluation import PlannedCase
 from cib_bench.formats.report import Estimate
@@ -54,8 +54,8 @@ def test_the_cases_that_are_said_to_settle_it_do():
     assert cases_to_settle([(1, 0), (0, 1)]) is None
 
 
-def effect(ours, theirs, *, fired=True, prompts="abcdefgh", is_new=False, undescribed=False):
-    """Every case has these grades in its two arms. None is an assertion that was not graded."""
+def effect(ours, theirs, *, fired=True, prompts="abcdefgh", is_new=False, undescribed=False, least=None):
+    """Every case has these grades in its two arms. None is an assertion that did not apply."""
     finished = SimpleNamespace(
         outcome=SimpleNamespace(replicate=0, seconds=1),
         evidence=SimpleNamespace(usage=None),
@@ -66,12 +66,13 @@ def effect(ours, theirs, *, fired=True, prompts="abcdefgh", is_new=False, undesc
         PlannedCase(name=str(at), skill="s", label="", turns=(prompt,), assertions=assertions, is_new=is_new)
         for at, prompt in enumerate(prompts)
     ]
+    ours, theirs = ([g if g == WITHHELD else AssertionGrade(g, "") for g in each] for each in (ours, theirs))
     trials = [
-        GradedWork(case, arm, finished, fired, [AssertionGrade(each, "") for each in grades], undescribed=undescribed)
+        GradedWork(case, arm, finished, fired, grades, undescribed=undescribed)
         for case in cases
         for arm, grades in (("with", ours), ("without", theirs), *[("demanded", ours)] * (not fired))
     ]
-    plan = SimpleNamespace(cases=cases, subject="skills", against="v1", minimum_gain=None, minimum_pass_rate=None)
+    plan = SimpleNamespace(cases=cases, subject="skills", against="v1", minimum_gain=None, minimum_pass_rate=least)
     return effect_of(plan, "s", trials)
 
 
@@ -87,6 +88,21 @@ def test_a_version_that_loses_by_never_firing_has_hurt():
 def test_an_assertion_that_only_one_arm_was_graded_on_makes_no_gain(passed):
     assert effect([True, False, passed], [True, False, None]).gain.rate == 0
     assert effect([True, False, None], [True, False, passed]).gain.rate == 0
+
+
+@pytest.mark.parametrize(
+    ("ours", "theirs", "is_shown"),
+    [(WITHHELD, True, False), (False, WITHHELD, False), (WITHHELD, False, True), (None, True, True)],
+)
+def test_a_withheld_grade_that_may_hide_a_loss_neither_helps_nor_meets_a_threshold(ours, theirs, is_shown):
+    found = effect([True, ours], [False, theirs], least=0.9)
+    assert (found.gain.rate, found.finding == "helped", not found.missed) == (1, is_shown, is_shown)
+
+
+def test_a_trial_whose_grades_were_all_withheld_has_none():
+    case = SimpleNamespace(assertions=[OutputAssertion(text="a"), OutputAssertion(text="b")])
+    trials = (GradedWork(case, "with", None, True, [WITHHELD, each]) for each in (WITHHELD, AssertionGrade(False, "")))
+    assert [bool(trial.why_ungraded) for trial in trials] == [True, False]
 
 
 def test_cases_of_one_prompt_are_one_cluster():

@@ -119,3 +119,15 @@ def test_the_judge_may_withhold_a_grade_only_where_the_record_has_a_gap(content,
     record = record_of(work, None, "reports", blind=False)
     found = grades_in(json.dumps({"grades": [{"id": 1, "passed": None}]}), record, [0])
     assert [each.passed for each in found.values()] == graded
+
+
+def test_a_build_neither_floods_the_record_nor_hides_the_report_and_a_log_names_no_skill():
+    def ignored(text):
+        return FileChange(False, True, None, text, is_ignored=True)
+
+    changed = {f"build/{number}/a.o": ignored("x" * 900) for number in range(5000)}
+    changed["out/run.log"] = ignored("File .agents/skills/reports/scripts/make.py")
+    trial = SimpleNamespace(workspace=SimpleNamespace(watches=()), archive=b"")
+    record = record_of(Work("codex", "Done.", [], changed, {}), trial, "reports", blind=True)
+    assert sum(len(file.path + file.text) for file in record.files) < 50_000
+    assert (record.holds("File tools/scripts/make.py"), record.holds("4,901 more files")) == (True, True)
