@@ -2,6 +2,7 @@
 
 import json
 import re
+import shutil
 import subprocess
 from collections import Counter
 from pathlib import Path
@@ -168,9 +169,9 @@ def test_a_bad_judge_is_asked_again_and_is_never_a_failed_assertion(evaluate):
 
 @pytest.mark.not_on("claude")
 def test_a_skill_that_never_fired_is_demanded_and_a_capped_run_goes_on(agent_flags, capsys):
-    library = Path(__file__).parents[2] / "examples/library"
+    library = shutil.copytree(Path(__file__).parents[2] / "examples/library", "library")
     flags = ["--scripted", "parrot", "--skill", "licence-audit", "--price", "1000,1000", "--output-dir", "run"]
-    assert main(["eval", str(library), *agent_flags, *flags, "--jobs", "1", "--max-cost-usd", "1"]) == 2
+    assert main(["eval", library, *agent_flags, *flags, "--jobs", "1", "--max-cost-usd", "1"]) == 2
     assert "warning" not in capsys.readouterr().err
     options = dict(zip(agent_flags[::2], agent_flags[1::2], strict=True))
     options = {flag[2:].replace("-", "_"): value for flag, value in options.items()}
@@ -180,6 +181,9 @@ def test_a_skill_that_never_fired_is_demanded_and_a_capped_run_goes_on(agent_fla
     (found,) = outcome.skills
     assert (bool(outcome), found.finding, found.gain.rate, found.demanded.gain.rate) == (True, "never_fired", 0, 1)
     assert outcome.result.cost.trials == 6, "three trials, and the judge's call for each"
+    write({"library/skills/licence-audit/SKILL.md": skill("licence-audit")})
+    with pytest.raises(cib_bench.InputError, match="had finished"):
+        cib_bench.evaluate(library, skill="licence-audit", scripted="parrot", output_dir="run", resume=True, **options)
 
 
 @pytest.mark.not_on("claude")

@@ -67,7 +67,7 @@ def effect_of(plan: EvaluationPlan, name: str, trials: Sequence[GradedWork]) -> 
         seconds=_per_trial(pairs, lambda trial: trial.finished.outcome.seconds),
         assertions=list(_assertions(plan, cases, trials)),
         not_run={case.name: case.not_run for case in cases if case.not_run},
-        missed=missed if trials or not plan.against else [],
+        missed=missed,
     )
     return replace(effect, why=" ".join(_why(effect, plan, trials)))
 

@@ -12,7 +12,7 @@ from cib_bench.authoring.evaluation.grading import LEAKED, Grading, grade
 from cib_bench.authoring.evaluation.plan import EvaluationDesign, for_evaluation, plan_evaluation
 from cib_bench.authoring.evaluation.view import FINDINGS, console_view, private_view, public_view
 from cib_bench.check.design import check_options, differences_for
-from cib_bench.check.resuming import find_begun, source_files, store_caveat, stored_caveats
+from cib_bench.check.resuming import Begun, find_begun, source_files, store_caveat, stored_caveats
 from cib_bench.check.scope import WHOLE, Scope
 from cib_bench.check.told import stored_warnings, warnings_file
 from cib_bench.config.load import LoadedConfig, load_config
@@ -52,9 +52,7 @@ def evaluate(
     path: Path, flags: Mapping[str, Any], progress: Progress, scope: Scope = WHOLE, against: str | None = None
 ) -> Conclusion:
     arguments = {**scope.arguments(), "against": against}
-    if begun := find_begun(path, flags, _EVALS, **arguments):
-        if not begun.run.folder.evaluation.exists():
-            raise InputError("this is no evaluation's folder; choose another --output-dir", str(begun.run.folder.path))
+    if (begun := find_begun(path, flags, _EVALS, **arguments)) and _goes_on(begun, flags, progress):
         if caveat := begun.caveat(begun.edited_files()):
             progress.warn(caveat)
         options = begun.options(flags)
@@ -91,6 +89,23 @@ def evaluate(
             spending=spending,
         )
     return conclude_evaluation(run, progress)
+
+
+def _goes_on(begun: Begun, flags: Mapping[str, Any], progress: Progress) -> bool:
+    """Whether it goes on from its frozen copy. One that has a valid result must not answer for edited files."""
+    folder = begun.run.folder
+    if not folder.evaluation.exists():
+        raise InputError("this is no evaluation's folder; choose another --output-dir", str(folder.path))
+    is_finished = (
+        folder.evaluation_result.exists() and read_document(folder.evaluation_result, Evaluation).exit_code < 2
+    )
+    if not (is_finished and (edited := begun.edited_files())):
+        return True
+    cause = f"the evaluation had finished, and {edited[0]} has changed since"
+    if flags.get("output_dir"):
+        raise InputError(f"{cause}; choose another --output-dir to try today's files", str(folder.path))
+    progress.note(f"{folder.path}: {cause}, so its result is not used")
+    return False
 
 
 def _nothing_changed(plan: EvaluationPlan, options: RunOptions) -> Conclusion:
