@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from msgspec.structs import asdict
 
-from cib_bench.analysis.comparison import SETTINGS, judge, require_valid, score_difference
+from cib_bench.analysis.comparison import SETTINGS, judge, require_valid
 from cib_bench.analysis.comparison_records import (
     ComparedTask,
     Difference,
@@ -14,6 +14,7 @@ from cib_bench.analysis.comparison_records import (
     TaskInRun,
     TaskSide,
 )
+from cib_bench.analysis.differences import score_difference
 from cib_bench.analysis.scored import Rescored
 from cib_bench.formats.canonical import json_line, sha256
 from cib_bench.formats.errors import InputError

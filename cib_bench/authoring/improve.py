@@ -3,7 +3,7 @@
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, Literal, Self, cast
+from typing import Any, Self, cast
 
 import msgspec
 from msgspec import Struct
@@ -14,6 +14,7 @@ from cib_bench.authoring.failures import failed_trials
 from cib_bench.authoring.frozen_library import FrozenLibrary, changed_from, design_of, frozen_library, redescribed
 from cib_bench.authoring.holdout import gain, held_out, sample_of
 from cib_bench.authoring.improve_pages import write_description
+from cib_bench.authoring.improvement import HeldOut, Improvement, Proposal
 from cib_bench.authoring.invocation import Invocation
 from cib_bench.check.baseline import harness_faults
 from cib_bench.check.design import CheckDesign, check_design, check_options, only_cases
@@ -51,6 +52,7 @@ from cib_bench.trials.trial import read_trials
 
 _IMPROVEMENTS, _TRAINING, _RESULT = "improvements", "training", "improvement.json"
 _SAME_WORDS = 0.6
+_NO_SKILLS = "give a folder of skills, or a config with a `library` or a `skill`"
 _INSTRUCTIONS = f"""
 A coding agent decides whether to open a skill from its name and description alone. The skill below was not opened for
 the requests in `missed`, which call for it, and was opened for those in `false_fires`, which do not.
@@ -66,54 +68,6 @@ Answer with one JSON object and nothing else: {{"description": "..."}}.
 
 class _Rewritten(Struct):
     description: str
-
-
-class HeldOut(Struct, frozen=True, kw_only=True):
-    """The skill's cases that the rewriter was not shown. What cannot be estimated is null."""
-
-    cases: int
-    trials: int
-    old_right: int
-    new_right: int
-    difference: float | None
-    low: float | None
-    high: float | None
-
-
-class Proposal(Struct, frozen=True, kw_only=True):
-    skill: str
-    path: str
-    old: str
-    new: str
-    training_failures: int
-    held_out: HeldOut
-    other_cases: int
-    """Those of its neighbours, and the training cases that call for no skill."""
-    lost: dict[str, list[str]]
-    """The other cases in which the skill fires wrongly only with the new description, by the skill they are of."""
-    overlaps: list[str]
-    """Neighbours that no description is likely to set apart from the skill."""
-
-    @property
-    def harms(self) -> bool:
-        return bool(self.lost) or (self.held_out.difference or 0) < 0
-
-
-class Improvement(Struct, frozen=True, kw_only=True):
-    """What `cib improve --json` prints, and its folder keeps as `improvement.json`."""
-
-    format: Literal["cib-improvement/1"] = "cib-improvement/1"
-    folder: str
-    training_cases: int
-    proposal: Proposal | None
-    """Null if no training case failed."""
-    written: bool
-    scripted: str | None
-    cost: Cost
-    copies: list[str] = []
-    """The pages that were equal to the proposal's, such as another agent's, and were written too."""
-    changed: list[str] = []
-    """The files that have changed since it began. The proposal was tested on them as they were then."""
 
 
 def improve(path: Path, name: str | None, flags: Mapping[str, Any], progress: Progress, *, write: bool) -> Improvement:
@@ -140,7 +94,7 @@ def _propose(
         return _Improver.resumed(begun, flags, progress).propose(name)
     loaded = load_config(path)
     if not (loaded.config.instruction.library or loaded.config.instruction.skill):
-        raise InputError("give a folder of skills, or a config with a `library` or a `skill`", str(path))
+        raise InputError(_NO_SKILLS, str(path))
     options = check_options(loaded, flags)
     with output_folder(options, _IMPROVEMENTS, loaded.config.name) as folder:
         return _Improver.afresh(path, loaded, replace(options, output_dir=folder), progress, name).propose(name)
@@ -154,7 +108,7 @@ def _library_of_today(begun: Begun) -> tuple[CheckDesign, set[str]]:
     loaded = load_config(begun.config)
     design, trained = check_design(loaded, lambda _: None), read_trials(begun.run.design)[0]
     if not design.own:
-        raise InputError("give a folder of skills, or a config with a `library` or a `skill`", str(begun.config))
+        raise InputError(_NO_SKILLS, str(begun.config))
     if changed := changed_from(trained, design.own):
         cause = f"an earlier cib-bench began it, so it needs these as they were: {', '.join(changed)}"
         raise InputError(cause, str(begun.run.folder.path.parent))
@@ -271,7 +225,7 @@ class _Improver:
         return [skill for skill in skills if not chosen or skill.name in chosen]
 
     def train(self, names: Collection[str]) -> list[WatchOutcome]:
-        """It is a check, so that a broken set-up is found by its control trial and not blamed on a description."""
+        """Run the named cases as a check, whose control trial keeps a broken set-up from being blamed on a skill."""
         self._progress.note(f"Running the training cases; {len(self.held_out):,} others are held out")
         run = self._start_training(only_cases(self._design, names, in_full=True), self._in(_TRAINING), self._spending)
         self._options = as_recorded(self._options, run.record)
@@ -324,7 +278,7 @@ class _Improver:
         return description
 
     def compare(self, skill: InstalledSkill, description: str, training: Sequence[WatchOutcome]) -> Proposal:
-        """Both descriptions are run afresh, since the training run's results are what chose the skill."""
+        """Run the old description and the new. Both are run afresh, since the training results chose the skill."""
         name, rivals = skill.name, {each.name for each in self._neighbours(skill, training)}
         near = self._cases_near(name, description) if self.own.library else set(self._cases)
         near |= {case.name for case in self._cases.values() if not rivals.isdisjoint(case.expected)}
@@ -382,7 +336,7 @@ class _Improver:
         return self._rows(report, harness_faults(run, report), f"trials with the {label} description")
 
     def _start(self, part: str, design: DesignFile, stop: StopRule | None = None) -> Run:
-        """A part that was begun goes on with its own design."""
+        """Run one part in a folder of its own. A part that was begun goes on with its stored design."""
         design = self._stored_design(part) or design
         return Run.start(design, self._in(part), self._progress, stop=stop, spending=self._spending)
 
@@ -391,14 +345,14 @@ class _Improver:
         return Run.open(self.folder / part).design if is_begun else None
 
     def _neighbours(self, skill: InstalledSkill, rows: Sequence[WatchOutcome]) -> list[InstalledSkill]:
-        """Those with like words, and those that the agent did confuse it with."""
+        """Return the skills with like words, and those that the agent did confuse it with."""
         confused = {name for row in rows if skill.name in row.expected for name in row.unwanted}
         confused |= {name for row in rows if skill.name in row.unwanted for name in row.expected}
         confused |= {each.name for each in neighbours_of(skill.name, self.own)}
         return [each for each in self.own.skills if each.name in confused]
 
     def _overlaps(self, skill: InstalledSkill, rows: Sequence[WatchOutcome]) -> list[str]:
-        """Each takes cases of the other's, under one description or the other; or they have much the same words."""
+        """Return the neighbours that both take its cases and lose cases to it, or have much the same words."""
         took = {(thief, victim) for row in rows for thief in row.unwanted for victim in row.expected}
         words = set(stems(skill.description))
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from cib_bench.authoring.improve import HeldOut, Improvement, Proposal
+from cib_bench.authoring.improvement import HeldOut, Improvement, Proposal
 from cib_bench.check.resuming import changes_in_words
 from cib_bench.report.parts import cost_in_words, scripted_notices
 from cib_bench.report.view import Facts, Items, Section, Text, View

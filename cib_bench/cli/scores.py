@@ -136,9 +136,10 @@ def configure_compare(parser: ArgumentParser) -> None:
 def run_compare(args: Namespace) -> Exit:
     """Compare two runs on the same cases: B minus A with intervals, and the cases that flipped. Both are rescored."""
     # Imported here, so that --help does not wait for them.
-    from cib_bench.analysis.comparison import ComparedRun, compare
+    from cib_bench.analysis.comparison import compare
     from cib_bench.analysis.comparison_records import RegressionRule, RunComparison, TaskComparison
     from cib_bench.analysis.comparison_view import comparison_view
+    from cib_bench.analysis.pairing import ComparedRun
     from cib_bench.analysis.scored import rescore
     from cib_bench.analysis.task_comparison import compare_tasks
     from cib_bench.analysis.task_comparison_view import task_comparison_view

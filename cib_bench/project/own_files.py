@@ -96,7 +96,7 @@ def own_files(
     left_out: Sequence[Path] = (),
     library: FoundLibrary | None = None,
 ) -> OwnFiles:
-    """A `library` that is given takes the place of the one that the config would find."""
+    """Read the files and cases that a config names. A given `library` replaces the one that it would find."""
     config = loaded.config
     library = library or (find_library(loaded, warn) if config.instruction.library else None)
     if library and need_cases:
@@ -217,7 +217,7 @@ class _Planner:
         return copy
 
     def skill(self) -> Questions:
-        """Its rivals are watched so that a thief can be named, but the verdict is about this skill alone."""
+        """Plan a check of one skill. Its rivals are watched so that a thief can be named, but are not judged."""
         folder, written = _skill_folder(self._locate(self._instruction.skill or "")), self._instruction.resource
         cwd = start_folder(within(folder, self.workspace) or "") if self.workspace else None
         self.copies[DeskPlan()] = copy = Copy(self._copier, self.workspace, cwd or "")
@@ -260,7 +260,7 @@ class _Planner:
         return self._about(list(orders), next(iter(orders.values())))
 
     def tasks(self) -> Questions:
-        """The project's skills are there as they are for the user. The instruction file alone must reach the model."""
+        """Plan a check of rules. The project's skills are there, but only the instruction file must reach the model."""
         source = self._locate(self._instruction.agents_md or "")
         self._copier.instruction_file(source)
         self.copies[DeskPlan()] = copy = Copy(self._copier, self.workspace)
@@ -289,7 +289,7 @@ class _Planner:
         copy.place_files()
 
     def _add_rivals(self, copy: Copy, path: Path) -> None:
-        """One skill, or a folder of them."""
+        """Add one skill, or a folder of them, as rivals."""
         if not path.is_dir() or os.path.lexists(path / PAGE):
             copy.add_skill(read_skill(self._copier, _skill_folder(path)), is_rival=True)
             return
@@ -304,7 +304,7 @@ class _Planner:
             copy.add_skill(read_skill(self._copier, skill.folder, skill._replace(plugin=None)), is_rival=True)
 
     def _add_instructions(self, source: Path) -> CopiedFile:
-        """The file under test keeps its name and place. It replaces the workspace's own, and any link to that."""
+        """Add the file under test, by its name and place. It replaces the workspace's own, and any link to that."""
         copy, copier = self.copy, self._copier
         page, home = copier.file(source), _home_of(source)
         place = (self.workspace and within(source, self.workspace)) or source.relative_to(home).as_posix()
@@ -328,7 +328,7 @@ class _Planner:
         offered_by: Sequence[str],
         skill: InstalledSkill | None = None,
     ) -> tuple[str, str]:
-        """Returns the watch's name, and a sentence that orders its use."""
+        """Watch a script or document. Return the watch's name, and a sentence that orders its use."""
         copy, instructions = self.copy, self._instruction.agents_md
         root = self.workspace or self._loaded.path.parent
         if instructions and not (self.workspace and within(path, self.workspace)):
@@ -350,7 +350,7 @@ class _Planner:
 
 
 def _with_its_negatives(case: CheckCase, watches: Mapping[str, Watch]) -> CheckCase:
-    """An expected skill excuses the skills that it names, so a case that forbids one must list what to avoid."""
+    """Return the case with `avoided` listed, if an expected skill would otherwise excuse one that the case forbids."""
     if case.avoided is not None or not case.named_avoided:
         return case
     called = list(case.expected)

@@ -95,7 +95,7 @@ class Run:
 
     @classmethod
     def open(cls, path: Path, results_to: Path | None = None) -> Self:
-        """With `results_to`, the run's own folder is left as it is."""
+        """Open a stored run. With `results_to`, the run's own folder is left as it is."""
         folder = RunFolder(path, results_to)
         return cls(folder, folder.read_record())
 
@@ -103,7 +103,7 @@ class Run:
         """The whole run, of which this is one shard. The verifier makes sure that they belong together."""
 
         def check_of(run: Run) -> Gate | None:
-            """The account of why cases were chosen also names stray files, such as a shard's own log."""
+            """Return its gate without the cap, or the selection, which also names stray files such as a log."""
             return run.record.gate and msgspec.structs.replace(run.record.gate, selection=(), max_tokens=None)
 
         others = tuple(map(Run.open, paths))
@@ -221,7 +221,7 @@ class Run:
         return Run.start(design, options, progress, stop=stop, spending=self.spending)
 
     def cost_facts(self, cost: Cost) -> Facts:
-        """For the console. An unknown cost is told only as the trials end, when something can be done about it."""
+        """Return the console's line on cost. An unknown cost is told only as the trials end, when that can help."""
         agent, source = self.record.agent, self.record.price_source
         no_price = f"no price is known for {agent.model}; --price gives one"
         if get_suite(self.record.suite).kind == "chat":  # Its own view has the cost.
@@ -349,7 +349,7 @@ class Run:
 
 
 def _attachments(design: DesignFile, trials: Iterable[Assignment], folder: RunFolder) -> dict[Path, bytes]:
-    """A shard keeps those of every trial, since its copy of the design must open whole."""
+    """Return the files that the trials name. A shard keeps all, since its copy of the design must open whole."""
     names = {name for trial in trials if isinstance(trial, Trial) for name in trial.attachment_names()}
     return {folder.workspaces / name: design.attachment(name) for name in names}
 
@@ -396,7 +396,7 @@ def _in_shard(trials: Iterable[Assignment], shard: str, design: DesignFile) -> d
 
 
 def _read_key(path: Path) -> bytes:
-    """Hex digits are the key itself. Any other secret is hashed, so that evidence does not reveal its text."""
+    """Read a key file. Hex digits are the key itself. Any other secret is hashed, so that evidence hides its text."""
     secret = decode_text(read_bytes(path, _KEY_FILE_BYTES), str(path)).strip()
     if len(secret) < _SHORTEST_KEY:
         raise InputError(
@@ -406,5 +406,5 @@ def _read_key(path: Path) -> bytes:
 
 
 def _timed_turns(trial: Assignment) -> int:
-    """Each turn of a task is real work, and has a trial's time limit to itself."""
+    """Count the time limits that a trial gets. Each turn of a task is real work, and has one to itself."""
     return len(trial.turns) if isinstance(trial, Trial) and trial.question.task else 1

@@ -12,105 +12,25 @@ from typing import NamedTuple
 
 from cib_bench.formats.workspace import Watch
 from cib_bench.sandbox.trace import Command, StandIns
-
-
-class Launcher(NamedTuple):
-    """A program that starts the program or script which its arguments name."""
-
-    valued: str = ""
-    """Its options that take the next word as their value."""
-    inert: str = ""
-    """Its options with which it starts no such thing."""
-    operands: int = 0
-    """How many words stand between its options and what it starts."""
-    interprets: bool = False
-    """Whether it takes a file's path, and not a name on PATH."""
-    has_modules: bool = False
-    """Whether it has Python's `-m`."""
-    has_scripts: bool = False
-    """Whether what it starts may be a script that the project's manifest names."""
-
-
-_UV = Launcher(
-    "--with -w --with-editable --with-requirements --from --python -p --project --directory --package --extra --group "
-    "--only-group --no-group --env-file --index --index-url --cache-dir --config-file --color",
-    has_modules=True,
+from cib_bench.trials.known_programs import (
+    BUNS_OWN,
+    CHANGES_FOLDER,
+    FOR_REAL,
+    GLUED,
+    HAS_GOALS,
+    HELP,
+    LAUNCHERS,
+    NO_CLUSTERS,
+    ONLY_LOOKS,
+    OPTIONS,
+    SHELL,
+    SUBCOMMANDS,
+    VALUED,
 )
-_NPM = Launcher("--package -p --prefix --workspace -w --filter -F --dir -C --cwd", "--call -c")
-_SHELL = Launcher("-o -O +o", "-c -n -s", interprets=True)
-_NODE = Launcher("-r --require --import --loader --env-file", "-e --eval -p --print -c --check -v", interprets=True)
-_LAUNCHERS = {
-    "python": Launcher("-W -X", "-c -V", interprets=True, has_modules=True),
-    "coverage run": Launcher("--source --rcfile --include --omit --data-file", interprets=True, has_modules=True),
-    **dict.fromkeys(("sh", "bash", "dash", "zsh"), _SHELL),
-    **dict.fromkeys(("node", "tsx", "ts-node", "deno run"), _NODE),
-    **dict.fromkeys(("bun", "bun run"), _NODE._replace(has_scripts=True)),
-    **dict.fromkeys(("ruby", "perl"), Launcher("-I -r", "-e -c -v", interprets=True)),
-    "php": Launcher("-d -c", "-r -l -v", interprets=True),
-    **dict.fromkeys(("source", ".", "Rscript", "pwsh", "go run"), Launcher(interprets=True)),
-    **dict.fromkeys(("uv run", "uv tool run", "uvx"), _UV),
-    **dict.fromkeys(("npx", "bunx", "bun x", "npm exec", "pnpm exec", "pnpm dlx", "yarn exec", "yarn dlx"), _NPM),
-    **dict.fromkeys(("poetry run", "bundle exec"), Launcher("-C --directory")),
-    **dict.fromkeys(("pipx run", "conda run"), Launcher("--spec -n --name -p")),
-    **dict.fromkeys(("pipenv run", "pdm run", "hatch run", "pixi run"), Launcher("-p -e", has_scripts=True)),
-    "env": Launcher("-u --unset -C --chdir"),
-    "timeout": Launcher("-s --signal -k --kill-after", operands=1),
-    "command": Launcher(inert="-v -V"),
-    "exec": Launcher("-a"),
-    "time": Launcher("-f -o"),
-    "nice": Launcher("-n"),
-    "nohup": Launcher(),
-    "stdbuf": Launcher("-i -o -e"),
-    "sudo": Launcher("-u -g", "-l"),
-    "xargs": Launcher("-n -I -P -L -d -a -s"),
-}
-_CHANGES_FOLDER = ("-C", "--chdir", "--directory")
-_HELP = ("--help", "-h", "--version")
-_ONLY_LOOKS = (
-    *("make -n", "just -n", "just --show", "git add -n", "git clean -n", "git push -n", "git stash list"),
-    *("git stash show", "pytest --collect-only", "pytest --co", "ruff format --check", "ruff format --diff"),
-    *("black --check", "cargo fmt --check"),
-)
-"""Like any command with `--dry-run`, they only show what is there or what would be done. The last word makes it so."""
-_FOR_REAL = ("--dry-run=none", "--dry-run=false")
-
-_VALUED = {
-    "git": ("-C", "-c", "--git-dir", "--work-tree", "--namespace"),
-    "make": ("-C", "-f", "-I", "-o", "-W", "--directory", "--file"),
-}
-"""The options before a subcommand that take the next word. For any other program, every option may."""
-_FLAG = re.compile(r"--|-q|--quiet|--silent|--verbose|--no-.*|-.*=.*|-[A-Za-z]\d+")
-_HAS_GOALS = ("make", "gradle", "gradlew", "mvn", "mvnw", "rake")
-"""They take any number of subcommands, in any order."""
-_NO_CLUSTERS = ("find", "go", "java", "terraform")
-_SUBCOMMANDS = {
-    "npm": {
-        **{script: f"run {script}" for script in ("test", "start", "stop", "restart")},
-        **dict.fromkeys(("install", "i", "add"), "install"),
-        **dict.fromkeys(("run", "run-script"), "run"),
-        "t": "run test",
-    },
-    "pnpm": {"run": "", "exec": "", "t": "test", "i": "install"},
-    "yarn": {"run": "", "exec": ""},
-    "bun": {"run": "", "i": "install"},
-}
-"""The usual spelling of each."""
-_BUNS_OWN = ("test", "build")
-"""`bun test` is not the script that `bun run test` is."""
-_OPTIONS = {
-    "git add": {"--all": "-A", "--force": "-f"},
-    "git clean": {"--force": "-f"},
-    "git commit": {"--all": "-a", "--no-verify": "-n"},
-    "git push": {"--force": "-f"},
-    "pre-commit run": {"--all-files": "-a"},
-    "prettier": {"--write": "-w"},
-    "rm": {"--force": "-f", "--recursive": "-r"},
-}
-"""The usual spelling of the options that rules are often about."""
-_GLUED = {"make": "CfIoW", "git commit": "mFCcuS"}
-"""The short options whose value may follow with no space. Its letters are no options."""
 
 _OPTION = re.compile(r"[-+][^\s=]+(=.*)?", re.DOTALL)
+_FLAG = re.compile(r"--|-q|--quiet|--silent|--verbose|--no-.*|-.*=.*|-[A-Za-z]\d+")
+"""An option that never takes the next word."""
 _INSTALLED = re.compile(r"/(node_modules/.*|(\.?v?env[^/]*|vendor|\.(tox|nox)/[^/]+)/bin/[^/]+)$")
 _VERSION = re.compile(r"(?:(?<=^python)|(?<=^pip))[\d.]+$|(?<=.)(@|==).*")
 
@@ -126,8 +46,9 @@ class _Call(NamedTuple):
 def runs_command(
     command: Command, watched: Sequence[str], project: str, cwd: str = "", *, with_launchers: bool = False
 ) -> bool:
-    """`project` is the workspace's absolute path. A path in the watch starts there, or at `cwd` within it.
+    """Whether the command is a run of the watched one.
 
+    `project` is the workspace's absolute path. A path in the watch starts there, or at `cwd` within it.
     `with_launchers` wants the watch's launchers too, with their options. `sudo` is always wanted.
     """
     as_typed = _call_of(command.words, command.folder, project, is_path="/" in command.words[0])
@@ -147,7 +68,7 @@ def runs_command(
 
 
 def runs_script(command: Command, endings: tuple[str, ...]) -> bool:
-    """`endings` are the ends of the absolute paths of a script's copies, each from a `/`."""
+    """Whether the command runs a script. `endings` are the ends of its copies' absolute paths, each from a `/`."""
     return any(
         any(path.endswith(endings) for path in call.identities) and _has_arguments(call, call._replace(arguments=()))
         for call in _calls(command.words, command.folder, "/")
@@ -161,19 +82,19 @@ def innermost_name(watched: Sequence[str]) -> str:
 
 def may_be_a_script(watched: Sequence[str]) -> bool:
     """Whether a watched command may come down to a script of the project's manifest, as `hatch run lint` does."""
-    launcher = _LAUNCHERS.get(" ".join(watched[:2]))
+    launcher = LAUNCHERS.get(" ".join(watched[:2]))
     return bool(launcher and launcher.has_scripts)
 
 
 def passes_on(program: str, *, interpreters: bool = True) -> bool:
     """Whether it is a shell or a launcher. Without `interpreters`, not one that runs code of another language."""
     name = _VERSION.sub("", posixpath.basename(program))
-    launchers = (launcher for words, launcher in _LAUNCHERS.items() if words.split()[0] == name)
-    return any(interpreters or launcher is _SHELL or not launcher.interprets for launcher in launchers)
+    launchers = (launcher for words, launcher in LAUNCHERS.items() if words.split()[0] == name)
+    return any(interpreters or launcher is SHELL or not launcher.interprets for launcher in launchers)
 
 
 def launcher_names() -> list[str]:
-    return sorted({name.split()[0] for name in _LAUNCHERS})
+    return sorted({name.split()[0] for name in LAUNCHERS})
 
 
 def traced_watches(watches: Iterable[Watch]) -> list[Watch]:
@@ -211,7 +132,7 @@ def _call_of(words: Sequence[str], folder: str, project: str, *, is_path: bool) 
 
 
 def _module_call(words: Sequence[str], folder: str) -> _Call:
-    """A module is an installed program or a file of the project's, which may keep its packages in `src`."""
+    """Read the words after `-m`. A module is installed, or a file of the project's, perhaps under `src`."""
     stems = [posixpath.normpath(f"{folder}/{start}/{words[0].replace('.', '/')}") for start in (".", "src")]
     paths = [stem + end for stem in stems for end in (".py", "/__main__.py")]
     return _Call(words[0], frozenset([words[0], *paths]), tuple(words[1:]))
@@ -219,23 +140,24 @@ def _module_call(words: Sequence[str], folder: str) -> _Call:
 
 def _launched(call: _Call, folder: str, project: str) -> tuple[_Call | None, str]:
     """Return what the call starts if it is a launcher's, and in which folder."""
-    names = [name for name in _LAUNCHERS if name.split()[0] == call.name]
+    names = [name for name in LAUNCHERS if name.split()[0] == call.name]
     for name in sorted(names, key=len, reverse=True):
-        if (found := _after_launcher(name, list(call.arguments), folder))[0]:
-            (first, *rest), inner_folder = found
-            if first == "-m":
-                return _module_call(rest, inner_folder), inner_folder
-            launcher = _LAUNCHERS[name]
-            if launcher.interprets and launcher.has_scripts and not posixpath.splitext(first)[1]:
-                continue
-            is_path = launcher.interprets or first.endswith(".py") or ("/" in first and first[0] != "@")
-            return _call_of([first, *rest], inner_folder, project, is_path=is_path), inner_folder
+        words, inner_folder = _after_launcher(name, list(call.arguments), folder)
+        if not words:
+            continue
+        launcher, first = LAUNCHERS[name], words[0]
+        if first == "-m":
+            return _module_call(words[1:], inner_folder), inner_folder
+        if launcher.interprets and launcher.has_scripts and not posixpath.splitext(first)[1]:
+            continue
+        is_path = launcher.interprets or first.endswith(".py") or ("/" in first and first[0] != "@")
+        return _call_of(words, inner_folder, project, is_path=is_path), inner_folder
     return None, folder
 
 
 def _after_launcher(name: str, words: list[str], folder: str) -> tuple[list[str], str]:
     """Return the words after the launcher's own, or none if it starts nothing. A module's begin with `-m`."""
-    launcher, subcommands = _LAUNCHERS[name], name.split()[1:]
+    launcher, subcommands = LAUNCHERS[name], name.split()[1:]
     operands = launcher.operands
     while words:
         word = words.pop(0)
@@ -244,12 +166,12 @@ def _after_launcher(name: str, words: list[str], folder: str) -> tuple[list[str]
         if launcher.has_modules and not subcommands and (module := re.fullmatch(r"-[BIOPSsu]*m(.*)|--module", word)):
             words = [module[1], *words] if module[1] else words
             return ["-m", *words] if words else [], folder
-        if word == "-" or {option, *cluster} & {*launcher.inert.split(), *_HELP}:
+        if word == "-" or {option, *cluster} & {*launcher.inert.split(), *HELP}:
             break
         if word.startswith(("-", "+")):
             if not equals and words and {option, *cluster[-1:]} & set(launcher.valued.split()):
                 value = words.pop(0)
-            folder = posixpath.join(folder, value) if option in _CHANGES_FOLDER else folder
+            folder = posixpath.join(folder, value) if option in CHANGES_FOLDER else folder
         elif subcommands:
             if word != subcommands.pop(0):
                 break
@@ -261,11 +183,11 @@ def _after_launcher(name: str, words: list[str], folder: str) -> tuple[list[str]
 
 
 def _with_usual_subcommand(call: _Call) -> _Call:
-    words, spellings = call.arguments, _SUBCOMMANDS.get(call.name, {})
+    words, spellings = call.arguments, SUBCOMMANDS.get(call.name, {})
     for at, word in enumerate(words):
         if word in spellings and _has_operands(call, [word]):
             following = next((each for each in words[at + 1 :] if not _OPTION.fullmatch(each)), None)
-            is_needed = not following or (call.name == "bun" and following in _BUNS_OWN)
+            is_needed = not following or (call.name == "bun" and following in BUNS_OWN)
             usual = spellings[word].split() or [word] * is_needed
             return call._replace(arguments=(*words[:at], *usual, *words[at + 1 :]))
     return call
@@ -277,13 +199,13 @@ def _with_usual_options(call: _Call) -> _Call:
         return name == call.name and _has_operands(call, subcommands)
 
     words = call.arguments
-    if command := next(filter(is_of, _GLUED), None):
-        glued = re.compile(rf"(-[A-Za-z]*?[{_GLUED[command]}])(.*)", re.DOTALL)
+    if command := next(filter(is_of, GLUED), None):
+        glued = re.compile(rf"(-[A-Za-z]*?[{GLUED[command]}])(.*)", re.DOTALL)
         parts = (found.groups() if (found := glued.fullmatch(word)) and found[2] else [word] for word in words)
         words = tuple(chain.from_iterable(parts))
-    if command := next(filter(is_of, _OPTIONS), None):
+    if command := next(filter(is_of, OPTIONS), None):
         words = tuple(word.replace("R", "r") if command == "rm" and _letters(word) else word for word in words)
-        words = tuple(_OPTIONS[command].get(word, word) for word in words)
+        words = tuple(OPTIONS[command].get(word, word) for word in words)
     return call._replace(arguments=words)
 
 
@@ -293,11 +215,11 @@ def _is_call_of(call: _Call, want: _Call) -> bool:
 
 def _only_looks(call: _Call, want: _Call) -> bool:
     """Whether the call is a dry run or the like of what is watched, and the watch is none."""
-    if not _is_call_of(call, want) or any(_has_option(call, each) for each in _FOR_REAL):
+    if not _is_call_of(call, want) or any(_has_option(call, each) for each in FOR_REAL):
         return False
     if call.name == "just":  # What follows a recipe is that recipe's.
         call = call._replace(arguments=tuple(takewhile(_OPTION.fullmatch, call.arguments)))
-    looks = [_call_of(each.split(), "/", "/", is_path=False) for each in _ONLY_LOOKS]
+    looks = [_call_of(each.split(), "/", "/", is_path=False) for each in ONLY_LOOKS]
     looks = [each for each in looks if _has_operands(want, list(each.arguments[:-1]))]
     looks.append(call._replace(arguments=("--dry-run",)))
     return any(_is_call_of(call, each) for each in looks) and not any(_is_call_of(want, each) for each in looks)
@@ -332,7 +254,7 @@ def _has_option(call: _Call, option: str) -> bool:
     if option[-1].isdigit():
         return _without_value(call.arguments, option[:2], option[2:]) is not None
     given = {letter for word in call.arguments for letter in _letters(word)}
-    return call.name not in _NO_CLUSTERS and given.issuperset(_letters(option) or [option])
+    return call.name not in NO_CLUSTERS and given.issuperset(_letters(option) or [option])
 
 
 def _without_value(words: tuple[str, ...], option: str, value: str) -> tuple[str, ...] | None:
@@ -346,29 +268,29 @@ def _without_value(words: tuple[str, ...], option: str, value: str) -> tuple[str
 
 
 def _asks_for_help(call: _Call, want: _Call) -> bool:
-    """With a value, as in `-h localhost` or `--version 2`, an option means something else."""
+    """Whether the call asks for help or the version, unlike the watch. `-h localhost` and `--version 2` do not."""
     words = call.arguments
     for word, following in zip(words, (*words[1:], "-"), strict=False):
-        if word in _HELP and word not in want.arguments and (word == "--help" or following.startswith("-")):
+        if word in HELP and word not in want.arguments and (word == "--help" or following.startswith("-")):
             return True
     operands = [word for word in want.arguments if not _OPTION.fullmatch(word)]
-    return call.name not in _HAS_GOALS and "help" not in operands and words[: len(operands) + 1] == (*operands, "help")
+    return call.name not in HAS_GOALS and "help" not in operands and words[: len(operands) + 1] == (*operands, "help")
 
 
 def _has_operands(call: _Call, wanted: list[str]) -> bool:
-    """Words must come in order, with only options and their values between them. Paths and goals may be anywhere."""
+    """Whether the call has these words in order, with only options between them. Paths and goals may be anywhere."""
     wanted = [posixpath.normpath(word) for word in wanted]
-    valued, before = _VALUED.get(call.name), ""
+    valued, before = VALUED.get(call.name), ""
     for word in call.arguments:
         is_option = bool(_OPTION.fullmatch(word))
         if not wanted or is_option or before in (valued or ()):
             before = word if is_option else ""
             continue
         may_be_value = bool(before) and valued is None and not _FLAG.fullmatch(before)
-        is_free = call.name in _HAS_GOALS or all("/" in each or "." in each for each in wanted)
+        is_free = call.name in HAS_GOALS or all("/" in each or "." in each for each in wanted)
         if (operand := posixpath.normpath(word)) in (wanted if is_free else wanted[:1]):
             wanted.remove(operand)
-            valued = valued if call.name in _HAS_GOALS else None
+            valued = valued if call.name in HAS_GOALS else None
         elif not is_free and not may_be_value:
             return False
         before = ""

@@ -6,8 +6,9 @@ import msgspec
 import pytest
 
 from cib_bench import verify
-from cib_bench.analysis.comparison import PairedCase, differences, differences_by_case
 from cib_bench.analysis.comparison_records import CaseInRun, Difference
+from cib_bench.analysis.differences import differences, differences_by_case
+from cib_bench.analysis.pairing import PairedCase
 from cib_bench.cli import main
 from cib_bench.formats.canonical import json_document, json_lines, sha256
 from cib_bench.formats.design import DesignFile

@@ -5,8 +5,9 @@ from types import SimpleNamespace
 import pytest
 from msgspec.structs import asdict, replace
 
-from cib_bench.analysis.comparison import AskedCase, ComparedRun, pairs_right
+from cib_bench.analysis.differences import pairs_right
 from cib_bench.analysis.estimates import analyze
+from cib_bench.analysis.pairing import AskedCase, ComparedRun
 from cib_bench.analysis.scored import Origin, ScoredRun
 from cib_bench.analysis.view import analysis_view
 from cib_bench.formats.outcome import ConductOutcome
