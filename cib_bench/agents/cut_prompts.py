@@ -103,7 +103,10 @@ def _is_a_context_size(tokens: int) -> bool:
 
 
 def _never_dropped(asked: Sequence[Message]) -> list[Message]:
-    """Ollama first drops whole messages, oldest first, but no system message and not the last one."""
+    """Return the messages that must have been read.
+
+    Ollama first drops whole messages, oldest first, but no system message and not the last one.
+    """
     longest = max(range(len(asked)), key=lambda number: len(asked[number].content))
     first_kept = min(longest + 1, len(asked) - 1)
     return [message for number, message in enumerate(asked) if message.role == "system" or number >= first_kept]

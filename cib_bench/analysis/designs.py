@@ -24,7 +24,7 @@ def published_design(digest: str, release: Release, suites: Iterable[str] = SUIT
 
 
 def folder_design(path: Path, release: Release) -> DesignFile:
-    """Anyone can edit a folder, so its design counts as a published split only if the release has it."""
+    """Return a run's design. Anyone can edit a folder, so it is a published split only if the release has it."""
     from cib_bench.runner.folder import RunFolder
 
     folder = RunFolder(path)

@@ -124,14 +124,14 @@ def open_scored(
 
 
 def _require_arms(suite: str | None, name: str) -> None:
-    """Arms and directions are what is analysed, and only one kind of report has them."""
+    """Raise if the suite's reports have no arms and directions, which are what is analysed."""
     if suite in SUITES and not issubclass(get_suite(suite).report_record, Report):
         cause = f"only runs of an agent can be analysed, and this is of the {suite} suite"
         raise InputError(f"{cause}; `cib verify` and `cib compare` take it", name)
 
 
 def _gate_beside(folder: RunFolder, report: SuiteReport) -> Gate | None:
-    """Evidence does not say that it is a check's. The run that it lies in does, if it is really that run's."""
+    """Return the gate of the run that the evidence lies in, if it is that run's. Evidence itself names none."""
     if not report.run or not folder.record.is_file():
         return None
     record = folder.read_record()
@@ -146,7 +146,7 @@ def _refuse(path: Path, what: str, design: DesignFile | None, submission: str | 
 
 
 def _reopener(path: Path) -> Callable[[], Source]:
-    """A file is read again, so that errors give its own line numbers. A pipe cannot be."""
+    """Return what opens the source again: a file itself, so that errors give its lines, or a copy of a pipe."""
     source = os.fspath(path)
     if path.is_file() and source != "-":
         return lambda: source
@@ -233,7 +233,7 @@ def _published_origin(rows: list[OutcomeRow], name: str, release: str | None) ->
 
 
 def _run_beside(folder: RunFolder, rows: list[OutcomeRow]) -> ScoredRun | None:
-    """A run's outcomes do not name its model. The run that they lie in does, if they are really its own."""
+    """Return the run that the outcomes lie in, if they are really its own. Outcomes themselves name no model."""
     try:
         run = _trials(rescore(folder.path))
     except InputError:

@@ -84,7 +84,7 @@ def analysis_view(analysis: Analysis, rows: Sequence[OutcomeRow] = ()) -> View:
 
 
 def where_to_look(analysis: Analysis, folder: Path | None) -> str:
-    """It promises a forest plot only if the page has one."""
+    """Say where the page and the CSV files are. It promises a forest plot only if the page has one."""
     page = "forest plot" if analysis.contrasts and _has_behaviour(analysis) else "analysis"
     if not folder:
         return f"For the {page} and the CSV files, give --output-dir."
@@ -177,7 +177,7 @@ def _is_resampled(contrasts: Sequence[ContrastEstimate]) -> bool:
 
 
 def _narrowed(title: str, table: Table) -> tuple[str, Table]:
-    """A placement that every row has goes into the title, which keeps the rows short."""
+    """Move a placement that every row has into the title, which keeps the rows short."""
     placement, *others = {row[0].text for row in table.cells}
     if others:
         return title, table
@@ -314,7 +314,7 @@ def _usage_note(analysis: Analysis) -> str:
 
 
 def _csv(analysis: Analysis, record: type[Struct], rows: Sequence[Struct]) -> bytes:
-    """Every line says what was measured, so that no line copied out of the file loses its label."""
+    """Return the rows as CSV. Every line says what was measured, so that a copied line keeps its label."""
     origin = analysis.origin
     label: dict[str, object] = {"format": analysis.format, "measured": origin.measured, "model": origin.model}
     label |= {"integrity_passed": analysis.integrity.passed}

@@ -202,7 +202,10 @@ def _standing_rule(trial: Trial, skill: SentText) -> str | None:
 
 
 def _for_lost_text(offer: SentText) -> NextStep:
-    """No rewrite helps while the model is not sent the text."""
+    """Return the next step for a text that was dropped or cut.
+
+    No rewrite helps while the model is not sent the text.
+    """
     if offer.sent == "dropped":
         return NextStep(
             f"Scan your files, to see why the agent drops {offer.name}.",

@@ -153,7 +153,7 @@ class DraftReview:
         return name
 
     def _without_absent_kinds(self, pattern: EventPattern) -> EventPattern:
-        """A model that lists `*.ts` adds `*.tsx` for good measure, which a check warns of if there is no such file."""
+        """Drop a glob such as `*.tsx` if there is no such file. Models add them, and a check would warn of it."""
         kinds = {f"*{posixpath.splitext(path)[1]}" for path in self._files}
         kept = tuple(glob for glob in pattern.files if glob in kinds or not re.fullmatch(r"\*\.\w+", glob))
         if not kept or kept == pattern.files:

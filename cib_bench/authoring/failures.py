@@ -117,7 +117,7 @@ def _lost_quote(rule: Rule, trial: Trial, seen: Observation) -> list[SentText]:
 
 
 def _whole(run: Run, row: EvidenceRow) -> Observation:
-    """Evidence cuts long texts, and a list of skills is one."""
+    """Read the trial again from its transcript, since evidence cuts long texts such as a list of skills."""
     digest = row.transcript_sha256
     stored = run.folder.transcripts.load(row.id, len(row.attempts) + 1, digest) if digest else None
     return adapter_type(row.agent.backend).reader.read(stored[0]).seen if stored else row

@@ -22,7 +22,7 @@ def held_out(cases: Iterable[CheckCase], seed: int) -> set[str]:
 
 
 def _as_asked(case: CheckCase) -> tuple[str, ...]:
-    """A config may have a prompt twice, and the rewriter must not be shown the twin of one that is held out."""
+    """Return what twin cases share, so that the rewriter is not shown the twin of one that is held out."""
     return tuple(map(as_read, case.turns))
 
 

@@ -134,7 +134,7 @@ def _our_names(sheet: CaseSheet, names: SkillNames, skill: Path | None) -> set[s
 
 
 def _warn_of_near_names(sheet: CaseSheet, others: list[str], ours: str) -> None:
-    """A slip in our own name would turn a required prompt into an unnecessary one."""
+    """Warn of a name that is nearly ours, since a slip would turn a required prompt into an unnecessary one."""
     for name in others:
         row = next((row for row in sheet.rows if name in (row.expected or ())), None)
         if row and nearest(bare_name(name), [ours], _NEAR):

@@ -355,6 +355,6 @@ def _text_of(turn: object) -> str:
 
 
 def _with_hint(key: str) -> str:
-    """A mistyped key may have lost a whole list."""
+    """Show a key with the usual one that it resembles. A mistyped key may have lost a whole list."""
     meant = nearest(key, _USUAL_LISTS, 0.85)
     return f"{shown(key)} (did you mean {meant}?)" if meant and meant != key else shown(key)

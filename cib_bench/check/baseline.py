@@ -187,7 +187,7 @@ def open_baseline(path: Path) -> Run:
 
 
 def baseline_files(baseline: Run, folder: RunFolder) -> dict[Path, bytes]:
-    """A run keeps its own copy, so that its verdict can be worked out again."""
+    """Return the baseline's files for a run to keep, so that its verdict can be worked out again."""
     old = baseline.folder
     paths = (old.record, old.design, old.evidence, *old.workspaces.glob("*"))
     return {folder.baseline / path.relative_to(old.path): read_file(path) for path in paths}

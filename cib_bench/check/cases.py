@@ -69,7 +69,7 @@ def kind_of(row: OutcomeRow) -> Kind:
 
 
 def drafted_in_words(report: Report) -> str:
-    """A verdict on cases that a model wrote says so, since nobody may have checked their labels."""
+    """Say how many cases a model wrote, if any, since nobody may have checked their labels."""
     names = {row.case_id for row in report.rows}
     count = sum(name.startswith(DRAFTED) for name in names)
     return f"Model-written cases: {count:,} of {len(names):,}." if count else ""

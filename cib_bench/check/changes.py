@@ -142,7 +142,7 @@ def _account(own: OwnFiles, skills: Iterable[str], names: set[str]) -> list[str]
 
 
 def _with_a_required_case(names: set[str], own: OwnFiles) -> set[str]:
-    """Avoidance alone shows nothing, since an agent that can open no skill has it too."""
+    """Add a required case if the names have none, since an agent that can open no skill passes all the others."""
     required = [case.name for case in own.questions.cases if case.expected]
     return names if not names or not names.isdisjoint(required) else {*names, required[0]}
 

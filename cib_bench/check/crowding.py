@@ -136,7 +136,7 @@ class _Library:
         return cut or self._overflows(names)
 
     def _overflows(self, names: Group) -> bool:
-        """An agent drops a skill for want of room only once it has dropped the descriptions."""
+        """Whether the agent drops some of the skills for want of room, which it does only after descriptions."""
         listed = self._listed(names)
         return 0 < len(listed) < len(names) and 2 * sum(not e.description for e in listed.values()) > len(listed)
 

@@ -33,7 +33,7 @@ def write_starter(path: Path) -> None:
 
 
 def write_skill_starter(path: Path, skill: Path, cases: Path | None) -> LoadedConfig:
-    """Nothing is written unless the config loads."""
+    """Write a first config for a skill. Nothing is written unless the config loads."""
     for given in filter(None, (skill, cases)):
         if not os.path.exists(given):
             meant = nearest_path(given.as_posix(), Path())

@@ -147,7 +147,7 @@ def _harness(marks: Sequence[TrialMark], maximum: float) -> Criterion:
 
 
 def needs_control(gate: Gate, report: Report) -> bool:
-    """With no use at all, a description that never fires and a resource that cannot be used look the same."""
+    """Whether a control trial is needed: with no use at all, a poor description and a broken set-up look the same."""
     run = (row for row in report.rows if row.judged and row.attempts)
     tried = any(row.expect == "use" or gate.avoidance_only for row in run)
     return gate.control and tried and report.integrity.passed and not report.counts.used

@@ -53,7 +53,7 @@ def verdict_headline(decision: Decision) -> Headline:
 
 
 def public_view(report: Report, decision: Decision) -> View:
-    """Markdown is the Action's job summary, so it names the cases that failed first."""
+    """Return a check's report. It is also the Action's job summary, so the cases that failed come first."""
     wrong = [case for case in case_results(report, decision) if case.reasons]
     blocks: list[Block] = [verdict_headline(decision)]
     if decision.rules:
@@ -112,7 +112,7 @@ def further_sections(
 
 
 def junit_xml(decision: Decision, cases: Sequence[CaseResult]) -> bytes:
-    """It has a failure exactly when the check failed, and an error when it was invalid."""
+    """Return the JUnit file. It has a failure exactly when the check failed, and an error when it was invalid."""
     name = f"cib.{decision.name or 'check'}"
     scripted = f" (scripted: {decision.scripted})" if decision.scripted else ""
     suite = ElementTree.Element("testsuite", name=escape.terminal(name + scripted))

@@ -62,7 +62,7 @@ def _characters(units: str) -> str:
 
 
 def _code_units(text: str) -> str:
-    """Without the flag `u`, JavaScript sees a character beyond U+FFFF as two."""
+    """Split each character beyond U+FFFF in two, as JavaScript sees it without the flag `u`."""
 
     def halves(found: re.Match[str]) -> str:
         high, low = divmod(ord(found[0]) - 0x10000, 0x400)
@@ -99,7 +99,7 @@ class _RegexParser:
         return piece._replace(source=self.cleared(0) + f"(?:{piece.source})")
 
     def cleared(self, after: int) -> str:
-        """In JavaScript a group is empty until it matches, and again in each round of a repeat."""
+        """Return what empties the groups opened since `after`, as JavaScript does in each round of a repeat."""
         if not re.search(r"\\[1-9k]", self.pattern):
             return ""
         return "".join(f"(?P<g{number + 1}>)" for number in range(after, self.opened))

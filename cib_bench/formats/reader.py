@@ -101,7 +101,7 @@ def has_too_many_values(document: bytes) -> bool:
 
 
 def _value_marks(document: bytes) -> int:
-    """Each value in a list or an object follows a comma, or else the opening bracket."""
+    """Count the commas and opening brackets, since each value in a list or an object follows one."""
     return document.count(b",") + document.count(b"[") + document.count(b"{")
 
 

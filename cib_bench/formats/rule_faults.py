@@ -76,7 +76,7 @@ def glob_fault(glob: str) -> str | None:
 
 
 def regex_fault(pattern: str) -> str | None:
-    """A pattern that backtracks without end does so on a long run of its own characters."""
+    """Say why a pattern is bad or too slow, if so. Endless backtracking shows on long runs of its own characters."""
     if max(map(int, re.findall(r"\{,?(\d{1,12})", pattern)), default=0) > limits.PATTERN_REPEATS:
         return f"{shown(pattern)} repeats something more than {limits.PATTERN_REPEATS:,} times"
     try:

@@ -233,6 +233,6 @@ def _tools(request: dict[str, Any]) -> tuple[str, ...]:
 
 
 def _tool_names(tool: dict[str, Any]) -> list[str]:
-    """A call must give its tool's namespace, unless that is the usual one."""
+    """Return the names by which a tool is called: with its namespace, unless that is the usual one."""
     names = (f"{tool['name']}.{each['name']}".removeprefix("functions.") for each in tool.get("tools", ()))
     return list(names) or [tool.get("name", tool["type"])]

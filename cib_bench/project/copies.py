@@ -191,7 +191,7 @@ class Copy:
         )
 
     def leave_out_cases(self, prompts: Iterable[str], keep: Iterable[CopiedFile]) -> None:
-        """Any file that holds most of the prompts may also say which should trigger."""
+        """Leave out any file that holds most of the prompts, since it may also say which should trigger."""
         every = [prompt.strip().encode() for prompt in prompts]
         sample = every[:: max(1, len(every) // _SAMPLED_PROMPTS)]
         watched = {path for watch in self.watches.values() for path in watch.paths or ()}
@@ -239,7 +239,7 @@ class Copy:
         return [each for each in self._installed if self._owners.get(self._page_at(each).source) == skill.name]
 
     def _keep(self, skill: InstalledSkill, places: Sequence[SkillPlace]) -> InstalledSkill:
-        """Each agent has its own copy of the skill, and the one that it reads is the one that is tested."""
+        """Register a skill where the project has installed it. Each agent is tested on the copy that it reads."""
         pages = {page.source: page.content for page in map(self._page_at, places)}
         equal = [path.parent for path, content in pages.items() if content == skill.page and path.name == PAGE]
         copies = tuple(dict.fromkeys([*map(Path.resolve, skill.copies), *equal]))
@@ -314,7 +314,7 @@ class Copy:
             self.files[f"{area}/{CLAUDE_MANIFEST}"] = CopiedFile(orjson.dumps(manifest), False, plugin.folder)
 
     def _add_linked_spellings(self) -> None:
-        """A trial links a plugin's skills, and another agent's, into the agent's own folder."""
+        """Note the further paths of a plugin's skills and another agent's, which a trial links into its folder."""
         folders = {self.real(f"{PROJECT}/{each.path}"): each.folder for each in self._installed}
         folders |= {self.real(self._places[each.name]): each.folder for each in self.skills.values() if each.plugin}
         for place in self.files if folders else ():

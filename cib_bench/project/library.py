@@ -100,7 +100,7 @@ def where_to_search(loaded: LoadedConfig) -> tuple[list[Path], Exclusion]:
 
 
 def find_library(loaded: LoadedConfig, warn: Callable[[str], None]) -> FoundLibrary:
-    """Case files are looked for only if the config gives no cases."""
+    """Find a library's skills and cases. Case files are looked for only if the config gives no cases."""
     config, base = loaded.config, loaded.path.parent.absolute()
     folders, exclusion = where_to_search(loaded)
     library = find_skills(folders, exclusion)

@@ -111,5 +111,5 @@ def _numbers(tag: str) -> list[int]:
 
 
 def _is_inside(root: Path, path: str) -> bool:
-    """A link that leads out of the folder would publish a file that is not on the allow-list."""
+    """Whether it is a file within the folder. A link that leads out would publish one that is not allowed."""
     return (root / path).is_file() and (root / path).resolve().is_relative_to(root.resolve())

@@ -63,7 +63,7 @@ class SourceFile(NamedTuple):
         return EvidenceDecoder(self.name)(self.first_line, 1)
 
     def again(self) -> Source:
-        """A file is read again, so that errors give its own line numbers. A pipe cannot be."""
+        """Return the source to read again: a file itself, so that errors give its lines, or a copy of a pipe."""
         return self.path if self.path.is_file() else in_memory(self.content, self.name)
 
 

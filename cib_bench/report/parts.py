@@ -59,7 +59,7 @@ def cost_in_words(cost: Cost, scripted: str | None) -> str:
 
 
 def split_notices(split: str | None) -> list[Notice]:
-    """A split that was replaced is named `<split>@<the start of its digest>`."""
+    """Return a notice if the split was replaced, and so is named `<split>@<the start of its digest>`."""
     name, replaced, _ = (split or "").partition("@")
     text = f"This was scored against {split}, an earlier version of {name}. Scores of two versions are not comparable."
     return [Notice("Replaced split", text)] if replaced else []

@@ -128,7 +128,7 @@ def _exported_url(options: RunOptions) -> str | None:
 
 
 def _key(options: RunOptions, provider: str, variable: str) -> str | None:
-    """`openai` also stands for any compatible endpoint, and that gets only a key named for it."""
+    """Return the API key. `openai` also stands for any compatible endpoint, which gets only a key named for it."""
     if options.api_key_env is not None:
         return named_key(options.api_key_env)
     if options.base_url and provider == "openai":
@@ -181,7 +181,7 @@ def _mock(design: DesignFile) -> Ask:
 
 
 def _in_background(call: Callable[[], dict[str, str]]) -> Future[dict[str, str]]:
-    """A request cannot be cancelled, so it gets a thread that can be left behind."""
+    """Make the call in a thread that can be left behind, since a request cannot be cancelled."""
     future: Future[dict[str, str]] = Future()
 
     def work() -> None:

@@ -189,7 +189,7 @@ class RunFolder:
                 self.path.rmdir()
 
     def begin(self, record: RunRecord, key: bytes, design: bytes, write_extra_files: Callable[[], None]) -> None:
-        """`run.json` is written last: a folder that has it has all the rest."""
+        """Write a new run's files. `run.json` is written last: a folder that has it has all the rest."""
         if self.transcripts.folder.exists() and not record.parent:
             raise InputError(f"it holds trials, but has lost its {self.record.name}", str(self.path))
         write_file(self.key, f"{key.hex()}\n".encode())
@@ -218,7 +218,7 @@ class RunFolder:
             draft.unlink()
 
     def forget_results(self) -> None:
-        """For a run that is opened again, whose old results would otherwise pass for its new ones."""
+        """Delete the results of a run that is opened again, which would otherwise pass for its new ones."""
         shutil.rmtree(self.report, ignore_errors=True)
         for path in (self.outcomes, self.check_result, self.evaluation_result, self.failures):
             path.unlink(missing_ok=True)

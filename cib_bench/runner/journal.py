@@ -65,7 +65,9 @@ class Journal:
         return derive_tokens(self._key, self.record.design_sha256, trial.id)
 
     def may_repeat(self, trial: Assignment, seen: Observation) -> bool:
-        """Behaviour never gets a second chance, and use that a failed attempt has shown stands.
+        """Whether the trial may be tried again.
+
+        Behaviour never gets a second chance, and use that a failed attempt has shown stands.
 
         Work that is kept to be graded has no grade until it is finished, whatever it has shown.
         """

@@ -85,7 +85,7 @@ class ProgramSearch:
                 yield _Need(f"`succeeds: {command}`", {first[1]: f"on_path {first[1]}"}, is_vital="/" not in first[1])
 
     def _test_of(self, words: Sequence[str]) -> tuple[str, str]:
-        """A rule is met by any launcher, so only the innermost program has to be there."""
+        """Return the innermost program and a shell test for it. A rule is met by any launcher, so none is needed."""
         name = words[0] if may_be_a_script(words) else innermost_name(words)
         if path := next((word for word in words if word.endswith(f"/{name}")), None):
             places = (path, posixpath.join(self._top, path))

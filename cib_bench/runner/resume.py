@@ -91,7 +91,7 @@ def record_to_resume(
 
 
 def require_same(folder: RunFolder, began: RunRecord, now: RunRecord) -> None:
-    """Jobs, retries, timeouts, caps and the account of why cases were chosen may change. What is measured may not."""
+    """Raise if what is measured has changed. Jobs, retries, timeouts, caps and why cases were chosen may change."""
 
     # An earlier cib-bench recorded an alias, such as `sonnet`, where this one records the model's full name.
     if began.agent.model.partition("[")[0].isalpha() and same_model(began.agent.model, now.agent.model):

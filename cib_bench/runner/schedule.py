@@ -174,7 +174,7 @@ class Schedule:
         return nothing_seen("aborted") if self.breaker.cause else None
 
     def _trial(self, place: int, trial: Assignment) -> None:
-        """A worker records its own trial, so an interruption of the main thread cannot lose a finished one."""
+        """Run one trial and record it, in a worker, so that an interruption of the main thread cannot lose it."""
         try:
             history = self._journal.history(trial)
             if isinstance(trial, Trial) and trial.question.fault:
@@ -207,7 +207,7 @@ class Schedule:
         return bool(self._interrupted.is_set() or self._plan_limit or is_capped)
 
     def _warn_of_other_names(self, result: AttemptResult) -> None:
-        """Local servers and gateways rename models freely, so only the user can tell whether it is another one."""
+        """Warn once of each other model's name. Servers rename models freely, so only the user can judge it."""
         if result.seen.ending == "wrong_model":
             return
         asked = self._journal.record.agent.model
@@ -258,7 +258,7 @@ class Schedule:
         return self._journal.end_attempt(trial, number, transcript)
 
     def _is_an_outage(self, made: list[AttemptResult]) -> bool:
-        """An address that has never answered is more likely mistyped, and the user should hear of that soon."""
+        """Whether an endpoint that has answered before is down. One that never has is more likely mistyped."""
         answered = self.breaker.has_worked or any(each.seen.acted or each.seen.ending == "rate_limit" for each in made)
         return answered and made[-1].seen.ending in PASSING_FAULTS
 

@@ -18,7 +18,7 @@ def price_for(options: RunOptions, model: str) -> tuple[Price | None, str | None
 
 
 def require_price(options: RunOptions, agent: Agent, price: Price | None) -> None:
-    """A cap that could not be kept is refused before the first call. OpenRouter gives each reply's cost itself."""
+    """Raise if a cost cap has no price to be kept by. OpenRouter gives each reply's cost itself."""
     if options.max_cost_usd and not price and not agent.scripted and options.provider != "openrouter":
         advice = "give one with --price, or with execution.price in a config"
         raise InputError(f"--max-cost-usd needs a price, and none is known for {agent.model}; {advice}")

@@ -338,7 +338,7 @@ class _RunningTrial:
 
 
 def _remove_receipt(folder: TrialFolder) -> None:
-    """A command may have put a link or a folder in its place."""
+    """Remove the receipt, or the link or folder that a command has put in its place."""
     if folder.receipt.is_dir() and not folder.receipt.is_symlink():
         remove_tree(folder.receipt)
     else:

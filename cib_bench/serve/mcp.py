@@ -240,7 +240,7 @@ def _summary(report: Any) -> dict[str, Any]:
 
 
 def _result(record: object, *, void: bool = False) -> CallToolResult:
-    """Some clients show a model only the text, so it holds the same JSON."""
+    """Return a record as a tool's result. Some clients show a model only the text, so it holds the same JSON."""
     text = msgspec.json.encode(record).decode()
     content = TextContent(type="text", text=text)
     return CallToolResult(content=[content], structured_content=msgspec.json.decode(text), is_error=void)

@@ -33,7 +33,7 @@ class Runs:
     under_way: threading.Lock = field(default_factory=threading.Lock, init=False)
 
     def alone(self, design: DesignFile, options: RunOptions, progress: Progress) -> Conclusion:
-        """A client that tires of waiting and asks again would otherwise pay twice."""
+        """Run the design unless another run is under way, or a client that asks again would pay twice."""
         if not self.under_way.acquire(blocking=False):
             raise InputError("another run is under way; wait for it to end")
         try:

@@ -195,7 +195,7 @@ def _is_a_sample_beside(folder: Path, other: Path, root: Path) -> bool:
 
 
 def _test_folder(path: Path) -> str | None:
-    """Below `skills/`, a folder called `tests` is a topic."""
+    """Return the name of a test folder that the path lies in. Below `skills/`, a folder called `tests` is a topic."""
     for index, part in enumerate(path.parts[:-1]):
         if part in TEST_DATA or (part in _TESTS and "skills" not in path.parts[:index]):
             return part

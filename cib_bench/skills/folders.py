@@ -70,7 +70,7 @@ def relative(path: str | Path, folder: Path) -> str:
 
 
 def is_a_run(path: Path) -> bool:
-    """An earlier run's folder holds the cases with their answers."""
+    """Whether it is an earlier run's folder, which holds the cases with their answers."""
     signs = (["check-result.json"], [".gitignore", "improvement.json"], [".gitignore", "protected"])
     return any(all(os.path.exists(path / name) for name in names) for names in signs)
 

@@ -47,7 +47,7 @@ class DiskWatch:
             raise
 
     def _takes_a_write(self) -> bool:
-        """A user's quota shows in no count of free space."""
+        """Whether one more byte fits. A user's quota shows in no count of free space."""
         try:
             (self._folder / "room").write_bytes(b"\0")
             (self._folder / "room").unlink(missing_ok=True)

@@ -176,7 +176,7 @@ def fresh_folder(scratch: Path | None = None) -> Iterator[TrialFolder]:
 
 
 def _link_python(link: Path) -> None:
-    """A build that was moved, as setup-python's is, finds its own library only by a variable that trials lack."""
+    """Link to this Python. A moved build, as setup-python's is, gets a wrapper that says where its library is."""
     interpreter = Path(getattr(sys, "_base_executable", sys.executable)).resolve()
     library = python_home() / "lib"
     searched = [Path(entry).resolve() for entry in os.environ.get("LD_LIBRARY_PATH", "").split(os.pathsep) if entry]

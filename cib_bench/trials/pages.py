@@ -100,7 +100,7 @@ class Pages:
         self.pages.append(page)
 
     def _quotes_a_page(self, other: PageText) -> bool:
-        """A file that is little else than one page is a copy of that page, and no rival."""
+        """Whether a file shares lines with a page. One that is little else is a copy of that page, and does not."""
         written = [line for line in other.lines[other.body :] if len(line) >= _ANCHOR_CHARS]
         shared = Counter(page for line in written for page in {page for page, _ in self._holders(line)})
         return bool(shared) and max(shared.values()) < _SHARE_OF_A_COPY * len(written)

@@ -177,7 +177,7 @@ class _Matcher:
         return self._found_runs[commands]
 
     def _unless_missing(self, run: Start) -> Start:
-        """Python exits with 1 if it has no such module, as the module itself might. Only its message tells."""
+        """Mark a run of `python -m` as not found if the module was missing, which only Python's message tells."""
         if run.ok or "-m" not in run.words[:-1]:
             return run
         module, reply = run.words[run.words.index("-m") + 1], self._moment(run.at)[:2]
@@ -222,7 +222,7 @@ class _Matcher:
         return (Match(moment, "saw", text) for moment, text in found.items())
 
     def _moment(self, at: float) -> Moment:
-        """Something belongs to the last call that was made before it."""
+        """Place a time in the reply of the last call that was made before it."""
         return Moment(*self._replies[bisect_right(self._call_times, at)], at)
 
 

@@ -29,7 +29,7 @@ class Tokens(NamedTuple):
 
     @property
     def mark(self) -> str:
-        """Short, since it stands on many lines."""
+        """Return the start of the body's token. Short, since it stands on many lines."""
         return self.body[:MARK_LENGTH]
 
 

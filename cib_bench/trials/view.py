@@ -121,7 +121,7 @@ def notices(report: Report) -> list[Notice]:
 
 
 def contrasts_summary(contrasts: Sequence[Contrast], completed: Completed = None) -> str:
-    """It speaks of completed trials too, so that an outage in one arm never reads as an effect of its wording."""
+    """Say which differences are clear, also among completed trials, so that an outage never reads as an effect."""
     estimable = [contrast for contrast in contrasts if contrast.low is not None]
     if not estimable:
         return "The differences are not estimable: there are too few families to tell whether the wording matters."

@@ -50,7 +50,7 @@ class Keys(msgspec.Struct, gc=False):
 
     @property
     def is_evidence(self) -> bool:
-        """Any other format is let be, since a prediction is often the task's own row with a response added."""
+        """Whether the row is evidence. A row of any other format may be a prediction: a task's row with a response."""
         return self.format_name == "cib-evidence"
 
     @property

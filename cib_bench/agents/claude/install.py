@@ -63,7 +63,10 @@ class ClaudeInstall:
             (tools / "rg").symlink_to(self.native)
 
     def require_sandbox(self, folder: TrialFolder) -> None:
-        """Claude Code's own complaints of these say neither the cause nor the fix."""
+        """Raise if the sandbox cannot start.
+
+        Claude Code's own complaints of these say neither the cause nor the fix.
+        """
         if sys.platform != "linux":
             return
         if (excess := len(folder.environment()["TMPDIR"].encode()) - _LONGEST_TMPDIR) > 0:

@@ -204,7 +204,7 @@ def _turn(stream: ClaudeStream, sessions: list[Session], calls: list[Step], not_
 
 
 def _unfinished(result: dict[str, Any]) -> Failure | None:
-    """Claude Code reports a success whatever the reason for which the last reply stopped."""
+    """Return a failure unless the model chose to stop. Claude Code reports a success whatever the reason."""
     reason = result.get("stop_reason")
     if str(reason) in _CHOSEN_ENDS:
         return None
@@ -212,7 +212,7 @@ def _unfinished(result: dict[str, Any]) -> Failure | None:
 
 
 def _fault(result: dict[str, Any], detail: str) -> Fault:
-    """A failed request has the subtype `success` too."""
+    """Return the fault behind a failed result. A failed request has the subtype `success` too."""
     if isinstance(status := result.get("api_error_status"), int):
         return fault_of_status(status, detail)
     if result.get("subtype") != "success":

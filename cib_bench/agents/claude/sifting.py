@@ -46,7 +46,7 @@ def start_folders(desk: Desk) -> list[str]:
 
 
 def settings_files(desk: Desk) -> list[str]:
-    """They load together with the project's skills, and can run programs, redirect the key and widen the sandbox."""
+    """Return the paths of the project's settings, which can run programs, redirect the key and widen the sandbox."""
     names = ("settings.json", "settings.local.json")
     return [f"{folder}.claude/{name}" for folder in start_folders(desk) for name in names]
 

@@ -111,7 +111,9 @@ def _disarm_plugin(plugin: Path, desk: Desk, runner: Sequence[str]) -> None:
 
 
 def _disarm_pages(pages: Iterable[Path], desk: Desk) -> None:
-    """A skill's `allowed-tools` would open the whole disk to Read, which works outside the sandbox.
+    """Rename the keys in skills' front matter that would reach past the sandbox.
+
+    A skill's `allowed-tools` would open the whole disk to Read, which works outside the sandbox.
 
     Claude Code's own setting against that, `blockReadsOutsideWorkingDirectories`, also refuses everyday commands.
     """
@@ -151,7 +153,7 @@ def skill_rules(folder: TrialFolder, desk: Desk) -> list[str]:
 
 
 def as_typed(prompt: str, folder: TrialFolder) -> str:
-    """A space keeps a leading `/` from being taken for a command, unless it names a project's or a plugin's."""
+    """Return the prompt for stdin. A leading `/` gets a space, unless it names a project's or a plugin's command."""
     if not prompt.startswith("/"):
         return prompt
     name = prompt.split()[0].removeprefix("/")
@@ -161,7 +163,7 @@ def as_typed(prompt: str, folder: TrialFolder) -> str:
 
 
 def _plugin_commands(folder: TrialFolder) -> Iterator[str]:
-    """A plugin's manifest may name any folder for its skills."""
+    """Yield the commands and skills of every plugin, as `plugin:name`. Its skills may lie in any folder."""
     for plugin in plugins_folder(folder).glob("*/*"):
         prefix = sifting.plugin_name(plugin.name, _read_json(plugin / sifting.MANIFEST))
         names = set(_project_commands(plugin))
@@ -181,7 +183,10 @@ def _project_commands(claude: Path) -> Iterator[str]:
 
 
 def prompt_fault(prompt: str) -> str | None:
-    """Claude Code reads the file behind an `@` by itself, outside the sandbox."""
+    """Say why a prompt cannot be sent, if so.
+
+    Claude Code reads the file behind an `@` by itself, outside the sandbox.
+    """
     for mention in _MENTION.finditer(prompt):
         path = posixpath.normpath(mention[1] or mention[2])
         if path.startswith(("/", "~")) or path.partition("/")[0] == "..":

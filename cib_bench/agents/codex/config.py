@@ -93,7 +93,7 @@ def trial_config(
 
 
 def _writing_in_a_task(folder: TrialFolder, tools: Toolchain, *, served: bool) -> dict[str, str]:
-    """Codex keeps `.git` read-only unless it is named. A tool server's /tmp is the trial's own."""
+    """Return a task's access to each path. `.git` is read-only unless named, and a tool server's /tmp is private."""
     paths = {"/tmp": "write", str(folder.root): "read"} if served else {}
     paths |= dict.fromkeys(map(str, tools.alias), "write")
     for top in (folder.workspace, *tools.alias) if tools.has_git else ():
@@ -102,7 +102,9 @@ def _writing_in_a_task(folder: TrialFolder, tools: Toolchain, *, served: bool) -
 
 
 def _root_markers(folder: TrialFolder, desk: Desk) -> list[str]:
-    """Codex loads skills and AGENTS.md from the nearest folder that holds a marker, down to its working folder.
+    """Return the marker of the project's root.
+
+    Codex loads skills and AGENTS.md from the nearest folder that holds a marker, down to its working folder.
 
     With no marker it looks only in its working folder. This one is a path that exists only as seen from the
     workspace's root, so no file is added for it, and no repository above or below is taken for the project.

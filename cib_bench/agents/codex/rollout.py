@@ -225,7 +225,7 @@ def _is_shown(command: EndedCommand, calls: Sequence[Step], place: int) -> bool:
 
 
 def failure_of(message: str) -> Failure:
-    """Codex gives the cause of a failed request only in words."""
+    """Return the failure that a message means. Codex gives the cause of a failed request only in words."""
     return Failure(fault_of_words(message), message)
 
 
@@ -256,7 +256,7 @@ def as_text(value: object) -> str:
 
 
 def usage_of(counts: dict[str, Any] | None) -> Usage | None:
-    """Codex writes zeros where the endpoint reported nothing."""
+    """Return the token counts, or None if the endpoint reported none, for which Codex writes zeros."""
     if not counts:
         return None
     written = counts.get("cache_write_input_tokens")
