@@ -292,12 +292,17 @@ def _names(contrast: ContrastEstimate) -> list[str]:
 
 
 def _usage_table(groups: Sequence[GroupUsage]) -> Table:
+    def label(spent: GroupUsage) -> str:
+        if spent.placement:
+            return placement_name(spent.placement)
+        return "All trials" if spent.arm is None else spent.arm
+
     def number(value: float | None, decimals: int = 0) -> str:
         return "n/a" if value is None else f"{value:,.{decimals}f}"
 
     rows = [
         [
-            placement_name(spent.placement) if spent.placement else "All trials" if spent.arm is None else spent.arm,
+            label(spent),
             *map(number, (spent.trials, spent.input_tokens, spent.output_tokens)),
             *map(number, (spent.mean_input_tokens, spent.mean_output_tokens)),
             *(number(spent.seconds), number(spent.median_seconds, 1)),

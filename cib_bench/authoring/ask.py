@@ -82,7 +82,7 @@ def answers_of(run: Run) -> Answers:
     names: dict[str, str] = {}
     run.design.scan(lambda row: names.setdefault(row.id, row.case_id))
     texts, faults = {}, {}
-    for _, row in run.folder.sealed_rows():
+    for row in run.folder.evidence_rows():
         # Evidence has only the ends of a long answer.
         stored = row.transcript_sha256 and run.folder.transcripts.load(row.id, len(row.attempts) + 1)
         if stored and row.ending == "completed":

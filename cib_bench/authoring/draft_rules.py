@@ -36,7 +36,7 @@ from cib_bench.runner.folder import RunFolder
 from cib_bench.runner.naming import output_folder
 from cib_bench.runner.options import Progress, RunOptions, optional_path
 from cib_bench.runner.run import Run
-from cib_bench.skills.folders import PAGE
+from cib_bench.skills.folders import PAGE, repository_around
 
 _PART_CHARS = 16_000
 """One request is answered for so much of the file, which keeps its answer within a model's limit."""
@@ -143,7 +143,7 @@ def _read(path: Path) -> _Subject:
         raise InputError("there is no such file", str(path))
     path = path.absolute().parent.resolve() / path.name
     home = Path(re.sub(r"/\.claude/.*", "/x", path.as_posix())).parent
-    root = next((each for each in (home, *home.parents) if os.path.lexists(each / ".git")), home)
+    root = repository_around(home) or home
     if root == Path.home().resolve():
         raise InputError("tasks need a project, and this file is for your home folder; copy it into one", str(path))
     copier = Copier(root, [], lambda _: None, Choice([root]))

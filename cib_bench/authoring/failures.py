@@ -100,7 +100,7 @@ def undone_work(run: Run, report: Report) -> Iterator[tuple[OutcomeRow, str, Fin
     """Yield each trial whose task's `succeeds` failed, with that command and what it printed."""
     undone = {row.id: row for row in report.rows if isinstance(row, RulesOutcome) and row.succeeded is False}
     for shard in run.shards if undone else ():
-        for row in (row for _, row in shard.folder.sealed_rows() if row.id in undone):
+        for row in (row for row in shard.folder.evidence_rows() if row.id in undone):
             stored = shard.folder.transcripts.load(row.id, len(row.attempts) + 1, row.transcript_sha256)
             if stored and stored[0].final_commands:
                 yield undone[row.id], *next(iter(stored[0].final_commands.items()))

@@ -26,7 +26,8 @@ def rule_in_words(rule: Rule) -> str:
     sentence = f"It wants {demand}"
     if when:
         may_come_early = rule.then and (rule.then.is_a_change or rule.then.opened)
-        sentence += f" {'before' if rule.first else 'with' if may_come_early else 'after'} {when}"
+        order = "with" if may_come_early else "after"
+        sentence += f" before {when}" if rule.first else f" {order} {when}"
     return f"{sentence}, and only then." if rule.only else f"{sentence}."
 
 
@@ -76,8 +77,10 @@ def _told(event: Event) -> str:
         return f"`{event.what}` {'passed' if event.ok else 'failed'} in the final workspace"
     if event.kind == "unknown":
         return str(event.what)
-    result = ", which was not found," if event.kind == "tried" else ", which failed," if event.ok is False else ""
-    return f"{_VERBS[event.kind]} `{event.what}`{result}"
+    told = f"{_VERBS[event.kind]} `{event.what}`"
+    if event.kind == "tried":
+        return f"{told}, which was not found,"
+    return f"{told}, which failed," if event.ok is False else told
 
 
 def _place(event: Event, turns: int, by_sub_agent: bool) -> str:

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from cib_bench.formats import limits
 from cib_bench.formats.errors import InputError, shown
+from cib_bench.skills.folders import repository_around
 
 _FIXTURE_FOLDERS = ("files", "fixtures")
 
@@ -71,7 +72,7 @@ def attach(
 def _repository(file: Path, root: Path) -> Path:
     folder, root = Path(os.path.realpath(file.parent)), Path(os.path.realpath(root))
     otherwise = root if folder.is_relative_to(root) else folder
-    return next((each for each in (folder, *folder.parents) if os.path.lexists(each / ".git")), otherwise)
+    return repository_around(folder) or otherwise
 
 
 def _target(written: str, inner: str = "") -> str:

@@ -149,7 +149,7 @@ class _Repeats:
 
 def harness_faults(run: Run, report: Report) -> list[OutcomeRow]:
     """The trials that cannot be judged, except those that the model refused or worked on until a limit."""
-    worked = {row.id for _, row in run.folder.sealed_rows() if row.ending in MODELS_ENDINGS and not row.blameless}
+    worked = {row.id for row in run.folder.evidence_rows() if row.ending in MODELS_ENDINGS and not row.blameless}
     return [row for row in report.rows if not row.judged and row.id not in worked and row.reason not in CUTS]
 
 

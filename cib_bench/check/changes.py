@@ -74,7 +74,7 @@ def _choose(
 ) -> tuple[set[str], list[str]]:
     own = design.own
     case_files = [*(own.library.files if own and own.library else ()), *filter(None, [loaded.case_file])]
-    needed = [*(own.loaded_files if own else ()), *(skill.source / PAGE for skill in (own.skills if own else ()))]
+    needed = [*own.loaded_files, *(skill.source / PAGE for skill in own.skills)] if own else []
     for path in map(Path.resolve, [*needed, *filter(Path.is_file, [loaded.path, *case_files])]):
         if not path.is_relative_to(changes.top) or path.relative_to(changes.top).as_posix() not in changes.known:
             raise _EverythingError(f"git does not know whether {path.name} in {path.parent.name} has changed")

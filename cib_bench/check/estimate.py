@@ -62,7 +62,8 @@ def estimate_chat_cost(
 def _usage(trial: Trial, first_request: int, *, most: bool) -> Usage:
     """Each request repeats the one before, which the cache has, and adds a reply and a tool's output."""
     window = trial.question.window
-    calls = (window.size if window else _USUAL_CALLS) if most else int(trial.expect == "use")
+    most_calls = window.size if window else _USUAL_CALLS
+    calls = most_calls if most else int(trial.expect == "use")
     if trial.question.task and window:
         calls = min(_TASK_CALLS[most], window.size) * len(trial.turns)
     reply, result = (600, 1500) if most else (100, 500)

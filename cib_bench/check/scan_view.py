@@ -22,7 +22,8 @@ _PROMPT_CHARS = 70
 
 def scan_view(found: Scan) -> View:
     files = found.case_files
-    place = f" in {files[0] if len(files) == 1 else plural(len(files), 'file')}" if files else ""
+    named = files[0] if len(files) == 1 else plural(len(files), "file")
+    place = f" in {named}" if files else ""
     window = f", each with a window of {Window(found.window, 'reply')}" if found.window else ""
     facts = [
         ("Rules", _some(found.rules, _MOST_SKILLS)) if found.rules else ("Skills", f"{len(found.skills):,}"),
@@ -81,7 +82,8 @@ def _cases(found: Scan) -> Iterator[Block]:
         return _some([*case.use, *(f"not {name}" for name in case.avoid if not case.use)]) or "nothing"
 
     def start(prompt: str) -> str:
-        return line if len(line := " ".join(prompt.split())) <= _PROMPT_CHARS else f"{line[:_PROMPT_CHARS]}..."
+        line = " ".join(prompt.split())
+        return line if len(line) <= _PROMPT_CHARS else f"{line[:_PROMPT_CHARS]}..."
 
     if rows := [[demand(case), start(case.prompt)] for case in found.cases[:_MOST_CASES]]:
         more = len(found.cases) - len(rows)

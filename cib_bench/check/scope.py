@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from msgspec.structs import replace
 
 from cib_bench.config.load import LoadedConfig
-from cib_bench.formats.errors import InputError, nearest, shown
+from cib_bench.formats.errors import InputError, did_you_mean, nearest, shown
 from cib_bench.project.library import CheckCase, NoCasesError
 
 
@@ -72,7 +72,7 @@ def _called(skill: str, watches: Collection[str]) -> list[str]:
     """A plugin's name stands for all its skills, and a plugin's skill is also known by its own name."""
     found = [skill] if skill in watches else [name for name in watches if skill in name.split(":", 1)]
     if not found:
-        advice = f"; did you mean {close}?" if (close := nearest(skill, list(watches))) else "; `cib scan` lists them"
+        advice = did_you_mean(nearest(skill, list(watches))) or "; `cib scan` lists them"
         raise InputError(f"--skill: there is no skill {shown(skill)}{advice}")
     return found
 
@@ -82,6 +82,6 @@ def _matching(text: str, prompts: Mapping[str, str]) -> list[str]:
     holders = (name for name, prompt in prompts.items() if part and part in " ".join(prompt.casefold().split()))
     found = [text] if text in prompts else list(holders)
     if not found:
-        advice = f"; did you mean {close}?" if (close := nearest(text, list(prompts))) else ""
+        advice = did_you_mean(nearest(text, list(prompts)))
         raise InputError(f"--case: no case is named {shown(text)}, and no prompt holds that text{advice}")
     return found

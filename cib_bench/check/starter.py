@@ -11,7 +11,7 @@ import yaml
 
 from cib_bench.config.load import PLACEHOLDER, LoadedConfig, nearest_path, parse_config, skill_folder
 from cib_bench.formats import limits
-from cib_bench.formats.errors import InputError
+from cib_bench.formats.errors import InputError, did_you_mean
 from cib_bench.formats.text import read_bytes
 from cib_bench.skills.front_matter import read_card
 
@@ -37,7 +37,7 @@ def write_skill_starter(path: Path, skill: Path, cases: Path | None) -> LoadedCo
     for given in filter(None, (skill, cases)):
         if not os.path.exists(given):
             meant = nearest_path(given.as_posix(), Path())
-            raise InputError("does not exist" + (f"; did you mean {meant}?" if meant else ""), os.fspath(given))
+            raise InputError(f"does not exist{did_you_mean(meant)}", os.fspath(given))
     folder = skill_folder(skill)
     if not (folder / "SKILL.md").is_file():
         raise InputError("not a skill: it has no SKILL.md", os.fspath(folder))

@@ -21,6 +21,7 @@ from cib_bench.formats.rule_faults import command_fault, rule_faults
 from cib_bench.formats.text import as_read, decode_text, read_bytes
 from cib_bench.formats.yaml_file import Places, parse_yaml, refuse
 from cib_bench.formats.yaml_values import Key
+from cib_bench.skills.folders import repository_around
 
 PLACEHOLDER = "REPLACE ME"
 """How a prompt starts that `cib init` wrote for want of real ones."""
@@ -258,7 +259,7 @@ def parse_config(content: bytes, path: Path) -> LoadedConfig:
 def _project_of(config: Config, base: Path) -> str:
     """Return the workspace of rules that name none: the instruction file's repository, or else the file's folder."""
     folder = locate(re.sub(r"(^|/)\.claude/.*", r"\1x", config.instruction.agents_md or ""), base.absolute()).parent
-    top = next((each for each in (folder, *folder.parents) if os.path.lexists(each / ".git")), folder)
+    top = repository_around(folder) or folder
     # A project that merely lies in a repository has its config with it.
     return os.path.relpath(base if folder.is_relative_to(base.absolute()) else top, base)
 

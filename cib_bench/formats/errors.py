@@ -80,6 +80,11 @@ def nearest(word: str, choices: Collection[str], cutoff: float = 0.6) -> str | N
     return folded[close[0]] if close else None
 
 
+def did_you_mean(meant: str | None) -> str:
+    """Return the end of a message that suggests what was meant, if anything is near."""
+    return f"; did you mean {meant}?" if meant else ""
+
+
 def advise(word: str, choices: Collection[str]) -> str:
     """The end of a message: the nearest choice, if one is near, and then all of them."""
     if len(choices) == 1:

@@ -211,7 +211,8 @@ class _RegexParser:
             return chr(int(found[1], 8))
         if not self.unicode and self.take(r"\\(?=c)"):
             return "\\"
-        escapable = rf"[$^\\.*+?()\[\]{{}}|/{'-' * in_class}]" if self.unicode else "[^k]" if any(self.names) else "."
+        loosely = "[^k]" if any(self.names) else "."
+        escapable = rf"[$^\\.*+?()\[\]{{}}|/{'-' * in_class}]" if self.unicode else loosely
         if found := self.take(rf"\\({escapable})"):
             return found[1]
         raise ValueError(f"bad escape or unterminated class at character {self.at + 1}")

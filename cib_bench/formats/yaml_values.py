@@ -106,7 +106,9 @@ class Values:
             # A section whose keys are all commented out is an empty section.
             return {} if wanted.keys() == {"object"} else None
         if wanted.keys() & {"integer", "number"} and _NUMBER.fullmatch(text) and math.isfinite(number := float(text)):
-            return int(text) if _INTEGER.fullmatch(text) else int(number) if number.is_integer() else number
+            if _INTEGER.fullmatch(text):
+                return int(text)
+            return int(number) if number.is_integer() else number
         if "boolean" in wanted and text.lower() in _BOOLEANS:
             return _BOOLEANS[text.lower()]
         if found := _NO_CHARACTER.search(text):

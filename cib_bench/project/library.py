@@ -13,7 +13,7 @@ from cib_bench.cases.exclusion import Exclusion
 from cib_bench.cases.library import LibraryCase, read_library_cases
 from cib_bench.cases.search import CaseFiles, find_case_files
 from cib_bench.config.load import LoadedConfig, locate, skill_folder
-from cib_bench.formats.errors import InputError, Problem, nearest, shown
+from cib_bench.formats.errors import InputError, Problem, did_you_mean, nearest, shown
 from cib_bench.formats.rules import Rule, Task
 from cib_bench.skills.discovery import Skill, find_skills
 from cib_bench.skills.folders import relative
@@ -87,7 +87,7 @@ def config_tasks(loaded: LoadedConfig) -> list[CheckCase]:
 def known_names(names: Iterable[str], known: Collection[str], where: str, config: Path) -> tuple[str, ...]:
     for name in (names := tuple(dict.fromkeys(names))):
         if name not in known:
-            advice = f"; did you mean {close}?" if (close := nearest(name, list(known))) else ""
+            advice = did_you_mean(nearest(name, list(known)))
             raise InputError(f"{where} names {shown(name)}, which is not watched{advice}", str(config))
     return names
 

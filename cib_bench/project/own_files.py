@@ -32,7 +32,7 @@ from cib_bench.project.library import (
 )
 from cib_bench.project.rule_targets import watch_targets
 from cib_bench.skills.discovery import find_skills
-from cib_bench.skills.folders import PAGE, start_folder
+from cib_bench.skills.folders import PAGE, repository_around, start_folder
 from cib_bench.skills.front_matter import split_page
 from cib_bench.trials.freezing import Frozen
 
@@ -154,7 +154,7 @@ def own_files(
 
 
 def _is_versioned(root: Path | None) -> bool:
-    return root is not None and any(os.path.lexists(folder / ".git") for folder in (root, *root.parents))
+    return root is not None and repository_around(root) is not None
 
 
 def _instructions(copy: Copy) -> list[CopiedFile]:
@@ -394,17 +394,19 @@ def _is_loaded_later(source: Path, page: CopiedFile) -> bool:
 def _telling_lines(content: bytes, agents_md: str) -> list[str]:
     """Return one long line from the start of an instruction file. An agent may drop its comments and its end."""
     body = re.sub(r"(?s)<!--.*?-->", "\n", split_page(content, lenient=True).body.decode("utf-8-sig", errors="replace"))
-    if not (lines := [line.strip() for line in body.split("\n") if line.strip()]):
-        raise InputError("the file is empty", agents_md)
-    return sorted(lines[:20], key=len, reverse=True)[:1]
+    return [max(_written_lines(body, agents_md)[:20], key=len)]
 
 
 def _routing_line(content: bytes, named: str, agents_md: str, warn: Callable[[str], None]) -> str:
     """The first line that names the resource or command, which is likely the one that routes to it."""
-    lines = [line.strip() for line in content.decode("utf-8-sig", errors="replace").split("\n") if line.strip()]
-    if not lines:
-        raise InputError("the file is empty", agents_md)
+    lines = _written_lines(content.decode("utf-8-sig", errors="replace"), agents_md)
     naming = [line for line in lines if named in line]
     if not naming:
         warn(f"{agents_md} does not name {named}")
     return (naming or lines)[0]
+
+
+def _written_lines(text: str, agents_md: str) -> list[str]:
+    if not (lines := [line.strip() for line in text.split("\n") if line.strip()]):
+        raise InputError("the file is empty", agents_md)
+    return lines

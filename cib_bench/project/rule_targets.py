@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from pathlib import Path
 
 from cib_bench.config.load import nearest_path
-from cib_bench.formats.errors import Problem, nearest, shown
+from cib_bench.formats.errors import Problem, did_you_mean, nearest, shown
 from cib_bench.formats.globs import Globs, ignore_rules, spellings
 from cib_bench.formats.rules import WrittenRule, holds_quote
 from cib_bench.formats.workspace import PROJECT
@@ -81,7 +81,7 @@ class _Targets:
             return
         if place not in copy.files:
             close = nearest(opened, [*copy.skills, *self._paths])
-            yield f"{shown(opened)} is no skill, and no file of the trials{f'; did you mean {close}?' if close else ''}"
+            yield f"{shown(opened)} is no skill, and no file of the trials{did_you_mean(close)}"
         elif b"\0" in copy.files[place].content or not copy.files[place].content.strip():
             yield f"{shown(opened)} is empty or is not UTF-8 text, so it cannot be read"
         else:

@@ -91,4 +91,6 @@ def _table(table: Table) -> str:
 
 def _cell(cell: TableCell) -> str:
     text = escaped(f"{cell.status or ''} {cell.text}")
-    return f"**{text}**" if cell.strong else f"&emsp;{text}" if cell.nested else text
+    if cell.strong:
+        return f"**{text}**"
+    return f"&emsp;{text}" if cell.nested else text

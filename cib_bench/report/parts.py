@@ -101,7 +101,9 @@ def glossary(*words: str, more: Mapping[str, str] = {}) -> Section:
 
 def field_lines(values: Mapping[str, object]) -> list[str]:
     def spelled(value: object) -> str:
-        return "-" if value is None else str(value).lower() if isinstance(value, bool) else str(value)
+        if value is None:
+            return "-"
+        return str(value).lower() if isinstance(value, bool) else str(value)
 
     return [f"{name:<16}{spelled(value)}" for name, value in values.items()]
 

@@ -253,6 +253,10 @@ class RunFolder:
                 return key
         raise InputError("not the key that the run committed to", str(self.key))
 
+    def evidence_rows(self) -> Iterator[EvidenceRow]:
+        """The `sealed_rows`, without their line numbers."""
+        return (row for _, row in self.sealed_rows())
+
     def sealed_rows(self) -> Iterator[tuple[int, EvidenceRow]]:
         """The evidence with its line numbers, refused if a row is not as it was written, or is there twice."""
         name, seals, ids = str(self.evidence), self._seals(), set()

@@ -47,7 +47,8 @@ class Arrangement:
     def path_of(self, place: str) -> str:
         """Return where a place in one of the workspace's areas lies."""
         area, rest = split_place(place)
-        return rest if area == PROJECT else f"{self._skills if area == SKILLS else self._plugins}/{rest}"
+        folder = self._skills if area == SKILLS else self._plugins
+        return rest if area == PROJECT else f"{folder}/{rest}"
 
     def holds(self, place: str) -> bool:
         """A workspace of version 1 has a plugin's skills twice: as a plugin, and for an agent that loads none."""

@@ -145,7 +145,7 @@ def standing_rows(journal: Journal, trials: Mapping[str, Assignment], rows: list
 def kept_rows(journal: Journal, trials: Mapping[str, Assignment]) -> list[EvidenceRow]:
     """Take out of a run's evidence the rows whose trials are to be tried again, and return the rest."""
     journal.folder.mend()
-    rows = [row for _, row in journal.folder.sealed_rows()]
+    rows = list(journal.folder.evidence_rows())
     kept = standing_rows(journal, trials, rows)
     if len(kept) < len(rows):
         journal.folder.forget_results()

@@ -198,7 +198,7 @@ class Run:
                 files = {**_attachments(design, assigned.values(), folder), **extra_files(folder)}
                 files |= {folder.project: folder.project_note(options.project)} if options.project else {}
                 folder.begin(record, key, design.content or b"", lambda: _fill(journal, files, parent))
-            for row in kept_rows(journal, trials) if resuming else (row for _, row in folder.sealed_rows()):
+            for row in kept_rows(journal, trials) if resuming else folder.evidence_rows():
                 del trials[row.id]
                 spending.record(row)
                 if stop:
@@ -288,10 +288,10 @@ class Run:
             raise InputError(_UNFINISHED, str(self.folder.path))
         options = RunOptions(**{**self._options_to_recover(), **flags})
         options = replace(options, shard=record.shard, key_file=self.folder.key)
-        standing = standing_rows(self._journal(), load_assignments(self.design)[0], rows)
+        standing = self._standing(rows)
         failures = len({row.id for row in rows if row.ending != "skipped"}.difference(row.id for row in standing))
         for further in (self.folder.control, *map(RunFolder, self.folder.repeats.glob("*"))):
-            failures += sum(row.blameless for _, row in further.sealed_rows()) if further.record.exists() else 0
+            failures += sum(row.blameless for row in further.evidence_rows()) if further.record.exists() else 0
         # A shard is always carried over, since it verifies only with the other shards' recoveries.
         if not failures and record.shard == "1/1":
             return None
@@ -300,15 +300,14 @@ class Run:
 
     def open_to_retry(self) -> set[str]:
         """The ids of the trials that `--resume` would run again."""
-        rows = [row for _, row in self.folder.sealed_rows()]
-        standing = standing_rows(self._journal(), load_assignments(self.design)[0], rows)
-        return {row.id for row in rows}.difference(row.id for row in standing)
+        rows = list(self.folder.evidence_rows())
+        return {row.id for row in rows}.difference(row.id for row in self._standing(rows))
 
     def has_trials_left(self, *, skipped: bool) -> bool:
         """Whether `--resume` would run any trial. Those that were skipped count only with `skipped`."""
         if not read_file(self.folder.evidence).endswith(b"\n"):  # It has no row, or a kill tore the last.
             return True
-        rows = [row for _, row in self.folder.sealed_rows()]
+        rows = list(self.folder.evidence_rows())
         again = self.open_to_retry().difference(row.id for row in rows if row.ending == "skipped" and not skipped)
         return len(rows) < self.record.trial_count or bool(again)
 
@@ -327,7 +326,7 @@ class Run:
         }
 
     def _conclude_shard(self) -> Conclusion:
-        record, rows = self.record, (row for _, row in self.folder.sealed_rows())
+        record, rows = self.record, self.folder.evidence_rows()
         # A small shard may hold only cases that fail unrun or meet a limit, and those are a part of the verdict.
         if self._journal().is_void(load_assignments(self.design)[0], rows) and self.has_trials_left(skipped=False):
             cause = "the shard timed out, was stopped or completed no trial; use --resume"
@@ -343,6 +342,9 @@ class Run:
         ]
         view = View([Text(said), Facts([("Evidence", str(self.folder.evidence))])])
         return Conclusion(self.folder.path, None, view, record, 0)
+
+    def _standing(self, rows: list[EvidenceRow]) -> list[EvidenceRow]:
+        return standing_rows(self._journal(), load_assignments(self.design)[0], rows)
 
     def _journal(self) -> Journal:
         return Journal(self.folder, self.record, self.key())

@@ -219,7 +219,9 @@ def _reply(submission: SubmittedAnswer | Mapping[str, Any]) -> Reply:
 def _in_a_word(grade: Grade) -> str:
     if not grade.parsed:
         return "unparsed"
-    return "correct" if grade.score == 1 else "partial" if grade.score else "incorrect"
+    if grade.score == 1:
+        return "correct"
+    return "partial" if grade.score else "incorrect"
 
 
 def _served(chosen: TaskSet, row: Any) -> Any:

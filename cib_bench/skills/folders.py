@@ -79,3 +79,8 @@ def _is_the_users(folder: Path) -> bool:
     if folder.name in _NOT_THE_USERS or is_a_run(folder):
         return False
     return not any(os.path.exists(folder / name) for name in _SIGNS_OF_AN_ENVIRONMENT)
+
+
+def repository_around(folder: Path) -> Path | None:
+    """Return the nearest folder with a `.git` of any kind, from this one upward."""
+    return next((each for each in (folder, *folder.parents) if os.path.lexists(each / ".git")), None)

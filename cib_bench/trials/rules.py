@@ -17,7 +17,8 @@ def judge_rule(rule: Rule, events: Sequence[Event], *, finished: bool) -> RuleRe
     tried = sorted([*done, *(at for at, event in demanded if event.kind == "tried" and not rule.demand.ok)])
 
     is_idle = bool(rule.when) and not whens
-    is_broken = bool(rule.only and tried) if is_idle else _is_broken(rule, own, whens, tried if rule.never else done)
+    counted = tried if rule.never else done
+    is_broken = bool(rule.only and tried) if is_idle else _is_broken(rule, own, whens, counted)
     is_final = finished or (is_broken and not is_idle and not rule.then)
     state: RuleState
     if not is_final or any(event.kind == "unknown" for event in own):

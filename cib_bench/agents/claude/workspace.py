@@ -25,7 +25,7 @@ _MENTION = re.compile(r'(?<![^\s\u3001\u3002\uff01\uff1f])@(?:"([^"]+)"|(\S+))')
 
 def disarm(folder: TrialFolder, desk: Desk, runner: Sequence[str]) -> None:
     """Take from the workspace what could loosen the confinement. `runner` is the command that runs a hook."""
-    for claude in (folder.workspace / prefix / ".claude" for prefix in sifting.start_folders(desk)):
+    for claude in _own_folders(folder, desk):
         _unlink(claude)
         for path in list(claude.iterdir()) if claude.is_dir() else ():
             _unlink(path)
@@ -55,10 +55,14 @@ def _unlink(path: Path) -> None:
         (path / entry.name).symlink_to(os.path.relpath(entry, path))
 
 
+def _own_folders(folder: TrialFolder, desk: Desk) -> list[Path]:
+    """Return each `.claude` that Claude Code would load."""
+    return [folder.workspace / prefix / ".claude" for prefix in sifting.start_folders(desk)]
+
+
 def linked_paths(folder: TrialFolder, desk: Desk) -> list[Path]:
     """Return what the links in Claude Code's own folders lead to. Like those folders, it must not be changed."""
-    own = (folder.workspace / prefix / ".claude" for prefix in sifting.start_folders(desk))
-    return sorted({path.resolve() for path in _below(own) if path.is_symlink()})
+    return sorted({path.resolve() for path in _below(_own_folders(folder, desk)) if path.is_symlink()})
 
 
 def _below(folders: Iterable[Path]) -> Iterator[Path]:
@@ -145,7 +149,7 @@ def _write_json(path: Path, content: dict[str, Any]) -> None:
 def skill_rules(folder: TrialFolder, desk: Desk) -> list[str]:
     """What lets the model open the skills in the folders that commands cannot change."""
     names = []
-    for claude in (folder.workspace / prefix / ".claude" for prefix in sifting.start_folders(desk)):
+    for claude in _own_folders(folder, desk):
         names += [page.parent.name for page in claude.glob("skills/*/SKILL.md")]
         names += [page.stem for page in claude.glob("commands/*.md")]
     names += _plugin_commands(folder)

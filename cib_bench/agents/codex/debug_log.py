@@ -63,8 +63,9 @@ class DebugLog:
         self._retried, self.replied_since_retry = True, False
         self.is_trying_websocket, self._websocket_failed = self._websocket_failed, False
         if _RATE_LIMITED_RETRY.search(line):
-            delay = _DELAY.search(line)
-            self.rate_limit_wait = float(delay[1]) / (1000 if delay[2] else 1) if delay else 0
+            self.rate_limit_wait = 0
+            if delay := _DELAY.search(line):
+                self.rate_limit_wait = float(delay[1]) / (1000 if delay[2] else 1)
 
     def reply_log(self, after: str = "") -> ReplyLog:
         """Return what was logged later than `after`, which is a time as the rollout gives it, in milliseconds."""

@@ -259,7 +259,9 @@ class _CaseFolder:
 
 
 def _as_list(value: object) -> list[object]:
-    return value if isinstance(value, list) else [value] if value else []
+    if isinstance(value, list):
+        return value
+    return [value] if value else []
 
 
 def _is_a_result(message: _Mapping) -> bool:

@@ -116,7 +116,8 @@ def _turns(case: Branch) -> tuple[str, ...]:
     turns = []
     for turn in (item for key in _TURN_KEYS for item in case[key].items()):
         if turn["role"].word() in ("", "user"):
-            turns.append((turn["content" if "content" in turn else "prompt"] if turn.is_mapping else turn).prompt())
+            text_key = "content" if "content" in turn else "prompt"
+            turns.append((turn[text_key] if turn.is_mapping else turn).prompt())
     if not turns or any(key in case for key in _PROMPT_KEYS):
         turns.append(_prompt(case))
     return tuple(turns)

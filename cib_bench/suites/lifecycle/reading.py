@@ -57,7 +57,9 @@ def _read_step(text: str) -> VectorOperation:
     if first == "swap":
         return VectorOperation("swap", second, third, 0)
     amount, _, other = third.partition("*")
-    return VectorOperation("scale" if second == "*=" else "shear" if other else "add", first, other, int(amount))
+    if second == "*=":
+        return VectorOperation("scale", first, other, int(amount))
+    return VectorOperation("shear" if other else "add", first, other, int(amount))
 
 
 def _read_native(prompt: str) -> Spec:
