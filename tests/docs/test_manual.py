@@ -32,6 +32,7 @@ PARSED_ONLY = re.compile(
 )
 STAND_INS = {
     r"^(run|verify) (?!.*(?:--provider|predictions|\.gz))(.*)--split (core|challenge)": r"\1 \2--split smoke",
+    "--limit 20": "--limit 2",
     "--shard 1/4": "--shard 1/1",
     "--layer controlled --replicates 3": "--case literal_flag --placement prompt_start",
     r"--provider open\w+ --model \S+": "--provider mock",
