@@ -143,9 +143,16 @@ def test_a_pages_commands_run(page, finished_run, agent_flags):
             command = re.sub(pattern, stand_in, command)
         if re.match("demo|run|study|check|doctor|draft|improve", command) and "--provider" not in command:
             command += f" {shlex.join(agent_flags)}" + ("" if "--scripted" in command else " --scripted logic")
-        program = f"{shlex.quote(str(ROOT))}/" if ".py" in command.split()[0] else "-m cib_bench "
-        done = subprocess.run(f"{shlex.quote(sys.executable)} {program}{command}", shell=True, check=False)
-        assert done.returncode == expected, command
+        assert exit_code(command) == expected, command
+
+
+def exit_code(command):
+    """A script, or a command that needs a shell, gets a process. The others run in this one, which is quicker."""
+    is_script = ".py" in command.split()[0]
+    if not (is_script or re.search(r"[*>|$]", command)):
+        return cli.main(shlex.split(command))
+    program = f"{shlex.quote(str(ROOT))}/" if is_script else "-m cib_bench "
+    return subprocess.run(f"{shlex.quote(sys.executable)} {program}{command}", shell=True, check=False).returncode
 
 
 def run_python(code, **keywords):
